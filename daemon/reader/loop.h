@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The reader core: drains any number of rings into one list of sinks, a batch
+ * from each in turn. The local reader and the daemon's workers are both
+ *
+ *	for (;;) {
+ *		if (gpf_loop_wait(loop))
+ *			read the control descriptor;
+ *		gpf_loop_serve(loop);
+ *	}
+ */
+#ifndef GPF_READER_LOOP_H
+#define GPF_READER_LOOP_H
+
+#include "reader/sink.h"
+
+/* A ring to read. The loop takes the descriptors, even if it refuses the ring. */
+struct gpf_source {
+	int ring_fd; /* the module's reader descriptor, or a sealed memfd */
+	int kick_fd; /* with a memfd; -1 with the module */
+	int wake_fd; /* with a memfd; -1 with the module */
+	int life_fd; /* with a memfd: hangs up when the producer is gone; -1 with the module */
+	uint32_t slots; /* the caller has checked a memfd's size against it */
+	void *owner;
+};
+
+struct gpf_loop_config {
+	unsigned int cursor; /* GPF_READER_* */
+	struct gpf_sink *sinks;
+	int control_fd;
+	unsigned int threads; /* started under backlog to help with formatting; may be 0 */
+	/*
+	 * The ring is closed or its producer gone, and the sinks have all of it.
+	 * The loop has retired it with the module, and closed its descriptors.
+	 */
+	void (*finished)(void *owner);
+};
+
+struct gpf_loop;
+
+/* Starts the heartbeat's thread. Returns NULL with errno set. */
+struct gpf_loop *gpf_loop_new(const struct gpf_loop_config *config);
+/* Delivers unfinished lines and saves the cursors, so that a successor repeats nothing. */
+void gpf_loop_free(struct gpf_loop *loop);
+
+/* Returns 0 or a negative errno. Reading resumes at the ring's own cursor. */
+int gpf_loop_add(struct gpf_loop *loop, const struct gpf_source *source);
+unsigned int gpf_loop_count(const struct gpf_loop *loop);
+
+/* Sleeps until a ring needs serving; returns true if control_fd is readable or hung up. */
+bool gpf_loop_wait(struct gpf_loop *loop);
+/* Gives one batch to each ring that needs it. */
+void gpf_loop_serve(struct gpf_loop *loop);
+/* Delivers all that is committed, in every ring. */
+void gpf_loop_drain(struct gpf_loop *loop);
+/* Stops watching control_fd, as after its end. */
+void gpf_loop_forget_control(struct gpf_loop *loop);
+
+#endif

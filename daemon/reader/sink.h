@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Where a reader's text goes. A sink may block for as long as it likes: the
+ * reader's heartbeat goes on, and writers wait as they would for a pipe.
+ */
+#ifndef GPF_READER_SINK_H
+#define GPF_READER_SINK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <gpuprintf/ring.h>
+
+/* One ring, as its sinks see it. Everything but owner is the producer's claim. */
+struct gpf_stream {
+	struct gpf_ring_info info; /* a copy, with its strings terminated */
+	uint32_t flags; /* GPF_RING_*, as of this pass */
+	void *owner; /* from struct gpf_source */
+};
+
+/* Where a line began. Position, lane and part identify it across restarts. */
+struct gpf_origin {
+	uint64_t pos;
+	uint64_t time; /* CLOCK_REALTIME, ns */
+	uint32_t lane;
+	uint32_t part; /* lines that the same call began before this one */
+	uint32_t block[3];
+	uint32_t thread[3]; /* in a host ring, thread[0] is the thread's id */
+	uint32_t launch;
+	uint32_t line; /* 0 if unknown */
+	const char *file; /* any bytes but NUL; "" if unknown */
+	uint8_t level; /* a syslog priority, 0 to 7 */
+	bool to_stderr;
+};
+
+/* One thread's line, joined from its calls. It is valid during the callback. */
+struct gpf_line {
+	struct gpf_origin origin;
+	const char *text; /* any bytes, without the newline */
+	size_t length; /* under GPF_MAX_LINE */
+	bool unfinished; /* its newline has not come */
+};
+
+#define GPF_MAX_LINE (160u << 10)
+
+/* The text of consecutive calls, with nothing added. */
+struct gpf_calls {
+	const char *text;
+	uint32_t start; /* the first call's offset in text */
+	const uint32_t *ends; /* the offset after each call */
+	size_t count;
+	bool to_stderr;
+};
+
+enum gpf_loss_kind {
+	GPF_LOSS_DROPPED, /* calls that found the ring full */
+	GPF_LOSS_MISSED, /* calls freed before this reader came; the local outputs have them */
+	GPF_LOSS_UNFINISHED, /* gaps left by writers that died in mid-record */
+	GPF_LOSS_CORRUPT, /* records that made no sense */
+	GPF_LOSS_KINDS,
+};
+
+struct gpf_loss {
+	enum gpf_loss_kind kind;
+	uint64_t count;
+	const char *name; /* "dropped", "missed", "unfinished" or "corrupt" */
+	const char *message; /* a sentence with the count, for people */
+};
+
+struct gpf_sink {
+	/* Either may be NULL. */
+	void (*calls)(struct gpf_sink *sink, const struct gpf_calls *calls);
+	void (*line)(struct gpf_sink *sink, const struct gpf_stream *stream,
+		     const struct gpf_line *line);
+	void (*loss)(struct gpf_sink *sink, const struct gpf_stream *stream,
+		     const struct gpf_loss *loss);
+	/*
+	 * Ends a batch, all of one stream. Returns once the text is out of this
+	 * process's hands, for the cursor then moves past it. @backlog says
+	 * that more records are already waiting.
+	 */
+	void (*commit)(struct gpf_sink *sink, const struct gpf_stream *stream, bool backlog);
+	struct gpf_sink *next;
+};
+
+#endif

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A ring as its producer sees it. Each GPU API opens rings here, and says when
+ * work starts and when a wait has returned. Modes, readers, doorbells, fork
+ * and exit are handled behind these calls. All of them are thread-safe.
+ */
+#ifndef GPF_CORE_RING_H
+#define GPF_CORE_RING_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <gpuprintf/record.h>
+#include <gpuprintf/ring.h>
+#include <gpuprintf/state.h>
+
+struct gpf_producer;
+
+struct gpf_device_ops {
+	/*
+	 * Makes the ring's memory reachable by the device. After a negative
+	 * errno the next mode's memory is tried. NULL if only the host writes.
+	 */
+	int (*attach)(struct gpf_producer *ring, void *device);
+	/*
+	 * Is launched work still running? The library's thread asks every few
+	 * milliseconds after gpf_ring_begin(), until the answer is no. It must
+	 * be yes from before gpf_ring_begin() is called. NULL if only the host
+	 * writes. It may write to the ring, but must not close it.
+	 */
+	bool (*in_flight)(void *device);
+	/* Copies a changed filter to the device's struct gpf_writer. May be NULL. */
+	void (*set_filter)(void *device, const struct gpf_filter *filter);
+};
+
+struct gpf_device_info {
+	uint32_t api; /* GPF_API_* */
+	int gpu;
+	const char *name;
+	const struct gpf_device_ops *ops; /* may be NULL */
+	void *device; /* handed to ops */
+};
+
+/* Returns NULL with errno set, having told the user why. */
+struct gpf_producer *gpf_ring_open(const struct gpf_device_info *info);
+/* No writer can run any more. Delivers what is left, and frees @ring. */
+void gpf_ring_close(struct gpf_producer *ring);
+
+/* The mapping: GPF_MAP_SIZE(info.slots) bytes, page-aligned. */
+struct gpf_ring *gpf_ring_map(const struct gpf_producer *ring);
+/* A dma-buf of the mapping, or a negative errno: -ENODEV without the module. */
+int gpf_ring_export(struct gpf_producer *ring);
+/* Fills in the state for a device that sees the mapping at @address. */
+void gpf_ring_init_writer(struct gpf_producer *ring, struct gpf_writer *writer, uint64_t address);
+/* Sets gpf_ring.clock_scale and clock_offset. They start as 1 << 32 and 0. */
+void gpf_ring_set_clock(struct gpf_producer *ring, uint64_t scale, int64_t offset);
+
+/* Call before each launch that may print: flushes stdout, and starts the readers looking. */
+void gpf_ring_begin(struct gpf_producer *ring);
+/*
+ * Call after a wait returns: what the finished work printed is then on the
+ * outputs. Costs a few loads if that is nothing, unless @concurrent says that
+ * other writers may be in mid-record, with finished records behind theirs.
+ */
+void gpf_ring_sync(struct gpf_producer *ring, bool concurrent);
+
+/*
+ * Writing from the host, to a ring whose records no device writes itself.
+ * These calls need no gpf_ring_begin().
+ */
+
+struct gpf_site_desc {
+	const char *format;
+	size_t format_length;
+	const char *file; /* may be NULL */
+	uint32_t line;
+	uint32_t flags; /* GPF_SITE_* */
+	uint8_t level;
+	unsigned int nargs;
+	const uint8_t *types;
+};
+
+/* A string's bytes (NULL for a null pointer), or else the cell: length is then unused. */
+struct gpf_value {
+	const void *data;
+	size_t length;
+};
+
+/*
+ * Appends a site to the table, which the device must not append to as well.
+ * Returns its id, or GPF_SITE_INLINE if the table is full.
+ */
+uint32_t gpf_ring_add_site(struct gpf_producer *ring, const struct gpf_site_desc *site);
+/*
+ * Writes one call. @header gives site (an id, or GPF_SITE_INLINE to send @site
+ * along), time, block, thread, dim and launch. Returns 0, or -1 if dropped.
+ */
+int gpf_ring_write(struct gpf_producer *ring, const struct gpf_record *header,
+		   const struct gpf_site_desc *site, const struct gpf_value *values);
+/* Writes a whole record that a device made in other memory. Returns 0, or -1 if dropped. */
+int gpf_ring_relay(struct gpf_producer *ring, const struct gpf_record *record, size_t size);
+/* Counts calls that were lost before they reached the ring. */
+void gpf_ring_count_drops(struct gpf_producer *ring, uint64_t calls);
+
+#endif

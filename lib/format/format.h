@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The formatter: turns a format and a record's columns into text, byte for
+ * byte as glibc's printf would. It trusts neither, and uses nothing else in
+ * the project. What cannot be shown leaves a "<gpuprintf: ...>" marker.
+ */
+#ifndef GPF_FORMAT_H
+#define GPF_FORMAT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <gpuprintf/record.h>
+
+/* A growing buffer. It starts as zeroes; free() its data. */
+struct gpf_text {
+	char *data;
+	size_t length;
+	size_t capacity;
+};
+
+/* Both return 0 or -ENOMEM. */
+int gpf_text_reserve(struct gpf_text *text, size_t more);
+int gpf_text_append(struct gpf_text *text, const void *bytes, size_t length);
+
+/* A format compiled for one list of argument types. Threads may share it. */
+struct gpf_format;
+
+/* @flags are GPF_SITE_*. Any text and types compile; NULL means out of memory. */
+struct gpf_format *gpf_format_compile(const char *text, size_t length, const uint8_t *types,
+				      unsigned int nargs, uint32_t flags);
+void gpf_format_free(struct gpf_format *format);
+
+/*
+ * Appends the text of @lanes calls, whose columns and strings are the @size
+ * bytes at @body. ends[i] becomes out->length as it is after call i.
+ *
+ * Returns 0, -ENOMEM, or -EBADMSG if a column or a string lies outside @body.
+ * On failure out->length is as it was.
+ */
+int gpf_format_run(const struct gpf_format *format, const void *body, size_t size,
+		   unsigned int lanes, struct gpf_text *out, uint32_t *ends);
+
+#endif

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the writers of one ring share. It lives in their own memory (a GPU's,
+ * for a GPU), where atomics work and are fast. Readers never see it.
+ */
+#ifndef GPUPRINTF_STATE_H
+#define GPUPRINTF_STATE_H
+
+#include <gpuprintf/ring.h>
+
+#define GPF_FILTER_PLACES 8u
+
+/* gpf_filter.active: the terms to test, above a bit for each level that is off */
+#define GPF_FILTER_LEVEL(level) (1u << (level))
+#define GPF_FILTER_PLACE (1u << 8)
+#define GPF_FILTER_THREADS (1u << 9)
+#define GPF_FILTER_COUNT (1u << 10)
+
+/* Both ends are included. */
+struct gpf_range {
+	__u32 low;
+	__u32 high;
+};
+
+struct gpf_place {
+	__u32 file; /* gpf_file_hash() of its name */
+	struct gpf_range lines;
+};
+
+/* A call is kept if it passes every active term. All zeroes keeps everything. */
+struct gpf_filter {
+	__u32 active;
+	__u32 first; /* calls kept per site, or 0 for all */
+	__u32 every; /* keep one call in this many, per site; at least 1 */
+	__u32 nplaces;
+	struct gpf_range block[3];
+	struct gpf_range thread[3];
+	struct gpf_place places[GPF_FILTER_PLACES]; /* any one may match */
+};
+
+#define GPF_SITE_SLOTS 4096u
+
+/* An entry of the hash table through which a call site finds its id. */
+struct gpf_site_slot {
+	__u64 key; /* 0 while free */
+	__u64 id; /* 0 until known; then 1 + gpf_record.site */
+	__u64 calls; /* counted under GPF_FILTER_COUNT only */
+	__u64 pad;
+};
+
+/* gpf_writer.flags */
+#define GPF_WRITER_DROP (1u << 0) /* do not wait for the reader */
+#define GPF_WRITER_WATCHDOG (1u << 1) /* a reader blocked in a sink counts as silent */
+
+/* Groups are 128 bytes apart, so that atomics on one do not slow loads of another. */
+struct gpf_writer {
+	/* The host writes these. */
+	__u64 ring; /* the ring's address, as the writers see it */
+	__u32 slots;
+	__u32 flags;
+	__u64 patience; /* ns of silence from the reader before calls are dropped */
+	__u64 clock_scale; /* ns per tick of the writers' clock, times 2^32 */
+	struct gpf_filter filter;
+	__u64 pad0[8];
+
+	/* The writers own the rest, which starts as zeroes. */
+	__u64 used; /* head, plus debits that may yet be refunded */
+	__u64 tail; /* a copy of gpf_ring.tail */
+	__u64 pad1[14];
+	__u64 head; /* the next free position */
+	__u64 pad2[15];
+	__u64 polling; /* the last tick in which a writer began to read the host's tail */
+	__u64 polled; /* and the last whose read is complete */
+	__u64 beat; /* a copy of gpf_ring.beat */
+	__u64 silent; /* ns spent waiting since it last changed */
+	__u64 waited; /* ns spent waiting in all */
+	__u64 table_used; /* bytes of the ring's table */
+	__u64 pad3[10];
+	__u64 drops[GPF_DROP_CELLS]; /* the ring's drop cells, each its own lock */
+	struct gpf_site_slot sites[GPF_SITE_SLOTS];
+};
+GPF_PIN_SIZE(gpf_writer, 640 + 8 * GPF_DROP_CELLS + 32 * GPF_SITE_SLOTS);
+
+#endif

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Records, and the call sites that they name. Writers write all of it, in
+ * little-endian order. The active lanes of a warp share one record:
+ *
+ *	struct gpf_record
+ *	struct gpf_site, at gpf_record.size, if the site is GPF_SITE_INLINE
+ *	one column per argument: a cell per active lane, lowest lane first,
+ *		the whole padded to 8 bytes
+ *	the bytes of string arguments
+ *
+ * A record starts on a slot and may wrap around the end of the data area.
+ */
+#ifndef GPUPRINTF_RECORD_H
+#define GPUPRINTF_RECORD_H
+
+#include <gpuprintf/types.h>
+
+#define GPF_MAX_ARGS 64u
+#define GPF_MAX_LANES 64u
+#define GPF_MAX_TEXT 65536u /* per call */
+#define GPF_MAX_FILE 1024u
+
+#define GPF_ALIGN8(n) (((n) + 7u) & ~7u)
+
+/* gpf_record.type. Readers skip types that they do not know. */
+#define GPF_RECORD_CALL 1u
+
+#define GPF_SITE_INLINE 0xffffffffu
+
+struct gpf_record {
+	__u16 type;
+	__u16 size; /* where the body starts: a multiple of 8, at least this header */
+	__u32 site; /* byte offset into the ring's table, or GPF_SITE_INLINE */
+	__u64 time; /* on the writer's clock (see gpf_ring.clock_scale); 0 if it has none */
+	__u64 lanes; /* a bit per lane that made this call */
+	__u32 block[3];
+	__u32 thread; /* lane 0's linear index in its block; a host thread's id */
+	__u16 dim[2]; /* the block's size in x and y; 0 if thread has one dimension */
+	__u32 launch; /* tells apart the threads of concurrent kernels */
+};
+GPF_PIN_SIZE(gpf_record, 48);
+
+/* An argument's type is a byte: a kind, and for a vector its width. */
+#define GPF_ARG_I8 0u
+#define GPF_ARG_I16 1u
+#define GPF_ARG_I32 2u
+#define GPF_ARG_I64 3u
+#define GPF_ARG_U8 4u
+#define GPF_ARG_U16 5u
+#define GPF_ARG_U32 6u
+#define GPF_ARG_U64 7u
+#define GPF_ARG_OTHER 8u /* nothing that printf can show, such as a struct; the cell is unused */
+#define GPF_ARG_F16 9u
+#define GPF_ARG_F32 10u
+#define GPF_ARG_F64 11u
+#define GPF_ARG_PTR 15u
+#define GPF_ARG_STR 19u /* the cell is a struct gpf_string */
+#define GPF_ARG_KIND(type) ((type)&31u)
+
+#define GPF_ARG_V2 (1u << 5)
+#define GPF_ARG_V4 (2u << 5)
+#define GPF_ARG_V8 (3u << 5)
+#define GPF_ARG_V16 (4u << 5)
+#define GPF_ARG_V3 (5u << 5) /* three elements, with no room for a fourth */
+#define GPF_ARG_WIDTH(type) ((type) >> 5 == 5u ? 3u : 1u << ((type) >> 5))
+
+/* The low two bits of a kind give its size. */
+#define GPF_CELL_SIZE(type) (GPF_ARG_WIDTH(type) << ((type)&3u))
+#define GPF_COLUMN_SIZE(type, lanes) GPF_ALIGN8(GPF_CELL_SIZE(type) * (lanes))
+
+#define GPF_STRING_NULL 0xffffffffu
+#define GPF_STRING_CUT 0x80000000u /* in length: the rest did not fit */
+
+struct gpf_string {
+	__u32 offset; /* from the first column */
+	__u32 length; /* with no NUL; or GPF_STRING_NULL */
+};
+
+/* gpf_site.level: syslog's priorities */
+#define GPF_LEVEL_ERROR 3u
+#define GPF_LEVEL_WARN 4u
+#define GPF_LEVEL_INFO 6u
+#define GPF_LEVEL_DEBUG 7u
+
+/* gpf_site.flags */
+#define GPF_SITE_OPENCL (1u << 0) /* OpenCL C's grammar, not C's */
+#define GPF_SITE_CUT (1u << 1) /* the format did not fit whole */
+#define GPF_SITE_EXCESS (1u << 2) /* the call had more than GPF_MAX_ARGS arguments */
+#define GPF_SITE_STDERR (1u << 3) /* goes to stderr where other calls go to stdout */
+
+/* Followed by the types, the file and the format, with no NULs, padded to 8 bytes. */
+struct gpf_site {
+	__u32 format_length; /* at most GPF_MAX_TEXT */
+	__u32 line; /* 0 if unknown */
+	__u16 file_length; /* at most GPF_MAX_FILE */
+	__u8 nargs; /* at most GPF_MAX_ARGS */
+	__u8 level;
+	__u32 flags;
+};
+GPF_PIN_SIZE(gpf_site, 16);
+
+#define GPF_SITE_SIZE(nargs, file_length, format_length) \
+	GPF_ALIGN8(16u + (nargs) + (file_length) + (format_length))
+
+#endif
