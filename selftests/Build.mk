@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: MIT
+# selftests/AREA/NAME.c becomes $(O)/selftests/AREA/NAME. Every NAME_test.c is built; an area's
+# Build.mk adds its other programs to TESTS, and gives each its prerequisites and LDLIBS.
+
+KSELFTEST := $(O)/kselftest
+C_TESTS := $(wildcard selftests/*/*_test.c)
+TESTS += $(C_TESTS:%.c=$(O)/%)
+
+$(KSELFTEST)/kselftest_harness.h:
+	$(Q)scripts/kselftest-headers $(@D)
+
+$(call objects,$(C_TESTS)): | $(KSELFTEST)/kselftest_harness.h
+# The harness defines its fixture functions without prototypes.
+$(O)/obj/selftests/%_test.o: GPF_CFLAGS += -Wno-missing-prototypes
+$(O)/obj/selftests/%.o: GPF_CPPFLAGS += -Iselftests -isystem $(KSELFTEST)
+
+# A program that has $(LIB) as a prerequisite is linked with it.
+$(O)/selftests/%: $(O)/obj/selftests/%.o
+	$(call say,LD)
+	$(Q)$(link) $(if $(filter $(LIB),$^),$(call link_lib,../../lib)) $(LDLIBS)

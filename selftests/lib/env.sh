@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# Where things are, for the runner, tests and benchmarks.
+
+GPF_SRC=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+GPF_BUILD=$(cd "$GPF_SRC" && realpath -m "${GPF_BUILD:-build}")
+# In the guest, the installed programs are the ones under test.
+[[ ${GPF_GUEST:-} || :$PATH: == *:$GPF_BUILD/bin:* ]] || PATH=$GPF_BUILD/bin:$PATH
+export GPF_SRC GPF_BUILD PATH
+
+have_gpu() {
+	nvidia-smi -L 2>/dev/null | grep '^GPU' >/dev/null
+}
+
+# Runs the calling script again from the top, with a journald of its own.
+need_journald() {
+	[[ ${GPF_JOURNAL:-} ]] || exec "$GPF_SRC/selftests/lib/with-journald" bash "$0" "$@"
+}
+
+# wait_for [-t SECONDS] COMMAND...: retries COMMAND until it succeeds.
+wait_for() {
+	local limit=30 start=$SECONDS
+
+	if [[ $1 == -t ]]; then
+		limit=$2
+		shift 2
+	fi
+	until "$@"; do
+		if ((SECONDS - start > limit)); then
+			echo "still false after $limit s: $*" >&2
+			return 1
+		fi
+		sleep 0.05
+	done
+}
