@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The daemon's socket: SOCK_SEQPACKET, one request and one reply for each
- * connection. The client's identity is the connection's SO_PEERCRED.
+ * connection. The client's identity is the connection's SO_PEERCRED. A refusal
+ * may come before the request is sent, so read the reply even after EPIPE.
  */
 #ifndef GPUPRINTF_SOCKET_H
 #define GPUPRINTF_SOCKET_H
 
 #include <linux/types.h>
+
+#include <gpuprintf/ioctl.h>
+#include <gpuprintf/ring.h>
 
 #define GPF_SOCKET_PATH "/run/gpuprintf/socket"
 #define GPF_SOCKET_VERSION 1u
@@ -21,6 +25,12 @@
  * If the daemon's end closes first, the client offers the same ring again.
  */
 #define GPF_REQUEST_RING 1u
+/*
+ * Lists the client's rings, or all of them for root. After a reply with no
+ * error come one struct gpf_ring_status per message, and the connection's end.
+ * Rings in private mode, or with no journal cursor, are unknown to the daemon.
+ */
+#define GPF_REQUEST_STATUS 2u
 
 /* The client writes this. */
 struct gpf_request {
@@ -34,6 +44,27 @@ struct gpf_request {
 struct gpf_reply {
 	__s32 error; /* 0, or a positive errno */
 	char reason[124]; /* for the user, NUL-terminated; names the limit that was hit */
+};
+
+/* gpf_ring_status.mode */
+#define GPF_MODE_MODULE 1u
+#define GPF_MODE_SOCKET 2u
+
+/*
+ * The daemon writes this. It may grow at the end. For a rate, ask twice and
+ * compare a cursor's calls.
+ */
+struct gpf_ring_status {
+	struct gpf_identity identity; /* from the kernel; comm and cgroup may hold any bytes */
+	__u32 mode;
+	__u32 worker; /* the pid of the process that reads the ring, or 0 */
+	__u64 time; /* of this sample: CLOCK_MONOTONIC, ns */
+	__u64 lines; /* sent to the journal since the daemon started */
+	__u64 suppressed; /* lines past the journal budget, likewise */
+	/* The rest comes from the ring: it is the producer's claim. */
+	__u64 used; /* slots from the tail to the end of the last committed record */
+	__u64 dropped; /* the sum of the drop cells */
+	struct gpf_ring ring; /* an unchecked copy */
 };
 
 #endif
