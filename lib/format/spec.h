@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* printf's grammar, for the formatter and for decoders that must walk a format. */
+#ifndef GPF_FORMAT_SPEC_H
+#define GPF_FORMAT_SPEC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A bit for each of these, in the order in which glibc repeats them. */
+#define GPF_FLAG_CHARS "#'+ -0I"
+#define GPF_FLAG_ALT (1u << 0)
+#define GPF_FLAG_GROUP (1u << 1)
+#define GPF_FLAG_PLUS (1u << 2)
+#define GPF_FLAG_SPACE (1u << 3)
+#define GPF_FLAG_LEFT (1u << 4)
+#define GPF_FLAG_ZERO (1u << 5)
+#define GPF_FLAG_I18N (1u << 6)
+
+#define GPF_NO_ARG (-1)
+
+struct gpf_spec {
+	int width; /* 0 if none; numbers saturate at INT_MAX */
+	int precision; /* negative if none */
+	int arg, width_arg, precision_arg; /* counted from 0, or GPF_NO_ARG */
+	uint8_t flags;
+	uint8_t size; /* the bytes that the length modifier names; 0 if there is none */
+	uint8_t vector; /* N of OpenCL's vN; 0 for a scalar */
+	bool long_double;
+	char conversion; /* any byte; 0 if the format ends first */
+};
+
+struct gpf_scanner {
+	const char *at; /* just past a '%' */
+	const char *end;
+	int next_arg;
+	bool opencl;
+};
+
+/* Reads one conversion specification, and moves @scanner past it. */
+void gpf_spec_scan(struct gpf_scanner *scanner, struct gpf_spec *spec);
+
+#endif
