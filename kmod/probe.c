@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Kbuild compiles this once for each PROBE_*, and defines HAVE_* if that works. */
+
+#ifdef PROBE_EVENTFD_SIGNAL_WITHOUT_COUNT
+#include <linux/eventfd.h>
+
+static void __maybe_unused probe(struct eventfd_ctx *ctx)
+{
+	eventfd_signal(ctx);
+}
+#endif
+
+#ifdef PROBE_HRTIMER_SETUP
+#include <linux/hrtimer.h>
+
+static void *probe __maybe_unused = hrtimer_setup;
+#endif
+
+#ifdef PROBE_VM_FLAGS_SET
+#include <linux/mm.h>
+
+static void __maybe_unused probe(struct vm_area_struct *vma)
+{
+	vm_flags_set(vma, VM_DONTCOPY);
+}
+#endif
