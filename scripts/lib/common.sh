@@ -56,3 +56,28 @@ download() {
 	as_root apt-get -qq update
 	"${get[@]}"
 }
+
+# packages PURPOSE...: what packages.txt lists for them, sorted, one a line.
+packages() {
+	local purpose listed
+
+	for purpose; do
+		listed=$(sed -n "s/#.*//; s/^${purpose}[[:space:]]//p" "$TOP/scripts/packages.txt")
+		[[ $listed ]] || die "scripts/packages.txt has no purpose '$purpose'"
+		xargs -n1 <<<"$listed"
+	done | sort -u
+}
+
+# The sources.list lines of Debian itself, whatever other sources the machine has.
+debian_sources() {
+	# shellcheck disable=SC2016 # apt expands these
+	apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' \
+		'Origin: Debian' 'Component: main' 'Identifier: Packages' | sort -u
+}
+
+# Machine images often come with packages installed but no package lists.
+need_package_lists() {
+	local lists=(/var/lib/apt/lists/*_Packages*)
+
+	((${#lists[@]})) || as_root apt-get -qq update
+}
