@@ -50,10 +50,10 @@ GPF_PIN_SIZE(gpf_record, 48);
 #define GPF_ARG_U16 5u
 #define GPF_ARG_U32 6u
 #define GPF_ARG_U64 7u
-#define GPF_ARG_OTHER 8u /* nothing that printf can show, such as a struct; the cell is unused */
 #define GPF_ARG_F16 9u
 #define GPF_ARG_F32 10u
 #define GPF_ARG_F64 11u
+#define GPF_ARG_OTHER 14u /* nothing that printf can show, such as a struct; the cell is unused */
 #define GPF_ARG_PTR 15u
 #define GPF_ARG_STR 19u /* the cell is a struct gpf_string */
 #define GPF_ARG_KIND(type) ((type)&31u)

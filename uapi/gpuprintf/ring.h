@@ -127,7 +127,7 @@ struct gpf_ring {
 	__u64 reserved2[14];
 
 	/* Writers store these when the ring is full. Stores may race: they are hints. */
-	__u64 wanted; /* the tail that a writer is waiting for */
+	__u64 wanted; /* above tail while a writer waits for tail to move */
 	__u64 waited; /* ns for which writers have waited in all */
 	__u64 reserved3[14];
 

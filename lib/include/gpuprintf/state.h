@@ -59,7 +59,8 @@ struct gpf_writer {
 	__u32 slots;
 	__u32 flags;
 	__u64 patience; /* ns of silence from the reader before calls are dropped */
-	__u64 clock_scale; /* ns per tick of the writers' clock, times 2^32 */
+	__u32 tick_shift; /* the host's tail is read once per 2^tick_shift of gpf_clock() */
+	__u32 tick_ns; /* how long that is */
 	struct gpf_filter filter;
 	__u64 pad0[8];
 

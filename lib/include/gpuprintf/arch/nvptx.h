@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What reserve.h and warp.h need on NVIDIA GPUs from sm_70 on. It is all inline
+ * PTX, which nvcc, NVRTC and freestanding clang take alike, with its scopes intact.
+ */
+#ifndef GPUPRINTF_ARCH_NVPTX_H
+#define GPUPRINTF_ARCH_NVPTX_H
+
+#include <gpuprintf/state.h>
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "gpuprintf needs sm_70 or later"
+#endif
+
+#ifdef __CUDACC__
+#define GPF_FN __attribute__((device, always_inline)) inline
+#define GPF_SLOW_FN __attribute__((device)) __noinline__ inline
+#define gpf_count(mask) ((__u32)__popc(mask))
+#define gpf_first(mask) ((__u32)__ffs((int)(mask)) - 1)
+#else
+#define GPF_FN static inline __attribute__((always_inline, convergent))
+#define GPF_SLOW_FN static __attribute__((noinline, unused, convergent))
+#define gpf_count(mask) ((__u32)__builtin_popcount(mask))
+#define gpf_first(mask) ((__u32)__builtin_ctz(mask))
+#endif
+#define GPF_GLOBAL
+#define GPF_UNROLL _Pragma("unroll")
+#define GPF_NO_UNROLL _Pragma("unroll 1")
+
+typedef __u32 gpf_mask;
+
+#define GPF_PTX_ATOMIC(name, instruction)                     \
+	GPF_FN __u64 name(__u64 *word, __u64 value)           \
+	{                                                     \
+		__u64 old;                                    \
+		__asm__ volatile(instruction " %0, [%1], %2;" \
+				 : "=l"(old)                  \
+				 : "l"(word), "l"(value)      \
+				 : "memory");                 \
+		return old;                                   \
+	}
+GPF_PTX_ATOMIC(gpf_add, "atom.relaxed.gpu.global.add.u64")
+GPF_PTX_ATOMIC(gpf_max, "atom.relaxed.gpu.global.max.u64")
+GPF_PTX_ATOMIC(gpf_xchg, "atom.relaxed.gpu.global.exch.b64")
+
+#define GPF_PTX_LOAD(name, instruction)                                                          \
+	GPF_FN __u64 name(const __u64 *word)                                                     \
+	{                                                                                        \
+		__u64 value;                                                                     \
+		__asm__ volatile(instruction " %0, [%1];" : "=l"(value) : "l"(word) : "memory"); \
+		return value;                                                                    \
+	}
+GPF_PTX_LOAD(gpf_load, "ld.relaxed.gpu.global.u64")
+GPF_PTX_LOAD(gpf_host_load, "ld.acquire.sys.global.u64")
+
+GPF_FN __u64 gpf_cas(__u64 *word, __u64 expected, __u64 value)
+{
+	__u64 old;
+
+	__asm__ volatile("atom.relaxed.gpu.global.cas.b64 %0, [%1], %2, %3;"
+			 : "=l"(old)
+			 : "l"(word), "l"(expected), "l"(value)
+			 : "memory");
+	return old;
+}
+
+GPF_FN void gpf_host_store(__u64 *word, __u64 value)
+{
+	__asm__ volatile("st.relaxed.sys.global.u64 [%0], %1;"
+			 :
+			 : "l"(word), "l"(value)
+			 : "memory");
+}
+
+GPF_FN void gpf_fence(void)
+{
+	__asm__ volatile("fence.acq_rel.sys;" : : : "memory");
+}
+
+GPF_FN __u64 gpf_clock(void)
+{
+	__u64 ns;
+
+	__asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
+	return ns;
+}
+
+/* Volatile, so that it is read again and holds no register in between. */
+#define GPF_PTX_REGISTER(name, reg)                                       \
+	GPF_FN __u32 name(void)                                           \
+	{                                                                 \
+		__u32 value;                                              \
+		__asm__ volatile("mov.u32 %0, %%" reg ";" : "=r"(value)); \
+		return value;                                             \
+	}
+#define GPF_PTX_AXES(name, reg)                                                      \
+	GPF_PTX_REGISTER(name##_x, reg ".x")                                         \
+	GPF_PTX_REGISTER(name##_y, reg ".y")                                         \
+	GPF_PTX_REGISTER(name##_z, reg ".z")                                         \
+	GPF_FN __u32 name(int axis)                                                  \
+	{                                                                            \
+		return axis == 0 ? name##_x() : axis == 1 ? name##_y() : name##_z(); \
+	}
+GPF_PTX_REGISTER(gpf_lane, "laneid")
+GPF_PTX_REGISTER(gpf_cycles, "clock")
+GPF_PTX_AXES(gpf_block, "ctaid")
+GPF_PTX_AXES(gpf_thread, "tid")
+GPF_PTX_AXES(gpf_block_size, "ntid")
+
+GPF_FN __u32 gpf_launch(void)
+{
+	__u64 grid;
+
+	__asm__ volatile("mov.u64 %0, %%gridid;" : "=l"(grid));
+	return (__u32)grid;
+}
+
+/* The jitter keeps thousands of waiting warps from waking as one. */
+GPF_FN void gpf_pause(struct gpf_writer *w, int full)
+{
+	(void)w;
+	__asm__ volatile("nanosleep.u32 %0;" : : "r"(full ? 4096 + gpf_cycles() % 8192 : 1024));
+}
+
+/* The filter is read through the L1 cache, which a fence empties. */
+GPF_FN void gpf_refresh(void)
+{
+	if (gpf_cycles() % 8192 == 0 || gpf_cycles() % 8191 == 0)
+		__asm__ volatile("fence.acq_rel.gpu;" : : : "memory");
+}
+
+GPF_FN gpf_mask gpf_active(void)
+{
+	gpf_mask mask;
+
+	__asm__ volatile("activemask.b32 %0;" : "=r"(mask));
+	return mask;
+}
+
+GPF_FN gpf_mask gpf_ballot(gpf_mask mask, __u32 vote)
+{
+	gpf_mask votes;
+
+	__asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+			 : "=r"(votes)
+			 : "r"(vote), "r"(mask));
+	return votes & mask;
+}
+
+GPF_FN __u32 gpf_shuffle(gpf_mask mask, __u32 value, __u32 lane)
+{
+	__u32 result;
+
+	__asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;"
+			 : "=r"(result)
+			 : "r"(value), "r"(lane), "r"(mask));
+	return result;
+}
+
+GPF_FN void gpf_converge(gpf_mask mask)
+{
+	__asm__ volatile("bar.warp.sync %0;" : : "r"(mask) : "memory");
+}
+
+#endif

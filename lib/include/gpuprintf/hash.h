@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* FNV-1a hashes that name call sites and files. C++ works them out while compiling. */
+#ifndef GPUPRINTF_HASH_H
+#define GPUPRINTF_HASH_H
+
+#include <gpuprintf/types.h>
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define GPF_HASH_FN __attribute__((host, device)) constexpr
+#else
+#define GPF_HASH_FN static inline
+#endif
+
+#define GPF_HASH_START 0xcbf29ce484222325ull
+
+GPF_HASH_FN __u64 gpf_hash_add(__u64 hash, __u64 value)
+{
+	return (hash ^ value) * 0x100000001b3ull;
+}
+
+GPF_HASH_FN __u64 gpf_hash_text(__u64 hash, const char *text)
+{
+	while (*text)
+		hash = gpf_hash_add(hash, (__u8)*text++);
+	return gpf_hash_add(hash, 0x100);
+}
+
+/* Of a path's last part. Never 0, which stands for an unknown file. */
+GPF_HASH_FN __u32 gpf_file_hash(const char *path)
+{
+	__u64 hash = GPF_HASH_START;
+
+	for (; *path; path++)
+		hash = *path == '/' ? GPF_HASH_START : gpf_hash_add(hash, (__u8)*path);
+	return (__u32)(hash ^ hash >> 32) | 1;
+}
+
+#endif

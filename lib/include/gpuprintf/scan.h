@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What a writer must know of a C format: which arguments it takes, and how far
+ * a string may be read. All else is the formatter's. Include one of arch/ first.
+ */
+#ifndef GPUPRINTF_SCAN_H
+#define GPUPRINTF_SCAN_H
+
+#include <gpuprintf/record.h>
+
+#define GPF_NO_PRECISION 0x7fffffffu
+#define GPF_STAR_PRECISION 0x7ffffffeu /* the argument before the string gives it */
+
+struct gpf_conversion {
+	__u32 position; /* N of "%N$", or 0 */
+	__u32 stars; /* ints that come before its own argument */
+	__u32 precision;
+	__u32 type; /* GPF_ARG_* as C's varargs pass it; GPF_ARG_OTHER if it takes none */
+	char length; /* the last length modifier, or 0 */
+	char letter;
+};
+
+GPF_FN const char *gpf_scan_number(const char *at, __u32 *number)
+{
+	for (*number = 0; *at >= '0' && *at <= '9'; at++)
+		if (*number <= GPF_MAX_TEXT)
+			*number = *number * 10 + (__u32)(*at - '0');
+	return at;
+}
+
+/* A width or a precision: digits, "*" or "*N$". */
+GPF_FN const char *gpf_scan_amount(const char *at, struct gpf_conversion *conv, __u32 *amount)
+{
+	if (*at != '*')
+		return gpf_scan_number(at, amount);
+	conv->stars++;
+	at = gpf_scan_number(at + 1, amount);
+	*amount = conv->position ? GPF_NO_PRECISION : GPF_STAR_PRECISION;
+	return at + (*at == '$');
+}
+
+GPF_FN __u32 gpf_scan_type(char letter, char length)
+{
+	int wide = length && length != 'h';
+
+	if (letter == 'd' || letter == 'i')
+		return wide ? GPF_ARG_I64 : GPF_ARG_I32;
+	if (letter == 'u' || letter == 'o' || (letter | 32) == 'x' || (letter | 32) == 'b')
+		return wide ? GPF_ARG_U64 : GPF_ARG_U32;
+	if ((letter | 32) == 'a' || ((letter | 32) >= 'e' && (letter | 32) <= 'g'))
+		return GPF_ARG_F64;
+	if ((letter | 32) == 'c')
+		return GPF_ARG_I32;
+	if (letter == 's' && !wide)
+		return GPF_ARG_STR;
+	return (letter | 32) == 's' || letter == 'p' || letter == 'n' ? GPF_ARG_PTR : GPF_ARG_OTHER;
+}
+
+/* Reads the first conversion at or after @at. Returns what follows it, or NULL if there is none. */
+GPF_FN const char *gpf_scan(const char *at, struct gpf_conversion *conv)
+{
+	const char *after;
+	__u32 number;
+
+	while (*at != '%')
+		if (!*at++)
+			return 0;
+	after = gpf_scan_number(++at, &number);
+	conv->position = *after == '$' ? number : 0;
+	if (conv->position)
+		at = after + 1;
+	while (*at == '-' || *at == '+' || *at == ' ' || *at == '#' || *at == '0' || *at == '\'' ||
+	       *at == 'I')
+		at++;
+	conv->stars = 0;
+	at = gpf_scan_amount(at, conv, &number);
+	conv->precision = GPF_NO_PRECISION;
+	if (*at == '.')
+		at = gpf_scan_amount(at + 1, conv, &conv->precision);
+	for (conv->length = 0; (*at | 32) == 'l' || (*at | 32) == 'z' || *at == 'h' || *at == 'j' ||
+			       *at == 't' || *at == 'q';
+	     at++)
+		conv->length = *at;
+	conv->letter = *at;
+	conv->type = gpf_scan_type(conv->letter, conv->length);
+	return at + (*at != 0);
+}
+
+/* The most bytes of a string to read. @previous is the argument before it. */
+GPF_FN __u32 gpf_scan_limit(__u32 precision, __u64 previous)
+{
+	if (precision != GPF_STAR_PRECISION)
+		return precision;
+	return (__s32)previous < 0 ? GPF_NO_PRECISION : (__u32)previous;
+}
+
+#endif
