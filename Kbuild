@@ -3,10 +3,9 @@
 
 obj-m := gpuprintf.o
 gpuprintf-y := $(addprefix kmod/,main.o ring.o quota.o identity.o doorbell.o producer.o \
-	reader.o queue.o dmabuf.o)
+	reader.o queue.o dmabuf.o driver.o)
 
-subdir-ccflags-y := -I$(src)/uapi
-ccflags-y := -I$(src)/kmod -I$(obj)/kmod
+ccflags-y := -I$(src)/uapi -I$(src)/kmod/include -I$(src)/kmod -I$(obj)/kmod
 
 # Distributions backport, so ask the compiler, not the version number.
 probes := EVENTFD_SIGNAL_WITHOUT_COUNT HRTIMER_SETUP VM_FLAGS_SET
