@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: MIT
+# The module's tests run in the guest, so they are selftests/guest/kmod_*; their helpers are here.
+
+KMOD_CLIENT := $(O)/obj/selftests/kmod/client.o
+$(patsubst %.c,$(O)/%,$(wildcard selftests/guest/kmod_*_test.c)): $(KMOD_CLIENT)
+$(O)/obj/selftests/guest/kmod_ring_test.o: GPF_CPPFLAGS += $(shell pkg-config --cflags libdrm)
