@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "decimal.h"
 #include "program.h"
 
 #define EXCESS_MARKER GPF_MARKER("more than 64 arguments")
@@ -128,33 +127,10 @@ static bool check_arg(struct compiler *c, int arg, char conversion, unsigned int
 	return false;
 }
 
-static enum gpf_op choose_op(const struct gpf_spec *spec, uint8_t type)
-{
-	bool is_signed = spec->conversion == 'd' || spec->conversion == 'i';
-
-	if (spec->flags || spec->width || spec->vector || spec->width_arg != GPF_NO_ARG ||
-	    spec->precision_arg != GPF_NO_ARG)
-		return GPF_OP_GENERAL;
-
-	if (spec->conversion == 'f' && spec->precision <= GPF_FIXED_MAX_PRECISION) {
-		if (type == GPF_ARG_F32)
-			return GPF_OP_FIXED_F32;
-		if (type == GPF_ARG_F64)
-			return GPF_OP_FIXED_F64;
-	}
-	if ((is_signed || spec->conversion == 'u') && spec->precision < 0) {
-		if (spec->size == 4 && GPF_CELL_SIZE(type) >= 4)
-			return is_signed ? GPF_OP_I32 : GPF_OP_U32;
-		if (spec->size == 8 && GPF_CELL_SIZE(type) == 8)
-			return is_signed ? GPF_OP_I64 : GPF_OP_U64;
-	}
-	return GPF_OP_GENERAL;
-}
-
 /* Settles the defaults, so that running needs to know none of them. */
 static void add_conversion(struct compiler *c, const struct gpf_spec *given)
 {
-	struct gpf_step step = { .spec = *given };
+	struct gpf_step step = { .op = GPF_OP_GENERAL, .spec = *given };
 	struct gpf_spec *spec = &step.spec;
 	uint8_t type = c->format->types[spec->arg];
 
@@ -168,7 +144,7 @@ static void add_conversion(struct compiler *c, const struct gpf_spec *given)
 	if (spec->precision < 0 && strchr("eEfFgG", spec->conversion))
 		spec->precision = 6;
 
-	step.op = choose_op(spec, type);
+	gpf_quick_plan(&step, type);
 	add_step(c, &step);
 }
 
@@ -240,6 +216,7 @@ struct gpf_format *gpf_format_compile(const char *text, size_t length, const uin
 		format->types[i] = types[i];
 		format->cell_sizes[i] = GPF_CELL_SIZE(types[i]);
 	}
+	gpf_find_columns(format, 1, format->lone_columns);
 
 	if (length && *text) {
 		struct gpf_scanner scanner = {
@@ -255,6 +232,8 @@ struct gpf_format *gpf_format_compile(const char *text, size_t length, const uin
 
 	format->steps = (struct gpf_step *)c.steps.data;
 	format->pool = c.pool.data;
+	format->conversions = c.steps.length / sizeof(struct gpf_step) - 1;
+	format->literal_length = c.literal;
 	if (c.failed) {
 		gpf_format_free(format);
 		return NULL;

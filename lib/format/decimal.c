@@ -105,21 +105,34 @@ static uint64_t shift_rounded(gpf_u128 v, unsigned int shift)
 	return quotient + rounds_up((uint64_t)(rest >> 64) | !!(uint64_t)rest, quotient);
 }
 
+/* Up to the largest float: such are the values of an overflow, or of unset memory. */
+static char *put_huge(char *p, struct binary x)
+{
+	gpf_u128 v = (gpf_u128)x.mantissa << x.exponent, high = v / gpf_pow10[18];
+	uint64_t top = high / gpf_pow10[18];
+
+	if (top)
+		p = gpf_put_padded(gpf_put_small(p, top), high - (gpf_u128)top * gpf_pow10[18], 18);
+	else
+		p = gpf_put_unsigned(p, high);
+	return gpf_put_padded(p, v - high * gpf_pow10[18], 18);
+}
+
 char *gpf_put_fixed(char *p, uint64_t bits, unsigned int precision)
 {
 	struct binary x = unpack(bits);
 	uint64_t unit = gpf_pow10[precision], whole = 0, fraction = 0;
 	int shift = -x.exponent;
 
-	if (shift <= 0)
+	if (shift < -64)
 		return NULL;
-	if (shift < 64) {
+	if (shift > 0 && shift < 64) {
 		gpf_u128 scaled = (gpf_u128)(x.mantissa << (64 - shift)) * unit;
 
 		whole = x.mantissa >> shift;
 		fraction = scaled >> 64;
 		fraction += rounds_up(scaled, precision ? fraction : whole);
-	} else if (shift < 128 + 11) {
+	} else if (shift >= 64 && shift < 128 + 11) {
 		fraction = shift_rounded((gpf_u128)(x.mantissa >> 11) * unit, shift - 11);
 	}
 	if (fraction == unit) {
@@ -127,7 +140,7 @@ char *gpf_put_fixed(char *p, uint64_t bits, unsigned int precision)
 		whole++;
 	}
 
-	p = gpf_put_unsigned(p, whole);
+	p = shift > 0 ? gpf_put_unsigned(p, whole) : put_huge(p, x);
 	*p = '.';
 	return gpf_put_padded(p + !!precision, fraction, precision);
 }

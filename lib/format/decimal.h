@@ -12,7 +12,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "digits are laid out in words");
 
-#define GPF_NUMBER_ROOM 64
+#define GPF_NUMBER_ROOM 72
 #define GPF_FIXED_MAX_PRECISION 19
 #define GPF_MAX_SIGNIFICANT 18
 
@@ -87,7 +87,7 @@ GPF_INLINE char *gpf_put_padded(char *p, uint64_t v, unsigned int count)
 /*
  * The floating-point calls take the bits of a double, ignore its sign, and
  * round to nearest, ties to even. They use no floating-point arithmetic. They
- * return NULL for what they leave to libc: infinities, NaNs and far ranges.
+ * return NULL for infinities, NaNs and magnitudes far beyond those of a float.
  */
 
 /* %f, for @precision <= GPF_FIXED_MAX_PRECISION */

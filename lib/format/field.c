@@ -167,16 +167,12 @@ static void convert_with_libc(struct number *n, char *text, size_t size,
 	uselocale(old);
 	freelocale(c_locale);
 
-	if (!isfinite(magnitude)) {
-		n->pad_with_zeroes = false;
-	} else {
-		if (lower == 'a') {
-			add_base(n, text[1]);
-			n->body += 2;
-		}
-		if (lower != 'g' || alt)
-			n->trailing = spec->precision - precision;
+	if (lower == 'a') {
+		add_base(n, text[1]);
+		n->body += 2;
 	}
+	if (lower != 'g' || alt)
+		n->trailing = spec->precision - precision;
 	n->body_length = strcspn(n->body, lower == 'a' ? "pP" : "eE");
 	n->suffix_length = strlen(n->body + n->body_length);
 }
@@ -209,9 +205,14 @@ char *gpf_field_float(char *p, const char *limit, const struct gpf_spec *spec, d
 	char *end = convert_exactly(text, spec, value);
 
 	add_sign(&n, spec, signbit(value));
-	if (end)
+	if (end) {
 		n.body_length = end - text;
-	else
+	} else if (isfinite(value)) {
 		convert_with_libc(&n, text, sizeof(text), spec, __builtin_fabs(value));
+	} else {
+		n.body = &(spec->conversion & 0x20 ? "infnan" : "INFNAN")[isnan(value) ? 3 : 0];
+		n.body_length = 3;
+		n.pad_with_zeroes = false;
+	}
 	return put_number(p, limit, spec, &n);
 }

@@ -3,6 +3,8 @@
 #ifndef GPF_FORMAT_PROGRAM_H
 #define GPF_FORMAT_PROGRAM_H
 
+#include <string.h>
+
 #include "format.h"
 #include "spec.h"
 
@@ -11,34 +13,73 @@
 /* Short literals are copied as one block of this size, so the pool is padded by as much. */
 #define GPF_LITERAL_BLOCK 32u
 
+/* Cells may be unaligned. */
+#define GPF_LOAD(type, cell)                           \
+	({                                             \
+		type loaded;                           \
+		memcpy(&loaded, cell, sizeof(loaded)); \
+		loaded;                                \
+	})
+
 enum gpf_op {
 	GPF_OP_END,
-	/* Any conversion, with any flags, of any type that it accepts. */
 	GPF_OP_GENERAL,
-	/* The common cases: a scalar of just this type, with no flag or width. */
-	GPF_OP_I32,
-	GPF_OP_U32,
-	GPF_OP_I64,
-	GPF_OP_U64,
-	GPF_OP_FIXED_F32,
-	GPF_OP_FIXED_F64,
+	/* Hints for quick.c: a conversion, and the cell that it reads. */
+	GPF_OP_SIGNED_32,
+	GPF_OP_SIGNED_64,
+	GPF_OP_UNSIGNED_32,
+	GPF_OP_UNSIGNED_64,
+	GPF_OP_HEX_32,
+	GPF_OP_HEX_64,
+	GPF_OP_FIXED_32,
+	GPF_OP_FIXED_64,
+	GPF_OP_SCIENTIFIC_32,
+	GPF_OP_SCIENTIFIC_64,
+	GPF_OP_CHARACTER,
+	GPF_OP_STRING,
 };
 
 struct gpf_step {
 	uint32_t literal; /* offset into the pool */
 	uint32_t literal_length;
-	uint8_t op;
 	struct gpf_spec spec;
+	uint8_t op;
+	/* For quick.c: */
+	bool dressed; /* has a width, or a prefix other than a minus sign */
+	uint8_t min_digits;
+	uint8_t prefix_lengths[2]; /* indexed by the sign bit */
+	char prefixes[2][2];
 };
 
 struct gpf_format {
 	struct gpf_step *steps;
 	char *pool;
+	uint32_t conversions; /* the steps before GPF_OP_END */
+	uint32_t literal_length; /* of all steps */
 	unsigned int nargs;
 	bool ends_line;
 	uint8_t types[GPF_MAX_ARGS];
 	uint16_t cell_sizes[GPF_MAX_ARGS];
+	uint32_t lone_columns[GPF_MAX_ARGS + 1]; /* gpf_find_columns() for one lane */
 };
+
+/* A record's columns, which are known to lie within it, and its strings, which are not. */
+struct gpf_body {
+	const struct gpf_format *format;
+	const char *data;
+	size_t size;
+	const uint32_t *columns;
+};
+
+/* Gives the offset of each column, and then that of their end. */
+void gpf_find_columns(const struct gpf_format *format, unsigned int lanes, uint32_t *columns);
+
+/* Writes as the calls in field.h do. Returns NULL if a string lies outside @body. */
+char *gpf_put_argument(char *p, const char *limit, const struct gpf_body *body,
+		       const struct gpf_spec *spec, size_t lane);
+
+/* Gives @step a quicker op than GPF_OP_GENERAL, if there is one. */
+void gpf_quick_plan(struct gpf_step *step, uint8_t type);
 
 static inline bool gpf_kind_is_float(unsigned int kind)
 {
