@@ -18,3 +18,11 @@ $(O)/obj/selftests/%.o: GPF_CPPFLAGS += -Iselftests -isystem $(KSELFTEST)
 $(O)/selftests/%: $(O)/obj/selftests/%.o
 	$(call say,LD)
 	$(Q)$(link) $(if $(filter $(LIB),$^),$(call link_lib,../../lib)) $(LDLIBS)
+
+# "make fuzz" builds these with clang, in a folder of their own.
+FUZZERS := $(patsubst %.c,$(O)/%,$(wildcard selftests/fuzz/*_fuzz.c))
+$(FUZZERS): private LDLIBS += -fsanitize=fuzzer
+$(FUZZERS:$(O)/%=$(O)/obj/%.o): GPF_CFLAGS += -Wno-missing-prototypes
+
+.PHONY: fuzzers
+fuzzers: $(FUZZERS)

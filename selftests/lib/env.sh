@@ -8,6 +8,15 @@ GPF_BUILD=$(cd "$GPF_SRC" && realpath -m "${GPF_BUILD:-build}")
 [[ ${GPF_GUEST:-} || :$PATH: == *:$GPF_BUILD/bin:* ]] || PATH=$GPF_BUILD/bin:$PATH
 export GPF_SRC GPF_BUILD PATH
 
+# In a tree from scripts/bundle: the libraries that this machine turns out to lack.
+if [[ -d $GPF_BUILD/carried ]]; then
+	mkdir -p "$GPF_BUILD/lacking"
+	for name in $(ldd "$GPF_BUILD"/bin/* 2>/dev/null | awk '/=> not found/ { print $1 }'); do
+		ln -sf "../carried/$name" "$GPF_BUILD/lacking"
+	done
+	export LD_LIBRARY_PATH=$GPF_BUILD/lacking${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+fi
+
 have_gpu() {
 	nvidia-smi -L 2>/dev/null | grep '^GPU' >/dev/null
 }

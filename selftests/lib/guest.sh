@@ -2,7 +2,6 @@
 # shellcheck shell=bash
 # For scripts that run in the guest. Each test file starts as guest_reset leaves things.
 
-# shellcheck source=selftests/lib/tap.sh
 . "$(dirname "${BASH_SOURCE[0]}")/tap.sh"
 
 # These functions load modules and delete journals.

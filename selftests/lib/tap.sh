@@ -6,7 +6,6 @@
 # Note that the shell exempts "! COMMAND" and all but the last part of "A && B": use assert_fails,
 # and separate lines. What a test prints becomes TAP comments.
 
-# shellcheck source=selftests/lib/env.sh
 . "$(dirname "${BASH_SOURCE[0]}")/env.sh"
 
 fail() {
@@ -27,11 +26,16 @@ skip() {
 }
 
 need_root() {
-	((EUID == 0)) && [[ ! ${GPF_FAKE_ROOT:-} ]] || skip "needs root"
+	[[ $EUID == 0 && ! ${GPF_FAKE_ROOT:-} ]] || skip "needs root"
 }
 
 need_gpu() {
 	have_gpu || skip "needs an NVIDIA GPU"
+}
+
+# no_sanitizer WHY: for a test that cannot work in an instrumented build.
+no_sanitizer() {
+	[[ ! ${GPF_SANITIZER:-} ]] || skip "not under a sanitizer: $*"
 }
 
 # need_built PATH REASON: for what is built only where its compiler is, such as CUDA programs.
@@ -132,5 +136,5 @@ tap_main() {
 		fi
 		rm -rf "$TAP_DIR"
 	done
-	exit "$result"
+	return "$result"
 }
