@@ -24,7 +24,7 @@
 #define gpuprintf_warn(...) gpuprintf_at(GPUPRINTF_WARN, __VA_ARGS__)
 #define gpuprintf_error(...) gpuprintf_at(GPUPRINTF_ERROR, __VA_ARGS__)
 
-#ifndef __CUDACC_RTC__
+#if !defined(__CUDACC_RTC__) && !defined(__OPENCL_C_VERSION__)
 #include <stdarg.h>
 
 #ifdef __cplusplus
@@ -53,6 +53,12 @@ int gpuprintf_flush(void);
  */
 void gpuprintf_cuda_init(const void *caller);
 
+/*
+ * Gives this process's OpenCL kernels gpuprintf(). Call it before any OpenCL
+ * function. Returns 0, or -1 having said why not.
+ */
+int gpuprintf_opencl_init(void);
+
 #ifdef __cplusplus
 }
 #endif
@@ -61,7 +67,7 @@ void gpuprintf_cuda_init(const void *caller);
 #if defined(__CUDACC__) || defined(__HIP__)
 #include <gpuprintf/device.h>
 __attribute__((host, device))
-#else
+#elif !defined(__OPENCL_C_VERSION__)
 #define GPF_FORMAT_OF(format, ...) format
 #define GPF_PRINT(level, ...)                      \
 	gpuprintf_print(level, __FILE__, __LINE__, \

@@ -124,20 +124,6 @@ template <class T> GPF_ANYWHERE auto box(const T &value)
 	return box(value, kind<__is_enum(T) + 2 * (__is_class(T) || __is_union(T))>());
 }
 
-/* If argument @index of @format is a string, 1 + its precision; else 0. */
-GPF_SLOW_FN __u32 string_precision(const char *format, __u32 index)
-{
-	gpf_conversion conv;
-	__u32 next = 0;
-
-	while ((format = gpf_scan(format, &conv))) {
-		next += conv.stars + (conv.type != GPF_ARG_OTHER);
-		if (conv.type == GPF_ARG_STR && (conv.position ? conv.position : next) == index + 1)
-			return 1 + conv.precision;
-	}
-	return 0;
-}
-
 /* In a call's "how", above its level. */
 #define GPF_HOW_HASH (1u << 8) /* the key does not cover the format's text yet */
 
@@ -157,7 +143,7 @@ GPF_SLOW_FN int emit(const char *format, const char *file, __u64 key, __u32 file
 
 	if (!w || !format)
 		return -1;
-	if (!gpf_wanted(w, call.level, file_hash, line))
+	if (!gpf_wanted(w, &call))
 		return 0;
 	if (given > count)
 		call.flags |= GPF_SITE_EXCESS;
@@ -165,7 +151,7 @@ GPF_SLOW_FN int emit(const char *format, const char *file, __u64 key, __u32 file
 		call.key = gpf_hash_text(key, format);
 	GPF_UNROLL
 	for (__u32 i = 0; i != count; i++) {
-		__u32 precision = types[i] == GPF_ARG_PTR ? string_precision(format, i) : 0;
+		__u32 precision = types[i] == GPF_ARG_PTR ? gpf_string_precision(format, i) : 0;
 
 		call.key = gpf_hash_add(call.key, types[i]);
 		if (precision) {

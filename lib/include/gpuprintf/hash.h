@@ -11,14 +11,21 @@
 #define GPF_HASH_FN static inline
 #endif
 
-#define GPF_HASH_START 0xcbf29ce484222325ull
+/* OpenCL C keeps its strings in an address space of their own. */
+#ifdef __OPENCL_C_VERSION__
+typedef __constant char gpf_char;
+#else
+typedef char gpf_char;
+#endif
+
+#define GPF_HASH_START 0xcbf29ce484222325u
 
 GPF_HASH_FN __u64 gpf_hash_add(__u64 hash, __u64 value)
 {
-	return (hash ^ value) * 0x100000001b3ull;
+	return (hash ^ value) * 0x100000001b3u;
 }
 
-GPF_HASH_FN __u64 gpf_hash_text(__u64 hash, const char *text)
+GPF_HASH_FN __u64 gpf_hash_text(__u64 hash, const gpf_char *text)
 {
 	while (*text)
 		hash = gpf_hash_add(hash, (__u8)*text++);
@@ -26,7 +33,7 @@ GPF_HASH_FN __u64 gpf_hash_text(__u64 hash, const char *text)
 }
 
 /* Of a path's last part. Never 0, which stands for an unknown file. */
-GPF_HASH_FN __u32 gpf_file_hash(const char *path)
+GPF_HASH_FN __u32 gpf_file_hash(const gpf_char *path)
 {
 	__u64 hash = GPF_HASH_START;
 

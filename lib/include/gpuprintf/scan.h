@@ -6,6 +6,7 @@
 #ifndef GPUPRINTF_SCAN_H
 #define GPUPRINTF_SCAN_H
 
+#include <gpuprintf/hash.h>
 #include <gpuprintf/record.h>
 
 #define GPF_NO_PRECISION 0x7fffffffu
@@ -20,7 +21,7 @@ struct gpf_conversion {
 	char letter;
 };
 
-GPF_FN const char *gpf_scan_number(const char *at, __u32 *number)
+GPF_FN const gpf_char *gpf_scan_number(const gpf_char *at, __u32 *number)
 {
 	for (*number = 0; *at >= '0' && *at <= '9'; at++)
 		if (*number <= GPF_MAX_TEXT)
@@ -29,7 +30,8 @@ GPF_FN const char *gpf_scan_number(const char *at, __u32 *number)
 }
 
 /* A width or a precision: digits, "*" or "*N$". */
-GPF_FN const char *gpf_scan_amount(const char *at, struct gpf_conversion *conv, __u32 *amount)
+GPF_FN const gpf_char *gpf_scan_amount(const gpf_char *at, struct gpf_conversion *conv,
+				       __u32 *amount)
 {
 	if (*at != '*')
 		return gpf_scan_number(at, amount);
@@ -57,9 +59,9 @@ GPF_FN __u32 gpf_scan_type(char letter, char length)
 }
 
 /* Reads the first conversion at or after @at. Returns what follows it, or NULL if there is none. */
-GPF_FN const char *gpf_scan(const char *at, struct gpf_conversion *conv)
+GPF_FN const gpf_char *gpf_scan(const gpf_char *at, struct gpf_conversion *conv)
 {
-	const char *after;
+	const gpf_char *after;
 	__u32 number;
 
 	while (*at != '%')
@@ -77,6 +79,10 @@ GPF_FN const char *gpf_scan(const char *at, struct gpf_conversion *conv)
 	conv->precision = GPF_NO_PRECISION;
 	if (*at == '.')
 		at = gpf_scan_amount(at + 1, conv, &conv->precision);
+#ifdef __OPENCL_C_VERSION__
+	if (*at == 'v')
+		at = gpf_scan_number(at + 1, &number);
+#endif
 	for (conv->length = 0; (*at | 32) == 'l' || (*at | 32) == 'z' || *at == 'h' || *at == 'j' ||
 			       *at == 't' || *at == 'q';
 	     at++)
@@ -84,6 +90,20 @@ GPF_FN const char *gpf_scan(const char *at, struct gpf_conversion *conv)
 	conv->letter = *at;
 	conv->type = gpf_scan_type(conv->letter, conv->length);
 	return at + (*at != 0);
+}
+
+/* If argument @index of @format is a string, 1 + its precision; else 0. */
+GPF_SLOW_FN __u32 gpf_string_precision(const gpf_char *format, __u32 index)
+{
+	struct gpf_conversion conv;
+	__u32 next = 0;
+
+	while ((format = gpf_scan(format, &conv))) {
+		next += conv.stars + (conv.type != GPF_ARG_OTHER);
+		if (conv.type == GPF_ARG_STR && (conv.position ? conv.position : next) == index + 1)
+			return 1 + conv.precision;
+	}
+	return 0;
 }
 
 /* The most bytes of a string to read. @previous is the argument before it. */

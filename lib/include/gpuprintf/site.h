@@ -8,6 +8,7 @@
 #ifndef GPUPRINTF_SITE_H
 #define GPUPRINTF_SITE_H
 
+#include <gpuprintf/hash.h>
 #include <gpuprintf/record.h>
 #include <gpuprintf/reserve.h>
 
@@ -16,13 +17,16 @@
 #define GPF_SITE_PAUSES 64u
 
 struct gpf_call {
-	const char *format;
-	const char *file; /* may be NULL */
+	const gpf_char *format;
+	const gpf_char *file; /* may be NULL */
 	__u64 key; /* equal only for calls with the same format, place, level and types */
 	__u32 file_hash; /* 0 if there is no file */
 	__u32 line;
 	__u32 level;
 	__u32 flags; /* GPF_SITE_*, and GPF_CALL_INLINE */
+#ifdef GPF_CALL_FIELDS
+	GPF_CALL_FIELDS
+#endif
 };
 
 /* The format was made at run time, so it is not worth a place in the table. */
@@ -30,7 +34,7 @@ struct gpf_call {
 
 /* Writes bytes to the ring in whole words, since each store crosses the bus by itself. */
 struct gpf_pen {
-	__u8 *base;
+	GPF_GLOBAL __u8 *base;
 	__u32 wrap; /* the area's size, less 1 */
 	__u32 at;
 	__u64 word;
@@ -38,7 +42,7 @@ struct gpf_pen {
 
 GPF_FN void gpf_pen_word(struct gpf_pen *pen, __u64 word)
 {
-	*(__u64 *)(pen->base + (pen->at & pen->wrap)) = word;
+	*(GPF_GLOBAL __u64 *)(pen->base + (pen->at & pen->wrap)) = word;
 	pen->at += 8;
 }
 
@@ -52,7 +56,7 @@ GPF_FN void gpf_pen_byte(struct gpf_pen *pen, __u8 byte)
 	pen->word = 0;
 }
 
-GPF_FN void gpf_pen_text(struct gpf_pen *pen, const char *text, __u32 length)
+GPF_FN void gpf_pen_text(struct gpf_pen *pen, const gpf_char *text, __u32 length)
 {
 	__u32 i;
 
@@ -69,7 +73,7 @@ GPF_FN void gpf_pen_pad(struct gpf_pen *pen)
 	}
 }
 
-GPF_FN __u32 gpf_text_length(const char *text, __u32 limit)
+GPF_FN __u32 gpf_text_length(const gpf_char *text, __u32 limit)
 {
 	__u32 length = 0;
 
@@ -80,11 +84,11 @@ GPF_FN __u32 gpf_text_length(const char *text, __u32 limit)
 }
 
 /* Half a record, so that the arguments have the other half. */
-GPF_FN __u32 gpf_format_limit(const struct gpf_writer *w)
+GPF_FN __u32 gpf_format_limit(GPF_GLOBAL const struct gpf_writer *w)
 {
-	__u32 half = GPF_MAX_RECORD_SLOTS(w->slots) * (GPF_SLOT_SIZE / 2);
+	__u32 most = GPF_MAX_RECORD_SLOTS(w->slots) * (GPF_SLOT_SIZE / 2);
 
-	return half < GPF_MAX_TEXT ? half : GPF_MAX_TEXT;
+	return most < GPF_MAX_TEXT ? most : GPF_MAX_TEXT;
 }
 
 GPF_FN __u32 gpf_file_length(const struct gpf_call *call)
@@ -92,13 +96,14 @@ GPF_FN __u32 gpf_file_length(const struct gpf_call *call)
 	return call->file ? gpf_text_length(call->file, GPF_MAX_FILE) : 0;
 }
 
-GPF_FN __u32 gpf_site_size(const struct gpf_writer *w, const struct gpf_call *call, __u32 nargs)
+GPF_FN __u32 gpf_site_size(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call,
+			   __u32 nargs)
 {
 	return GPF_SITE_SIZE(nargs, gpf_file_length(call),
 			     gpf_text_length(call->format, gpf_format_limit(w)));
 }
 
-GPF_FN void gpf_site_write(const struct gpf_writer *w, struct gpf_pen pen,
+GPF_FN void gpf_site_write(GPF_GLOBAL const struct gpf_writer *w, struct gpf_pen pen,
 			   const struct gpf_call *call, const __u8 *types, __u32 nargs)
 {
 	__u32 length = gpf_text_length(call->format, gpf_format_limit(w));
@@ -117,14 +122,16 @@ GPF_FN void gpf_site_write(const struct gpf_writer *w, struct gpf_pen pen,
 }
 
 /* Returns @key's slot, or NULL if its part of the table is full. Sets *@id as gpf_site_slot.id. */
-GPF_FN struct gpf_site_slot *gpf_site_find(struct gpf_writer *w, __u64 key, __u64 *id)
+GPF_FN GPF_GLOBAL struct gpf_site_slot *gpf_site_find(GPF_GLOBAL struct gpf_writer *w, __u64 key,
+						      __u64 *id)
 {
 	__u32 i;
 
 	key |= 1;
 	GPF_NO_UNROLL
 	for (i = 0; i < GPF_SITE_PROBES; i++) {
-		struct gpf_site_slot *slot = &w->sites[((__u32)(key >> 37) + i) % GPF_SITE_SLOTS];
+		GPF_GLOBAL struct gpf_site_slot *slot =
+			&w->sites[((__u32)(key >> 37) + i) % GPF_SITE_SLOTS];
 		__u64 found = gpf_load(&slot->key);
 
 		*id = gpf_load(&slot->id);
@@ -140,7 +147,7 @@ GPF_FN struct gpf_site_slot *gpf_site_find(struct gpf_writer *w, __u64 key, __u6
 #define GPF_SITE_PENDING (~(__u64)0)
 
 /* Returns the id of a site that may not have one yet; GPF_SITE_INLINE if it cannot. */
-GPF_FN __u32 gpf_site_intern(struct gpf_writer *w, struct gpf_site_slot *slot,
+GPF_FN __u32 gpf_site_intern(GPF_GLOBAL struct gpf_writer *w, GPF_GLOBAL struct gpf_site_slot *slot,
 			     const struct gpf_call *call, const __u8 *types, __u32 nargs)
 {
 	__u64 id = gpf_load(&slot->id);
@@ -173,10 +180,10 @@ GPF_FN __u32 gpf_site_intern(struct gpf_writer *w, struct gpf_site_slot *slot,
 	return GPF_SITE_INLINE;
 }
 
-GPF_FN __u32 gpf_site_id(struct gpf_writer *w, const struct gpf_call *call, const __u8 *types,
-			 __u32 nargs)
+GPF_FN __u32 gpf_site_id(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call *call,
+			 const __u8 *types, __u32 nargs)
 {
-	struct gpf_site_slot *slot;
+	GPF_GLOBAL struct gpf_site_slot *slot;
 	__u64 id;
 
 	if (call->flags & GPF_CALL_INLINE)

@@ -23,11 +23,26 @@
 #include <gpuprintf/scan.h>
 #include <gpuprintf/site.h>
 
-/* One lane's arguments. Every cell is 4 or 8 bytes. */
+/* Coordinates. An arch that cannot ask for them here has them in GPF_CALL_FIELDS. */
+#ifndef GPF_WHERE
+#define GPF_WHERE(call, what, axis) ((void)(call), gpf_##what(axis))
+#endif
+
+/* Only OpenCL C has vectors. */
+#ifndef GPF_IS_VECTOR
+#define GPF_IS_VECTOR(type) 0
+#endif
+
+GPF_FN __u32 gpf_cell_size(__u32 type)
+{
+	return GPF_IS_VECTOR(type) ? GPF_CELL_SIZE(type) : 1u << (type & 3);
+}
+
+/* One lane's arguments. A scalar's cell is 4 or 8 bytes. */
 struct gpf_args {
 	__u32 count;
 	const __u8 *types;
-	const __u64 *values; /* a string's value is its address */
+	const __u64 *values; /* the value of a string or a vector is its address */
 	__u32 *lengths; /* of strings alone: first the most to read, then as gpf_string.length */
 };
 
@@ -43,25 +58,29 @@ GPF_FN __u64 gpf_shuffle64(gpf_mask mask, __u64 value, __u32 lane)
 }
 
 /* The terms that each lane can test by itself. */
-GPF_FN int gpf_wanted(const struct gpf_writer *w, __u32 level, __u32 file_hash, __u32 line)
+GPF_FN int gpf_wanted(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call)
 {
-	const struct gpf_filter *filter = &w->filter;
+	GPF_GLOBAL const struct gpf_filter *filter = &w->filter;
 	__u32 active = filter->active;
 
 	if (!active)
 		return 1;
-	if (!(active & GPF_FILTER_LEVEL(level)) &&
-	    (!(active & GPF_FILTER_PLACE) || gpf_filter_place(filter, file_hash, line)) &&
+	if (!(active & GPF_FILTER_LEVEL(call->level)) &&
+	    (!(active & GPF_FILTER_PLACE) ||
+	     gpf_filter_place(filter, call->file_hash, call->line)) &&
 	    (!(active & GPF_FILTER_THREADS) ||
-	     (gpf_filter_xyz(filter->block, gpf_block(0), gpf_block(1), gpf_block(2)) &&
-	      gpf_filter_xyz(filter->thread, gpf_thread(0), gpf_thread(1), gpf_thread(2)))))
+	     (gpf_filter_xyz(filter->block, GPF_WHERE(call, block, 0), GPF_WHERE(call, block, 1),
+			     GPF_WHERE(call, block, 2)) &&
+	      gpf_filter_xyz(filter->thread, GPF_WHERE(call, thread, 0), GPF_WHERE(call, thread, 1),
+			     GPF_WHERE(call, thread, 2)))))
 		return 1;
 	gpf_refresh();
 	return 0;
 }
 
 /* Returns the lanes of @mask that "first" and "every" keep. */
-GPF_FN gpf_mask gpf_counted(struct gpf_writer *w, gpf_mask mask, const struct gpf_call *call)
+GPF_FN gpf_mask gpf_counted(GPF_GLOBAL struct gpf_writer *w, gpf_mask mask,
+			    const struct gpf_call *call)
 {
 	__u32 leader = gpf_first(mask);
 	__u64 index = 0;
@@ -69,7 +88,7 @@ GPF_FN gpf_mask gpf_counted(struct gpf_writer *w, gpf_mask mask, const struct gp
 	if (gpf_lane() == leader) {
 		__u64 place =
 			gpf_hash_add(gpf_hash_add(GPF_HASH_START, call->file_hash), call->line);
-		struct gpf_site_slot *slot;
+		GPF_GLOBAL struct gpf_site_slot *slot;
 		__u64 id;
 
 		/* A format made at run time has a new key each time. */
@@ -91,7 +110,7 @@ GPF_FN __u32 gpf_measure(const struct gpf_args *args, __u32 room)
 
 	GPF_UNROLL
 	for (i = 0; i < args->count; i++) {
-		const char *text = (const char *)args->values[i];
+		const gpf_char *text = (const gpf_char *)args->values[i];
 		__u32 limit, most, length;
 
 		if (args->types[i] != GPF_ARG_STR)
@@ -110,17 +129,19 @@ GPF_FN __u32 gpf_measure(const struct gpf_args *args, __u32 room)
 }
 
 /* Word @i of a struct gpf_record. */
-GPF_FN __u64 gpf_header_word(__u32 i, __u32 size, __u32 site, gpf_mask lanes)
+GPF_FN __u64 gpf_header_word(const struct gpf_call *call, __u64 time, __u32 i, __u32 size,
+			     __u32 site, gpf_mask lanes)
 {
-	__u32 x = gpf_block_size(0), y = gpf_block_size(1);
-	__u32 thread = gpf_thread(0) + x * (gpf_thread(1) + y * gpf_thread(2)) - gpf_lane();
+	__u32 x = GPF_WHERE(call, block_size, 0), y = GPF_WHERE(call, block_size, 1);
+	__u32 thread = GPF_WHERE(call, thread, 0) +
+		       x * (GPF_WHERE(call, thread, 1) + y * GPF_WHERE(call, thread, 2)) -
+		       gpf_lane();
 	__u64 word = GPF_RECORD_CALL | size << 16 | (__u64)site << 32;
-	__u64 time = gpf_clock();
 
 	word = i == 1 ? time : word;
 	word = i == 2 ? lanes : word;
-	word = i == 3 ? gpf_block(0) | (__u64)gpf_block(1) << 32 : word;
-	word = i == 4 ? gpf_block(2) | (__u64)thread << 32 : word;
+	word = i == 3 ? GPF_WHERE(call, block, 0) | (__u64)GPF_WHERE(call, block, 1) << 32 : word;
+	word = i == 4 ? GPF_WHERE(call, block, 2) | (__u64)thread << 32 : word;
 	return i == 5 ? x | y << 16 | (__u64)gpf_launch() << 32 : word;
 }
 
@@ -133,22 +154,29 @@ GPF_FN void gpf_write_args(struct gpf_pen pen, const struct gpf_args *args, __u3
 	pen.at += strings;
 	GPF_UNROLL
 	for (i = 0; i < args->count; i++) {
-		__u32 size = 1u << (args->types[i] & 3);
-		__u8 *cell = pen.base + ((column + rank * size) & pen.wrap);
+		__u32 size = gpf_cell_size(args->types[i]);
+		GPF_GLOBAL __u8 *cell = pen.base + ((column + rank * size) & pen.wrap);
 		__u64 value = args->values[i];
 
 		if (args->types[i] == GPF_ARG_STR) {
-			const char *text = (const char *)value;
+			const gpf_char *text = (const gpf_char *)value;
 
 			value = (pen.at - first) | (__u64)args->lengths[i] << 32;
 			if (text)
 				gpf_pen_text(&pen, text, args->lengths[i] & ~GPF_STRING_CUT);
 			gpf_pen_pad(&pen);
 		}
-		if (size == 4)
-			*(__u32 *)cell = (__u32)value;
-		else
-			*(__u64 *)cell = value;
+		if (GPF_IS_VECTOR(args->types[i])) {
+			__u32 byte;
+
+			for (byte = 0; byte < size; byte++)
+				pen.base[(column + rank * size + byte) & pen.wrap] =
+					((const __u8 *)value)[byte];
+		} else if (size == 4) {
+			*(GPF_GLOBAL __u32 *)cell = (__u32)value;
+		} else {
+			*(GPF_GLOBAL __u64 *)cell = value;
+		}
 		column += GPF_ALIGN8(size * lanes);
 	}
 }
@@ -162,17 +190,17 @@ struct gpf_plan {
 	__u32 before; /* and of the strings of the lanes below this one */
 };
 
-GPF_FN int gpf_write_record(struct gpf_writer *w, const struct gpf_plan *plan,
+GPF_FN int gpf_write_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_plan *plan,
 			    const struct gpf_call *call, const struct gpf_args *args)
 {
 	__u32 lanes = gpf_count(plan->lanes), rank = gpf_rank(plan->lanes);
 	__u32 columns = 0, size = sizeof(struct gpf_record), body, n, i;
 	struct gpf_pen pen;
-	__u64 pos = 0;
+	__u64 pos = 0, time;
 
 	GPF_UNROLL
 	for (i = 0; i < args->count; i++)
-		columns += GPF_ALIGN8(lanes << (args->types[i] & 3));
+		columns += GPF_ALIGN8(lanes * gpf_cell_size(args->types[i]));
 	body = plan->site_size + columns + plan->strings;
 	n = (size + body + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE;
 	/* Where it costs no slot, start the columns on a bus transaction's boundary. */
@@ -182,7 +210,8 @@ GPF_FN int gpf_write_record(struct gpf_writer *w, const struct gpf_plan *plan,
 	if (!rank) {
 		pos = gpf_reserve(w, n);
 		if (pos == GPF_NO_ROOM)
-			gpf_drop(w, lanes, gpf_block(0) * 31 + gpf_thread(0) / 32);
+			gpf_drop(w, lanes,
+				 GPF_WHERE(call, block, 0) * 31 + GPF_WHERE(call, thread, 0) / 32);
 	}
 	pos = gpf_shuffle64(plan->lanes, pos, gpf_first(plan->lanes));
 	if (pos == GPF_NO_ROOM)
@@ -192,11 +221,12 @@ GPF_FN int gpf_write_record(struct gpf_writer *w, const struct gpf_plan *plan,
 	pen.wrap = w->slots * GPF_SLOT_SIZE - 1;
 	pen.at = (__u32)pos * GPF_SLOT_SIZE & pen.wrap;
 	pen.word = 0;
+	time = gpf_clock();
 	/* With room to spare, fill the host's cache line: a part of one is slower to write. */
 	GPF_NO_UNROLL
 	for (i = rank; i < (size == GPF_SLOT_SIZE ? 8u : 6u); i += lanes)
-		((__u64 *)(pen.base + pen.at))[i] =
-			gpf_header_word(i, size, plan->site, plan->lanes);
+		((GPF_GLOBAL __u64 *)(pen.base + pen.at))[i] =
+			gpf_header_word(call, time, i, size, plan->site, plan->lanes);
 	pen.at += size;
 	if (plan->site_size && !rank)
 		gpf_site_write(w, pen, call, args->types, args->count);
@@ -237,8 +267,8 @@ GPF_FN void gpf_take_lanes(struct gpf_plan *plan, gpf_mask mask, __u32 room, __u
 }
 
 /* The lanes of @mask make the same call. */
-GPF_FN int gpf_write_group(struct gpf_writer *w, gpf_mask mask, const struct gpf_call *call,
-			   const struct gpf_args *args)
+GPF_FN int gpf_write_group(GPF_GLOBAL struct gpf_writer *w, gpf_mask mask,
+			   const struct gpf_call *call, const struct gpf_args *args)
 {
 	gpf_mask me = (gpf_mask)1 << gpf_lane();
 	__u32 cells = 0, room, mine, i;
@@ -256,7 +286,7 @@ GPF_FN int gpf_write_group(struct gpf_writer *w, gpf_mask mask, const struct gpf
 
 	GPF_UNROLL
 	for (i = 0; i < args->count; i++)
-		cells += 1u << (args->types[i] & 3);
+		cells += gpf_cell_size(args->types[i]);
 	room = GPF_MAX_RECORD_SLOTS(w->slots) * GPF_SLOT_SIZE - GPF_SLOT_SIZE - plan.site_size -
 	       8 * args->count;
 	mine = gpf_measure(args, (room - cells) & ~7u);
@@ -276,7 +306,7 @@ GPF_FN int gpf_write_group(struct gpf_writer *w, gpf_mask mask, const struct gpf
  * Lanes from different sites may arrive together. They go group by group, each
  * committing before the next reserves: in lockstep, anything else can deadlock.
  */
-GPF_FN int gpf_write_call(struct gpf_writer *w, const struct gpf_call *call,
+GPF_FN int gpf_write_call(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call *call,
 			  const struct gpf_args *args)
 {
 	gpf_mask mask = gpf_active(), me = (gpf_mask)1 << gpf_lane();

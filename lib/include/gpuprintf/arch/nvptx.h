@@ -23,28 +23,30 @@
 #define gpf_count(mask) ((__u32)__builtin_popcount(mask))
 #define gpf_first(mask) ((__u32)__builtin_ctz(mask))
 #endif
+#ifndef GPF_GLOBAL
 #define GPF_GLOBAL
+#endif
 #define GPF_UNROLL _Pragma("unroll")
 #define GPF_NO_UNROLL _Pragma("unroll 1")
 
 typedef __u32 gpf_mask;
 
-#define GPF_PTX_ATOMIC(name, instruction)                     \
-	GPF_FN __u64 name(__u64 *word, __u64 value)           \
-	{                                                     \
-		__u64 old;                                    \
-		__asm__ volatile(instruction " %0, [%1], %2;" \
-				 : "=l"(old)                  \
-				 : "l"(word), "l"(value)      \
-				 : "memory");                 \
-		return old;                                   \
+#define GPF_PTX_ATOMIC(name, instruction)                      \
+	GPF_FN __u64 name(GPF_GLOBAL __u64 *word, __u64 value) \
+	{                                                      \
+		__u64 old;                                     \
+		__asm__ volatile(instruction " %0, [%1], %2;"  \
+				 : "=l"(old)                   \
+				 : "l"(word), "l"(value)       \
+				 : "memory");                  \
+		return old;                                    \
 	}
 GPF_PTX_ATOMIC(gpf_add, "atom.relaxed.gpu.global.add.u64")
 GPF_PTX_ATOMIC(gpf_max, "atom.relaxed.gpu.global.max.u64")
 GPF_PTX_ATOMIC(gpf_xchg, "atom.relaxed.gpu.global.exch.b64")
 
 #define GPF_PTX_LOAD(name, instruction)                                                          \
-	GPF_FN __u64 name(const __u64 *word)                                                     \
+	GPF_FN __u64 name(GPF_GLOBAL const __u64 *word)                                          \
 	{                                                                                        \
 		__u64 value;                                                                     \
 		__asm__ volatile(instruction " %0, [%1];" : "=l"(value) : "l"(word) : "memory"); \
@@ -53,7 +55,7 @@ GPF_PTX_ATOMIC(gpf_xchg, "atom.relaxed.gpu.global.exch.b64")
 GPF_PTX_LOAD(gpf_load, "ld.relaxed.gpu.global.u64")
 GPF_PTX_LOAD(gpf_host_load, "ld.acquire.sys.global.u64")
 
-GPF_FN __u64 gpf_cas(__u64 *word, __u64 expected, __u64 value)
+GPF_FN __u64 gpf_cas(GPF_GLOBAL __u64 *word, __u64 expected, __u64 value)
 {
 	__u64 old;
 
@@ -64,7 +66,7 @@ GPF_FN __u64 gpf_cas(__u64 *word, __u64 expected, __u64 value)
 	return old;
 }
 
-GPF_FN void gpf_host_store(__u64 *word, __u64 value)
+GPF_FN void gpf_host_store(GPF_GLOBAL __u64 *word, __u64 value)
 {
 	__asm__ volatile("st.relaxed.sys.global.u64 [%0], %1;"
 			 :
@@ -116,7 +118,7 @@ GPF_FN __u32 gpf_launch(void)
 }
 
 /* The jitter keeps thousands of waiting warps from waking as one. */
-GPF_FN void gpf_pause(struct gpf_writer *w, int full)
+GPF_FN void gpf_pause(GPF_GLOBAL struct gpf_writer *w, int full)
 {
 	(void)w;
 	__asm__ volatile("nanosleep.u32 %0;" : : "r"(full ? 4096 + gpf_cycles() % 8192 : 1024));
