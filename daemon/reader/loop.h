@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The reader core: drains any number of rings into one list of sinks, a batch
- * from each in turn. The local reader and the daemon's workers are both
+ * The reader core: drains any number of rings into one list of sinks, each
+ * in turn. The local reader and the daemon's workers are both
  *
  *	for (;;) {
  *		if (gpf_loop_wait(loop))
@@ -49,10 +49,10 @@ unsigned int gpf_loop_count(const struct gpf_loop *loop);
 
 /* Sleeps until a ring needs serving; returns true if control_fd is readable or hung up. */
 bool gpf_loop_wait(struct gpf_loop *loop);
-/* Gives one batch to each ring that needs it. */
+/* Gives a turn of a few milliseconds to each ring that needs one. */
 void gpf_loop_serve(struct gpf_loop *loop);
-/* Delivers all that is committed, in every ring. */
-void gpf_loop_drain(struct gpf_loop *loop);
+/* Is every ring parked, with nothing left to deliver? */
+bool gpf_loop_idle(const struct gpf_loop *loop);
 /* Stops watching control_fd, as after its end. */
 void gpf_loop_forget_control(struct gpf_loop *loop);
 

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: MIT
+/* Copies records and sites out of the ring, checks the copies, and formats them. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reader/reader.h"
+
+/* A batch is delivered in parts once its text is this long. */
+#define TEXT_LIMIT (512u << 10)
+
+/* The size of the site at @bytes, or 0 if it is not one that fits in @room. Copies its header. */
+static size_t check_site(const char *bytes, size_t room, struct gpf_site *header)
+{
+	size_t size;
+
+	if (room < sizeof(*header))
+		return 0;
+	memcpy(header, bytes, sizeof(*header));
+	if (header->nargs > GPF_MAX_ARGS || header->file_length > GPF_MAX_FILE ||
+	    header->format_length > GPF_MAX_TEXT)
+		return 0;
+	size = GPF_SITE_SIZE(header->nargs, header->file_length, header->format_length);
+	return size <= room ? size : 0;
+}
+
+/* @bytes is a private copy of the site. */
+static struct gpf_known_site *compile_site(const struct gpf_site *header, const char *bytes)
+{
+	struct gpf_known_site *site = calloc(1, sizeof(*site) + header->file_length + 1);
+	const char *types = bytes + sizeof(*header), *file = types + header->nargs;
+
+	if (!site)
+		return NULL;
+	site->header = *header;
+	memcpy(site->file, file, header->file_length);
+	site->format = gpf_format_compile(file + header->file_length, header->format_length,
+					  (const uint8_t *)types, header->nargs, header->flags);
+	if (site->format)
+		return site;
+	free(site);
+	return NULL;
+}
+
+static void free_site(struct gpf_known_site *site)
+{
+	if (site)
+		gpf_format_free(site->format);
+	free(site);
+}
+
+static struct gpf_known_site *load_site(struct gpf_reader *reader, uint32_t id)
+{
+	const char *shared = (const char *)reader->map + GPF_TABLE_OFFSET + id;
+	struct gpf_known_site *site;
+	struct gpf_site header;
+	size_t size = check_site(shared, GPF_TABLE_SIZE - id, &header);
+	char *copy;
+
+	/* Sites that overlap could otherwise take a thousand times the table's size. */
+	if (!size || reader->sites_size + size > GPF_TABLE_SIZE || !(copy = malloc(size)))
+		return NULL;
+	site = compile_site(&header, memcpy(copy, shared, size));
+	free(copy);
+	reader->sites_size += size;
+	return site;
+}
+
+static const struct gpf_known_site *table_site(struct gpf_reader *reader, uint32_t id)
+{
+	struct gpf_known_site **slot, *site;
+
+	if (id >= GPF_TABLE_SIZE)
+		return NULL;
+	slot = &reader->sites[id / sizeof(struct gpf_site)];
+	site = gpf_acquire(slot);
+	if (site)
+		return site;
+	pthread_mutex_lock(&reader->sites_lock);
+	site = *slot ? *slot : load_site(reader, id);
+	gpf_release(slot, site);
+	pthread_mutex_unlock(&reader->sites_lock);
+	return site;
+}
+
+void gpf_sites_free(struct gpf_reader *reader)
+{
+	for (size_t i = 0; reader->sites_size && i < GPF_MAX_SITES; i++)
+		free_site(reader->sites[i]);
+}
+
+/* Moves *@at past the site. */
+static const struct gpf_known_site *inline_site(struct gpf_batch *batch, size_t *at, size_t end)
+{
+	const char *bytes = batch->record.data + *at;
+	struct gpf_text *last = &batch->inline_bytes;
+	struct gpf_site header;
+	size_t size = check_site(bytes, end - *at, &header);
+
+	if (!size)
+		return NULL;
+	*at += size;
+	if (batch->inline_site && last->length == size && !memcmp(last->data, bytes, size))
+		return batch->inline_site;
+	free_site(batch->inline_site);
+	last->length = 0;
+	batch->inline_site =
+		gpf_text_append(last, bytes, size) ? NULL : compile_site(&header, bytes);
+	return batch->inline_site;
+}
+
+static int copy_record(struct gpf_batch *batch, const struct gpf_item *item, size_t size)
+{
+	const struct gpf_reader *reader = batch->reader;
+	uint32_t slots = reader->source.slots, slot = item->pos & (slots - 1);
+	const char *data = (const char *)reader->map + GPF_DATA_OFFSET(slots);
+	size_t first = gpf_clamp(size, 0, (size_t)(slots - slot) * GPF_SLOT_SIZE);
+
+	if (batch->record.capacity < size && gpf_text_reserve(&batch->record, size))
+		return -ENOMEM;
+	memcpy(batch->record.data, data + (size_t)slot * GPF_SLOT_SIZE, first);
+	if (first < size)
+		memcpy(batch->record.data + first, data, size - first);
+	return 0;
+}
+
+static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t *ends)
+{
+	size_t size = (size_t)item->slots * GPF_SLOT_SIZE, at;
+	struct gpf_reader *reader = batch->reader;
+	const struct gpf_known_site *site;
+
+	if (copy_record(batch, item, size))
+		return -ENOMEM;
+	memcpy(&item->header, batch->record.data, sizeof(item->header));
+	if (item->header.type > GPF_RECORD_CALL)
+		return 0;
+	at = item->header.size;
+	if (!item->header.type || !item->header.lanes || at < sizeof(item->header) || at > size ||
+	    at % 8)
+		return -EBADMSG;
+	item->lanes =
+		item->header.lanes == 1 ? 1 : (uint32_t)__builtin_popcountll(item->header.lanes);
+	if (gpf_acquire(gpf_done_at(reader, item->pos)) == gpf_done_value(reader, item->pos))
+		return 0;
+
+	site = item->header.site == GPF_SITE_INLINE ? inline_site(batch, &at, size) :
+						      table_site(reader, item->header.site);
+	if (!site)
+		return -EBADMSG;
+	item->site = site->header;
+	item->file = site->file;
+	if (site == batch->inline_site) {
+		item->file = NULL;
+		item->name = (uint32_t)batch->names.length;
+		if (gpf_text_append(&batch->names, site->file, site->header.file_length + 1u))
+			return -ENOMEM;
+	}
+	if (gpf_format_run(site->format, batch->record.data + at, size - at, item->lanes,
+			   &batch->text, ends))
+		return -EBADMSG;
+	item->has_text = true;
+	return 0;
+}
+
+void gpf_batch_format(struct gpf_batch *batch)
+{
+	uint32_t *ends = batch->ends;
+
+	batch->first = batch->formatted;
+	batch->text.length = batch->names.length = 0;
+	while (batch->formatted < batch->count && batch->text.length < TEXT_LIMIT) {
+		struct gpf_item *item = &batch->items[batch->formatted++];
+
+		item->lanes = 0;
+		item->has_text = false;
+		item->corrupt = item->corrupt || format_item(batch, item, ends);
+		if (item->has_text)
+			ends += item->lanes;
+	}
+}
+
+void gpf_batch_free(struct gpf_batch *batch)
+{
+	free(batch->text.data);
+	free(batch->names.data);
+	free(batch->record.data);
+	free(batch->inline_bytes.data);
+	free_site(batch->inline_site);
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/* Hands formatted records, lines and losses to the sinks. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "reader/reader.h"
+
+#define for_each_sink(sink, reader) \
+	for (struct gpf_sink * (sink) = (reader)->sinks; (sink); (sink) = (sink)->next)
+
+void gpf_deliver_line(struct gpf_reader *reader, const struct gpf_line *line)
+{
+	for_each_sink(sink, reader) if (sink->line) sink->line(sink, &reader->stream, line);
+}
+
+static void deliver_calls(struct gpf_reader *reader, const struct gpf_calls *calls)
+{
+	for_each_sink(sink, reader) if (sink->calls && calls->count) sink->calls(sink, calls);
+}
+
+static uint64_t host_time(const struct gpf_reader *reader, uint64_t time)
+{
+	if (!time)
+		return gpf_now(CLOCK_REALTIME);
+	return (uint64_t)((unsigned __int128)time * gpf_acquire(&reader->map->clock_scale) >> 32) +
+	       (uint64_t)gpf_acquire(&reader->map->clock_offset);
+}
+
+static void split_lines(struct gpf_reader *reader, const struct gpf_batch *batch,
+			const struct gpf_item *item, uint32_t start, const uint32_t *ends)
+{
+	const struct gpf_record *header = &item->header;
+	uint32_t x = header->dim[0], y = header->dim[1];
+	struct gpf_origin origin = {
+		.pos = item->pos,
+		.time = host_time(reader, header->time),
+		.block = { header->block[0], header->block[1], header->block[2] },
+		.launch = header->launch,
+		.line = item->site.line,
+		.file = item->file ? item->file : batch->names.data + item->name,
+		.level = item->site.level & 7,
+		.to_stderr = item->site.flags & GPF_SITE_STDERR,
+	};
+
+	for (uint64_t lanes = header->lanes; lanes; lanes &= lanes - 1) {
+		uint32_t thread;
+
+		origin.lane = (uint32_t)__builtin_ctzll(lanes);
+		thread = header->thread + origin.lane;
+		origin.thread[0] = x ? thread % x : thread;
+		origin.thread[1] = x && y ? thread / x % y : 0;
+		origin.thread[2] = x && y ? thread / x / y : 0;
+		gpf_lines_add(reader, &origin, batch->text.data + start, *ends - start,
+			      item->pos < reader->replay);
+		start = *ends++;
+	}
+}
+
+void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool early)
+{
+	struct gpf_calls run = { .text = batch->text.data, .ends = batch->ends };
+	const uint32_t *ends = batch->ends;
+	bool wants_lines = false;
+	uint32_t start = 0;
+
+	for_each_sink(sink, reader) wants_lines |= sink->line != NULL;
+	for (unsigned int i = batch->first; i < batch->formatted; i++) {
+		const struct gpf_item *item = &batch->items[i];
+		bool repeated = item->pos < reader->replay;
+
+		if (item->has_text) {
+			bool to_stderr = item->site.flags & GPF_SITE_STDERR;
+
+			if (!run.count || to_stderr != run.to_stderr) {
+				deliver_calls(reader, &run);
+				run = (struct gpf_calls){ run.text, start, ends, 0, to_stderr };
+			}
+			if (!repeated)
+				run.count += item->lanes;
+			if (wants_lines)
+				split_lines(reader, batch, item, start, ends);
+			ends += item->lanes;
+			start = ends[-1];
+		}
+		if (!early) {
+			reader->losses[GPF_LOSS_CORRUPT] += item->corrupt && !repeated;
+			reader->read = item->pos + item->slots;
+			reader->calls += item->lanes;
+		}
+	}
+	deliver_calls(reader, &run);
+}
+
+static void report(struct gpf_reader *reader, enum gpf_loss_kind kind)
+{
+	static const struct {
+		const char *name, *unit, *what;
+	} words[GPF_LOSS_KINDS] = {
+		[GPF_LOSS_DROPPED] = { "dropped", "call", "dropped: the ring was full" },
+		[GPF_LOSS_MISSED] = { "missed", "call",
+				      "missed while the journal was down or stalled" },
+		[GPF_LOSS_UNFINISHED] = { "unfinished", "gap",
+					  "left by writers that died in mid-call" },
+		[GPF_LOSS_CORRUPT] = { "corrupt", "record", "skipped as corrupt" },
+	};
+	char message[128];
+	struct gpf_loss loss = { kind, reader->losses[kind], words[kind].name, message };
+
+	snprintf(message, sizeof(message), "%" PRIu64 " %s%s %s", loss.count, words[kind].unit,
+		 loss.count == 1 ? "" : "s", words[kind].what);
+	for_each_sink(sink, reader) sink->loss(sink, &reader->stream, &loss);
+	reader->losses[kind] = 0;
+}
+
+void gpf_commit_batch(struct gpf_reader *reader, bool backlog)
+{
+	struct gpf_mark mark = gpf_lines_mark(reader);
+
+	for (enum gpf_loss_kind kind = 0; kind < GPF_LOSS_KINDS; kind++)
+		if (reader->losses[kind])
+			report(reader, kind);
+	for_each_sink(sink, reader) sink->commit(sink, &reader->stream, backlog);
+	mark.read = reader->read > reader->replay ? reader->read : reader->replay;
+	mark.dropped = reader->dropped;
+	gpf_mark_store(&reader->cursor->at, &mark);
+	gpf_beat(reader);
+}

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: MIT
+/* One ring's turn: which records to read, and when to look again. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include <gpuprintf/ioctl.h>
+
+#include "reader/reader.h"
+
+/* A turn ends after about this long, so that other rings get theirs. */
+#define TURN (5 * GPF_MS)
+#define MIN_POLL (100 * GPF_US)
+#define MAX_POLL (16 * GPF_MS)
+/* How often a busy ring is searched for drops and for records behind a gap. */
+#define SEARCH_INTERVAL (100 * GPF_MS)
+/* How long an unfinished line waits for the rest, not counting time under backlog. */
+#define LINE_WAIT (500 * GPF_MS)
+/* A killed process's descriptors close before its GPU stops. */
+#define LINGER (100 * GPF_MS)
+
+/* The length of the record committed at @pos, or 0. */
+static uint32_t committed(const struct gpf_reader *reader, uint64_t pos)
+{
+	/* Pairs with the release in gpf_commit(): the record is complete. */
+	uint64_t tag = gpf_acquire(gpf_tag_at(reader->map, reader->source.slots, pos));
+
+	return GPF_TAG_NAMES(tag, pos) ? GPF_TAG_SLOTS(tag) : 0;
+}
+
+/* Returns the slots that the item takes. */
+static uint32_t add_item(struct gpf_batch *batch, uint64_t pos, uint32_t slots)
+{
+	struct gpf_item *item = &batch->items[batch->count++];
+
+	item->pos = pos;
+	item->corrupt = slots > GPF_MAX_RECORD_SLOTS(batch->reader->source.slots);
+	item->slots = item->corrupt ? 1 : slots;
+	return item->slots;
+}
+
+/* Returns false if the records were freed while they were being copied. */
+static bool deliver_batch(struct gpf_reader *reader, struct gpf_batch *batch, bool early)
+{
+	for (;;) {
+		if (gpf_catch_up(reader))
+			return false;
+		gpf_deliver(reader, batch, early);
+		gpf_commit_batch(reader, committed(reader, reader->read));
+		for (unsigned int i = batch->first; early && i < batch->formatted; i++)
+			if (batch->items[i].has_text)
+				gpf_release(gpf_done_at(reader, batch->items[i].pos),
+					    gpf_done_value(reader, batch->items[i].pos));
+		if (batch->formatted == batch->count)
+			return true;
+		gpf_batch_format(batch);
+	}
+}
+
+/* Delivers records in order from the cursor on. Returns true if it ran out of them. */
+static bool read_in_order(struct gpf_reader *reader, struct gpf_pool *pool, uint64_t now)
+{
+	uint64_t pos = reader->read, deadline = now + TURN;
+	struct gpf_batch *batch;
+	bool valid = true;
+
+	for (;;) {
+		while (valid && now < deadline && committed(reader, pos) &&
+		       (batch = gpf_pool_next(pool))) {
+			uint64_t start = pos;
+			uint32_t slots;
+
+			batch->reader = reader;
+			while (pos - start < GPF_BATCH_SLOTS && (slots = committed(reader, pos)))
+				pos += add_item(batch, pos, slots);
+			gpf_pool_submit(pool);
+		}
+		batch = gpf_pool_take(pool);
+		if (!batch)
+			return valid && !committed(reader, reader->read);
+		valid = valid && deliver_batch(reader, batch, false);
+		now = reader->active_at = gpf_now(CLOCK_MONOTONIC);
+		gpf_free_space(reader, now);
+	}
+}
+
+/*
+ * Delivers the records behind a writer that has stopped in mid-record. The
+ * search runs downwards: going up, it could miss a thread's first call, which
+ * commits just behind it, and then find that thread's second.
+ */
+static void read_behind_gap(struct gpf_reader *reader, struct gpf_pool *pool)
+{
+	uint32_t slots = reader->source.slots, i;
+	uint64_t base = reader->read;
+	uint8_t *found = NULL;
+
+	for (i = slots; i--;) {
+		if (!committed(reader, base + i) ||
+		    gpf_acquire(gpf_done_at(reader, base + i)) == gpf_done_value(reader, base + i))
+			continue;
+		if (!found && !(found = calloc(slots / 8, 1)))
+			return;
+		found[i / 8] |= 1 << i % 8;
+	}
+	for (i = 0; found && i < slots;) {
+		struct gpf_batch *batch = gpf_pool_next(pool);
+		uint32_t size = 0, n;
+
+		batch->reader = reader;
+		for (; i < slots && size < GPF_BATCH_SLOTS; i++)
+			if (found[i / 8] >> i % 8 & 1 && (n = committed(reader, base + i)))
+				size += add_item(batch, base + i, n);
+		gpf_pool_submit(pool);
+		if (!deliver_batch(reader, gpf_pool_take(pool), true))
+			break;
+	}
+	free(found);
+}
+
+/* With no writer left, a gap will never fill. Returns true if there is a record beyond it. */
+static bool skip_gap(struct gpf_reader *reader)
+{
+	for (uint64_t pos = reader->read; pos < reader->final_end; pos++) {
+		if (committed(reader, pos)) {
+			reader->losses[GPF_LOSS_UNFINISHED] += pos > reader->read;
+			reader->read = pos;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool count_drops(struct gpf_reader *reader)
+{
+	uint64_t total = gpf_dropped(reader->map);
+
+	if (total <= reader->dropped)
+		return false;
+	reader->losses[GPF_LOSS_DROPPED] += total - reader->dropped;
+	reader->dropped = total;
+	return true;
+}
+
+/* Delivers the unfinished lines that have waited long enough, or that keep the ring full. */
+static bool expire_lines(struct gpf_reader *reader)
+{
+	uint64_t held = gpf_lines_mark(reader).pos, slots = reader->source.slots;
+	bool pinned = reader->read - held + GPF_MAX_RECORD_SLOTS(slots) > slots &&
+		      gpf_acquire(&reader->map->wanted) > held;
+
+	return gpf_lines_force(reader, pinned ? held + slots / 16 : 0,
+			       reader->idle > LINE_WAIT ? reader->idle - LINE_WAIT : 0);
+}
+
+/* The module's ring can reach the daemon before its producer has described it. */
+static bool start(struct gpf_reader *reader)
+{
+	struct gpf_ring_info *info = &reader->stream.info;
+	struct gpf_mark mark = gpf_mark_load(&reader->cursor->at);
+
+	if (!gpf_acquire(&reader->map->info.magic))
+		return false;
+	*info = reader->map->info;
+	info->device[sizeof(info->device) - 1] = info->job[sizeof(info->job) - 1] = '\0';
+	reader->started = true;
+	reader->read = mark.pos;
+	reader->calls = mark.calls;
+	reader->replay = mark.read;
+	reader->dropped = mark.dropped;
+	reader->tail = gpf_acquire(&reader->map->tail);
+	reader->flush = gpf_acquire(&reader->cursor->flushed);
+	gpf_release(&reader->leads,
+		    reader->index == GPF_READER_LOCAL || !(info->readers & 1u << GPF_READER_LOCAL));
+	if (info->magic == GPF_RING_MAGIC && info->version == GPF_RING_VERSION)
+		return true;
+	reader->losses[GPF_LOSS_CORRUPT]++;
+	gpf_commit_batch(reader, false);
+	reader->finished = true;
+	return false;
+}
+
+static bool writers_are_gone(const struct gpf_reader *reader, bool busy, uint64_t now)
+{
+	return gpf_acquire(&reader->map->closed) ||
+	       (reader->gone_at && (!busy || reader->stream.info.api == GPF_API_HOST ||
+				    now >= reader->gone_at + LINGER));
+}
+
+/* When to look at a ring that has nothing to read. */
+static uint64_t next_look(struct gpf_reader *reader, bool busy, bool held_back, uint64_t now)
+{
+	uint64_t poll = now + gpf_clamp((now - reader->active_at) / 8, MIN_POLL, MAX_POLL);
+	__u64 pos = reader->read;
+
+	if (!busy)
+		return TAILQ_EMPTY(&reader->lines.queue) ? GPF_NEVER : now + SEARCH_INTERVAL;
+	/* The module watches for records, but not for the other cursor or a full ring. */
+	if (reader->source.kick_fd >= 0 || held_back || reader->gone_at ||
+	    !TAILQ_EMPTY(&reader->lines.queue) || ioctl(reader->source.ring_fd, GPF_IOC_ARM, &pos))
+		return poll;
+	return reader->searched_at + SEARCH_INTERVAL;
+}
+
+void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
+{
+	uint64_t now = gpf_now(CLOCK_MONOTONIC), tail = reader->tail, asked;
+	bool busy, empty, flushed, news = false, held_back;
+
+	if (!reader->started && !start(reader)) {
+		reader->finished |= reader->gone_at != 0;
+		reader->due = GPF_NEVER;
+		return;
+	}
+	/* All of these are read before any commit word: they speak of the records before them. */
+	busy = gpf_acquire(&reader->map->busy);
+	asked = gpf_acquire(&reader->map->flush);
+	reader->stream.flags = gpf_acquire(&reader->map->flags);
+	gpf_catch_up(reader);
+	if (!reader->final_end && writers_are_gone(reader, busy, now))
+		reader->final_end = reader->read + reader->source.slots;
+	/* Writers may go on for ever, but what preceded the request is within one lap. */
+	if (!reader->flush_end && asked != reader->flush) {
+		reader->flush = asked;
+		reader->flush_end = reader->read + reader->source.slots;
+	}
+	if (reader->slept_at)
+		reader->idle += now - reader->slept_at;
+
+	empty = read_in_order(reader, pool, now);
+	now = gpf_now(CLOCK_MONOTONIC);
+	if (reader->final_end)
+		reader->finished =
+			reader->read >= reader->final_end || (empty && !skip_gap(reader));
+	flushed = reader->finished || (reader->flush_end && !reader->final_end &&
+				       (empty || reader->read >= reader->flush_end));
+	if (flushed || (empty && !busy) || now >= reader->searched_at + SEARCH_INTERVAL) {
+		if (empty && !reader->final_end)
+			read_behind_gap(reader, pool);
+		news = count_drops(reader);
+		reader->searched_at = now;
+	}
+	if (flushed)
+		news |= gpf_lines_force(reader, GPF_NEVER, 0);
+	else if (empty)
+		news |= expire_lines(reader);
+	if (news)
+		gpf_commit_batch(reader, false);
+	held_back = gpf_free_space(reader, now);
+	if (flushed) {
+		reader->flush_end = 0;
+		/* Pairs with the acquire in gpf_flush_ring(). A finished ring owes nothing more. */
+		gpf_release(&reader->cursor->flushed, reader->finished ? GPF_NEVER : reader->flush);
+		gpf_wake_producer(reader);
+	}
+
+	now = gpf_now(CLOCK_MONOTONIC);
+	if (reader->tail != tail)
+		reader->active_at = now;
+	reader->slept_at =
+		empty && gpf_acquire(&reader->map->wanted) <= gpf_acquire(&reader->map->tail) ?
+			now :
+			0;
+	if (!empty || reader->final_end || asked != reader->flush)
+		reader->due = 0;
+	else
+		reader->due = next_look(reader, busy, held_back, now);
+}

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Joins each thread's calls into lines. An unfinished line holds the cursor at
+ * its first record, so a reader that is killed loses none of it.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include <gpuprintf/hash.h>
+
+#include "reader/reader.h"
+
+/* Enough for every thread that a large GPU holds at once to be in mid-line. */
+#define BUCKETS (1u << 18)
+#define MAX_BYTES (128u << 20)
+
+struct gpf_partial {
+	TAILQ_ENTRY(gpf_partial) link;
+	struct gpf_partial *next; /* in its bucket */
+	struct gpf_origin origin;
+	uint64_t pos; /* the reader's position, calls and idle time when the line began */
+	uint64_t calls;
+	uint64_t idle;
+	char *text;
+	size_t length;
+	char file[];
+};
+
+static bool same_thread(const struct gpf_origin *a, const struct gpf_origin *b)
+{
+	return !memcmp(a->thread, b->thread, sizeof(a->thread)) &&
+	       !memcmp(a->block, b->block, sizeof(a->block)) && a->launch == b->launch &&
+	       a->to_stderr == b->to_stderr;
+}
+
+/* The link that points at the thread's line, or at NULL. */
+static struct gpf_partial **find(const struct gpf_lines *lines, const struct gpf_origin *origin)
+{
+	uint64_t hash = gpf_hash_add(GPF_HASH_START, origin->launch);
+	struct gpf_partial **link;
+
+	for (int axis = 0; axis < 3; axis++)
+		hash = gpf_hash_add(gpf_hash_add(hash, origin->block[axis]), origin->thread[axis]);
+	link = &lines->buckets[(hash * 0x9e3779b97f4a7c15ull >> 40) % BUCKETS];
+	while (*link && !same_thread(&(*link)->origin, origin))
+		link = &(*link)->next;
+	return link;
+}
+
+static size_t footprint(const struct gpf_partial *partial)
+{
+	return sizeof(*partial) + strlen(partial->file) + partial->length;
+}
+
+static void discard(struct gpf_lines *lines, struct gpf_partial *partial)
+{
+	*find(lines, &partial->origin) = partial->next;
+	TAILQ_REMOVE(&lines->queue, partial, link);
+	lines->bytes -= footprint(partial);
+	free(partial->text);
+	free(partial);
+}
+
+static void finish(struct gpf_reader *reader, struct gpf_partial *partial, bool unfinished,
+		   bool muted)
+{
+	struct gpf_line line = { partial->origin, partial->text, partial->length, unfinished };
+
+	if (!muted)
+		gpf_deliver_line(reader, &line);
+	discard(&reader->lines, partial);
+}
+
+static bool append(struct gpf_lines *lines, struct gpf_partial *partial, const char *text,
+		   size_t length)
+{
+	char *grown = realloc(partial->text, partial->length + length + 1);
+
+	if (!grown)
+		return false;
+	memcpy(grown + partial->length, text, length);
+	partial->text = grown;
+	partial->length += length;
+	lines->bytes += length;
+	return true;
+}
+
+static bool begin(struct gpf_reader *reader, const struct gpf_line *line)
+{
+	size_t file_size = strlen(line->origin.file) + 1;
+	struct gpf_lines *lines = &reader->lines;
+	struct gpf_partial *partial;
+
+	if (!lines->buckets && !(lines->buckets = calloc(BUCKETS, sizeof(struct gpf_partial *))))
+		return false;
+	partial = calloc(1, sizeof(*partial) + file_size);
+	if (!partial)
+		return false;
+	partial->origin = line->origin;
+	partial->origin.file = memcpy(partial->file, line->origin.file, file_size);
+	partial->pos = reader->read;
+	partial->calls = reader->calls;
+	partial->idle = reader->idle;
+	*find(lines, &line->origin) = partial;
+	TAILQ_INSERT_TAIL(&lines->queue, partial, link);
+	lines->bytes += footprint(partial);
+	if (append(lines, partial, line->text, line->length))
+		return true;
+	discard(lines, partial);
+	return false;
+}
+
+void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const char *text,
+		   size_t length, bool muted)
+{
+	struct gpf_lines *lines = &reader->lines;
+	struct gpf_partial *partial = TAILQ_EMPTY(&lines->queue) ? NULL : *find(lines, origin);
+	const char *end = text + length;
+
+	for (origin->part = 0; text < end; partial = NULL) {
+		const char *newline = memchr(text, '\n', (size_t)(end - text));
+		struct gpf_line line = { *origin, text, (size_t)((newline ? newline : end) - text),
+					 !newline };
+
+		text = newline ? newline + 1 : end;
+		if (partial && append(lines, partial, line.text, line.length)) {
+			if (newline || partial->length >= GPF_MAX_TEXT)
+				finish(reader, partial, !newline, muted);
+			continue;
+		}
+		/* Without memory, pieces go out as they are. */
+		if (partial)
+			finish(reader, partial, true, muted);
+		if ((newline || !begin(reader, &line)) && !muted)
+			gpf_deliver_line(reader, &line);
+		origin->part++;
+	}
+	while (lines->bytes > MAX_BYTES)
+		finish(reader, TAILQ_FIRST(&lines->queue), true, muted);
+}
+
+bool gpf_lines_force(struct gpf_reader *reader, uint64_t pos, uint64_t idle)
+{
+	struct gpf_partial *oldest;
+	bool any = false;
+
+	while ((oldest = TAILQ_FIRST(&reader->lines.queue)) &&
+	       (oldest->pos < pos || oldest->idle < idle)) {
+		finish(reader, oldest, true, false);
+		any = true;
+	}
+	return any;
+}
+
+struct gpf_mark gpf_lines_mark(const struct gpf_reader *reader)
+{
+	const struct gpf_partial *oldest = TAILQ_FIRST(&reader->lines.queue);
+
+	if (oldest)
+		return (struct gpf_mark){ .pos = oldest->pos, .calls = oldest->calls };
+	return (struct gpf_mark){ .pos = reader->read, .calls = reader->calls };
+}
+
+void gpf_lines_free(struct gpf_lines *lines)
+{
+	while (!TAILQ_EMPTY(&lines->queue))
+		discard(lines, TAILQ_FIRST(&lines->queue));
+	free(lines->buckets);
+}

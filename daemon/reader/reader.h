@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: MIT */
+/* What the files of the reader core share. Everything behind gpf_reader.map is untrusted. */
+#ifndef GPF_READER_READER_H
+#define GPF_READER_READER_H
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "core/util.h"
+#include "format/format.h"
+#include "reader/loop.h"
+
+#define GPF_NEVER UINT64_MAX
+/* Sites are at least a header apart. */
+#define GPF_MAX_SITES (GPF_TABLE_SIZE / sizeof(struct gpf_site))
+
+/* A call site, checked and compiled. */
+struct gpf_known_site {
+	struct gpf_format *format;
+	struct gpf_site header;
+	char file[];
+};
+
+/* One record of a batch. */
+struct gpf_item {
+	uint64_t pos;
+	uint32_t slots;
+	uint32_t lanes; /* how many calls it holds */
+	bool has_text; /* not corrupt, of an unknown type, or delivered before */
+	bool corrupt;
+	struct gpf_record header;
+	struct gpf_site site;
+	const char *file; /* NULL if the site was inline: then it is at name in the batch's names */
+	uint32_t name;
+};
+
+#define GPF_BATCH_SLOTS 1024
+
+/* Records that are formatted together, and then delivered and committed together. */
+struct gpf_batch {
+	struct gpf_reader *reader;
+	unsigned int count;
+	unsigned int first; /* items from first to formatted have their text here */
+	unsigned int formatted;
+	struct gpf_item items[GPF_BATCH_SLOTS];
+	struct gpf_text text;
+	struct gpf_text names;
+	uint32_t ends[GPF_BATCH_SLOTS * GPF_MAX_LANES];
+
+	struct gpf_text record; /* the private copy that is checked and used */
+	struct gpf_text inline_bytes; /* the last inline site, which the next is likely to repeat */
+	struct gpf_known_site *inline_site;
+};
+
+/* The lines that threads have begun and not ended, oldest first. */
+struct gpf_lines {
+	TAILQ_HEAD(, gpf_partial) queue;
+	struct gpf_partial **buckets;
+	size_t bytes;
+};
+
+/* What the local reader knows of the journal's reader. */
+struct gpf_follower {
+	uint64_t beat;
+	uint64_t pos;
+	uint64_t beat_at;
+	uint64_t moved_at;
+};
+
+struct gpf_reader {
+	struct gpf_source source;
+	struct gpf_stream stream;
+	struct gpf_sink *sinks;
+	struct gpf_ring *map;
+	struct gpf_cursor *cursor;
+	unsigned int index; /* GPF_READER_* */
+	bool started; /* stream.info is known */
+	bool leads;
+
+	uint64_t read; /* the next position */
+	uint64_t calls; /* in the records before it */
+	uint64_t replay; /* a predecessor delivered what is before this, but for unfinished lines */
+	uint64_t dropped; /* calls reported as dropped */
+	uint64_t losses[GPF_LOSS_KINDS]; /* not yet reported */
+	uint64_t tail; /* as last published */
+	uint64_t flush; /* the request being served */
+	uint64_t flush_end;
+	struct gpf_lines lines;
+	struct gpf_follower follower;
+
+	pthread_mutex_t sites_lock;
+	struct gpf_known_site *sites[GPF_MAX_SITES];
+	size_t sites_size;
+
+	/* Times are CLOCK_MONOTONIC. */
+	uint64_t due;
+	uint64_t active_at; /* the last record or kick */
+	uint64_t searched_at; /* the last look for drops and for records behind a gap */
+	uint64_t gone_at; /* 0 while the producer lives */
+	uint64_t final_end; /* 0 until no writer can run; then where reading stops */
+	uint64_t slept_at; /* 0 unless the last pass ran out of records */
+	uint64_t idle; /* ns spent with nothing to read: the clock of unfinished lines */
+	bool finished;
+	LIST_ENTRY(gpf_reader) link;
+};
+
+static inline uint32_t *gpf_done_at(const struct gpf_reader *reader, uint64_t pos)
+{
+	uint32_t slots = reader->source.slots;
+
+	return (uint32_t *)((char *)reader->map + GPF_DONE_OFFSET(slots)) +
+	       (size_t)reader->index * slots + (pos & (slots - 1));
+}
+
+/* What gpf_done_at() holds for a record that was delivered ahead of the cursor. */
+static inline uint32_t gpf_done_value(const struct gpf_reader *reader, uint64_t pos)
+{
+	return (uint32_t)(pos >> __builtin_ctz(reader->source.slots)) + 1;
+}
+
+/* decode.c: copies, checks and formats records. Any thread may. */
+/* Formats items from batch->formatted on: at least one, and fewer than all if the text is long. */
+void gpf_batch_format(struct gpf_batch *batch);
+void gpf_batch_free(struct gpf_batch *batch);
+void gpf_sites_free(struct gpf_reader *reader);
+
+/* deliver.c: hands text to the sinks. */
+/* Items that are @early lie behind a gap: the reader's position stays where it is. */
+void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool early);
+void gpf_deliver_line(struct gpf_reader *reader, const struct gpf_line *line);
+/* Reports losses, waits for the sinks, and saves the cursor. */
+void gpf_commit_batch(struct gpf_reader *reader, bool backlog);
+
+/* lines.c: joins each thread's pieces. */
+/* Takes one call's text. @muted rebuilds unfinished lines without delivering finished ones. */
+void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const char *text,
+		   size_t length, bool muted);
+/* Delivers the unfinished lines that began before @pos, or before @idle on the reader's clock. */
+bool gpf_lines_force(struct gpf_reader *reader, uint64_t pos, uint64_t idle);
+/* Where a successor would have to start to rebuild the unfinished lines. */
+struct gpf_mark gpf_lines_mark(const struct gpf_reader *reader);
+void gpf_lines_free(struct gpf_lines *lines);
+
+/* space.c: frees slots for the writers. */
+void gpf_beat(struct gpf_reader *reader);
+void gpf_wake_producer(struct gpf_reader *reader);
+/* Returns true if the journal's reader is holding space back. */
+bool gpf_free_space(struct gpf_reader *reader, uint64_t now);
+/* For the journal's reader: skips what the local one has freed. Returns true if it did. */
+bool gpf_catch_up(struct gpf_reader *reader);
+
+/* pool.c: a queue of batches, formatted by helper threads and taken back in order. */
+struct gpf_pool;
+struct gpf_pool *gpf_pool_new(unsigned int threads);
+void gpf_pool_free(struct gpf_pool *pool);
+/* An empty batch to fill and submit, or NULL if the queue is full. */
+struct gpf_batch *gpf_pool_next(struct gpf_pool *pool);
+void gpf_pool_submit(struct gpf_pool *pool);
+/* The oldest batch, formatted; it stays valid until the next gpf_pool_next(). NULL if none. */
+struct gpf_batch *gpf_pool_take(struct gpf_pool *pool);
+
+/* drain.c: one turn for one ring. Sets reader->due, and reader->finished at the end. */
+void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool);
+
+/* heartbeat.c: calls @beat a few times a second for as long as the main thread is at work. */
+struct gpf_heartbeat;
+struct gpf_heartbeat *gpf_heartbeat_new(void (*beat)(void *data), void *data);
+void gpf_heartbeat_free(struct gpf_heartbeat *heartbeat);
+void gpf_heartbeat_set(struct gpf_heartbeat *heartbeat, bool working);
+
+#endif

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Two cursors, one tail. The leading reader folds both cursors into the tail
+ * and the beat that writers read, so a GPU deals with one reader whatever the mode.
+ */
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+
+#include <gpuprintf/ioctl.h>
+
+#include "reader/reader.h"
+
+/* How long the journal's reader may hold up a full ring before it is passed over. */
+#define DOWN_LIMIT (5 * GPF_SECOND)
+#define STALL_LIMIT (30 * GPF_SECOND)
+
+/* The heartbeat's thread calls this too. */
+void gpf_beat(struct gpf_reader *reader)
+{
+	__atomic_fetch_add(&reader->cursor->beat, 1, __ATOMIC_RELAXED);
+	if (gpf_acquire(&reader->leads))
+		__atomic_fetch_add(&reader->map->beat, 1, __ATOMIC_RELAXED);
+}
+
+void gpf_wake_producer(struct gpf_reader *reader)
+{
+	if (reader->source.wake_fd >= 0)
+		eventfd_write(reader->source.wake_fd, 1);
+	else
+		ioctl(reader->source.ring_fd, GPF_IOC_WAKE);
+}
+
+/* Has the journal's reader, which is at @pos and should be at @goal, used up its grace? */
+static bool is_overdue(struct gpf_reader *reader, uint64_t pos, uint64_t goal, uint64_t now)
+{
+	uint64_t beat = gpf_acquire(&reader->map->cursor[GPF_READER_JOURNAL].beat);
+	struct gpf_follower *follower = &reader->follower;
+
+	if (pos >= goal) {
+		follower->moved_at = 0;
+		return false;
+	}
+	if (!follower->moved_at || pos != follower->pos)
+		follower->moved_at = follower->beat_at = now;
+	if (beat != follower->beat)
+		follower->beat_at = now;
+	follower->pos = pos;
+	follower->beat = beat;
+	/* If no other output has the lines, a stalled journal is waited for as a pipe would be. */
+	return now - follower->beat_at >= DOWN_LIMIT ||
+	       (now - follower->moved_at >= STALL_LIMIT && reader->stream.flags & GPF_RING_COVERED);
+}
+
+bool gpf_free_space(struct gpf_reader *reader, uint64_t now)
+{
+	struct gpf_ring *map = reader->map;
+	struct gpf_mark mine = gpf_mark_load(&reader->cursor->at);
+	bool wanted = gpf_acquire(&map->wanted) > reader->tail;
+	uint64_t tail = mine.pos;
+
+	if (!reader->leads)
+		return false;
+	if (reader->index == GPF_READER_LOCAL &&
+	    reader->stream.info.readers & 1u << GPF_READER_JOURNAL) {
+		uint64_t journal = gpf_mark_load(&map->cursor[GPF_READER_JOURNAL].at).pos;
+
+		/* Only a full ring passes the journal over: an outage that fits costs nothing. */
+		if (is_overdue(reader, journal, mine.pos, now) && wanted && !reader->gone_at &&
+		    !reader->final_end)
+			gpf_mark_store(&map->passed, &mine);
+		else
+			tail = gpf_clamp(journal, 0, mine.pos);
+	}
+	if (tail > reader->tail) {
+		reader->tail = tail;
+		/* Pairs with the acquire in gpf_poll(), and comes after passed. */
+		gpf_release(&map->tail, tail);
+		if (wanted)
+			gpf_wake_producer(reader);
+	}
+	if (reader->tail >= mine.pos)
+		return false;
+	/* Space is on its way, one way or the other. */
+	__atomic_fetch_add(&map->beat, 1, __ATOMIC_RELAXED);
+	return true;
+}
+
+bool gpf_catch_up(struct gpf_reader *reader)
+{
+	struct gpf_mark passed;
+
+	if (reader->leads)
+		return false;
+	/* Whatever was copied before this is whole, unless passed has moved beyond it. */
+	gpf_read_barrier();
+	passed = gpf_mark_load(&reader->map->passed);
+	if (passed.pos <= reader->read)
+		return false;
+	gpf_lines_force(reader, GPF_NEVER, 0);
+	if (passed.calls > reader->calls)
+		reader->losses[GPF_LOSS_MISSED] += passed.calls - reader->calls;
+	reader->read = passed.pos;
+	reader->calls = passed.calls;
+	gpf_commit_batch(reader, true);
+	return true;
+}
