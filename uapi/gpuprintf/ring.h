@@ -11,7 +11,7 @@
  *
  * Positions count slots and only grow; position p lives in slot p % slots.
  * "Writers" are GPU or host threads, "the producer" is their process's host
- * code. Nobody does a read-modify-write here, since PCIe may not carry one.
+ * code. No device does a read-modify-write here, since PCIe may not carry one.
  * Readers and the module trust none of it. docs/architecture.md has the protocol.
  *
  * Reserved fields are zero. They may gain a meaning without a new version.

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: MIT
+LOCAL_READER := $(O)/lib/gpuprintf/gpuprintf-read
+
+$(LOCAL_READER): $(call objects,daemon/local/*.c daemon/reader/*.c) $(FORMAT_OBJS)
+	$(call say,LD)
+	$(Q)$(link) -ljson-c
+
+# Nothing prints without it.
+$(LIB): | $(LOCAL_READER)
+ALL += $(LOCAL_READER)

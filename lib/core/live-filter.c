@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+/* The process's filter: GPUPRINTF_FILTER at first, then what "gpuprintf filter" writes. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "core/filter.h"
+#include "core/producer.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* The filter in force. A forked child starts with its parent's. */
+static struct gpf_filter_page current;
+static struct gpf_filter_page *page = &current;
+static int page_fd = -1;
+
+static void read_environment(void)
+{
+	const char *text = secure_getenv("GPUPRINTF_FILTER");
+	struct gpf_filter_error error;
+	struct gpf_filter filter;
+
+	current.seq = 2;
+	if (text && gpf_filter_parse(text, &filter, &error))
+		gpf_warn("GPUPRINTF_FILTER: column %zu: %s; keeping every line", error.column,
+			 error.reason);
+	else if (text)
+		snprintf(current.text, sizeof(current.text), "%s", text);
+}
+
+/* Without the page the filter still works, but cannot be changed. */
+static void share(void)
+{
+	void *map = MAP_FAILED;
+
+	page_fd = gpf_own_fd(memfd_create(GPF_FILTER_MEMFD, MFD_CLOEXEC | MFD_ALLOW_SEALING));
+	if (page_fd >= 0 && write(page_fd, &current, sizeof(current)) == sizeof(current) &&
+	    !fcntl(page_fd, F_ADD_SEALS, F_SEAL_SHRINK))
+		map = mmap(NULL, sizeof(current), PROT_READ, MAP_SHARED, page_fd, 0);
+	if (map == MAP_FAILED)
+		gpf_close(&page_fd);
+	else
+		gpf_release(&page, map);
+}
+
+void gpf_filter_start(void)
+{
+	pthread_mutex_lock(&lock);
+	if (!current.seq)
+		read_environment();
+	if (page_fd < 0)
+		share();
+	pthread_mutex_unlock(&lock);
+}
+
+void gpf_filter_forget(void)
+{
+	pthread_mutex_init(&lock, NULL);
+	if (page != &current)
+		munmap(page, sizeof(*page));
+	page = &current;
+	gpf_close(&page_fd);
+}
+
+void gpf_filter_apply(struct gpf_producer *ring)
+{
+	const struct gpf_filter_page *shared = gpf_acquire(&page);
+	uint32_t seq = gpf_acquire(&shared->seq);
+	struct gpf_filter_error error;
+	struct gpf_filter_page copy;
+	struct gpf_filter filter;
+	bool taken = false;
+
+	if (seq == gpf_acquire(&ring->filter_seq) || seq & 1)
+		return;
+	pthread_mutex_lock(&lock);
+	copy = *shared;
+	copy.text[GPF_FILTER_MAX_TEXT] = '\0';
+	gpf_read_barrier();
+	if (gpf_acquire(&shared->seq) == seq && !gpf_filter_parse(copy.text, &filter, &error)) {
+		current = copy;
+		/* A call that races with this may see terms of both filters. */
+		ring->writer.filter = filter;
+		gpf_release(&ring->filter_seq, seq);
+		taken = true;
+	}
+	pthread_mutex_unlock(&lock);
+	if (taken && ring->ops.set_filter)
+		ring->ops.set_filter(ring->device, &filter);
+}

@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: MIT
+/* gpuprintf() on host threads. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <gpuprintf.h>
+#include <gpuprintf/arch/cpu.h>
+#include <gpuprintf/filter.h>
+#include <gpuprintf/hash.h>
+#include <gpuprintf/scan.h>
+
+#include "core/producer.h"
+
+#define SITE_BITS 12
+#define SITE_PROBES 16
+
+/* How to read a format's arguments from a va_list. */
+struct signature {
+	unsigned int nargs;
+	uint32_t flags;
+	bool needs_libc; /* it has conversions whose arguments a ring cannot carry */
+	uint8_t types[GPF_MAX_ARGS];
+	uint32_t precisions[GPF_MAX_ARGS];
+};
+
+/* A call site that has been seen before. Only calls changes once it is in the table. */
+struct site {
+	const char *format; /* NULL where formats are made at run time */
+	const char *file;
+	unsigned int line;
+	int level;
+	uint32_t file_hash;
+	uint32_t id;
+	uint64_t calls;
+	struct signature signature;
+	char text[]; /* what format pointed at: an unloaded library's address may be used again */
+};
+
+struct gpf_producer *gpf_host_ring;
+static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool open_failed;
+static struct site *sites[1 << SITE_BITS];
+static __thread uint32_t thread_id __attribute__((tls_model("initial-exec")));
+
+void gpf_print_forget(void)
+{
+	pthread_mutex_init(&open_lock, NULL);
+	gpf_host_ring = NULL;
+	thread_id = 0;
+	for (size_t i = 0; i < GPF_ARRAY_SIZE(sites); i++) {
+		if (sites[i]) {
+			free(sites[i]);
+			sites[i] = NULL;
+		}
+	}
+}
+
+static struct gpf_producer *open_ring(void)
+{
+	const struct gpf_device_info info = { .api = GPF_API_HOST, .gpu = -1 };
+
+	pthread_mutex_lock(&open_lock);
+	if (!gpf_host_ring && !open_failed) {
+		gpf_release(&gpf_host_ring, gpf_ring_open(&info));
+		open_failed = !gpf_host_ring;
+	}
+	pthread_mutex_unlock(&open_lock);
+	return gpf_host_ring;
+}
+
+static bool needs_libc(const struct gpf_conversion *conv)
+{
+	return conv->position || (conv->letter && strchr("mCS", conv->letter)) ||
+	       (conv->length == 'l' && (conv->letter == 'c' || conv->letter == 's')) ||
+	       (conv->type == GPF_ARG_F64 && (conv->length == 'L' || conv->length == 'q'));
+}
+
+static void read_signature(const char *format, struct signature *signature)
+{
+	struct gpf_conversion conv;
+	bool stores = false;
+
+	signature->nargs = signature->flags = 0;
+	signature->needs_libc = false;
+	while ((format = gpf_scan(format, &conv))) {
+		stores |= conv.letter == 'n';
+		signature->needs_libc |= needs_libc(&conv);
+		for (unsigned int i = 0;
+		     !signature->needs_libc && i < conv.stars + (conv.type != GPF_ARG_OTHER); i++) {
+			if (signature->nargs == GPF_MAX_ARGS) {
+				signature->flags = GPF_SITE_EXCESS;
+				break;
+			}
+			signature->precisions[signature->nargs] = conv.precision;
+			signature->types[signature->nargs++] =
+				i < conv.stars ? GPF_ARG_I32 : conv.type;
+		}
+	}
+	/* libc would obey a %n. The formatter marks it, and the arguments that were not read. */
+	if (stores)
+		signature->needs_libc = false;
+}
+
+static struct gpf_site_desc describe(const struct site *site, const char *format,
+				     const struct signature *signature)
+{
+	return (struct gpf_site_desc){
+		.format = format,
+		.file = site->file,
+		.line = site->line,
+		.flags = signature->flags,
+		.level = (uint8_t)site->level,
+		.nargs = signature->nargs,
+		.types = signature->types,
+	};
+}
+
+static struct site *new_site(struct gpf_producer *ring, const struct site *key)
+{
+	size_t length = key->format ? strlen(key->format) : 0;
+	struct site *site = calloc(1, sizeof(*site) + length + 1);
+	struct gpf_site_desc desc;
+
+	if (!site)
+		return NULL;
+	site->format = key->format;
+	site->file = key->file;
+	site->line = key->line;
+	site->level = key->level;
+	site->file_hash = key->file ? gpf_file_hash(key->file) : 0;
+	site->id = GPF_SITE_INLINE;
+	if (!key->format)
+		return site;
+	memcpy(site->text, key->format, length);
+	read_signature(site->text, &site->signature);
+	desc = describe(site, site->text, &site->signature);
+	desc.format_length = length;
+	if (!site->signature.needs_libc)
+		site->id = gpf_ring_add_site(ring, &desc);
+	return site;
+}
+
+/* Returns NULL if the table has no room for it. */
+static struct site *find_site(struct gpf_producer *ring, const struct site *key)
+{
+	uint64_t hash = ((uintptr_t)key->format ^ (uintptr_t)key->file << 7) + key->line;
+
+	hash = hash * 0x9e3779b97f4a7c15ull >> (64 - SITE_BITS);
+	for (unsigned int i = 0; i < SITE_PROBES; i++) {
+		struct site **slot = &sites[(hash + i) % GPF_ARRAY_SIZE(sites)];
+		struct site *site = gpf_acquire(slot);
+
+		if (!site) {
+			struct site *made = new_site(ring, key);
+
+			if (!made ||
+			    __atomic_compare_exchange_n(slot, &site, made, false, __ATOMIC_ACQ_REL,
+							__ATOMIC_ACQUIRE))
+				return made;
+			free(made);
+		}
+		if (site->format == key->format && site->file == key->file &&
+		    site->line == key->line && site->level == key->level &&
+		    (!key->format || !strcmp(site->text, key->format)))
+			return site;
+	}
+	return NULL;
+}
+
+/* Host threads have no block or thread index, so those terms do not apply. */
+static bool is_wanted(const struct gpf_filter *filter, struct site *site)
+{
+	uint32_t active = filter->active;
+
+	return !(active & GPF_FILTER_LEVEL(site->level)) &&
+	       (!(active & GPF_FILTER_PLACE) ||
+		gpf_filter_place(filter, site->file_hash, site->line)) &&
+	       (!(active & GPF_FILTER_COUNT) ||
+		gpf_filter_count(filter, __atomic_fetch_add(&site->calls, 1, __ATOMIC_RELAXED)));
+}
+
+static int write_call(struct gpf_producer *ring, uint32_t id, struct gpf_site_desc *desc,
+		      const struct gpf_value *values)
+{
+	struct gpf_record header = { .site = id, .time = gpf_now(CLOCK_REALTIME) };
+
+	if (!thread_id)
+		thread_id = (uint32_t)gettid();
+	header.thread = thread_id;
+	if (id == GPF_SITE_INLINE)
+		desc->format_length = strnlen(desc->format, GPF_MAX_TEXT + 1);
+	return gpf_ring_write(ring, &header, desc, values);
+}
+
+static int write_args(struct gpf_producer *ring, const struct site *site, const char *format,
+		      const struct signature *signature, va_list args)
+{
+	struct gpf_site_desc desc = describe(site, format, signature);
+	struct gpf_value values[GPF_MAX_ARGS];
+	union {
+		uint64_t integer;
+		double real;
+	} cells[GPF_MAX_ARGS];
+
+	for (unsigned int i = 0; i < signature->nargs; i++) {
+		uint8_t type = signature->types[i];
+		const char *text;
+		uint32_t limit;
+
+		values[i].data = &cells[i];
+		if (type == GPF_ARG_F64) {
+			cells[i].real = va_arg(args, double);
+		} else if (GPF_CELL_SIZE(type) == 4) {
+			cells[i].integer = va_arg(args, unsigned int);
+		} else if (type != GPF_ARG_STR) {
+			cells[i].integer = va_arg(args, uint64_t);
+		} else {
+			text = va_arg(args, const char *);
+			limit = gpf_scan_limit(signature->precisions[i],
+					       i ? cells[i - 1].integer : 0);
+			cells[i].integer = 0;
+			values[i].data = text;
+			values[i].length =
+				text ? strnlen(text, gpf_clamp(limit, 0, GPF_MAX_TEXT + 1)) : 0;
+		}
+	}
+	return write_call(ring, site->id, &desc, values);
+}
+
+/* Long doubles, wide text, %m and positional arguments are formatted here and sent as text. */
+__attribute__((format(printf, 3, 0))) static int write_formatted(struct gpf_producer *ring,
+								 const struct site *site,
+								 const char *format, va_list args)
+{
+	static const struct signature one_string = { .nargs = 1, .types = { GPF_ARG_STR } };
+	struct gpf_site_desc desc = describe(site, "%s", &one_string);
+	char *text = malloc(GPF_MAX_TEXT + 2);
+	int length = text ? vsnprintf(text, GPF_MAX_TEXT + 2, format, args) : -1, result = -1;
+	struct gpf_value value = { text, gpf_clamp((size_t)length, 0, GPF_MAX_TEXT + 1) };
+
+	if (length < 0) {
+		gpf_ring_count_drops(ring, 1);
+	} else {
+		/* So that a line that is cut short still ends. */
+		if (length && format[strlen(format) - 1] == '\n') {
+			desc.format = "%s\n";
+			value.length -= length <= (int)GPF_MAX_TEXT;
+		}
+		result = write_call(ring, GPF_SITE_INLINE, &desc, &value);
+	}
+	free(text);
+	return result;
+}
+
+int gpuprintf_vprint(int level, const char *file, unsigned int line, int constant,
+		     const char *format, va_list args)
+{
+	struct gpf_producer *ring = gpf_acquire(&gpf_host_ring);
+	const struct signature *signature;
+	int saved = errno, result;
+	struct site key, *site;
+
+	if (!format || (!ring && !(ring = open_ring()))) {
+		errno = saved;
+		return -1;
+	}
+	key.format = constant ? format : NULL;
+	key.file = file;
+	key.line = line;
+	key.level = level & 7;
+	site = find_site(ring, &key);
+	if (!site) {
+		site = &key;
+		key.format = NULL;
+		key.file_hash = file ? gpf_file_hash(file) : 0;
+		key.id = GPF_SITE_INLINE;
+		key.calls = 0;
+	}
+	/* While nothing passes the ring stays idle, and nobody else looks for a new filter. */
+	if (ring->writer.filter.active || !gpf_acquire(&ring->ready))
+		gpf_filter_apply(ring);
+	if (!is_wanted(&ring->writer.filter, site)) {
+		errno = saved;
+		return 0;
+	}
+	if (__fpending(stdout))
+		gpf_flush_host();
+
+	signature = &site->signature;
+	if (!site->format) {
+		read_signature(format, &key.signature);
+		signature = &key.signature;
+	}
+	errno = saved;
+	if (signature->needs_libc)
+		result = write_formatted(ring, site, format, args);
+	else
+		result = write_args(ring, site, format, signature, args);
+	errno = saved;
+	return result;
+}
+
+int gpuprintf_print(int level, const char *file, unsigned int line, int constant,
+		    const char *format, ...)
+{
+	va_list args;
+	int result;
+
+	va_start(args, format);
+	result = gpuprintf_vprint(level, file, line, constant, format, args);
+	va_end(args);
+	return result;
+}

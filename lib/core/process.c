@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+/* What becomes of the rings at fork and at exit. */
+#include "core/producer.h"
+
+bool gpf_exiting;
+
+static void before_fork(void)
+{
+	struct gpf_producer *host = gpf_acquire(&gpf_host_ring);
+
+	/* The child has a reader of its own, and its lines belong after these. */
+	if (host && !gpf_settings()->drop)
+		gpf_ring_sync(host, false);
+	pthread_mutex_lock(&gpf_lock);
+}
+
+static void in_parent(void)
+{
+	pthread_mutex_unlock(&gpf_lock);
+}
+
+/* Holding the parent's descriptors would keep its readers waiting for this process too. */
+static void in_child(void)
+{
+	struct gpf_producer *ring;
+
+	gpf_for_each_ring(ring) {
+		/* The mapping was not inherited. The structure stays, for whoever points at it. */
+		ring->map = NULL;
+		gpf_memory_close(ring);
+	}
+	gpf_rings = NULL;
+	gpf_local_forget();
+	gpf_monitor_forget();
+	gpf_filter_forget();
+	gpf_print_forget();
+	pthread_rwlock_init(&gpf_rings_lock, NULL);
+	pthread_mutex_unlock(&gpf_lock);
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+	pthread_atfork(before_fork, in_parent, in_child);
+}
+
+/*
+ * This runs after the program's exit handlers and before stdio is flushed. The
+ * rings stay open, as other threads may still print. The journal is not waited
+ * for: the daemon or the module keeps the ring.
+ */
+__attribute__((destructor)) static void drain_at_exit(void)
+{
+	struct gpf_producer *ring;
+
+	gpf_release(&gpf_exiting, true);
+	pthread_rwlock_wrlock(&gpf_rings_lock);
+	gpf_for_each_ring(ring)
+		if (ring->mode == GPF_IN_SOCKET &&
+		    (ring->daemon_fd < 0 || !gpf_daemon_answer(ring, false)))
+			gpf_daemon_offer(ring);
+	pthread_rwlock_unlock(&gpf_rings_lock);
+
+	/* Only for reading, so that the monitor can replace a reader that dies meanwhile. */
+	pthread_rwlock_rdlock(&gpf_rings_lock);
+	gpf_for_each_ring(ring)
+		gpf_ring_sync(ring, gpf_acquire(&ring->busy));
+	pthread_rwlock_unlock(&gpf_rings_lock);
+}

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <gpuprintf/socket.h>
+
+#include "core/local-protocol.h"
+#include "core/settings.h"
+#include "core/util.h"
+
+static struct gpf_settings settings;
+
+static char *trim(char *text)
+{
+	size_t length;
+
+	while (isspace((unsigned char)*text))
+		text++;
+	for (length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
+		text[--length] = '\0';
+	return text;
+}
+
+/* A trimmed copy that lasts as long as the process, or NULL if the variable is unset or blank. */
+static char *variable(const char *name)
+{
+	static char *copies[24];
+	static unsigned int used;
+	const char *value = secure_getenv(name);
+	char *copy;
+
+	if (!value || used == GPF_ARRAY_SIZE(copies) || !(copies[used] = strdup(value)))
+		return NULL;
+	copy = trim(copies[used++]);
+	return *copy ? copy : NULL;
+}
+
+/* The index of the variable's value among @words, which end with NULL. The default is 0. */
+static unsigned int choice(const char *name, const char *const *words, const char *expected)
+{
+	const char *value = variable(name);
+
+	if (!value)
+		return 0;
+	for (unsigned int i = 0; words[i]; i++)
+		if (!strcasecmp(value, words[i]))
+			return i;
+	gpf_warn("%s: \"%s\" is not %s; using %s", name, value, expected, words[0]);
+	return 0;
+}
+
+static bool is_on(const char *name)
+{
+	static const char *const words[] = { "0",  "1",	    "no",   "yes", "off",
+					     "on", "false", "true", NULL };
+
+	return choice(name, words, "0 or 1") & 1;
+}
+
+static bool add_file(const char *path, bool json)
+{
+	int fd;
+
+	if (settings.nfiles == GPF_MAX_FILES) {
+		gpf_warn(
+			"GPUPRINTF_OUTPUT: \"%s\" is past the limit of %d files; writing to stdout",
+			path, GPF_MAX_FILES);
+		return false;
+	}
+	/* Appending lets the processes of one job share a file. */
+	fd = gpf_own_fd(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666));
+	if (fd < 0) {
+		gpf_warn("GPUPRINTF_OUTPUT: cannot open \"%s\": %s; writing to stdout", path,
+			 strerror(errno));
+		return false;
+	}
+	settings.files[settings.nfiles++] = (struct gpf_file){ fd, json, path };
+	return true;
+}
+
+static bool add_output(char *item)
+{
+	char *path = item;
+	const char *kind = trim(strsep(&path, ":"));
+
+	if (path && (!strcasecmp(kind, "file") || !strcasecmp(kind, "json")))
+		return add_file(trim(path), !strcasecmp(kind, "json"));
+	if (!path && !strcasecmp(kind, "stdout")) {
+		settings.local |= GPF_LOCAL_STDOUT;
+	} else if (!path && !strcasecmp(kind, "stderr")) {
+		settings.local |= GPF_LOCAL_STDERR;
+	} else if (!path && !strcasecmp(kind, "journal")) {
+		settings.journal = settings.journal_named = true;
+	} else if (path || *kind) {
+		gpf_warn(
+			"GPUPRINTF_OUTPUT: \"%s\" is not stdout, stderr, journal, file:PATH or json:PATH; writing to stdout",
+			kind);
+		return false;
+	}
+	return true;
+}
+
+static void read_outputs(void)
+{
+	char *list = variable("GPUPRINTF_OUTPUT"), *item;
+
+	while ((item = strsep(&list, ",")))
+		if (!add_output(item))
+			settings.local |= GPF_LOCAL_STDOUT;
+	if (!settings.local && !settings.journal && !settings.nfiles) {
+		settings.local = GPF_LOCAL_STDOUT;
+		settings.journal = true;
+	}
+}
+
+static void read_ring_size(void)
+{
+	static const char units[] = "kmg";
+	const char *value = variable("GPUPRINTF_RING_SIZE"), *unit;
+	unsigned long long count;
+	unsigned int shift = 0;
+	char *end;
+
+	if (!value)
+		return;
+	count = strtoull(value, &end, 10);
+	end = trim(end);
+	if (*end && (unit = strchr(units, tolower((unsigned char)*end)))) {
+		shift = 10 * (unsigned int)(unit - units + 1);
+		end += tolower((unsigned char)end[1]) == 'i' ? 2 : 1;
+	}
+	if (!isdigit((unsigned char)*value) || (*end && strcasecmp(end, "b") != 0) ||
+	    count > (uint64_t)GPF_MAX_SLOTS * GPF_SLOT_SIZE >> shift ||
+	    count << shift < (uint64_t)GPF_MIN_SLOTS * GPF_SLOT_SIZE) {
+		gpf_warn(
+			"GPUPRINTF_RING_SIZE: \"%s\" is not a size from 64K to 1G; using the default",
+			value);
+		return;
+	}
+	for (settings.slots = GPF_MIN_SLOTS; settings.slots * GPF_SLOT_SIZE < count << shift;)
+		settings.slots *= 2;
+}
+
+static const char *first_set(const char *const *names)
+{
+	const char *value = NULL;
+
+	while (*names && !value)
+		value = variable(*names++);
+	return value;
+}
+
+/* The innermost launcher's rank comes first: under srun, each torchrun has one Slurm rank. */
+static void read_labels(void)
+{
+	static const char *const ranks[] = { "RANK",	 "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
+					     "PMI_RANK", "SLURM_PROCID",	 NULL };
+	static const char *const jobs[] = { "SLURM_JOB_ID",   "TORCHELASTIC_RUN_ID",
+					    "PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
+					    "PMI_JOBID",      NULL };
+	const char *rank = first_set(ranks), *job = first_set(jobs);
+
+	settings.rank = -1;
+	if (rank) {
+		char *end;
+		long number = strtol(rank, &end, 10);
+
+		if (!*end && number >= 0 && number <= INT_MAX)
+			settings.rank = (int)number;
+	}
+	if (job)
+		snprintf(settings.job, sizeof(settings.job), "%s", job);
+}
+
+static void read_settings(void)
+{
+	static const char *const full[] = { "wait", "drop", NULL };
+	static const char *const modes[] = { "module", "socket", "private", NULL };
+
+	read_outputs();
+	read_ring_size();
+	read_labels();
+	settings.drop = choice("GPUPRINTF_FULL", full, "wait or drop");
+	settings.first_mode = choice("GPUPRINTF_MODE", modes, "module, socket or private");
+	if (is_on("GPUPRINTF_LINES"))
+		settings.local |= GPF_LOCAL_LINES;
+	if (is_on("GPUPRINTF_PREFIX"))
+		settings.local |= GPF_LOCAL_LINES | GPF_LOCAL_PREFIX;
+	settings.socket = variable("GPUPRINTF_SOCKET");
+	if (!settings.socket)
+		settings.socket = GPF_SOCKET_PATH;
+}
+
+const struct gpf_settings *gpf_settings(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, read_settings);
+	return &settings;
+}

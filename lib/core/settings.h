@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* The GPUPRINTF_* environment, read once. A bad value is reported and its default used. */
+#ifndef GPF_CORE_SETTINGS_H
+#define GPF_CORE_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define GPF_MAX_FILES 8
+
+/* In the order in which they are tried. */
+enum gpf_mode {
+	GPF_IN_MODULE,
+	GPF_IN_SOCKET,
+	GPF_IN_PRIVATE,
+};
+
+struct gpf_file {
+	int fd;
+	bool json;
+	const char *path;
+};
+
+struct gpf_settings {
+	uint32_t local; /* GPF_LOCAL_* */
+	bool journal;
+	bool journal_named; /* asked for, and not just the default */
+	bool drop;
+	uint32_t slots; /* 0 for each kind of ring's default */
+	enum gpf_mode first_mode;
+	const char *socket;
+	unsigned int nfiles;
+	struct gpf_file files[GPF_MAX_FILES];
+	int rank;
+	char job[64];
+};
+
+const struct gpf_settings *gpf_settings(void);
+
+#endif

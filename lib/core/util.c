@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "core/util.h"
+
+void gpf_warn(const char *format, ...)
+{
+	int saved = errno;
+	char text[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	/* Not through stderr's FILE, whose lock the program may hold. */
+	dprintf(STDERR_FILENO, "gpuprintf: %s\n", text);
+	errno = saved;
+}
+
+int gpf_own_fd(int fd)
+{
+	int moved;
+
+	if (fd < 0 || fd > STDERR_FILENO)
+		return fd;
+	moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	close(fd);
+	return moved;
+}
+
+int gpf_send(int socket, const void *message, size_t size, const int *fds, unsigned int nfds,
+	     int flags)
+{
+	union {
+		struct cmsghdr header;
+		char space[CMSG_SPACE(GPF_MAX_FDS * sizeof(int))];
+	} control = { .space = { 0 } };
+	struct iovec iov = { (void *)message, size };
+	struct msghdr msg = { .msg_iov = &iov, .msg_iovlen = 1 };
+
+	if (nfds) {
+		msg.msg_control = &control;
+		msg.msg_controllen = CMSG_SPACE(nfds * sizeof(int));
+		control.header.cmsg_level = SOL_SOCKET;
+		control.header.cmsg_type = SCM_RIGHTS;
+		control.header.cmsg_len = CMSG_LEN(nfds * sizeof(int));
+		memcpy(CMSG_DATA(&control.header), fds, nfds * sizeof(int));
+	}
+	return TEMP_FAILURE_RETRY(sendmsg(socket, &msg, flags | MSG_NOSIGNAL)) < 0 ? -errno : 0;
+}

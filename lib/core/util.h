@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: MIT */
+/* Small things that the library and the readers both need. */
+#ifndef GPF_CORE_UTIL_H
+#define GPF_CORE_UTIL_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <gpuprintf/ring.h>
+
+#define GPF_ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+#define GPF_US 1000ull
+#define GPF_MS 1000000ull
+#define GPF_SECOND 1000000000ull
+
+/* For words that another thread, process or device may be using. */
+#define gpf_acquire(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
+#define gpf_release(word, value) __atomic_store_n(word, value, __ATOMIC_RELEASE)
+
+/* Keeps a copy of shared memory ahead of the load that says whether the copy is good. */
+static inline void gpf_read_barrier(void)
+{
+#ifndef __SANITIZE_THREAD__
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+#endif
+}
+
+static inline uint64_t gpf_now(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * GPF_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline struct timespec gpf_timespec(uint64_t ns)
+{
+	return (struct timespec){ (time_t)(ns / GPF_SECOND), (long)(ns % GPF_SECOND) };
+}
+
+static inline uint64_t gpf_clamp(uint64_t value, uint64_t low, uint64_t high)
+{
+	return value < low ? low : value > high ? high : value;
+}
+
+static inline void gpf_close(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+/* The commit word of position @pos. */
+static inline __u64 *gpf_tag_at(struct gpf_ring *map, uint32_t slots, uint64_t pos)
+{
+	return (__u64 *)((char *)map + GPF_TAGS_OFFSET) + (pos & (slots - 1));
+}
+
+/* The current one of @marks. A writer that scribbles gets a torn copy, but no endless loop. */
+static inline struct gpf_mark gpf_mark_load(const struct gpf_marks *marks)
+{
+	struct gpf_mark copy;
+
+	for (int tries = 0; tries < 100; tries++) {
+		/* Pairs with the release in gpf_mark_store(). */
+		uint64_t seq = gpf_acquire(&marks->seq);
+		const struct gpf_mark *mark = &marks->mark[seq & 1];
+
+		copy.pos = gpf_acquire(&mark->pos);
+		copy.calls = gpf_acquire(&mark->calls);
+		copy.read = gpf_acquire(&mark->read);
+		copy.dropped = gpf_acquire(&mark->dropped);
+		if (gpf_acquire(&marks->seq) == seq)
+			break;
+	}
+	return copy;
+}
+
+static inline void gpf_mark_store(struct gpf_marks *marks, const struct gpf_mark *value)
+{
+	uint64_t seq = gpf_acquire(&marks->seq) + 1;
+	struct gpf_mark *mark = &marks->mark[seq & 1];
+
+	gpf_release(&mark->pos, value->pos);
+	gpf_release(&mark->calls, value->calls);
+	gpf_release(&mark->read, value->read);
+	gpf_release(&mark->dropped, value->dropped);
+	gpf_release(&marks->seq, seq);
+}
+
+/* The calls that writers have dropped so far. */
+static inline uint64_t gpf_dropped(const struct gpf_ring *map)
+{
+	const __u64 *cells = (const __u64 *)((const char *)map + GPF_DROPS_OFFSET);
+	uint64_t total = 0;
+
+	for (unsigned int i = 0; i < GPF_DROP_CELLS; i++)
+		total += gpf_acquire(&cells[i]);
+	return total;
+}
+
+/* "" for an API that this version does not know. */
+static inline const char *gpf_api_name(uint32_t api)
+{
+	static const char *const names[] = { "host",   "cuda",	"opencl", "hip",
+					     "amdgpu", "intel", "kernel" };
+
+	return api < GPF_ARRAY_SIZE(names) ? names[api] : "";
+}
+
+/* Writes "gpuprintf: ", the message and a newline to stderr. Keeps errno. */
+void gpf_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Moves a new descriptor off 0 to 2, where a program that closed those would use it. Passes -1. */
+int gpf_own_fd(int fd);
+/* Sends one message with descriptors, never raising SIGPIPE. Returns 0 or a negative errno. */
+int gpf_send(int socket, const void *message, size_t size, const int *fds, unsigned int nfds,
+	     int flags);
+
+#define GPF_MAX_FDS 3
+
+#endif

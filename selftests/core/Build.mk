@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+TESTS += $(O)/selftests/core/printer
+$(O)/selftests/core/printer: $(LIB)

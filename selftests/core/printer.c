@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: MIT
+/* A host program that does what its arguments say, in order. See steps[]. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <gpuprintf.h>
+
+static long threads = 1, count, dropped;
+static int pieces;
+
+static void *flood_thread(void *data)
+{
+	long id = (long)data, lost = 0;
+
+	for (long i = 0; i < count; i++) {
+		if (pieces) {
+			gpuprintf("thread %ld", id);
+			gpuprintf(" line %ld", i);
+			gpuprintf("\n");
+		} else {
+			lost -= gpuprintf("thread %ld line %ld\n", id, i);
+		}
+	}
+	__atomic_fetch_add(&dropped, lost, __ATOMIC_RELAXED);
+	return NULL;
+}
+
+static void flood(const char *arg)
+{
+	pthread_t ids[64];
+
+	count = atol(arg);
+	for (long i = 0; i < threads; i++)
+		pthread_create(&ids[i], NULL, flood_thread, (void *)i);
+	for (long i = 0; i < threads; i++)
+		pthread_join(ids[i], NULL);
+}
+
+static void flood_pieces(const char *arg)
+{
+	pieces = 1;
+	flood(arg);
+}
+
+static void set_threads(const char *arg)
+{
+	threads = atol(arg);
+}
+
+static void line(const char *arg)
+{
+	gpuprintf("%s\n", arg);
+}
+
+static void piece(const char *arg)
+{
+	gpuprintf("%s", arg);
+}
+
+static void levels(const char *arg)
+{
+	gpuprintf_debug("debug %s\n", arg);
+	gpuprintf_info("info %s\n", arg);
+	gpuprintf_warn("warn %s\n", arg);
+	gpuprintf_error("error %s\n", arg);
+}
+
+static void native(const char *arg)
+{
+	printf("%s\n", arg);
+}
+
+static void flush(const char *arg)
+{
+	(void)arg;
+	if (gpuprintf_flush())
+		fprintf(stderr, "flush failed\n");
+}
+
+static void redirect(const char *arg)
+{
+	int fd = open(arg, O_WRONLY | O_CREAT | O_TRUNC, 0644);
+
+	dup2(fd, STDOUT_FILENO);
+	close(fd);
+}
+
+static void touch(const char *arg)
+{
+	close(open(arg, O_WRONLY | O_CREAT, 0644));
+}
+
+static void await_file(const char *arg)
+{
+	while (access(arg, F_OK))
+		usleep(2000);
+}
+
+static void sleep_ms(const char *arg)
+{
+	usleep(1000 * (useconds_t)atol(arg));
+}
+
+static void die(const char *arg)
+{
+	(void)arg;
+	raise(SIGKILL);
+}
+
+static void report(const char *arg)
+{
+	(void)arg;
+	fprintf(stderr, "dropped %ld\n", dropped);
+}
+
+static void child(const char *arg)
+{
+	if (!fork()) {
+		line(arg);
+		exit(0);
+	}
+	wait(NULL);
+}
+
+static void reap(const char *arg)
+{
+	(void)arg;
+	fprintf(stderr, "wait %d\n", wait(NULL));
+}
+
+static void replace(const char *arg)
+{
+	execlp(arg, arg, NULL);
+}
+
+static const struct {
+	const char *name;
+	void (*run)(const char *arg);
+} steps[] = {
+	{ "threads", set_threads },
+	{ "flood", flood },
+	{ "pieces", flood_pieces },
+	{ "line", line },
+	{ "piece", piece },
+	{ "levels", levels },
+	{ "native", native },
+	{ "flush", flush },
+	{ "redirect", redirect },
+	{ "touch", touch },
+	{ "await", await_file },
+	{ "sleep", sleep_ms },
+	{ "die", die },
+	{ "report", report },
+	{ "child", child },
+	{ "reap", reap },
+	{ "exec", replace },
+};
+
+int main(int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++) {
+		char *arg = argv[i];
+		const char *name = strsep(&arg, "=");
+		size_t step = 0;
+
+		while (strcmp(steps[step].name, name) != 0)
+			if (++step == sizeof(steps) / sizeof(steps[0]))
+				return 2;
+		steps[step].run(arg ? arg : "");
+	}
+	return 0;
+}
