@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* The gpuprintf command: what its subcommands share. */
+#ifndef GPF_CLI_CLI_H
+#define GPF_CLI_CLI_H
+
+#include <getopt.h>
+#include <stdbool.h>
+
+#include "core/util.h"
+
+#define GPF_EXIT_USAGE 2
+
+struct gpf_command {
+	const char *name;
+	const char *summary;
+	const char *help; /* what follows "Usage: gpuprintf NAME " */
+	/* argv[0] is "gpuprintf NAME". Returns the exit status. */
+	int (*run)(int argc, char **argv);
+};
+
+/* Each is listed in main.c, and in gpuprintf.bash and gpuprintf(1). */
+extern const struct gpf_command gpf_run_command;
+
+/* main.c */
+/* getopt_long(), but -h and a bad option end the program. @letters and @options must have 'h'. */
+int gpf_next_option(int argc, char **argv, const char *letters, const struct option *options);
+/* Says what is wrong and where help is, and exits with GPF_EXIT_USAGE. */
+_Noreturn void gpf_usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* common.c */
+/* Returns @pointer, or ends the program for want of memory if that is NULL. */
+void *gpf_must(void *pointer);
+/* The text in new memory. */
+char *gpf_sprintf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* The folder of the private programs and plug-ins that belong with this executable. */
+const char *gpf_private_dir(void);
+/* Returns false having shown where the fault is. */
+bool gpf_check_filter(const char *text);
+
+static inline void gpf_free_pointer(void *pointer)
+{
+	__builtin_free(*(void **)pointer);
+}
+
+/* Frees a variable's memory when it goes out of scope. */
+#define gpf_scoped __attribute__((cleanup(gpf_free_pointer)))
+
+#endif

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "core/filter.h"
+
+void *gpf_must(void *pointer)
+{
+	if (pointer)
+		return pointer;
+	gpf_warn("out of memory");
+	exit(EXIT_FAILURE);
+}
+
+char *gpf_sprintf(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	va_end(args);
+	return gpf_must(text);
+}
+
+const char *gpf_private_dir(void)
+{
+	static char *dir;
+	char self[PATH_MAX];
+
+	if (dir)
+		return dir;
+	if (!realpath("/proc/self/exe", self)) {
+		gpf_warn("/proc/self/exe: %s", strerror(errno));
+		exit(EXIT_FAILURE);
+	}
+	dir = gpf_sprintf("%s/lib/gpuprintf", dirname(dirname(self)));
+	return dir;
+}
+
+bool gpf_check_filter(const char *text)
+{
+	struct gpf_filter_error error;
+	struct gpf_filter filter;
+	int indent = 0;
+
+	if (!gpf_filter_parse(text, &filter, &error))
+		return true;
+	gpf_warn("bad filter: column %zu: %s", error.column, error.reason);
+	fputs("  ", stderr);
+	for (size_t i = 0; text[i] && i <= GPF_FILTER_MAX_TEXT; i++) {
+		fputc(iscntrl((unsigned char)text[i]) ? ' ' : text[i], stderr);
+		/* UTF-8's continuation bytes take no room. */
+		indent += i + 1 < error.column && (text[i] & 0xc0) != 0x80;
+	}
+	fprintf(stderr, "\n  %*s^\n", indent, "");
+	return false;
+}

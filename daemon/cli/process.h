@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Other processes, as /proc shows them. */
+#ifndef GPF_CLI_PROCESS_H
+#define GPF_CLI_PROCESS_H
+
+#include <dirent.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct gpf_process {
+	pid_t pid;
+	pid_t parent;
+	bool ending; /* it has ended, or nothing can stop that now */
+	char command[16];
+};
+
+/* Returns false if there is no such process. */
+bool gpf_process_read(pid_t pid, struct gpf_process *process);
+/* Start with *@walk NULL. Returns false after the last; to stop sooner, closedir(*@walk). */
+bool gpf_process_next(DIR **walk, struct gpf_process *process);
+/* Reads /proc/@pid/@name, and adds a NUL. Returns its length, which is 0 after an error. */
+size_t gpf_process_file(pid_t pid, const char *name, char *text, size_t size);
+
+#endif

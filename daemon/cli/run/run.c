@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+/* gpuprintf run: options become the environment that the library and the plug-ins read. */
+#include <stdlib.h>
+
+#include "cli/cli.h"
+#include "cli/run/run.h"
+
+static const char help[] =
+	"[OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+	"Runs a program and its children, capturing the printf calls of their GPU kernels.\n"
+	"\n"
+	"  -o, --output LIST     stdout, stderr, journal, file:PATH, json:PATH, with commas\n"
+	"  -l, --lines           join each thread's pieces into whole lines\n"
+	"  -p, --prefix          start each line with time, pid or rank, block and thread\n"
+	"      --filter FILTER   keep only some calls, such as block=0,thread=0-31\n"
+	"      --full wait|drop  what a call does when the ring is full\n"
+	"      --ring-size SIZE  from 64K to 1G\n";
+
+static void read_options(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "lines", no_argument, NULL, 'l' },
+		{ "prefix", no_argument, NULL, 'p' },
+		{ "filter", required_argument, NULL, 'F' },
+		{ "full", required_argument, NULL, 'W' },
+		{ "ring-size", required_argument, NULL, 'S' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	gpf_scoped char *outputs = NULL;
+	int option;
+
+	while ((option = gpf_next_option(argc, argv, "+o:lph", options)) >= 0) {
+		if (option == 'o') {
+			gpf_scoped char *earlier = outputs;
+
+			outputs = gpf_sprintf("%s%s%s", earlier ?: "", earlier ? "," : "", optarg);
+			gpf_set_variable("GPUPRINTF_OUTPUT", outputs);
+		} else if (option == 'l') {
+			gpf_set_variable("GPUPRINTF_LINES", "1");
+		} else if (option == 'p') {
+			gpf_set_variable("GPUPRINTF_PREFIX", "1");
+		} else if (option == 'F') {
+			gpf_set_variable("GPUPRINTF_FILTER", optarg);
+		} else if (option == 'W') {
+			gpf_set_variable("GPUPRINTF_FULL", optarg);
+		} else {
+			gpf_set_variable("GPUPRINTF_RING_SIZE", optarg);
+		}
+	}
+}
+
+static int run(int argc, char **argv)
+{
+	read_options(argc, argv);
+	if (optind == argc)
+		gpf_usage_error("no program is named");
+	if (!gpf_check_filter(getenv("GPUPRINTF_FILTER") ?: "") || !gpf_anchor_outputs())
+		return GPF_EXIT_USAGE;
+	gpf_add_plugins();
+	return gpf_supervise(argv + optind);
+}
+
+const struct gpf_command gpf_run_command = { "run", "Run a program, capturing its kernels' printf",
+					     help, run };

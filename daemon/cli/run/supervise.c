@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Stands in for the program towards whoever started us, and outlasts it. A
+ * process that prints has a reader, an orphan that ends once the process has and
+ * all is written. As a subreaper we inherit those, and can wait for them.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "cli/cli.h"
+#include "cli/process.h"
+#include "cli/run/run.h"
+#include "core/local-protocol.h"
+
+/* For how long output may still be written after we are told to end. */
+#define GRACE GPF_SECOND
+
+static sigset_t all_signals;
+
+struct program {
+	pid_t pid;
+	int status;
+	bool ended;
+	bool stopped;
+	int stop_signal; /* a job-control stop that we were sent and have not yet obeyed */
+};
+
+static pid_t start(char **argv)
+{
+	struct sigaction on_child;
+	pid_t parent = getpid(), pid;
+	sigset_t mask;
+	int err;
+
+	sigfillset(&all_signals);
+	sigprocmask(SIG_SETMASK, &all_signals, &mask);
+	/* If it came to us ignored, there would be no exit status to collect. */
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &on_child);
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	gpf_witness_start(argv);
+	pid = fork();
+	if (pid)
+		return pid;
+
+	/* The one signal that cannot be passed on. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent)
+		raise(SIGKILL);
+	sigaction(SIGCHLD, &on_child, NULL);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+	execvp(argv[0], argv);
+	err = errno;
+	gpf_warn("cannot run \"%s\": %s", argv[0], strerror(err));
+	_exit(err == ENOENT ? GPF_EXIT_NOT_FOUND : GPF_EXIT_CANNOT_EXECUTE);
+}
+
+/* A pipe must end when the program closes it. All that we opened ourselves is close-on-exec. */
+static void close_inherited(void)
+{
+	DIR *dir = opendir("/proc/self/fd");
+	const struct dirent *entry;
+
+	while (dir && (entry = readdir(dir))) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+
+		if (entry->d_name[0] != '.' && !fcntl(fd, F_GETFD))
+			close(fd);
+	}
+	if (dir)
+		closedir(dir);
+}
+
+static void take_default_action(int number)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	signal(number, SIG_DFL);
+	raise(number);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+static bool is_stop(int signal)
+{
+	return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
+/* Returns whether any child is left. */
+static bool reap(struct program *program)
+{
+	int status;
+	pid_t pid;
+
+	while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0) {
+		if (pid != program->pid || program->ended)
+			continue;
+		program->status = status;
+		program->stopped = WIFSTOPPED(status);
+		program->ended = WIFEXITED(status) || WIFSIGNALED(status);
+	}
+	return !pid;
+}
+
+static void pass_on(struct program *program, const siginfo_t *info)
+{
+	bool has_it = gpf_witness_saw(info->si_signo) && getpgid(program->pid) == getpgrp();
+
+	if (is_stop(info->si_signo))
+		program->stop_signal = info->si_signo;
+	if (info->si_signo == SIGCONT)
+		program->stop_signal = 0;
+	/* What the program sends to its parent is not meant for itself. */
+	if (has_it || (info->si_code <= 0 && info->si_pid == program->pid))
+		return;
+	if (info->si_code == SI_QUEUE)
+		sigqueue(program->pid, info->si_signo, info->si_value);
+	else
+		kill(program->pid, info->si_signo);
+}
+
+static void wait_for_program(struct program *program)
+{
+	while (!program->ended) {
+		siginfo_t info;
+
+		if (sigwaitinfo(&all_signals, &info) > 0 && info.si_signo != SIGCHLD)
+			pass_on(program, &info);
+		reap(program);
+		/* The job stops only if the program does: it may catch or ignore Ctrl-Z. */
+		if (program->stopped && program->stop_signal) {
+			take_default_action(program->stop_signal);
+			program->stop_signal = 0;
+		}
+	}
+}
+
+/* A reader's argument is the pid that it serves. One whose process lives on may never end. */
+static bool is_finishing_reader(const struct gpf_process *child)
+{
+	struct gpf_process served;
+	char arguments[64] = "";
+
+	if (strcmp(child->command, GPF_LOCAL_PROGRAM) != 0)
+		return false;
+	gpf_process_file(child->pid, "cmdline", arguments, sizeof(arguments));
+	return !gpf_process_read((pid_t)strtol(arguments + sizeof(GPF_LOCAL_PROGRAM), NULL, 10),
+				 &served) ||
+	       served.ending;
+}
+
+static bool output_is_pending(void)
+{
+	struct gpf_process process;
+	bool pending = false;
+	DIR *walk = NULL;
+
+	while (gpf_process_next(&walk, &process))
+		if (process.parent == getpid() && is_finishing_reader(&process))
+			pending = true;
+	return pending;
+}
+
+/* Returns 0, or a signal that told us to end before the output was through. */
+static int wait_for_output(struct program *program)
+{
+	uint64_t deadline = 0;
+	int fatal = 0;
+
+	while (reap(program) && output_is_pending()) {
+		uint64_t now = gpf_now(CLOCK_MONOTONIC);
+		struct timespec left = gpf_timespec(deadline - now);
+		int signal;
+
+		if (fatal && now >= deadline)
+			return fatal;
+		signal = sigtimedwait(&all_signals, NULL, fatal ? &left : NULL);
+		if (is_stop(signal)) {
+			take_default_action(signal);
+		} else if (!fatal && (signal == SIGINT || signal == SIGTERM || signal == SIGQUIT)) {
+			/* Not at once: timeout(1), for one, signals both us and the group. */
+			fatal = signal;
+			deadline = gpf_now(CLOCK_MONOTONIC) + GRACE;
+		}
+	}
+	return 0;
+}
+
+int gpf_supervise(char **argv)
+{
+	struct program program = { .pid = start(argv) };
+	int signal;
+
+	if (program.pid < 0) {
+		gpf_warn("cannot start a process: %s", strerror(errno));
+		return GPF_EXIT_RUN_FAILED;
+	}
+	close_inherited();
+	wait_for_program(&program);
+	gpf_witness_stop();
+	signal = wait_for_output(&program);
+	if (!signal && WIFEXITED(program.status))
+		return WEXITSTATUS(program.status);
+	if (!signal)
+		signal = WTERMSIG(program.status);
+	/* Our core would replace the program's. */
+	prctl(PR_SET_DUMPABLE, 0);
+	take_default_action(signal);
+	return 128 + signal;
+}
