@@ -81,3 +81,11 @@ need_package_lists() {
 
 	((${#lists[@]})) || as_root apt-get -qq update
 }
+
+# The tree's own files, with nothing built, each ended by a NUL.
+source_files() {
+	git ls-files -z --cached --others --exclude-standard -- "$@" | sort -zu |
+		while IFS= read -rd '' file; do
+			[[ ! -f $file ]] || printf '%s\0' "$file"
+		done
+}
