@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: MIT
+# The OpenCL layer. It links with no OpenCL library: the ICD loader hands it the functions.
+
+OPENCL_LAYER := $(O)/lib/gpuprintf/libgpuprintf-opencl.so
+OPENCL_PRELUDE := $(O)/obj/lib/opencl/prelude.cl
+OPENCL_INIT := $(call objects,lib/opencl/init.c)
+LIB_OBJS += $(OPENCL_INIT)
+
+$(OPENCL_PRELUDE): lib/opencl/prelude.awk $(shell find lib/include uapi -name '*.h')
+	$(call say,GEN)
+	$(Q)awk -f $< gpuprintf/opencl.h >$@
+
+$(call objects,lib/opencl/source.c): $(OPENCL_PRELUDE)
+$(call objects,lib/opencl/source.c): GPF_CPPFLAGS += -DGPF_PRELUDE_PATH='"$(OPENCL_PRELUDE)"'
+
+$(OPENCL_LAYER): $(filter-out $(OPENCL_INIT),$(call objects,lib/opencl/*.c)) lib/opencl/layer.map $(LIB)
+	$(call say,LD)
+	$(Q)$(link) -shared -Wl,-soname,$(@F),--version-script=lib/opencl/layer.map,-z,nodelete \
+		$(call link_lib,..)
+
+ALL += $(OPENCL_LAYER)

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: MIT
+/* Gives a kernel's twins the same arguments as the kernel, and launches one in its place. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "opencl/program.h"
+
+struct twin {
+	cl_device_id device;
+	cl_kernel kernel;
+	struct gpf_cl_target *target;
+	cl_int error; /* from making it, or from a setting that the original took */
+};
+
+struct kernel {
+	struct gpf_cl_object object;
+	cl_program program;
+	unsigned int ntwins;
+	struct twin twins[];
+};
+
+#define for_each_twin(each, kernel)                                 \
+	for (struct twin *each = (kernel) ? (kernel)->twins : NULL; \
+	     each && each < (kernel)->twins + (kernel)->ntwins; each++)
+
+static void *kernels;
+
+/* A kernel must declare the shared memory that it reaches without an argument: ours too. */
+static cl_int declare_memory(const struct twin *twin, const void *pointers, size_t size)
+{
+	void **all = malloc(size + sizeof(*all));
+	cl_int error;
+
+	if (!all)
+		return CL_OUT_OF_HOST_MEMORY;
+	all[0] = twin->target->svm;
+	if (size)
+		memcpy(all + 1, pointers, size);
+	error = gpf_cl->clSetKernelExecInfo(twin->kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+					    size + sizeof(*all), all);
+	free(all);
+	return error;
+}
+
+static struct kernel *new_kernel(cl_kernel handle, cl_program program, unsigned int ntwins)
+{
+	struct kernel *kernel = calloc(1, sizeof(*kernel) + ntwins * sizeof(struct twin));
+
+	if (!kernel || !gpf_cl_add(&kernels, &kernel->object, handle)) {
+		free(kernel);
+		return NULL;
+	}
+	kernel->program = program;
+	gpf_cl_program_hold(program);
+	return kernel;
+}
+
+static struct twin *add_twin(struct kernel *kernel, cl_device_id device,
+			     struct gpf_cl_target *target)
+{
+	struct twin *twin = &kernel->twins[kernel->ntwins++];
+
+	twin->device = device;
+	twin->target = gpf_cl_target_hold(target);
+	return twin;
+}
+
+static void make_twins(cl_kernel handle, cl_program program_handle)
+{
+	struct gpf_cl_program *program = gpf_cl_program_find(program_handle);
+	unsigned int count = 0;
+	struct kernel *kernel;
+	size_t size;
+	char *name;
+
+	for (struct gpf_cl_twin *from = program ? program->twins : NULL; from; from = from->next)
+		count++;
+	if (!count || gpf_cl->clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size))
+		return;
+	name = calloc(1, size + 1);
+	kernel = name ? new_kernel(handle, program_handle, count) : NULL;
+	if (kernel) {
+		gpf_cl->clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+		for (struct gpf_cl_twin *from = program->twins; from; from = from->next) {
+			struct twin *twin = add_twin(kernel, from->device, from->target);
+
+			twin->kernel = gpf_cl->clCreateKernel(from->program, name, &twin->error);
+			if (twin->kernel && twin->target->svm)
+				twin->error = declare_memory(twin, NULL, 0);
+		}
+	}
+	free(name);
+}
+
+static cl_kernel create_kernel(cl_program program, const char *name, cl_int *error)
+{
+	cl_kernel handle = gpf_cl->clCreateKernel(program, name, error);
+
+	if (handle)
+		make_twins(handle, program);
+	return handle;
+}
+
+static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *handles,
+			     cl_uint *count_ret)
+{
+	cl_uint count = 0;
+	cl_int error = gpf_cl->clCreateKernelsInProgram(program, room, handles, &count);
+
+	if (error)
+		return error;
+	for (cl_uint i = 0; handles && i < count && i < room; i++)
+		make_twins(handles[i], program);
+	if (count_ret)
+		*count_ret = count;
+	return CL_SUCCESS;
+}
+
+static cl_kernel clone_kernel(cl_kernel source, cl_int *error)
+{
+	cl_kernel handle = gpf_cl->clCloneKernel(source, error);
+	struct kernel *original = handle ? gpf_cl_find(&kernels, source) : NULL;
+	struct kernel *kernel =
+		original ? new_kernel(handle, original->program, original->ntwins) : NULL;
+
+	if (!kernel)
+		return handle;
+	for_each_twin(from, original) {
+		struct twin *twin = add_twin(kernel, from->device, from->target);
+
+		twin->error = from->error;
+		if (!twin->error)
+			twin->kernel = gpf_cl->clCloneKernel(from->kernel, &twin->error);
+	}
+	return handle;
+}
+
+static cl_int retain_kernel(cl_kernel handle)
+{
+	gpf_cl_hold(&kernels, handle);
+	return gpf_cl->clRetainKernel(handle);
+}
+
+static cl_int release_kernel(cl_kernel handle)
+{
+	struct kernel *kernel = gpf_cl_put(&kernels, handle);
+
+	for_each_twin(twin, kernel) {
+		if (twin->kernel)
+			gpf_cl->clReleaseKernel(twin->kernel);
+		gpf_cl_target_put(twin->target);
+	}
+	if (kernel)
+		gpf_cl_program_put(kernel->program);
+	free(kernel);
+	return gpf_cl->clReleaseKernel(handle);
+}
+
+static cl_int set_arg(cl_kernel handle, cl_uint index, size_t size, const void *value)
+{
+	cl_int error = gpf_cl->clSetKernelArg(handle, index, size, value);
+	struct kernel *kernel = error ? NULL : gpf_cl_find(&kernels, handle);
+
+	for_each_twin(twin, kernel)
+		if (!twin->error)
+			twin->error = gpf_cl->clSetKernelArg(twin->kernel, index, size, value);
+	return error;
+}
+
+static cl_int set_svm_arg(cl_kernel handle, cl_uint index, const void *value)
+{
+	cl_int error = gpf_cl->clSetKernelArgSVMPointer(handle, index, value);
+	struct kernel *kernel = error ? NULL : gpf_cl_find(&kernels, handle);
+
+	for_each_twin(twin, kernel)
+		if (!twin->error)
+			twin->error = gpf_cl->clSetKernelArgSVMPointer(twin->kernel, index, value);
+	return error;
+}
+
+static cl_int set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,
+			    const void *value)
+{
+	cl_int error = gpf_cl->clSetKernelExecInfo(handle, name, size, value);
+	struct kernel *kernel = error ? NULL : gpf_cl_find(&kernels, handle);
+
+	for_each_twin(twin, kernel) {
+		if (twin->error)
+			continue;
+		if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS && twin->target->svm)
+			twin->error = declare_memory(twin, value, size);
+		else
+			twin->error = gpf_cl->clSetKernelExecInfo(twin->kernel, name, size, value);
+	}
+	return error;
+}
+
+/* A program built for a device also runs on its sub-devices. */
+static struct twin *twin_for(cl_kernel handle, cl_command_queue queue)
+{
+	struct kernel *kernel = gpf_cl_find(&kernels, handle);
+	cl_device_id device;
+
+	if (!kernel || gpf_cl->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id),
+						     &device, NULL))
+		return NULL;
+	do {
+		for_each_twin(twin, kernel)
+			if (twin->device == device)
+				return twin;
+	} while (!gpf_cl->clGetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id),
+					  &device, NULL) &&
+		 device);
+	return NULL;
+}
+
+static cl_int enqueue_range(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
+			    const size_t *offset, const size_t *global, const size_t *local,
+			    cl_uint nwaits, const cl_event *waits, cl_event *event_ret)
+{
+	struct twin *twin = twin_for(handle, queue);
+	cl_int twin_error = twin ? twin->error : CL_SUCCESS, error;
+	struct gpf_cl_launch *launch;
+	cl_event event = NULL;
+
+	launch = twin && !twin_error ? gpf_cl_launch_begin(twin->target, queue) : NULL;
+	if (launch) {
+		twin_error = gpf_cl->clEnqueueNDRangeKernel(queue, twin->kernel, dimensions, offset,
+							    global, local, nwaits, waits, &event);
+		if (event && event_ret) {
+			gpf_cl->clRetainEvent(event);
+			*event_ret = event;
+		}
+		gpf_cl_launch_end(twin->target, launch, event);
+		if (!twin_error)
+			return CL_SUCCESS;
+	}
+	error = gpf_cl->clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local,
+					       nwaits, waits, event_ret);
+	if (twin_error && !error)
+		gpf_cl_not_captured(
+			"a kernel does not launch with capture (error %d). Use smaller work-groups, and set its arguments with clSetKernelArg()",
+			twin_error);
+	return error;
+}
+
+static cl_int enqueue_task(cl_command_queue queue, cl_kernel handle, cl_uint nwaits,
+			   const cl_event *waits, cl_event *event)
+{
+	const size_t one = 1;
+
+	if (!gpf_cl_find(&kernels, handle))
+		return gpf_cl->clEnqueueTask(queue, handle, nwaits, waits, event);
+	return enqueue_range(queue, handle, 1, NULL, &one, &one, nwaits, waits, event);
+}
+
+void gpf_cl_hook_kernels(cl_icd_dispatch *table)
+{
+	table->clCreateKernel = create_kernel;
+	table->clCreateKernelsInProgram = create_kernels;
+	table->clCloneKernel = clone_kernel;
+	table->clRetainKernel = retain_kernel;
+	table->clReleaseKernel = release_kernel;
+	table->clSetKernelArg = set_arg;
+	table->clSetKernelArgSVMPointer = set_svm_arg;
+	table->clSetKernelExecInfo = set_exec_info;
+	table->clEnqueueNDRangeKernel = enqueue_range;
+	table->clEnqueueTask = enqueue_task;
+}

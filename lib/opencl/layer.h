@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The OpenCL layer. Every handle that the application holds is the driver's own,
+ * built from the application's own source, so logs, errors, queries and binaries
+ * stay as they were. A program that prints also gets a twin for each device: the
+ * same source after <gpuprintf/opencl.h>. Launches run the twin, and whatever
+ * goes wrong with it leaves the original to run instead.
+ */
+#ifndef GPF_OPENCL_LAYER_H
+#define GPF_OPENCL_LAYER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+
+#include "core/util.h"
+
+/* The layer below, or the driver. */
+extern const cl_icd_dispatch *gpf_cl;
+
+/* Each file puts its own functions in the table. */
+void gpf_cl_hook_programs(cl_icd_dispatch *table);
+void gpf_cl_hook_binaries(cl_icd_dispatch *table);
+void gpf_cl_hook_kernels(cl_icd_dispatch *table);
+void gpf_cl_hook_waits(cl_icd_dispatch *table);
+void gpf_cl_hook_contexts(cl_icd_dispatch *table);
+
+/* Says, once for each cause, why a program keeps its native printf and what to do about it. */
+#define gpf_cl_not_captured(format, ...)                                                   \
+	do {                                                                               \
+		static bool told;                                                          \
+                                                                                           \
+		if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))                   \
+			gpf_warn("OpenCL printf is not captured: " format, ##__VA_ARGS__); \
+	} while (0)
+
+/* Answers a clGet*Info() call with @text. */
+cl_int gpf_cl_answer(const char *text, size_t size, void *value, size_t *size_ret);
+
+/*
+ * What the layer knows of one handle. It counts references itself, because the
+ * driver's count includes the driver's own.
+ */
+struct gpf_cl_object {
+	const void *handle;
+	unsigned int refs;
+};
+
+/* Each table is a NULL pointer to begin with. Adding fails only without memory. */
+bool gpf_cl_add(void **table, struct gpf_cl_object *object, const void *handle);
+void *gpf_cl_find(void **table, const void *handle);
+void gpf_cl_hold(void **table, const void *handle);
+/* Returns the object if that was its last reference, having taken it out of the table. */
+void *gpf_cl_put(void **table, const void *handle);
+
+#endif

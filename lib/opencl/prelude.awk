@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: MIT
+# Prints a header with those of ours that it includes written in, each at its first mention,
+# since a device's compiler may have no files to read. So a first mention must not be under an
+# #if that a later one is outside.
+
+function put(name,    path, line, part) {
+	if (seen[name]++)
+		return
+	path = "lib/include/" name
+	if ((getline line < path) <= 0)
+		path = "uapi/" name
+	close(path)
+	while ((getline line < path) > 0) {
+		if (line ~ /^#include <gpuprintf/ && split(line, part, /[<>]/))
+			put(part[2])
+		else
+			print line
+	}
+}
+
+BEGIN {
+	put(ARGV[1])
+}

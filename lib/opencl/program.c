@@ -1,0 +1,377 @@
+// SPDX-License-Identifier: MIT
+/* Builds, compiles and links each program as the application asked, and then its twins. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opencl/program.h"
+
+/* In the original, which must build too, each of our calls is a printf. */
+#define AS_PRINTF                                                                            \
+	" -DGPUPRINTF_H -Dgpuprintf=printf -Dgpuprintf_debug=printf -Dgpuprintf_info=printf" \
+	" -Dgpuprintf_warn=printf -Dgpuprintf_error=printf"
+
+typedef void (*notify_fn)(cl_program program, void *data);
+
+struct build {
+	cl_uint ndevices;
+	const cl_device_id *devices;
+	const char *options;
+	const struct gpf_cl_headers *headers; /* NULL unless it only compiles */
+	notify_fn notify;
+	void *data;
+};
+
+static void *programs;
+
+struct gpf_cl_program *gpf_cl_program_new(cl_program handle)
+{
+	struct gpf_cl_program *program = handle ? calloc(1, sizeof(*program)) : NULL;
+
+	if (program && !gpf_cl_add(&programs, &program->object, handle)) {
+		free(program);
+		return NULL;
+	}
+	return program;
+}
+
+struct gpf_cl_program *gpf_cl_program_find(cl_program handle)
+{
+	return gpf_cl_find(&programs, handle);
+}
+
+struct gpf_cl_twin *gpf_cl_twin_find(struct gpf_cl_program *program, cl_device_id device)
+{
+	struct gpf_cl_twin *twin = program ? program->twins : NULL;
+
+	while (twin && twin->device != device)
+		twin = twin->next;
+	return twin;
+}
+
+void gpf_cl_twin_add(struct gpf_cl_program *program, cl_device_id device, cl_program handle,
+		     struct gpf_cl_target *target)
+{
+	struct gpf_cl_twin *twin = malloc(sizeof(*twin));
+
+	if (!twin) {
+		gpf_cl->clReleaseProgram(handle);
+		gpf_cl_target_put(target);
+		return;
+	}
+	*twin = (struct gpf_cl_twin){ program->twins, device, handle, target };
+	program->twins = twin;
+}
+
+static void remove_twin(struct gpf_cl_program *program, struct gpf_cl_twin *twin)
+{
+	struct gpf_cl_twin **link = &program->twins;
+
+	if (!twin)
+		return;
+	while (*link != twin)
+		link = &(*link)->next;
+	*link = twin->next;
+	gpf_cl->clReleaseProgram(twin->program);
+	gpf_cl_target_put(twin->target);
+	free(twin);
+}
+
+void gpf_cl_program_hold(cl_program handle)
+{
+	gpf_cl_hold(&programs, handle);
+}
+
+void gpf_cl_program_put(cl_program handle)
+{
+	struct gpf_cl_program *program = gpf_cl_put(&programs, handle);
+
+	if (!program)
+		return;
+	while (program->twins)
+		remove_twin(program, program->twins);
+	free(program->options);
+	free(program);
+}
+
+cl_uint gpf_cl_program_devices(cl_program handle, cl_device_id **devices)
+{
+	size_t size = 0;
+
+	gpf_cl->clGetProgramInfo(handle, CL_PROGRAM_DEVICES, 0, NULL, &size);
+	*devices = size ? malloc(size) : NULL;
+	if (!*devices || gpf_cl->clGetProgramInfo(handle, CL_PROGRAM_DEVICES, size, *devices, NULL))
+		return 0;
+	return (cl_uint)(size / sizeof(cl_device_id));
+}
+
+static bool is_for(const struct build *build, cl_device_id device)
+{
+	for (cl_uint i = 0; i < build->ndevices; i++)
+		if (build->devices[i] == device)
+			return true;
+	return !build->ndevices;
+}
+
+static void explain_failure(cl_program twin, cl_device_id device, cl_int error)
+{
+	char *log, *line = NULL;
+	size_t size = 0;
+
+	if (twin)
+		gpf_cl->clGetProgramBuildInfo(twin, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+	log = calloc(1, size + 1);
+	if (log && size) {
+		gpf_cl->clGetProgramBuildInfo(twin, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+		line = strcasestr(log, "error");
+		while (line && line > log && line[-1] != '\n')
+			line--;
+	}
+	if (!line)
+		line = "no log";
+	gpf_cl_not_captured(
+		"a program does not build with printf as a macro (error %d, %.*s). Do not declare printf, and pass it at most 64 numbers, vectors or pointers",
+		error, (int)strcspn(line, "\n"), line);
+	free(log);
+}
+
+/* The layer calls the application back itself, once the twins are there. */
+static cl_int run_build(cl_program handle, const struct build *build)
+{
+	const struct gpf_cl_headers *headers = build->headers;
+	void *data = build->notify ? NULL : build->data;
+
+	if (!headers)
+		return gpf_cl->clBuildProgram(handle, build->ndevices, build->devices,
+					      build->options, NULL, data);
+	return gpf_cl->clCompileProgram(handle, build->ndevices, build->devices, build->options,
+					headers->count, headers->programs, headers->names, NULL,
+					data);
+}
+
+static cl_int build_for(cl_program twin, cl_device_id device, const struct build *build,
+			const char *options)
+{
+	struct build one = { 1, &device, options, build->headers, NULL, NULL };
+
+	return run_build(twin, &one);
+}
+
+static void build_twin(struct gpf_cl_program *program, cl_device_id device,
+		       const struct build *build, const char *source)
+{
+	const char *options = build->options ? build->options : "";
+	cl_int error = CL_OUT_OF_HOST_MEMORY;
+	struct gpf_cl_target *target;
+	cl_program twin = NULL;
+	cl_context context;
+	char *text, *quiet;
+
+	if (gpf_cl->clGetProgramInfo((cl_program)program->object.handle, CL_PROGRAM_CONTEXT,
+				     sizeof(cl_context), &context, NULL))
+		return;
+	target = gpf_cl_target_get(context, device);
+	if (!target)
+		return;
+	text = gpf_cl_twin_source(source, options, target->arch, target->state);
+	if (text)
+		twin = gpf_cl->clCreateProgramWithSource(context, 1, (const char **)&text, NULL,
+							 &error);
+	free(text);
+	/* The original has given the warnings, and has passed -Werror. */
+	if (twin && asprintf(&quiet, "%s -w", options) >= 0) {
+		error = build_for(twin, device, build, quiet);
+		free(quiet);
+		if (!error) {
+			gpf_cl_twin_add(program, device, twin, target);
+			return;
+		}
+	}
+	explain_failure(twin, device, error);
+	if (twin)
+		gpf_cl->clReleaseProgram(twin);
+	gpf_cl_target_put(target);
+}
+
+/* @source is NULL if the program has none, or does not print. */
+static void build_twins(struct gpf_cl_program *program, const struct build *build,
+			const char *source)
+{
+	cl_device_id *devices;
+	cl_uint count = gpf_cl_program_devices((cl_program)program->object.handle, &devices);
+
+	for (cl_uint i = 0; i < count; i++) {
+		struct gpf_cl_twin *twin = gpf_cl_twin_find(program, devices[i]);
+		cl_int error;
+
+		if (!is_for(build, devices[i]))
+			continue;
+		if (twin && !program->from_source) {
+			error = build_for(twin->program, devices[i], build, build->options);
+			if (!error)
+				continue;
+			explain_failure(twin->program, devices[i], error);
+		}
+		remove_twin(program, twin);
+		if (source)
+			build_twin(program, devices[i], build, source);
+	}
+	free(devices);
+}
+
+static cl_int build_both(struct gpf_cl_program *program, const struct build *build)
+{
+	cl_program handle = (cl_program)program->object.handle;
+	const char *options = build->options ? build->options : "";
+	char *source = program->from_source ? gpf_cl_source(handle) : NULL;
+	unsigned int uses = source ? gpf_cl_uses(source, options, build->headers) : 0;
+	struct build original = *build;
+	char *longer = NULL;
+	cl_int error;
+
+	if (uses & GPF_CL_USES_GPUPRINTF && asprintf(&longer, "%s" AS_PRINTF, options) < 0) {
+		free(source);
+		return CL_OUT_OF_HOST_MEMORY;
+	}
+	if (longer)
+		original.options = longer;
+	error = run_build(handle, &original);
+	if (!error)
+		build_twins(program, build, uses ? source : NULL);
+	if (!error || error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE) {
+		free(program->options);
+		program->options = longer ? strdup(options) : NULL;
+		if (build->notify)
+			build->notify(handle, build->data);
+	}
+	free(longer);
+	free(source);
+	return error;
+}
+
+static cl_int build_program(cl_program handle, cl_uint ndevices, const cl_device_id *devices,
+			    const char *options, notify_fn notify, void *data)
+{
+	struct build build = { ndevices, devices, options, NULL, notify, data };
+	struct gpf_cl_program *program = gpf_cl_program_find(handle);
+
+	if (!program)
+		return gpf_cl->clBuildProgram(handle, ndevices, devices, options, notify, data);
+	return build_both(program, &build);
+}
+
+static cl_int compile_program(cl_program handle, cl_uint ndevices, const cl_device_id *devices,
+			      const char *options, cl_uint nheaders, const cl_program *sources,
+			      const char **names, notify_fn notify, void *data)
+{
+	struct gpf_cl_headers headers = { nheaders, sources, names };
+	struct build build = { ndevices, devices, options, &headers, notify, data };
+	struct gpf_cl_program *program = gpf_cl_program_find(handle);
+
+	if (!program || (nheaders && (!sources || !names)))
+		return gpf_cl->clCompileProgram(handle, ndevices, devices, options, nheaders,
+						sources, names, notify, data);
+	return build_both(program, &build);
+}
+
+/* No function's signature differs in a twin, so inputs that have none link as they are. */
+static void link_twin(struct gpf_cl_program *program, cl_context context, cl_device_id device,
+		      const char *options, cl_uint ninputs, const cl_program *inputs)
+{
+	cl_program *twins = calloc(ninputs, sizeof(cl_program)), linked;
+	struct gpf_cl_target *target = NULL;
+	cl_int error;
+
+	for (cl_uint i = 0; twins && i < ninputs; i++) {
+		struct gpf_cl_twin *twin = gpf_cl_twin_find(gpf_cl_program_find(inputs[i]), device);
+
+		twins[i] = twin ? twin->program : inputs[i];
+		if (twin)
+			target = twin->target;
+	}
+	if (target) {
+		linked = gpf_cl->clLinkProgram(context, 1, &device, options, ninputs, twins, NULL,
+					       NULL, &error);
+		if (!error) {
+			gpf_cl_twin_add(program, device, linked, gpf_cl_target_hold(target));
+		} else {
+			explain_failure(linked, device, error);
+			if (linked)
+				gpf_cl->clReleaseProgram(linked);
+		}
+	}
+	free(twins);
+}
+
+static cl_program link_program(cl_context context, cl_uint ndevices, const cl_device_id *devices,
+			       const char *options, cl_uint ninputs, const cl_program *inputs,
+			       notify_fn notify, void *data, cl_int *error_ret)
+{
+	struct build build = { .ndevices = ndevices, .devices = devices };
+	struct gpf_cl_program *program;
+	cl_device_id *all = NULL;
+	cl_program handle;
+	cl_uint count;
+	cl_int error;
+
+	handle = gpf_cl->clLinkProgram(context, ndevices, devices, options, ninputs, inputs, NULL,
+				       notify ? NULL : data, &error);
+	program = error ? NULL : gpf_cl_program_new(handle);
+	count = program ? gpf_cl_program_devices(handle, &all) : 0;
+	for (cl_uint i = 0; i < count; i++)
+		if (is_for(&build, all[i]))
+			link_twin(program, context, all[i], options, ninputs, inputs);
+	free(all);
+	if (notify && (!error || error == CL_LINK_PROGRAM_FAILURE))
+		notify(handle, data);
+	if (error_ret)
+		*error_ret = error;
+	return handle;
+}
+
+static cl_program create_with_source(cl_context context, cl_uint count, const char **strings,
+				     const size_t *lengths, cl_int *error)
+{
+	cl_program handle =
+		gpf_cl->clCreateProgramWithSource(context, count, strings, lengths, error);
+	struct gpf_cl_program *program = gpf_cl_program_new(handle);
+
+	if (program)
+		program->from_source = true;
+	return handle;
+}
+
+static cl_int get_build_info(cl_program handle, cl_device_id device, cl_program_build_info name,
+			     size_t size, void *value, size_t *size_ret)
+{
+	struct gpf_cl_program *program = gpf_cl_program_find(handle);
+	size_t unused;
+
+	if (name == CL_PROGRAM_BUILD_OPTIONS && program && program->options &&
+	    !gpf_cl->clGetProgramBuildInfo(handle, device, name, 0, NULL, &unused))
+		return gpf_cl_answer(program->options, size, value, size_ret);
+	return gpf_cl->clGetProgramBuildInfo(handle, device, name, size, value, size_ret);
+}
+
+static cl_int retain_program(cl_program handle)
+{
+	gpf_cl_program_hold(handle);
+	return gpf_cl->clRetainProgram(handle);
+}
+
+static cl_int release_program(cl_program handle)
+{
+	gpf_cl_program_put(handle);
+	return gpf_cl->clReleaseProgram(handle);
+}
+
+void gpf_cl_hook_programs(cl_icd_dispatch *table)
+{
+	table->clCreateProgramWithSource = create_with_source;
+	table->clBuildProgram = build_program;
+	table->clCompileProgram = compile_program;
+	table->clLinkProgram = link_program;
+	table->clGetProgramBuildInfo = get_build_info;
+	table->clRetainProgram = retain_program;
+	table->clReleaseProgram = release_program;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* The application's programs, and their twins. */
+#ifndef GPF_OPENCL_PROGRAM_H
+#define GPF_OPENCL_PROGRAM_H
+
+#include "opencl/target.h"
+
+struct gpf_cl_twin {
+	struct gpf_cl_twin *next;
+	cl_device_id device;
+	cl_program program;
+	struct gpf_cl_target *target;
+};
+
+struct gpf_cl_program {
+	struct gpf_cl_object object;
+	bool from_source;
+	char *options; /* the application's, if the driver was given others */
+	struct gpf_cl_twin *twins;
+};
+
+/* Starts following @handle. NULL if it is NULL, or without memory. */
+struct gpf_cl_program *gpf_cl_program_new(cl_program handle);
+struct gpf_cl_program *gpf_cl_program_find(cl_program handle);
+/* A kernel keeps its program's twins, since the application can ask it for the program. */
+void gpf_cl_program_hold(cl_program handle);
+void gpf_cl_program_put(cl_program handle);
+
+/* Returns how many devices @handle is for, and sets *@devices, which is to be freed. */
+cl_uint gpf_cl_program_devices(cl_program handle, cl_device_id **devices);
+
+/* @program may be NULL. */
+struct gpf_cl_twin *gpf_cl_twin_find(struct gpf_cl_program *program, cl_device_id device);
+/* Takes over the references to @twin and @target. */
+void gpf_cl_twin_add(struct gpf_cl_program *program, cl_device_id device, cl_program twin,
+		     struct gpf_cl_target *target);
+
+#endif

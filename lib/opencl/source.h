@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* A program's source and build options: whether it may print, and its twin's source. */
+#ifndef GPF_OPENCL_SOURCE_H
+#define GPF_OPENCL_SOURCE_H
+
+#include "opencl/layer.h"
+
+/* As a PTX operand, GPF_STATE is always this wide. */
+#define GPF_CL_STATE_FORMAT "0x%016lx"
+
+#define GPF_CL_USES_PRINTF (1u << 0)
+#define GPF_CL_USES_GPUPRINTF (1u << 1)
+
+enum gpf_cl_arch {
+	GPF_CL_ARCH_PORTABLE,
+	GPF_CL_ARCH_CPU,
+	GPF_CL_ARCH_PTX,
+};
+
+/* What clCompileProgram() is given for #include. */
+struct gpf_cl_headers {
+	cl_uint count;
+	const cl_program *programs;
+	const char **names;
+};
+
+/* <gpuprintf/opencl.h>, with all that it includes. */
+extern const char gpf_cl_prelude[];
+
+/* NULL if @program has none; else free() it. */
+char *gpf_cl_source(cl_program program);
+/* GPF_CL_USES_* for what the source or its includes name; both if that cannot be known. */
+unsigned int gpf_cl_uses(const char *source, const char *options,
+			 const struct gpf_cl_headers *headers);
+/* @source, made to print through the writer at @state. free() it. */
+char *gpf_cl_twin_source(const char *source, const char *options, enum gpf_cl_arch arch,
+			 uint64_t state);
+
+#endif
