@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: MIT
+
+TESTS += $(O)/selftests/opencl/clrun $(O)/selftests/opencl/disguise.so
+BENCHES += $(O)/selftests/opencl/clrun
+
+$(O)/selftests/opencl/clrun: private LDLIBS += -lOpenCL
+# Both fill in signatures that are given to them.
+$(O)/obj/selftests/opencl/%.o: GPF_CFLAGS += -Wno-unused-parameter
+
+$(O)/selftests/opencl/disguise.so: $(call objects,selftests/opencl/disguise.c)
+	$(call say,LD)
+	$(Q)$(link) -shared

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# What the OpenCL tests share. With OPENCL_ON=nvidia they run on NVIDIA's driver instead of PoCL.
+
+# shellcheck source=selftests/lib/tap.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/tap.sh"
+
+CLRUN=$GPF_BUILD/selftests/opencl/clrun
+LAYER=$GPF_BUILD/lib/gpuprintf/libgpuprintf-opencl.so
+# shellcheck disable=SC2034
+KERNELS=$GPF_SRC/selftests/opencl/kernels.cl
+
+export GPUPRINTF_OUTPUT=stdout
+export XDG_CACHE_HOME=${TMPDIR:-/tmp}/opencl-cache
+# Threads must meet on every machine, and must not swamp a large one.
+export POCL_MAX_PTHREAD_COUNT=4
+# PoCL and LLVM never free what they set up.
+export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0
+
+if [[ ${OPENCL_ON:-} == nvidia ]]; then
+	have_gpu || skip "needs an NVIDIA GPU"
+	export CLRUN_PLATFORM=NVIDIA OCL_ICD_VENDORS=libnvidia-opencl.so.1
+fi
+
+need_pocl() {
+	[[ ! ${OPENCL_ON:-} ]] || skip "is about PoCL"
+}
+
+native() {
+	"$CLRUN" "$@"
+}
+
+# Fails if gpuprintf has anything to say: native printf would pass many of these tests.
+captured() {
+	local status=0
+
+	with_warnings "$@" 2>"$TAP_DIR/stderr" || status=$?
+	cat "$TAP_DIR/stderr" >&2
+	assert_lacks "$(<"$TAP_DIR/stderr")" gpuprintf:
+	return "$status"
+}
+
+with_warnings() {
+	OPENCL_LAYERS=${DISGUISE:+$GPF_BUILD/selftests/opencl/disguise.so:}$LAYER "$CLRUN" "$@"
+}
+
+# Prints what went through the ring, and fails if anything went around it.
+through_ring() {
+	rm -f ring.txt
+	GPUPRINTF_OUTPUT=file:ring.txt captured "$@" >around.txt
+	assert_eq "" "$(<around.txt)" "printed natively"
+	cat ring.txt
+}
+
+# check_lines COUNT <TEXT: each of count()'s lines is there once, and nothing else is.
+check_lines() {
+	awk -v count="$1" '
+		$0 != sprintf("item %d of %d value %f", $2, count, $2 / 2) || $2 >= count || seen[$2]++ {
+			print "bad line " NR ": " $0
+			exit bad = 1
+		}
+		END {
+			if (!bad && NR != count)
+				print NR " lines, not " count
+			exit bad || NR != count
+		}' >&2
+}
