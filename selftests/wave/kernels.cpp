@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: MIT
+/* Kernels for the simulator, compiled through the CUDA header. Each line starts with its thread. */
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "wave/kernels.h"
+
+#define __CUDACC__
+#define __CUDACC_RTC__
+#define __CUDA_ARCH__ 900
+#define __constant__
+#include "wave/arch.h"
+
+#include <gpuprintf.h>
+#include <gpuprintf/varargs.h>
+
+const unsigned int kernel_width = WAVE_WIDTH;
+FILE *kernel_expected;
+unsigned long kernel_drops;
+
+#define PRINT(...)                                       \
+	(gpuprintf(__VA_ARGS__) ? (void)kernel_drops++ : \
+				  (void)fprintf(kernel_expected, __VA_ARGS__))
+
+void kernel_set_writer(struct gpf_writer *writer)
+{
+	gpuprintf_writer<void> = (__u64)writer;
+}
+
+/* For grids of one dimension. */
+static int id(void)
+{
+	return gpf_block(0) * gpf_block_size(0) + gpf_thread(0);
+}
+
+static void scalars(void *)
+{
+	int i = id();
+
+	PRINT("%d no arguments but this\n", i);
+	PRINT("%d %u %ld %llx %f %g %c %p %hhd\n", i, -i * 1u, -i * 5000000000l, ~0ull / (i + 1),
+	      i * 0.5f, 1e100 / (i + 1), 'a' + i % 26, (void *)(i * 4096ul), (signed char)i);
+	PRINT("%d [%*d] [%-*.*f]\n", i, i % 9 - 4, i, i % 12, i % 5, i / 7.0);
+}
+
+static void divergent(void *)
+{
+	int i = id();
+
+	if (i % 7 == 3)
+		return;
+	for (int step = 0; step < i % 5; step++)
+		if ((i * 2654435761u >> step * 3) & 1)
+			PRINT("%d step %d\n", i, step);
+	if (gpf_lane() == WAVE_WIDTH - 1)
+		PRINT("%d is the top lane\n", i);
+}
+
+/* The same types, and so the same function: only the keys tell these apart. */
+static void sites(void *)
+{
+	int i = id();
+
+	for (int round = 0; round < 3; round++) {
+		if ((i + round) % 3 == 0)
+			PRINT("%d first %d\n", i, round);
+		else if ((i + round) % 3 == 1)
+			PRINT("%d second %x\n", i, round + 10);
+		else
+			PRINT("%d third %5d\n", i, round);
+	}
+}
+
+/* Four letters with no terminator, and then a page that faults. */
+static const char *unterminated(void)
+{
+	static char *text;
+	long page = sysconf(_SC_PAGESIZE);
+
+	if (!text) {
+		text = (char *)mmap(NULL, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		mprotect(text, page, PROT_READ | PROT_WRITE);
+		text = (char *)memcpy(text + page - 4, "edge", 4);
+	}
+	return text;
+}
+
+static void strings(void *)
+{
+	const char *edge = unterminated();
+	char made[40] = "";
+	int i = id();
+
+	memset(made, 'a' + i % 26, i % 40);
+	PRINT("%d [%s] [%10s] [%s]\n", i, made, i % 2 ? "odd" : "", i % 3 ? made : NULL);
+	PRINT("%d [%.4s] [%.*s] [%.0s] [%.*s]\n", i, edge, i % 5, edge, edge + 4, -1, made);
+	PRINT("%d %p is not read\n", i, edge + 4);
+	PRINT("%2$d [%1$.3s]\n", edge + 1, i);
+	PRINT("%1$d [%2$.*3$s]\n", i, edge, i % 5);
+	PRINT("%1$d [%2$.1s] [%2$.3s]\n", i, edge);
+}
+
+static void formats(void *)
+{
+	char format[64];
+	int i = id();
+
+	snprintf(format, sizeof(format), "%%d made %d: %%%dd %%s\n", i % 4, i % 4 + 1);
+	PRINT(format, i, i, "text");
+	PRINT(i % 2 ? "%d odd %s\n" : "%d even %p\n", i, format);
+}
+
+/* More in all than a record of the smallest ring holds. */
+static void large(void *)
+{
+	char text[6000] = "";
+	long i = id();
+
+	memset(text, 'A' + i % 26, i * 997 % sizeof(text));
+	PRINT("%ld %s %s\n", i, text, text + strlen(text) / 2);
+#define X8(x) x, x + 1, x + 2, x + 3, x + 4, x + 5, x + 6, x + 7
+#define F8 "%ld %ld %ld %ld %ld %ld %ld %ld "
+	PRINT(F8 F8 F8 F8 F8 F8 F8 F8 "\n", X8(i), X8(i + 8), X8(i + 16), X8(i + 24), X8(i + 32),
+	      X8(i + 40), X8(i + 48), X8(i + 56));
+}
+
+static void limits(void *)
+{
+	static char text[70000];
+	long i = id();
+
+	memset(text, 'x', sizeof(text) - 1);
+	gpuprintf("%s\n", text);
+	gpuprintf(text);
+	gpuprintf("\n" F8 F8 F8 F8 F8 F8 F8 F8 "%ld\n", X8(i), X8(i), X8(i), X8(i), X8(i), X8(i),
+		  X8(i), X8(i), i);
+}
+
+static void flood(void *)
+{
+	for (int step = 0; step < 40; step++)
+		PRINT("%d step %d of %s\n", id(), step, &"a long enough flood"[step % 16]);
+}
+
+static void print_block(const char *format, const void *block, __u32 align)
+{
+	gpf_writer *w = (gpf_writer *)gpuprintf_writer<void>;
+	gpf_call call = { format, NULL, 0, 0, 0, GPF_LEVEL_INFO, 0 };
+	gpf_varargs room;
+	gpf_args args = gpf_read_varargs(&room, &call, block, align);
+
+	if (gpf_write_call(w, &call, &args))
+		kernel_drops++;
+}
+
+static void varargs(void *)
+{
+	const char *format = "%d %f %d %ld %.*s\n", *edge = unterminated();
+	int i = id();
+	struct {
+		int a;
+		double b;
+		int c;
+		long d;
+		int e;
+		const char *f;
+	} aligned = { i, i / 4.0, -i, i * 5000000000l, i % 5, edge };
+	struct __attribute__((packed, aligned(4))) {
+		int a;
+		double b;
+		int c;
+		long d;
+		int e;
+		const char *f;
+	} packed = { i, i / 4.0, -i, i * 5000000000l, i % 5, edge };
+	/* A va_list from which one int has been taken. */
+	struct {
+		int taken, a;
+		double b;
+	} rest = { 0, i, i / 8.0 };
+
+	print_block(format, &aligned, 8);
+	print_block(format, &packed, 4);
+	for (int copy = 0; copy < 2; copy++)
+		fprintf(kernel_expected, format, i, i / 4.0, -i, i * 5000000000l, i % 5, edge);
+	print_block("%d then %f\n", &rest.a, 8);
+	fprintf(kernel_expected, "%d then %f\n", i, i / 8.0);
+}
+
+/* Each thread has 40 formats of its own, of at least @Width bytes. */
+template <int Width> static void many_sites(void *)
+{
+	char format[Width + 32];
+	int i = id();
+
+	for (int site = 0; site < 40; site++) {
+		snprintf(format, sizeof(format), "%%d site %0*d\n", Width, i * 40 + site);
+		print_block(format, &i, 8);
+		fprintf(kernel_expected, format, i);
+	}
+}
+
+static void where(void *)
+{
+	gpuprintf_warn("%u,%u,%u %u,%u,%u %d\n", gpf_block(0), gpf_block(1), gpf_block(2),
+		       gpf_thread(0), gpf_thread(1), gpf_thread(2), __LINE__ - 1);
+}
+
+#line 1000 "folder/levels.cu"
+static void levels(void *)
+{
+	gpuprintf_debug("debug\n");
+	gpuprintf_info("info\n");
+	gpuprintf_warn("warn\n");
+	gpuprintf_error(id() >= 0 ? "error\n" : "");
+}
+
+const struct kernel kernels[] = {
+	{ "scalars", scalars },
+	{ "divergent", divergent },
+	{ "sites", sites },
+	{ "strings", strings },
+	{ "formats", formats },
+	{ "large", large },
+	{ "limits", limits },
+	{ "flood", flood },
+	{ "varargs", varargs },
+	{ "long_sites", many_sites<400> },
+	{ "short_sites", many_sites<1> },
+	{ "where", where },
+	{ "levels", levels },
+	{},
+};

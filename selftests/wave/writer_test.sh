@@ -1,0 +1,168 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The CUDA and HIP writer, run by simulated waves into a real ring. GPF_SEED picks other schedules.
+. "$(dirname "$0")/../lib/tap.sh"
+
+export GPUPRINTF_OUTPUT=stdout GPUPRINTF_RING_SIZE=1M LC_ALL=C
+
+# on_each_gpu COMMAND...: NVIDIA's scheduling, AMD's two widths, and the widest mask let loose.
+on_each_gpu() {
+	for gpu in 32:free 32:lockstep 64:lockstep 64:free; do
+		width=${gpu%:*}
+		echo "$gpu: $*"
+		"$@"
+	done
+}
+
+launch() {
+	"$GPF_BUILD/selftests/wave/launch$width" "${gpu#*:}" "$@"
+}
+
+count() {
+	grep -oP "$1=\\K\\d+" counts
+}
+
+# A stable sort by thread keeps each thread's own order.
+same_by_thread() {
+	[[ -s expected ]] || fail "nothing was expected"
+	diff <(sort -snk1,1 expected) <(sort -snk1,1 "$1") | cut -c-200 | head
+}
+
+prints_as_glibc() {
+	launch "$@" >out
+	assert_eq 0 "$(count drops)"
+	same_by_thread out
+}
+
+test_full_waves() {
+	on_each_gpu prints_as_glibc scalars 3 128
+}
+
+test_partial_waves() {
+	on_each_gpu prints_as_glibc scalars 3 1
+	on_each_gpu prints_as_glibc scalars 3 97
+}
+
+test_divergent_waves() {
+	on_each_gpu prints_as_glibc divergent 4 200
+}
+
+test_different_sites_arriving_together() {
+	on_each_gpu prints_as_glibc sites 4 200
+}
+
+test_a_wave_shares_one_record() {
+	gpu=64:lockstep width=64
+	GPUPRINTF_OUTPUT=json:json launch where 2 64
+	assert_eq "128 2" "$(jq -sr '"\(length) \(map(.position) | unique | length)"' json)"
+}
+
+test_strings_are_read_no_further_than_their_precision() {
+	on_each_gpu prints_as_glibc strings 2 100
+}
+
+test_formats_made_at_run_time() {
+	on_each_gpu prints_as_glibc formats 2 100
+}
+
+test_argument_blocks_aligned_and_packed() {
+	on_each_gpu prints_as_glibc varargs 2 100
+}
+
+test_large_records_are_split_by_lanes() {
+	GPUPRINTF_RING_SIZE=64K on_each_gpu prints_as_glibc large 2 128
+}
+
+marks_limits() {
+	launch limits 1 3 >out
+	assert_eq 3 "$(grep -c "x<gpuprintf: $1>$" out)"
+	assert_eq 3 "$(grep -o "x<gpuprintf: $2>" out | wc -l)"
+	assert_eq 3 "$(grep -c '<gpuprintf: more than 64 arguments>' out)"
+}
+
+test_limits_are_marked() {
+	GPUPRINTF_RING_SIZE=64K on_each_gpu marks_limits "string cut" "format cut"
+}
+
+wraps() {
+	prints_as_glibc flood 4 128
+	(($(count slots) > 5 * 512)) || fail "too few laps"
+}
+
+test_a_small_ring_wraps_and_loses_nothing() {
+	GPUPRINTF_RING_SIZE=64K on_each_gpu wraps
+}
+
+overfills_table() {
+	prints_as_glibc long_sites 1 33
+	(($(count table) > 244 * 1024)) || fail "the table did not fill"
+}
+
+test_a_full_format_table_loses_nothing() {
+	on_each_gpu overfills_table
+}
+
+test_more_sites_than_keys_lose_nothing() {
+	on_each_gpu prints_as_glibc short_sites 22 5
+}
+
+# Nothing reads the pipe until the kernel has ended.
+counts_drops() {
+	rm -f counts
+	launch flood 4 128 | {
+		wait_for test -s counts
+		cat >out
+	}
+	(($(count drops) > 0)) || fail "nothing was dropped"
+	assert_eq "$(count drops)" "$(awk '/^gpuprintf: .*dropped/ { n += $2 } END { print n }' out)"
+	grep -v ^gpuprintf: out >kept
+	same_by_thread kept
+}
+
+test_every_dropped_call_is_counted() {
+	GPUPRINTF_RING_SIZE=64K GPUPRINTF_FULL=drop on_each_gpu counts_drops
+}
+
+has_origins() {
+	rm -f json
+	GPUPRINTF_OUTPUT=json:json launch where 2,3,2 5,7,3
+	assert_eq 1260 "$(jq -r 'select(.priority == 4 and (.file | endswith("kernels.cpp")) and
+		.message == "\(.block | join(",")) \(.thread | join(",")) \(.line)") | .message' json |
+		sort -u | wc -l)"
+}
+
+test_lines_carry_their_origin() {
+	on_each_gpu has_origins
+}
+
+# keeps FILTER COUNTS: of 400 threads' calls.
+keeps() {
+	assert_eq "$2" "$(GPUPRINTF_FILTER=$1 launch levels 4 100 | sort | uniq -c | xargs)"
+}
+
+test_filter_by_level() {
+	on_each_gpu keeps level=warn "400 error 400 warn"
+}
+
+test_filter_by_file_and_line() {
+	on_each_gpu keeps "file=levels.cu:1002-1003 file=levels.cu:1005" "400 debug 400 error 400 info"
+	on_each_gpu keeps file=other.cu ""
+}
+
+test_filter_by_first_and_every() {
+	on_each_gpu keeps first=70 "70 debug 70 error 70 info 70 warn"
+	on_each_gpu keeps every=7 "58 debug 58 error 58 info 58 warn"
+	on_each_gpu keeps first=9,every=30,thread=0-49,level=warn "7 error 7 warn"
+}
+
+keeps_threads() {
+	GPUPRINTF_FILTER="block=1 block.y=1-2 block.z=0 thread.x=4 thread.y=6 thread.z=1-2" \
+		launch where 2,3,2 5,7,3 >out
+	assert_eq "1,1,0 4,6,1 1,1,0 4,6,2 1,2,0 4,6,1 1,2,0 4,6,2" "$(cut -d' ' -f1,2 out | sort | xargs)"
+}
+
+test_filter_by_block_and_thread() {
+	on_each_gpu keeps_threads
+}
+
+tap_main
