@@ -22,8 +22,9 @@ extern struct gpf_client gpf_client;
 struct gpf_output {
 	int fd; /* -1 while it is not lent */
 	bool in_pieces; /* a pipe or socket, where only short writes are atomic */
-	bool failing; /* its last write failed, and the user has been told */
+	bool failing; /* a write has failed, and the user has been told */
 	bool mid_line;
+	bool torn; /* a write failed in mid-line */
 	const char *name;
 
 	/* Lines waiting for gpf_output_flush(), and the uint32_t offset after each. */

@@ -2,6 +2,7 @@
 /*
  * The local reader's process. The library starts it with every signal blocked
  * and a socket at GPF_LOCAL_FD; it ends when that has closed and the rings are empty.
+ * Its argument is the program's pid, for whoever looks for it in /proc.
  */
 #include <errno.h>
 #include <fcntl.h>

@@ -45,13 +45,15 @@ static bool write_all(struct gpf_output *output, const char *text, size_t length
 	while (length) {
 		ssize_t written = write(output->fd, text, length);
 
-		if (written >= 0) {
+		if (written > 0) {
+			output->mid_line = text[written - 1] != '\n';
 			text += written;
 			length -= (size_t)written;
-		} else if (errno == EAGAIN) {
+		} else if (written < 0 && errno == EAGAIN) {
 			poll(&(struct pollfd){ output->fd, POLLOUT, 0 }, 1, -1);
-		} else if (errno != EINTR) {
-			fail(output, errno);
+		} else if (!written || errno != EINTR) {
+			output->torn = output->mid_line;
+			fail(output, written ? errno : ENOSPC);
 			return false;
 		}
 	}
@@ -78,6 +80,10 @@ void gpf_output_write(struct gpf_output *output, const struct gpf_calls *calls)
 
 	if (is_stream(output))
 		gpf_update_streams();
+	/* What comes after a full disk must not be joined to half of an earlier line. */
+	if (output->torn && output->fd >= 0 && !write_all(output, "\n", 1))
+		return;
+	output->torn = false;
 	for (size_t done = 0; done < calls->count && output->fd >= 0;) {
 		uint32_t end;
 
@@ -85,8 +91,6 @@ void gpf_output_write(struct gpf_output *output, const struct gpf_calls *calls)
 		end = calls->ends[done - 1];
 		if (!write_all(output, calls->text + start, end - start))
 			return;
-		if (end > start)
-			output->mid_line = calls->text[end - 1] != '\n';
 		start = end;
 	}
 }

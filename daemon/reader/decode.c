@@ -141,7 +141,9 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 		return -EBADMSG;
 	item->lanes =
 		item->header.lanes == 1 ? 1 : (uint32_t)__builtin_popcountll(item->header.lanes);
-	if (gpf_acquire(gpf_done_at(reader, item->pos)) == gpf_done_value(reader, item->pos))
+	item->done =
+		gpf_acquire(gpf_done_at(reader, item->pos)) == gpf_done_value(reader, item->pos);
+	if (item->done)
 		return 0;
 
 	site = item->header.site == GPF_SITE_INLINE ? inline_site(batch, &at, size) :
@@ -173,7 +175,7 @@ void gpf_batch_format(struct gpf_batch *batch)
 		struct gpf_item *item = &batch->items[batch->formatted++];
 
 		item->lanes = 0;
-		item->has_text = false;
+		item->has_text = item->done = false;
 		item->corrupt = item->corrupt || format_item(batch, item, ends);
 		if (item->has_text)
 			ends += item->lanes;

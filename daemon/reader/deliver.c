@@ -5,17 +5,18 @@
 
 #include "reader/reader.h"
 
-#define for_each_sink(sink, reader) \
-	for (struct gpf_sink * (sink) = (reader)->sinks; (sink); (sink) = (sink)->next)
-
 void gpf_deliver_line(struct gpf_reader *reader, const struct gpf_line *line)
 {
-	for_each_sink(sink, reader) if (sink->line) sink->line(sink, &reader->stream, line);
+	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
+		if (sink->line)
+			sink->line(sink, &reader->stream, line);
 }
 
 static void deliver_calls(struct gpf_reader *reader, const struct gpf_calls *calls)
 {
-	for_each_sink(sink, reader) if (sink->calls && calls->count) sink->calls(sink, calls);
+	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
+		if (sink->calls && calls->count)
+			sink->calls(sink, calls);
 }
 
 static uint64_t host_time(const struct gpf_reader *reader, uint64_t time)
@@ -63,7 +64,8 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 	bool wants_lines = false;
 	uint32_t start = 0;
 
-	for_each_sink(sink, reader) wants_lines |= sink->line != NULL;
+	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
+		wants_lines |= sink->line != NULL;
 	for (unsigned int i = batch->first; i < batch->formatted; i++) {
 		const struct gpf_item *item = &batch->items[i];
 		bool repeated = item->pos < reader->replay;
@@ -84,6 +86,8 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 		}
 		if (!early) {
 			reader->losses[GPF_LOSS_CORRUPT] += item->corrupt && !repeated;
+			if (item->done)
+				gpf_release(gpf_done_at(reader, item->pos), 0);
 			reader->read = item->pos + item->slots;
 			reader->calls += item->lanes;
 		}
@@ -102,13 +106,15 @@ static void report(struct gpf_reader *reader, enum gpf_loss_kind kind)
 		[GPF_LOSS_UNFINISHED] = { "unfinished", "gap",
 					  "left by writers that died in mid-call" },
 		[GPF_LOSS_CORRUPT] = { "corrupt", "record", "skipped as corrupt" },
+		[GPF_LOSS_CUT] = { "cut", "line", "cut short: the reader was killed in mid-line" },
 	};
 	char message[128];
 	struct gpf_loss loss = { kind, reader->losses[kind], words[kind].name, message };
 
 	snprintf(message, sizeof(message), "%" PRIu64 " %s%s %s", loss.count, words[kind].unit,
 		 loss.count == 1 ? "" : "s", words[kind].what);
-	for_each_sink(sink, reader) sink->loss(sink, &reader->stream, &loss);
+	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
+		sink->loss(sink, &reader->stream, &loss);
 	reader->losses[kind] = 0;
 }
 
@@ -119,9 +125,11 @@ void gpf_commit_batch(struct gpf_reader *reader, bool backlog)
 	for (enum gpf_loss_kind kind = 0; kind < GPF_LOSS_KINDS; kind++)
 		if (reader->losses[kind])
 			report(reader, kind);
-	for_each_sink(sink, reader) sink->commit(sink, &reader->stream, backlog);
+	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
+		sink->commit(sink, &reader->stream, backlog);
 	mark.read = reader->read > reader->replay ? reader->read : reader->replay;
 	mark.dropped = reader->dropped;
+	gpf_release(gpf_loose_lines(reader->cursor), reader->lines.loose);
 	gpf_mark_store(&reader->cursor->at, &mark);
 	gpf_beat(reader);
 }

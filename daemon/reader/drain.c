@@ -14,7 +14,7 @@
 #define MAX_POLL (16 * GPF_MS)
 /* How often a busy ring is searched for drops and for records behind a gap. */
 #define SEARCH_INTERVAL (100 * GPF_MS)
-/* How long an unfinished line waits for the rest, not counting time under backlog. */
+/* How long an unfinished line waits for the rest. */
 #define LINE_WAIT (500 * GPF_MS)
 /* A killed process's descriptors close before its GPU stops. */
 #define LINGER (100 * GPF_MS)
@@ -108,9 +108,12 @@ static void read_behind_gap(struct gpf_reader *reader, struct gpf_pool *pool)
 		uint32_t size = 0, n;
 
 		batch->reader = reader;
-		for (; i < slots && size < GPF_BATCH_SLOTS; i++)
-			if (found[i / 8] >> i % 8 & 1 && (n = committed(reader, base + i)))
-				size += add_item(batch, base + i, n);
+		for (; i < slots && size < GPF_BATCH_SLOTS; i += n ? n : 1) {
+			n = found[i / 8] >> i % 8 & 1 ? committed(reader, base + i) : 0;
+			if (n)
+				n = add_item(batch, base + i, n);
+			size += n;
+		}
 		gpf_pool_submit(pool);
 		if (!deliver_batch(reader, gpf_pool_take(pool), true))
 			break;
@@ -142,15 +145,27 @@ static bool count_drops(struct gpf_reader *reader)
 	return true;
 }
 
-/* Delivers the unfinished lines that have waited long enough, or that keep the ring full. */
-static bool expire_lines(struct gpf_reader *reader)
+static bool writers_wait(const struct gpf_reader *reader, bool busy)
+{
+	return busy && gpf_acquire(&reader->map->wanted) > gpf_acquire(&reader->map->tail);
+}
+
+/*
+ * Delivers the unfinished lines that have waited long enough, but not while
+ * the rest may be in the backlog. Returns true if the cursor can move.
+ */
+static bool expire_lines(struct gpf_reader *reader, bool caught_up)
 {
 	uint64_t held = gpf_lines_mark(reader).pos, slots = reader->source.slots;
-	bool pinned = reader->read - held + GPF_MAX_RECORD_SLOTS(slots) > slots &&
-		      gpf_acquire(&reader->map->wanted) > held;
+	bool news = false;
 
-	return gpf_lines_force(reader, pinned ? held + slots / 16 : 0,
-			       reader->idle > LINE_WAIT ? reader->idle - LINE_WAIT : 0);
+	if (reader->read - held + GPF_MAX_RECORD_SLOTS(slots) > slots &&
+	    gpf_acquire(&reader->map->wanted) > held)
+		news = gpf_lines_loosen(&reader->lines, held + slots / 4);
+	if (reader->clock > LINE_WAIT && (caught_up || reader->read >= 2 * slots))
+		news |= gpf_lines_force(reader, caught_up ? GPF_NEVER : reader->read - 2 * slots,
+					reader->clock - LINE_WAIT);
+	return news;
 }
 
 /* The module's ring can reach the daemon before its producer has described it. */
@@ -172,8 +187,14 @@ static bool start(struct gpf_reader *reader)
 	reader->flush = gpf_acquire(&reader->cursor->flushed);
 	gpf_release(&reader->leads,
 		    reader->index == GPF_READER_LOCAL || !(info->readers & 1u << GPF_READER_LOCAL));
-	if (info->magic == GPF_RING_MAGIC && info->version == GPF_RING_VERSION)
+	/* No ring lives long enough to come near the end of its positions. */
+	if (info->magic == GPF_RING_MAGIC && info->version == GPF_RING_VERSION &&
+	    mark.pos < INT64_MAX) {
+		reader->losses[GPF_LOSS_CUT] = gpf_acquire(gpf_loose_lines(reader->cursor));
+		/* Tells the producer that the ring has been taken. */
+		gpf_beat(reader);
 		return true;
+	}
 	reader->losses[GPF_LOSS_CORRUPT]++;
 	gpf_commit_batch(reader, false);
 	reader->finished = true;
@@ -202,10 +223,36 @@ static uint64_t next_look(struct gpf_reader *reader, bool busy, bool held_back, 
 	return reader->searched_at + SEARCH_INTERVAL;
 }
 
+/* Does what is not worth doing for each record. @flushed says that a request is now served. */
+static void tidy(struct gpf_reader *reader, struct gpf_pool *pool, bool empty, bool busy,
+		 bool flushed, uint64_t now)
+{
+	unsigned int omit = reader->finished ? 0 :
+			    flushed	     ? reader->flush % GPF_FLUSH_STEP :
+					       GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED;
+	bool search = !(omit & GPF_OMIT_SEARCH) || (empty && !busy) ||
+		      now >= reader->searched_at + SEARCH_INTERVAL;
+	bool news = reader->losses[GPF_LOSS_CUT];
+
+	if (search) {
+		if (empty && !reader->final)
+			read_behind_gap(reader, pool);
+		reader->searched_at = now;
+	}
+	if (search || flushed)
+		news |= count_drops(reader);
+	if (omit & GPF_OMIT_UNFINISHED)
+		news |= expire_lines(reader, empty && !writers_wait(reader, busy));
+	else
+		news |= gpf_lines_force(reader, GPF_NEVER, GPF_NEVER);
+	if (news)
+		gpf_commit_batch(reader, !empty);
+}
+
 void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 {
-	uint64_t now = gpf_now(CLOCK_MONOTONIC), tail = reader->tail, asked;
-	bool busy, empty, flushed, news = false, held_back;
+	uint64_t began = gpf_now(CLOCK_MONOTONIC), tail = reader->tail, asked, now;
+	bool busy, empty, flushed, held_back;
 
 	if (!reader->started && !start(reader)) {
 		reader->finished |= reader->gone_at != 0;
@@ -217,39 +264,32 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 	asked = gpf_acquire(&reader->map->flush);
 	reader->stream.flags = gpf_acquire(&reader->map->flags);
 	gpf_catch_up(reader);
-	if (!reader->final_end && writers_are_gone(reader, busy, now))
+	if (!reader->final && writers_are_gone(reader, busy, began)) {
+		reader->final = true;
 		reader->final_end = reader->read + reader->source.slots;
+	}
 	/* Writers may go on for ever, but what preceded the request is within one lap. */
-	if (!reader->flush_end && asked != reader->flush) {
+	if (!reader->flushing && asked != reader->flush) {
+		reader->flushing = true;
 		reader->flush = asked;
 		reader->flush_end = reader->read + reader->source.slots;
 	}
 	if (reader->slept_at)
-		reader->idle += now - reader->slept_at;
+		reader->clock += began - reader->slept_at;
 
-	empty = read_in_order(reader, pool, now);
+	empty = read_in_order(reader, pool, began);
 	now = gpf_now(CLOCK_MONOTONIC);
-	if (reader->final_end)
+	reader->clock += gpf_clamp(now - began, 0, TURN);
+	if (reader->final)
 		reader->finished =
 			reader->read >= reader->final_end || (empty && !skip_gap(reader));
-	flushed = reader->finished || (reader->flush_end && !reader->final_end &&
+	flushed = reader->finished || (reader->flushing && !reader->final &&
 				       (empty || reader->read >= reader->flush_end));
-	if (flushed || (empty && !busy) || now >= reader->searched_at + SEARCH_INTERVAL) {
-		if (empty && !reader->final_end)
-			read_behind_gap(reader, pool);
-		news = count_drops(reader);
-		reader->searched_at = now;
-	}
-	if (flushed)
-		news |= gpf_lines_force(reader, GPF_NEVER, 0);
-	else if (empty)
-		news |= expire_lines(reader);
-	if (news)
-		gpf_commit_batch(reader, false);
+	tidy(reader, pool, empty, busy, flushed, now);
 	held_back = gpf_free_space(reader, now);
 	if (flushed) {
-		reader->flush_end = 0;
-		/* Pairs with the acquire in gpf_flush_ring(). A finished ring owes nothing more. */
+		reader->flushing = false;
+		/* Pairs with the acquire in await_flush(). A finished ring owes nothing more. */
 		gpf_release(&reader->cursor->flushed, reader->finished ? GPF_NEVER : reader->flush);
 		gpf_wake_producer(reader);
 	}
@@ -257,11 +297,8 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 	now = gpf_now(CLOCK_MONOTONIC);
 	if (reader->tail != tail)
 		reader->active_at = now;
-	reader->slept_at =
-		empty && gpf_acquire(&reader->map->wanted) <= gpf_acquire(&reader->map->tail) ?
-			now :
-			0;
-	if (!empty || reader->final_end || asked != reader->flush)
+	reader->slept_at = empty && !writers_wait(reader, busy) ? now : 0;
+	if (!empty || reader->final || asked != reader->flush)
 		reader->due = 0;
 	else
 		reader->due = next_look(reader, busy, held_back, now);

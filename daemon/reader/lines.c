@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Joins each thread's calls into lines. An unfinished line holds the cursor at
- * its first record, so a reader that is killed loses none of it.
+ * its first record, so a reader that is killed loses none of it. If that keeps
+ * the ring full, the line comes loose and waits in this process alone.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -18,9 +19,10 @@ struct gpf_partial {
 	TAILQ_ENTRY(gpf_partial) link;
 	struct gpf_partial *next; /* in its bucket */
 	struct gpf_origin origin;
-	uint64_t pos; /* the reader's position, calls and idle time when the line began */
+	uint64_t pos; /* the reader's position, calls and clock when the line began */
 	uint64_t calls;
-	uint64_t idle;
+	uint64_t clock;
+	bool loose;
 	char *text;
 	size_t length;
 	char file[];
@@ -52,8 +54,18 @@ static size_t footprint(const struct gpf_partial *partial)
 	return sizeof(*partial) + strlen(partial->file) + partial->length;
 }
 
+static void move_pin(struct gpf_lines *lines)
+{
+	do
+		lines->pin = TAILQ_NEXT(lines->pin, link);
+	while (lines->pin && lines->pin->loose);
+}
+
 static void discard(struct gpf_lines *lines, struct gpf_partial *partial)
 {
+	if (partial == lines->pin)
+		move_pin(lines);
+	lines->loose -= partial->loose;
 	*find(lines, &partial->origin) = partial->next;
 	TAILQ_REMOVE(&lines->queue, partial, link);
 	lines->bytes -= footprint(partial);
@@ -100,7 +112,12 @@ static bool begin(struct gpf_reader *reader, const struct gpf_line *line)
 	partial->origin.file = memcpy(partial->file, line->origin.file, file_size);
 	partial->pos = reader->read;
 	partial->calls = reader->calls;
-	partial->idle = reader->idle;
+	partial->clock = reader->clock;
+	/* A successor would not read a record from behind a gap again. */
+	partial->loose = line->origin.pos != reader->read;
+	lines->loose += partial->loose;
+	if (!lines->pin && !partial->loose)
+		lines->pin = partial;
 	*find(lines, &line->origin) = partial;
 	TAILQ_INSERT_TAIL(&lines->queue, partial, link);
 	lines->bytes += footprint(partial);
@@ -139,22 +156,33 @@ void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const c
 		finish(reader, TAILQ_FIRST(&lines->queue), true, muted);
 }
 
-bool gpf_lines_force(struct gpf_reader *reader, uint64_t pos, uint64_t idle)
+bool gpf_lines_force(struct gpf_reader *reader, uint64_t pos, uint64_t clock)
 {
 	struct gpf_partial *oldest;
 	bool any = false;
 
-	while ((oldest = TAILQ_FIRST(&reader->lines.queue)) &&
-	       (oldest->pos < pos || oldest->idle < idle)) {
+	while ((oldest = TAILQ_FIRST(&reader->lines.queue)) && oldest->pos <= pos &&
+	       oldest->clock < clock) {
 		finish(reader, oldest, true, false);
 		any = true;
 	}
 	return any;
 }
 
+bool gpf_lines_loosen(struct gpf_lines *lines, uint64_t pos)
+{
+	uint64_t before = lines->loose;
+
+	for (; lines->pin && lines->pin->pos < pos; move_pin(lines)) {
+		lines->pin->loose = true;
+		lines->loose++;
+	}
+	return lines->loose != before;
+}
+
 struct gpf_mark gpf_lines_mark(const struct gpf_reader *reader)
 {
-	const struct gpf_partial *oldest = TAILQ_FIRST(&reader->lines.queue);
+	const struct gpf_partial *oldest = reader->lines.pin;
 
 	if (oldest)
 		return (struct gpf_mark){ .pos = oldest->pos, .calls = oldest->calls };

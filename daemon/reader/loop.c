@@ -107,7 +107,7 @@ void gpf_loop_free(struct gpf_loop *loop)
 
 	for (reader = LIST_FIRST(&loop->readers); reader; reader = next) {
 		next = LIST_NEXT(reader, link);
-		if (gpf_lines_force(reader, GPF_NEVER, 0))
+		if (gpf_lines_force(reader, GPF_NEVER, GPF_NEVER))
 			gpf_commit_batch(reader, false);
 		remove_reader(loop, reader);
 	}

@@ -28,6 +28,7 @@ struct gpf_item {
 	uint32_t lanes; /* how many calls it holds */
 	bool has_text; /* not corrupt, of an unknown type, or delivered before */
 	bool corrupt;
+	bool done; /* it was delivered ahead of the cursor */
 	struct gpf_record header;
 	struct gpf_site site;
 	const char *file; /* NULL if the site was inline: then it is at name in the batch's names */
@@ -55,6 +56,8 @@ struct gpf_batch {
 /* The lines that threads have begun and not ended, oldest first. */
 struct gpf_lines {
 	TAILQ_HEAD(, gpf_partial) queue;
+	struct gpf_partial *pin; /* the oldest that holds the cursor back */
+	uint64_t loose; /* how many do not */
 	struct gpf_partial **buckets;
 	size_t bytes;
 };
@@ -84,7 +87,10 @@ struct gpf_reader {
 	uint64_t losses[GPF_LOSS_KINDS]; /* not yet reported */
 	uint64_t tail; /* as last published */
 	uint64_t flush; /* the request being served */
-	uint64_t flush_end;
+	uint64_t flush_end; /* it is served once read is here */
+	uint64_t final_end; /* where reading stops */
+	bool flushing;
+	bool final; /* no writer can run any more */
 	struct gpf_lines lines;
 	struct gpf_follower follower;
 
@@ -97,9 +103,9 @@ struct gpf_reader {
 	uint64_t active_at; /* the last record or kick */
 	uint64_t searched_at; /* the last look for drops and for records behind a gap */
 	uint64_t gone_at; /* 0 while the producer lives */
-	uint64_t final_end; /* 0 until no writer can run; then where reading stops */
 	uint64_t slept_at; /* 0 unless the last pass ran out of records */
-	uint64_t idle; /* ns spent with nothing to read: the clock of unfinished lines */
+	uint64_t
+		clock; /* of unfinished lines: it stands while a sink or a full ring holds writers up */
 	bool finished;
 	LIST_ENTRY(gpf_reader) link;
 };
@@ -112,10 +118,10 @@ static inline uint32_t *gpf_done_at(const struct gpf_reader *reader, uint64_t po
 	       (size_t)reader->index * slots + (pos & (slots - 1));
 }
 
-/* What gpf_done_at() holds for a record that was delivered ahead of the cursor. */
+/* What gpf_done_at() holds from a record's early delivery until the cursor passes it. Never 0. */
 static inline uint32_t gpf_done_value(const struct gpf_reader *reader, uint64_t pos)
 {
-	return (uint32_t)(pos >> __builtin_ctz(reader->source.slots)) + 1;
+	return (uint32_t)(pos >> __builtin_ctz(reader->source.slots)) << 1 | 1;
 }
 
 /* decode.c: copies, checks and formats records. Any thread may. */
@@ -135,8 +141,10 @@ void gpf_commit_batch(struct gpf_reader *reader, bool backlog);
 /* Takes one call's text. @muted rebuilds unfinished lines without delivering finished ones. */
 void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const char *text,
 		   size_t length, bool muted);
-/* Delivers the unfinished lines that began before @pos, or before @idle on the reader's clock. */
-bool gpf_lines_force(struct gpf_reader *reader, uint64_t pos, uint64_t idle);
+/* Delivers the unfinished lines that began by @pos and before @clock. Returns true if any did. */
+bool gpf_lines_force(struct gpf_reader *reader, uint64_t pos, uint64_t clock);
+/* Lets the cursor pass the unfinished lines that began before @pos. Returns true if any did. */
+bool gpf_lines_loosen(struct gpf_lines *lines, uint64_t pos);
 /* Where a successor would have to start to rebuild the unfinished lines. */
 struct gpf_mark gpf_lines_mark(const struct gpf_reader *reader);
 void gpf_lines_free(struct gpf_lines *lines);

@@ -66,7 +66,7 @@ bool gpf_free_space(struct gpf_reader *reader, uint64_t now)
 
 		/* Only a full ring passes the journal over: an outage that fits costs nothing. */
 		if (is_overdue(reader, journal, mine.pos, now) && wanted && !reader->gone_at &&
-		    !reader->final_end)
+		    !reader->final)
 			gpf_mark_store(&map->passed, &mine);
 		else
 			tail = gpf_clamp(journal, 0, mine.pos);
@@ -94,9 +94,9 @@ bool gpf_catch_up(struct gpf_reader *reader)
 	/* Whatever was copied before this is whole, unless passed has moved beyond it. */
 	gpf_read_barrier();
 	passed = gpf_mark_load(&reader->map->passed);
-	if (passed.pos <= reader->read)
+	if (passed.pos <= reader->read || passed.pos >= INT64_MAX)
 		return false;
-	gpf_lines_force(reader, GPF_NEVER, 0);
+	gpf_lines_force(reader, GPF_NEVER, GPF_NEVER);
 	if (passed.calls > reader->calls)
 		reader->losses[GPF_LOSS_MISSED] += passed.calls - reader->calls;
 	reader->read = passed.pos;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The process's filter: GPUPRINTF_FILTER at first, then what "gpuprintf filter" writes. */
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -14,20 +12,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gpf_filter_page current;
 static struct gpf_filter_page *page = &current;
 static int page_fd = -1;
-
-static void read_environment(void)
-{
-	const char *text = secure_getenv("GPUPRINTF_FILTER");
-	struct gpf_filter_error error;
-	struct gpf_filter filter;
-
-	current.seq = 2;
-	if (text && gpf_filter_parse(text, &filter, &error))
-		gpf_warn("GPUPRINTF_FILTER: column %zu: %s; keeping every line", error.column,
-			 error.reason);
-	else if (text)
-		snprintf(current.text, sizeof(current.text), "%s", text);
-}
 
 /* Without the page the filter still works, but cannot be changed. */
 static void share(void)
@@ -47,8 +31,10 @@ static void share(void)
 void gpf_filter_start(void)
 {
 	pthread_mutex_lock(&lock);
-	if (!current.seq)
-		read_environment();
+	if (!current.seq) {
+		current.seq = 2;
+		memcpy(current.text, gpf_settings()->filter, sizeof(current.text));
+	}
 	if (page_fd < 0)
 		share();
 	pthread_mutex_unlock(&lock);
@@ -78,8 +64,12 @@ void gpf_filter_apply(struct gpf_producer *ring)
 	copy = *shared;
 	copy.text[GPF_FILTER_MAX_TEXT] = '\0';
 	gpf_read_barrier();
-	if (gpf_acquire(&shared->seq) == seq && !gpf_filter_parse(copy.text, &filter, &error)) {
-		current = copy;
+	if (gpf_acquire(&shared->seq) == seq && seq != ring->filter_seq) {
+		/* A malformed filter leaves the last good one in force. */
+		if (gpf_filter_parse(copy.text, &filter, &error))
+			gpf_filter_parse(current.text, &filter, &error);
+		else
+			current = copy;
 		/* A call that races with this may see terms of both filters. */
 		ring->writer.filter = filter;
 		gpf_release(&ring->filter_seq, seq);

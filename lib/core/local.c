@@ -1,20 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Starts the local reader, and hands it rings and outputs. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <sched.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <sys/wait.h>
 
 #include <gpuprintf/ioctl.h>
 
@@ -24,77 +19,10 @@
 /* A reader that dies this often within a second is not started again. */
 #define MAX_RESTARTS 10
 
-static char program[PATH_MAX];
+bool gpf_stdout_is_prompt;
 static int reader_fd = -1;
 static struct stat lent; /* the stream that the reader was last lent */
 static uint32_t lent_flags;
-
-/* Now, since the library's path may be relative to a directory that the program will leave. */
-__attribute__((constructor)) static void find_program(void)
-{
-	char path[PATH_MAX];
-	Dl_info self;
-
-	if (dladdr(program, &self) && realpath(self.dli_fname, path))
-		snprintf(program, sizeof(program), "%.*s/gpuprintf/" GPF_LOCAL_PROGRAM,
-			 (int)(strrchr(path, '/') - path), path);
-}
-
-struct spawn {
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	char *environment[3];
-	int error;
-};
-
-static int spawn_and_exit(void *data)
-{
-	char *const argv[] = { GPF_LOCAL_PROGRAM, NULL };
-	struct spawn *spawn = data;
-
-	spawn->error = posix_spawn(NULL, program, &spawn->actions, &spawn->attributes, argv,
-				   spawn->environment);
-	return 0;
-}
-
-/*
- * The reader must stay out of the program's wait() and raise no SIGCHLD, so it
- * is the orphan of a go-between that has no exit signal. fork() would be seen,
- * would run the program's handlers, and would copy its page tables.
- */
-static int spawn_reader(int socket)
-{
-	static char stack[64 << 10] __attribute__((aligned(16)));
-	struct spawn spawn = { .error = 0 };
-	unsigned int count = 0;
-	sigset_t all, old;
-	pid_t pid;
-
-	/* The rest of the environment, such as LD_PRELOAD, is meant for the program. */
-	for (char **entry = environ; entry && *entry && count < 2; entry++)
-		if (!strncmp(*entry, "TZ=", 3) ||
-		    (!strncmp(*entry, "LD_LIBRARY_PATH=", 16) && secure_getenv("LD_LIBRARY_PATH")))
-			spawn.environment[count++] = *entry;
-	posix_spawn_file_actions_init(&spawn.actions);
-	posix_spawn_file_actions_adddup2(&spawn.actions, socket, GPF_LOCAL_FD);
-	posix_spawn_file_actions_addclosefrom_np(&spawn.actions, GPF_LOCAL_FD + 1);
-	posix_spawnattr_init(&spawn.attributes);
-	/* In a session of its own, Ctrl-C does not reach it. */
-	posix_spawnattr_setflags(&spawn.attributes, POSIX_SPAWN_SETSID);
-
-	/* The reader keeps them blocked: it ends when the program has, and not before. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	pid = clone(spawn_and_exit, stack + sizeof(stack), CLONE_VM | CLONE_VFORK, &spawn);
-	if (pid < 0)
-		spawn.error = errno;
-	else
-		waitpid(pid, NULL, __WALL);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	posix_spawn_file_actions_destroy(&spawn.actions);
-	posix_spawnattr_destroy(&spawn.attributes);
-	return -spawn.error;
-}
 
 static int tell(struct gpf_local_message message, const char *name, const int *fds,
 		unsigned int nfds)
@@ -119,13 +47,16 @@ static int start(void)
 	struct gpf_local_message message = { GPF_LOCAL_START, local_flags(), (uint32_t)getpid(),
 					     "" };
 	const struct gpf_settings *settings = gpf_settings();
+	const struct timeval patience = { .tv_sec = GPF_PATIENCE / GPF_SECOND };
 	int pair[2], err;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
 		return -errno;
 	reader_fd = gpf_own_fd(pair[0]);
 	pair[1] = gpf_own_fd(pair[1]);
-	err = spawn_reader(pair[1]);
+	/* A reader that has been stopped must not hold the program up for good. */
+	setsockopt(reader_fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	err = gpf_spawn_reader(pair[1]);
 	close(pair[1]);
 	if (!err)
 		err = tell(message, program_invocation_short_name, NULL, 0);
@@ -134,7 +65,7 @@ static int start(void)
 		err = tell(message, settings->files[i].path, &settings->files[i].fd, 1);
 	}
 	if (err) {
-		gpf_warn("cannot start %s: %s", program, strerror(-err));
+		gpf_warn("cannot start %s: %s", gpf_reader_path, strerror(-err));
 		gpf_close(&reader_fd);
 	}
 	return err;
@@ -145,6 +76,7 @@ static int send_ring(struct gpf_producer *ring)
 	struct gpf_local_message message = { GPF_LOCAL_RING, 0, ring->slots, "" };
 	int fds[] = { ring->fd, ring->kick_fd, ring->wake_fd }, err;
 
+	gpf_release(&ring->beat_when_sent, gpf_acquire(&gpf_lead(ring)->beat));
 	if (ring->mode != GPF_IN_MODULE)
 		return tell(message, "", fds, GPF_ARRAY_SIZE(fds));
 	fds[0] = ioctl(ring->fd, GPF_IOC_OPEN_READER);
@@ -183,7 +115,7 @@ void gpf_local_restart(void)
 		restarts = 0;
 	}
 	if (++restarts > MAX_RESTARTS) {
-		gpf_warn("%s keeps dying; calls will be dropped", program);
+		gpf_warn("%s keeps dying; calls will be dropped", gpf_reader_path);
 		return;
 	}
 	if (start())
@@ -196,6 +128,7 @@ void gpf_local_restart(void)
 
 void gpf_local_forget(void)
 {
+	gpf_spawn_forget();
 	gpf_close(&reader_fd);
 }
 
@@ -246,6 +179,10 @@ uint32_t gpf_local_lend(bool always)
 		fds[count++] = STDERR_FILENO;
 	}
 	lent_flags = describe(&now, open);
+	gpf_release(&gpf_stdout_is_prompt,
+		    message.flags & GPF_LOCAL_STDOUT && !gpf_settings()->drop &&
+			    (__flbf(stdout) || __fbufsize(stdout) == 1 ||
+			     (S_ISCHR(now.st_mode) && isatty(STDOUT_FILENO))));
 	/* If the socket is full, a stalled reader has earlier loans to fall back on. */
 	lent = tell(message, "", fds, count) ? (struct stat){ 0 } : now;
 	return lent_flags;

@@ -19,6 +19,8 @@
 #define MAX_WATCHED 256
 
 static int wake_fd = -1;
+/* Guards each ring's connection to the daemon. */
+static pthread_mutex_t daemon_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool is_read(const struct gpf_producer *ring, const struct gpf_cursor *cursor)
 {
@@ -33,13 +35,54 @@ static void settle(struct gpf_producer *ring)
 {
 	uint64_t activity = gpf_activity(ring), before = ring->activity;
 
+	/* Follows a filter and a stdout that change while the work goes on. */
 	gpf_filter_apply(ring);
+	pthread_mutex_lock(&gpf_lock);
+	if (gpf_has_reader(ring, GPF_READER_LOCAL))
+		gpf_release(&ring->map->flags, gpf_local_lend(false));
+	pthread_mutex_unlock(&gpf_lock);
 	ring->activity = activity;
 	if ((ring->ops.in_flight && ring->ops.in_flight(ring->device)) || activity != before)
 		return;
 	/* A host thread between reserve and commit must find the readers still looking. */
 	if (gpf_mark_load(&gpf_lead(ring)->at).read >= gpf_acquire(&ring->writer.head))
 		gpf_deactivate(ring, activity);
+}
+
+/*
+ * A reader that is blocked in a sink cannot take a new ring, and so cannot beat
+ * on it. Its beats on the others show that the new one's writers should wait.
+ */
+static void vouch_for_reader(void)
+{
+	static uint64_t last;
+	struct gpf_producer *ring;
+	uint64_t beats = 0;
+
+	gpf_for_each_ring(ring)
+		beats += gpf_acquire(&ring->map->cursor[GPF_READER_LOCAL].beat);
+	gpf_for_each_ring(ring) {
+		if (beats != last && gpf_has_reader(ring, GPF_READER_LOCAL) &&
+		    gpf_acquire(&gpf_lead(ring)->beat) == gpf_acquire(&ring->beat_when_sent)) {
+			__atomic_fetch_add(&ring->map->beat, 1, __ATOMIC_RELAXED);
+			gpf_release(&ring->vouched, ring->vouched + 1);
+		}
+	}
+	last = beats;
+}
+
+void gpf_monitor_hand_over(struct gpf_producer *ring)
+{
+	int cancel;
+
+	if (ring->mode != GPF_IN_SOCKET)
+		return;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	pthread_mutex_lock(&daemon_lock);
+	if (ring->daemon_fd < 0 || !gpf_daemon_answer(ring, false))
+		gpf_daemon_offer(ring);
+	pthread_mutex_unlock(&daemon_lock);
+	pthread_setcancelstate(cancel, NULL);
 }
 
 /* Returns how soon it must be called again. */
@@ -86,6 +129,8 @@ static void *monitor(void *unused)
 			next_tick = now + TICK;
 		keep_reader(&watch[1]);
 		pthread_rwlock_rdlock(&gpf_rings_lock);
+		if (tick)
+			vouch_for_reader();
 		gpf_for_each_ring(ring) {
 			if (tick && gpf_acquire(&ring->busy))
 				settle(ring);
@@ -93,9 +138,11 @@ static void *monitor(void *unused)
 				sleep = gpf_clamp(next_tick - now, 0, sleep);
 			if (ring->mode != GPF_IN_SOCKET)
 				continue;
+			pthread_mutex_lock(&daemon_lock);
 			sleep = gpf_clamp(keep_daemon(ring, now), 0, sleep);
 			if (count < GPF_ARRAY_SIZE(watch))
 				watch[count++] = (struct pollfd){ ring->daemon_fd, POLLIN, 0 };
+			pthread_mutex_unlock(&daemon_lock);
 		}
 		pthread_rwlock_unlock(&gpf_rings_lock);
 		timeout = gpf_timespec(sleep);
@@ -136,5 +183,6 @@ void gpf_monitor_wake(void)
 
 void gpf_monitor_forget(void)
 {
+	pthread_mutex_init(&daemon_lock, NULL);
 	gpf_close(&wake_fd);
 }

@@ -34,6 +34,7 @@ struct site {
 	int level;
 	uint32_t file_hash;
 	uint32_t id;
+	bool is_scalar; /* gpf_write_scalars() can write its calls */
 	uint64_t calls;
 	struct signature signature;
 	char text[]; /* what format pointed at: an unloaded library's address may be used again */
@@ -43,13 +44,11 @@ struct gpf_producer *gpf_host_ring;
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool open_failed;
 static struct site *sites[1 << SITE_BITS];
-static __thread uint32_t thread_id __attribute__((tls_model("initial-exec")));
 
 void gpf_print_forget(void)
 {
 	pthread_mutex_init(&open_lock, NULL);
 	gpf_host_ring = NULL;
-	thread_id = 0;
 	for (size_t i = 0; i < GPF_ARRAY_SIZE(sites); i++) {
 		if (sites[i]) {
 			free(sites[i]);
@@ -61,6 +60,7 @@ void gpf_print_forget(void)
 static struct gpf_producer *open_ring(void)
 {
 	const struct gpf_device_info info = { .api = GPF_API_HOST, .gpu = -1 };
+	int saved = errno;
 
 	pthread_mutex_lock(&open_lock);
 	if (!gpf_host_ring && !open_failed) {
@@ -68,6 +68,7 @@ static struct gpf_producer *open_ring(void)
 		open_failed = !gpf_host_ring;
 	}
 	pthread_mutex_unlock(&open_lock);
+	errno = saved;
 	return gpf_host_ring;
 }
 
@@ -118,7 +119,8 @@ static struct gpf_site_desc describe(const struct site *site, const char *format
 	};
 }
 
-static struct site *new_site(struct gpf_producer *ring, const struct site *key)
+__attribute__((noinline)) static struct site *new_site(struct gpf_producer *ring,
+						       const struct site *key)
 {
 	size_t length = key->format ? strlen(key->format) : 0;
 	struct site *site = calloc(1, sizeof(*site) + length + 1);
@@ -140,11 +142,13 @@ static struct site *new_site(struct gpf_producer *ring, const struct site *key)
 	desc.format_length = length;
 	if (!site->signature.needs_libc)
 		site->id = gpf_ring_add_site(ring, &desc);
+	site->is_scalar = site->id != GPF_SITE_INLINE && desc.nargs <= GPF_SLOT_ARGS &&
+			  !memchr(desc.types, GPF_ARG_STR, desc.nargs);
 	return site;
 }
 
 /* Returns NULL if the table has no room for it. */
-static struct site *find_site(struct gpf_producer *ring, const struct site *key)
+static inline struct site *find_site(struct gpf_producer *ring, const struct site *key)
 {
 	uint64_t hash = ((uintptr_t)key->format ^ (uintptr_t)key->file << 7) + key->line;
 
@@ -185,11 +189,9 @@ static bool is_wanted(const struct gpf_filter *filter, struct site *site)
 static int write_call(struct gpf_producer *ring, uint32_t id, struct gpf_site_desc *desc,
 		      const struct gpf_value *values)
 {
-	struct gpf_record header = { .site = id, .time = gpf_now(CLOCK_REALTIME) };
+	struct gpf_record header = { .site = id };
 
-	if (!thread_id)
-		thread_id = (uint32_t)gettid();
-	header.thread = thread_id;
+	gpf_stamp(ring, &header);
 	if (id == GPF_SITE_INLINE)
 		desc->format_length = strnlen(desc->format, GPF_MAX_TEXT + 1);
 	return gpf_ring_write(ring, &header, desc, values);
@@ -238,20 +240,64 @@ __attribute__((format(printf, 3, 0))) static int write_formatted(struct gpf_prod
 	static const struct signature one_string = { .nargs = 1, .types = { GPF_ARG_STR } };
 	struct gpf_site_desc desc = describe(site, "%s", &one_string);
 	char *text = malloc(GPF_MAX_TEXT + 2);
-	int length = text ? vsnprintf(text, GPF_MAX_TEXT + 2, format, args) : -1, result = -1;
+	int length = text ? vsnprintf(text, GPF_MAX_TEXT + 2, format, args) : -1, result;
 	struct gpf_value value = { text, gpf_clamp((size_t)length, 0, GPF_MAX_TEXT + 1) };
+	bool ends_line = format[strlen(format) - 1] == '\n';
 
 	if (length < 0) {
-		gpf_ring_count_drops(ring, 1);
-	} else {
+		value.data = strerror(errno);
+		value.length = strlen(value.data);
+		desc.format = ends_line ? "<gpuprintf: %s>\n" : "<gpuprintf: %s>";
+	} else if (ends_line) {
 		/* So that a line that is cut short still ends. */
-		if (length && format[strlen(format) - 1] == '\n') {
-			desc.format = "%s\n";
-			value.length -= length <= (int)GPF_MAX_TEXT;
-		}
-		result = write_call(ring, GPF_SITE_INLINE, &desc, &value);
+		desc.format = "%s\n";
+		value.length -= length <= (int)GPF_MAX_TEXT;
 	}
+	result = write_call(ring, GPF_SITE_INLINE, &desc, &value);
 	free(text);
+	return result;
+}
+
+/* @site is NULL if the table has no room for @key. */
+__attribute__((noinline, format(printf, 4, 0))) static int
+print_slowly(struct gpf_producer *ring, struct site *key, struct site *site, const char *format,
+	     va_list args)
+{
+	const struct signature *signature;
+	int saved = errno, result = 0;
+
+	if (!site) {
+		site = key;
+		key->format = NULL;
+		key->file_hash = key->file ? gpf_file_hash(key->file) : 0;
+		key->id = GPF_SITE_INLINE;
+		key->is_scalar = false;
+		key->calls = 0;
+	}
+	/* While nothing passes the ring stays idle, and nobody else looks for a new filter. */
+	gpf_filter_apply(ring);
+	if (!is_wanted(&ring->writer.filter, site))
+		goto out;
+	if (__fpending(stdout))
+		gpf_flush_host();
+
+	signature = &site->signature;
+	if (!site->format) {
+		read_signature(format, &key->signature);
+		signature = &key->signature;
+	}
+	errno = saved;
+	if (site->is_scalar)
+		result =
+			gpf_write_scalars(ring, site->id, signature->types, signature->nargs, args);
+	else if (signature->needs_libc)
+		result = write_formatted(ring, site, format, args);
+	else
+		result = write_args(ring, site, format, signature, args);
+	if (gpf_acquire(&gpf_stdout_is_prompt))
+		gpf_keep_pace(ring);
+out:
+	errno = saved;
 	return result;
 }
 
@@ -259,48 +305,20 @@ int gpuprintf_vprint(int level, const char *file, unsigned int line, int constan
 		     const char *format, va_list args)
 {
 	struct gpf_producer *ring = gpf_acquire(&gpf_host_ring);
-	const struct signature *signature;
-	int saved = errno, result;
 	struct site key, *site;
 
-	if (!format || (!ring && !(ring = open_ring()))) {
-		errno = saved;
+	if (!format || (!ring && !(ring = open_ring())))
 		return -1;
-	}
 	key.format = constant ? format : NULL;
 	key.file = file;
 	key.line = line;
 	key.level = level & 7;
 	site = find_site(ring, &key);
-	if (!site) {
-		site = &key;
-		key.format = NULL;
-		key.file_hash = file ? gpf_file_hash(file) : 0;
-		key.id = GPF_SITE_INLINE;
-		key.calls = 0;
-	}
-	/* While nothing passes the ring stays idle, and nobody else looks for a new filter. */
-	if (ring->writer.filter.active || !gpf_acquire(&ring->ready))
-		gpf_filter_apply(ring);
-	if (!is_wanted(&ring->writer.filter, site)) {
-		errno = saved;
-		return 0;
-	}
-	if (__fpending(stdout))
-		gpf_flush_host();
-
-	signature = &site->signature;
-	if (!site->format) {
-		read_signature(format, &key.signature);
-		signature = &key.signature;
-	}
-	errno = saved;
-	if (signature->needs_libc)
-		result = write_formatted(ring, site, format, args);
-	else
-		result = write_args(ring, site, format, signature, args);
-	errno = saved;
-	return result;
+	if (site && site->is_scalar && gpf_acquire(&ring->ready) && !ring->writer.filter.active &&
+	    !gpf_acquire(&gpf_stdout_is_prompt) && !__fpending(stdout))
+		return gpf_write_scalars(ring, site->id, site->signature.types,
+					 site->signature.nargs, args);
+	return print_slowly(ring, &key, site, format, args);
 }
 
 int gpuprintf_print(int level, const char *file, unsigned int line, int constant,

@@ -10,7 +10,7 @@ static void before_fork(void)
 
 	/* The child has a reader of its own, and its lines belong after these. */
 	if (host && !gpf_settings()->drop)
-		gpf_ring_sync(host, false);
+		gpf_drain(host, GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED);
 	pthread_mutex_lock(&gpf_lock);
 }
 
@@ -34,6 +34,7 @@ static void in_child(void)
 	gpf_monitor_forget();
 	gpf_filter_forget();
 	gpf_print_forget();
+	gpf_write_forget();
 	pthread_rwlock_init(&gpf_rings_lock, NULL);
 	pthread_mutex_unlock(&gpf_lock);
 }
@@ -53,16 +54,11 @@ __attribute__((destructor)) static void drain_at_exit(void)
 	struct gpf_producer *ring;
 
 	gpf_release(&gpf_exiting, true);
-	pthread_rwlock_wrlock(&gpf_rings_lock);
-	gpf_for_each_ring(ring)
-		if (ring->mode == GPF_IN_SOCKET &&
-		    (ring->daemon_fd < 0 || !gpf_daemon_answer(ring, false)))
-			gpf_daemon_offer(ring);
-	pthread_rwlock_unlock(&gpf_rings_lock);
-
-	/* Only for reading, so that the monitor can replace a reader that dies meanwhile. */
+	/* Only for reading: a signal's handler may have called exit() from inside a flush. */
 	pthread_rwlock_rdlock(&gpf_rings_lock);
 	gpf_for_each_ring(ring)
-		gpf_ring_sync(ring, gpf_acquire(&ring->busy));
+		gpf_monitor_hand_over(ring);
+	gpf_for_each_ring(ring)
+		gpf_drain(ring, gpf_acquire(&ring->busy) ? 0 : GPF_OMIT_SEARCH);
 	pthread_rwlock_unlock(&gpf_rings_lock);
 }

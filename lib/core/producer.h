@@ -4,6 +4,7 @@
 #define GPF_CORE_PRODUCER_H
 
 #include <pthread.h>
+#include <stdarg.h>
 
 #include "core/ring.h"
 #include "core/settings.h"
@@ -19,6 +20,7 @@ struct gpf_producer {
 	uint32_t slots;
 	uint32_t readers;
 	enum gpf_mode mode;
+	bool timed; /* some output shows the time of each line */
 	int fd;
 	int kick_fd;
 	int wake_fd;
@@ -32,8 +34,10 @@ struct gpf_producer {
 	uint64_t kicked; /* the last gpf_ring.wanted that a host writer kicked for */
 	uint64_t given_up; /* 1 + the reader's sign of life when a flush last gave up on it */
 	uint32_t filter_seq; /* of the filter that the writers have */
+	uint64_t beat_when_sent; /* the local cursor's, which moves once the reader has the ring */
 
 	/* The monitor's. */
+	uint64_t vouched; /* beats that it has made on the local reader's behalf */
 	uint64_t activity;
 	int daemon_fd; /* socket mode; -1 while the daemon is away */
 	uint64_t offer_at;
@@ -79,7 +83,15 @@ int gpf_daemon_offer(struct gpf_producer *ring);
 /* Reads what the daemon's connection has to say. Returns false, having closed it, if it is over. */
 bool gpf_daemon_answer(struct gpf_producer *ring, bool report);
 
+/* spawn.c. Hold gpf_lock. */
+extern char gpf_reader_path[];
+/* Starts the local reader with @socket as its GPF_LOCAL_FD. Returns 0 or a negative errno. */
+int gpf_spawn_reader(int socket);
+void gpf_spawn_forget(void);
+
 /* local.c: the local reader. Hold gpf_lock. */
+/* The lent stdout is one to which the program's own printf writes each line at once. */
+extern bool gpf_stdout_is_prompt;
 int gpf_local_add(struct gpf_producer *ring);
 int gpf_local_fd(void);
 void gpf_local_restart(void);
@@ -90,7 +102,10 @@ uint32_t gpf_local_lend(bool always);
 /* flush.c */
 /* Sleeps until the reader signals, or for @ns. */
 void gpf_await_reader(struct gpf_producer *ring, uint64_t ns);
-int gpf_flush_ring(struct gpf_producer *ring);
+/* Flushes if the ring holds anything that its local reader has not delivered. */
+void gpf_drain(struct gpf_producer *ring, unsigned int omit);
+/* After a call from the host: keeps it ahead of a printf that is written at once. */
+void gpf_keep_pace(struct gpf_producer *ring);
 /* Puts what host threads have printed, by either means, ahead of what comes next. */
 void gpf_flush_host(void);
 
@@ -98,12 +113,24 @@ void gpf_flush_host(void);
 int gpf_monitor_start(void);
 void gpf_monitor_wake(void);
 void gpf_monitor_forget(void);
+/* Offers the ring to the daemon now, unless the daemon has it. */
+void gpf_monitor_hand_over(struct gpf_producer *ring);
 
 /* live-filter.c */
 void gpf_filter_start(void);
 void gpf_filter_forget(void);
 /* Brings the ring's writers up to date with the process's filter. */
 void gpf_filter_apply(struct gpf_producer *ring);
+
+/* write.c */
+/* Writes a call of at most GPF_SLOT_ARGS numbers and pointers, whose site is in the table. */
+int gpf_write_scalars(struct gpf_producer *ring, uint32_t site, const uint8_t *types,
+		      unsigned int nargs, va_list args);
+/* The time and thread of a call from this thread. */
+void gpf_stamp(const struct gpf_producer *ring, struct gpf_record *header);
+void gpf_write_forget(void);
+
+#define GPF_SLOT_ARGS ((GPF_SLOT_SIZE - sizeof(struct gpf_record)) / 8)
 
 /* print.c */
 extern struct gpf_producer *gpf_host_ring;

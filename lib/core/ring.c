@@ -75,6 +75,7 @@ struct gpf_producer *gpf_ring_open(const struct gpf_device_info *info)
 	}
 	if (!err) {
 		configure(ring, &ring->writer, (uintptr_t)ring->map, HOST_TICK_SHIFT);
+		ring->timed = gpf_has_reader(ring, GPF_READER_JOURNAL) || gpf_settings()->timed;
 		err = publish(ring);
 	}
 	if (err) {
@@ -110,8 +111,7 @@ void gpf_ring_close(struct gpf_producer *ring)
 	pthread_mutex_unlock(&gpf_lock);
 	pthread_rwlock_unlock(&gpf_rings_lock);
 
-	if (ring->mode == GPF_IN_SOCKET && ring->daemon_fd < 0)
-		gpf_daemon_offer(ring);
+	gpf_monitor_hand_over(ring);
 	gpf_memory_close(ring);
 	free(ring);
 }
@@ -150,8 +150,8 @@ uint64_t gpf_activity(struct gpf_producer *ring)
 
 void gpf_activate(struct gpf_producer *ring)
 {
+	int saved = errno, cancel;
 	bool was_busy;
-	int cancel;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	pthread_mutex_lock(&gpf_lock);
@@ -169,6 +169,7 @@ void gpf_activate(struct gpf_producer *ring)
 	pthread_mutex_unlock(&gpf_lock);
 	gpf_filter_apply(ring);
 	pthread_setcancelstate(cancel, NULL);
+	errno = saved;
 }
 
 void gpf_deactivate(struct gpf_producer *ring, uint64_t activity)

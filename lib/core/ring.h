@@ -61,7 +61,8 @@ void gpf_ring_begin(struct gpf_producer *ring);
 /*
  * Call after a wait returns: what the finished work printed is then on the
  * outputs. Costs a few loads if that is nothing, unless @concurrent says that
- * other writers may be in mid-record, with finished records behind theirs.
+ * other writers may be in mid-record, with finished records behind theirs:
+ * they are still running, or have faulted. Unfinished lines then go on waiting.
  */
 void gpf_ring_sync(struct gpf_producer *ring, bool concurrent);
 

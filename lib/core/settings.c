@@ -4,17 +4,34 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <gpuprintf/socket.h>
 
+#include "core/filter.h"
 #include "core/local-protocol.h"
 #include "core/settings.h"
 #include "core/util.h"
 
 static struct gpf_settings settings;
+static bool refusing; /* bad values are errors, so nothing is used in their place */
+static bool valid = true;
+
+__attribute__((format(printf, 2, 3))) static void complain(const char *instead, const char *format,
+							   ...)
+{
+	char text[900];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	gpf_warn("%s%s%s", text, refusing ? "" : "; using ", refusing ? "" : instead);
+	valid = false;
+}
 
 static char *trim(char *text)
 {
@@ -51,7 +68,7 @@ static unsigned int choice(const char *name, const char *const *words, const cha
 	for (unsigned int i = 0; words[i]; i++)
 		if (!strcasecmp(value, words[i]))
 			return i;
-	gpf_warn("%s: \"%s\" is not %s; using %s", name, value, expected, words[0]);
+	complain(words[0], "%s: \"%s\" is not %s", name, value, expected);
 	return 0;
 }
 
@@ -68,19 +85,19 @@ static bool add_file(const char *path, bool json)
 	int fd;
 
 	if (settings.nfiles == GPF_MAX_FILES) {
-		gpf_warn(
-			"GPUPRINTF_OUTPUT: \"%s\" is past the limit of %d files; writing to stdout",
-			path, GPF_MAX_FILES);
+		complain("stdout", "GPUPRINTF_OUTPUT: \"%s\" is past the limit of %d files", path,
+			 GPF_MAX_FILES);
 		return false;
 	}
 	/* Appending lets the processes of one job share a file. */
 	fd = gpf_own_fd(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666));
 	if (fd < 0) {
-		gpf_warn("GPUPRINTF_OUTPUT: cannot open \"%s\": %s; writing to stdout", path,
+		complain("stdout", "GPUPRINTF_OUTPUT: cannot open \"%s\": %s", path,
 			 strerror(errno));
 		return false;
 	}
 	settings.files[settings.nfiles++] = (struct gpf_file){ fd, json, path };
+	settings.timed |= json;
 	return true;
 }
 
@@ -98,9 +115,10 @@ static bool add_output(char *item)
 	} else if (!path && !strcasecmp(kind, "journal")) {
 		settings.journal = settings.journal_named = true;
 	} else if (path || *kind) {
-		gpf_warn(
-			"GPUPRINTF_OUTPUT: \"%s\" is not stdout, stderr, journal, file:PATH or json:PATH; writing to stdout",
-			kind);
+		complain(
+			"stdout",
+			"GPUPRINTF_OUTPUT: \"%s%s%s\" is not stdout, stderr, journal, file:PATH or json:PATH",
+			kind, path ? ":" : "", path ? path : "");
 		return false;
 	}
 	return true;
@@ -138,9 +156,8 @@ static void read_ring_size(void)
 	if (!isdigit((unsigned char)*value) || (*end && strcasecmp(end, "b") != 0) ||
 	    count > (uint64_t)GPF_MAX_SLOTS * GPF_SLOT_SIZE >> shift ||
 	    count << shift < (uint64_t)GPF_MIN_SLOTS * GPF_SLOT_SIZE) {
-		gpf_warn(
-			"GPUPRINTF_RING_SIZE: \"%s\" is not a size from 64K to 1G; using the default",
-			value);
+		complain("the default", "GPUPRINTF_RING_SIZE: \"%s\" is not a size from 64K to 1G",
+			 value);
 		return;
 	}
 	for (settings.slots = GPF_MIN_SLOTS; settings.slots * GPF_SLOT_SIZE < count << shift;)
@@ -178,6 +195,19 @@ static void read_labels(void)
 		snprintf(settings.job, sizeof(settings.job), "%s", job);
 }
 
+static void read_filter(void)
+{
+	const char *text = secure_getenv("GPUPRINTF_FILTER");
+	struct gpf_filter_error error;
+	struct gpf_filter filter;
+
+	if (text && gpf_filter_parse(text, &filter, &error))
+		complain("no filter", "GPUPRINTF_FILTER: column %zu: %s", error.column,
+			 error.reason);
+	else if (text)
+		snprintf(settings.filter, sizeof(settings.filter), "%s", text);
+}
+
 static void read_settings(void)
 {
 	static const char *const full[] = { "wait", "drop", NULL };
@@ -185,6 +215,7 @@ static void read_settings(void)
 
 	read_outputs();
 	read_ring_size();
+	read_filter();
 	read_labels();
 	settings.drop = choice("GPUPRINTF_FULL", full, "wait or drop");
 	settings.first_mode = choice("GPUPRINTF_MODE", modes, "module, socket or private");
@@ -192,6 +223,7 @@ static void read_settings(void)
 		settings.local |= GPF_LOCAL_LINES;
 	if (is_on("GPUPRINTF_PREFIX"))
 		settings.local |= GPF_LOCAL_LINES | GPF_LOCAL_PREFIX;
+	settings.timed |= settings.local & GPF_LOCAL_PREFIX;
 	settings.socket = variable("GPUPRINTF_SOCKET");
 	if (!settings.socket)
 		settings.socket = GPF_SOCKET_PATH;
@@ -203,4 +235,11 @@ const struct gpf_settings *gpf_settings(void)
 
 	pthread_once(&once, read_settings);
 	return &settings;
+}
+
+bool gpf_settings_valid(void)
+{
+	refusing = true;
+	gpf_settings();
+	return valid;
 }

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/filter.h"
+
 #define GPF_MAX_FILES 8
 
 /* In the order in which they are tried. */
@@ -26,6 +28,7 @@ struct gpf_settings {
 	bool journal;
 	bool journal_named; /* asked for, and not just the default */
 	bool drop;
+	bool timed; /* a local output shows the time of each line */
 	uint32_t slots; /* 0 for each kind of ring's default */
 	enum gpf_mode first_mode;
 	const char *socket;
@@ -33,8 +36,11 @@ struct gpf_settings {
 	struct gpf_file files[GPF_MAX_FILES];
 	int rank;
 	char job[64];
+	char filter[GPF_FILTER_MAX_TEXT + 1];
 };
 
 const struct gpf_settings *gpf_settings(void);
+/* For a command that refuses bad values: reports them, naming no default. Call it first. */
+bool gpf_settings_valid(void);
 
 #endif

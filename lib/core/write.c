@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Records written by host threads. */
+#include <errno.h>
 #include <sched.h>
 #include <string.h>
 
@@ -7,6 +8,11 @@
 #include <gpuprintf/reserve.h>
 
 #include "core/producer.h"
+
+/* How many slots ahead of its record a writer starts taking cache lines back from the reader. */
+#define PREFETCH_SLOTS 16
+
+static __thread uint32_t thread_id __attribute__((tls_model("initial-exec")));
 
 /* Writes to the data area or the table, wrapping at its end. */
 struct pen {
@@ -37,6 +43,7 @@ void gpf_pause(struct gpf_writer *w, int full)
 {
 	struct gpf_producer *ring = (struct gpf_producer *)w;
 	uint64_t wanted = gpf_acquire(&ring->map->wanted);
+	int saved = errno;
 
 	if (wanted <= gpf_acquire(&ring->map->tail))
 		return;
@@ -46,6 +53,7 @@ void gpf_pause(struct gpf_writer *w, int full)
 		gpf_await_reader(ring, GPF_MAX_POLL_GAP / 2);
 	else
 		sched_yield();
+	errno = saved;
 }
 
 static uint32_t record_limit(const struct gpf_producer *ring)
@@ -131,7 +139,7 @@ static inline void commit(struct gpf_producer *ring, uint64_t pos, uint32_t n)
 	/* Again, as the readers may have been parked before the reservation: see gpf_deactivate(). */
 	ensure_ready(ring);
 	if (gpf_acquire(&gpf_exiting))
-		gpf_ring_sync(ring, false);
+		gpf_drain(ring, GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED);
 }
 
 void gpf_ring_count_drops(struct gpf_producer *ring, uint64_t calls)
@@ -218,6 +226,67 @@ int gpf_ring_write(struct gpf_producer *ring, const struct gpf_record *header,
 		if (desc->types[i] == GPF_ARG_STR && values[i].data)
 			put(&pen, values[i].data, strings[i].length & ~GPF_STRING_CUT);
 	commit(ring, pos, n);
+	return 0;
+}
+
+void gpf_stamp(const struct gpf_producer *ring, struct gpf_record *header)
+{
+	if (!thread_id)
+		thread_id = (uint32_t)gettid();
+	header->thread = thread_id;
+	/* Reading the clock costs as much as all the rest of a call. */
+	header->time = ring->timed ? gpf_now(CLOCK_REALTIME) : 0;
+}
+
+void gpf_write_forget(void)
+{
+	thread_id = 0;
+}
+
+static inline void prefetch_for_write(const void *address)
+{
+#ifdef __x86_64__
+	/* The builtin fetches only for reading, unless the build is for a newer CPU. */
+	__asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+	__builtin_prefetch(address, 1);
+#endif
+}
+
+int gpf_write_scalars(struct gpf_producer *ring, uint32_t site, const uint8_t *types,
+		      unsigned int nargs, va_list args)
+{
+	struct gpf_record *record;
+	struct pen pen;
+	uint64_t pos = reserve(ring, 1, &pen), *cells;
+
+	if (pos == GPF_NO_ROOM) {
+		gpf_ring_count_drops(ring, 1);
+		return -1;
+	}
+	/* The next reservation is an atomic operation, which waits for these stores to land. */
+	if (pos + PREFETCH_SLOTS < gpf_load(&ring->writer.tail) + ring->slots) {
+		const char *ahead =
+			pen.base + ((pen.at + PREFETCH_SLOTS * GPF_SLOT_SIZE) & pen.wrap);
+
+		prefetch_for_write(ahead);
+		prefetch_for_write(ahead + GPF_SLOT_SIZE / 2);
+		prefetch_for_write(gpf_tag_at(ring->map, ring->slots, pos + PREFETCH_SLOTS));
+	}
+	record = (struct gpf_record *)(pen.base + (pen.at & pen.wrap));
+	*record = (struct gpf_record){
+		.type = GPF_RECORD_CALL, .size = sizeof(*record), .site = site, .lanes = 1
+	};
+	gpf_stamp(ring, record);
+	cells = (uint64_t *)(record + 1);
+	for (unsigned int i = 0; i < nargs; i++) {
+		if (types[i] == GPF_ARG_F64)
+			memcpy(&cells[i], &(double){ va_arg(args, double) }, sizeof(double));
+		else
+			cells[i] =
+				types[i] & 1 ? va_arg(args, uint64_t) : va_arg(args, unsigned int);
+	}
+	commit(ring, pos, 1);
 	return 0;
 }
 
