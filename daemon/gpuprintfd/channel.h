@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Between the main process and a worker: two SOCK_SEQPACKET pairs, so that an
+ * order never stands in front of the answer that a worker waits for.
+ *
+ * orders	main sends a struct gpfd_order for each ring. Their end means stop.
+ * chunks	the worker sends chunks. Main answers one marked GPFD_CHUNK_COMMIT
+ *		with a struct gpfd_ack, once journald has it and all before it.
+ *
+ * Both ends are the same program, so nothing here has a version.
+ */
+#ifndef GPFD_CHANNEL_H
+#define GPFD_CHANNEL_H
+
+#include <sys/types.h>
+
+#include <gpuprintf/record.h>
+
+#include "reader/sink.h"
+
+#define GPFD_ORDERS_FD 3
+#define GPFD_CHUNKS_FD 4
+
+/* A ring's descriptors. One from the module has only the first. */
+enum {
+	GPFD_FD_RING,
+	GPFD_FD_KICK,
+	GPFD_FD_WAKE,
+	GPFD_FD_LIFE,
+	GPFD_FDS
+};
+
+struct gpfd_order {
+	uint64_t token; /* names the ring in chunks */
+	uint64_t slots;
+};
+
+#define GPFD_CHUNK_LINES 256u
+#define GPFD_CHUNK_FILES (8u << 10)
+/* A longer line has a chunk to itself. */
+#define GPFD_CHUNK_TEXT (40u << 10)
+
+#define GPFD_CHUNK_COMMIT (1u << 0)
+#define GPFD_CHUNK_BACKLOG (1u << 1) /* with COMMIT: more is waiting in the ring */
+#define GPFD_CHUNK_COVERED (1u << 2) /* as GPF_RING_COVERED */
+#define GPFD_CHUNK_STDOUT_JOURNAL (1u << 3) /* as GPF_RING_STDOUT_JOURNAL */
+#define GPFD_CHUNK_FINISHED (1u << 4) /* the worker is done with the ring; no labels or lines */
+#define GPFD_CHUNK_REFUSED (1u << 5) /* with FINISHED: it was no ring */
+#define GPFD_CHUNK_FLAGS ((1u << 6) - 1)
+
+/* What the producer says of itself. The strings need not be terminated. */
+struct gpfd_labels {
+	uint32_t api;
+	int32_t gpu;
+	int32_t rank;
+	char device[64];
+	char job[64];
+};
+
+/* Followed by the lines, the files' names with a NUL after each, and the lines' raw text. */
+struct gpfd_chunk_header {
+	uint64_t loss[GPF_LOSS_KINDS]; /* met before these lines */
+	uint64_t token;
+	uint32_t flags;
+	uint32_t lines;
+	uint32_t files_length;
+	uint32_t text_length;
+	struct gpfd_labels labels;
+	uint32_t pad;
+};
+
+struct gpfd_line {
+	uint64_t pos;
+	uint64_t time;
+	uint32_t lane;
+	uint32_t part;
+	uint32_t block[3];
+	uint32_t thread[3];
+	uint32_t launch;
+	uint32_t line;
+	uint32_t length;
+	uint16_t file; /* counts from 1; 0 if unknown */
+	uint8_t level;
+	uint8_t unfinished;
+};
+
+#define GPFD_CHUNK_MAX                                                                    \
+	(sizeof(struct gpfd_chunk_header) + GPFD_CHUNK_LINES * sizeof(struct gpfd_line) + \
+	 GPFD_CHUNK_FILES + GPF_MAX_LINE)
+
+struct gpfd_ack {
+	uint32_t gather; /* the user sends too many small entries: let lines pile up */
+};
+
+/* A chunk that has been checked. It points into the message. */
+struct gpfd_chunk {
+	const struct gpfd_chunk_header *header;
+	const struct gpfd_line *lines;
+	const char *text;
+	unsigned int file_count;
+	const char *files[GPFD_CHUNK_LINES + 1]; /* files[0] is "" */
+};
+
+/* @message is aligned to 8 bytes. Returns 0 or -EBADMSG. */
+int gpfd_chunk_parse(struct gpfd_chunk *chunk, const void *message, size_t size);
+
+/* The kernel's limit. Those that find no room it would close for us, and that may block. */
+#define GPFD_MAX_PASSED 253
+
+struct gpfd_fds {
+	unsigned int count;
+	int fd[GPFD_MAX_PASSED];
+};
+
+/* Neither waits. Both return the message's whole size, or a negative errno. */
+ssize_t gpfd_send(int socket, const void *data, size_t size, const int *fds, unsigned int count);
+ssize_t gpfd_receive(int socket, void *data, size_t size, struct gpfd_fds *fds, int flags);
+void gpfd_close_all(const int *fds, unsigned int count);
+
+#endif

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Every name here is a constant, and every value is a number or has been
+ * escaped, so nothing that a ring or a worker holds can add a field.
+ */
+#include "entry.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/util.h"
+#include "escape.h"
+#include "origins.h"
+
+#define MESSAGE_ROOM ((size_t)GPFD_CHUNK_TEXT * GPFD_ESCAPE_FACTOR)
+/* All other fields: mostly one file's name, and the units twice. */
+#define OTHER_ROOM (12u << 10)
+
+_Static_assert(MESSAGE_ROOM + (size_t)GPFD_CHUNK_FILES * GPFD_ESCAPE_FACTOR +
+			       (size_t)GPFD_CHUNK_LINES * (GPFD_ORIGINS_ROW + 2) + OTHER_ROOM <=
+		       sizeof(((struct gpfd_entry *)0)->data),
+	       "the largest entry fits");
+
+static char *put_name(char *out, const char *name)
+{
+	out = stpcpy(out, name);
+	*out++ = '=';
+	return out;
+}
+
+static char *end_field(char *out)
+{
+	*out++ = '\n';
+	return out;
+}
+
+static char *put_number(char *out, const char *name, uint64_t number)
+{
+	return end_field(gpfd_put_number(put_name(out, name), number));
+}
+
+/* Leaves the field out if @text is empty. */
+static char *put_text(char *out, const char *name, const char *text, size_t size)
+{
+	if (!*text)
+		return out;
+	return end_field(gpfd_escape(put_name(out, name), text, strnlen(text, size)));
+}
+
+#define PUT_ARRAY(out, name, array) put_text(out, name, array, sizeof(array))
+
+/* A value with newlines in it follows its length. Returns where the value goes. */
+static char *begin_block(char *out, const char *name)
+{
+	return end_field(stpcpy(out, name)) + sizeof(uint64_t);
+}
+
+static char *end_block(char *value, char *end)
+{
+	uint64_t length = htole64(end - value);
+
+	memcpy(value - sizeof(length), &length, sizeof(length));
+	return end_field(end);
+}
+
+/* journald's rule for who has no journal of their own: system and dynamic users, and nobody. */
+static bool is_system_user(uid_t uid)
+{
+	return uid < 1000 || (uid >= 61184 && uid <= 65519) || uid == 65534;
+}
+
+static char *put_identity(char *out, const struct gpfd_owner *owner)
+{
+	const struct gpf_identity *who = &owner->identity;
+	const char *comm = *who->comm ? who->comm : "gpuprintf";
+
+	out = gpfd_escape(put_name(out, "SYSLOG_IDENTIFIER"), comm, strlen(comm));
+	if (who->pid) {
+		*out++ = '/';
+		out = gpfd_put_number(out, who->pid);
+	}
+	out = end_field(out);
+	out = put_number(out, "GPUPRINTF_RING", who->id);
+	out = put_number(out, "GPUPRINTF_UID", who->uid);
+	if (who->pid)
+		out = put_number(out, "GPUPRINTF_PID", who->pid);
+	if (who->inner_pid && who->inner_pid != who->pid)
+		out = put_number(out, "GPUPRINTF_INNER_PID", who->inner_pid);
+	out = PUT_ARRAY(out, "GPUPRINTF_COMM", who->comm);
+	out = PUT_ARRAY(out, "GPUPRINTF_UNIT", owner->unit);
+	return PUT_ARRAY(out, "GPUPRINTF_USER_UNIT", owner->user_unit);
+}
+
+static char *put_labels(char *out, const struct gpfd_labels *labels)
+{
+	out = put_text(out, "GPUPRINTF_API", gpf_api_name(labels->api), 16);
+	if (labels->gpu >= 0)
+		out = put_number(out, "GPUPRINTF_GPU", labels->gpu);
+	if (labels->rank >= 0)
+		out = put_number(out, "GPUPRINTF_RANK", labels->rank);
+	out = PUT_ARRAY(out, "GPUPRINTF_DEVICE", labels->device);
+	return PUT_ARRAY(out, "GPUPRINTF_JOB", labels->job);
+}
+
+static char *begin_entry(struct gpfd_entry *entry, const struct gpfd_author *author,
+			 unsigned int priority)
+{
+	const struct gpfd_owner *owner = &author->owner;
+	bool as_root = is_system_user(owner->identity.uid);
+	bool in_unit = !author->stdout_journal;
+	char *out = entry->data;
+
+	entry->uid = as_root ? 0 : owner->identity.uid;
+	entry->gid = as_root ? 0 : owner->identity.gid;
+	out = put_number(out, "GPUPRINTF_FORMAT", 1);
+	out = put_number(out, "PRIORITY", priority);
+	out = put_identity(out, owner);
+	if (in_unit && *owner->user_unit && entry->uid == owner->identity.uid)
+		out = PUT_ARRAY(out, "OBJECT_SYSTEMD_USER_UNIT", owner->user_unit);
+	else if (in_unit && as_root)
+		out = PUT_ARRAY(out, "OBJECT_SYSTEMD_UNIT", owner->unit);
+	return put_labels(out, &author->labels);
+}
+
+static char *put_origin(char *out, const struct gpfd_chunk *chunk, const struct gpfd_line *line)
+{
+	out = gpfd_put_number(put_name(out, "GPUPRINTF_POSITION"), line->pos);
+	*out++ = '.';
+	out = gpfd_put_number(out, line->lane);
+	*out++ = '.';
+	out = end_field(gpfd_put_number(out, line->part));
+	if (line->time)
+		out = put_number(out, "GPUPRINTF_TIME", line->time);
+	out = end_field(gpfd_put_triple(put_name(out, "GPUPRINTF_BLOCK"), line->block));
+	out = end_field(gpfd_put_triple(put_name(out, "GPUPRINTF_THREAD"), line->thread));
+	if (line->launch)
+		out = put_number(out, "GPUPRINTF_LAUNCH", line->launch);
+	if (line->line)
+		out = put_number(out, "GPUPRINTF_LINE", line->line);
+	return put_text(out, "GPUPRINTF_FILE", chunk->files[line->file], GPF_MAX_FILE);
+}
+
+static char *put_single(char *out, const struct gpfd_chunk *chunk, struct gpfd_progress *progress)
+{
+	const struct gpfd_line *line = &chunk->lines[progress->lines];
+	const char *text = chunk->text + progress->text_bytes + progress->piece_bytes;
+	size_t left = line->length - progress->piece_bytes;
+	size_t length = gpfd_escape_fit(text, left, MESSAGE_ROOM);
+
+	out = end_field(gpfd_escape(put_name(out, "MESSAGE"), text, length));
+	if (line->unfinished)
+		out = put_number(out, "GPUPRINTF_UNFINISHED", 1);
+	if (length < line->length)
+		out = put_number(out, "GPUPRINTF_PIECE", ++progress->pieces);
+	progress->piece_bytes += length;
+	if (length == left)
+		*progress = (struct gpfd_progress){
+			.lines = progress->lines + 1,
+			.text_bytes = progress->text_bytes + line->length,
+		};
+	return out;
+}
+
+static char *put_shared(char *out, const struct gpfd_chunk *chunk, struct gpfd_progress *progress)
+{
+	const struct gpfd_line *lines = &chunk->lines[progress->lines];
+	unsigned int count = chunk->header->lines - progress->lines;
+	char *value;
+
+	out = value = begin_block(out, "MESSAGE");
+	for (unsigned int i = 0; i < count; i++) {
+		out = gpfd_escape(out, chunk->text + progress->text_bytes, lines[i].length);
+		*out++ = '\n';
+		progress->text_bytes += lines[i].length;
+	}
+	out = end_block(value, out - 1);
+	progress->lines += count;
+
+	if (chunk->file_count) {
+		out = value = begin_block(out, "GPUPRINTF_FILES");
+		for (unsigned int i = 1; i <= chunk->file_count; i++) {
+			out = gpfd_escape(out, chunk->files[i], strlen(chunk->files[i]));
+			*out++ = '\n';
+		}
+		out = end_block(value, out - 1);
+	}
+	value = begin_block(out, "GPUPRINTF_ORIGINS");
+	out = end_block(value, gpfd_put_origins(value, lines, count));
+	return put_number(out, "GPUPRINTF_LINES", count);
+}
+
+void gpfd_entry_lines(struct gpfd_entry *entry, const struct gpfd_author *author,
+		      const struct gpfd_chunk *chunk, struct gpfd_progress *progress, bool share)
+{
+	const struct gpfd_line *lines = &chunk->lines[progress->lines];
+	unsigned int count = share ? chunk->header->lines - progress->lines : 1;
+	unsigned int priority = lines->level;
+	char *out;
+
+	for (unsigned int i = 1; i < count; i++)
+		if (lines[i].level < priority)
+			priority = lines[i].level;
+	out = begin_entry(entry, author, priority);
+	out = put_origin(out, chunk, lines);
+	out = count > 1 ? put_shared(out, chunk, progress) : put_single(out, chunk, progress);
+	entry->length = out - entry->data;
+}
+
+void gpfd_entry_loss(struct gpfd_entry *entry, const struct gpfd_author *author, unsigned int kind,
+		     uint64_t count)
+{
+	static const struct {
+		const char *name, *noun, *why;
+	} kinds[GPFD_LOSS_KINDS] = {
+		[GPF_LOSS_DROPPED] = { "dropped", "call", "dropped: the ring was full" },
+		[GPF_LOSS_MISSED] = { "missed", "call",
+				      "missed while the journal was down or stalled; see the program's other output" },
+		[GPF_LOSS_UNFINISHED] = { "unfinished", "gap",
+					  "left by writers that died in mid-record" },
+		[GPF_LOSS_CORRUPT] = { "corrupt", "corrupt record", "skipped" },
+		[GPFD_LOSS_SUPPRESSED] = { "suppressed", "line",
+					   "past the journal budget (gpuprintfd.conf); see the program's other output" },
+	};
+	char *out = begin_entry(entry, author, GPF_LEVEL_WARN);
+
+	out += sprintf(out, "MESSAGE=gpuprintf: %" PRIu64 " %s%s %s\nGPUPRINTF_LOSS=%s\n", count,
+		       kinds[kind].noun, count == 1 ? "" : "s", kinds[kind].why, kinds[kind].name);
+	entry->length = put_number(out, "GPUPRINTF_COUNT", count) - entry->data;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Whose ring it is. All of it comes from the kernel. */
+#ifndef GPFD_IDENTITY_H
+#define GPFD_IDENTITY_H
+
+#include <sys/socket.h>
+
+#include <gpuprintf/ioctl.h>
+
+struct gpfd_owner {
+	struct gpf_identity identity; /* with its strings terminated */
+	char unit[256]; /* "" if unknown, as is the next */
+	char user_unit[256];
+};
+
+void gpfd_owner_init(struct gpfd_owner *owner, const struct gpf_identity *identity);
+/* Describes @connection's other end. If that is gone, only its numbers are known. */
+void gpfd_identify_peer(struct gpf_identity *identity, int connection, const struct ucred *peer);
+
+#endif

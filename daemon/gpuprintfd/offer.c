@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: MIT
+#include "offer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+/* Keeps a memfd's inode number apart from the module's ids, which count up from 1. */
+#define SOCKET_ID (UINT64_C(1) << 48)
+
+bool gpfd_refuse(struct gpf_reply *reply, int error, const char *format, ...)
+{
+	va_list args;
+
+	*reply = (struct gpf_reply){ .error = error };
+	va_start(args, format);
+	vsnprintf(reply->reason, sizeof(reply->reason), format, args);
+	va_end(args);
+	return false;
+}
+
+static bool check_memory(int fd, uint32_t slots, uint64_t *id, struct gpf_reply *reply)
+{
+	const int needed = F_SEAL_SHRINK | F_SEAL_GROW;
+	/* This comes first: unlike the two calls below, it never asks a FUSE server. */
+	int seals = fcntl(fd, F_GET_SEALS);
+	struct statfs fs;
+	struct stat st;
+
+	/* With huge pages, touching a punched hole could raise SIGBUS. */
+	if (seals < 0 || fstatfs(fd, &fs) || fs.f_type != TMPFS_MAGIC || fstat(fd, &st))
+		return gpfd_refuse(reply, EINVAL, "the ring is not a memfd of ordinary pages");
+	if ((seals & needed) != needed)
+		return gpfd_refuse(reply, EINVAL, "the ring is not sealed against resizing");
+	if (seals & (F_SEAL_WRITE | F_SEAL_FUTURE_WRITE) ||
+	    (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDWR)
+		return gpfd_refuse(reply, EINVAL, "the ring is not writable");
+	if ((uint64_t)st.st_size != GPF_MAP_SIZE(slots))
+		return gpfd_refuse(reply, EINVAL, "the ring's size is not that of %u slots", slots);
+	*id = SOCKET_ID + st.st_ino;
+	return true;
+}
+
+static bool is_eventfd(int fd)
+{
+	char path[32], target[32] = "";
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return readlink(path, target, sizeof(target) - 1) > 0 &&
+	       !strcmp(target, "anon_inode:[eventfd]");
+}
+
+bool gpfd_check_request(const struct gpf_request *request, size_t size, const struct gpfd_fds *fds,
+			uint64_t *id, struct gpf_reply *reply)
+{
+	unsigned int count;
+	uint32_t slots;
+
+	if (size >= sizeof(request->version) && request->version != GPF_SOCKET_VERSION)
+		return gpfd_refuse(reply, EPROTONOSUPPORT, "gpuprintfd speaks version %u, not %u",
+				   GPF_SOCKET_VERSION, request->version);
+	if (size != sizeof(*request) || request->reserved)
+		return gpfd_refuse(reply, EINVAL, "the request is malformed");
+	if (request->op != GPF_REQUEST_RING && request->op != GPF_REQUEST_STATUS)
+		return gpfd_refuse(reply, EOPNOTSUPP, "request %u is unknown", request->op);
+	count = request->op == GPF_REQUEST_RING ? GPFD_FD_LIFE : 0;
+	if (fds->count != count)
+		return gpfd_refuse(reply, EINVAL, "the request takes %u descriptors, not %u", count,
+				   fds->count);
+	if (request->op == GPF_REQUEST_STATUS)
+		return true;
+
+	slots = request->slots;
+	if (slots < GPF_MIN_SLOTS || slots > GPF_MAX_SLOTS || slots & (slots - 1))
+		return gpfd_refuse(reply, EINVAL, "%u slots is not a power of two from %u to %u",
+				   slots, GPF_MIN_SLOTS, GPF_MAX_SLOTS);
+	if (!is_eventfd(fds->fd[GPFD_FD_KICK]) || !is_eventfd(fds->fd[GPFD_FD_WAKE]))
+		return gpfd_refuse(reply, EINVAL, "a doorbell is not an eventfd");
+	return check_memory(fds->fd[GPFD_FD_RING], slots, id, reply);
+}
+
+struct closing {
+	struct gpfd_fds fds;
+	atomic_uint *pending;
+};
+
+static void *close_fds(void *context)
+{
+	struct closing *closing = context;
+
+	gpfd_close_all(closing->fds.fd, closing->fds.count);
+	--*closing->pending;
+	free(closing);
+	return NULL;
+}
+
+static bool start_closing(struct closing *closing)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+	sigset_t all;
+	int error;
+
+	sigfillset(&all);
+	pthread_attr_init(&attributes);
+	pthread_attr_setsigmask_np(&attributes, &all);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	error = pthread_create(&thread, &attributes, close_fds, closing);
+	pthread_attr_destroy(&attributes);
+	return !error;
+}
+
+void gpfd_close_foreign(const struct gpfd_fds *fds, atomic_uint *pending)
+{
+	struct closing *closing;
+
+	if (!fds->count)
+		return;
+	++*pending;
+	closing = malloc(sizeof(*closing));
+	if (!closing)
+		return;
+	*closing = (struct closing){ *fds, pending };
+	/* Otherwise they stay open, and count against their sender for good. */
+	if (!start_closing(closing))
+		free(closing);
+}
+
+static void on_alarm(int number)
+{
+}
+
+/* Unread messages may hold lingering sockets. A signal ends that wait. */
+static void interrupt_waits(bool on)
+{
+	const struct timeval period = { .tv_usec = on ? 1000 : 0 };
+
+	if (on)
+		sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
+}
+
+void gpfd_close_connection(int connection)
+{
+	interrupt_waits(true);
+	close(connection);
+	interrupt_waits(false);
+}
+
+void gpfd_reply_and_close(int connection, const struct gpf_reply *reply)
+{
+	gpfd_send(connection, reply, sizeof(*reply), NULL, 0);
+	/* With its request unread, the client would get ECONNRESET in place of the reply. */
+	shutdown(connection, SHUT_RDWR);
+	interrupt_waits(true);
+	recv(connection, NULL, 0, MSG_DONTWAIT);
+	close(connection);
+	interrupt_waits(false);
+}

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+/* The main process's hold on a ring, from its arrival until a worker has drained it. */
+#include "daemon.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+struct gpfd_usage gpfd_ring_usage(uint32_t slots)
+{
+	return (struct gpfd_usage){ .rings = 1, .ring_bytes = GPF_MAP_SIZE(slots) };
+}
+
+unsigned int gpfd_ring_fd_count(const struct gpfd_ring *ring)
+{
+	return ring->mode == GPF_MODE_SOCKET ? GPFD_FDS : 1;
+}
+
+static void account(struct gpfd_ring *ring, int sign)
+{
+	struct gpfd_usage usage = gpfd_ring_usage(ring->author.owner.identity.slots);
+
+	if (ring->mode == GPF_MODE_SOCKET)
+		gpfd_user_account(ring->user, &usage, sign);
+}
+
+static struct gpfd_ring *find(struct gpfd_user *user, uint64_t id)
+{
+	struct gpfd_ring *ring;
+
+	TAILQ_FOREACH(ring, &user->rings, link)
+		if (ring->author.owner.identity.id == id)
+			break;
+	return ring;
+}
+
+struct gpfd_ring *gpfd_ring_new(struct gpfd_user *user, const struct gpf_identity *identity,
+				const int *fds, unsigned int count, uint64_t token)
+{
+	struct gpfd_ring *ring = calloc(1, sizeof(*ring));
+	struct gpfd *daemon = user->daemon;
+
+	if (!ring)
+		return NULL;
+	ring->user = user;
+	ring->token = token ?: daemon->last_token + 1;
+	if (ring->token > daemon->last_token)
+		daemon->last_token = ring->token;
+	ring->mode = count == GPFD_FDS ? GPF_MODE_SOCKET : GPF_MODE_MODULE;
+	memcpy(ring->fds, fds, count * sizeof(*fds));
+	gpfd_owner_init(&ring->author.owner, identity);
+	/* Two readers on one cursor would repeat every line. */
+	ring->duplicate = find(user, identity->id);
+	TAILQ_INSERT_TAIL(&user->rings, ring, link);
+	account(ring, 1);
+	return ring;
+}
+
+static void ring_free(struct gpfd_ring *ring)
+{
+	account(ring, -1);
+	TAILQ_REMOVE(&ring->user->rings, ring, link);
+	if (ring->mode == GPF_MODE_SOCKET)
+		gpfd_close_connection(ring->fds[GPFD_FD_LIFE]);
+	gpfd_close_all(ring->fds, ring->mode == GPF_MODE_SOCKET ? GPFD_FD_LIFE : 1);
+	free(ring);
+}
+
+void gpfd_ring_retire(struct gpfd_ring *ring)
+{
+	uint64_t id = ring->author.owner.identity.id;
+	struct gpfd_user *user = ring->user;
+
+	if (ring->mode == GPF_MODE_SOCKET)
+		gpfd_store_remove(ring->token);
+	else
+		ioctl(ring->fds[GPFD_FD_RING], GPF_IOC_RETIRE);
+	ring_free(ring);
+
+	ring = find(user, id);
+	if (ring)
+		ring->duplicate = false;
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Samples a ring for gpuprintf status. This is the main process's only look
+ * into one: it copies counters and compares commit words, and reads no record.
+ * A worker could not do it, for it is blocked just when status matters most.
+ */
+#include "daemon.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "core/util.h"
+
+struct gpfd_ring *gpfd_status_next(struct gpfd *daemon, uid_t uid, uint64_t after)
+{
+	struct gpfd_ring *ring, *next = NULL;
+	struct gpfd_user *user;
+
+	LIST_FOREACH(user, &daemon->users, link) {
+		if (uid && uid != user->uid)
+			continue;
+		TAILQ_FOREACH(ring, &user->rings, link)
+			if (!ring->duplicate && ring->token > after &&
+			    (!next || ring->token < next->token))
+				next = ring;
+	}
+	return next;
+}
+
+/* The end of the first record that starts from @tail + @offset on, as an offset; or 0. */
+static uint64_t next_end(const volatile uint64_t *tags, uint32_t slots, uint64_t tail,
+			 uint64_t offset)
+{
+	uint64_t limit = offset + GPF_MAX_RECORD_SLOTS(slots);
+
+	for (; offset < limit && offset < slots; offset++) {
+		uint64_t tag = tags[(tail + offset) & (slots - 1)];
+
+		if (GPF_TAG_NAMES(tag, tail + offset))
+			return offset + GPF_TAG_SLOTS(tag);
+	}
+	return 0;
+}
+
+/* The head is in the device's memory, so search for where the commit words end. */
+static uint64_t used_slots(const volatile uint64_t *tags, uint32_t slots, uint64_t tail)
+{
+	uint64_t low = 0, high = slots;
+
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+		uint64_t end = next_end(tags, slots, tail, middle);
+
+		if (end)
+			low = end;
+		else
+			high = middle;
+	}
+	return low < slots ? low : slots;
+}
+
+void gpfd_status_fill(const struct gpfd_ring *ring, struct gpf_ring_status *status)
+{
+	uint32_t slots = ring->author.owner.identity.slots;
+	bool from_socket = ring->mode == GPF_MODE_SOCKET;
+	struct pollfd life = { .fd = ring->fds[from_socket ? GPFD_FD_LIFE : GPFD_FD_RING] };
+	char *map;
+
+	memset(status, 0, sizeof(*status));
+	status->identity = ring->author.owner.identity;
+	if (poll(&life, 1, 0) > 0)
+		status->identity.flags |= GPF_IDENTITY_GONE;
+	status->mode = ring->mode;
+	status->worker = ring->user->worker.pid;
+	status->time = gpfd_now() * 1000;
+	status->lines = ring->lines;
+	status->suppressed = ring->suppressed;
+
+	map = mmap(NULL, GPF_MAP_SIZE(slots), PROT_READ, MAP_SHARED, ring->fds[GPFD_FD_RING], 0);
+	if (map == MAP_FAILED)
+		return;
+	memcpy(&status->ring, map, sizeof(status->ring));
+	if (from_socket)
+		status->identity.readers = status->ring.info.readers;
+	status->dropped = gpf_dropped((const void *)map);
+	status->used = used_slots((const void *)(map + GPF_TAGS_OFFSET), slots, status->ring.tail);
+	munmap(map, GPF_MAP_SIZE(slots));
+}

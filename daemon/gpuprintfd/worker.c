@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: MIT
+#include "worker.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "channel.h"
+#include "reader/loop.h"
+#include "sandbox.h"
+
+/* A batch this large is worth its entry; waiting for more would only slow the program. */
+#define WORTHWHILE_LINES 128
+/* After a smaller batch, more records only mean that the program is still printing. */
+#define BACKLOG_LINES 1024
+#define GATHER_MS_PER_BATCH 10
+#define GATHER_MS_MAX 250
+
+/* The chunk being filled. */
+static struct {
+	struct gpfd_chunk_header header;
+	struct gpfd_line lines[GPFD_CHUNK_LINES];
+	char files[GPFD_CHUNK_FILES];
+	char text[GPF_MAX_LINE];
+	const char *names[GPFD_CHUNK_LINES];
+	unsigned int file_count;
+} chunk;
+
+static struct {
+	bool open; /* something is sent or waiting that main has not answered for */
+	size_t lines;
+} batch;
+
+/* One call of gpf_loop_serve(). */
+static struct {
+	unsigned int gathers; /* small batches that main would rather have larger */
+	bool busy;
+} pass;
+
+/* If main is gone, leave at once: the cursor must not pass text that nobody has. */
+static void check_channel(ssize_t result)
+{
+	if (result <= 0)
+		_exit(result ? errno : EPIPE);
+}
+
+static void send_chunk(const struct gpf_stream *stream, uint32_t flags)
+{
+	struct gpfd_chunk_header *header = &chunk.header;
+	const struct iovec parts[] = {
+		{ header, sizeof(*header) },
+		{ chunk.lines, header->lines * sizeof(*chunk.lines) },
+		{ chunk.files, header->files_length },
+		{ chunk.text, header->text_length },
+	};
+
+	header->token = (uintptr_t)stream->owner;
+	header->flags = flags;
+	if (stream->flags & GPF_RING_COVERED)
+		header->flags |= GPFD_CHUNK_COVERED;
+	if (stream->flags & GPF_RING_STDOUT_JOURNAL)
+		header->flags |= GPFD_CHUNK_STDOUT_JOURNAL;
+	header->labels.api = stream->info.api;
+	header->labels.gpu = stream->info.gpu;
+	header->labels.rank = stream->info.rank;
+	memcpy(header->labels.device, stream->info.device, sizeof(header->labels.device));
+	memcpy(header->labels.job, stream->info.job, sizeof(header->labels.job));
+	check_channel(writev(GPFD_CHUNKS_FD, parts, sizeof(parts) / sizeof(*parts)));
+	memset(header, 0, sizeof(*header));
+	chunk.file_count = 0;
+}
+
+/* Returns the file's number in the chunk, or -1 if there is no room for its name. */
+static int number_file(const char *file)
+{
+	char *end = chunk.files + chunk.header.files_length;
+	size_t length;
+
+	if (!*file)
+		return 0;
+	for (unsigned int i = chunk.file_count; i; i--)
+		if (!strcmp(chunk.names[i - 1], file))
+			return (int)i;
+	length = strnlen(file, GPF_MAX_FILE);
+	if (chunk.header.files_length + length + 1 > GPFD_CHUNK_FILES)
+		return -1;
+	*(char *)mempcpy(end, file, length) = '\0';
+	chunk.header.files_length += length + 1;
+	chunk.names[chunk.file_count++] = end;
+	return (int)chunk.file_count;
+}
+
+static void on_line(struct gpf_sink *sink, const struct gpf_stream *stream,
+		    const struct gpf_line *line)
+{
+	struct gpfd_chunk_header *header = &chunk.header;
+	const struct gpf_origin *origin = &line->origin;
+	int file = -1;
+
+	if (!header->lines || (header->lines < GPFD_CHUNK_LINES &&
+			       header->text_length + line->length <= GPFD_CHUNK_TEXT))
+		file = number_file(origin->file);
+	if (file < 0) {
+		send_chunk(stream, 0);
+		file = number_file(origin->file);
+	}
+	chunk.lines[header->lines++] = (struct gpfd_line){
+		.pos = origin->pos,
+		.time = origin->time,
+		.lane = origin->lane,
+		.part = origin->part,
+		.block = { origin->block[0], origin->block[1], origin->block[2] },
+		.thread = { origin->thread[0], origin->thread[1], origin->thread[2] },
+		.launch = origin->launch,
+		.line = origin->line,
+		.length = line->length,
+		.file = file,
+		.level = origin->level,
+		.unfinished = line->unfinished,
+	};
+	if (line->length)
+		memcpy(chunk.text + header->text_length, line->text, line->length);
+	header->text_length += line->length;
+	batch.open = true;
+	batch.lines++;
+}
+
+static void on_loss(struct gpf_sink *sink, const struct gpf_stream *stream,
+		    const struct gpf_loss *loss)
+{
+	if (chunk.header.lines)
+		send_chunk(stream, 0);
+	chunk.header.loss[loss->kind] += loss->count;
+	batch.open = true;
+}
+
+static void on_commit(struct gpf_sink *sink, const struct gpf_stream *stream, bool backlog)
+{
+	struct gpfd_ack ack;
+
+	pass.busy |= backlog || batch.lines >= WORTHWHILE_LINES;
+	if (!batch.open)
+		return;
+	backlog &= batch.lines >= BACKLOG_LINES;
+	send_chunk(stream, GPFD_CHUNK_COMMIT | (backlog ? GPFD_CHUNK_BACKLOG : 0));
+	check_channel(read(GPFD_CHUNKS_FD, &ack, sizeof(ack)));
+	pass.gathers += ack.gather;
+	memset(&batch, 0, sizeof(batch));
+}
+
+static void on_finished(void *owner)
+{
+	send_chunk(&(struct gpf_stream){ .owner = owner }, GPFD_CHUNK_FINISHED);
+}
+
+/* Returns false at the end of the orders. */
+static bool take_orders(struct gpf_loop *loop)
+{
+	for (;;) {
+		struct gpf_source source;
+		struct gpfd_order order;
+		struct gpfd_fds fds;
+		ssize_t size = gpfd_receive(GPFD_ORDERS_FD, &order, sizeof(order), &fds, 0);
+		int r;
+
+		if (size == -EAGAIN || !size)
+			return size;
+		if (size < 0)
+			_exit((int)-size);
+		while (fds.count < GPFD_FDS)
+			fds.fd[fds.count++] = -1;
+		source = (struct gpf_source){
+			.ring_fd = fds.fd[GPFD_FD_RING],
+			.kick_fd = fds.fd[GPFD_FD_KICK],
+			.wake_fd = fds.fd[GPFD_FD_WAKE],
+			.life_fd = fds.fd[GPFD_FD_LIFE],
+			.slots = order.slots,
+			.owner = (void *)(uintptr_t)order.token,
+		};
+		r = gpf_loop_add(loop, &source);
+		/* No fault of the ring's: leave it for the next worker. */
+		if (r == -ENOMEM || r == -EMFILE || r == -ENFILE || r == -ENOSPC) {
+			gpf_loop_free(loop);
+			_exit(-r);
+		}
+		if (r < 0)
+			send_chunk(&(struct gpf_stream){ .owner = source.owner },
+				   GPFD_CHUNK_FINISHED | GPFD_CHUNK_REFUSED);
+	}
+}
+
+/* A steady trickle would cost an entry for each line. After a pause, lines share one. */
+static void serve(struct gpf_loop *loop)
+{
+	long ms;
+
+	memset(&pass, 0, sizeof(pass));
+	gpf_loop_serve(loop);
+	ms = (long)pass.gathers * GATHER_MS_PER_BATCH;
+	if (ms > GATHER_MS_MAX)
+		ms = GATHER_MS_MAX;
+	if (ms && !pass.busy)
+		nanosleep(&(struct timespec){ .tv_nsec = ms * 1000000 }, NULL);
+}
+
+void gpfd_worker_main(uid_t uid, gid_t gid)
+{
+	struct gpf_sink sink = { .line = on_line, .loss = on_loss, .commit = on_commit };
+	const struct gpf_loop_config config = {
+		.cursor = GPF_READER_JOURNAL,
+		.sinks = &sink,
+		.control_fd = GPFD_ORDERS_FD,
+		.finished = on_finished,
+	};
+	struct gpf_loop *loop;
+	int r;
+
+	/* SIGTERM and SIGINT stay blocked, as in main, which says when to stop. */
+	prctl(PR_SET_NAME, "gpuprintfd-work");
+	r = gpfd_limit_memory() ?: gpfd_become(uid, gid);
+	if (r < 0)
+		_exit(-r);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	loop = gpf_loop_new(&config);
+	if (!loop)
+		_exit(errno);
+	r = gpfd_confine();
+	if (r < 0)
+		_exit(-r);
+
+	while (!gpf_loop_wait(loop) || take_orders(loop))
+		serve(loop);
+	gpf_loop_free(loop);
+	_exit(0);
+}
