@@ -126,10 +126,11 @@ struct gpf_ring {
 	__u64 beat; /* changes while space is on its way */
 	__u64 reserved2[14];
 
-	/* Writers store these when the ring is full. Stores may race: they are hints. */
+	/* Writers store these. Stores may race: they are hints. */
 	__u64 wanted; /* above tail while a writer waits for tail to move */
 	__u64 waited; /* ns for which writers have waited in all */
-	__u64 reserved3[14];
+	__u64 clock_sample; /* the writers' clock, when the producer has asked for it */
+	__u64 reserved3[13];
 
 	/* The local reader writes this when it frees records that the journal has not read. */
 	struct gpf_marks passed;

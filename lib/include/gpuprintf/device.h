@@ -157,6 +157,10 @@ GPF_SLOW_FN int emit(const char *format, const char *file, __u64 key, __u32 file
 		if (precision) {
 			types[i] = GPF_ARG_STR;
 			lengths[i] = gpf_scan_limit(precision - 1, values[i ? i - 1 : 0]);
+			GPF_UNROLL
+			for (__u32 j = 0; j != count; j++)
+				if (precision - 1 == GPF_STAR_AT(j + 1))
+					lengths[i] = gpf_scan_limit(GPF_STAR_PRECISION, values[j]);
 		}
 	}
 	return gpf_write_call(w, &call, &args);

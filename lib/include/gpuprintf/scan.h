@@ -11,6 +11,7 @@
 
 #define GPF_NO_PRECISION 0x7fffffffu
 #define GPF_STAR_PRECISION 0x7ffffffeu /* the argument before the string gives it */
+#define GPF_STAR_AT(n) (0x7f000000u + (n)) /* "*N$": argument N, from 1, gives it */
 
 struct gpf_conversion {
 	__u32 position; /* N of "%N$", or 0 */
@@ -37,7 +38,7 @@ GPF_FN const gpf_char *gpf_scan_amount(const gpf_char *at, struct gpf_conversion
 		return gpf_scan_number(at, amount);
 	conv->stars++;
 	at = gpf_scan_number(at + 1, amount);
-	*amount = conv->position ? GPF_NO_PRECISION : GPF_STAR_PRECISION;
+	*amount = *at == '$' ? GPF_STAR_AT(*amount) : GPF_STAR_PRECISION;
 	return at + (*at == '$');
 }
 
@@ -96,14 +97,22 @@ GPF_FN const gpf_char *gpf_scan(const gpf_char *at, struct gpf_conversion *conv)
 GPF_SLOW_FN __u32 gpf_string_precision(const gpf_char *format, __u32 index)
 {
 	struct gpf_conversion conv;
-	__u32 next = 0;
+	__u32 next = 0, found = 0;
 
 	while ((format = gpf_scan(format, &conv))) {
+		__u32 wanted = 1 + conv.precision;
+
 		next += conv.stars + (conv.type != GPF_ARG_OTHER);
-		if (conv.type == GPF_ARG_STR && (conv.position ? conv.position : next) == index + 1)
-			return 1 + conv.precision;
+		if (conv.type != GPF_ARG_STR || (conv.position ? conv.position : next) != index + 1)
+			continue;
+		if (!conv.position)
+			return wanted;
+		/* A numbered string may be shown again, and at greater length. */
+		if (found && found != wanted && (found | wanted) > GPF_STAR_AT(0))
+			wanted = 1 + GPF_NO_PRECISION;
+		found = found > wanted ? found : wanted;
 	}
-	return 0;
+	return found;
 }
 
 /* The most bytes of a string to read. @previous is the argument before it. */

@@ -38,7 +38,7 @@ GPF_FN struct gpf_args gpf_read_varargs(struct gpf_varargs *room, struct gpf_cal
 			}
 			room->lengths[args.count] = gpf_scan_limit(conv.precision, value);
 			if (GPF_CELL_SIZE(type) == 8 && align == 8)
-				word += word & 1;
+				word += (__u64)(words + word) / 4 & 1;
 			value = words[word++];
 			if (GPF_CELL_SIZE(type) == 8)
 				value |= (__u64)words[word++] << 32;

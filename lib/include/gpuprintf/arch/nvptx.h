@@ -131,6 +131,16 @@ GPF_FN void gpf_refresh(void)
 		__asm__ volatile("fence.acq_rel.gpu;" : : : "memory");
 }
 
+GPF_FN int gpf_is_global(const void *address)
+{
+	int global_space;
+
+	__asm__("{ .reg .pred p; isspacep.global p, %1; selp.s32 %0, 1, 0, p; }"
+		: "=r"(global_space)
+		: "l"(address));
+	return global_space;
+}
+
 GPF_FN gpf_mask gpf_active(void)
 {
 	gpf_mask mask;

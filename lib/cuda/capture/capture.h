@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The plug-in that "gpuprintf run" preloads: as code that calls printf reaches
+ * the CUDA driver, a version that prints to the ring is loaded in its place.
+ *
+ * Compilers and linkers always hand the program native code, so no cache of the
+ * program's can ever hold anything else. What is needed to capture that code
+ * is kept on the side, as its "twin", and found again by the code's bytes.
+ */
+#ifndef GPF_CUDA_CAPTURE_H
+#define GPF_CUDA_CAPTURE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "core/util.h"
+#include "cuda/driver.h"
+#include "hook/hook.h"
+
+/* Bytes from malloc(), followed by a NUL; or NULL. */
+struct gpf_blob {
+	char *data;
+	size_t size;
+};
+
+/* ptx.c */
+/* device/vprintf.c as a PTX module. */
+extern const char gpf_vprintf_ptx[];
+bool gpf_ptx_prints(const char *ptx);
+/* @ptx with our vprintf in it; NULL if it does not print. */
+struct gpf_blob gpf_ptx_capture(const char *ptx);
+/* Our vprintf as a unit to link with. */
+struct gpf_blob gpf_ptx_unit(void);
+
+/* image.c */
+/* The size of the ELF image at @image, of which at most @limit bytes exist; 0 if it is not one. */
+size_t gpf_cubin_size(const void *image, size_t limit);
+bool gpf_cubin_prints(const void *cubin, size_t size);
+bool gpf_is_fatbin(const void *image);
+/*
+ * Does the code that a GPU of @arch (90 for 9.0) would run from @fatbin print?
+ * If so, *@ptx is PTX that means the same, if there is any.
+ */
+bool gpf_fatbin_prints(const void *fatbin, size_t limit, unsigned int arch, struct gpf_blob *ptx);
+
+/* twins.c */
+struct gpf_blob gpf_blob_copy(const void *data, size_t size);
+struct gpf_blob gpf_read_file(const char *path);
+/* @twin is PTX that prints natively, or a captured cubin. It is taken. */
+void gpf_twin_keep(const void *cubin, size_t size, struct gpf_blob twin);
+/* @path, if not NULL, is the file that the cubin came from. */
+struct gpf_blob gpf_twin_find(const void *cubin, size_t size, const char *path);
+/* Points caches whose native entries have no twins somewhere else. */
+void gpf_twins_start(void);
+
+/* compilers.c */
+void gpf_compilers_start(void);
+
+#endif

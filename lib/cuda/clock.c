@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Puts the GPU's timestamps on the host's clock. A one-thread kernel stores its
+ * clock into the ring while the host watches the word. The two clocks drift
+ * apart by tens of microseconds a second, so this is repeated.
+ */
+#include "cuda/context.h"
+
+#define INTERVAL (10 * GPF_SECOND)
+/* The first launch loads the kernel. A later one that is slow is queued behind the program's. */
+#define FIRST_WAIT (20 * GPF_MS)
+#define WAIT (200 * GPF_US)
+/* If this thread was off its CPU for longer, it does not know when the store came. */
+#define PRECISION (50 * GPF_US)
+
+static const char kernel[] = ".version 6.3\n"
+			     ".target sm_70\n"
+			     ".address_size 64\n"
+			     ".visible .entry gpuprintf_clock(.param .u64 word)\n"
+			     "{\n"
+			     "	.reg .u64 to, now;\n"
+			     "	ld.param.u64 to, [word];\n"
+			     "	mov.u64 now, %globaltimer;\n"
+			     "	st.relaxed.sys.global.u64 [to], now;\n"
+			     "}\n";
+
+static bool sample(struct gpf_cuda_context *context, uint64_t wait)
+{
+	__u64 *word = &gpf_ring_map(context->ring)->clock_sample;
+	uint64_t address = context->ring_address + offsetof(struct gpf_ring, clock_sample);
+	void *parameters[] = { &address };
+	uint64_t before = gpf_now(CLOCK_REALTIME), start, now, gpu;
+
+	if (context->cu->StreamQuery(context->clock_stream))
+		return false;
+	gpf_release(word, 0);
+	if (context->cu->LaunchKernel(context->clock_kernel, 1, 1, 1, 1, 1, 1, 0,
+				      context->clock_stream, parameters, NULL))
+		return false;
+	for (start = now = gpf_now(CLOCK_REALTIME); !(gpu = gpf_acquire(word)) && now - start < wait;
+	     now = gpf_now(CLOCK_REALTIME))
+		before = now;
+	now = gpf_now(CLOCK_REALTIME);
+	/* A rough first sample is better than none. */
+	if (!gpu || (now - before > PRECISION && context->clock_set_at))
+		return false;
+	gpf_ring_set_clock(context->ring, 1ull << 32, (int64_t)(now - gpu));
+	return true;
+}
+
+void gpf_cuda_clock_start(struct gpf_cuda_context *context)
+{
+	const struct gpf_cuda_driver *cu = context->cu;
+	void *module;
+
+	/* Without a PTX compiler the offset stays 0: the driver sets the GPU's clock as it loads. */
+	if (cu->StreamCreate(&context->clock_stream, CU_STREAM_NON_BLOCKING) ||
+	    cu->ModuleLoadData(&module, kernel) ||
+	    cu->ModuleGetFunction(&context->clock_kernel, module, "gpuprintf_clock")) {
+		context->clock_kernel = NULL;
+		return;
+	}
+	if (sample(context, FIRST_WAIT))
+		cu->StreamSynchronize(context->clock_stream);
+	context->clock_set_at = gpf_now(CLOCK_MONOTONIC_COARSE);
+	sample(context, WAIT);
+}
+
+void gpf_cuda_clock_tend(struct gpf_cuda_context *context)
+{
+	uint64_t now = gpf_now(CLOCK_MONOTONIC_COARSE);
+	int mode;
+
+	if (!context->clock_kernel || context->off_limits || now - context->clock_set_at < INTERVAL)
+		return;
+	mode = gpf_cuda_enter(context->cu, context->handle);
+	sample(context, WAIT);
+	gpf_cuda_leave(context->cu, mode);
+	context->clock_set_at = now;
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The part of CUDA's driver API (12.0 or later) that the library calls. It is
+ * found in the driver that the program has loaded, so building needs no toolkit.
+ */
+#ifndef GPF_CUDA_DRIVER_H
+#define GPF_CUDA_DRIVER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define GPF_CUDA_LIBRARY "libcuda.so"
+
+#define CUDA_ERROR_NOT_INITIALIZED 3
+#define CUDA_ERROR_NOT_FOUND 500
+#define CUDA_ERROR_NOT_READY 600
+#define CU_STREAM_PER_THREAD ((void *)2)
+#define CU_STREAM_NON_BLOCKING 1
+#define CU_STREAM_CAPTURE_MODE_RELAXED 2
+#define CU_EVENT_DISABLE_TIMING 2
+#define CU_MEMHOSTREGISTER_DEVICEMAP 2
+#define CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM 2
+#define CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT 17
+#define CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR 75
+#define CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR 76
+
+/* Every handle is a void *. Each function returns a CUresult: 0 for success. */
+#define GPF_CUDA_FUNCTIONS(X)                                                                     \
+	X(GetErrorString, (int error, const char **text))                                         \
+	X(GetProcAddress_v2, (const char *name, void **function, int version, uint64_t flags, int *status)) \
+	X(DriverGetVersion, (int *version))                                                       \
+	X(DeviceGet, (int *device, int ordinal))                                                  \
+	X(DeviceGetCount, (int *count))                                                           \
+	X(DeviceGetName, (char *name, int size, int device))                                      \
+	X(DeviceGetAttribute, (int *value, int attribute, int device))                            \
+	X(DevicePrimaryCtxGetState, (int device, unsigned int *flags, int *active))               \
+	X(DevicePrimaryCtxRetain, (void **context, int device))                                   \
+	X(DevicePrimaryCtxRelease_v2, (int device))                                               \
+	X(CtxGetCurrent, (void **context))                                                        \
+	X(CtxGetDevice, (int *device))                                                            \
+	X(CtxPushCurrent_v2, (void *context))                                                     \
+	X(CtxPopCurrent_v2, (void **context))                                                     \
+	X(ThreadExchangeStreamCaptureMode, (int *mode))                                           \
+	X(MemAlloc_v2, (uint64_t *address, size_t size))                                          \
+	X(MemHostRegister_v2, (void *memory, size_t size, unsigned int flags))                    \
+	X(MemHostUnregister, (void *memory))                                                      \
+	X(MemHostGetDevicePointer_v2, (uint64_t *address, void *memory, unsigned int flags))      \
+	X(MemcpyHtoDAsync_v2, (uint64_t to, const void *from, size_t size, void *stream))         \
+	X(StreamCreate, (void **stream, unsigned int flags))                                      \
+	X(StreamGetCtx, (void *stream, void **context))                                           \
+	X(StreamGetId, (void *stream, unsigned long long *id))                                    \
+	X(StreamIsCapturing, (void *stream, int *status))                                         \
+	X(StreamQuery, (void *stream))                                                            \
+	X(StreamSynchronize, (void *stream))                                                      \
+	X(EventCreate, (void **event, unsigned int flags))                                        \
+	X(EventRecord, (void *event, void *stream))                                               \
+	X(EventQuery, (void *event))                                                              \
+	X(ModuleLoadData, (void **module, const void *image))                                     \
+	X(ModuleGetFunction, (void **function, void *module, const char *name))                   \
+	X(ModuleGetGlobal_v2, (uint64_t *address, size_t *size, void *module, const char *name))  \
+	X(LibraryUnload, (void *library))                                                         \
+	X(FuncGetModule, (void **module, void *function))                                         \
+	X(KernelGetFunction, (void **function, void *kernel))                                     \
+	X(LaunchKernel, (void *function, unsigned int grid_x, unsigned int grid_y,                \
+			 unsigned int grid_z, unsigned int x, unsigned int y, unsigned int z,     \
+			 unsigned int shared, void *stream, void **parameters, void **extra))
+
+struct gpf_cuda_driver {
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define GPF_CUDA_MEMBER(name, parameters) int(*name) parameters;
+	GPF_CUDA_FUNCTIONS(GPF_CUDA_MEMBER)
+};
+
+/* NULL if the program has not loaded the driver, or, having said so once, if it is too old. */
+const struct gpf_cuda_driver *gpf_cuda_driver(void);
+const char *gpf_cuda_error(int error);
+
+#endif

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Seeing a program's calls to a GPU library, with no linker flags and no
+ * profiler interface. Callers reach such a library through their import tables
+ * or through dlsym(); both are pointed at thunks, in every object that is
+ * loaded now or later. No code is changed, and nothing in the library itself.
+ */
+#ifndef GPF_HOOK_HOOK_H
+#define GPF_HOOK_HOOK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A hooked function returns an int, and takes at most this many integers and pointers. */
+#define GPF_HOOK_ARGS 12
+
+struct gpf_hook;
+
+struct gpf_hooked {
+	const struct gpf_hook *hook;
+	const char *name; /* as it was asked for */
+	void *real;
+	bool per_thread; /* this version's null stream is the thread's own */
+	void *args[GPF_HOOK_ARGS]; /* of a 32-bit argument, only the low half counts */
+};
+
+struct gpf_hook {
+	const char *name; /* also stands for NAME_v2, NAME_ptsz and the like, and __NAME_13_0 */
+	int (*handle)(struct gpf_hooked *call);
+	int arg; /* the handler's own: which argument it wants, say */
+};
+
+struct gpf_hook_set {
+	const char *library; /* how its file's name starts */
+	const struct gpf_hook *hooks;
+	size_t count;
+	struct gpf_hook_set *next;
+};
+
+/* Installing a set again only looks for new objects. */
+void gpf_hook_install(struct gpf_hook_set *set);
+/* Calls the real function with call->args. */
+int gpf_hook_forward(const struct gpf_hooked *call);
+/* The thunk to hand out for the function @name at @real; or @real, if that is not hooked. */
+void *gpf_hook_wrap(const char *name, void *real, bool per_thread);
+/* A symbol of the loaded library whose file's name starts with @library, or NULL. */
+void *gpf_hook_symbol(const char *library, const char *name);
+/* A symbol of the library that holds @address, or NULL. */
+void *gpf_hook_sibling(const void *address, const char *name);
+
+/*
+ * For a caller that has looked its functions up already: swaps each address that
+ * gpf_hook_wrap() has seen for its thunk, in the writable data of the objects
+ * whose file's name starts with @library, and of the one that holds @address.
+ */
+void gpf_hook_retrofit(const char *library, const void *address);
+
+/* Between the files of this folder. */
+extern struct gpf_hook_set *gpf_hook_sets;
+const struct gpf_hook *gpf_hook_find(const char *name, const struct gpf_hook_set **set);
+/* The thunk for an import, which finds the real function when first called; or NULL. */
+void *gpf_hook_import(const char *name);
+/* The thunk that stands for @real, or NULL. */
+void *gpf_hook_thunk_of(const void *real);
+/* Hooks the imports of objects that have been loaded since the last time. */
+void gpf_hook_refresh(void);
+void *gpf_hook_dlsym(void *handle, const char *name);
+
+#endif

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Points the import tables of loaded objects at the thunks. All of it happens
+ * inside dl_iterate_phdr(), whose lock keeps objects mapped and these statics safe.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "core/util.h"
+#include "hook/hook.h"
+
+#if defined(__x86_64__)
+#define R_JUMP_SLOT R_X86_64_JUMP_SLOT
+#define R_GLOB_DAT R_X86_64_GLOB_DAT
+#elif defined(__aarch64__)
+#define R_JUMP_SLOT R_AARCH64_JUMP_SLOT
+#define R_GLOB_DAT R_AARCH64_GLOB_DAT
+#else
+#error "import tables are known for x86-64 and arm64 only"
+#endif
+
+/* Objects that have been hooked, by their program headers. One that is displaced is done again. */
+static const void *done[4093];
+static const struct gpf_hook_set *done_sets;
+static unsigned long long done_adds, done_subs;
+
+static bool is_named(const struct dl_phdr_info *object, const char *library)
+{
+	return !strncmp(basename(object->dlpi_name), library, strlen(library));
+}
+
+static bool holds(const struct dl_phdr_info *object, ElfW(Word) type, const void *address)
+{
+	for (const ElfW(Phdr) *part = object->dlpi_phdr;
+	     part < object->dlpi_phdr + object->dlpi_phnum; part++)
+		if (part->p_type == type &&
+		    (uintptr_t)address - (object->dlpi_addr + part->p_vaddr) < part->p_memsz)
+			return true;
+	return false;
+}
+
+/* Not this library and its plug-ins, nor the hooked libraries, nor their profiler. */
+static bool is_client(const struct dl_phdr_info *object)
+{
+	for (const struct gpf_hook_set *set = gpf_hook_sets; set; set = set->next)
+		if (is_named(object, set->library))
+			return false;
+	return !holds(object, PT_LOAD, done) && !is_named(object, "libgpuprintf-cuda.so") &&
+	       !is_named(object, "libcupti.so");
+}
+
+static void patch(const struct dl_phdr_info *object, void **slot, void *value)
+{
+	size_t size = (size_t)getpagesize();
+	char *page = (char *)((uintptr_t)slot & ~(size - 1));
+	/* The dynamic linker leaves the last part of a page writable. */
+	bool sealed = holds(object, PT_GNU_RELRO, slot) && holds(object, PT_GNU_RELRO, page + size - 1);
+
+	if (*slot == value || (sealed && mprotect(page, size, PROT_READ | PROT_WRITE)))
+		return;
+	gpf_release(slot, value);
+	if (sealed)
+		mprotect(page, size, PROT_READ);
+}
+
+/* The value of a dynamic entry, or 0. */
+static uintptr_t dynamic(const struct link_map *map, ElfW(Sxword) tag)
+{
+	for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+		if (entry->d_tag == tag)
+			return entry->d_un.d_val;
+	return 0;
+}
+
+/* Addresses have been relocated in place, unless the section is read-only. */
+static const void *dynamic_address(const struct link_map *map, ElfW(Sxword) tag)
+{
+	uintptr_t address = dynamic(map, tag);
+
+	return (const void *)(address && address < map->l_addr ? address + map->l_addr : address);
+}
+
+static void hook_table(const struct dl_phdr_info *object, const struct link_map *map,
+		       const ElfW(Rela) *table, size_t first, size_t size)
+{
+	const ElfW(Sym) *symbols = dynamic_address(map, DT_SYMTAB);
+	const char *names = dynamic_address(map, DT_STRTAB);
+
+	for (size_t i = first; table && i < size / sizeof(*table); i++) {
+		const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
+		void **slot = (void **)(object->dlpi_addr + table[i].r_offset);
+		size_t type = ELF64_R_TYPE(table[i].r_info);
+		const char *name = names + symbol->st_name;
+		void *thunk;
+
+		/* A weak import that was not found must stay null. */
+		if ((type != R_JUMP_SLOT && type != R_GLOB_DAT) || symbol->st_shndx != SHN_UNDEF ||
+		    !*slot || (name[0] == '_' && name[1] == 'Z'))
+			continue;
+		thunk = strcmp(name, "dlsym") ? gpf_hook_import(name) : (void *)gpf_hook_dlsym;
+		if (thunk)
+			patch(object, slot, thunk);
+	}
+}
+
+static bool has_changed(const struct dl_phdr_info *first)
+{
+	/* An unloaded object's address may have been used again. */
+	if (first->dlpi_subs != done_subs || gpf_hook_sets != done_sets)
+		memset(done, 0, sizeof(done));
+	else if (first->dlpi_adds == done_adds)
+		return false;
+	done_adds = first->dlpi_adds;
+	done_subs = first->dlpi_subs;
+	done_sets = gpf_hook_sets;
+	return true;
+}
+
+static int hook_object(struct dl_phdr_info *object, size_t size, void *data)
+{
+	const void **mark = &done[(uintptr_t)object->dlpi_phdr % GPF_ARRAY_SIZE(done)];
+	struct dl_find_object found;
+	const struct link_map *map;
+	bool *started = data;
+
+	(void)size;
+	if (!*started && !has_changed(object))
+		return 1;
+	*started = true;
+	if (*mark == object->dlpi_phdr || !is_client(object))
+		return 0;
+	/* Another thread is still relocating it, and would undo or garble the change. */
+	if (_dl_find_object((void *)object->dlpi_phdr, &found)) {
+		done_adds = 0;
+		return 0;
+	}
+	map = found.dlfo_link_map;
+	hook_table(object, map, dynamic_address(map, DT_JMPREL), 0, dynamic(map, DT_PLTRELSZ));
+	hook_table(object, map, dynamic_address(map, DT_RELA), dynamic(map, DT_RELACOUNT),
+		   dynamic(map, DT_RELASZ));
+	*mark = object->dlpi_phdr;
+	return 0;
+}
+
+void gpf_hook_refresh(void)
+{
+	bool started = false;
+	int saved = errno;
+
+	dl_iterate_phdr(hook_object, &started);
+	errno = saved;
+}
+
+static int add_set(struct dl_phdr_info *object, size_t size, void *data)
+{
+	struct gpf_hook_set *set = data;
+
+	(void)object;
+	(void)size;
+	for (const struct gpf_hook_set *known = gpf_hook_sets; known; known = known->next)
+		if (known == set)
+			return 1;
+	set->next = gpf_hook_sets;
+	gpf_release(&gpf_hook_sets, set);
+	return 1;
+}
+
+void gpf_hook_install(struct gpf_hook_set *set)
+{
+	dl_iterate_phdr(add_set, set);
+	gpf_hook_refresh();
+}
+
+struct search {
+	const char *library;
+	const void *address;
+	char path[PATH_MAX];
+};
+
+static bool is_sought(const struct dl_phdr_info *object, const struct search *search)
+{
+	return (search->library && is_named(object, search->library)) ||
+	       holds(object, PT_LOAD, search->address);
+}
+
+/* The sanitizers would object to a look at the gaps that they keep between variables. */
+__attribute__((no_sanitize("address", "thread"))) static int
+retrofit_object(struct dl_phdr_info *object, size_t size, void *data)
+{
+	(void)size;
+	if (!is_sought(object, data) || !is_client(object))
+		return 0;
+	for (const ElfW(Phdr) *part = object->dlpi_phdr;
+	     part < object->dlpi_phdr + object->dlpi_phnum; part++) {
+		uintptr_t start = object->dlpi_addr + part->p_vaddr;
+		void **end = (void **)((start + part->p_memsz) & ~7ul);
+
+		if (part->p_type != PT_LOAD || !(part->p_flags & PF_W))
+			continue;
+		for (void **slot = (void **)((start + 7) & ~7ul); slot < end; slot++) {
+			void *thunk = *slot ? gpf_hook_thunk_of(*slot) : NULL;
+
+			if (thunk)
+				patch(object, slot, thunk);
+		}
+	}
+	return 0;
+}
+
+void gpf_hook_retrofit(const char *library, const void *address)
+{
+	dl_iterate_phdr(retrofit_object, &(struct search){ library, address, "" });
+}
+
+static int find_path(struct dl_phdr_info *object, size_t size, void *data)
+{
+	struct search *search = data;
+
+	(void)size;
+	return is_sought(object, search) &&
+	       snprintf(search->path, sizeof(search->path), "%s", object->dlpi_name);
+}
+
+/* The handle is kept, so that the symbol stays. */
+static void *find_symbol(struct search *search, const char *name)
+{
+	void *handle = NULL;
+
+	if (dl_iterate_phdr(find_path, search))
+		handle = dlopen(search->path, RTLD_LAZY | RTLD_NOLOAD);
+	return handle ? dlsym(handle, name) : NULL;
+}
+
+void *gpf_hook_symbol(const char *library, const char *name)
+{
+	return find_symbol(&(struct search){ .library = library }, name);
+}
+
+void *gpf_hook_sibling(const void *address, const char *name)
+{
+	return find_symbol(&(struct search){ .address = address }, name);
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Sends a CUDA file's existing printf calls to the ring. It is meant to be
+ * included by the compiler: pkg-config --cflags gpuprintf-printf.
+ *
+ * The name is replaced only while the file is compiled for the device, so host
+ * calls stay libc's. Any other language, and NVRTC, sees an empty header.
+ */
+#ifndef GPUPRINTF_PRINTF_H
+#define GPUPRINTF_PRINTF_H
+
+#if defined(__CUDACC__) && !defined(__CUDACC_RTC__)
+#include <cstdio>
+
+#include <gpuprintf.h>
+
+#ifdef __CUDA_ARCH__
+namespace gpf
+{
+
+/* A macro could not add the place: it also meets declarations, such as of a member "printf". */
+struct placed_format {
+	const char *format;
+	const char *file;
+	__u32 line;
+
+	GPF_ANYWHERE placed_format(const char *text, const char *path = __builtin_FILE(),
+				   __u32 number = __builtin_LINE())
+		: format(text), file(path), line(number)
+	{
+	}
+};
+
+} // namespace gpf
+
+/* Returns what CUDA's does: the number of arguments, -1 for no format, -2 for a failure. */
+template <class... Args> GPF_ANYWHERE int gpf_printf(gpf::placed_format call, Args... args)
+{
+	__u32 file = gpf_file_hash(call.file);
+
+	if (!call.format)
+		return -1;
+	if (gpf::emit(call.format, call.file, gpf_hash_add(file, (__u64)call.line << 32), file,
+		      call.line,
+		      GPF_LEVEL_INFO | GPF_HOW_HASH | (gpf_is_global(call.format) ? 0 : GPF_CALL_INLINE),
+		      gpf::box(args)...))
+		return -2;
+	return sizeof...(args);
+}
+
+namespace std
+{
+using ::gpf_printf;
+}
+
+#define printf(...) gpf_printf(__VA_ARGS__)
+#endif
+#endif
+
+#endif

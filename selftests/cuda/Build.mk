@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: MIT
+CUDA_TESTS := $(O)/selftests/cuda
+
+$(CUDA_TESTS)/kernels: selftests/cuda/kernels.cu selftests/cuda/other.cu
+$(CUDA_TESTS)/other-static.so $(CUDA_TESTS)/other-shared.so: selftests/cuda/other.cu
+$(CUDA_TESTS)/other-static.so: CUDA_FLAGS := -shared -Xcompiler -fPIC
+$(CUDA_TESTS)/other-shared.so: CUDA_FLAGS := -shared -Xcompiler -fPIC -cudart shared \
+	-default-stream per-thread
+CUDA_PRINTERS := $(addprefix $(CUDA_TESTS)/,kernels other-static.so other-shared.so)
+
+$(CUDA_PRINTERS): selftests/cuda/scenario.h $(DEVICE_HEADERS) | $(LIB)
+	$(call say,NVCC)
+	$(Q)$(call nvcc,../../lib) $(CUDA_FLAGS)
+
+# These know nothing of gpuprintf.
+$(CUDA_TESTS)/late: CUDA_FLAGS := -cudart shared
+CUDA_PLAIN := $(addprefix $(CUDA_TESTS)/,late native)
+
+$(CUDA_PLAIN): $(CUDA_TESTS)/%: selftests/cuda/%.cu selftests/cuda/scenario.h
+	$(call say,NVCC)
+	$(Q)$(NVCC) -O2 $(CUDA_ARCH) $(CUDA_FLAGS) -o $@ $<
+
+TESTS += $(if $(NVCC),$(CUDA_PRINTERS) $(CUDA_PLAIN))

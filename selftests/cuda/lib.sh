@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# What the CUDA tests share.
+
+CUDA=$GPF_BUILD/selftests/cuda
+
+need_cuda() {
+	need_gpu
+	need_built "$CUDA/kernels" "needs nvcc"
+	# For the programs that use the shared runtime.
+	export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$(dirname "$(command -v nvcc)")/../lib64
+}
+
+# assert_flood COUNT FILE: every thread's line is there once, exactly formatted.
+assert_flood() {
+	cmp <(LC_ALL=C sort "$2") \
+		<(awk -v n="$1" 'BEGIN { for (i = 0; i < n; i++)
+			printf "thread %d step 0 value %f\n", i, i / 2 }' | LC_ALL=C sort)
+}
+
+# assert_ids COUNT FILE: the lines' last words are the numbers below COUNT, once each.
+assert_ids() {
+	cmp <(awk '{ print $NF }' "$2" | sort -n) <(seq 0 $(($1 - 1)))
+}
+
+has_lines() {
+	(($(wc -l <"$2") >= $1))
+}
+
+# These go to nvcc with the flags of gpuprintf.pc.
+read -ra CUDA_FLAGS <<<"-I$GPF_SRC/uapi -I$GPF_SRC/lib/include -L$GPF_BUILD/lib -lgpuprintf -Xlinker -rpath=$GPF_BUILD/lib"
