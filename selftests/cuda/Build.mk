@@ -21,3 +21,15 @@ $(CUDA_PLAIN): $(CUDA_TESTS)/%: selftests/cuda/%.cu selftests/cuda/scenario.h
 	$(Q)$(NVCC) -O2 $(CUDA_ARCH) $(CUDA_FLAGS) -o $@ $<
 
 TESTS += $(if $(NVCC),$(CUDA_PRINTERS) $(CUDA_PLAIN))
+
+CUDA_BENCH := selftests/bench/cuda.cu selftests/cuda/scenario.h
+
+$(O)/selftests/bench/cuda-ring: $(CUDA_BENCH) $(DEVICE_HEADERS) | $(LIB)
+	$(call say,NVCC)
+	$(Q)$(call nvcc,../../lib)
+
+$(O)/selftests/bench/cuda-native: $(CUDA_BENCH)
+	$(call say,NVCC)
+	$(Q)$(NVCC) -O2 $(CUDA_ARCH) -DNATIVE -o $@ $<
+
+BENCHES += $(if $(NVCC),$(addprefix $(O)/selftests/bench/cuda-,ring native lines))

@@ -1,0 +1,127 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# gpuprintf() in CUDA kernels, beside CUDA's printf. Arguments name the rows to run.
+. "$(dirname "$0")/../lib/env.sh"
+set -eu -o pipefail
+
+BENCH=$GPF_BUILD/selftests/bench
+if ! have_gpu || [[ ! -e $BENCH/cuda-ring ]]; then
+	echo "skipped: needs an NVIDIA GPU and nvcc"
+	exit 0
+fi
+cd "$(mktemp -d)"
+trap 'rm -r "$PWD"' EXIT
+nvidia-smi --query-gpu=name,driver_version --format=csv,noheader
+
+# measure ring|native SCENARIO N: its lines go to the file "out", and its figures to $figures.
+measure() {
+	timeout 120 "$BENCH/cuda-$1" "${@:2}" 2>&1 >out | tee figures >/dev/null || (cat figures && false)
+	read -ra figures <figures
+}
+
+check() {
+	"$BENCH/cuda-lines" "$@"
+}
+
+# row WHAT OURS PEER UNIT
+row() {
+	awk -v what="$1" -v a="$2" -v b="$3" -v unit="$4" 'BEGIN {
+		printf "%-52s %9s %s against %9s: ", what, a, unit, b
+		if (a > 0 && b / a >= 1.2) printf "%.1fx less\n", b / a
+		else printf "%+.1f%%\n", (a / b - 1) * 100
+	}'
+}
+
+million() {
+	measure native million 3
+	check 1048576 1 3 <out
+	native=("${figures[@]}")
+	measure native stores 9
+	stores=${figures[0]}
+	measure ring million 9
+	check 1048576 1 9 <out
+	row "A million lines, kernel time (printf)" "${figures[0]}" "${native[0]}" ms
+	row "A million lines, kernel time (bare stores)" "${figures[0]}" "$stores" ms
+	row "A million lines, until in a file (printf)" "${figures[1]}" "${native[1]}" ms
+}
+
+one_warp() {
+	for kind in native ring; do
+		peer=${figures[0]:-}
+		measure $kind one_warp 5
+		awk '$4 < 100' out | check 32 100 10
+	done
+	row "One warp, per call (printf)" "${figures[0]}" "$peer" us
+}
+
+endure() {
+	for steps in 10 100; do
+		peer=${figures[0]:-}
+		measure ring endure $steps &
+		peak=0
+		while kill -0 $! 2>/dev/null; do
+			for reader in $(pgrep -x gpuprintf-read); do
+				now=$(awk '/^RssAnon/ { print $2 }' "/proc/$reader/status" 2>/dev/null || true)
+				peak=$((${now:-0} > peak ? now : peak))
+			done
+			sleep 0.1
+		done
+		wait $!
+		read -ra figures <figures
+		check 1048576 $steps 1 <out
+	done
+	row "100 million lines, per line (10 million)" "${figures[0]}" "$peer" ns
+	echo "  the reader's own memory peaked at $((peak / 1024)) MiB"
+}
+
+unreached() {
+	for kind in native ring; do
+		measure $kind unreached 9
+		[[ ! -s out ]]
+		row "A call never reached, $kind (no call)" "${figures[3]}" "${figures[0]}" ms
+		echo "  registers ${figures[4]} against ${figures[1]}, stack ${figures[5]} bytes"
+	done
+}
+
+filtered() {
+	for filter in level=info file=other.cu thread=999; do
+		GPUPRINTF_FILTER=$filter measure ring filtered 21
+		[[ ! -s out ]]
+		row "A call turned off by $filter (no call)" "${figures[1]}" "${figures[0]}" ms
+	done
+}
+
+latency() {
+	for pause in 1 300; do
+		measure native latency $pause
+		peer=${figures[0]}
+		measure ring latency $pause
+		row "Store to pipe after $pause ms of silence (printf)" "${figures[0]}" "$peer" ms
+	done
+}
+
+silent() {
+	measure native silent 21
+	native=("${figures[@]}")
+	measure ring silent 21
+	row "A wait with nothing printed (no gpuprintf)" "${figures[0]}" "${native[0]}" us
+	row "A launch that prints nothing (printf)" "${figures[1]}" "${native[1]}" us
+}
+
+start_up() {
+	for kind in native ring; do
+		peer=${middle:-}
+		middle=$(for _ in 1 2 3; do
+			measure $kind start_up
+			check 1 1 1 <out
+			echo "${figures[0]}"
+		done | sort -n | sed -n 2p)
+	done
+	row "From a new context to the first line (printf)" "$middle" "$peer" ms
+}
+
+rows=("$@")
+(($#)) || rows=(million one_warp endure unreached filtered latency silent start_up)
+for name in "${rows[@]}"; do
+	$name
+done
