@@ -20,6 +20,7 @@ struct gpf_command {
 
 /* Each is listed in main.c, and in gpuprintf.bash and gpuprintf(1). */
 extern const struct gpf_command gpf_run_command;
+extern const struct gpf_command gpf_log_command;
 
 /* main.c */
 /* getopt_long(), but -h and a bad option end the program. @letters and @options must have 'h'. */
@@ -32,10 +33,21 @@ _Noreturn void gpf_usage_error(const char *format, ...) __attribute__((format(pr
 void *gpf_must(void *pointer);
 /* The text in new memory. */
 char *gpf_sprintf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Up to @size bytes of @text, or to its NUL, in new memory and safe for a terminal or JSON. */
+char *gpf_printable(const char *text, size_t size);
+/* Makes room for one more in *@array, which has @count items of @size bytes and may be NULL. */
+void gpf_grow(void *array, size_t count, size_t size);
+/* Takes a decimal number of at most @max from *@at. Returns false, having taken nothing, if none. */
+bool gpf_take_number(const char **at, uint64_t max, uint64_t *number);
+/* Is stdout a terminal whose user wants colour? */
+bool gpf_wants_colour(void);
 /* The folder of the private programs and plug-ins that belong with this executable. */
 const char *gpf_private_dir(void);
 /* Returns false having shown where the fault is. */
 bool gpf_check_filter(const char *text);
+
+/* For sorting. */
+#define gpf_compare(a, b) (((a) > (b)) - ((a) < (b)))
 
 static inline void gpf_free_pointer(void *pointer)
 {

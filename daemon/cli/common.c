@@ -10,6 +10,7 @@
 
 #include "cli/cli.h"
 #include "core/filter.h"
+#include "gpuprintfd/escape.h"
 
 void *gpf_must(void *pointer)
 {
@@ -29,6 +30,44 @@ char *gpf_sprintf(const char *format, ...)
 		text = NULL;
 	va_end(args);
 	return gpf_must(text);
+}
+
+char *gpf_printable(const char *text, size_t size)
+{
+	size_t length = strnlen(text, size);
+	char *copy = gpf_must(malloc(length * GPFD_ESCAPE_FACTOR + 1));
+
+	*gpfd_escape(copy, text, length) = '\0';
+	return copy;
+}
+
+void gpf_grow(void *array, size_t count, size_t size)
+{
+	void **items = array;
+
+	/* The room is the next power of two, so the count says when it is used up. */
+	if (!(count & (count - 1)))
+		*items = gpf_must(reallocarray(*items, count ? 2 * count : 1, size));
+}
+
+bool gpf_take_number(const char **at, uint64_t max, uint64_t *number)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)**at))
+		return false;
+	errno = 0;
+	*number = strtoull(*at, &end, 10);
+	if (errno || *number > max)
+		return false;
+	*at = end;
+	return true;
+}
+
+bool gpf_wants_colour(void)
+{
+	return isatty(STDOUT_FILENO) && !*(getenv("NO_COLOR") ?: "") &&
+	       strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
 }
 
 const char *gpf_private_dir(void)

@@ -9,6 +9,7 @@
 
 static const struct gpf_command *const commands[] = {
 	&gpf_run_command,
+	&gpf_log_command,
 };
 
 static const struct gpf_command *command;

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include <gpuprintf/hash.h>
+
 #include "cli/cli.h"
 #include "cli/run/run.h"
 
@@ -38,17 +40,14 @@ static char *plain_name(const char *dir, const char *specials)
 {
 	const char *tmp = getenv("TMPDIR");
 	gpf_scoped char *links = NULL;
-	uint64_t hash = 0xcbf29ce484222325;
 	char *link;
 
 	if (!strpbrk(dir, specials))
 		return gpf_sprintf("%s", dir);
 	if (!tmp || *tmp != '/' || strpbrk(tmp, specials))
 		tmp = P_tmpdir;
-	for (const char *at = dir; *at; at++)
-		hash = (hash ^ (unsigned char)*at) * 0x100000001b3; /* FNV-1a */
 	links = gpf_sprintf("%s/gpuprintf-%u", tmp, geteuid());
-	link = gpf_sprintf("%s/%016jx", links, (uintmax_t)hash);
+	link = gpf_sprintf("%s/%016jx", links, (uintmax_t)gpf_hash_text(GPF_HASH_START, dir));
 	if (make_own_dir(links) && (!symlink(dir, link) || errno == EEXIST))
 		return link;
 	gpf_warn("\"%s\" has a \"%c\" in its name, and no link to it can be made in %s: %s", dir,

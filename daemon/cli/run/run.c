@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "cli/run/run.h"
+#include "core/settings.h"
 
 static const char help[] =
 	"[OPTION]... [--] PROGRAM [ARGUMENT]...\n"
@@ -56,9 +57,11 @@ static int run(int argc, char **argv)
 	read_options(argc, argv);
 	if (optind == argc)
 		gpf_usage_error("no program is named");
-	if (!gpf_check_filter(getenv("GPUPRINTF_FILTER") ?: "") || !gpf_anchor_outputs())
+	if (!gpf_check_filter(getenv("GPUPRINTF_FILTER") ?: "") || !gpf_anchor_outputs() ||
+	    !gpf_settings_valid())
 		return GPF_EXIT_USAGE;
 	gpf_add_plugins();
+	gpf_journal_watch();
 	return gpf_supervise(argv + optind);
 }
 

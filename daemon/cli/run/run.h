@@ -18,6 +18,12 @@ void gpf_set_variable(const char *name, const char *value);
 bool gpf_anchor_outputs(void);
 void gpf_add_plugins(void);
 
+/* journal.c */
+/* Call before the program starts. */
+void gpf_journal_watch(void);
+/* Call once it has ended, until the answer is no. */
+bool gpf_journal_is_pending(void);
+
 /* supervise.c */
 /* Runs the program and waits for its output. Returns its exit status, or dies as it did. */
 int gpf_supervise(char **argv);

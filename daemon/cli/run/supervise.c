@@ -19,6 +19,7 @@
 
 /* For how long output may still be written after we are told to end. */
 #define GRACE GPF_SECOND
+#define JOURNAL_POLL (10 * GPF_MS)
 
 static sigset_t all_signals;
 
@@ -155,7 +156,7 @@ static bool is_finishing_reader(const struct gpf_process *child)
 	       served.ending;
 }
 
-static bool output_is_pending(void)
+static bool reader_is_pending(void)
 {
 	struct gpf_process process;
 	bool pending = false;
@@ -173,14 +174,16 @@ static int wait_for_output(struct program *program)
 	uint64_t deadline = 0;
 	int fatal = 0;
 
-	while (reap(program) && output_is_pending()) {
-		uint64_t now = gpf_now(CLOCK_MONOTONIC);
-		struct timespec left = gpf_timespec(deadline - now);
+	for (;;) {
+		bool reading = reap(program) && reader_is_pending();
+		struct timespec pause = gpf_timespec(reading ? GRACE : JOURNAL_POLL);
 		int signal;
 
-		if (fatal && now >= deadline)
+		if (!reading && !gpf_journal_is_pending())
+			return 0;
+		if (fatal && gpf_now(CLOCK_MONOTONIC) >= deadline)
 			return fatal;
-		signal = sigtimedwait(&all_signals, NULL, fatal ? &left : NULL);
+		signal = sigtimedwait(&all_signals, NULL, &pause);
 		if (is_stop(signal)) {
 			take_default_action(signal);
 		} else if (!fatal && (signal == SIGINT || signal == SIGTERM || signal == SIGQUIT)) {
@@ -189,7 +192,6 @@ static int wait_for_output(struct program *program)
 			deadline = gpf_now(CLOCK_MONOTONIC) + GRACE;
 		}
 	}
-	return 0;
 }
 
 int gpf_supervise(char **argv)

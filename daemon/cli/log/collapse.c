@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Folds neighbouring threads that printed the same text. Warps arrive in any
+ * order, so lines wait in a window. A line joins an earlier one whose box of
+ * threads it extends, but never passes one that has a thread of its own: each
+ * thread's lines keep their order.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include <gpuprintf/hash.h>
+
+#include "cli/cli.h"
+#include "cli/log/line.h"
+
+/* Several lines from each warp that a large GPU holds at once. */
+#define WINDOW (1u << 16)
+#define MAX_BYTES (64u << 20)
+/* How many earlier lines are tried. */
+#define REACH 128
+
+/* Lines are numbered from 1 as they come. Those of one hash are chained, newest first. */
+struct slot {
+	struct gpf_log_line *line; /* NULL once it has joined another */
+	uint64_t previous;
+};
+
+struct collapse {
+	struct gpf_stage stage;
+	bool across_blocks;
+	uint64_t oldest, next;
+	size_t bytes;
+	struct slot slots[WINDOW];
+	uint64_t newest[WINDOW]; /* by hash */
+};
+
+static uint64_t *chain_of(struct collapse *collapse, const struct gpf_log_line *line)
+{
+	uint64_t hash = gpf_hash_add(gpf_hash_add(GPF_HASH_START, (uint32_t)line->ring->index),
+				     line->launch);
+
+	for (int axis = 0; axis < 3 && !collapse->across_blocks; axis++)
+		hash = gpf_hash_add(hash, line->first[GPF_BLOCK + axis]);
+	return &collapse->newest[(hash ^ hash >> 32) % WINDOW];
+}
+
+static bool overlap(const struct gpf_log_line *a, const struct gpf_log_line *b)
+{
+	for (int axis = 0; axis < GPF_AXES; axis++)
+		if (a->last[axis] < b->first[axis] || b->last[axis] < a->first[axis])
+			return false;
+	return true;
+}
+
+static bool same_call(const struct gpf_log_line *a, const struct gpf_log_line *b)
+{
+	return a->line == b->line && a->level == b->level && a->unfinished == b->unfinished &&
+	       !*a->loss && !*b->loss && !strcmp(a->text, b->text) && !strcmp(a->file, b->file);
+}
+
+/* The one axis on which the boxes differ, if they touch there; or -1. */
+static int seam(const struct gpf_log_line *a, const struct gpf_log_line *b)
+{
+	int found = -1;
+
+	for (int axis = 0; axis < GPF_AXES; axis++) {
+		if (a->first[axis] == b->first[axis] && a->last[axis] == b->last[axis])
+			continue;
+		if (found >= 0 || (a->last[axis] + 1ull != b->first[axis] &&
+				   b->last[axis] + 1ull != a->first[axis]))
+			return -1;
+		found = axis;
+	}
+	return found;
+}
+
+static void release(struct collapse *collapse, struct slot *slot)
+{
+	collapse->bytes -= strlen(slot->line->text);
+	free(slot->line);
+	slot->line = NULL;
+}
+
+static void join(struct gpf_log_line *into, const struct gpf_log_line *line, int axis)
+{
+	if (line->first[axis] < into->first[axis])
+		into->first[axis] = line->first[axis];
+	else
+		into->last[axis] = line->last[axis];
+	if (line->time < into->time)
+		into->time = line->time;
+}
+
+/* Moves the newest line of @chain back for as long as it finds others to join. */
+static void fold(struct collapse *collapse, uint64_t *chain)
+{
+	struct slot *moving = &collapse->slots[*chain % WINDOW];
+	uint64_t *link = &moving->previous;
+
+	for (int tries = 0; tries < REACH && *link >= collapse->oldest; tries++) {
+		struct slot *slot = &collapse->slots[*link % WINDOW];
+		struct gpf_log_line *earlier = slot->line, *line = moving->line;
+		int axis = earlier->ring == line->ring && earlier->launch == line->launch ?
+				   seam(earlier, line) :
+				   -2;
+
+		if (axis == -1 && overlap(earlier, line))
+			return;
+		if (axis >= (collapse->across_blocks ? GPF_BLOCK : GPF_THREAD) &&
+		    same_call(earlier, line)) {
+			join(earlier, line, axis);
+			release(collapse, moving);
+			*chain = moving->previous;
+			if (link != &moving->previous)
+				chain = link;
+			moving = slot;
+		}
+		link = &slot->previous;
+	}
+}
+
+static void pass_oldest(struct collapse *collapse)
+{
+	struct slot *slot = &collapse->slots[collapse->oldest++ % WINDOW];
+
+	if (!slot->line)
+		return;
+	collapse->stage.next->put(collapse->stage.next, slot->line);
+	release(collapse, slot);
+}
+
+static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
+{
+	struct collapse *collapse = (struct collapse *)stage;
+	uint64_t *chain = chain_of(collapse, line);
+	struct slot *slot = &collapse->slots[collapse->next % WINDOW];
+
+	while (collapse->next - collapse->oldest == WINDOW || collapse->bytes > MAX_BYTES)
+		pass_oldest(collapse);
+	*slot = (struct slot){ gpf_line_copy(line), *chain };
+	collapse->bytes += strlen(line->text);
+	*chain = collapse->next;
+	fold(collapse, chain);
+	/* A line that has joined another leaves its place to the next. */
+	collapse->next += slot->line != NULL;
+}
+
+static void flush(struct gpf_stage *stage)
+{
+	struct collapse *collapse = (struct collapse *)stage;
+
+	while (collapse->oldest < collapse->next)
+		pass_oldest(collapse);
+	stage->next->flush(stage->next);
+}
+
+struct gpf_stage *gpf_collapse_stage(bool across_blocks, struct gpf_stage *next)
+{
+	struct collapse *collapse =
+		gpf_stage_new(sizeof(*collapse), (struct gpf_stage){ put, flush, NULL, next });
+
+	collapse->across_blocks = across_blocks;
+	collapse->oldest = collapse->next = 1;
+	return &collapse->stage;
+}

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Keeps each thread's last line, and passes them on by run and call site. A run
+ * is a cluster job, or else a process. Of a kernel that was launched many times
+ * only the latest launch counts, or the finished ones would bury it.
+ */
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "cli/log/line.h"
+
+struct run {
+	const struct gpf_log_ring *ring; /* its first */
+	size_t threads, earlier_launches;
+	uint64_t end;
+};
+
+struct launch {
+	const struct gpf_log_ring *ring;
+	uint32_t id;
+	struct run *run;
+	uint64_t start, end;
+	void *threads; /* a tree of struct gpf_log_line */
+};
+
+struct site {
+	struct gpf_log_line *line; /* the first that came from it in a ring */
+	struct launch *launch; /* the latest to reach it */
+};
+
+struct row {
+	const struct gpf_log_line *line;
+	struct run *run;
+};
+
+struct group {
+	const struct row *rows;
+	size_t count;
+};
+
+struct last {
+	struct gpf_stage stage;
+	void *runs, *launches, *sites; /* tsearch() trees */
+	struct row *rows;
+	size_t nrows;
+	struct run *run; /* whose rows are being gathered */
+};
+
+static int compare_runs(const void *left, const void *right)
+{
+	const struct gpf_log_ring *a = ((const struct run *)left)->ring;
+	const struct gpf_log_ring *b = ((const struct run *)right)->ring;
+	int order = gpf_compare(a->uid, b->uid) ?: strcmp(a->job, b->job);
+
+	if (order || *a->job)
+		return order;
+	return gpf_compare_rings(a, b)		?:
+		       strcmp(a->boot, b->boot) ?:
+						  strcmp(a->command, b->command);
+}
+
+static int compare_launches(const void *left, const void *right)
+{
+	const struct launch *a = left, *b = right;
+
+	return gpf_compare(a->ring->index, b->ring->index) ?: gpf_compare(a->id, b->id);
+}
+
+static const char *skip_number(const char *text)
+{
+	return text + strspn(text, "0123456789+-. ");
+}
+
+/* A captured call may have no file or line. Its text, less the numbers, then stands for those. */
+static int compare_places(const struct gpf_log_line *a, const struct gpf_log_line *b)
+{
+	int order = gpf_compare(a->line, b->line) ?: strcmp(a->file, b->file);
+	const char *x = a->text, *y = b->text;
+
+	if (order || a->line)
+		return order;
+	while (*(x = skip_number(x)) == *(y = skip_number(y)) && *x) {
+		x++;
+		y++;
+	}
+	return gpf_compare(*x, *y);
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+	const struct gpf_log_line *a = ((const struct site *)left)->line;
+	const struct gpf_log_line *b = ((const struct site *)right)->line;
+
+	return gpf_compare(a->ring->index, b->ring->index) ?: compare_places(a, b);
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+	return gpf_compare_threads(a, b);
+}
+
+/* The item that equals @key; a copy of @key if there was none. */
+static void *intern(void **tree, const void *key, size_t size,
+		    int (*compare)(const void *, const void *))
+{
+	void **slot = gpf_must(tsearch(key, tree, compare));
+
+	if (*slot == key)
+		*slot = memcpy(gpf_must(malloc(size)), key, size);
+	return *slot;
+}
+
+/* A launch is over if a later one comes to the same call site. */
+static void visit_site(struct last *last, const struct gpf_log_line *line, struct launch *launch)
+{
+	struct site key = { (struct gpf_log_line *)line, launch };
+	struct site *site = intern(&last->sites, &key, sizeof(key), compare_sites);
+	struct launch *earlier = site->launch;
+
+	if (site->line == line)
+		site->line = gpf_line_copy(line);
+	site->launch = launch;
+	if (earlier->threads && earlier != launch && earlier->end < launch->start) {
+		tdestroy(earlier->threads, free);
+		earlier->threads = NULL;
+		earlier->run->earlier_launches++;
+	}
+}
+
+static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
+{
+	struct last *last = (struct last *)stage;
+	struct launch key = { line->ring, line->launch, .start = line->time };
+	struct launch *launch = intern(&last->launches, &key, sizeof(key), compare_launches);
+	struct gpf_log_line *copy = gpf_line_copy(line), **slot;
+
+	if (!launch->run)
+		launch->run = intern(&last->runs, &(struct run){ .ring = line->ring },
+				     sizeof(struct run), compare_runs);
+	launch->end = gpf_clamp(line->time, launch->end, UINT64_MAX);
+	launch->run->end = gpf_clamp(line->time, launch->run->end, UINT64_MAX);
+	visit_site(last, line, launch);
+	slot = gpf_must(tsearch(copy, &launch->threads, compare_threads));
+	if (*slot != copy)
+		free(*slot);
+	*slot = copy;
+}
+
+static void gather_thread(const void *node, VISIT visit, void *data)
+{
+	struct last *last = data;
+
+	if (visit != postorder && visit != leaf)
+		return;
+	gpf_grow(&last->rows, last->nrows, sizeof(*last->rows));
+	last->rows[last->nrows++] = (struct row){ *(struct gpf_log_line *const *)node, last->run };
+	last->run->threads++;
+}
+
+static void gather_launch(const void *node, VISIT visit, void *data)
+{
+	const struct launch *launch = *(struct launch *const *)node;
+	struct last *last = data;
+
+	if (visit != postorder && visit != leaf)
+		return;
+	last->run = launch->run;
+	twalk_r(launch->threads, gather_thread, last);
+}
+
+/* The run that printed last comes last. */
+static int order_runs(const struct run *a, const struct run *b)
+{
+	return gpf_compare(a->end, b->end) ?: gpf_compare(a->ring->index, b->ring->index);
+}
+
+static int order_rows(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return order_runs(a->run, b->run)			       ?:
+		       compare_places(a->line, b->line)		       ?:
+		       gpf_compare_rings(a->line->ring, b->line->ring) ?:
+		       gpf_compare_threads(a->line, b->line);
+}
+
+/* The smallest group comes last, where a terminal still shows it. */
+static int order_groups(const void *left, const void *right)
+{
+	const struct group *a = left, *b = right;
+
+	return order_runs(a->rows->run, b->rows->run)  ?:
+		       gpf_compare(b->count, a->count) ?:
+							 gpf_compare(a->rows, b->rows);
+}
+
+static void pass_group(struct gpf_stage *next, const struct group *group, bool first, bool final)
+{
+	const struct run *run = group->rows->run;
+	struct gpf_log_group heading = {
+		.sample = group->rows->line,
+		.threads = group->count,
+		.run_threads = run->threads,
+		.earlier_launches = run->earlier_launches,
+		.starts_run = first,
+		.smallest = final && !first && group->count < group[-1].count,
+	};
+	struct gpf_stage *output = next;
+
+	while (output->next)
+		output = output->next;
+	if (output->group)
+		output->group(output, &heading);
+	for (size_t i = 0; i < group->count; i++)
+		next->put(next, group->rows[i].line);
+	next->flush(next);
+}
+
+static void flush(struct gpf_stage *stage)
+{
+	struct last *last = (struct last *)stage;
+	gpf_scoped struct group *groups = NULL;
+	size_t count = 0;
+
+	twalk_r(last->launches, gather_launch, last);
+	if (!last->nrows)
+		return;
+	qsort(last->rows, last->nrows, sizeof(*last->rows), order_rows);
+	for (const struct row *row = last->rows; row < last->rows + last->nrows; row++) {
+		if (!count || row->run != row[-1].run || compare_places(row->line, row[-1].line)) {
+			gpf_grow(&groups, count, sizeof(*groups));
+			groups[count++] = (struct group){ row, 0 };
+		}
+		groups[count - 1].count++;
+	}
+	qsort(groups, count, sizeof(*groups), order_groups);
+	for (size_t i = 0; i < count; i++) {
+		const struct run *run = groups[i].rows->run;
+
+		pass_group(stage->next, &groups[i], !i || groups[i - 1].rows->run != run,
+			   i + 1 == count || groups[i + 1].rows->run != run);
+	}
+}
+
+struct gpf_stage *gpf_last_stage(struct gpf_stage *next)
+{
+	return gpf_stage_new(sizeof(struct last), (struct gpf_stage){ put, flush, NULL, next });
+}

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: MIT */
+/* Lines read back from the journal, and the stages that they pass on their way out. */
+#ifndef GPF_CLI_LOG_LINE_H
+#define GPF_CLI_LOG_LINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Text here has been escaped: it is valid UTF-8, with no control character but tab. */
+
+/* The ring that a line came through. What is unknown is "", or -1. */
+struct gpf_log_ring {
+	char *boot, *host, *id;
+	uint32_t uid;
+	size_t index; /* rings count from 0 in the order of their first entries */
+	char *command, *unit, *user_unit, *api, *device, *job;
+	int64_t pid, inner_pid, gpu, rank;
+	bool on_host;
+
+	struct gpf_seen *seen; /* see repeats.c */
+	size_t nseen;
+};
+
+/* A thread's coordinates: x, y and z of its block, then of itself. */
+#define GPF_BLOCK 0
+#define GPF_THREAD 3
+#define GPF_AXES 6
+
+struct gpf_log_line {
+	const struct gpf_log_ring *ring;
+	const char *text;
+	const char *file; /* "" if unknown */
+	const char *loss; /* the kind of a loss entry, or else "" */
+	uint64_t count; /* of what was lost */
+	uint64_t time;
+	uint64_t pos;
+	uint32_t lane, part, launch, line, level;
+	/* These are equal, unless the line stands for a box of threads. */
+	uint32_t first[GPF_AXES], last[GPF_AXES];
+	bool unfinished;
+};
+
+/* The threads that share their last call site. */
+struct gpf_log_group {
+	const struct gpf_log_line *sample;
+	size_t threads;
+	size_t run_threads; /* in all groups of the same process, or job */
+	size_t earlier_launches; /* that the run had, and that are left out */
+	bool starts_run;
+	bool smallest;
+};
+
+struct gpf_stage {
+	/* @line is valid during the call. */
+	void (*put)(struct gpf_stage *stage, const struct gpf_log_line *line);
+	/* No line will come for now. A stage that sorts takes that to mean ever. */
+	void (*flush)(struct gpf_stage *stage);
+	/* The lines up to the next flush are a group. Only the last stage has this, or none. */
+	void (*group)(struct gpf_stage *stage, const struct gpf_log_group *group);
+	struct gpf_stage *next;
+};
+
+/* line.c */
+/* One block of memory, for free(). */
+struct gpf_log_line *gpf_line_copy(const struct gpf_log_line *line);
+/* By ring, launch, block and thread, with x changing fastest. */
+int gpf_compare_threads(const struct gpf_log_line *a, const struct gpf_log_line *b);
+/* By job, rank, host and process. */
+int gpf_compare_rings(const struct gpf_log_ring *a, const struct gpf_log_ring *b);
+/* Zeroed memory of @size bytes that starts with a copy of @stage. It lasts until exit. */
+void *gpf_stage_new(size_t size, struct gpf_stage stage);
+
+enum gpf_order {
+	GPF_BY_ARRIVAL,
+	GPF_BY_TIME,
+	GPF_BY_RANK,
+	GPF_BY_THREAD
+};
+
+struct gpf_stage *gpf_sort_stage(enum gpf_order order, struct gpf_stage *next);
+/* Folds the threads of each block, or with @across_blocks those of each launch. */
+struct gpf_stage *gpf_collapse_stage(bool across_blocks, struct gpf_stage *next);
+struct gpf_stage *gpf_last_stage(struct gpf_stage *next);
+
+/* gpf_text_stage()'s flags */
+#define GPF_TEXT_BARE (1u << 0)
+#define GPF_TEXT_HOSTS (1u << 1)
+#define GPF_TEXT_COLOUR (1u << 2)
+
+struct gpf_stage *gpf_text_stage(FILE *out, unsigned int flags);
+struct gpf_stage *gpf_json_stage(FILE *out);
+/* Needs its lines in order of time. */
+struct gpf_stage *gpf_trace_stage(FILE *out);
+
+/* text.c: "node1 saxpy[1234] rank 3 gpu 0", and "block 7,0,0 thread 0-31,0,0" */
+void gpf_print_ring(FILE *out, const struct gpf_log_ring *ring, bool host);
+void gpf_print_threads(FILE *out, const struct gpf_log_line *line);
+
+/* json.c: adds where in the code and in the grid @line came from. */
+struct json_object;
+void gpf_json_origin(struct json_object *object, const struct gpf_log_line *line);
+
+#endif

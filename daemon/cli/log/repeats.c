@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A reader that is killed has sent lines past its cursor, and the next one
+ * sends them again. A highest position seen would not find those: a record
+ * whose writer was slow comes late, as does a line made of several calls. So
+ * each ring has a sorted list of what it has had, as far back as a ring is long.
+ */
+#include <string.h>
+
+#include "cli/cli.h"
+#include "cli/log/unpack.h"
+
+struct gpf_seen {
+	uint64_t pos;
+	uint32_t part;
+	uint32_t form;
+	uint64_t lanes;
+};
+
+static int compare(const struct gpf_seen *a, const struct gpf_seen *b)
+{
+	return gpf_compare(a->pos, b->pos)	     ?:
+		       gpf_compare(a->part, b->part) ?:
+						       gpf_compare(a->form, b->form);
+}
+
+/* The index of the first that is not below @key. */
+static size_t find(const struct gpf_log_ring *ring, const struct gpf_seen *key)
+{
+	size_t low = 0, high = ring->nseen;
+
+	if (high > 1 && compare(&ring->seen[high - 2], key) < 0)
+		low = high - 1;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (compare(&ring->seen[middle], key) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void forget_old(struct gpf_log_ring *ring)
+{
+	size_t old = ring->nseen / 2;
+
+	if (!old || ring->seen[ring->nseen - 1].pos - ring->seen[old].pos <= GPF_MAX_SLOTS)
+		return;
+	ring->nseen -= old;
+	memmove(ring->seen, ring->seen + old, ring->nseen * sizeof(*ring->seen));
+}
+
+bool gpf_is_repeat(struct gpf_log_ring *ring, const struct gpf_log_line *line, uint32_t piece)
+{
+	/* A line that first came unfinished may come again with more of its text. */
+	uint32_t length = line->unfinished ? (uint32_t)strlen(line->text) + 1 : 0;
+	struct gpf_seen key = { line->pos, line->part, length << 8 ^ piece, 1ull << line->lane };
+	size_t at;
+
+	forget_old(ring);
+	at = find(ring, &key);
+	if (at < ring->nseen && !compare(&ring->seen[at], &key)) {
+		bool repeat = ring->seen[at].lanes & key.lanes;
+
+		ring->seen[at].lanes |= key.lanes;
+		return repeat;
+	}
+	gpf_grow(&ring->seen, ring->nseen, sizeof(key));
+	memmove(ring->seen + at + 1, ring->seen + at, (ring->nseen++ - at) * sizeof(key));
+	ring->seen[at] = key;
+	return false;
+}

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <gpuprintf/record.h>
+
+#include "cli/cli.h"
+#include "cli/log/select.h"
+
+/* What the kernel keeps of a command's name. */
+#define COMMAND_LENGTH 15
+
+static bool take_sign(const char **at, char sign)
+{
+	*at += strspn(*at, " ");
+	if (**at != sign)
+		return false;
+	*at += 1 + strspn(*at + 1, " ");
+	return true;
+}
+
+/* Takes over @value. */
+static void add_name(struct gpf_names *names, char *value)
+{
+	gpf_grow(&names->items, names->count, sizeof(*names->items));
+	names->items[names->count++] = value;
+}
+
+static void add_pids(struct gpf_names *names, const char *text)
+{
+	const char *at = text + strspn(text, " ");
+	uint64_t pid;
+
+	do {
+		if (!gpf_take_number(&at, INT32_MAX, &pid))
+			gpf_usage_error("--pid: \"%s\" is not a list of process ids", text);
+		add_name(names, gpf_sprintf("%ju", (uintmax_t)pid));
+		/* pgrep and pidof put white space between them. */
+		at += strspn(at, ", \r\n");
+	} while (*at);
+}
+
+static char *user_id(const char *text)
+{
+	const struct passwd *user = getpwnam(text);
+	const char *at = text;
+	uint64_t uid;
+
+	if (user)
+		uid = user->pw_uid;
+	else if (!gpf_take_number(&at, UINT32_MAX, &uid) || *at)
+		gpf_usage_error("--user: there is no user \"%s\"", text);
+	return gpf_sprintf("%ju", (uintmax_t)uid);
+}
+
+static char *api_name(const char *text)
+{
+	for (uint32_t api = 0; *gpf_api_name(api); api++)
+		if (!strcasecmp(text, gpf_api_name(api)))
+			return gpf_sprintf("%s", gpf_api_name(api));
+	gpf_usage_error("--api: \"%s\" is not host, cuda, opencl, hip, amdgpu, intel or kernel",
+			text);
+}
+
+void gpf_select_name(struct gpf_selection *selection, enum gpf_name name, const char *text)
+{
+	struct gpf_names *names = &selection->names[name];
+
+	if (name == GPF_PID)
+		add_pids(names, text);
+	else if (name == GPF_USER)
+		add_name(names, user_id(text));
+	else if (name == GPF_API)
+		add_name(names, api_name(text));
+	else if (name == GPF_COMMAND)
+		add_name(names, gpf_printable(basename(text), COMMAND_LENGTH));
+	else
+		add_name(names, gpf_printable(text, SIZE_MAX));
+	if (name == GPF_UNIT)
+		add_name(names, gpf_sprintf("%s.service", names->items[names->count - 1]));
+}
+
+/* N, N-M, N- or *. */
+static bool take_range(const char **at, struct gpf_box *box, int axis)
+{
+	uint64_t low, high = UINT32_MAX;
+
+	if (take_sign(at, '*'))
+		return true;
+	if (!gpf_take_number(at, UINT32_MAX, &low))
+		return false;
+	if (!take_sign(at, '-'))
+		high = low;
+	else if (isdigit((unsigned char)**at) && !gpf_take_number(at, UINT32_MAX, &high))
+		return false;
+	*at += strspn(*at, " ");
+	box->low[axis] = (uint32_t)low;
+	box->high[axis] = (uint32_t)high;
+	return low <= high;
+}
+
+static struct gpf_box *add_box(struct gpf_boxes *boxes)
+{
+	gpf_grow(&boxes->items, boxes->count, sizeof(*boxes->items));
+	boxes->items[boxes->count] =
+		(struct gpf_box){ .high = { UINT32_MAX, UINT32_MAX, UINT32_MAX } };
+	return &boxes->items[boxes->count++];
+}
+
+static const char *without_dots(const char *path)
+{
+	while (!strncmp(path, "./", 2))
+		path += 2;
+	return path;
+}
+
+static bool add_site(struct gpf_box *box, const char *text)
+{
+	const char *file = without_dots(text), *at = strrchr(file, ':');
+
+	box->file = gpf_printable(file, at ? (size_t)(at++ - file) : SIZE_MAX);
+	return at ? take_range(&at, box, 0) && !*at : *file;
+}
+
+void gpf_select_place(struct gpf_selection *selection, enum gpf_where place, const char *option,
+		      const char *text)
+{
+	bool in_grid = place == GPF_AT_BLOCK || place == GPF_AT_THREAD, good;
+	struct gpf_boxes *boxes = &selection->places[place];
+	struct gpf_box *box = add_box(boxes);
+	const char *at = text;
+	int axis = 0;
+
+	if (place == GPF_AT_SITE) {
+		if (!add_site(box, text))
+			gpf_usage_error("--%s: \"%s\" is not FILE, FILE:LINE or FILE:FIRST-LAST",
+					option, text);
+		return;
+	}
+	while ((good = axis < 3 && take_range(&at, box, axis)) && take_sign(&at, ',')) {
+		if (in_grid)
+			axis++;
+		else
+			box = add_box(boxes);
+	}
+	if (!good || *at)
+		gpf_usage_error("--%s: \"%s\" is not %s", option, text,
+				in_grid ? "X, X,Y or X,Y,Z, each a number, a range or *" :
+					  "a list of numbers and ranges, such as 0-3,7");
+}
+
+void gpf_select_level(struct gpf_selection *selection, const char *text)
+{
+	static const char *const names[][3] = {
+		[GPF_LEVEL_ERROR] = { "error", "err", "3" },
+		[GPF_LEVEL_WARN] = { "warn", "warning", "4" },
+		[GPF_LEVEL_INFO] = { "info", "6" },
+		[GPF_LEVEL_DEBUG] = { "debug", "7" },
+	};
+
+	for (selection->level = 0; selection->level < GPF_ARRAY_SIZE(names); selection->level++)
+		for (int i = 0; i < 3 && names[selection->level][i]; i++)
+			if (!strcasecmp(text, names[selection->level][i]))
+				return;
+	gpf_usage_error("--level: \"%s\" is not debug, info, warn or error", text);
+}
+
+void gpf_select_pattern(struct gpf_selection *selection, const char *text, bool ignore_case)
+{
+	char reason[128];
+	regex_t *pattern;
+	int err;
+
+	gpf_grow(&selection->patterns, selection->npatterns, sizeof(*pattern));
+	pattern = &selection->patterns[selection->npatterns++];
+	err = regcomp(pattern, text, REG_EXTENDED | REG_NOSUB | (ignore_case ? REG_ICASE : 0));
+	if (!err)
+		return;
+	regerror(err, pattern, reason, sizeof(reason));
+	gpf_usage_error("--grep: \"%s\": %s", text, reason);
+}
+
+static bool path_ends_with(const char *path, const char *end)
+{
+	const char *start = path + strlen(path) - gpf_clamp(strlen(end), 0, strlen(path));
+
+	return *end && !strcmp(start, end) && (start == path || start[-1] == '/');
+}
+
+/* The compiler may have been given more of the path than the user types, or less. */
+static bool is_file(const char *file, const char *wanted)
+{
+	return !*wanted || path_ends_with(file, wanted) || path_ends_with(wanted, file);
+}
+
+static bool is_in(const struct gpf_boxes *boxes, const char *file, int64_t x, uint32_t y,
+		  uint32_t z)
+{
+	for (size_t i = 0; i < boxes->count; i++) {
+		const struct gpf_box *box = &boxes->items[i];
+
+		if (x >= box->low[0] && x <= box->high[0] && y >= box->low[1] &&
+		    y <= box->high[1] && z >= box->low[2] && z <= box->high[2] &&
+		    (!file || is_file(without_dots(file), box->file)))
+			return true;
+	}
+	return !boxes->count;
+}
+
+static bool matches(const struct gpf_selection *selection, const char *text)
+{
+	for (size_t i = 0; i < selection->npatterns; i++)
+		if (!regexec(&selection->patterns[i], text, 0, NULL, 0))
+			return true;
+	return !selection->npatterns;
+}
+
+bool gpf_is_selected(const struct gpf_selection *selection, const struct gpf_log_line *line)
+{
+	const uint32_t *block = &line->first[GPF_BLOCK], *thread = &line->first[GPF_THREAD];
+	const struct gpf_boxes *places = selection->places;
+	const struct gpf_log_ring *ring = line->ring;
+
+	if (line->time < selection->since || line->time > selection->until ||
+	    !is_in(&places[GPF_AT_RANK], NULL, ring->rank, 0, 0) ||
+	    !is_in(&places[GPF_AT_GPU], NULL, ring->gpu, 0, 0))
+		return false;
+	if (*line->loss)
+		return true;
+	/* A host thread is in no block. */
+	return line->level <= selection->level &&
+	       is_in(&places[GPF_AT_LAUNCH], NULL, line->launch, 0, 0) &&
+	       is_in(&places[GPF_AT_BLOCK], NULL, ring->on_host ? -1 : (int64_t)block[0], block[1],
+		     block[2]) &&
+	       is_in(&places[GPF_AT_THREAD], NULL, thread[0], thread[1], thread[2]) &&
+	       is_in(&places[GPF_AT_SITE], line->file, line->line, 0, 0) &&
+	       matches(selection, line->text);
+}
+
+bool gpf_selects_lines(const struct gpf_selection *selection)
+{
+	for (enum gpf_where place = GPF_AT_LAUNCH; place < GPF_PLACES; place++)
+		if (selection->places[place].count)
+			return true;
+	return selection->npatterns || selection->level < GPF_LEVEL_DEBUG;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Turns journal entries into lines, as gpuprintf.journal-fields(7) lays them
+ * out. Any program can write such an entry, so nothing in one is trusted.
+ */
+#ifndef GPF_CLI_LOG_UNPACK_H
+#define GPF_CLI_LOG_UNPACK_H
+
+#include "cli/log/line.h"
+
+#define GPF_ENTRY_LINES 256
+
+enum gpf_verdict {
+	GPF_ENTRY_GOOD,
+	GPF_ENTRY_MALFORMED,
+	GPF_ENTRY_FORGED, /* it claims a user other than its sender */
+	GPF_VERDICTS,
+};
+
+struct gpf_unpacker;
+
+/* Each line goes to @stage once, and its ring lasts as long as the unpacker. */
+struct gpf_unpacker *gpf_unpacker_new(struct gpf_stage *stage);
+void gpf_unpacker_free(struct gpf_unpacker *unpacker);
+/* Takes one NAME=VALUE of the next entry. */
+void gpf_unpack_field(struct gpf_unpacker *unpacker, const char *field, size_t size);
+/* Ends the entry, which the journal took at @time. Only a good one yields lines. */
+enum gpf_verdict gpf_unpack_entry(struct gpf_unpacker *unpacker, uint64_t time);
+/* Passes on a line whose further pieces were awaited, and flushes the stage. */
+void gpf_unpack_flush(struct gpf_unpacker *unpacker);
+
+/* origins.c */
+/* Takes "A<separator>B<separator>C" from *@at. */
+bool gpf_take_triple(const char **at, char separator, uint32_t xyz[3]);
+/* Fills in the origins of exactly @count lines. files[0] is "". Returns false if malformed. */
+bool gpf_read_origins(const char *text, const char *const *files, size_t nfiles,
+		      struct gpf_log_line *lines, size_t count);
+
+/* repeats.c */
+/* Has @ring had this line, or this @piece of it, before? Remembers it if not. */
+bool gpf_is_repeat(struct gpf_log_ring *ring, const struct gpf_log_line *line, uint32_t piece);
+
+#endif

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: MIT
+TESTS += $(addprefix $(O)/selftests/cli/,entry grid signals)
+
+$(O)/selftests/cli/entry: private LDLIBS += -lsystemd
+
+# It opens a ring as a GPU API does, through calls that the shared library keeps to itself.
+$(O)/selftests/cli/grid: $(call objects,lib/core/*.c) | $(O)/selftests/cli/gpuprintf
+$(O)/selftests/cli/gpuprintf: | $(LOCAL_READER)
+	$(Q)mkdir -p $(@D) && ln -sfn ../../lib/gpuprintf $@
+
+$(O)/selftests/fuzz/log_fuzz: $(CLI_BASE) $(call objects,$(addprefix daemon/cli/log/, \
+	collapse.c line.c origins.c repeats.c unpack.c))

@@ -1,0 +1,233 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# gpuprintf run stands in for its program.
+# shellcheck disable=SC2016
+. "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$0")/lib.sh"
+
+SIGNALS=$GPF_BUILD/selftests/cli/signals
+PLUGINS=$GPF_BUILD/lib/gpuprintf
+export GPUPRINTF_MODE=private
+
+test_exit_status_and_stdin_pass_through() {
+	exits 42 gpuprintf run -- sh -c 'exit 42'
+	assert_eq "in put" "$(echo "in put" | gpuprintf run cat)"
+	exits 7 bash -c 'trap "" CHLD; exec gpuprintf run sh -c "exit 7"'
+	exits 3 gpuprintf run sh -c 'exit 3' <&- >&- 2>&-
+}
+
+test_options_after_the_program_are_its_own() {
+	assert_eq "--lines -o x" "$(gpuprintf run echo --lines -o x)"
+}
+
+test_death_by_signal_is_passed_on_as_that_signal() {
+	# Unlike a shell, xargs tells a signal from a status of 128 and more.
+	exits 125 xargs gpuprintf run sh -c 'kill -SEGV $$' 2>err
+	assert_contains "$(<err)" "signal 11"
+}
+
+test_a_program_that_cannot_run_gives_a_shells_status() {
+	touch plain
+	exits 127 gpuprintf run ./missing 2>err
+	assert_contains "$(<err)" '"./missing": No such file'
+	exits 126 gpuprintf run ./plain
+	exits 126 gpuprintf run /
+}
+
+test_program_starts_with_our_descriptors_and_signal_state() {
+	local probe='grep -E "^Sig(Blk|Ign)" /proc/self/status; ls /proc/self/fd'
+
+	trap '' HUP
+	assert_eq "$(sh -c "$probe" 7</dev/null)" "$(gpuprintf run sh -c "$probe" 7</dev/null)"
+}
+
+test_pipe_ends_when_the_program_closes_it() {
+	gpuprintf run sh -c 'exec >&-; until [ -e seen ]; do sleep 0.05; done' |
+		{ timeout 30 cat || touch late; touch seen; }
+	assert_fails test -e late
+}
+
+test_bad_values_are_refused_before_the_program_starts() {
+	refuses '"sideways"' gpuprintf run --output stdout,sideways touch ran
+	refuses "No such file" gpuprintf run --output file:no/such/file touch ran
+	refuses '"maybe"' gpuprintf run --full maybe touch ran
+	refuses '"3"' gpuprintf run --ring-size 3 touch ran
+	refuses $'block=x\n        ^' gpuprintf run --filter block=x touch ran
+	refuses GPUPRINTF_FULL env GPUPRINTF_FULL=maybe gpuprintf run touch ran
+	refuses "no program" gpuprintf run --lines
+	assert_fails test -e ran
+}
+
+test_options_reach_the_library() {
+	assert_match "$(gpuprintf run --prefix "$PRINTER" line=a)" '^\[[0-9:.]+ pid [0-9]+ .*\] a$'
+	assert_eq $'a\n.' "$(gpuprintf run --lines "$PRINTER" piece=a && echo .)"
+	assert_eq $'warn a\nerror a' "$(gpuprintf run --filter level=warn "$PRINTER" levels=a)"
+	assert_eq a "$(gpuprintf run -o stdout -o json:out "$PRINTER" line=a)"
+	assert_eq a "$(jq -r .message out)"
+}
+
+test_relative_outputs_survive_a_change_of_directory() {
+	mkdir -p "a, b/sub"
+	cd "a, b"
+	gpuprintf run --output " File: out , json:sub/../out.json" \
+		sh -c 'cd sub && "$0" line=one && gpuprintf run "$0" line=two' "$PRINTER"
+	assert_eq $'one\ntwo' "$(<out)"
+	assert_eq $'one\ntwo' "$(jq -r .message out.json)"
+	assert_eq "" "$(ls sub)"
+}
+
+test_plugins_join_the_users_own_once() {
+	local layers
+
+	layers=$(OPENCL_LAYERS=/my/layer.so gpuprintf run gpuprintf run printenv OPENCL_LAYERS)
+	assert_eq "/my/layer.so:$PLUGINS/libgpuprintf-opencl.so" "$layers"
+	need_built "$PLUGINS/libgpuprintf-cuda.so" "the CUDA plug-in is not built"
+	assert_eq "libm.so.6:$PLUGINS/libgpuprintf-cuda.so" \
+		"$(LD_PRELOAD=libm.so.6 gpuprintf run gpuprintf run printenv LD_PRELOAD)"
+}
+
+test_install_path_may_have_a_space_and_a_colon() {
+	need_built "$PLUGINS/libgpuprintf-cuda.so" "the CUDA plug-in is not built"
+	mkdir "my tools:2"
+	cp -a "$GPF_BUILD"/{bin,lib} "my tools:2"
+	"my tools:2/bin/gpuprintf" run sh -c 'cat /proc/$$/maps; realpath "$OPENCL_LAYERS"' >out 2>err
+	assert_eq "" "$(<err)"
+	assert_contains "$(<out)" "$PWD/my tools:2/lib/gpuprintf/libgpuprintf-cuda.so"
+	assert_contains "$(<out)" "$PWD/my tools:2/lib/gpuprintf/libgpuprintf-opencl.so"
+}
+
+test_unchanged_opencl_program_is_captured() {
+	no_sanitizer "PoCL leaks"
+	echo 'kernel void k(global int *p) { printf("item %d\n", (int)get_global_id(0)); }' >k.cl
+	XDG_CACHE_HOME=$PWD gpuprintf run -o file:out "$GPF_BUILD/selftests/opencl/clrun" \
+		build=k.cl run=k finish
+	assert_eq "item 0" "$(<out)"
+}
+
+# The pipe is read only once the killed printer is gone, so most of its lines are still in the ring.
+returns_after_the_last_line() {
+	{ gpuprintf run "$@" || true; touch returned; } 2>/dev/null | {
+		wait_for test -e printed
+		sleep 0.3
+		assert_fails test -e returned
+		assert_eq 7000 "$(wc -l)"
+	}
+}
+
+test_returns_only_when_a_killed_programs_lines_are_written() {
+	returns_after_the_last_line "$PRINTER" flood=7000 touch=printed die
+}
+
+test_returns_only_when_a_killed_childs_lines_are_written() {
+	returns_after_the_last_line sh -c '"$0" flood=7000 touch=printed die; true' "$PRINTER"
+}
+
+test_returns_only_when_a_child_killed_at_the_last_moment_is_written() {
+	returns_after_the_last_line bash -c '"$0" flood=7000 touch=printed await=never &
+		until [[ -e printed ]]; do sleep 0.02; done; kill $!' "$PRINTER"
+}
+
+test_daemons_left_running_are_not_waited_for() {
+	defer touch stop
+	timeout 30 gpuprintf run sh -c '"$0" line=early flush touch=ready await=stop line=late &
+		echo $! >pid; until [ -e ready ]; do sleep 0.02; done' "$PRINTER" >out
+	assert_eq early "$(<out)"
+	touch stop
+	wait_for is_gone "$(<pid)"
+	assert_eq $'early\nlate' "$(<out)"
+}
+
+test_a_signal_ends_the_wait_for_a_stalled_pipe() {
+	local run
+
+	mkfifo pipe
+	exec 7<>pipe
+	gpuprintf run sh -c 'echo $$ >pid; exec "$0" flood=7000 die' "$PRINTER" >pipe 7<&- &
+	run=$!
+	wait_for has_lines pid 1
+	wait_for test ! -e "/proc/$(<pid)"
+	kill "$run"
+	exits 143 wait "$run"
+}
+
+# Sets run and program, which have a process group to themselves.
+start_signals() {
+	set -m
+	gpuprintf run "$@" "$SIGNALS" >out &
+	run=$!
+	set +m
+	wait_for has_lines out 1
+	program=$(head -1 out)
+}
+
+# got NAME...: ends the program, which must have had just these.
+got() {
+	wait_for has_lines out $(($# + 1))
+	# This comes through run after any second copy would, and is taken after those.
+	kill -s RTMAX "$run"
+	wait_for has_lines out $(($# + 2))
+	kill -USR2 "$run"
+	wait "$run"
+	assert_eq "$* RT" "$(tail -n +2 out | xargs)"
+}
+
+test_signals_reach_the_program() {
+	local name count=1
+
+	start_signals
+	for name in HUP INT QUIT USR1 TERM WINCH; do
+		kill -s "$name" "$run"
+		wait_for has_lines out $((++count))
+	done
+	got HUP INT QUIT USR1 TERM WINCH
+}
+
+test_a_signal_to_the_group_arrives_once() {
+	start_signals
+	kill -s RTMIN -- "-$run"
+	kill -s RTMIN "$run"
+	got RT RT
+}
+
+test_a_program_that_left_the_group_still_gets_its_signals() {
+	start_signals setsid
+	kill -INT -- "-$run"
+	got INT
+}
+
+test_sigkill_takes_the_program_too() {
+	start_signals
+	kill -KILL "$run"
+	wait_for is_gone "$program"
+}
+
+test_stopping_only_the_program_leaves_run_awake() {
+	start_signals
+	kill -STOP "$program"
+	wait_for in_state "$program" T
+	kill -CONT "$program"
+	kill -INT "$run"
+	got INT
+}
+
+test_ctrl_c_and_ctrl_z_work_on_a_terminal() {
+	{
+		echo "gpuprintf run '$SIGNALS' >out"
+		wait_for has_lines out 1
+		program=$(head -1 out)
+		printf '\003'
+		wait_for has_lines out 2
+		printf '\032'
+		wait_for grep -q Stopped screen
+		in_state "$program" T || fail "the program runs on"
+		echo 'fg; echo "status $?"; exit'
+		wait_for in_state "$program" S
+		printf '\003'
+		wait_for has_lines out 3
+		kill -USR2 "$program"
+		wait_for grep -q "status 0" screen
+	} | on_terminal "HISTFILE= env --default-signal bash --norc -i" >screen
+	assert_eq "INT INT" "$(tail -n +2 out | xargs)"
+}
+
+tap_main
