@@ -19,9 +19,11 @@ struct kernel {
 	struct twin twins[];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @each is a name */
 #define for_each_twin(each, kernel)                                 \
 	for (struct twin *each = (kernel) ? (kernel)->twins : NULL; \
 	     each && each < (kernel)->twins + (kernel)->ntwins; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void *kernels;
 

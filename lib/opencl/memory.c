@@ -173,6 +173,7 @@ cl_int gpf_cl_relay_open(struct gpf_cl_target *target, cl_platform_id platform)
 {
 	struct gpf_cl_relay *relay = calloc(1, sizeof(*relay));
 	bool mapped = target->memory == GPF_CL_MAPPED;
+	size_t size = gpf_cl_state_size(target->arch);
 	struct gpf_writer *writer;
 	cl_int error;
 
@@ -184,18 +185,17 @@ cl_int gpf_cl_relay_open(struct gpf_cl_target *target, cl_platform_id platform)
 	relay->queue = gpf_cl->clCreateCommandQueue(target->context, target->device, 0, &error);
 	if (!relay->queue)
 		return error;
-	relay->writer = gpf_cl->clSVMAlloc(
-		target->context, CL_MEM_READ_WRITE,
-		sizeof(*writer) + (mapped ? 0 : GPF_DONE_OFFSET(relay->slots)), 0);
+	relay->writer = gpf_cl->clSVMAlloc(target->context, CL_MEM_READ_WRITE,
+					   size + (mapped ? 0 : GPF_DONE_OFFSET(relay->slots)), 0);
 	relay->whole = malloc((size_t)GPF_MAX_RECORD_SLOTS(relay->slots) * GPF_SLOT_SIZE);
-	writer = calloc(1, sizeof(*writer));
+	writer = calloc(1, size);
 	error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
 	if (relay->writer && relay->whole && writer) {
 		gpf_ring_init_writer(target->ring, writer, 0);
 		error = mapped ? open_mapped(relay, writer, platform) : open_copied(relay, writer);
 	}
 	if (!error)
-		error = copy(relay, relay->writer, writer, sizeof(*writer));
+		error = copy(relay, relay->writer, writer, size);
 	free(writer);
 	target->svm = relay->writer;
 	gpf_release(&target->state, (uintptr_t)relay->writer);

@@ -91,11 +91,13 @@ bool gpf_cl_relay_run(struct gpf_cl_relay *relay, enum gpf_cl_gaps gaps)
 			/* After a crash, one wait does for all the gaps. */
 			if (gaps != GPF_CL_GAPS_DEAD)
 				deadline = 0;
-		} else if (relay->tail >= due) {
+			continue;
+		}
+		if (relay->tail >= due)
 			break;
-		} else if (!deadline) {
+		if (!deadline)
 			deadline = gpf_now(CLOCK_MONOTONIC) + GAP_PATIENCE_NS;
-		} else if (gpf_now(CLOCK_MONOTONIC) < deadline) {
+		if (gpf_now(CLOCK_MONOTONIC) < deadline) {
 			usleep(50);
 			if (!mapped)
 				gpf_cl_relay_fetch(relay);

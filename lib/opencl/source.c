@@ -129,7 +129,7 @@ static bool scan_file(struct scan *scan, const char *folder, const char *name)
 static void scan_include(struct scan *scan, const char *at, const char *folder)
 {
 	const char *options = scan->options, *searched;
-	char word[PATH_MAX], *name = NULL;
+	char word[PATH_MAX] = "", *name = NULL;
 	bool found = false;
 
 	at += strspn(at, " \t");
@@ -187,7 +187,7 @@ unsigned int gpf_cl_uses(const char *source, const char *options,
 			 const struct gpf_cl_headers *headers)
 {
 	struct scan scan = { .options = options, .headers = headers };
-	char word[PATH_MAX], *macro;
+	char word[PATH_MAX] = "", *macro;
 
 	scan_text(&scan, source, ".");
 	while ((macro = next_option(&options, 'D', word)))
@@ -204,7 +204,7 @@ unsigned int gpf_cl_uses(const char *source, const char *options,
 /* Options such as -Dsize=4 would also apply to the prelude, so it is read without them. */
 static void write_macros(FILE *out, const char *options, bool restore)
 {
-	char word[PATH_MAX], *name;
+	char word[PATH_MAX] = "", *name;
 
 	while ((name = next_option(&options, 'D', word))) {
 		name[name_length(name)] = 0;

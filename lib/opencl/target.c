@@ -103,8 +103,9 @@ static void set_filter(void *device, const struct gpf_filter *filter)
 
 static cl_int open_direct(struct gpf_cl_target *target)
 {
-	struct gpf_writer *writer = mmap(DIRECT_STATE_HINT, sizeof(*writer), PROT_READ | PROT_WRITE,
-					 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct gpf_writer *writer =
+		mmap(DIRECT_STATE_HINT, gpf_cl_state_size(target->arch), PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (writer == MAP_FAILED)
 		return CL_OUT_OF_HOST_MEMORY;

@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include <gpuprintf/scratch.h>
+
 #include "core/ring.h"
 #include "opencl/source.h"
 
@@ -14,6 +16,12 @@ enum gpf_cl_memory {
 	GPF_CL_MAPPED, /* they write a ring in the driver's host memory, relayed as they run */
 	GPF_CL_COPIED, /* they write a ring in device memory, relayed when one of them ends */
 };
+
+/* The bytes at a target's state: its writer, and what follows it. */
+static inline size_t gpf_cl_state_size(enum gpf_cl_arch arch)
+{
+	return sizeof(struct gpf_writer) + (arch == GPF_CL_ARCH_CPU ? GPF_POOL_SIZE : 0);
+}
 
 struct gpf_cl_launch;
 struct gpf_cl_relay;

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # However an unchanged application builds its programs, their printf is captured.
+# shellcheck disable=SC2028 # the escapes are for OpenCL C
 # shellcheck source=selftests/opencl/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -75,6 +76,7 @@ test_every_standard_with_werror() {
 test_arguments_are_evaluated_once_and_the_result_is_zero() {
 	cat >k.cl <<-'END'
 		enum colour { RED, GREEN };
+		constant char formats[2][4] = { "a\n", "b\n" };
 		int next(global int *p) { return ++p[1]; }
 		kernel void k(global int *p)
 		{
@@ -83,10 +85,12 @@ test_arguments_are_evaluated_once_and_the_result_is_zero() {
 
 			p[2] = 9 + printf("%d %d\n", p[0]++, next(p));
 			printf("%d\n", printf("inner "));
+			for (int i = 0; i < 2;)
+				printf(formats[i++]);
 			printf(format, letter, (bool)p[0], GREEN, (short)-2, "abc");
 		}
 	END
-	assert_eq $'0 1\ninner 0\nx 1 1 -2 ab\n[0] = 1\n[1] = 1\n[2] = 9' "$(captured build=k.cl run=k read=3)"
+	assert_eq $'0 1\ninner 0\na\nb\nx 1 1 -2 ab\n[0] = 1\n[1] = 1\n[2] = 9' "$(captured build=k.cl run=k read=3)"
 }
 
 test_strings_and_pointers_of_every_space() {
@@ -105,13 +109,31 @@ test_strings_and_pointers_of_every_space() {
 }
 
 test_wrong_arguments_give_markers() {
-	echo 'kernel void k(global int *p) { printf("a %s\nb %f\nc %v4hld\nd %d\n", 5, 6, (int2)(7)); }' >k.cl
-	assert_eq 4 "$(through_ring options=-w build=k.cl run=k finish | grep -c '^[a-d] <gpuprintf: ')"
+	echo 'kernel void k(global int *p) { struct { int x; } s = { 8 };
+		printf("a %s\nb %f\nc %v4hld\nd %d\ne %d\n", 5, 6, (int2)(7), s); }' >k.cl
+	assert_eq 5 "$(through_ring options=-w build=k.cl run=k finish | grep -c '^[a-e] <gpuprintf: ')"
 }
 
 test_sixty_four_arguments() {
 	echo "kernel void k(global int *p) { printf(\"$(printf '%%d %.0s' {1..63})%d\\n\", $(seq -s, 64)); }" >k.cl
 	assert_eq "$(seq -s' ' 64)" "$(through_ring build=k.cl run=k finish)"
+}
+
+# PoCL keeps a copy of each private variable for every work-item, on one stack.
+test_many_calls_in_a_large_group() {
+	local options
+
+	need_pocl
+	{
+		echo 'int same(int x) { barrier(CLK_LOCAL_MEM_FENCE); return x; }'
+		echo 'kernel void k(global int *p) { int i = get_global_id(0);'
+		seq -f 'if (i == %g) printf("%%d %%f %%s\n", i, 0.5f, "of many");' 0 99
+		echo 'printf("%d\n", same(i)); }'
+	} >k.cl
+	for options in "" -cl-opt-disable; do
+		through_ring options="$options" build=k.cl run=k:4096:4096 finish | sort |
+			diff <({ seq -f '%g 0.500000 of many' 0 99 && seq 0 4095; } | sort) -
+	done
 }
 
 test_kernels_look_as_they_did() {

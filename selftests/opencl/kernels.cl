@@ -31,9 +31,11 @@ kernel void diverge(global int *ints)
 
 	for (int step = 0; step < 1 + id % 3; step++) {
 		if (id % 2)
-			printf("%d %d %s\n", id, step, id % 4 == 1 ? "short" : "a rather longer string");
+			printf("%d %d %s\n", id, step,
+			       id % 4 == 1 ? "short" : "a rather longer string");
 		else
-			printf("%d %d %v16ld %v3hhu\n", id, step, (long16)(id), (uchar3)(1, 2, step));
+			printf("%d %d %v16ld %v3hhu\n", id, step, (long16)(id),
+			       (uchar3)(1, 2, step));
 	}
 }
 

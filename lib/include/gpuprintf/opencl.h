@@ -16,6 +16,7 @@
 
 #include <gpuprintf/arch/opencl.h>
 #include <gpuprintf/each.h>
+#include <gpuprintf/scratch.h>
 #include <gpuprintf/warp.h>
 #include <gpuprintf.h>
 
@@ -36,32 +37,72 @@ GPF_FN __global struct gpf_writer *gpf_state(void)
 #endif
 }
 
-/* One argument. A vector is kept in @room, and @value is its address. */
-struct gpf_slot {
-	__u64 *value;
-	__u8 *type;
-	__u64 *room;
-};
+/* For what runs at the call. Unoptimised, inlining would leave its variables on PoCL's stack. */
+#if defined(__OPTIMIZE__) || !defined(GPF_OPENCL_CPU)
+#define GPF_CALL_FN GPF_FN
+#else
+#define GPF_CALL_FN GPF_SLOW_FN
+#endif
 
-#define GPF_PUT GPF_FN __attribute__((overloadable)) void
-
-GPF_FN void gpf_put_bits(struct gpf_slot *slot, __u8 type, __u64 bits)
+GPF_CALL_FN __u64 *gpf_scratch_start(__u64 *scratch, __u32 count)
 {
-	*slot->type++ = type;
-	*slot->value++ = bits;
+	scratch[GPF_SCRATCH_USED] = GPF_SCRATCH_VALUES + count;
+	scratch[GPF_SCRATCH_LEFT] = count;
+	return scratch;
 }
 
-#define GPF_PUT_SCALAR(type, kind, bits)                 \
-	GPF_PUT gpf_put(struct gpf_slot *slot, type x)   \
-	{                                                \
-		gpf_put_bits(slot, kind, (__u64)(bits)); \
+#ifdef GPF_OPENCL_CPU
+GPF_SLOW_FN __u64 *gpf_scratch_borrow(__u32 count)
+{
+	__global __u64 *pool = (__global __u64 *)(gpf_state() + 1), *entry;
+	__u32 i = gpf_launch() * 0x9e3779b9u >> 16;
+
+	for (;; gpf_pause(gpf_state(), 0)) {
+		entry = pool + i++ % GPF_POOL_ENTRIES * GPF_POOL_ENTRY_WORDS;
+		if (!__atomic_exchange_n(&entry[GPF_SCRATCH_BUSY], 1, __ATOMIC_ACQUIRE))
+			return gpf_scratch_start((__u64 *)(__u64)entry, count);
 	}
-#define GPF_PUT_VECTOR(type, n, kind)                                       \
-	GPF_PUT gpf_put(struct gpf_slot *slot, type##n x)                   \
-	{                                                                   \
-		__builtin_memcpy(slot->room, &x, sizeof(x));                \
-		gpf_put_bits(slot, kind | GPF_ARG_V##n, (__u64)slot->room); \
-		slot->room += (sizeof(x) + 7) / 8;                          \
+}
+
+#define GPF_WITH_SCRATCH(call, count, ...) call
+#define GPF_SCRATCH_GET(count) gpf_scratch_borrow(count)
+#define GPF_SCRATCH_PUT(scratch) __atomic_store_n(&(scratch)[GPF_SCRATCH_BUSY], 0, __ATOMIC_RELEASE)
+#else
+#define GPF_ADD_WORDS(x, rest) (sizeof((void)0, (x)) + 7) / 8 + rest
+#define GPF_WITH_SCRATCH(call, count, ...)                                                \
+	({                                                                                \
+		__u64 gpf_room[GPF_EACH(count, GPF_ADD_WORDS, GPF_SCRATCH_VALUES + count, \
+					__VA_ARGS__)];                                    \
+		call;                                                                     \
+	})
+#define GPF_SCRATCH_GET(count) gpf_scratch_start(gpf_room, count)
+#define GPF_SCRATCH_PUT(scratch) ((void)0)
+#endif
+
+GPF_CALL_FN __u64 *gpf_put_bits(__u64 *scratch, __u8 type, __u64 bits)
+{
+	__u64 index = --scratch[GPF_SCRATCH_LEFT];
+
+	((__u8 *)(scratch + GPF_SCRATCH_TYPES))[index] = type;
+	scratch[GPF_SCRATCH_VALUES + index] = bits;
+	return scratch;
+}
+
+#define GPF_PUT(type) \
+	GPF_CALL_FN __attribute__((overloadable)) __u64 *gpf_put(type x, __u64 *scratch)
+#define GPF_PUT_SCALAR(type, kind, bits)                           \
+	GPF_PUT(type)                                              \
+	{                                                          \
+		return gpf_put_bits(scratch, kind, (__u64)(bits)); \
+	}
+#define GPF_PUT_VECTOR(type, n, kind)                                           \
+	GPF_PUT(type##n)                                                        \
+	{                                                                       \
+		__u64 *room = scratch + scratch[GPF_SCRATCH_USED];              \
+                                                                                \
+		__builtin_memcpy(room, &x, sizeof(x));                          \
+		scratch[GPF_SCRATCH_USED] += (sizeof(x) + 7) / 8;               \
+		return gpf_put_bits(scratch, kind | GPF_ARG_V##n, (__u64)room); \
 	}
 #define GPF_PUT_VECTORS(type, kind)   \
 	GPF_PUT_VECTOR(type, 2, kind) \
@@ -127,66 +168,109 @@ GPF_PUT_POINTERS(__global, GPF_ARG_OTHER_TEXT)
 GPF_PUT_POINTERS(__local, GPF_ARG_OTHER_TEXT)
 #endif
 
-GPF_SLOW_FN int gpf_emit(struct gpf_call *call, __u32 count, __u8 *types, const __u64 *values)
-{
-	__global struct gpf_writer *w = gpf_state();
-	__u32 lengths[GPF_MAX_ARGS], i;
-	const struct gpf_args args = { count, types, values, lengths };
+/* A struct gets a marker. */
+struct gpf_other {
+	char unused;
+};
+GPF_PUT_SCALAR(__global struct gpf_other *, GPF_ARG_OTHER, 0)
+#define GPF_IS_RECORD(x) ((__builtin_classify_type(x) | 1) == 13)
+#define GPF_PRINTABLE(x) \
+	__builtin_choose_expr(GPF_IS_RECORD(x), ((void)(x), (__global struct gpf_other *)0), (x))
 
-	if (!gpf_wanted(w, call))
-		return 0;
-	for (i = 0; i < count; i++) {
+/* Decides which pointers are strings, and completes the key. */
+GPF_FN void gpf_settle_types(struct gpf_call *call, const struct gpf_args *args, __u8 *types)
+{
+	__u32 i;
+
+	for (i = 0; i < args->count; i++) {
 		if (types[i] == GPF_ARG_STR) {
 			__u32 precision = gpf_string_precision(call->format, i);
 
 			if (precision)
-				lengths[i] = gpf_scan_limit(precision - 1, values[i ? i - 1 : 0]);
+				args->lengths[i] =
+					gpf_scan_limit(precision - 1, args->values[i ? i - 1 : 0]);
 			else
 				types[i] = GPF_ARG_PTR;
 		}
 		call->key = gpf_hash_add(call->key, types[i]);
 	}
-	return gpf_write_call(w, call, &args);
 }
 
-/* Inlined, so that the compiler works out the hashes of literals. */
-GPF_FN int gpf_print(__u32 level, const gpf_char *file, __u32 line, const gpf_char *format,
-		     __u32 count, __u8 *types, const __u64 *values)
+/* In a call's "how", which is its level, and its number of arguments from bit 8. */
+#define GPF_HOW_HASH (1u << 7) /* the key does not cover the format's text yet */
+
+/* Every parameter is a scalar, for the same stack's sake as in scratch.h. */
+GPF_SLOW_FN int gpf_emit(const gpf_char *format, const gpf_char *file, __u32 line, __u32 how,
+			 __u64 key, __u64 *scratch, __u32 block_x, __u32 block_y, __u32 block_z,
+			 __u32 x, __u32 y, __u32 z, __u32 size_x, __u32 size_y)
 {
-	__u64 key = gpf_hash_text(gpf_hash_text(GPF_HASH_START, file), format);
+	__global struct gpf_writer *w = gpf_state();
+	__u8 *types = (__u8 *)(scratch + GPF_SCRATCH_TYPES);
+	__u32 lengths[GPF_MAX_ARGS];
+	const struct gpf_args args = { how >> 8, types, scratch + GPF_SCRATCH_VALUES, lengths };
 	struct gpf_call call = {
 		.format = format,
 		.file = file,
-		.key = gpf_hash_add(key, (__u64)line << 3 | level),
-		.file_hash = gpf_file_hash(file),
+		.key = gpf_hash_add(key, (__u64)line << 32 | how),
+		.file_hash = w->filter.active & GPF_FILTER_PLACE ? gpf_file_hash(file) : 0,
 		.line = line,
-		.level = level,
+		.level = how & 7,
 		.flags = GPF_SITE_OPENCL,
-		.block = { get_group_id(0), get_group_id(1), get_group_id(2) },
-		.thread = { get_local_id(0), get_local_id(1), get_local_id(2) },
-		.block_size = { get_local_size(0), get_local_size(1) },
+		.block = { block_x, block_y, block_z },
+		.thread = { x, y, z },
+		.block_size = { size_x, size_y },
 	};
+	int result = 0;
 
-	return gpf_emit(&call, count, types, values);
+	if (gpf_wanted(w, &call)) {
+		if (how & GPF_HOW_HASH)
+			call.key = gpf_hash_text(call.key, format);
+		gpf_settle_types(&call, &args, types);
+		result = gpf_write_call(w, &call, &args);
+	}
+	GPF_SCRATCH_PUT(scratch);
+	return result;
 }
 
-#define GPF_WORDS_OF(x) +(sizeof((void)0, (x)) + 7) / 8
-#define GPF_PUT_NEXT(x) gpf_put(&gpf_next, (x));
-#define GPF_PRINT_COUNTED(level, count, format, ...)                                          \
-	({                                                                                    \
-		const gpf_char *gpf_text = (format);                                          \
-		__u64 gpf_values[count + 1];                                                  \
-		__u8 gpf_types[count + 1];                                                    \
-		__u64 gpf_room[1 GPF_EACH(GPF_WORDS_OF, count, __VA_ARGS__)];                 \
-		struct gpf_slot gpf_next = { gpf_values, gpf_types, gpf_room };               \
-                                                                                              \
-		GPF_EACH(GPF_PUT_NEXT, count, __VA_ARGS__)                                    \
-		gpf_print(level, __FILE__, __LINE__, gpf_text, count, gpf_types, gpf_values); \
-	})
+/* Unrolled, so that the compiler works out a literal's hash. */
+GPF_CALL_FN __u64 gpf_hash_bytes(__u64 hash, const gpf_char *text, __u32 size)
+{
+	__u32 i;
+
+#pragma unroll
+	for (i = 0; i < size; i++)
+		hash = gpf_hash_add(hash, (__u8)text[i]);
+	return hash;
+}
+
+#define GPF_IS_LITERAL(text)           \
+	(__builtin_constant_p(text) && \
+	 __builtin_types_compatible_p(__typeof__(text), gpf_char[sizeof(text)]))
+#define GPF_IF_LITERAL(text, yes, no) __builtin_choose_expr(GPF_IS_LITERAL(text), yes, no)
+#define GPF_HASH(hash, text) gpf_hash_bytes(hash, text, sizeof(text))
+
+/*
+ * The calls of gpf_put() nest so that every argument has been evaluated before
+ * the scratch is taken: one may hold a barrier, or another call.
+ */
+#define GPF_PUT_ONE(x, rest) gpf_put(GPF_PRINTABLE(x), rest)
+#define GPF_PRINT_COUNTED(level, count, format, ...)                                              \
+	GPF_WITH_SCRATCH(                                                                         \
+		gpf_emit(format, __FILE__, __LINE__,                                              \
+			 (level) | count << 8 | GPF_IF_LITERAL(format, 0, GPF_HOW_HASH),          \
+			 GPF_HASH(GPF_IF_LITERAL(format, GPF_HASH(GPF_HASH_START, format),        \
+						 GPF_HASH_START),                                 \
+				  __FILE__),                                                      \
+			 GPF_EACH(count, GPF_PUT_ONE, GPF_SCRATCH_GET(count), __VA_ARGS__),       \
+			 get_group_id(0), get_group_id(1), get_group_id(2), get_local_id(0),      \
+			 get_local_id(1), get_local_id(2), get_local_size(0), get_local_size(1)), \
+		count, __VA_ARGS__)
 #define GPF_PRINT(level, ...) GPF_PRINT_COUNTED(level, GPF_COUNT_REST(__VA_ARGS__), __VA_ARGS__, )
 
+/* In two steps, so that a use which is not a call fails, rather than staying native unnoticed. */
 #undef printf
-#define printf(...) GPF_PRINT(GPF_LEVEL_INFO, __VA_ARGS__)
+#define printf GPF_PRINTF
+#define GPF_PRINTF(...) GPF_PRINT(GPF_LEVEL_INFO, __VA_ARGS__)
 
 #undef static
 
