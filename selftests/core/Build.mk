@@ -1,3 +1,12 @@
 # SPDX-License-Identifier: MIT
 TESTS += $(O)/selftests/core/printer
-$(O)/selftests/core/printer: $(LIB)
+TSAN_TESTS += core/order
+
+$(addprefix $(O)/selftests/core/,printer text_test): $(LIB)
+$(O)/selftests/core/parse_test $(O)/selftests/fuzz/filter_fuzz: $(O)/obj/lib/core/filter.o
+
+$(O)/obj/selftests/core/text_test.o: $(O)/obj/selftests/core/cases.inc
+$(O)/obj/selftests/core/text_test.o: GPF_CPPFLAGS += -I$(O)/obj/selftests/core
+$(O)/obj/selftests/core/cases.inc: selftests/core/cases.jq selftests/format/printf-cases.jsonl
+	$(call say,GEN)
+	$(Q)jq -rf $^ >$@

@@ -6,13 +6,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <gpuprintf.h>
 
+#include "core/ring.h"
+
 static long threads = 1, count, dropped;
 static int pieces;
+static long *returned; /* in a file, so that it outlasts a SIGKILL */
 
 static void *flood_thread(void *data)
 {
@@ -26,6 +31,8 @@ static void *flood_thread(void *data)
 		} else {
 			lost -= gpuprintf("thread %ld line %ld\n", id, i);
 		}
+		if (returned)
+			__atomic_fetch_add(returned, 1, __ATOMIC_RELAXED);
 	}
 	__atomic_fetch_add(&dropped, lost, __ATOMIC_RELAXED);
 	return NULL;
@@ -139,6 +146,88 @@ static void replace(const char *arg)
 	execlp(arg, arg, NULL);
 }
 
+static void tally(const char *arg)
+{
+	int fd = open(arg, O_RDWR | O_CREAT, 0644);
+
+	if (ftruncate(fd, sizeof(*returned)))
+		exit(2);
+	returned = mmap(NULL, sizeof(*returned), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	close(fd);
+}
+
+/* Unlike "await", it sleeps without waking: on a FIFO, until a writer comes. */
+static void open_to_read(const char *arg)
+{
+	close(open(arg, O_RDONLY));
+}
+
+static void close_fd(const char *arg)
+{
+	close(atoi(arg));
+}
+
+static void unbuffer(const char *arg)
+{
+	(void)arg;
+	setvbuf(stdout, NULL, _IONBF, 0);
+}
+
+static void adopt_orphans(const char *arg)
+{
+	(void)arg;
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+static void leave(int number)
+{
+	exit(number);
+}
+
+static void exit_on_sigterm(const char *arg)
+{
+	(void)arg;
+	signal(SIGTERM, leave);
+}
+
+static void *print_until_cancelled(void *data)
+{
+	for (long i = 0;; i++) {
+		gpuprintf("thread %ld line %ld\n", (long)data, i);
+		if (i % 1000 == 999)
+			gpuprintf_flush();
+		if (i % 100000 == 99999)
+			pthread_testcancel();
+	}
+	return NULL;
+}
+
+static void cancel(const char *arg)
+{
+	for (long i = 0; i < atol(arg); i++) {
+		pthread_t thread;
+
+		pthread_create(&thread, NULL, print_until_cancelled, (void *)i);
+		usleep(300 * (useconds_t)i);
+		pthread_cancel(thread);
+		pthread_join(thread, NULL);
+	}
+}
+
+/* Floods a ring of its own as thread 1, as a second GPU would. */
+static void second_ring(const char *arg)
+{
+	static const char format[] = "thread 1 line %ld\n";
+	const struct gpf_site_desc site = { format, sizeof(format) - 1, .level = GPF_LEVEL_INFO,
+					    .nargs = 1, .types = (const uint8_t[]){ GPF_ARG_I64 } };
+	struct gpf_producer *ring = gpf_ring_open(&(struct gpf_device_info){ .api = GPF_API_HOST });
+	struct gpf_record header = { .site = gpf_ring_add_site(ring, &site) };
+
+	for (long i = 0; i < atol(arg); i++)
+		dropped -= gpf_ring_write(ring, &header, &site, &(struct gpf_value){ &i, 0 });
+	gpf_ring_close(ring);
+}
+
 static const struct {
 	const char *name;
 	void (*run)(const char *arg);
@@ -160,6 +249,14 @@ static const struct {
 	{ "child", child },
 	{ "reap", reap },
 	{ "exec", replace },
+	{ "tally", tally },
+	{ "read", open_to_read },
+	{ "close", close_fd },
+	{ "unbuffer", unbuffer },
+	{ "subreaper", adopt_orphans },
+	{ "exit-on-sigterm", exit_on_sigterm },
+	{ "cancel", cancel },
+	{ "second-ring", second_ring },
 };
 
 int main(int argc, char **argv)

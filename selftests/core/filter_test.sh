@@ -1,0 +1,72 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Filters on host calls.
+. "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$0")/lib.sh"
+
+# keeps FILTER EXPECTED STEP...
+keeps() {
+	assert_eq "$2" "$(GPUPRINTF_FILTER=$1 printer "${@:3}" 2>&1 | paste -sd,)" "$1"
+}
+
+test_a_level_keeps_itself_and_the_more_urgent() {
+	keeps "" "debug x,info x,warn x,error x" levels=x
+	keeps level=info "info x,warn x,error x" levels=x
+	keeps level=error "error x" levels=x line=plain
+}
+
+test_files_and_lines_select_calls() {
+	local line
+
+	line=$(grep -n gpuprintf_info "$GPF_SRC/selftests/core/printer.c" | cut -d: -f1)
+	keeps "file=printer.c:$line" "info x" levels=x
+	keeps "file=other.c,file=core/printer.c:$line-$((line + 1))" "info x,warn x" levels=x
+	keeps "file=printer.c level=error" "error x" levels=x
+	keeps file=other.c "" levels=x
+}
+
+test_first_and_every_count_each_site() {
+	keeps first=2 "a,b,thread 0 line 0,thread 0 line 1" line=a line=b line=c flood=9
+	keeps every=4 "thread 0 line 0,thread 0 line 4,thread 0 line 8" flood=9
+	keeps every=3,first=2 "thread 0 line 0,thread 0 line 3" flood=9
+	assert_eq 1000 "$(GPUPRINTF_FILTER=first=1000 printer threads=8 flood=1000 | wc -l)"
+}
+
+test_block_and_thread_terms_leave_host_calls_alone() {
+	keeps block=5,thread=7 a line=a
+}
+
+# set_filter PID SEQUENCE TEXT: through the page of lib/core/filter.h
+set_filter() {
+	local page
+
+	page=$(find "/proc/$1/fd" -lname '*gpuprintf-filter*')
+	printf '%s\0' "$3" | dd of="$page" bs=8 seek=1 conv=notrunc status=none
+	printf '%b' "\\x$2" 1<>"$page"
+}
+
+test_the_filter_of_a_running_process_can_be_changed() {
+	GPUPRINTF_FILTER=level=error printer levels=a await=1 levels=b await=2 levels=c await=3 \
+		levels=d >out &
+	wait_for has_lines 1 out
+	set_filter $! 04 level=warn
+	touch 1
+	wait_for has_lines 3 out
+	set_filter $! 06 "level=nonsense"
+	touch 2
+	wait_for has_lines 5 out
+	set_filter $! 08 ""
+	touch 3
+	wait $!
+	assert_eq "error a,warn b,error b,warn c,error c,debug d,info d,warn d,error d" "$(paste -sd, out)"
+}
+
+test_a_flood_can_be_turned_off() {
+	printer flood=2000000000000 > >(awk 'NR % 1000 == 0 { print; fflush() }' >out) &
+	wait_for has_lines 1 out
+	set_filter $! 04 level=error
+	wait_for is_steady 0.3 stat -c %s out
+	kill -0 $!
+}
+
+tap_main

@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# For the tests of the host path. Source tap.sh first. printer.c lists the steps.
+
+PATH=$GPF_BUILD/selftests/core:$PATH
+# A daemon on the developer's machine must not get these floods.
+[[ ${GPF_GUEST:-} ]] || export GPUPRINTF_MODE=private
+unset GPUPRINTF_LINES GPUPRINTF_PREFIX RANK
+
+# reader_of PID
+reader_of() {
+	pgrep -xf "gpuprintf-read $1"
+}
+
+# reader_has_ended PID: of the program
+reader_has_ended() {
+	! reader_of "$1" >/dev/null
+}
+
+# context_switches PID: of each thread of the program and of its reader
+context_switches() {
+	cat "/proc/$1"/task/*/status "/proc/$(reader_of "$1")"/task/*/status | grep ctxt_switches
+}
+
+# is_steady SECONDS COMMAND...: it prints the same after that long
+is_steady() {
+	local before
+
+	before=$("${@:2}")
+	sleep "$1"
+	[[ $before && $("${@:2}") == "$before" ]]
+}
+
+# has_lines COUNT FILE
+has_lines() {
+	[[ -e $2 ]] && (($(wc -l <"$2") >= $1))
+}
+
+# audit [FILE]: reads a flood, and prints what became of its lines as "KEY=COUNT" words.
+#   lines: seen for the first time  skipped: passed over within a thread  repeated: seen before
+#   reported: dropped, by the reader's own account  other: anything else
+audit() {
+	awk '
+	/^thread [0-9]+ line [0-9]+$/ {
+		if ($4 < next_line[$2]) {
+			repeated++
+		} else {
+			lines++
+			skipped += $4 - next_line[$2]
+			next_line[$2] = $4 + 1
+		}
+		next
+	}
+	/^gpuprintf: [0-9]+ calls? dropped: the ring was full$/ { reported += $2; next }
+	{ other++ }
+	END {
+		printf "lines=%d skipped=%d repeated=%d reported=%d other=%d\n",
+			lines, skipped, repeated, reported, other
+	}' "$@"
+}
+
+# figure KEY AUDIT
+figure() {
+	grep -Po "\\b$1=\\K\\d+" <<<"$2"
+}
+
+# assert_whole COUNT [FILE]: that many lines, each once, and each thread's in order
+assert_whole() {
+	assert_eq "lines=$1 skipped=0 repeated=0 reported=0 other=0" "$(audit "${@:2}")"
+}
+
+# The count that printer's "tally" step keeps in a file.
+tallied() {
+	od -An -td8 "$1" | tr -d ' '
+}

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The reader core, as a hostile producer sees it. The input is a script that
+ * prints, scribbles on any part of the ring, and lets the reader take turns.
+ * The rig checks what reaches the sinks, and the ring must end with its producer.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "reader/rig.h"
+
+#define SLOTS GPF_MIN_SLOTS
+/* A few bytes can ask for megabytes of text, which is slow but no fault. */
+#define MAX_STEPS 48
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static struct rig rig;
+static struct rig_reader reader;
+static const uint8_t *input;
+static size_t left;
+
+static void take(void *to, size_t size)
+{
+	size = gpf_clamp(size, 0, left);
+	memcpy(to, input, size);
+	input += size;
+	left -= size;
+}
+
+static uint64_t number(size_t size)
+{
+	uint64_t value = 0;
+
+	take(&value, size);
+	return value;
+}
+
+static void scribble(size_t start, size_t size)
+{
+	size_t at = start + number(2) % size;
+
+	take((char *)rig.map + at, gpf_clamp(number(1) % 64, 0, GPF_MAP_SIZE(SLOTS) - at));
+}
+
+static void print(void)
+{
+	struct gpf_record header = { .lanes = number(1) };
+	char format[32] = "";
+
+	header.thread = number(1) % 4;
+	take(format, number(1) % sizeof(format));
+	rig_commit(&rig, rig_begin(&rig, &header, format, 1));
+}
+
+static void step(void)
+{
+	uint64_t pos;
+
+	switch (number(1) % 12) {
+	case 0:
+		print();
+		break;
+	case 1:
+		rig.head += number(2);
+		break;
+	case 2:
+		pos = rig.head - number(1);
+		rig_commit(&rig, GPF_TAG(pos, number(2)));
+		break;
+	case 3:
+		scribble(0, sizeof(struct gpf_ring));
+		break;
+	case 4:
+		scribble(GPF_TABLE_OFFSET - 64, 256);
+		break;
+	case 5:
+		scribble((size_t)((char *)rig_record(&rig, rig.head - 1) - (char *)rig.map), GPF_SLOT_SIZE);
+		break;
+	case 6:
+		scribble(GPF_TAGS_OFFSET - 64, 64 + SLOTS * 8);
+		break;
+	case 7:
+		scribble(GPF_DONE_OFFSET(SLOTS), SLOTS * 4ul * GPF_READERS);
+		break;
+	case 8:
+		rig_record(&rig, rig.head - 1)->site = (uint32_t)number(1);
+		break;
+	case 9:
+		rig_flush(&reader, number(1) % GPF_FLUSH_STEP);
+		break;
+	case 10:
+		rig_sleep(number(1) * 50 * GPF_MS);
+		rig_serve(&reader);
+		break;
+	default:
+		rig_kill(&reader);
+		rig_start(&reader, &rig, number(1) % GPF_READERS, 0);
+	}
+	reader.calls.length = reader.lines.length = 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	input = data;
+	left = size;
+	rig_open(&rig, SLOTS, RIG_LOCAL | RIG_JOURNAL, number(1) % 2 ? (1ull << 48) - 2 : 0);
+	rig_start(&reader, &rig, number(1) % GPF_READERS, 0);
+	for (int i = 0; i < MAX_STEPS && left; i++)
+		step();
+	rig_hang_up(&rig);
+	for (int i = 0; i < 2 * (int)SLOTS && !reader.finished; i++) {
+		rig_serve(&reader);
+		rig_sleep(GPF_SECOND);
+	}
+	if (!reader.finished)
+		abort();
+	rig_kill(&reader);
+	rig_close(&rig);
+	return 0;
+}

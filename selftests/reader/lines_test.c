@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Joining each thread's pieces into lines. */
+#include <kselftest_harness.h>
+
+#include "reader/rig.h"
+
+#define SLOTS GPF_MIN_SLOTS
+
+static struct rig rig;
+static struct rig_reader reader;
+static int next;
+
+FIXTURE(lines){};
+
+FIXTURE_SETUP(lines)
+{
+	rig_open(&rig, SLOTS, RIG_LOCAL, 0);
+	rig_start(&reader, &rig, GPF_READER_LOCAL, 0);
+}
+
+FIXTURE_TEARDOWN(lines)
+{
+	rig_kill(&reader);
+	rig_close(&rig);
+}
+
+static void restart(void)
+{
+	rig_kill(&reader);
+	rig_start(&reader, &rig, GPF_READER_LOCAL, 0);
+}
+
+static void flood(int laps)
+{
+	while (laps--) {
+		rig_fill(&rig, &next);
+		rig_serve(&reader);
+	}
+}
+
+TEST_F(lines, threads_blocks_and_launches_do_not_mix)
+{
+	const struct gpf_record warps[] = {
+		{ .lanes = 3 },
+		{ .lanes = 1, .thread = 32 },
+		{ .lanes = 1, .block = { 0, 0, 1 } },
+		{ .lanes = 1, .launch = 1 },
+	};
+
+	for (int i = 0; i < 4; i++)
+		rig_commit(&rig, rig_begin(&rig, &warps[i], "%d=", 10 * i));
+	for (int i = 4; i--;)
+		rig_commit(&rig, rig_begin(&rig, &warps[i], "%d\n", 10 * i));
+	rig_serve(&reader);
+	EXPECT_STREQ("30=30\n20=20\n10=10\n0=0\n1=1\n", rig_take(&reader.lines));
+	EXPECT_EQ(0, reader.origin.pos);
+}
+
+TEST_F(lines, an_unfinished_line_waits_half_a_second)
+{
+	rig_print(&rig, 1, "%d", 1);
+	rig_serve(&reader);
+	rig_sleep(400 * GPF_MS);
+	rig_serve(&reader);
+	EXPECT_STREQ("", rig_take(&reader.lines));
+	rig_sleep(200 * GPF_MS);
+	rig_serve(&reader);
+	EXPECT_STREQ("1...\n", rig_take(&reader.lines));
+	EXPECT_EQ(rig.head, rig.map->tail);
+}
+
+TEST_F(lines, only_a_flush_that_asks_for_it_cuts_a_line)
+{
+	rig_print(&rig, 1, "%d", 1);
+	rig_flush(&reader, GPF_OMIT_UNFINISHED);
+	EXPECT_STREQ("", rig_take(&reader.lines));
+	rig_flush(&reader, GPF_OMIT_SEARCH);
+	EXPECT_STREQ("1...\n", rig_take(&reader.lines));
+}
+
+static void block_for_a_minute(struct rig_reader *blocked)
+{
+	(void)blocked;
+	rig_sleep(60 * GPF_SECOND);
+}
+
+TEST_F(lines, time_spent_blocked_in_a_sink_does_not_count)
+{
+	rig_print(&rig, 1, "%d", 1);
+	reader.on_commit = block_for_a_minute;
+	rig_serve(&reader);
+	rig_print(&rig, 1, "%d\n", 2);
+	rig_serve(&reader);
+	EXPECT_STREQ("12\n", rig_take(&reader.lines));
+}
+
+TEST_F(lines, a_line_stays_whole_while_other_threads_lap_the_ring)
+{
+	rig_print(&rig, 1, "%d", 1);
+	flood(5);
+	EXPECT_GT(next, 4 * SLOTS);
+	EXPECT_TRUE(rig_took_numbers(&reader.lines, 0, next));
+	rig_print(&rig, 1, "%d\n", 2);
+	rig_serve(&reader);
+	EXPECT_STREQ("12\n", rig_take(&reader.lines));
+	EXPECT_EQ(0, reader.origin.pos);
+}
+
+static void keep_flooding(struct rig_reader *busy)
+{
+	rig_sleep(2 * GPF_MS);
+	rig_fill(&rig, &next);
+	if (next < 400 * SLOTS)
+		busy->on_commit = keep_flooding;
+}
+
+TEST_F(lines, a_hung_threads_last_words_show_during_a_flood)
+{
+	rig_print(&rig, 1, "hung %d", 1);
+	flood(2);
+	rig_print(&rig, 0, "%d\n", next++);
+	reader.on_commit = keep_flooding;
+	rig_serve(&reader);
+	ASSERT_GE(next, 400 * SLOTS);
+	EXPECT_NE(NULL, strstr(rig_take(&reader.lines), "\nhung 1...\n"));
+	EXPECT_NE('h', reader.lines.data[strlen(reader.lines.data) - strlen("hung 1...\n")]);
+}
+
+TEST_F(lines, a_new_reader_rebuilds_unfinished_lines_and_repeats_nothing)
+{
+	rig_print(&rig, 1, "%d", 1);
+	rig_print(&rig, 2, "%d\n", 7);
+	rig_print(&rig, 1, "%d", 2);
+	rig_serve(&reader);
+	restart();
+	rig_print(&rig, 1, "%d\n", 3);
+	rig_serve(&reader);
+	EXPECT_STREQ("123\n", rig_take(&reader.lines));
+	EXPECT_STREQ("3\n", rig_take(&reader.calls));
+	EXPECT_EQ(0, reader.losses[GPF_LOSS_CUT]);
+}
+
+TEST_F(lines, a_new_reader_reports_the_lines_that_it_cannot_rebuild)
+{
+	rig_print(&rig, 1, "%d", 1);
+	flood(2);
+	restart();
+	rig_serve(&reader);
+	EXPECT_EQ(1, reader.losses[GPF_LOSS_CUT]);
+	restart();
+	rig_serve(&reader);
+	EXPECT_EQ(0, reader.losses[GPF_LOSS_CUT]);
+}
+
+TEST_F(lines, an_endless_line_is_delivered_in_parts)
+{
+	for (int i = 0; i < 4; i++)
+		rig_print(&rig, 1, "%40000d", i);
+	rig_serve(&reader);
+	EXPECT_EQ(4 * 40000 + 2 * strlen("...\n"), reader.lines.length);
+}
+
+TEST_HARNESS_MAIN
