@@ -129,7 +129,7 @@ void gpf_commit_batch(struct gpf_reader *reader, bool backlog)
 		sink->commit(sink, &reader->stream, backlog);
 	mark.read = reader->read > reader->replay ? reader->read : reader->replay;
 	mark.dropped = reader->dropped;
-	gpf_release(gpf_loose_lines(reader->cursor), reader->lines.loose);
+	gpf_release(&reader->cursor->loose, reader->lines.loose);
 	gpf_mark_store(&reader->cursor->at, &mark);
 	gpf_beat(reader);
 }

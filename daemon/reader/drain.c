@@ -190,7 +190,7 @@ static bool start(struct gpf_reader *reader)
 	/* No ring lives long enough to come near the end of its positions. */
 	if (info->magic == GPF_RING_MAGIC && info->version == GPF_RING_VERSION &&
 	    mark.pos < INT64_MAX) {
-		reader->losses[GPF_LOSS_CUT] = gpf_acquire(gpf_loose_lines(reader->cursor));
+		reader->losses[GPF_LOSS_CUT] = gpf_acquire(&reader->cursor->loose);
 		/* Tells the producer that the ring has been taken. */
 		gpf_beat(reader);
 		return true;

@@ -114,7 +114,7 @@ void gpf_drain(struct gpf_producer *ring, unsigned int omit)
 		omit &= ~GPF_OMIT_SEARCH;
 	if (!(omit & GPF_OMIT_SEARCH) ||
 	    GPF_TAG_NAMES(gpf_acquire(gpf_tag_at(ring->map, ring->slots, pos)), pos) ||
-	    (!(omit & GPF_OMIT_UNFINISHED) && gpf_acquire(gpf_loose_lines(gpf_lead(ring)))) ||
+	    (!(omit & GPF_OMIT_UNFINISHED) && gpf_acquire(&gpf_lead(ring)->loose)) ||
 	    /* The tag may be a lap ahead, if the reader has moved on since pos was read. */
 	    gpf_acquire(&marks->seq) != seq)
 		flush_ring(ring, omit);

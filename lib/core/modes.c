@@ -41,13 +41,13 @@ static const char *limit_name(uint32_t limit)
 {
 	switch (limit) {
 	case GPF_LIMIT_USER_RINGS:
-		return "the module's limit on one user's rings";
+		return "past max_user_rings, the limit on one user's rings";
 	case GPF_LIMIT_USER_BYTES:
-		return "the module's limit on one user's pinned bytes";
+		return "past max_user_mb, the limit on one user's pinned memory";
 	case GPF_LIMIT_RINGS:
-		return "the module's limit on rings";
+		return "past max_rings, the limit on all rings";
 	default:
-		return "the module's limit on pinned bytes";
+		return "past max_mb, the limit on all pinned memory";
 	}
 }
 
@@ -199,12 +199,12 @@ int gpf_memory_open(struct gpf_producer *ring, const struct gpf_device_info *inf
 		return 0;
 	unmap(ring);
 
+	ring->mode = GPF_IN_SOCKET;
 	err = open_memfd(ring);
 	if (!err)
 		err = map(ring, info);
 	if (err)
 		return err;
-	ring->mode = GPF_IN_SOCKET;
 	if (gpf_has_reader(ring, GPF_READER_JOURNAL) && join_daemon(ring))
 		return 0;
 	ring->mode = GPF_IN_PRIVATE;

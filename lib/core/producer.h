@@ -72,7 +72,7 @@ void gpf_kick(struct gpf_producer *ring);
 void gpf_activate(struct gpf_producer *ring);
 /* Parks the readers, unless the ring's activity is no longer @activity. */
 void gpf_deactivate(struct gpf_producer *ring, uint64_t activity);
-/* A count that moves with each launch and each write from the host. */
+/* A count that moves with each launch, and as host threads write or wait for room. */
 uint64_t gpf_activity(struct gpf_producer *ring);
 
 /* modes.c: finds memory for a ring, and gives it up. */

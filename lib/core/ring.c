@@ -145,7 +145,8 @@ void gpf_kick(struct gpf_producer *ring)
 uint64_t gpf_activity(struct gpf_producer *ring)
 {
 	return __atomic_load_n(&ring->launches, __ATOMIC_SEQ_CST) +
-	       __atomic_load_n(&ring->writer.head, __ATOMIC_SEQ_CST);
+	       __atomic_load_n(&ring->writer.head, __ATOMIC_SEQ_CST) +
+	       gpf_acquire(&ring->writer.waited);
 }
 
 void gpf_activate(struct gpf_producer *ring)

@@ -16,11 +16,6 @@
 #define GPF_MS 1000000ull
 #define GPF_SECOND 1000000000ull
 
-/* gpf_ring.flush rises in steps. Its low bits name what the request can do without. */
-#define GPF_FLUSH_STEP 4u
-#define GPF_OMIT_SEARCH 1u /* no writer is in mid-record, so nothing lies behind a gap */
-#define GPF_OMIT_UNFINISHED 2u /* threads are still running, and may yet end their lines */
-
 /* For words that another thread, process or device may be using. */
 #define gpf_acquire(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
 #define gpf_release(word, value) __atomic_store_n(word, value, __ATOMIC_RELEASE)
@@ -94,12 +89,6 @@ static inline void gpf_mark_store(struct gpf_marks *marks, const struct gpf_mark
 	gpf_release(&mark->read, value->read);
 	gpf_release(&mark->dropped, value->dropped);
 	gpf_release(&marks->seq, seq);
-}
-
-/* How many unfinished lines the reader holds that no longer hold its cursor back. */
-static inline __u64 *gpf_loose_lines(struct gpf_cursor *cursor)
-{
-	return &cursor->reserved[0];
 }
 
 /* The calls that writers have dropped so far. */

@@ -39,12 +39,20 @@ static inline void pad(struct pen *pen)
 	pen->at = GPF_ALIGN8(pen->at);
 }
 
+static inline void ensure_ready(struct gpf_producer *ring)
+{
+	if (!__atomic_load_n(&ring->ready, __ATOMIC_SEQ_CST))
+		gpf_activate(ring);
+}
+
 void gpf_pause(struct gpf_writer *w, int full)
 {
 	struct gpf_producer *ring = (struct gpf_producer *)w;
 	uint64_t wanted = gpf_acquire(&ring->map->wanted);
 	int saved = errno;
 
+	/* A parked reader would neither free the space that the journal holds, nor beat. */
+	ensure_ready(ring);
 	if (wanted <= gpf_acquire(&ring->map->tail))
 		return;
 	if (__atomic_exchange_n(&ring->kicked, wanted, __ATOMIC_RELAXED) != wanted)
@@ -109,12 +117,6 @@ uint32_t gpf_ring_add_site(struct gpf_producer *ring, const struct gpf_site_desc
 	pen.base = (char *)ring->map + GPF_TABLE_OFFSET;
 	put_site(&pen, &site, desc);
 	return (uint32_t)id;
-}
-
-static inline void ensure_ready(struct gpf_producer *ring)
-{
-	if (!__atomic_load_n(&ring->ready, __ATOMIC_SEQ_CST))
-		gpf_activate(ring);
 }
 
 /* Returns the position of @n slots, with @pen at their start; or GPF_NO_ROOM. */

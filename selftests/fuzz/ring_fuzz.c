@@ -75,7 +75,8 @@ static void step(void)
 		scribble(GPF_TABLE_OFFSET - 64, 256);
 		break;
 	case 5:
-		scribble((size_t)((char *)rig_record(&rig, rig.head - 1) - (char *)rig.map), GPF_SLOT_SIZE);
+		scribble((size_t)((char *)rig_record(&rig, rig.head - 1) - (char *)rig.map),
+			 GPF_SLOT_SIZE);
 		break;
 	case 6:
 		scribble(GPF_TAGS_OFFSET - 64, 64 + SLOTS * 8);

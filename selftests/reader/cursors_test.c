@@ -94,9 +94,9 @@ TEST_F(cursors, a_journal_that_is_down_is_passed_over_and_told_the_count)
 	/* The wait is not repeated for each lap. */
 	rig_fill(&rig, &next);
 	stall(0, false);
-	ASSERT_EQ(rig.head, rig.map->tail);
+	ASSERT_GT(rig.map->tail, SLOTS + 1);
 
-	resumed = next;
+	resumed = next - (int)(rig.head - rig.map->tail);
 	rig_print(&rig, 0, "%d\n", next++);
 	EXPECT_STREQ("0\n", rig_take(&journal.lines));
 	rig_serve(&journal);
@@ -104,10 +104,12 @@ TEST_F(cursors, a_journal_that_is_down_is_passed_over_and_told_the_count)
 	EXPECT_TRUE(rig_took_numbers(&journal.lines, resumed, next));
 
 	/* Now that it is back, it is waited for again. */
+	resumed = next;
+	rig_serve(&local);
 	rig_fill(&rig, &next);
 	stall(4, false);
 	rig_serve(&journal);
-	EXPECT_TRUE(rig_took_numbers(&journal.lines, resumed + 1, next));
+	EXPECT_TRUE(rig_took_numbers(&journal.lines, resumed, next));
 	EXPECT_TRUE(rig_took_numbers(&local.calls, 0, next));
 }
 

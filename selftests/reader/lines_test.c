@@ -106,24 +106,26 @@ TEST_F(lines, a_line_stays_whole_while_other_threads_lap_the_ring)
 	EXPECT_EQ(0, reader.origin.pos);
 }
 
-static void keep_flooding(struct rig_reader *busy)
+static void work_for_a_while(struct rig_reader *busy)
 {
-	rig_sleep(2 * GPF_MS);
-	rig_fill(&rig, &next);
-	if (next < 400 * SLOTS)
-		busy->on_commit = keep_flooding;
+	(void)busy;
+	rig_sleep(4 * GPF_MS);
 }
 
 TEST_F(lines, a_hung_threads_last_words_show_during_a_flood)
 {
 	rig_print(&rig, 1, "hung %d", 1);
-	flood(2);
-	rig_print(&rig, 0, "%d\n", next++);
-	reader.on_commit = keep_flooding;
-	rig_serve(&reader);
-	ASSERT_GE(next, 400 * SLOTS);
+	for (int lap = 0; lap < 200; lap++) {
+		rig_fill(&rig, &next);
+		/* The reader never gets ahead of the writers. */
+		rig.map->wanted = UINT64_MAX;
+		reader.on_commit = work_for_a_while;
+		rig_serve(&reader);
+		if (lap == 100) {
+			EXPECT_EQ(NULL, strstr(rig_take(&reader.lines), "hung"));
+		}
+	}
 	EXPECT_NE(NULL, strstr(rig_take(&reader.lines), "\nhung 1...\n"));
-	EXPECT_NE('h', reader.lines.data[strlen(reader.lines.data) - strlen("hung 1...\n")]);
 }
 
 TEST_F(lines, a_new_reader_rebuilds_unfinished_lines_and_repeats_nothing)

@@ -41,7 +41,11 @@ void rig_open(struct rig *rig, uint32_t slots, uint32_t readers, uint64_t start)
 	    socketpair(AF_UNIX, SOCK_SEQPACKET, 0, rig->life))
 		err(1, "cannot make a ring");
 	rig->map = mmap(NULL, GPF_MAP_SIZE(slots), PROT_READ | PROT_WRITE, MAP_SHARED, rig->fd, 0);
-	rig->map->info = (struct gpf_ring_info){ .magic = GPF_RING_MAGIC, .version = GPF_RING_VERSION, .slots = slots, .readers = readers, .api = GPF_API_CUDA };
+	rig->map->info = (struct gpf_ring_info){ .magic = GPF_RING_MAGIC,
+						 .version = GPF_RING_VERSION,
+						 .slots = slots,
+						 .readers = readers,
+						 .api = GPF_API_CUDA };
 	rig->map->busy = 1;
 	rig->map->flags = GPF_RING_COVERED;
 	rig->map->clock_scale = 1ull << 32;
@@ -73,7 +77,9 @@ struct gpf_record *rig_record(struct rig *rig, uint64_t pos)
 
 uint64_t rig_begin(struct rig *rig, const struct gpf_record *header, const char *format, int value)
 {
-	const struct gpf_site site = { .format_length = (uint32_t)strlen(format), .nargs = 1, .level = GPF_LEVEL_INFO };
+	const struct gpf_site site = { .format_length = (uint32_t)strlen(format),
+				       .nargs = 1,
+				       .level = GPF_LEVEL_INFO };
 	union {
 		struct gpf_record header;
 		char bytes[8 * GPF_SLOT_SIZE];
@@ -93,7 +99,8 @@ uint64_t rig_begin(struct rig *rig, const struct gpf_record *header, const char 
 
 	slots = (size + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE;
 	for (size_t i = 0; i < slots; i++)
-		memcpy(rig_record(rig, rig->head++), record.bytes + i * GPF_SLOT_SIZE, GPF_SLOT_SIZE);
+		memcpy(rig_record(rig, rig->head++), record.bytes + i * GPF_SLOT_SIZE,
+		       GPF_SLOT_SIZE);
 	return GPF_TAG(rig->head - slots, slots);
 }
 
@@ -106,7 +113,8 @@ uint64_t rig_print(struct rig *rig, uint32_t thread, const char *format, int val
 {
 	uint64_t pos = rig->head;
 
-	rig_commit(rig, rig_begin(rig, &(struct gpf_record){ .lanes = 1, .thread = thread }, format, value));
+	rig_commit(rig, rig_begin(rig, &(struct gpf_record){ .lanes = 1, .thread = thread }, format,
+				  value));
 	return pos;
 }
 
@@ -151,7 +159,7 @@ static void take_loss(struct gpf_sink *sink, const struct gpf_stream *stream,
 static void commit(struct gpf_sink *sink, const struct gpf_stream *stream, bool backlog)
 {
 	struct rig_reader *reader = (struct rig_reader *)sink;
-	void (*hook)(struct rig_reader *reader) = reader->on_commit;
+	void (*hook)(struct rig_reader * reader) = reader->on_commit;
 
 	(void)stream;
 	(void)backlog;
@@ -165,13 +173,19 @@ static void finished(void *owner)
 	((struct rig_reader *)owner)->finished = true;
 }
 
-void rig_start(struct rig_reader *reader, struct rig *rig, unsigned int cursor, unsigned int threads)
+void rig_start(struct rig_reader *reader, struct rig *rig, unsigned int cursor,
+	       unsigned int threads)
 {
 	/* A readable control descriptor keeps gpf_loop_wait() from sleeping. */
-	const struct gpf_loop_config config = { cursor, &reader->sink, rig->kick, threads, finished };
-	const struct gpf_source source = { dup(rig->fd), dup(rig->kick), dup(rig->wake), dup(rig->life[1]), rig->slots, reader };
+	const struct gpf_loop_config config = { cursor, &reader->sink, rig->kick, threads,
+						finished };
+	const struct gpf_source source = { dup(rig->fd),      dup(rig->kick), dup(rig->wake),
+					   dup(rig->life[1]), rig->slots,     reader };
 
-	*reader = (struct rig_reader){ { take_calls, take_line, take_loss, commit, NULL }, rig, gpf_loop_new(&config), .cursor = cursor };
+	*reader = (struct rig_reader){ { take_calls, take_line, take_loss, commit, NULL },
+				       rig,
+				       gpf_loop_new(&config),
+				       .cursor = cursor };
 	if (!reader->loop || gpf_loop_add(reader->loop, &source))
 		errx(1, "cannot start a reader");
 }

@@ -71,7 +71,11 @@ TEST_F(ring, wide_records_may_wrap_around_the_end)
 
 TEST_F(ring, each_active_lane_has_its_own_origin)
 {
-	const struct gpf_record header = { .time = 1000, .lanes = 1u << 1 | 1u << 29, .block = { 4, 5, 6 }, .thread = 32, .dim = { 8, 3 } };
+	const struct gpf_record header = { .time = 1000,
+					   .lanes = 1u << 1 | 1u << 29,
+					   .block = { 4, 5, 6 },
+					   .thread = 32,
+					   .dim = { 8, 3 } };
 
 	rig.map->clock_scale = 3ull << 31;
 	rig.map->clock_offset = -100;

@@ -69,6 +69,11 @@
 #define GPF_RING_COVERED (1u << 0) /* a local output other than /dev/null gets every line */
 #define GPF_RING_STDOUT_JOURNAL (1u << 1) /* that output is the process's own journal stream */
 
+/* gpf_ring.flush rises in steps. Its low bits name what the request can do without. */
+#define GPF_FLUSH_STEP 4u
+#define GPF_OMIT_SEARCH (1u << 0) /* no writer is in mid-record, so nothing lies behind a gap */
+#define GPF_OMIT_UNFINISHED (1u << 1) /* threads are running, and may yet end their lines */
+
 /* The producer writes this before any record, and never again. */
 struct gpf_ring_info {
 	__u32 magic;
@@ -103,7 +108,8 @@ struct gpf_cursor {
 	struct gpf_marks at;
 	__u64 beat; /* changes while the reader makes progress or is blocked in a sink */
 	__u64 flushed; /* the last gpf_ring.flush that it has served */
-	__u64 reserved[5];
+	__u64 loose; /* unfinished lines that it holds, and that began before at */
+	__u64 reserved[4];
 };
 GPF_PIN_SIZE(gpf_cursor, 128);
 
@@ -115,7 +121,7 @@ struct gpf_ring {
 	__u32 closed; /* no writer can ever run again */
 	__u32 flags;
 	__u32 reserved0;
-	__u64 flush; /* raised to ask for all that is committed, unfinished lines too */
+	__u64 flush; /* raised to ask for all that is committed; see GPF_FLUSH_STEP */
 	/* CLOCK_REALTIME in ns = (gpf_record.time * clock_scale >> 32) + clock_offset */
 	__u64 clock_scale;
 	__s64 clock_offset;
