@@ -133,7 +133,7 @@ char *gpf_put_argument(char *p, const char *limit, const struct gpf_body *body,
 	}
 	for (unsigned int i = 1;; i++, cell += GPF_CELL_SIZE(kind)) {
 		p = put_value(p, limit, body, spec, cell, kind);
-		if (i >= spec->vector || p > limit)
+		if (!p || i >= spec->vector || p > limit)
 			return p;
 		*p++ = ',';
 		if (p > limit)

@@ -330,6 +330,7 @@ GPF_QUICK_TARGET int gpf_put_columns(const struct gpf_body *body, unsigned int l
 			struct piece piece = sheet.pieces[at];
 
 			p = copy(p, pool + step->literal, step->literal_length);
+			/* NOLINTNEXTLINE(clang-analyzer-core.*): the sheet has every lane */
 			p = copy(p, sheet.arena + piece.start, piece.length);
 		}
 		p = copy(p, pool + last->literal, last->literal_length);

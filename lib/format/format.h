@@ -12,6 +12,8 @@
 
 #include <gpuprintf/record.h>
 
+#define GPF_MARKER(text) "<gpuprintf: " text ">"
+
 /* A growing buffer. It starts as zeroes; free() its data. */
 struct gpf_text {
 	char *data;
@@ -35,7 +37,8 @@ void gpf_format_free(struct gpf_format *format);
  * Appends the text of @lanes calls, whose columns and strings are the @size
  * bytes at @body. ends[i] becomes out->length as it is after call i.
  *
- * Returns 0, -ENOMEM, or -EBADMSG if a column or a string lies outside @body.
+ * Returns 0, -ENOMEM, or -EBADMSG if a column or a string lies outside @body, or
+ * @lanes is over GPF_MAX_LANES.
  * On failure out->length is as it was.
  */
 int gpf_format_run(const struct gpf_format *format, const void *body, size_t size,

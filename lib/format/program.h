@@ -8,8 +8,6 @@
 #include "format.h"
 #include "spec.h"
 
-#define GPF_MARKER(text) "<gpuprintf: " text ">"
-
 /* Short literals are copied as one block of this size, so the pool is padded by as much. */
 #define GPF_LITERAL_BLOCK 32u
 

@@ -114,3 +114,14 @@ void gpf_spec_scan(struct gpf_scanner *s, struct gpf_spec *spec)
 	if (strchr("diouxXbBfFeEgGaAcCsSpn", spec->conversion))
 		spec->arg = position == GPF_NO_ARG ? s->next_arg++ : position;
 }
+
+const char *gpf_spec_next(struct gpf_scanner *s, struct gpf_spec *spec)
+{
+	const char *percent = memchr(s->at, '%', s->end - s->at);
+
+	if (percent) {
+		s->at = percent + 1;
+		gpf_spec_scan(s, spec);
+	}
+	return percent;
+}

@@ -31,13 +31,20 @@ struct gpf_spec {
 };
 
 struct gpf_scanner {
-	const char *at; /* just past a '%' */
+	const char *at;
 	const char *end;
 	int next_arg;
 	bool opencl;
 };
 
-/* Reads one conversion specification, and moves @scanner past it. */
+static inline struct gpf_scanner gpf_scanner_of(const char *format, size_t length, bool opencl)
+{
+	return (struct gpf_scanner){ .at = format, .end = format + length, .opencl = opencl };
+}
+
+/* Reads the specification whose '%' is just behind @scanner, and moves past it. */
 void gpf_spec_scan(struct gpf_scanner *scanner, struct gpf_spec *spec);
+/* Finds and reads the next one. Returns its '%', or NULL if there is none. */
+const char *gpf_spec_next(struct gpf_scanner *scanner, struct gpf_spec *spec);
 
 #endif

@@ -9,3 +9,5 @@ BENCHES += $(O)/selftests/format/speed
 .PHONY: check-floats
 check-floats: $(O)/selftests/format/all_floats
 	$<
+
+$(O)/selftests/fuzz/format_fuzz: $(FORMAT_OBJS)

@@ -66,8 +66,8 @@ static void start_spec(struct trial *t, struct head *h, bool stars)
 
 	strcpy(h->text, "%");
 	h->stars = 0;
-	while (!bare && below(2))
-		strncat(h->text, &"-+ #00'"[below(7)], strlen(h->text) < 8);
+	for (int i = 1; !bare && i < 8 && below(2); i++)
+		strcat(h->text, (char[]){ "-+ #00'"[below(7)], 0 });
 	if (!bare && below(4))
 		add_amount(t, h, stars, 36);
 	if (!below(3)) {

@@ -93,8 +93,10 @@ TEST_F(limits, huge_widths_and_precisions_stop_at_the_limit)
 	add_same_string(&self->call, "x", 0);
 	add_same(&self->call, GPF_ARG_I32, &(int){ INT_MIN });
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		EXPECT_STREQ(TEXT_CUT "\n", last_lane(&self->call, formats[i]) + GPF_MAX_TEXT);
+		const char *text = last_lane(&self->call, formats[i]);
+
 		EXPECT_EQ(GPF_MAX_TEXT + sizeof(TEXT_CUT), self->call.ends[0]);
+		EXPECT_STREQ(TEXT_CUT "\n", text + GPF_MAX_TEXT);
 	}
 	EXPECT_STREQ("x", last_lane(&self->call, "%3$.*1$s"));
 	EXPECT_EQ(302, strlen(last_lane(&self->call, "%2$.*1$g")));
