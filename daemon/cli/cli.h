@@ -21,6 +21,7 @@ struct gpf_command {
 /* Each is listed in main.c, and in gpuprintf.bash and gpuprintf(1). */
 extern const struct gpf_command gpf_run_command;
 extern const struct gpf_command gpf_log_command;
+extern const struct gpf_command gpf_decode_command;
 
 /* main.c */
 /* getopt_long(), but -h and a bad option end the program. @letters and @options must have 'h'. */

@@ -10,6 +10,7 @@
 static const struct gpf_command *const commands[] = {
 	&gpf_run_command,
 	&gpf_log_command,
+	&gpf_decode_command,
 };
 
 static const struct gpf_command *command;

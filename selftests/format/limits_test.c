@@ -95,6 +95,7 @@ TEST_F(limits, huge_widths_and_precisions_stop_at_the_limit)
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		const char *text = last_lane(&self->call, formats[i]);
 
+		/* NOLINTNEXTLINE(bugprone-suspicious-semicolon): within the harness's macro */
 		EXPECT_EQ(GPF_MAX_TEXT + sizeof(TEXT_CUT), self->call.ends[0]);
 		EXPECT_STREQ(TEXT_CUT "\n", text + GPF_MAX_TEXT);
 	}
