@@ -121,6 +121,8 @@ struct gpfd_user *gpfd_user_get(struct gpfd *daemon, uid_t uid);
 /* Is there room for @more? If not, @reply names the limit. */
 bool gpfd_user_admits(struct gpfd_user *user, const struct gpfd_usage *more,
 		      struct gpf_reply *reply);
+/* Is half of a quota in use, some of it by rings that only wait to be drained? */
+bool gpfd_user_is_crowded(const struct gpfd_user *user);
 /* @sign is 1 or -1. */
 void gpfd_user_account(struct gpfd_user *user, const struct gpfd_usage *usage, int sign);
 
@@ -130,6 +132,7 @@ struct gpfd_usage gpfd_ring_usage(uint32_t slots);
 struct gpfd_ring *gpfd_ring_new(struct gpfd_user *user, const struct gpf_identity *identity,
 				const int *fds, unsigned int count, uint64_t token);
 unsigned int gpfd_ring_fd_count(const struct gpfd_ring *ring);
+bool gpfd_ring_is_orphan(const struct gpfd_ring *ring);
 /* Frees the ring, and sees that no later daemon finds it again. */
 void gpfd_ring_retire(struct gpfd_ring *ring);
 

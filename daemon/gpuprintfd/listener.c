@@ -13,6 +13,9 @@
 #include "log.h"
 
 #define CLIENT_TIMEOUT (30 * GPFD_SECOND)
+/* Within the second for which the library waits for its answer. */
+#define MAX_HOLD (700 * GPFD_MS)
+#define HOLD_STEP (20 * GPFD_MS)
 
 /* A connection, until it has its answer. */
 struct gpfd_client {
@@ -22,6 +25,8 @@ struct gpfd_client {
 	int fd;
 	sd_event_source *io;
 	sd_event_source *timeout;
+	uint64_t since;
+	bool held; /* its request waits for the user's rings to drain */
 	bool listing;
 	uint64_t listed; /* the last token in a status answer so far */
 };
@@ -128,16 +133,30 @@ static int on_client(sd_event_source *source, int fd, uint32_t events, void *con
 {
 	struct gpfd_client *client = context;
 
-	if (client->listing)
+	if (client->listing) {
 		list_next(client);
-	else
+	} else if (gpfd_now() - client->since < MAX_HOLD && gpfd_user_is_crowded(client->user)) {
+		/* Short programs can come faster than rings drain. Slow them, or some are refused. */
+		client->held = true;
+		sd_event_source_set_enabled(source, SD_EVENT_OFF);
+		gpfd_timer_set(client->timeout, HOLD_STEP);
+	} else {
 		read_request(client);
+	}
 	return 0;
 }
 
 static int on_timeout(sd_event_source *source, uint64_t time, void *context)
 {
-	gpfd_close_connection(client_free(context));
+	struct gpfd_client *client = context;
+
+	if (client->held) {
+		client->held = false;
+		sd_event_source_set_enabled(client->io, SD_EVENT_ON);
+		gpfd_timer_set(client->timeout, CLIENT_TIMEOUT);
+	} else {
+		gpfd_close_connection(client_free(client));
+	}
 	return 0;
 }
 
@@ -151,6 +170,7 @@ static bool admit(struct gpfd *daemon, int fd, const struct ucred *peer, struct 
 	client = user ? malloc(sizeof(*client)) : NULL;
 	if (client) {
 		*client = (struct gpfd_client){ .user = user, .peer = *peer, .fd = fd };
+		client->since = gpfd_now();
 		LIST_INSERT_HEAD(&daemon->clients, client, link);
 		gpfd_user_account(user, &one_connection, 1);
 		if (sd_event_add_io(daemon->event, &client->io, fd, EPOLLIN, on_client, client) >=

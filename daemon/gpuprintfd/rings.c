@@ -2,6 +2,7 @@
 /* The main process's hold on a ring, from its arrival until a worker has drained it. */
 #include "daemon.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -14,6 +15,14 @@ struct gpfd_usage gpfd_ring_usage(uint32_t slots)
 unsigned int gpfd_ring_fd_count(const struct gpfd_ring *ring)
 {
 	return ring->mode == GPF_MODE_SOCKET ? GPFD_FDS : 1;
+}
+
+bool gpfd_ring_is_orphan(const struct gpfd_ring *ring)
+{
+	/* With no events asked for, only a hang-up counts. */
+	struct pollfd life = { .fd = ring->fds[gpfd_ring_fd_count(ring) - 1] };
+
+	return poll(&life, 1, 0) > 0;
 }
 
 static void account(struct gpfd_ring *ring, int sign)

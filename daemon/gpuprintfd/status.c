@@ -6,7 +6,6 @@
  */
 #include "daemon.h"
 
-#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -63,13 +62,11 @@ static uint64_t used_slots(const volatile uint64_t *tags, uint32_t slots, uint64
 void gpfd_status_fill(const struct gpfd_ring *ring, struct gpf_ring_status *status)
 {
 	uint32_t slots = ring->author.owner.identity.slots;
-	bool from_socket = ring->mode == GPF_MODE_SOCKET;
-	struct pollfd life = { .fd = ring->fds[from_socket ? GPFD_FD_LIFE : GPFD_FD_RING] };
 	char *map;
 
 	memset(status, 0, sizeof(*status));
 	status->identity = ring->author.owner.identity;
-	if (poll(&life, 1, 0) > 0)
+	if (gpfd_ring_is_orphan(ring))
 		status->identity.flags |= GPF_IDENTITY_GONE;
 	status->mode = ring->mode;
 	status->worker = ring->user->worker.pid;
@@ -81,7 +78,7 @@ void gpfd_status_fill(const struct gpfd_ring *ring, struct gpf_ring_status *stat
 	if (map == MAP_FAILED)
 		return;
 	memcpy(&status->ring, map, sizeof(status->ring));
-	if (from_socket)
+	if (ring->mode == GPF_MODE_SOCKET)
 		status->identity.readers = status->ring.info.readers;
 	status->dropped = gpf_dropped((const void *)map);
 	status->used = used_slots((const void *)(map + GPF_TAGS_OFFSET), slots, status->ring.tail);

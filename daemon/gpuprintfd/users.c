@@ -80,6 +80,19 @@ bool gpfd_user_admits(struct gpfd_user *user, const struct gpfd_usage *more,
 	       all_fit("Machine", &daemon->usage, more, &daemon->config.machine, reply);
 }
 
+bool gpfd_user_is_crowded(const struct gpfd_user *user)
+{
+	const struct gpfd_limits *max = &user->daemon->config.user;
+	const struct gpfd_ring *ring;
+
+	if (user->usage.rings <= max->rings / 2 && user->usage.ring_bytes <= max->ring_bytes / 2)
+		return false;
+	TAILQ_FOREACH(ring, &user->rings, link)
+		if (ring->mode == GPF_MODE_SOCKET && gpfd_ring_is_orphan(ring))
+			return true;
+	return false;
+}
+
 static void add_usage(struct gpfd_usage *sum, const struct gpfd_usage *usage, int sign)
 {
 	sum->rings += sign * usage->rings;
