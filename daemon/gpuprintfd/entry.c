@@ -220,9 +220,11 @@ void gpfd_entry_loss(struct gpfd_entry *entry, const struct gpfd_author *author,
 		[GPF_LOSS_UNFINISHED] = { "unfinished", "gap",
 					  "left by writers that died in mid-record" },
 		[GPF_LOSS_CORRUPT] = { "corrupt", "corrupt record", "skipped" },
+		[GPF_LOSS_CUT] = { "cut", "line", "cut short: the reader was killed in mid-line" },
 		[GPFD_LOSS_SUPPRESSED] = { "suppressed", "line",
 					   "past the journal budget (gpuprintfd.conf); see the program's other output" },
 	};
+	_Static_assert(GPFD_LOSS_KINDS == 6, "a new kind needs a row here, and in the manual");
 	char *out = begin_entry(entry, author, GPF_LEVEL_WARN);
 
 	out += sprintf(out, "MESSAGE=gpuprintf: %" PRIu64 " %s%s %s\nGPUPRINTF_LOSS=%s\n", count,

@@ -63,6 +63,26 @@ void gpfd_owner_init(struct gpfd_owner *owner, const struct gpf_identity *identi
 		find_unit(rest, owner->user_unit);
 }
 
+uid_t gpfd_range_start(const char *subuid, uid_t uid)
+{
+	FILE *file = fopen(subuid, "re");
+	char line[512];
+
+	while (file && fgets(line, sizeof(line), file)) {
+		char *at = *line == '#' ? NULL : strchr(line, ':');
+		unsigned long start = at ? strtoul(at + 1, &at, 10) : 0;
+
+		if (start && *at == ':' && uid >= start &&
+		    uid - start < strtoul(at + 1, NULL, 10)) {
+			uid = start;
+			break;
+		}
+	}
+	if (file)
+		fclose(file);
+	return uid;
+}
+
 /* Leaves @text empty if the file cannot be read. */
 static size_t read_text(int folder, const char *name, char *text, size_t size)
 {

@@ -14,6 +14,8 @@ struct gpfd_owner {
 };
 
 void gpfd_owner_init(struct gpfd_owner *owner, const struct gpf_identity *identity);
+/* The first uid of the range in @subuid (see subuid(5)) that holds @uid; else @uid. */
+uid_t gpfd_range_start(const char *subuid, uid_t uid);
 /* Describes @connection's other end. If that is gone, only its numbers are known. */
 void gpfd_identify_peer(struct gpf_identity *identity, int connection, const struct ucred *peer);
 

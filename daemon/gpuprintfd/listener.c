@@ -62,7 +62,7 @@ static bool take_ring(struct gpfd_client *client, uint32_t slots, uint64_t id, s
 	struct gpf_identity identity;
 	struct gpfd_ring *ring;
 
-	if (!user->daemon->impersonates && user->uid != getuid())
+	if (!user->daemon->impersonates && client->peer.uid != getuid())
 		return gpfd_refuse(reply, EPERM, "this gpuprintfd serves only user %u", getuid());
 	if (!gpfd_user_admits(user, &usage, reply))
 		return false;
@@ -84,8 +84,8 @@ static bool take_ring(struct gpfd_client *client, uint32_t slots, uint64_t id, s
 /* One ring for each turn of the event loop, so that a long list holds nobody up. */
 static void list_next(struct gpfd_client *client)
 {
-	struct gpfd_user *user = client->user;
-	struct gpfd_ring *ring = gpfd_status_next(user->daemon, user->uid, client->listed);
+	struct gpfd *daemon = client->user->daemon;
+	struct gpfd_ring *ring = gpfd_status_next(daemon, client->peer.uid, client->listed);
 	struct gpf_ring_status status;
 
 	if (ring) {

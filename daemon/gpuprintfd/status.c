@@ -17,12 +17,12 @@ struct gpfd_ring *gpfd_status_next(struct gpfd *daemon, uid_t uid, uint64_t afte
 	struct gpfd_user *user;
 
 	LIST_FOREACH(user, &daemon->users, link) {
-		if (uid && uid != user->uid)
-			continue;
-		TAILQ_FOREACH(ring, &user->rings, link)
-			if (!ring->duplicate && ring->token > after &&
-			    (!next || ring->token < next->token))
+		TAILQ_FOREACH(ring, &user->rings, link) {
+			if (ring->duplicate || (uid && uid != ring->author.owner.identity.uid))
+				continue;
+			if (ring->token > after && (!next || ring->token < next->token))
 				next = ring;
+		}
 	}
 	return next;
 }

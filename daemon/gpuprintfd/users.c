@@ -21,14 +21,28 @@ static void user_free(struct gpfd_user *user)
 	free(user);
 }
 
-struct gpfd_user *gpfd_user_get(struct gpfd *daemon, uid_t uid)
+static struct gpfd_user *find(struct gpfd *daemon, uid_t uid)
 {
-	struct gpfd_user *user, *next;
-	uint64_t now = gpfd_now();
+	struct gpfd_user *user;
 
 	LIST_FOREACH(user, &daemon->users, link)
 		if (user->uid == uid)
-			return user;
+			break;
+	return user;
+}
+
+struct gpfd_user *gpfd_user_get(struct gpfd *daemon, uid_t uid)
+{
+	struct gpfd_user *user = find(daemon, uid), *next;
+	uint64_t now = gpfd_now();
+
+	/* One person may own 65536 subordinate uids. They get one worker, budget and quota. */
+	if (!user) {
+		uid = gpfd_range_start("/etc/subuid", uid);
+		user = find(daemon, uid);
+	}
+	if (user)
+		return user;
 
 	/* A user outlasts its rings, or its budget would start afresh with each program. */
 	for (user = LIST_FIRST(&daemon->users); user; user = next) {
