@@ -8,6 +8,9 @@
 
 /* A batch is delivered in parts once its text is this long. */
 #define TEXT_LIMIT (512u << 10)
+/* Lone calls from one site are formatted together, as a warp's are: this many, of one slot each. */
+#define GATHER_LANES 32u
+#define GATHER_ARGS ((GPF_SLOT_SIZE - sizeof(struct gpf_record)) / 8)
 
 /* The size of the site at @bytes, or 0 if it is not one that fits in @room. Copies its header. */
 static size_t check_site(const char *bytes, size_t room, struct gpf_site *header)
@@ -33,6 +36,10 @@ static struct gpf_known_site *compile_site(const struct gpf_site *header, const 
 	if (!site)
 		return NULL;
 	site->header = *header;
+	memcpy(site->types, types, header->nargs);
+	site->is_scalar = header->nargs <= GATHER_ARGS;
+	for (unsigned int i = 0; i < header->nargs; i++)
+		site->is_scalar &= site->types[i] <= GPF_ARG_PTR;
 	memcpy(site->file, file, header->file_length);
 	site->format = gpf_format_compile(file + header->file_length, header->format_length,
 					  (const uint8_t *)types, header->nargs, header->flags);
@@ -165,6 +172,68 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 	return 0;
 }
 
+static const char *slot_at(const struct gpf_reader *reader, uint64_t pos)
+{
+	uint32_t slots = reader->source.slots;
+
+	return (const char *)reader->map + GPF_DATA_OFFSET(slots) +
+	       (pos & (slots - 1)) * GPF_SLOT_SIZE;
+}
+
+/* Copies the item's header. Is it a lone call from the site of @first, and not yet delivered? */
+static bool can_gather(const struct gpf_reader *reader, struct gpf_item *item,
+		       const struct gpf_item *first)
+{
+	const struct gpf_record *header = &item->header;
+
+	memcpy(&item->header, slot_at(reader, item->pos), sizeof(*header));
+	return item->slots == 1 && !item->corrupt && header->type == GPF_RECORD_CALL &&
+	       header->size == sizeof(*header) && header->site == first->header.site &&
+	       header->lanes && !(header->lanes & (header->lanes - 1)) &&
+	       !gpf_acquire(gpf_done_at(reader, item->pos));
+}
+
+/*
+ * The formatter is over twice as fast on columns. Turns the next GATHER_LANES
+ * items into columns and formats them, if they are alike. Returns true if it did.
+ */
+static bool format_gathered(struct gpf_batch *batch, uint32_t *ends)
+{
+	struct gpf_item *items = &batch->items[batch->formatted];
+	char body[GATHER_ARGS * 8 * GATHER_LANES], *cell = body;
+	const struct gpf_reader *reader = batch->reader;
+	const struct gpf_known_site *site;
+
+	if (batch->count - batch->formatted < GATHER_LANES || !can_gather(reader, items, items))
+		return false;
+	site = table_site(batch->reader, items->header.site);
+	if (!site || !site->is_scalar)
+		return false;
+	for (unsigned int lane = 1; lane < GATHER_LANES; lane++)
+		if (!can_gather(reader, &items[lane], items))
+			return false;
+	for (size_t arg = 0; arg < site->header.nargs; arg++) {
+		size_t at = sizeof(struct gpf_record) + 8 * arg;
+
+		for (unsigned int lane = 0; lane < GATHER_LANES; lane++) {
+			/* The next cell covers what a narrow one does not need. */
+			memcpy(cell, slot_at(reader, items[lane].pos) + at, 8);
+			cell += GPF_CELL_SIZE(site->types[arg]);
+		}
+	}
+	if (gpf_format_run(site->format, body, (size_t)(cell - body), GATHER_LANES, &batch->text,
+			   ends))
+		return false;
+	for (struct gpf_item *item = items; item < items + GATHER_LANES; item++) {
+		item->lanes = 1;
+		item->has_text = true;
+		item->done = false;
+		item->site = site->header;
+		item->file = site->file;
+	}
+	return true;
+}
+
 void gpf_batch_format(struct gpf_batch *batch)
 {
 	uint32_t *ends = batch->ends;
@@ -172,8 +241,15 @@ void gpf_batch_format(struct gpf_batch *batch)
 	batch->first = batch->formatted;
 	batch->text.length = batch->names.length = 0;
 	while (batch->formatted < batch->count && batch->text.length < TEXT_LIMIT) {
-		struct gpf_item *item = &batch->items[batch->formatted++];
+		struct gpf_item *item = &batch->items[batch->formatted];
 
+		/* Only now and then, so that a mixed stream pays little for the attempts. */
+		if (batch->formatted % GATHER_LANES == 0 && format_gathered(batch, ends)) {
+			batch->formatted += GATHER_LANES;
+			ends += GATHER_LANES;
+			continue;
+		}
+		batch->formatted++;
 		item->lanes = 0;
 		item->has_text = item->done = false;
 		item->corrupt = item->corrupt || format_item(batch, item, ends);

@@ -18,6 +18,8 @@
 struct gpf_known_site {
 	struct gpf_format *format;
 	struct gpf_site header;
+	bool is_scalar; /* a lone call fits a slot, and has only numbers and pointers */
+	uint8_t types[GPF_MAX_ARGS];
 	char file[];
 };
 

@@ -26,12 +26,17 @@ struct signature {
 	uint32_t precisions[GPF_MAX_ARGS];
 };
 
-/* A call site that has been seen before. Only calls changes once it is in the table. */
-struct site {
+/* What tells call sites apart. */
+struct key {
 	const char *format; /* NULL where formats are made at run time */
 	const char *file;
 	unsigned int line;
 	int level;
+};
+
+/* A call site that has been seen before. Only calls changes once it is in the table. */
+struct site {
+	struct key key;
 	uint32_t file_hash;
 	uint32_t id;
 	bool is_scalar; /* gpf_write_scalars() can write its calls */
@@ -60,7 +65,6 @@ void gpf_print_forget(void)
 static struct gpf_producer *open_ring(void)
 {
 	const struct gpf_device_info info = { .api = GPF_API_HOST, .gpu = -1 };
-	int saved = errno;
 
 	pthread_mutex_lock(&open_lock);
 	if (!gpf_host_ring && !open_failed) {
@@ -68,7 +72,6 @@ static struct gpf_producer *open_ring(void)
 		open_failed = !gpf_host_ring;
 	}
 	pthread_mutex_unlock(&open_lock);
-	errno = saved;
 	return gpf_host_ring;
 }
 
@@ -110,33 +113,36 @@ static struct gpf_site_desc describe(const struct site *site, const char *format
 {
 	return (struct gpf_site_desc){
 		.format = format,
-		.file = site->file,
-		.line = site->line,
+		.file = site->key.file,
+		.line = site->key.line,
 		.flags = signature->flags,
-		.level = (uint8_t)site->level,
+		.level = (uint8_t)site->key.level,
 		.nargs = signature->nargs,
 		.types = signature->types,
 	};
 }
 
-__attribute__((noinline)) static struct site *new_site(struct gpf_producer *ring,
-						       const struct site *key)
+static void init_site(struct site *site, struct key key)
 {
-	size_t length = key->format ? strlen(key->format) : 0;
+	site->key = key;
+	site->file_hash = key.file ? gpf_file_hash(key.file) : 0;
+	site->id = GPF_SITE_INLINE;
+	site->is_scalar = false;
+	site->calls = 0;
+}
+
+static struct site *new_site(struct gpf_producer *ring, struct key key)
+{
+	size_t length = key.format ? strlen(key.format) : 0;
 	struct site *site = calloc(1, sizeof(*site) + length + 1);
 	struct gpf_site_desc desc;
 
 	if (!site)
 		return NULL;
-	site->format = key->format;
-	site->file = key->file;
-	site->line = key->line;
-	site->level = key->level;
-	site->file_hash = key->file ? gpf_file_hash(key->file) : 0;
-	site->id = GPF_SITE_INLINE;
-	if (!key->format)
+	init_site(site, key);
+	if (!key.format)
 		return site;
-	memcpy(site->text, key->format, length);
+	memcpy(site->text, key.format, length);
 	read_signature(site->text, &site->signature);
 	desc = describe(site, site->text, &site->signature);
 	desc.format_length = length;
@@ -147,10 +153,11 @@ __attribute__((noinline)) static struct site *new_site(struct gpf_producer *ring
 	return site;
 }
 
-/* Returns NULL if the table has no room for it. */
-static inline struct site *find_site(struct gpf_producer *ring, const struct site *key)
+/* Without a @ring to add it to, only looks. Returns NULL if it is not there, or has no room. */
+__attribute__((always_inline)) static inline struct site *find_site(struct gpf_producer *ring,
+								    struct key key)
 {
-	uint64_t hash = ((uintptr_t)key->format ^ (uintptr_t)key->file << 7) + key->line;
+	uint64_t hash = ((uintptr_t)key.format ^ (uintptr_t)key.file << 7) + key.line;
 
 	hash = hash * 0x9e3779b97f4a7c15ull >> (64 - SITE_BITS);
 	for (unsigned int i = 0; i < SITE_PROBES; i++) {
@@ -158,7 +165,7 @@ static inline struct site *find_site(struct gpf_producer *ring, const struct sit
 		struct site *site = gpf_acquire(slot);
 
 		if (!site) {
-			struct site *made = new_site(ring, key);
+			struct site *made = ring ? new_site(ring, key) : NULL;
 
 			if (!made ||
 			    __atomic_compare_exchange_n(slot, &site, made, false, __ATOMIC_ACQ_REL,
@@ -166,9 +173,9 @@ static inline struct site *find_site(struct gpf_producer *ring, const struct sit
 				return made;
 			free(made);
 		}
-		if (site->format == key->format && site->file == key->file &&
-		    site->line == key->line && site->level == key->level &&
-		    (!key->format || !strcmp(site->text, key->format)))
+		if (site->key.format == key.format && site->key.file == key.file &&
+		    site->key.line == key.line && site->key.level == key.level &&
+		    (!key.format || !strcmp(site->text, key.format)))
 			return site;
 	}
 	return NULL;
@@ -179,9 +186,9 @@ static bool is_wanted(const struct gpf_filter *filter, struct site *site)
 {
 	uint32_t active = filter->active;
 
-	return !(active & GPF_FILTER_LEVEL(site->level)) &&
+	return !(active & GPF_FILTER_LEVEL(site->key.level)) &&
 	       (!(active & GPF_FILTER_PLACE) ||
-		gpf_filter_place(filter, site->file_hash, site->line)) &&
+		gpf_filter_place(filter, site->file_hash, site->key.line)) &&
 	       (!(active & GPF_FILTER_COUNT) ||
 		gpf_filter_count(filter, __atomic_fetch_add(&site->calls, 1, __ATOMIC_RELAXED)));
 }
@@ -258,33 +265,36 @@ __attribute__((format(printf, 3, 0))) static int write_formatted(struct gpf_prod
 	return result;
 }
 
-/* @site is NULL if the table has no room for @key. */
-__attribute__((noinline, format(printf, 4, 0))) static int
-print_slowly(struct gpf_producer *ring, struct site *key, struct site *site, const char *format,
+__attribute__((noinline, format(printf, 5, 0))) static int
+print_slowly(int level, const char *file, unsigned int line, int constant, const char *format,
 	     va_list args)
 {
+	struct key key = { constant ? format : NULL, file, line, level };
+	struct gpf_producer *ring = gpf_acquire(&gpf_host_ring);
 	const struct signature *signature;
-	int saved = errno, result = 0;
+	int saved = errno, result = -1;
+	struct site passing, *site;
 
+	if (!format || (!ring && !(ring = open_ring())))
+		goto out;
+	site = find_site(ring, key);
 	if (!site) {
-		site = key;
-		key->format = NULL;
-		key->file_hash = key->file ? gpf_file_hash(key->file) : 0;
-		key->id = GPF_SITE_INLINE;
-		key->is_scalar = false;
-		key->calls = 0;
+		key.format = NULL;
+		site = &passing;
+		init_site(site, key);
 	}
 	/* While nothing passes the ring stays idle, and nobody else looks for a new filter. */
 	gpf_filter_apply(ring);
+	result = 0;
 	if (!is_wanted(&ring->writer.filter, site))
 		goto out;
 	if (__fpending(stdout))
 		gpf_flush_host();
 
 	signature = &site->signature;
-	if (!site->format) {
-		read_signature(format, &key->signature);
-		signature = &key->signature;
+	if (!key.format) {
+		read_signature(format, &passing.signature);
+		signature = &passing.signature;
 	}
 	errno = saved;
 	if (site->is_scalar)
@@ -305,20 +315,17 @@ int gpuprintf_vprint(int level, const char *file, unsigned int line, int constan
 		     const char *format, va_list args)
 {
 	struct gpf_producer *ring = gpf_acquire(&gpf_host_ring);
-	struct site key, *site;
 
-	if (!format || (!ring && !(ring = open_ring())))
-		return -1;
-	key.format = constant ? format : NULL;
-	key.file = file;
-	key.line = line;
-	key.level = level & 7;
-	site = find_site(ring, &key);
-	if (site && site->is_scalar && gpf_acquire(&ring->ready) && !ring->writer.filter.active &&
-	    !gpf_acquire(&gpf_stdout_is_prompt) && !__fpending(stdout))
-		return gpf_write_scalars(ring, site->id, site->signature.types,
-					 site->signature.nargs, args);
-	return print_slowly(ring, &key, site, format, args);
+	if (constant && ring && gpf_acquire(&ring->ready) && !ring->writer.filter.active &&
+	    !gpf_acquire(&gpf_stdout_is_prompt) && !__fpending(stdout)) {
+		const struct site *site =
+			find_site(NULL, (struct key){ format, file, line, level & 7 });
+
+		if (site && site->is_scalar)
+			return gpf_write_scalars(ring, site->id, site->signature.types,
+						 site->signature.nargs, args);
+	}
+	return print_slowly(level & 7, file, line, constant, format, args);
 }
 
 int gpuprintf_print(int level, const char *file, unsigned int line, int constant,

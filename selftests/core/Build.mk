@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: MIT
 TESTS += $(O)/selftests/core/printer
+BENCHES += $(O)/selftests/core/speed
 TSAN_TESTS += core/order
 
-$(addprefix $(O)/selftests/core/,printer text_test): $(LIB)
+$(addprefix $(O)/selftests/core/,printer speed text_test): $(LIB)
 $(O)/selftests/core/parse_test $(O)/selftests/fuzz/filter_fuzz: $(O)/obj/lib/core/filter.o
 
 $(O)/obj/selftests/core/text_test.o: $(O)/obj/selftests/core/cases.inc

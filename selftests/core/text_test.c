@@ -130,6 +130,25 @@ TEST_F(text, what_a_ring_cannot_carry_is_formatted_first)
 	      L"\u03bb");
 }
 
+TEST_F(text, a_backlog_of_calls_matches_libc)
+{
+	static char expected[sizeof(shown)];
+	char *end = expected;
+
+	/* Runs from one site, of lengths that end at each place among the reader's groups. */
+	for (long i = 0; i < 3000; i++) {
+		if (i % 101 == 100) {
+			PRINT("%s\n", "between");
+			end = stpcpy(end, "between\n");
+		}
+		PRINT("%d %lx %f %c %p %hhd\n", (int)-i, i << 33, 1.0 / i, 'a' + (int)i % 26,
+		      (void *)i, (int)i);
+		end += sprintf(end, "%d %lx %f %c %p %hhd\n", (int)-i, i << 33, 1.0 / i,
+			       'a' + (int)i % 26, (void *)i, (int)i);
+	}
+	EXPECT_EQ(0, strcmp(expected, take()));
+}
+
 TEST_F(text, errno_is_kept)
 {
 	for (int i = 0; i < 100000; i++) {

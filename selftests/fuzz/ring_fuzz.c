@@ -53,6 +53,15 @@ static void print(void)
 	rig_commit(&rig, rig_begin(&rig, &header, format, 1));
 }
 
+/* A run of lone calls, which the reader formats together. */
+static void print_from_table(void)
+{
+	uint32_t site = (uint32_t)number(1);
+
+	for (uint64_t count = number(1) % 80; count; count--)
+		rig_record(&rig, rig_print(&rig, 0, "", 0))->site = site;
+}
+
 static void step(void)
 {
 	uint64_t pos;
@@ -85,7 +94,7 @@ static void step(void)
 		scribble(GPF_DONE_OFFSET(SLOTS), SLOTS * 4ul * GPF_READERS);
 		break;
 	case 8:
-		rig_record(&rig, rig.head - 1)->site = (uint32_t)number(1);
+		print_from_table();
 		break;
 	case 9:
 		rig_flush(&reader, number(1) % GPF_FLUSH_STEP);

@@ -209,6 +209,30 @@ TEST_F(ring, a_corrupt_record_costs_only_itself)
 	EXPECT_EQ(rig.head, rig.map->tail);
 }
 
+TEST_F(ring, lone_calls_from_one_site_keep_their_own_values_and_origins)
+{
+	uint64_t stopped = begin(0, -1);
+
+	/* An inline site is also a good entry for the table. */
+	memcpy((char *)rig.map + GPF_TABLE_OFFSET, site_of(rig_record(&rig, variant->start)), 24);
+	for (int i = 0; i < 300; i++) {
+		struct gpf_record *record = rig_record(&rig, rig_print(&rig, i, "", 0));
+
+		record->site = 0;
+		record->lanes = 1ull << i % 64;
+		memcpy(record + 1, &i, sizeof(i));
+		/* These come early, and must not come again. */
+		if (i == 99)
+			rig_flush(&reader, 0);
+	}
+	EXPECT_TRUE(rig_took_numbers(&reader.lines, 0, 100));
+	rig_record(&rig, variant->start)->type = GPF_RECORD_CALL + 1;
+	rig_commit(&rig, stopped);
+	rig_serve(&reader);
+	EXPECT_TRUE(rig_took_numbers(&reader.lines, 100, 300));
+	EXPECT_EQ(299 + 299 % 64, reader.origin.thread[0]);
+}
+
 TEST_F(ring, another_version_is_reported_and_left_alone)
 {
 	rig.map->info.version++;
