@@ -50,11 +50,11 @@ static size_t read_binary(cl_program handle, cl_device_id device, unsigned char 
 	while (i < count && devices[i] != device)
 		i++;
 	if (wanted && sizes &&
-	    !gpf_cl->clGetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, count * sizeof(*sizes),
-				      sizes, NULL)) {
+	    !CL(clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES, count * sizeof(*sizes), sizes,
+		NULL)) {
 		wanted[i] = data;
-		if (!data || !gpf_cl->clGetProgramInfo(handle, CL_PROGRAM_BINARIES,
-						       count * sizeof(*wanted), wanted, NULL))
+		if (!data || !CL(clGetProgramInfo, handle, CL_PROGRAM_BINARIES,
+				 count * sizeof(*wanted), wanted, NULL))
 			size = sizes[i];
 	}
 	free(sizes);
@@ -87,7 +87,7 @@ static void append_twin(cl_program handle, const struct gpf_cl_twin *twin, size_
 static cl_int get_program_info(cl_program handle, cl_program_info name, size_t size, void *value,
 			       size_t *size_ret)
 {
-	cl_int error = gpf_cl->clGetProgramInfo(handle, name, size, value, size_ret);
+	cl_int error = CL(clGetProgramInfo, handle, name, size, value, size_ret);
 	struct gpf_cl_program *program;
 	cl_device_id *devices;
 	cl_uint count;
@@ -154,9 +154,8 @@ static bool load_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 		if (trailer.state == target->state ||
 		    (target->arch == GPF_CL_ARCH_PTX &&
 		     move_state(&copy, trailer.state, target->state)))
-			twin = gpf_cl->clCreateProgramWithBinary(context, 1, &device, &copy.size,
-								 (const unsigned char **)&copy.data,
-								 NULL, NULL);
+			twin = CL(clCreateProgramWithBinary, context, 1, &device, &copy.size,
+				  (const unsigned char **)&copy.data, NULL, NULL);
 		free(copy.data);
 	}
 	if (twin)
@@ -188,13 +187,13 @@ static cl_program create_with_binary(cl_context context, cl_uint count, const cl
 	cl_program handle;
 
 	if (!originals)
-		return gpf_cl->clCreateProgramWithBinary(context, count, devices, sizes, data,
-							 statuses, error);
+		return CL(clCreateProgramWithBinary, context, count, devices, sizes, data, statuses,
+			  error);
 	for (cl_uint i = 0; i < count; i++)
 		originals[i] = read_trailer(data[i], sizes[i], &trailer) ? trailer.original_size :
 									   sizes[i];
-	handle = gpf_cl->clCreateProgramWithBinary(context, count, devices, originals, data,
-						   statuses, error);
+	handle = CL(clCreateProgramWithBinary, context, count, devices, originals, data, statuses,
+		    error);
 	program = gpf_cl_program_new(handle);
 	for (cl_uint i = 0; program && i < count; i++)
 		if (!load_twin(program, context, devices[i], data[i], sizes[i]) &&
@@ -224,7 +223,7 @@ static bool spirv_prints(const unsigned char *data, size_t size)
 
 static cl_program create_with_il(cl_context context, const void *il, size_t size, cl_int *error)
 {
-	cl_program handle = gpf_cl->clCreateProgramWithIL(context, il, size, error);
+	cl_program handle = CL(clCreateProgramWithIL, context, il, size, error);
 
 	if (handle && spirv_prints(il, size))
 		gpf_cl_not_captured(

@@ -11,30 +11,44 @@
 #include "core/util.h"
 
 #define LAYER "libgpuprintf-opencl.so"
-#define VARIABLE "OPENCL_LAYERS"
 
 typedef int32_t (*get_platforms_fn)(uint32_t room, void *platforms, uint32_t *count);
+
+/* Adds the layer to the list in @variable. Returns what it held, for restore(). */
+static char *add_layer(const char *variable)
+{
+	const char *others = getenv(variable);
+	char *before = others ? strdup(others) : NULL, *list;
+	Dl_info self;
+
+	if ((!before || !strstr(before, LAYER)) && dladdr(LAYER, &self) &&
+	    asprintf(&list, "%s%s%.*sgpuprintf/" LAYER, before ? before : "",
+		     before && *before ? ":" : "", (int)(basename(self.dli_fname) - self.dli_fname),
+		     self.dli_fname) >= 0) {
+		setenv(variable, list, 1);
+		free(list);
+	}
+	return before;
+}
+
+static void restore(const char *variable, char *before)
+{
+	if (before)
+		setenv(variable, before, 1);
+	else
+		unsetenv(variable);
+	free(before);
+}
 
 /* The loader reads its variables at the first call. Children are not meant to inherit ours. */
 static void start_loader(get_platforms_fn get_platforms, uint32_t *count)
 {
-	const char *others = getenv(VARIABLE);
-	char *before = others ? strdup(others) : NULL, *layers = NULL;
-	Dl_info self;
+	char *layers = add_layer("OPENCL_LAYERS");
+	char *drivers = add_layer("OCL_ICD_FILENAMES");
 
-	if ((!before || !strstr(before, LAYER)) && dladdr(LAYER, &self) &&
-	    asprintf(&layers, "%s%s%.*sgpuprintf/" LAYER, before ? before : "",
-		     before && *before ? ":" : "", (int)(basename(self.dli_fname) - self.dli_fname),
-		     self.dli_fname) >= 0) {
-		setenv(VARIABLE, layers, 1);
-		free(layers);
-	}
 	get_platforms(0, NULL, count);
-	if (before)
-		setenv(VARIABLE, before, 1);
-	else
-		unsetenv(VARIABLE);
-	free(before);
+	restore("OCL_ICD_FILENAMES", drivers);
+	restore("OPENCL_LAYERS", layers);
 }
 
 int gpuprintf_opencl_init(void)
@@ -55,7 +69,7 @@ int gpuprintf_opencl_init(void)
 	if (!dlopen(LAYER, RTLD_NOW | RTLD_NOLOAD)) {
 		gpf_warn(
 			"OpenCL did not load " LAYER
-			". Call gpuprintf_opencl_init() before any OpenCL function, and use a loader with layers, such as ocl-icd 2.3");
+			". Call gpuprintf_opencl_init() before any OpenCL function, and use a current ICD loader");
 		return -1;
 	}
 	return 0;

@@ -38,8 +38,8 @@ static cl_int declare_memory(const struct twin *twin, const void *pointers, size
 	all[0] = twin->target->svm;
 	if (size)
 		memcpy(all + 1, pointers, size);
-	error = gpf_cl->clSetKernelExecInfo(twin->kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
-					    size + sizeof(*all), all);
+	error = CL(clSetKernelExecInfo, twin->kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+		   size + sizeof(*all), all);
 	free(all);
 	return error;
 }
@@ -77,16 +77,16 @@ static void make_twins(cl_kernel handle, cl_program program_handle)
 
 	for (struct gpf_cl_twin *from = program ? program->twins : NULL; from; from = from->next)
 		count++;
-	if (!count || gpf_cl->clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size))
+	if (!count || CL(clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size))
 		return;
 	name = calloc(1, size + 1);
 	kernel = name ? new_kernel(handle, program_handle, count) : NULL;
 	if (kernel) {
-		gpf_cl->clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+		CL(clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
 		for (struct gpf_cl_twin *from = program->twins; from; from = from->next) {
 			struct twin *twin = add_twin(kernel, from->device, from->target);
 
-			twin->kernel = gpf_cl->clCreateKernel(from->program, name, &twin->error);
+			twin->kernel = CL(clCreateKernel, from->program, name, &twin->error);
 			if (twin->kernel && twin->target->svm)
 				twin->error = declare_memory(twin, NULL, 0);
 		}
@@ -96,7 +96,7 @@ static void make_twins(cl_kernel handle, cl_program program_handle)
 
 static cl_kernel create_kernel(cl_program program, const char *name, cl_int *error)
 {
-	cl_kernel handle = gpf_cl->clCreateKernel(program, name, error);
+	cl_kernel handle = CL(clCreateKernel, program, name, error);
 
 	if (handle)
 		make_twins(handle, program);
@@ -107,7 +107,7 @@ static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *handle
 			     cl_uint *count_ret)
 {
 	cl_uint count = 0;
-	cl_int error = gpf_cl->clCreateKernelsInProgram(program, room, handles, &count);
+	cl_int error = CL(clCreateKernelsInProgram, program, room, handles, &count);
 
 	if (error)
 		return error;
@@ -120,7 +120,7 @@ static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *handle
 
 static cl_kernel clone_kernel(cl_kernel source, cl_int *error)
 {
-	cl_kernel handle = gpf_cl->clCloneKernel(source, error);
+	cl_kernel handle = CL(clCloneKernel, source, error);
 	struct kernel *original = handle ? gpf_cl_find(&kernels, source) : NULL;
 	struct kernel *kernel =
 		original ? new_kernel(handle, original->program, original->ntwins) : NULL;
@@ -132,7 +132,7 @@ static cl_kernel clone_kernel(cl_kernel source, cl_int *error)
 
 		twin->error = from->error;
 		if (!twin->error)
-			twin->kernel = gpf_cl->clCloneKernel(from->kernel, &twin->error);
+			twin->kernel = CL(clCloneKernel, from->kernel, &twin->error);
 	}
 	return handle;
 }
@@ -140,7 +140,7 @@ static cl_kernel clone_kernel(cl_kernel source, cl_int *error)
 static cl_int retain_kernel(cl_kernel handle)
 {
 	gpf_cl_hold(&kernels, handle);
-	return gpf_cl->clRetainKernel(handle);
+	return CL(clRetainKernel, handle);
 }
 
 static cl_int release_kernel(cl_kernel handle)
@@ -149,41 +149,41 @@ static cl_int release_kernel(cl_kernel handle)
 
 	for_each_twin(twin, kernel) {
 		if (twin->kernel)
-			gpf_cl->clReleaseKernel(twin->kernel);
+			CL(clReleaseKernel, twin->kernel);
 		gpf_cl_target_put(twin->target);
 	}
 	if (kernel)
 		gpf_cl_program_put(kernel->program);
 	free(kernel);
-	return gpf_cl->clReleaseKernel(handle);
+	return CL(clReleaseKernel, handle);
 }
 
 static cl_int set_arg(cl_kernel handle, cl_uint index, size_t size, const void *value)
 {
-	cl_int error = gpf_cl->clSetKernelArg(handle, index, size, value);
+	cl_int error = CL(clSetKernelArg, handle, index, size, value);
 	struct kernel *kernel = error ? NULL : gpf_cl_find(&kernels, handle);
 
 	for_each_twin(twin, kernel)
 		if (!twin->error)
-			twin->error = gpf_cl->clSetKernelArg(twin->kernel, index, size, value);
+			twin->error = CL(clSetKernelArg, twin->kernel, index, size, value);
 	return error;
 }
 
 static cl_int set_svm_arg(cl_kernel handle, cl_uint index, const void *value)
 {
-	cl_int error = gpf_cl->clSetKernelArgSVMPointer(handle, index, value);
+	cl_int error = CL(clSetKernelArgSVMPointer, handle, index, value);
 	struct kernel *kernel = error ? NULL : gpf_cl_find(&kernels, handle);
 
 	for_each_twin(twin, kernel)
 		if (!twin->error)
-			twin->error = gpf_cl->clSetKernelArgSVMPointer(twin->kernel, index, value);
+			twin->error = CL(clSetKernelArgSVMPointer, twin->kernel, index, value);
 	return error;
 }
 
 static cl_int set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,
 			    const void *value)
 {
-	cl_int error = gpf_cl->clSetKernelExecInfo(handle, name, size, value);
+	cl_int error = CL(clSetKernelExecInfo, handle, name, size, value);
 	struct kernel *kernel = error ? NULL : gpf_cl_find(&kernels, handle);
 
 	for_each_twin(twin, kernel) {
@@ -192,7 +192,7 @@ static cl_int set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t s
 		if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS && twin->target->svm)
 			twin->error = declare_memory(twin, value, size);
 		else
-			twin->error = gpf_cl->clSetKernelExecInfo(twin->kernel, name, size, value);
+			twin->error = CL(clSetKernelExecInfo, twin->kernel, name, size, value);
 	}
 	return error;
 }
@@ -203,15 +203,15 @@ static struct twin *twin_for(cl_kernel handle, cl_command_queue queue)
 	struct kernel *kernel = gpf_cl_find(&kernels, handle);
 	cl_device_id device;
 
-	if (!kernel || gpf_cl->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id),
-						     &device, NULL))
+	if (!kernel ||
+	    CL(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL))
 		return NULL;
 	do {
 		for_each_twin(twin, kernel)
 			if (twin->device == device)
 				return twin;
-	} while (!gpf_cl->clGetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id),
-					  &device, NULL) &&
+	} while (!CL(clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id),
+		     &device, NULL) &&
 		 device);
 	return NULL;
 }
@@ -227,18 +227,18 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel handle, cl_uint di
 
 	launch = twin && !twin_error ? gpf_cl_launch_begin(twin->target, queue) : NULL;
 	if (launch) {
-		twin_error = gpf_cl->clEnqueueNDRangeKernel(queue, twin->kernel, dimensions, offset,
-							    global, local, nwaits, waits, &event);
+		twin_error = CL(clEnqueueNDRangeKernel, queue, twin->kernel, dimensions, offset,
+				global, local, nwaits, waits, &event);
 		if (event && event_ret) {
-			gpf_cl->clRetainEvent(event);
+			CL(clRetainEvent, event);
 			*event_ret = event;
 		}
 		gpf_cl_launch_end(twin->target, launch, event);
 		if (!twin_error)
 			return CL_SUCCESS;
 	}
-	error = gpf_cl->clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local,
-					       nwaits, waits, event_ret);
+	error = CL(clEnqueueNDRangeKernel, queue, handle, dimensions, offset, global, local, nwaits,
+		   waits, event_ret);
 	if (twin_error && !error)
 		gpf_cl_not_captured(
 			"a kernel does not launch with capture (error %d). Use smaller work-groups, and set its arguments with clSetKernelArg()",
@@ -252,12 +252,55 @@ static cl_int enqueue_task(cl_command_queue queue, cl_kernel handle, cl_uint nwa
 	const size_t one = 1;
 
 	if (!gpf_cl_find(&kernels, handle))
-		return gpf_cl->clEnqueueTask(queue, handle, nwaits, waits, event);
+		return CL(clEnqueueTask, queue, handle, nwaits, waits, event);
 	return enqueue_range(queue, handle, 1, NULL, &one, &one, nwaits, waits, event);
+}
+
+/* The leading parameters are the same in every revision of cl_khr_command_buffer. */
+typedef cl_int (*record_fn)(void *buffer, cl_command_queue queue, const void *properties,
+			    cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+			    const size_t *global, const size_t *local, cl_uint nwaits,
+			    const void *waits, void *point, void *command);
+
+#define RECORD_RANGE "clCommandNDRangeKernelKHR"
+
+/* A command buffer is launched past the layer, so it gets the original. */
+static cl_int record_range(void *buffer, cl_command_queue queue, const void *properties,
+			   cl_kernel handle, cl_uint dimensions, const size_t *offset,
+			   const size_t *global, const size_t *local, cl_uint nwaits,
+			   const void *waits, void *point, void *command)
+{
+	cl_platform_id platform = NULL;
+	cl_device_id *devices = NULL;
+	cl_program program;
+	record_fn record;
+
+	if (!CL(clGetKernelInfo, handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL) &&
+	    gpf_cl_program_devices(program, &devices))
+		CL(clGetDeviceInfo, devices[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
+		   &platform, NULL);
+	free(devices);
+	record = platform ? CL(clGetExtensionFunctionAddressForPlatform, platform, RECORD_RANGE) :
+			    NULL;
+	if (!record)
+		return CL_INVALID_KERNEL;
+	if (gpf_cl_find(&kernels, handle))
+		gpf_cl_not_captured(
+			"a kernel is in a command buffer. Launch it with clEnqueueNDRangeKernel()");
+	return record(buffer, queue, properties, handle, dimensions, offset, global, local, nwaits,
+		      waits, point, command);
+}
+
+static void *get_function(cl_platform_id platform, const char *name)
+{
+	void *function = CL(clGetExtensionFunctionAddressForPlatform, platform, name);
+
+	return function && !strcmp(name, RECORD_RANGE) ? record_range : function;
 }
 
 void gpf_cl_hook_kernels(cl_icd_dispatch *table)
 {
+	table->clGetExtensionFunctionAddressForPlatform = get_function;
 	table->clCreateKernel = create_kernel;
 	table->clCreateKernelsInProgram = create_kernels;
 	table->clCloneKernel = clone_kernel;

@@ -33,11 +33,11 @@ static bool is_busy(const struct gpf_cl_target *target)
 static void free_launch(struct gpf_cl_target *target, struct gpf_cl_launch *launch)
 {
 	if (launch->drained) {
-		gpf_cl->clSetUserEventStatus(launch->drained, CL_COMPLETE);
-		gpf_cl->clReleaseEvent(launch->drained);
+		CL(clSetUserEventStatus, launch->drained, CL_COMPLETE);
+		CL(clReleaseEvent, launch->drained);
 	}
 	if (launch->event)
-		gpf_cl->clReleaseEvent(launch->event);
+		CL(clReleaseEvent, launch->event);
 	free(launch);
 	add_busy(target, -1);
 }
@@ -48,17 +48,17 @@ static void wait_for_drain(struct gpf_cl_target *target, struct gpf_cl_launch *l
 	struct gpf_cl_launch *before;
 	cl_event drained = NULL;
 
-	launch->drained = gpf_cl->clCreateUserEvent(target->context, NULL);
+	launch->drained = CL(clCreateUserEvent, target->context, NULL);
 	pthread_mutex_lock(&target->lock);
 	TAILQ_FOREACH_REVERSE(before, &target->launches, gpf_cl_launches, link)
 		if (before->ordered == launch->ordered)
 			break;
-	if (before && before->drained && !gpf_cl->clRetainEvent(before->drained))
+	if (before && before->drained && !CL(clRetainEvent, before->drained))
 		drained = before->drained;
 	pthread_mutex_unlock(&target->lock);
 	if (drained) {
-		gpf_cl->clEnqueueBarrierWithWaitList(launch->ordered, 1, &drained, NULL);
-		gpf_cl->clReleaseEvent(drained);
+		CL(clEnqueueBarrierWithWaitList, launch->ordered, 1, &drained, NULL);
+		CL(clReleaseEvent, drained);
 	}
 }
 
@@ -72,8 +72,8 @@ struct gpf_cl_launch *gpf_cl_launch_begin(struct gpf_cl_target *target, cl_comma
 	launch = calloc(1, sizeof(*launch));
 	if (!launch)
 		return NULL;
-	gpf_cl->clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof(properties), &properties,
-				      NULL);
+	CL(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof(properties), &properties,
+	   NULL);
 	if (!(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
 		launch->ordered = queue;
 	if (launch->ordered && target->memory == GPF_CL_COPIED)
@@ -111,8 +111,8 @@ static unsigned int find_ended(struct gpf_cl_target *target, bool *failed)
 
 		if (stuck && launch->ordered == stuck)
 			continue;
-		gpf_cl->clGetEventInfo(launch->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-				       sizeof(status), &status, NULL);
+		CL(clGetEventInfo, launch->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status),
+		   &status, NULL);
 		launch->ended = status <= CL_COMPLETE;
 		if (!launch->ended)
 			stuck = launch->ordered;

@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* The entry points that the ICD loader looks for, and the tables of handles. */
+/* The tables of handles, and answers to queries. */
 #include <pthread.h>
 #include <search.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl/clock.h"
 #include "opencl/layer.h"
 
 /* Programs key their caches of binaries on the driver's version. */
 #define DRIVER_SUFFIX " gpuprintf " GPF_VERSION
 
-const cl_icd_dispatch *gpf_cl;
 static pthread_mutex_t tables_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int compare(const void *a, const void *b)
@@ -79,7 +76,8 @@ void *gpf_cl_put(void **table, const void *handle)
 	return object;
 }
 
-static cl_int answer(const void *data, size_t length, size_t size, void *value, size_t *size_ret)
+cl_int gpf_cl_answer_bytes(const void *data, size_t length, size_t size, void *value,
+			   size_t *size_ret)
 {
 	if (value && size < length)
 		return CL_INVALID_VALUE;
@@ -92,7 +90,7 @@ static cl_int answer(const void *data, size_t length, size_t size, void *value, 
 
 cl_int gpf_cl_answer(const char *text, size_t size, void *value, size_t *size_ret)
 {
-	return answer(text, strlen(text) + 1, size, value, size_ret);
+	return gpf_cl_answer_bytes(text, strlen(text) + 1, size, value, size_ret);
 }
 
 static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
@@ -100,45 +98,17 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
 {
 	char version[256] = "";
 
-	if (name != CL_DRIVER_VERSION ||
-	    gpf_cl->clGetDeviceInfo(device, name, sizeof(version) - sizeof(DRIVER_SUFFIX), version,
-				    NULL))
-		return gpf_cl->clGetDeviceInfo(device, name, size, value, size_ret);
+	if (name != CL_DRIVER_VERSION || CL(clGetDeviceInfo, device, name,
+					    sizeof(version) - sizeof(DRIVER_SUFFIX), version, NULL))
+		return CL(clGetDeviceInfo, device, name, size, value, size_ret);
 	memcpy(version + strlen(version), DRIVER_SUFFIX, sizeof(DRIVER_SUFFIX));
 	/* A buffer that was large enough must stay so. */
 	if (value && size <= strlen(version))
-		return gpf_cl->clGetDeviceInfo(device, name, size, value, size_ret);
+		return CL(clGetDeviceInfo, device, name, size, value, size_ret);
 	return gpf_cl_answer(version, size, value, size_ret);
 }
 
-cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_ret)
+void gpf_cl_hook_devices(cl_icd_dispatch *table)
 {
-	const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-
-	if (name == CL_LAYER_API_VERSION)
-		return answer(&version, sizeof(version), size, value, size_ret);
-	if (name == CL_LAYER_NAME)
-		return gpf_cl_answer("gpuprintf", size, value, size_ret);
-	return CL_INVALID_VALUE;
-}
-
-cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *below, cl_uint *entries_ret,
-		   const cl_icd_dispatch **table_ret)
-{
-	/* Calls that are NULL here pass through. */
-	static cl_icd_dispatch table;
-
-	if (gpf_cl || entries <= offsetof(cl_icd_dispatch, clCloneKernel) / sizeof(void *))
-		return CL_INVALID_VALUE;
-	gpf_cl = below;
-	gpf_cl_clock_start();
-	table.clGetDeviceInfo = get_device_info;
-	gpf_cl_hook_contexts(&table);
-	gpf_cl_hook_programs(&table);
-	gpf_cl_hook_binaries(&table);
-	gpf_cl_hook_kernels(&table);
-	gpf_cl_hook_waits(&table);
-	*entries_ret = sizeof(table) / sizeof(void *);
-	*table_ret = &table;
-	return CL_SUCCESS;
+	table->clGetDeviceInfo = get_device_info;
 }

@@ -13,14 +13,18 @@
 #include <stdint.h>
 
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <CL/cl_layer.h>
 
 #include "core/util.h"
 
-/* The layer below, or the driver. */
-extern const cl_icd_dispatch *gpf_cl;
+/* The functions of the layer below, or of the driver that made @object. */
+const cl_icd_dispatch *gpf_cl_below(const void *object);
+/* Calls one of them. @object is evaluated twice. */
+#define CL(name, object, ...) gpf_cl_below(object)->name(object, ##__VA_ARGS__)
 
 /* Each file puts its own functions in the table. */
+void gpf_cl_hook_devices(cl_icd_dispatch *table);
 void gpf_cl_hook_programs(cl_icd_dispatch *table);
 void gpf_cl_hook_binaries(cl_icd_dispatch *table);
 void gpf_cl_hook_kernels(cl_icd_dispatch *table);
@@ -36,7 +40,9 @@ void gpf_cl_hook_contexts(cl_icd_dispatch *table);
 			gpf_warn("OpenCL printf is not captured: " format, ##__VA_ARGS__); \
 	} while (0)
 
-/* Answers a clGet*Info() call with @text. */
+/* These answer a clGet*Info() call. */
+cl_int gpf_cl_answer_bytes(const void *data, size_t length, size_t size, void *value,
+			   size_t *size_ret);
 cl_int gpf_cl_answer(const char *text, size_t size, void *value, size_t *size_ret);
 
 /*

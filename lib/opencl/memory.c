@@ -25,7 +25,7 @@ static cl_int copy(struct gpf_cl_relay *relay, void *to, const void *from, size_
 {
 	if (!size)
 		return CL_SUCCESS;
-	return gpf_cl->clEnqueueSVMMemcpy(relay->queue, CL_TRUE, to, from, size, 0, NULL, NULL);
+	return CL(clEnqueueSVMMemcpy, relay->queue, CL_TRUE, to, from, size, 0, NULL, NULL);
 }
 
 static uint8_t *device_ring(const struct gpf_cl_relay *relay)
@@ -79,7 +79,7 @@ void gpf_cl_relay_set_filter(struct gpf_cl_relay *relay, const struct gpf_filter
 /* The run that took least time tells best when the device read its clock. */
 static cl_int run_probe(struct gpf_cl_relay *relay, cl_kernel kernel, struct gpf_writer *writer)
 {
-	cl_int error = gpf_cl->clSetKernelArg(kernel, 0, sizeof(cl_mem), &relay->buffer);
+	cl_int error = CL(clSetKernelArg, kernel, 0, sizeof(cl_mem), &relay->buffer);
 	const volatile uint64_t *out = (uint64_t *)relay->ring;
 	uint64_t shortest = UINT64_MAX;
 	const size_t one = 1;
@@ -87,10 +87,10 @@ static cl_int run_probe(struct gpf_cl_relay *relay, cl_kernel kernel, struct gpf
 	for (int i = 0; !error && i < PROBE_RUNS; i++) {
 		uint64_t before = gpf_now(CLOCK_REALTIME), span;
 
-		error = gpf_cl->clEnqueueNDRangeKernel(relay->queue, kernel, 1, NULL, &one, &one, 0,
-						       NULL, NULL);
+		error = CL(clEnqueueNDRangeKernel, relay->queue, kernel, 1, NULL, &one, &one, 0,
+			   NULL, NULL);
 		if (!error)
-			error = gpf_cl->clFinish(relay->queue);
+			error = CL(clFinish, relay->queue);
 		span = gpf_now(CLOCK_REALTIME) - before;
 		if (span < shortest) {
 			shortest = span;
@@ -112,19 +112,19 @@ static cl_int probe(struct gpf_cl_relay *relay, struct gpf_writer *writer)
 	cl_program program;
 	cl_int error;
 
-	program = gpf_cl->clCreateProgramWithSource(target->context, 1, (const char **)&source,
-						    NULL, &error);
+	program = CL(clCreateProgramWithSource, target->context, 1, (const char **)&source, NULL,
+		     &error);
 	free(source);
 	if (!program)
 		return error;
-	error = gpf_cl->clBuildProgram(program, 1, &target->device, "-w", NULL, NULL);
+	error = CL(clBuildProgram, program, 1, &target->device, "-w", NULL, NULL);
 	if (!error)
-		kernel = gpf_cl->clCreateKernel(program, "probe", &error);
+		kernel = CL(clCreateKernel, program, "probe", &error);
 	if (kernel) {
 		error = run_probe(relay, kernel, writer);
-		gpf_cl->clReleaseKernel(kernel);
+		CL(clReleaseKernel, kernel);
 	}
-	gpf_cl->clReleaseProgram(program);
+	CL(clReleaseProgram, program);
 	return error;
 }
 
@@ -133,7 +133,7 @@ static cl_int open_mapped(struct gpf_cl_relay *relay, struct gpf_writer *writer,
 			  cl_platform_id platform)
 {
 	create_buffer_fn create =
-		gpf_cl->clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV");
+		CL(clGetExtensionFunctionAddressForPlatform, platform, "clCreateBufferNV");
 	struct gpf_cl_target *target = relay->target;
 	size_t size = GPF_DONE_OFFSET(relay->slots);
 	cl_int error = CL_INVALID_OPERATION;
@@ -143,16 +143,15 @@ static cl_int open_mapped(struct gpf_cl_relay *relay, struct gpf_writer *writer,
 		relay->buffer = create(target->context, CL_MEM_READ_WRITE, MEM_LOCATION_HOST_NV,
 				       size, NULL, &error);
 	if (relay->buffer)
-		relay->ring = gpf_cl->clEnqueueMapBuffer(relay->queue, relay->buffer, CL_TRUE,
-							 CL_MAP_READ | CL_MAP_WRITE, 0, size, 0,
-							 NULL, NULL, &error);
+		relay->ring = CL(clEnqueueMapBuffer, relay->queue, relay->buffer, CL_TRUE,
+				 CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &error);
 	if (!relay->ring)
 		return error;
 	memset(relay->ring, 0, GPF_DATA_OFFSET(relay->slots));
 
 	/* The relay drops when the real reader is silent, so kernels need not time it. */
-	gpf_cl->clGetDeviceInfo(target->device, CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, sizeof(watchdog),
-				&watchdog, NULL);
+	CL(clGetDeviceInfo, target->device, CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, sizeof(watchdog),
+	   &watchdog, NULL);
 	writer->patience = watchdog ? WATCHDOG_PATIENCE_NS : UINT64_MAX;
 	writer->flags |= GPF_WRITER_WATCHDOG;
 	if (target->arch == GPF_CL_ARCH_CPU)
@@ -182,11 +181,11 @@ cl_int gpf_cl_relay_open(struct gpf_cl_target *target, cl_platform_id platform)
 	target->relay = relay;
 	relay->target = target;
 	relay->slots = gpf_ring_map(target->ring)->info.slots;
-	relay->queue = gpf_cl->clCreateCommandQueue(target->context, target->device, 0, &error);
+	relay->queue = CL(clCreateCommandQueue, target->context, target->device, 0, &error);
 	if (!relay->queue)
 		return error;
-	relay->writer = gpf_cl->clSVMAlloc(target->context, CL_MEM_READ_WRITE,
-					   size + (mapped ? 0 : GPF_DONE_OFFSET(relay->slots)), 0);
+	relay->writer = CL(clSVMAlloc, target->context, CL_MEM_READ_WRITE,
+			   size + (mapped ? 0 : GPF_DONE_OFFSET(relay->slots)), 0);
 	relay->whole = malloc((size_t)GPF_MAX_RECORD_SLOTS(relay->slots) * GPF_SLOT_SIZE);
 	writer = calloc(1, size);
 	error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
@@ -210,15 +209,15 @@ void gpf_cl_relay_close(struct gpf_cl_relay *relay)
 		free(relay->ring);
 	} else {
 		if (relay->ring)
-			gpf_cl->clEnqueueUnmapMemObject(relay->queue, relay->buffer, relay->ring, 0,
-							NULL, NULL);
-		gpf_cl->clFinish(relay->queue);
-		gpf_cl->clReleaseMemObject(relay->buffer);
+			CL(clEnqueueUnmapMemObject, relay->queue, relay->buffer, relay->ring, 0,
+			   NULL, NULL);
+		CL(clFinish, relay->queue);
+		CL(clReleaseMemObject, relay->buffer);
 	}
 	if (relay->writer)
-		gpf_cl->clSVMFree(relay->target->context, relay->writer);
+		CL(clSVMFree, relay->target->context, relay->writer);
 	if (relay->queue)
-		gpf_cl->clReleaseCommandQueue(relay->queue);
+		CL(clReleaseCommandQueue, relay->queue);
 	free(relay->whole);
 	free(relay);
 }

@@ -11,10 +11,14 @@ function put(name,    path, line, part) {
 		path = "uapi/" name
 	close(path)
 	while ((getline line < path) > 0) {
-		if (line ~ /^#include <gpuprintf/ && split(line, part, /[<>]/))
+		if (line ~ /^#include <gpuprintf/ && split(line, part, /[<>]/)) {
 			put(part[2])
-		else
-			print line
+			continue
+		}
+		# Before OpenCL C 3.0, NVIDIA refuses variadic macros unless they name the rest.
+		gsub(/\.\.\.\)/, "gpf_rest...)", line)
+		gsub(/__VA_ARGS__/, "gpf_rest", line)
+		print line
 	}
 }
 

@@ -55,7 +55,7 @@ void gpf_cl_twin_add(struct gpf_cl_program *program, cl_device_id device, cl_pro
 	struct gpf_cl_twin *twin = malloc(sizeof(*twin));
 
 	if (!twin) {
-		gpf_cl->clReleaseProgram(handle);
+		CL(clReleaseProgram, handle);
 		gpf_cl_target_put(target);
 		return;
 	}
@@ -72,7 +72,7 @@ static void remove_twin(struct gpf_cl_program *program, struct gpf_cl_twin *twin
 	while (*link != twin)
 		link = &(*link)->next;
 	*link = twin->next;
-	gpf_cl->clReleaseProgram(twin->program);
+	CL(clReleaseProgram, twin->program);
 	gpf_cl_target_put(twin->target);
 	free(twin);
 }
@@ -98,9 +98,9 @@ cl_uint gpf_cl_program_devices(cl_program handle, cl_device_id **devices)
 {
 	size_t size = 0;
 
-	gpf_cl->clGetProgramInfo(handle, CL_PROGRAM_DEVICES, 0, NULL, &size);
+	CL(clGetProgramInfo, handle, CL_PROGRAM_DEVICES, 0, NULL, &size);
 	*devices = size ? malloc(size) : NULL;
-	if (!*devices || gpf_cl->clGetProgramInfo(handle, CL_PROGRAM_DEVICES, size, *devices, NULL))
+	if (!*devices || CL(clGetProgramInfo, handle, CL_PROGRAM_DEVICES, size, *devices, NULL))
 		return 0;
 	return (cl_uint)(size / sizeof(cl_device_id));
 }
@@ -119,10 +119,10 @@ static void explain_failure(cl_program twin, cl_device_id device, cl_int error)
 	size_t size = 0;
 
 	if (twin)
-		gpf_cl->clGetProgramBuildInfo(twin, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+		CL(clGetProgramBuildInfo, twin, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
 	log = calloc(1, size + 1);
 	if (log && size) {
-		gpf_cl->clGetProgramBuildInfo(twin, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+		CL(clGetProgramBuildInfo, twin, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
 		line = strcasestr(log, "error");
 		while (line && line > log && line[-1] != '\n')
 			line--;
@@ -130,7 +130,7 @@ static void explain_failure(cl_program twin, cl_device_id device, cl_int error)
 	if (!line)
 		line = "no log";
 	gpf_cl_not_captured(
-		"a program does not build with printf as a macro (error %d, %.*s). Do not declare printf, and pass it at most 64 numbers, vectors or pointers",
+		"a program does not build with printf as a macro (error %d, %.*s). Use printf only in calls, with at most 64 arguments, and put any braces in them in parentheses",
 		error, (int)strcspn(line, "\n"), line);
 	free(log);
 }
@@ -142,11 +142,10 @@ static cl_int run_build(cl_program handle, const struct build *build)
 	void *data = build->notify ? NULL : build->data;
 
 	if (!headers)
-		return gpf_cl->clBuildProgram(handle, build->ndevices, build->devices,
-					      build->options, NULL, data);
-	return gpf_cl->clCompileProgram(handle, build->ndevices, build->devices, build->options,
-					headers->count, headers->programs, headers->names, NULL,
-					data);
+		return CL(clBuildProgram, handle, build->ndevices, build->devices, build->options,
+			  NULL, data);
+	return CL(clCompileProgram, handle, build->ndevices, build->devices, build->options,
+		  headers->count, headers->programs, headers->names, NULL, data);
 }
 
 static cl_int build_for(cl_program twin, cl_device_id device, const struct build *build,
@@ -167,16 +166,16 @@ static void build_twin(struct gpf_cl_program *program, cl_device_id device,
 	cl_context context;
 	char *text, *quiet;
 
-	if (gpf_cl->clGetProgramInfo((cl_program)program->object.handle, CL_PROGRAM_CONTEXT,
-				     sizeof(cl_context), &context, NULL))
+	if (CL(clGetProgramInfo, (cl_program)program->object.handle, CL_PROGRAM_CONTEXT,
+	       sizeof(cl_context), &context, NULL))
 		return;
 	target = gpf_cl_target_get(context, device);
 	if (!target)
 		return;
 	text = gpf_cl_twin_source(source, options, target->arch, target->state);
 	if (text)
-		twin = gpf_cl->clCreateProgramWithSource(context, 1, (const char **)&text, NULL,
-							 &error);
+		twin = CL(clCreateProgramWithSource, context, 1, (const char **)&text, NULL,
+			  &error);
 	free(text);
 	/* The original has given the warnings, and has passed -Werror. */
 	if (twin && asprintf(&quiet, "%s -w", options) >= 0) {
@@ -189,7 +188,7 @@ static void build_twin(struct gpf_cl_program *program, cl_device_id device,
 	}
 	explain_failure(twin, device, error);
 	if (twin)
-		gpf_cl->clReleaseProgram(twin);
+		CL(clReleaseProgram, twin);
 	gpf_cl_target_put(target);
 }
 
@@ -256,7 +255,7 @@ static cl_int build_program(cl_program handle, cl_uint ndevices, const cl_device
 	struct gpf_cl_program *program = gpf_cl_program_find(handle);
 
 	if (!program)
-		return gpf_cl->clBuildProgram(handle, ndevices, devices, options, notify, data);
+		return CL(clBuildProgram, handle, ndevices, devices, options, notify, data);
 	return build_both(program, &build);
 }
 
@@ -269,8 +268,8 @@ static cl_int compile_program(cl_program handle, cl_uint ndevices, const cl_devi
 	struct gpf_cl_program *program = gpf_cl_program_find(handle);
 
 	if (!program || (nheaders && (!sources || !names)))
-		return gpf_cl->clCompileProgram(handle, ndevices, devices, options, nheaders,
-						sources, names, notify, data);
+		return CL(clCompileProgram, handle, ndevices, devices, options, nheaders, sources,
+			  names, notify, data);
 	return build_both(program, &build);
 }
 
@@ -290,14 +289,14 @@ static void link_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 			target = twin->target;
 	}
 	if (target) {
-		linked = gpf_cl->clLinkProgram(context, 1, &device, options, ninputs, twins, NULL,
-					       NULL, &error);
+		linked = CL(clLinkProgram, context, 1, &device, options, ninputs, twins, NULL, NULL,
+			    &error);
 		if (!error) {
 			gpf_cl_twin_add(program, device, linked, gpf_cl_target_hold(target));
 		} else {
 			explain_failure(linked, device, error);
 			if (linked)
-				gpf_cl->clReleaseProgram(linked);
+				CL(clReleaseProgram, linked);
 		}
 	}
 	free(twins);
@@ -314,8 +313,8 @@ static cl_program link_program(cl_context context, cl_uint ndevices, const cl_de
 	cl_uint count;
 	cl_int error;
 
-	handle = gpf_cl->clLinkProgram(context, ndevices, devices, options, ninputs, inputs, NULL,
-				       notify ? NULL : data, &error);
+	handle = CL(clLinkProgram, context, ndevices, devices, options, ninputs, inputs, NULL,
+		    notify ? NULL : data, &error);
 	program = error ? NULL : gpf_cl_program_new(handle);
 	count = program ? gpf_cl_program_devices(handle, &all) : 0;
 	for (cl_uint i = 0; i < count; i++)
@@ -332,8 +331,7 @@ static cl_program link_program(cl_context context, cl_uint ndevices, const cl_de
 static cl_program create_with_source(cl_context context, cl_uint count, const char **strings,
 				     const size_t *lengths, cl_int *error)
 {
-	cl_program handle =
-		gpf_cl->clCreateProgramWithSource(context, count, strings, lengths, error);
+	cl_program handle = CL(clCreateProgramWithSource, context, count, strings, lengths, error);
 	struct gpf_cl_program *program = gpf_cl_program_new(handle);
 
 	if (program)
@@ -348,21 +346,21 @@ static cl_int get_build_info(cl_program handle, cl_device_id device, cl_program_
 	size_t unused;
 
 	if (name == CL_PROGRAM_BUILD_OPTIONS && program && program->options &&
-	    !gpf_cl->clGetProgramBuildInfo(handle, device, name, 0, NULL, &unused))
+	    !CL(clGetProgramBuildInfo, handle, device, name, 0, NULL, &unused))
 		return gpf_cl_answer(program->options, size, value, size_ret);
-	return gpf_cl->clGetProgramBuildInfo(handle, device, name, size, value, size_ret);
+	return CL(clGetProgramBuildInfo, handle, device, name, size, value, size_ret);
 }
 
 static cl_int retain_program(cl_program handle)
 {
 	gpf_cl_program_hold(handle);
-	return gpf_cl->clRetainProgram(handle);
+	return CL(clRetainProgram, handle);
 }
 
 static cl_int release_program(cl_program handle)
 {
 	gpf_cl_program_put(handle);
-	return gpf_cl->clReleaseProgram(handle);
+	return CL(clReleaseProgram, handle);
 }
 
 void gpf_cl_hook_programs(cl_icd_dispatch *table)

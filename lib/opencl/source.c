@@ -39,10 +39,10 @@ char *gpf_cl_source(cl_program program)
 	size_t size = 0;
 	char *source;
 
-	if (gpf_cl->clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size) || size <= 1)
+	if (CL(clGetProgramInfo, program, CL_PROGRAM_SOURCE, 0, NULL, &size) || size <= 1)
 		return NULL;
 	source = calloc(1, size + 1);
-	if (source && gpf_cl->clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL)) {
+	if (source && CL(clGetProgramInfo, program, CL_PROGRAM_SOURCE, size, source, NULL)) {
 		free(source);
 		return NULL;
 	}

@@ -21,7 +21,7 @@ static pthread_mutex_t opening_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool forked;
 
 #define DEVICE_INFO(device, name, value) \
-	gpf_cl->clGetDeviceInfo(device, name, sizeof(value), &(value), NULL)
+	CL(clGetDeviceInfo, device, name, sizeof(value), &(value), NULL)
 
 static bool has_extension(cl_device_id device, const char *name)
 {
@@ -29,10 +29,9 @@ static bool has_extension(cl_device_id device, const char *name)
 	char *names;
 	bool found;
 
-	gpf_cl->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+	CL(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
 	names = calloc(1, size + 1);
-	found = names &&
-		!gpf_cl->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, size, names, NULL) &&
+	found = names && !CL(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS, size, names, NULL) &&
 		strstr(names, name);
 	free(names);
 	return found;
@@ -45,7 +44,7 @@ static enum gpf_cl_arch arch_of(cl_platform_id platform, cl_device_id device)
 	cl_uint generation = 0;
 	char name[64] = "";
 
-	gpf_cl->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof(name), name, NULL);
+	CL(clGetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof(name), name, NULL);
 	DEVICE_INFO(device, CL_DEVICE_TYPE, type);
 	DEVICE_INFO(device, CL_DEVICE_EXECUTION_CAPABILITIES, runs);
 	/* A remote CPU cannot run the host's functions. */
@@ -121,7 +120,7 @@ static int gpu_number(cl_platform_id platform, cl_device_id device)
 	cl_device_id gpus[64];
 	cl_uint count = 0;
 
-	gpf_cl->clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 64, gpus, &count);
+	CL(clGetDeviceIDs, platform, CL_DEVICE_TYPE_GPU, 64, gpus, &count);
 	for (cl_uint i = 0; i < count && i < 64; i++)
 		if (gpus[i] == device)
 			return (int)i;
@@ -223,8 +222,7 @@ struct gpf_cl_target *gpf_cl_target_get(cl_context context, cl_device_id device)
 
 	if (gpf_cl_forked())
 		return NULL;
-	gpf_cl->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
-				NULL);
+	CL(clGetDeviceInfo, device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
 	DEVICE_INFO(device, CL_DEVICE_NAME, name);
 	lacks = classify(&wanted, platform);
 	if (lacks) {
@@ -289,7 +287,7 @@ static cl_int release_context(cl_context context)
 		target->abandoned |= target->context == context;
 		pthread_mutex_unlock(&targets_lock);
 	}
-	return gpf_cl->clReleaseContext(context);
+	return CL(clReleaseContext, context);
 }
 
 void gpf_cl_hook_contexts(cl_icd_dispatch *table)

@@ -14,13 +14,13 @@ struct callback {
 #define UNWRAP(...) __VA_ARGS__
 
 /* A command that waits if @blocking. @rest are its parameters between that and the wait list. */
-#define BLOCKING_COMMAND(name, rest, arguments)                                                 \
-	static cl_int hook_##name(cl_command_queue queue, cl_mem memory, cl_bool blocking,      \
-				  UNWRAP rest, cl_uint nwaits, const cl_event *waits,           \
-				  cl_event *event)                                              \
-	{                                                                                       \
-		return synced(blocking, gpf_cl->name(queue, memory, blocking, UNWRAP arguments, \
-						     nwaits, waits, event));                    \
+#define BLOCKING_COMMAND(name, rest, arguments)                                             \
+	static cl_int hook_##name(cl_command_queue queue, cl_mem memory, cl_bool blocking,  \
+				  UNWRAP rest, cl_uint nwaits, const cl_event *waits,       \
+				  cl_event *event)                                          \
+	{                                                                                   \
+		return synced(blocking, CL(name, queue, memory, blocking, UNWRAP arguments, \
+					   nwaits, waits, event));                          \
 	}
 
 #define BUFFER_COMMAND(name, pointer) \
@@ -56,8 +56,8 @@ static void *map_buffer(cl_command_queue queue, cl_mem memory, cl_bool blocking,
 			size_t offset, size_t size, cl_uint nwaits, const cl_event *waits,
 			cl_event *event, cl_int *error)
 {
-	void *host = gpf_cl->clEnqueueMapBuffer(queue, memory, blocking, flags, offset, size,
-						nwaits, waits, event, error);
+	void *host = CL(clEnqueueMapBuffer, queue, memory, blocking, flags, offset, size, nwaits,
+			waits, event, error);
 
 	synced(blocking, CL_SUCCESS);
 	return host;
@@ -67,8 +67,8 @@ static void *map_image(cl_command_queue queue, cl_mem memory, cl_bool blocking, 
 		       const size_t *origin, const size_t *region, size_t *row, size_t *slice,
 		       cl_uint nwaits, const cl_event *waits, cl_event *event, cl_int *error)
 {
-	void *host = gpf_cl->clEnqueueMapImage(queue, memory, blocking, flags, origin, region, row,
-					       slice, nwaits, waits, event, error);
+	void *host = CL(clEnqueueMapImage, queue, memory, blocking, flags, origin, region, row,
+			slice, nwaits, waits, event, error);
 
 	synced(blocking, CL_SUCCESS);
 	return host;
@@ -77,31 +77,33 @@ static void *map_image(cl_command_queue queue, cl_mem memory, cl_bool blocking, 
 static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const void *from,
 		       size_t size, cl_uint nwaits, const cl_event *waits, cl_event *event)
 {
-	return synced(blocking, gpf_cl->clEnqueueSVMMemcpy(queue, blocking, to, from, size, nwaits,
-							   waits, event));
+	return synced(blocking, CL(clEnqueueSVMMemcpy, queue, blocking, to, from, size, nwaits,
+				   waits, event));
 }
 
 static cl_int svm_map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void *memory,
 		      size_t size, cl_uint nwaits, const cl_event *waits, cl_event *event)
 {
-	return synced(blocking, gpf_cl->clEnqueueSVMMap(queue, blocking, flags, memory, size,
-							nwaits, waits, event));
+	return synced(blocking, CL(clEnqueueSVMMap, queue, blocking, flags, memory, size, nwaits,
+				   waits, event));
 }
 
 static cl_int finish(cl_command_queue queue)
 {
-	return synced(true, gpf_cl->clFinish(queue));
+	return synced(true, CL(clFinish, queue));
 }
 
 static cl_int wait_for_events(cl_uint count, const cl_event *events)
 {
-	return synced(true, gpf_cl->clWaitForEvents(count, events));
+	return synced(
+		true,
+		gpf_cl_below(count && events ? events[0] : NULL)->clWaitForEvents(count, events));
 }
 
 static cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void *value,
 			     size_t *size_ret)
 {
-	cl_int error = gpf_cl->clGetEventInfo(event, name, size, value, size_ret);
+	cl_int error = CL(clGetEventInfo, event, name, size, value, size_ret);
 
 	return synced(!error && value && name == CL_EVENT_COMMAND_EXECUTION_STATUS &&
 			      *(cl_int *)value <= CL_COMPLETE,
@@ -124,9 +126,9 @@ static cl_int set_event_callback(cl_event event, cl_int status, event_fn functio
 	cl_int error;
 
 	if (!callback)
-		return gpf_cl->clSetEventCallback(event, status, function, data);
+		return CL(clSetEventCallback, event, status, function, data);
 	*callback = (struct callback){ function, data };
-	error = gpf_cl->clSetEventCallback(event, status, call_back, callback);
+	error = CL(clSetEventCallback, event, status, call_back, callback);
 	if (error)
 		free(callback);
 	return error;

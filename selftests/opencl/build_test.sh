@@ -76,36 +76,37 @@ test_every_standard_with_werror() {
 test_arguments_are_evaluated_once_and_the_result_is_zero() {
 	cat >k.cl <<-'END'
 		enum colour { RED, GREEN };
-		constant char formats[2][4] = { "a\n", "b\n" };
 		int next(global int *p) { return ++p[1]; }
 		kernel void k(global int *p)
 		{
-			constant char *format = "%c %d %d %hd %.2s\n";
 			char letter = 'x';
 
 			p[2] = 9 + printf("%d %d\n", p[0]++, next(p));
 			printf("%d\n", printf("inner "));
-			for (int i = 0; i < 2;)
-				printf(formats[i++]);
-			printf(format, letter, (bool)p[0], GREEN, (short)-2, "abc");
+			printf("%c %d %d %hd %.2s\n", letter, (bool)p[0], GREEN, (short)-2, "abc");
 		}
 	END
-	assert_eq $'0 1\ninner 0\na\nb\nx 1 1 -2 ab\n[0] = 1\n[1] = 1\n[2] = 9' "$(captured build=k.cl run=k read=3)"
+	assert_eq $'0 1\ninner 0\nx 1 1 -2 ab\n[0] = 1\n[1] = 1\n[2] = 9' "$(captured build=k.cl run=k read=3)"
 }
 
-test_strings_and_pointers_of_every_space() {
+test_formats_and_strings_that_are_not_literals() {
 	need_pocl
 	cat >k.cl <<-'END'
+		constant char formats[2][4] = { "a ", "b " };
+		void say(constant char *format) { printf(format, 1); }
 		kernel void k(global int *p)
 		{
 			char mine[] = { 'a', 'b', 0 };
 			local uchar ours[2];
 
+			for (int i = 0; i < 2;)
+				printf(formats[i++]);
+			say("x%d "), say("y%d ");
 			ours[0] = 'c', ours[1] = 0, p[0] = 'd';
 			printf("%v2hld %s %s %s %p\n", (int2)(1), mine, ours, (global char *)p, (global char *)16);
 		}
 	END
-	assert_eq "1,1 ab c d 0x10" "$(through_ring build=k.cl run=k finish)"
+	assert_eq "a b x1 y1 1,1 ab c d 0x10" "$(through_ring build=k.cl run=k finish)"
 }
 
 test_wrong_arguments_give_markers() {
@@ -205,8 +206,8 @@ test_a_foreign_binary_keeps_its_printf_and_says_so_once() {
 }
 
 test_a_program_that_defeats_the_macro_keeps_its_printf_and_says_so_once() {
-	echo 'kernel void k(global int *p) { printf("%v2hld\n", (int2){ 1, 2 }); }' >k.cl
-	assert_eq 1,2 "$(with_warnings build=k.cl build=k.cl run=k finish 2>stderr)"
+	echo 'kernel void k(global int *p) { printf("%d\n", (int2){ 1, 2 }.y); }' >k.cl
+	assert_eq 2 "$(with_warnings build=k.cl build=k.cl run=k finish 2>stderr)"
 	assert_eq 1 "$(grep -c "not captured: .*<kernel>:1:" stderr)"
 }
 

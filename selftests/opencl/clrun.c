@@ -32,6 +32,9 @@
 		made;                                                  \
 	})
 
+#define FIND(name) clGetExtensionFunctionAddressForPlatform(platform, "cl" name "KHR")
+
+static cl_platform_id platform;
 static cl_device_id devices[MOST], device;
 static cl_uint ndevices, nobjects, nheaders;
 static cl_program program, objects[MOST], headers[MOST];
@@ -96,7 +99,8 @@ static void step_open(char *value)
 	}
 	if (i == count || i == MOST)
 		errx(1, "no such platform");
-	CHECK(clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, wanted ? 1 : MOST, devices, &count));
+	platform = platforms[i];
+	CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, wanted ? 1 : MOST, devices, &count));
 	ndevices = wanted ? 1 : count;
 	context = MAKE(clCreateContext, NULL, ndevices, devices, NULL, NULL);
 	buffer = MAKE(clCreateBuffer, context, CL_MEM_COPY_HOST_PTR, sizeof(zeroes), zeroes);
@@ -250,8 +254,31 @@ static void step_run(char *value)
 	CHECK(clFlush(queue));
 }
 
+/* Launches one work-item through a command buffer, whose extension is still provisional. */
+static void step_record(char *value)
+{
+	void *(*create)(cl_uint, cl_command_queue *, void *, cl_int *) =
+		FIND("CreateCommandBuffer");
+	cl_int (*record)(void *, void *, void *, cl_kernel, cl_uint, void *, const size_t *, void *,
+			 cl_uint, void *, void *, void *) = FIND("CommandNDRangeKernel");
+	cl_int (*finalize)(void *) = FIND("FinalizeCommandBuffer");
+	cl_int (*enqueue)(cl_uint, void *, void *, cl_uint, void *, void *) =
+		FIND("EnqueueCommandBuffer");
+	cl_kernel kernel = MAKE(clCreateKernel, program, value);
+	void *commands = MAKE(create, 1, &queue, NULL);
+	const size_t one = 1;
+
+	CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer));
+	CHECK(record(commands, NULL, NULL, kernel, 1, NULL, &one, NULL, 0, NULL, NULL, NULL));
+	CHECK(finalize(commands));
+	CHECK(enqueue(0, NULL, commands, 0, NULL, NULL));
+}
+
+/* As many times as it is told. */
 static void step_finish(char *value)
 {
+	for (long i = strtol(value, NULL, 10); i > 1; i--)
+		CHECK(clFinish(queue));
 	CHECK(clFinish(queue));
 }
 
@@ -358,11 +385,11 @@ static const struct {
 	const char *name;
 	void (*run)(char *value);
 } steps[] = {
-	STEP(open),    STEP(queue),   STEP(close),    STEP(options), STEP(build),  STEP(try),
-	STEP(header),  STEP(compile), STEP(keep),     STEP(link),    STEP(save),   STEP(load),
-	STEP(kernels), STEP(run),     STEP(finish),   STEP(wait),    STEP(poll),   STEP(callback),
-	STEP(read),    STEP(map),     STEP(say),      STEP(write),   STEP(stdout), STEP(fork),
-	STEP(shell),   STEP(time),    { NULL, NULL },
+	STEP(open),	STEP(queue),   STEP(close),  STEP(options),  STEP(build), STEP(try),
+	STEP(header),	STEP(compile), STEP(keep),   STEP(link),     STEP(save),  STEP(load),
+	STEP(kernels),	STEP(run),     STEP(record), STEP(finish),   STEP(wait),  STEP(poll),
+	STEP(callback), STEP(read),    STEP(map),    STEP(say),	     STEP(write), STEP(stdout),
+	STEP(fork),	STEP(shell),   STEP(time),   { NULL, NULL },
 };
 
 int main(int argc, char **argv)

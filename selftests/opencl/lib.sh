@@ -19,7 +19,7 @@ export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0
 
 if [[ ${OPENCL_ON:-} == nvidia ]]; then
 	have_gpu || skip "needs an NVIDIA GPU"
-	export CLRUN_PLATFORM=NVIDIA OCL_ICD_VENDORS=libnvidia-opencl.so.1
+	export CLRUN_PLATFORM=NVIDIA
 fi
 
 need_pocl() {
@@ -41,7 +41,12 @@ captured() {
 }
 
 with_warnings() {
-	OPENCL_LAYERS=${DISGUISE:+$GPF_BUILD/selftests/opencl/disguise.so:}$LAYER "$CLRUN" "$@"
+	(become_captured "$@")
+}
+
+become_captured() {
+	OPENCL_LAYERS=${DISGUISE:+$GPF_BUILD/selftests/opencl/disguise.so:}$LAYER \
+		OCL_ICD_FILENAMES=${OCL_ICD_FILENAMES:+$OCL_ICD_FILENAMES:}$LAYER exec "$CLRUN" "$@"
 }
 
 # Prints what went through the ring, and fails if anything went around it.

@@ -83,11 +83,10 @@ test_divergent_calls_keep_their_order_through_a_small_ring() {
 }
 
 hung() {
-	GPUPRINTF_OUTPUT=stdout OPENCL_LAYERS=${DISGUISE:+$GPF_BUILD/selftests/opencl/disguise.so:}$LAYER \
-		"$CLRUN" build="$KERNELS" run=hang finish write=ended >hung.txt &
+	become_captured build="$KERNELS" run=hang finish write=ended >hung.txt &
 	wait_for -t 60 grep -q "about to hang" hung.txt
 	kill -KILL $!
-	assert_fails wait $!
+	assert_fails wait $! 2>/dev/null
 	assert_eq "about to hang" "$(<hung.txt)"
 	rm hung.txt
 }
@@ -159,6 +158,24 @@ test_a_refused_launch_runs_the_original() {
 	assert_eq $'hello 1\nhello 2' \
 		"$(DISGUISE=picky with_warnings build="$KERNELS" run=hello finish run=hello finish 2>stderr)"
 	assert_contains "$(<stderr)" "does not launch with capture"
+}
+
+test_a_command_buffer_keeps_its_printf() {
+	need_pocl
+	assert_eq "hello 1" "$(with_warnings build="$KERNELS" record=hello finish 2>stderr)"
+	assert_contains "$(<stderr)" "in a command buffer"
+}
+
+# The system's loader does know layers, so it is told of ours only as a driver.
+test_a_loader_without_layers_still_captures() {
+	need_pocl
+	mkdir vendors
+	cp /etc/OpenCL/vendors/pocl.icd vendors
+	echo "$LAYER" >vendors/layer.icd
+	export OCL_ICD_VENDORS=$PWD/vendors
+	assert_eq "" "$(GPUPRINTF_OUTPUT=file:alone native build="$KERNELS" run=hello finish)"
+	assert_eq "hello 1" "$(<alone)"
+	assert_eq "hello 1" "$(through_ring build="$KERNELS" run=hello finish)" "as both"
 }
 
 test_a_forked_child_keeps_its_printf() {

@@ -141,7 +141,8 @@ GPF_PUT_VECTORS(double, GPF_ARG_F64)
 #endif
 #endif
 
-#ifdef cl_khr_fp16
+/* NVIDIA has halves, but does not say so. */
+#if defined(cl_khr_fp16) || defined(GPF_OPENCL_PTX)
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 GPF_PUT_SCALAR(half, GPF_ARG_F32, as_uint((float)x))
 GPF_PUT_VECTORS(half, GPF_ARG_F16)
