@@ -19,6 +19,7 @@ static LIST_HEAD(, gpf_cl_target) targets;
 static pthread_mutex_t targets_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t opening_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool forked;
+__thread bool gpf_cl_in_callback;
 
 #define DEVICE_INFO(device, name, value) \
 	CL(clGetDeviceInfo, device, name, sizeof(value), &(value), NULL)
@@ -260,8 +261,8 @@ void gpf_cl_target_put(struct gpf_cl_target *target)
 	bool unused;
 
 	pthread_mutex_lock(&targets_lock);
-	unused = !--target->refs && target->abandoned && !forked && !gpf_cl_in_flight(target) &&
-		 !target->stopping;
+	unused = !--target->refs && target->abandoned && !forked && !gpf_cl_in_callback &&
+		 !gpf_cl_in_flight(target) && !target->stopping;
 	if (unused)
 		LIST_REMOVE(target, link);
 	pthread_mutex_unlock(&targets_lock);
@@ -271,11 +272,10 @@ void gpf_cl_target_put(struct gpf_cl_target *target)
 	}
 }
 
-void gpf_cl_sync(bool callback)
+void gpf_cl_sync(void)
 {
-	/* A callback must not wait for a command, and a copy is one. */
 	for (struct gpf_cl_target *target = NULL; !forked && (target = next_target(target));)
-		if (!callback || target->memory != GPF_CL_COPIED)
+		if (!gpf_cl_in_callback || target->memory != GPF_CL_COPIED)
 			gpf_cl_launches_sync(target);
 }
 

@@ -60,8 +60,10 @@ struct gpf_cl_target *gpf_cl_target_hold(struct gpf_cl_target *target);
 void gpf_cl_target_put(struct gpf_cl_target *target);
 /* Has this process inherited its targets, which it therefore cannot use? It says so. */
 bool gpf_cl_forked(void);
-/* Puts what ended launches have printed on the outputs. @callback: on the driver's thread. */
-void gpf_cl_sync(bool callback);
+/* Puts what ended launches have printed on the outputs. */
+void gpf_cl_sync(void);
+/* The driver is calling the application back on this thread, which must not wait for commands. */
+extern __thread bool gpf_cl_in_callback;
 
 /* launch.c */
 

@@ -41,7 +41,7 @@ struct callback {
 static cl_int synced(bool waited, cl_int result)
 {
 	if (waited)
-		gpf_cl_sync(false);
+		gpf_cl_sync();
 	return result;
 }
 
@@ -113,10 +113,13 @@ static cl_int get_event_info(cl_event event, cl_event_info name, size_t size, vo
 static void call_back(cl_event event, cl_int status, void *data)
 {
 	struct callback callback = *(struct callback *)data;
+	bool outer = gpf_cl_in_callback;
 
 	free(data);
-	gpf_cl_sync(true);
+	gpf_cl_in_callback = true;
+	gpf_cl_sync();
 	callback.function(event, status, callback.data);
+	gpf_cl_in_callback = outer;
 }
 
 static cl_int set_event_callback(cl_event event, cl_int status, event_fn function, void *data)

@@ -77,8 +77,16 @@ static cl_program from_source(const char *path)
 	return result;
 }
 
+/* Makes a queue for the device of that number, or goes "back" to the one before. */
 static void step_queue(char *value)
 {
+	static cl_command_queue before;
+
+	if (!strcmp(value, "back")) {
+		queue = before;
+		return;
+	}
+	before = queue;
 	device = devices[strtoul(value, NULL, 10) % MOST];
 	queue = MAKE(clCreateCommandQueue, context, device, 0);
 }
@@ -310,6 +318,7 @@ static void step_write(char *value)
 
 static void CL_CALLBACK on_complete(cl_event done, cl_int status, void *text)
 {
+	step_poll("");
 	step_write(text);
 	sem_post(&called);
 }

@@ -39,6 +39,24 @@ test_lines_are_out_before_a_callback() {
 	each_memory callback "" mapped
 }
 
+# There a callback cannot wait for the lines, since fetching them is a command.
+test_a_callback_does_not_hold_up_device_memory() {
+	need_pocl
+	assert_eq $'done\nhello 1' \
+		"$(DISGUISE=copied POCL_MAX_PTHREAD_COUNT=1 captured build="$KERNELS" run=hello callback=done finish | sort)"
+}
+
+# One kernel's lines are due while another's are still pouring in.
+two_queues() {
+	captured build="$KERNELS" run=count:200000 queue run=hello finish write=after queue=back finish >out
+	assert_eq "hello 1 after" "$(grep -v ^item out | xargs)"
+	grep ^item out | check_lines 200000
+}
+
+test_a_wait_on_one_queue_while_another_prints() {
+	each_memory two_queues
+}
+
 test_dup2_between_launches_is_followed() {
 	captured build="$KERNELS" run=hello finish stdout=second run=hello finish >first
 	assert_eq "hello 1" "$(<first)"
