@@ -37,8 +37,8 @@ static bool sample(struct gpf_cuda_context *context, uint64_t wait)
 	if (context->cu->LaunchKernel(context->clock_kernel, 1, 1, 1, 1, 1, 1, 0,
 				      context->clock_stream, parameters, NULL))
 		return false;
-	for (start = now = gpf_now(CLOCK_REALTIME); !(gpu = gpf_acquire(word)) && now - start < wait;
-	     now = gpf_now(CLOCK_REALTIME))
+	for (start = now = gpf_now(CLOCK_REALTIME);
+	     !(gpu = gpf_acquire(word)) && now - start < wait; now = gpf_now(CLOCK_REALTIME))
 		before = now;
 	now = gpf_now(CLOCK_REALTIME);
 	/* A rough first sample is better than none. */

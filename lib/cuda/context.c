@@ -24,8 +24,9 @@ static pthread_mutex_t setup_lock = PTHREAD_MUTEX_INITIALIZER;
 /* Held for reading to walk the list, and for writing to take a context off it. */
 static pthread_rwlock_t list_lock = PTHREAD_RWLOCK_INITIALIZER;
 
-#define for_each_context(context) \
-	for (struct gpf_cuda_context *context = gpf_acquire(&contexts); context; context = context->next)
+#define for_each_context(context)                                                \
+	for (struct gpf_cuda_context *context = gpf_acquire(&contexts); context; \
+	     context = context->next)
 
 int gpf_cuda_enter(const struct gpf_cuda_driver *cu, void *handle)
 {
@@ -110,7 +111,8 @@ static struct gpf_cuda_context *get_context(const struct gpf_cuda_driver *cu, vo
 		context->next = contexts;
 		gpf_release(&contexts, context);
 		if (!registered)
-			registered = !atexit(before_exit) && !pthread_atfork(NULL, NULL, after_fork);
+			registered =
+				!atexit(before_exit) && !pthread_atfork(NULL, NULL, after_fork);
 	}
 	pthread_mutex_unlock(&setup_lock);
 	return can_print(context) ? context : NULL;
@@ -207,7 +209,8 @@ int gpf_cuda_destroy(void *handle, int device, int (*destroy)(void *data), void 
 
 	pthread_mutex_lock(&setup_lock);
 	for_each_context(context)
-		if (handle ? context->handle == handle : context->primary && context->device == device)
+		if (handle ? context->handle == handle :
+			     context->primary && context->device == device)
 			doomed = context;
 	was_off_limits = doomed && doomed->off_limits;
 	if (doomed)

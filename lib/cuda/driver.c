@@ -18,7 +18,7 @@ static void load(void)
 
 	if (!table)
 		return;
-#define LOOK_UP(name, parameters)                         \
+#define LOOK_UP(name, parameters)                            \
 	*(void **)&table->name = dlsym(library, "cu" #name); \
 	missing = table->name ? missing : "cu" #name;
 	GPF_CUDA_FUNCTIONS(LOOK_UP)

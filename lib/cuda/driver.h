@@ -15,6 +15,8 @@
 #define CUDA_ERROR_NOT_INITIALIZED 3
 #define CUDA_ERROR_NOT_FOUND 500
 #define CUDA_ERROR_NOT_READY 600
+#define CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES 701
+#define CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK 0
 #define CU_STREAM_PER_THREAD ((void *)2)
 #define CU_STREAM_NON_BLOCKING 1
 #define CU_STREAM_CAPTURE_MODE_RELAXED 2
@@ -26,44 +28,50 @@
 #define CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR 76
 
 /* Every handle is a void *. Each function returns a CUresult: 0 for success. */
-#define GPF_CUDA_FUNCTIONS(X)                                                                     \
-	X(GetErrorString, (int error, const char **text))                                         \
-	X(GetProcAddress_v2, (const char *name, void **function, int version, uint64_t flags, int *status)) \
-	X(DriverGetVersion, (int *version))                                                       \
-	X(DeviceGet, (int *device, int ordinal))                                                  \
-	X(DeviceGetCount, (int *count))                                                           \
-	X(DeviceGetName, (char *name, int size, int device))                                      \
-	X(DeviceGetAttribute, (int *value, int attribute, int device))                            \
-	X(DevicePrimaryCtxGetState, (int device, unsigned int *flags, int *active))               \
-	X(DevicePrimaryCtxRetain, (void **context, int device))                                   \
-	X(DevicePrimaryCtxRelease_v2, (int device))                                               \
-	X(CtxGetCurrent, (void **context))                                                        \
-	X(CtxGetDevice, (int *device))                                                            \
-	X(CtxPushCurrent_v2, (void *context))                                                     \
-	X(CtxPopCurrent_v2, (void **context))                                                     \
-	X(ThreadExchangeStreamCaptureMode, (int *mode))                                           \
-	X(MemAlloc_v2, (uint64_t *address, size_t size))                                          \
-	X(MemHostRegister_v2, (void *memory, size_t size, unsigned int flags))                    \
-	X(MemHostUnregister, (void *memory))                                                      \
-	X(MemHostGetDevicePointer_v2, (uint64_t *address, void *memory, unsigned int flags))      \
-	X(MemcpyHtoDAsync_v2, (uint64_t to, const void *from, size_t size, void *stream))         \
-	X(StreamCreate, (void **stream, unsigned int flags))                                      \
-	X(StreamGetCtx, (void *stream, void **context))                                           \
-	X(StreamGetId, (void *stream, unsigned long long *id))                                    \
-	X(StreamIsCapturing, (void *stream, int *status))                                         \
-	X(StreamQuery, (void *stream))                                                            \
-	X(StreamSynchronize, (void *stream))                                                      \
-	X(EventCreate, (void **event, unsigned int flags))                                        \
-	X(EventRecord, (void *event, void *stream))                                               \
-	X(EventQuery, (void *event))                                                              \
-	X(ModuleLoadData, (void **module, const void *image))                                     \
-	X(ModuleGetFunction, (void **function, void *module, const char *name))                   \
-	X(ModuleGetGlobal_v2, (uint64_t *address, size_t *size, void *module, const char *name))  \
-	X(LibraryUnload, (void *library))                                                         \
-	X(FuncGetModule, (void **module, void *function))                                         \
-	X(KernelGetFunction, (void **function, void *kernel))                                     \
-	X(LaunchKernel, (void *function, unsigned int grid_x, unsigned int grid_y,                \
-			 unsigned int grid_z, unsigned int x, unsigned int y, unsigned int z,     \
+#define GPF_CUDA_FUNCTIONS(X)                                                                      \
+	X(GetErrorString, (int error, const char **text))                                          \
+	X(GetProcAddress_v2,                                                                       \
+	  (const char *name, void **function, int version, uint64_t flags, int *status))           \
+	X(DriverGetVersion, (int *version))                                                        \
+	X(DeviceGet, (int *device, int ordinal))                                                   \
+	X(DeviceGetCount, (int *count))                                                            \
+	X(DeviceGetName, (char *name, int size, int device))                                       \
+	X(DeviceGetAttribute, (int *value, int attribute, int device))                             \
+	X(DevicePrimaryCtxGetState, (int device, unsigned int *flags, int *active))                \
+	X(DevicePrimaryCtxRetain, (void **context, int device))                                    \
+	X(DevicePrimaryCtxRelease_v2, (int device))                                                \
+	X(CtxGetCurrent, (void **context))                                                         \
+	X(CtxGetDevice, (int *device))                                                             \
+	X(CtxPushCurrent_v2, (void *context))                                                      \
+	X(CtxPopCurrent_v2, (void **context))                                                      \
+	X(ThreadExchangeStreamCaptureMode, (int *mode))                                            \
+	X(MemAlloc_v2, (uint64_t * address, size_t size))                                          \
+	X(MemHostRegister_v2, (void *memory, size_t size, unsigned int flags))                     \
+	X(MemHostUnregister, (void *memory))                                                       \
+	X(MemHostGetDevicePointer_v2, (uint64_t * address, void *memory, unsigned int flags))      \
+	X(MemcpyHtoDAsync_v2, (uint64_t to, const void *from, size_t size, void *stream))          \
+	X(StreamCreate, (void **stream, unsigned int flags))                                       \
+	X(StreamGetCtx, (void *stream, void **context))                                            \
+	X(StreamGetId, (void *stream, unsigned long long *id))                                     \
+	X(StreamIsCapturing, (void *stream, int *status))                                          \
+	X(StreamQuery, (void *stream))                                                             \
+	X(StreamSynchronize, (void *stream))                                                       \
+	X(EventCreate, (void **event, unsigned int flags))                                         \
+	X(EventRecord, (void *event, void *stream))                                                \
+	X(EventQuery, (void *event))                                                               \
+	X(ModuleLoadData, (void **module, const void *image))                                      \
+	X(ModuleGetFunction, (void **function, void *module, const char *name))                    \
+	X(ModuleGetGlobal_v2, (uint64_t * address, size_t * size, void *module, const char *name)) \
+	X(LibraryLoadData,                                                                         \
+	  (void **library, const void *image, void *options, void *values, unsigned int count,     \
+	   void *library_options, void *library_values, unsigned int library_count))               \
+	X(LibraryGetKernel, (void **kernel, void *library, const char *name))                      \
+	X(KernelGetAttribute, (int *value, int attribute, void *kernel, int device))               \
+	X(LibraryUnload, (void *library))                                                          \
+	X(FuncGetModule, (void **module, void *function))                                          \
+	X(KernelGetFunction, (void **function, void *kernel))                                      \
+	X(LaunchKernel, (void *function, unsigned int grid_x, unsigned int grid_y,                 \
+			 unsigned int grid_z, unsigned int x, unsigned int y, unsigned int z,      \
 			 unsigned int shared, void *stream, void **parameters, void **extra))
 
 struct gpf_cuda_driver {

@@ -36,6 +36,7 @@ static int launch(struct gpf_hooked *call, void *function, void *stream)
 	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
 	struct gpf_cuda_context *context = NULL;
 	int capturing = 0, error;
+	static bool told;
 	void *handle;
 
 	if (!stream && call->per_thread)
@@ -48,6 +49,10 @@ static int launch(struct gpf_hooked *call, void *function, void *stream)
 	gpf_cuda_take_off(context);
 	error = gpf_hook_forward(call);
 	gpf_cuda_launched(context, stream);
+	if (error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES &&
+	    !__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
+		gpf_warn(
+			"a launch has failed for want of registers, which printing adds to a kernel. If it fits without, give the kernel __launch_bounds__");
 	return error;
 }
 

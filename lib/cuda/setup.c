@@ -40,8 +40,9 @@ static void set_filter(void *device, const struct gpf_filter *filter)
 	if (!context->off_limits) {
 		int mode = gpf_cuda_enter(context->cu, context->handle);
 
-		gpf_cuda_copy(context, context->writer_address + offsetof(struct gpf_writer, filter),
-			      filter, sizeof(*filter));
+		gpf_cuda_copy(context,
+			      context->writer_address + offsetof(struct gpf_writer, filter), filter,
+			      sizeof(*filter));
 		gpf_cuda_leave(context->cu, mode);
 	}
 	pthread_mutex_unlock(&context->lock);
@@ -100,8 +101,8 @@ struct gpf_cuda_context *gpf_cuda_context_new(const struct gpf_cuda_driver *cu, 
 	if (!error)
 		error = cu->MemAlloc_v2(&context->writer_address, sizeof(*writer));
 	if (!error)
-		context->ring = gpf_ring_open(
-			&(struct gpf_device_info){ GPF_API_CUDA, context->device, name, &ops, context });
+		context->ring = gpf_ring_open(&(struct gpf_device_info){
+			GPF_API_CUDA, context->device, name, &ops, context });
 	if (context->ring)
 		error = send_writer(context, writer);
 	if (error) {

@@ -59,7 +59,8 @@ static void patch(const struct dl_phdr_info *object, void **slot, void *value)
 	size_t size = (size_t)getpagesize();
 	char *page = (char *)((uintptr_t)slot & ~(size - 1));
 	/* The dynamic linker leaves the last part of a page writable. */
-	bool sealed = holds(object, PT_GNU_RELRO, slot) && holds(object, PT_GNU_RELRO, page + size - 1);
+	bool sealed =
+		holds(object, PT_GNU_RELRO, slot) && holds(object, PT_GNU_RELRO, page + size - 1);
 
 	if (*slot == value || (sealed && mprotect(page, size, PROT_READ | PROT_WRITE)))
 		return;
@@ -86,7 +87,7 @@ static const void *dynamic_address(const struct link_map *map, ElfW(Sxword) tag)
 }
 
 static void hook_table(const struct dl_phdr_info *object, const struct link_map *map,
-		       const ElfW(Rela) *table, size_t first, size_t size)
+		       const ElfW(Rela) * table, size_t first, size_t size)
 {
 	const ElfW(Sym) *symbols = dynamic_address(map, DT_SYMTAB);
 	const char *names = dynamic_address(map, DT_STRTAB);

@@ -13,7 +13,7 @@
 #include "core/util.h"
 #include "hook/hook.h"
 
-#define PARAMETERS                                                                            \
+#define PARAMETERS                                                                                \
 	void *a0, void *a1, void *a2, void *a3, void *a4, void *a5, void *a6, void *a7, void *a8, \
 		void *a9, void *a10, void *a11
 #define ARGUMENTS a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11
@@ -54,8 +54,11 @@ static void *resolve(const struct binding *binding)
 
 __attribute__((noinline)) static int dispatch(struct binding *binding, PARAMETERS)
 {
-	struct gpf_hooked call = { binding->hook, binding->name, gpf_acquire(&binding->real),
-				   binding->per_thread, { ARGUMENTS } };
+	struct gpf_hooked call = { binding->hook,
+				   binding->name,
+				   gpf_acquire(&binding->real),
+				   binding->per_thread,
+				   { ARGUMENTS } };
 
 	if (!call.real) {
 		call.real = resolve(binding);
@@ -73,8 +76,8 @@ int gpf_hook_forward(const struct gpf_hooked *call)
 {
 	void *const *a = call->args;
 
-	return ((any_function)call->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9],
-					  a[10], a[11]);
+	return ((any_function)call->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
+					  a[9], a[10], a[11]);
 }
 
 /* clang-format off */
@@ -110,7 +113,8 @@ const struct gpf_hook *gpf_hook_find(const char *name, const struct gpf_hook_set
 {
 	name += strspn(name, "_");
 	for (const struct gpf_hook_set *set = gpf_acquire(&gpf_hook_sets); set; set = set->next) {
-		for (const struct gpf_hook *hook = set->hooks; hook < set->hooks + set->count; hook++) {
+		for (const struct gpf_hook *hook = set->hooks; hook < set->hooks + set->count;
+		     hook++) {
 			const char *own = hook->name + (hook->name[0] == '_' ? 2 : 0);
 
 			if (own[0] != name[0] || own[1] != name[1] ||

@@ -26,8 +26,8 @@ int main(int argc, char **argv)
 		char *at = line + strlen("thread ");
 		long thread = strtol(at, &at, 10), step = strtol(at + strlen(" step "), NULL, 10);
 
-		snprintf(expected, sizeof(expected), "thread %ld step %ld value %ld.%c00000\n", thread,
-			 step, thread / 2, thread % 2 ? '5' : '0');
+		snprintf(expected, sizeof(expected), "thread %ld step %ld value %ld.%c00000\n",
+			 thread, step, thread / 2, thread % 2 ? '5' : '0');
 		if (strcmp(line, expected) != 0 || thread < 0 || thread >= threads || step < 0 ||
 		    step >= steps) {
 			fprintf(stderr, "wrong line: %s", line);
@@ -37,8 +37,8 @@ int main(int argc, char **argv)
 	}
 	for (long i = 0; i < threads * steps; i++) {
 		if (seen[i] != times) {
-			fprintf(stderr, "thread %ld step %ld came %d times\n", i % threads, i / threads,
-				seen[i]);
+			fprintf(stderr, "thread %ld step %ld came %d times\n", i % threads,
+				i / threads, seen[i]);
 			exit(1);
 		}
 	}

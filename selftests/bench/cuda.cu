@@ -270,9 +270,9 @@ static void start_up(long)
 int main(int argc, char **argv)
 {
 	static const scenario all[] = {
-		{ "million", million },	  { "stores", stores },	      { "one_warp", one_warp },
-		{ "endure", endure },	  { "unreached", unreached }, { "filtered", filtered },
-		{ "latency", latency },	  { "silent", silent },	      { "start_up", start_up },
+		{ "million", million }, { "stores", stores },	    { "one_warp", one_warp },
+		{ "endure", endure },	{ "unreached", unreached }, { "filtered", filtered },
+		{ "latency", latency }, { "silent", silent },	    { "start_up", start_up },
 	};
 
 	return run_scenario(all, argc, argv);

@@ -31,6 +31,10 @@ def run_cupy(count):
 
 
 def run_numba(count):
+    import numpy
+
+    # numba-cuda still looks for this alias, which NumPy 2.5 dropped.
+    numpy.row_stack = numpy.vstack
     from numba import cuda
 
     @cuda.jit(cache=True)

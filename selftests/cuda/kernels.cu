@@ -67,7 +67,9 @@ static void divergent(long n)
 	CHECK(cudaDeviceSynchronize());
 }
 
-enum class colour : char { green = 2 };
+enum class colour : char {
+	green = 2
+};
 struct pair {
 	int a, b;
 };
@@ -77,7 +79,8 @@ static __global__ void show_types(void)
 	char unterminated[3] = { 'a', 'b', 'c' };
 
 	gpuprintf("%g %g %g %d %c %d %s %p %.3s\n", __float2half(-1.375f), __float2half(6e-8f),
-		  __float2bfloat16(2.5f), colour::green, 'x', true, (char *)0, nullptr, unterminated);
+		  __float2bfloat16(2.5f), colour::green, 'x', true, (char *)0, nullptr,
+		  unterminated);
 	gpuprintf("%d|%f|%d\n", 1.5f, 2, pair{ 1, 2 });
 }
 
@@ -306,17 +309,26 @@ static void no_launch(long)
 	CHECK(cudaGetDeviceCount(&count));
 	gpuprintf("from the host\n");
 	gpuprintf_flush();
-	((int (*)(int, unsigned int *, int *))dlsym(driver, "cuDevicePrimaryCtxGetState"))(0, &flags, &active);
+	((int (*)(int, unsigned int *, int *))dlsym(driver, "cuDevicePrimaryCtxGetState"))(
+		0, &flags, &active);
 	printf("context active: %d\n", active);
 }
 
 int main(int argc, char **argv)
 {
 	static const scenario all[] = {
-		{ "flood", flood },	{ "divergent", divergent }, { "types", types },
-		{ "pieces", pieces },	{ "waits", waits },	    { "graphs", graphs },
-		{ "die", die },		{ "ticks", ticks },	    { "streams", streams },
-		{ "redirect", redirect }, { "clocks", clocks },	    { "idle", idle },
+		{ "flood", flood },
+		{ "divergent", divergent },
+		{ "types", types },
+		{ "pieces", pieces },
+		{ "waits", waits },
+		{ "graphs", graphs },
+		{ "die", die },
+		{ "ticks", ticks },
+		{ "streams", streams },
+		{ "redirect", redirect },
+		{ "clocks", clocks },
+		{ "idle", idle },
 		{ "no_launch", no_launch },
 	};
 

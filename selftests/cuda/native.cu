@@ -92,7 +92,9 @@ static void registers(long)
 
 int main(int argc, char **argv)
 {
-	static const scenario all[] = { { "flood", flood }, { "text", text }, { "registers", registers } };
+	static const scenario all[] = { { "flood", flood },
+					{ "text", text },
+					{ "registers", registers } };
 
 	return run_scenario(all, argc, argv);
 }

@@ -7,13 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CHECK(call)                                                                           \
-	do {                                                                                  \
-		cudaError_t error_ = (call);                                                  \
-		if (error_) {                                                                 \
-			fprintf(stderr, "%s: %s\n", #call, cudaGetErrorString(error_));       \
-			exit(1);                                                              \
-		}                                                                             \
+#define CHECK(call)                                                                     \
+	do {                                                                            \
+		cudaError_t error_ = (call);                                            \
+		if (error_) {                                                           \
+			fprintf(stderr, "%s: %s\n", #call, cudaGetErrorString(error_)); \
+			exit(1);                                                        \
+		}                                                                       \
 	} while (0)
 
 struct scenario {

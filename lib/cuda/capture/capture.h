@@ -27,8 +27,12 @@ struct gpf_blob {
 /* device/vprintf.c as a PTX module. */
 extern const char gpf_vprintf_ptx[];
 bool gpf_ptx_prints(const char *ptx);
-/* @ptx with our vprintf in it; NULL if it does not print. */
-struct gpf_blob gpf_ptx_capture(const char *ptx);
+/*
+ * @ptx with our vprintf in it; NULL if it does not print. @limit gives the most
+ * registers that a kernel may use, or 0 for any number.
+ */
+struct gpf_blob gpf_ptx_capture(const char *ptx,
+				unsigned int (*limit)(void *data, const char *kernel), void *data);
 /* Our vprintf as a unit to link with. */
 struct gpf_blob gpf_ptx_unit(void);
 
@@ -52,6 +56,16 @@ void gpf_twin_keep(const void *cubin, size_t size, struct gpf_blob twin);
 struct gpf_blob gpf_twin_find(const void *cubin, size_t size, const char *path);
 /* Points caches whose native entries have no twins somewhere else. */
 void gpf_twins_start(void);
+
+/*
+ * registers.c. Our vprintf takes more registers than CUDA's, so a launch that
+ * fits natively might not. The native code says how many each kernel can have.
+ */
+/* Loads native code into no context, just to ask. Returns NULL if it cannot. */
+void *gpf_native_open(const void *image, void *const *jit_options);
+void gpf_native_close(void *native);
+/* The limit for @kernel, or with NULL for the tightest of them. 0 if that is not known. */
+unsigned int gpf_native_limit(void *native, const char *kernel);
 
 /* compilers.c */
 void gpf_compilers_start(void);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Watches NVRTC and the two run-time linkers, and makes twins for what they produce. */
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 
 #define MAX_OPTIONS 64
 
+#define CU_JIT_MAX_REGISTERS 0
 #define CU_JIT_INPUT_PTX 1
 #define NVJITLINK_INPUT_PTX 2
 /* From the wall time to the error log's size: outputs, whose buffers are the program's. */
@@ -36,8 +38,9 @@ static struct link *links;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Calls @name, from the same library as @call's function. */
-#define CALL(call, name, ...) \
-	call_if_found(&(struct gpf_hooked){ .real = gpf_hook_sibling((call)->real, name), .args = { __VA_ARGS__ } })
+#define CALL(call, name, ...)                                                             \
+	call_if_found(&(struct gpf_hooked){ .real = gpf_hook_sibling((call)->real, name), \
+					    .args = { __VA_ARGS__ } })
 
 static int call_if_found(const struct gpf_hooked *call)
 {
@@ -86,7 +89,7 @@ static int nvrtc_get_cubin(struct gpf_hooked *call)
 
 static struct link *new_link(void *handle, unsigned int noptions)
 {
-	struct link *link = noptions <= MAX_OPTIONS ? calloc(1, sizeof(*link)) : NULL;
+	struct link *link = noptions < MAX_OPTIONS ? calloc(1, sizeof(*link)) : NULL;
 
 	if (!link)
 		return NULL;
@@ -170,6 +173,16 @@ static int replay(const struct gpf_hooked *call, const struct link *link, void *
 	return error;
 }
 
+/* Unbounded, our vprintf takes over 128 registers when it is compiled on its own. */
+static unsigned int register_limit(const void *cubin)
+{
+	void *native = gpf_native_open(cubin, (void *[3]){ NULL });
+	unsigned int limit = gpf_native_limit(native, NULL);
+
+	gpf_native_close(native);
+	return limit ? limit : 64;
+}
+
 static int driver_create(struct gpf_hooked *call)
 {
 	unsigned int count = (unsigned int)(uintptr_t)call->args[0];
@@ -193,9 +206,19 @@ static int driver_complete(struct gpf_hooked *call)
 	int error = gpf_hook_forward(call);
 	void **cubin = call->args[1], *handle, *twin;
 	size_t size = !error && link && cubin ? printing_size(*cubin) : 0, twin_size;
+	unsigned int count;
 
-	if (!size ||
-	    CALL(call, "cuLinkCreate_v2", number(link->noptions), link->options, link->values, &handle))
+	if (!size)
+		return error;
+	/* The program's own limit stands, if it gave one. */
+	for (count = 0; count < link->noptions && link->options[count] != CU_JIT_MAX_REGISTERS;)
+		count++;
+	if (count == link->noptions) {
+		link->options[count] = CU_JIT_MAX_REGISTERS;
+		link->values[link->noptions++] = number(register_limit(*cubin));
+	}
+	if (CALL(call, "cuLinkCreate_v2", number(link->noptions), link->options, link->values,
+		 &handle))
 		return error;
 	if (!replay(call, link, handle, "cuLinkAddData_v2", CU_JIT_INPUT_PTX) &&
 	    !CALL(call, "cuLinkComplete", handle, &twin, &twin_size))
@@ -221,14 +244,23 @@ static int jit_get_cubin(struct gpf_hooked *call)
 	struct link *link = find_link(call->args[0], false);
 	int error = gpf_hook_forward(call);
 	size_t size = !error && link && !link->incomplete ? printing_size(call->args[1]) : 0;
+	unsigned int count;
 	void *handle;
 
-	if (!size || CALL(call, "nvJitLinkCreate", &handle, number(link->noptions), link->texts))
+	if (!size)
+		return error;
+	for (count = 0; count < link->noptions && !strstr(link->texts[count], "maxrregcount");)
+		count++;
+	if (count == link->noptions &&
+	    asprintf(&link->texts[count], "-maxrregcount=%u", register_limit(call->args[1])) > 0)
+		link->noptions++;
+	if (CALL(call, "nvJitLinkCreate", &handle, number(link->noptions), link->texts))
 		return error;
 	if (!replay(call, link, handle, "nvJitLinkAddData", NVJITLINK_INPUT_PTX) &&
 	    !CALL(call, "nvJitLinkComplete", handle))
 		gpf_twin_keep(call->args[1], size,
-			      fetch(call, handle, "nvJitLinkGetLinkedCubinSize", "nvJitLinkGetLinkedCubin"));
+			      fetch(call, handle, "nvJitLinkGetLinkedCubinSize",
+				    "nvJitLinkGetLinkedCubin"));
 	CALL(call, "nvJitLinkDestroy", &handle);
 	return 0;
 }
@@ -242,8 +274,10 @@ void gpf_compilers_start(void)
 		{ "cuLinkDestroy", link_destroy, 0 },
 	};
 	static const struct gpf_hook jit[] = {
-		{ "nvJitLinkCreate", jit_create, 0 },	 { "nvJitLinkAddData", link_add, 0 },
-		{ "nvJitLinkAddFile", link_add, 1 },	 { "nvJitLinkGetLinkedCubin", jit_get_cubin, 0 },
+		{ "nvJitLinkCreate", jit_create, 0 },
+		{ "nvJitLinkAddData", link_add, 0 },
+		{ "nvJitLinkAddFile", link_add, 1 },
+		{ "nvJitLinkGetLinkedCubin", jit_get_cubin, 0 },
 		{ "nvJitLinkDestroy", link_destroy, 1 },
 	};
 	static struct gpf_hook_set sets[] = {

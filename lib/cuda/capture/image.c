@@ -141,7 +141,9 @@ static unsigned int rank(const struct fatbin_entry *entry, unsigned int arch)
 	if (entry->arch > arch || (same_family && entry->arch / 10 != arch / 10) ||
 	    (entry->flags & FLAG_EXACT_ARCH && entry->arch != arch))
 		return 0;
-	return 4 * entry->arch + (entry->flags & FLAG_EXACT_ARCH ? 3 : entry->flags & FLAG_FAMILY ? 2 : 1);
+	return 4 * entry->arch + (entry->flags & FLAG_EXACT_ARCH ? 3 :
+				  entry->flags & FLAG_FAMILY	 ? 2 :
+								   1);
 }
 
 /* Fills in best[KIND_PTX] and best[KIND_CUBIN]. */

@@ -11,6 +11,7 @@
 /* gpf_hook.arg */
 #define FROM_FILE 1
 #define LIBRARY 2
+#define OPTIONS 4
 
 #define CU_LIBRARY_BINARY_IS_PRESERVED 1
 #define MAX_LIBRARY_OPTIONS 8
@@ -20,8 +21,9 @@ static void tell_native(const char *why)
 	static bool told;
 
 	if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
-		gpf_warn("some CUDA code keeps its native printf, which can lose lines: %s. To capture it, rebuild it with $(pkg-config --cflags --libs gpuprintf-printf) or with PTX for this GPU (nvcc -arch=sm_NN), or clear the cache that it came from",
-			 why);
+		gpf_warn(
+			"some CUDA code keeps its native printf, which can lose lines: %s. To capture it, rebuild it with $(pkg-config --cflags --libs gpuprintf-printf) or with PTX for this GPU (nvcc -arch=sm_NN), or clear the cache that it came from",
+			why);
 }
 
 /* Code is loaded for all GPUs at once, so it must suit the oldest. 0 if that is not known. */
@@ -33,15 +35,27 @@ static unsigned int oldest_arch(const struct gpf_cuda_driver *cu)
 	cu->DeviceGetCount(&count);
 	while (count--)
 		if (!cu->DeviceGet(&device, count) &&
-		    !cu->DeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) &&
-		    !cu->DeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device))
-			oldest = (unsigned int)gpf_clamp((unsigned int)(10 * major + minor), 0, oldest);
+		    !cu->DeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+					    device) &&
+		    !cu->DeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+					    device))
+			oldest = (unsigned int)gpf_clamp((unsigned int)(10 * major + minor), 0,
+							 oldest);
 	return oldest == UINT_MAX ? 0 : oldest;
+}
+
+static struct gpf_blob capture_ptx(const char *ptx, const void *image, void *const *jit_options)
+{
+	void *native = gpf_native_open(image, jit_options);
+	struct gpf_blob captured = gpf_ptx_capture(ptx, gpf_native_limit, native);
+
+	gpf_native_close(native);
+	return captured;
 }
 
 /* What to load in place of @image, which has at most @limit bytes; NULL for the image itself. */
 static struct gpf_blob capture(const struct gpf_cuda_driver *cu, const char *image, size_t limit,
-			       const char *path)
+			       const char *path, void *const *jit_options)
 {
 	size_t size = gpf_cubin_size(image, limit);
 	struct gpf_blob twin = { 0 }, captured;
@@ -51,13 +65,13 @@ static struct gpf_blob capture(const struct gpf_cuda_driver *cu, const char *ima
 			return twin;
 		twin = gpf_twin_find(image, size, path);
 	} else if (!gpf_is_fatbin(image)) {
-		return gpf_ptx_capture(image);
+		return gpf_ptx_prints(image) ? capture_ptx(image, image, jit_options) : twin;
 	} else if (!gpf_fatbin_prints(image, limit, oldest_arch(cu), &twin)) {
 		return twin;
 	}
 	if (twin.data && gpf_cubin_size(twin.data, twin.size))
 		return twin;
-	captured = twin.data ? gpf_ptx_capture(twin.data) : twin;
+	captured = twin.data ? capture_ptx(twin.data, image, jit_options) : twin;
 	free(twin.data);
 	if (!captured.data)
 		tell_native("it is machine code alone");
@@ -97,17 +111,24 @@ static int load(struct gpf_hooked *call)
 	const char *image = path ? file.data : call->args[1];
 	bool library = call->hook->arg & LIBRARY;
 	struct gpf_hooked other = *call;
+	void *jit_options[3] = { NULL };
 	int error, native;
 
+	/* The options, their values and their count, as the library calls order them. */
+	if (library)
+		memcpy(jit_options, &call->args[2], sizeof(jit_options));
+	else if (call->hook->arg & OPTIONS)
+		memcpy(jit_options, (void *[]){ call->args[3], call->args[4], call->args[2] },
+		       sizeof(jit_options));
 	if (cu && image)
-		captured = capture(cu, image, path ? file.size : SIZE_MAX, path);
+		captured = capture(cu, image, path ? file.size : SIZE_MAX, path, jit_options);
 	free(file.data);
 	if (!captured.data)
 		return gpf_hook_forward(call);
 
 	if (library)
-		other.real = gpf_hook_sibling(cu->ModuleLoadData, "cuLibraryLoadData");
-	else if (strcmp(call->hook->name, "cuModuleLoadDataEx") != 0)
+		other.real = cu->LibraryLoadData;
+	else if (!(call->hook->arg & OPTIONS))
 		other.real = cu->ModuleLoadData;
 	other.args[1] = captured.data;
 	error = library ? load_library(cu, &other) : gpf_hook_forward(&other);
@@ -133,7 +154,7 @@ __attribute__((constructor)) static void start(void)
 	static const struct gpf_hook hooks[] = {
 		{ "cuModuleLoad", load, FROM_FILE },
 		{ "cuModuleLoadData", load, 0 },
-		{ "cuModuleLoadDataEx", load, 0 },
+		{ "cuModuleLoadDataEx", load, OPTIONS },
 		{ "cuModuleLoadFatBinary", load, 0 },
 		{ "cuLibraryLoadData", load, LIBRARY },
 		{ "cuLibraryLoadFromFile", load, LIBRARY | FROM_FILE },

@@ -9,13 +9,8 @@
 #include "cuda/context.h"
 
 #define EXTERN ".extern"
+#define ENTRY ".entry"
 #define STATE ".weak .const .align 8 .u64 " GPF_CUDA_SYMBOL ";\n"
-/*
- * A function whose address is taken is called by the standard convention, as
- * CUDA's own vprintf is. Otherwise its registers would add to each kernel's, and
- * a launch that fits natively might not.
- */
-#define ADDRESS ".weak .global .align 8 .u64 gpuprintf_vprintf = vprintf;\n"
 
 __asm__(".section .rodata\n"
 	".globl gpf_vprintf_ptx\n"
@@ -53,24 +48,51 @@ bool gpf_ptx_prints(const char *ptx)
 	return find_declaration(ptx);
 }
 
-static struct gpf_blob blob_of(char *text, int length)
+/* Where the body of the kernel that starts at @entry opens; NULL if it has a limit already. */
+static const char *unlimited_body(const char *entry, char *name, size_t room)
 {
-	return length < 0 ? (struct gpf_blob){ 0 } : (struct gpf_blob){ text, (size_t)length };
+	const char *at = entry + strlen(ENTRY), *body = at + strcspn(at, "{;");
+	size_t length = 0;
+
+	at += strspn(at, " \t\r\n");
+	while (is_word(at[length]))
+		length++;
+	if (*body != '{' || !length || length >= room || at == entry + strlen(ENTRY) ||
+	    memmem(at, (size_t)(body - at), ".maxnreg", 8) ||
+	    memmem(at, (size_t)(body - at), "ntid ", 5))
+		return NULL;
+	*(char *)mempcpy(name, at, length) = '\0';
+	return body;
 }
 
-struct gpf_blob gpf_ptx_capture(const char *ptx)
+struct gpf_blob gpf_ptx_capture(const char *ptx,
+				unsigned int (*limit)(void *data, const char *kernel), void *data)
 {
-	const char *declaration = find_declaration(ptx);
-	char *text;
-	int length;
+	const char *declaration = find_declaration(ptx), *done;
+	struct gpf_blob blob = { 0 };
+	char name[8192];
+	FILE *out;
 
-	if (!declaration)
-		return (struct gpf_blob){ 0 };
+	if (!declaration || !(out = open_memstream(&blob.data, &blob.size)))
+		return blob;
 	/* The declaration stays as a prototype, and no line moves. */
-	length = asprintf(&text, "%.*s.visible%s\n%s%s" ADDRESS, (int)(declaration - ptx), ptx,
-			  declaration + strlen(EXTERN), strstr(ptx, GPF_CUDA_SYMBOL) ? "" : STATE,
-			  definitions());
-	return blob_of(text, length);
+	fprintf(out, "%.*s.visible", (int)(declaration - ptx), ptx);
+	done = declaration + strlen(EXTERN);
+	/* Only kernels after the declaration can call it directly; the rest are left alone. */
+	for (const char *entry = done; (entry = strstr(entry, ENTRY)); entry++) {
+		const char *body = entry >= done ? unlimited_body(entry, name, sizeof(name)) : NULL;
+		unsigned int registers = body ? limit(data, name) : 0;
+
+		if (registers) {
+			fprintf(out, "%.*s.maxnreg %u ", (int)(body - done), done, registers);
+			done = body;
+		}
+	}
+	fprintf(out, "%s\n%s%s", done, strstr(ptx, GPF_CUDA_SYMBOL) ? "" : STATE, definitions());
+	if (!fclose(out))
+		return blob;
+	free(blob.data);
+	return (struct gpf_blob){ 0 };
 }
 
 struct gpf_blob gpf_ptx_unit(void)
@@ -79,5 +101,5 @@ struct gpf_blob gpf_ptx_unit(void)
 	int length = asprintf(&text, "%.*s\n" STATE "%s", (int)(definitions() - gpf_vprintf_ptx),
 			      gpf_vprintf_ptx, definitions());
 
-	return blob_of(text, length);
+	return length < 0 ? (struct gpf_blob){ 0 } : (struct gpf_blob){ text, (size_t)length };
 }

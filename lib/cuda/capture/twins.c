@@ -42,7 +42,8 @@ struct gpf_blob gpf_read_file(const char *path)
 	FILE *file;
 
 	/* Reading a pipe would take the bytes from the driver. */
-	if (!path || stat(path, &status) || !S_ISREG(status.st_mode) || !(file = fopen(path, "rbe")))
+	if (!path || stat(path, &status) || !S_ISREG(status.st_mode) ||
+	    !(file = fopen(path, "rbe")))
 		return blob;
 	blob.data = calloc((size_t)status.st_size + 1, 1);
 	if (blob.data)

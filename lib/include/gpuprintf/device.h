@@ -21,6 +21,7 @@
  * every file, yet links without a clash, and is absent from files that never print.
  */
 template <class T> __constant__ __u64 gpuprintf_writer;
+#define GPF_WRITER gpuprintf_writer<void>
 
 struct __half;
 struct __nv_bfloat16;
@@ -124,46 +125,89 @@ template <class T> GPF_ANYWHERE auto box(const T &value)
 	return box(value, kind<__is_enum(T) + 2 * (__is_class(T) || __is_union(T))>());
 }
 
-/* In a call's "how", above its level. */
-#define GPF_HOW_HASH (1u << 8) /* the key does not cover the format's text yet */
+template <__u32... Types> GPF_HASH_FN __u64 hash_types()
+{
+	const __u32 types[] = { Types..., 0 };
+	__u64 hash = GPF_HASH_START;
 
-/* Out of line, so that a call that is never reached costs its kernel next to nothing. */
-template <__u32... Types>
-GPF_SLOW_FN int emit(const char *format, const char *file, __u64 key, __u32 file_hash, __u32 line,
-		     __u32 how, cell<Types>... cells)
+	for (__u32 type : types)
+		hash = gpf_hash_add(hash, type);
+	return hash;
+}
+
+template <__u32... Types> GPF_HASH_FN bool has_pointer()
+{
+	const __u32 types[] = { Types..., 0 };
+
+	for (__u32 type : types)
+		if (type == GPF_ARG_PTR)
+			return true;
+	return false;
+}
+
+/* In gpf_call.flags until the call is written: its key does not cover the format's text yet. */
+#define GPF_CALL_UNHASHED (1u << 30)
+
+/* Pointers come as GPF_ARG_PTR: the format says which of them are strings, and how long. */
+template <__u32 Count>
+GPF_FN void find_strings(const char *format, __u8 *types, const __u64 *values, __u32 *lengths)
+{
+	GPF_UNROLL
+	for (__u32 i = 0; i != Count; i++) {
+		__u32 precision = types[i] == GPF_ARG_PTR ? gpf_string_precision(format, i) : 0;
+
+		if (!precision--)
+			continue;
+		types[i] = GPF_ARG_STR;
+		lengths[i] = gpf_scan_limit(precision, values[i ? i - 1 : 0]);
+		GPF_UNROLL
+		for (__u32 j = 0; j != Count; j++)
+			if (precision == GPF_STAR_AT(j + 1))
+				lengths[i] = gpf_scan_limit(GPF_STAR_PRECISION, values[j]);
+	}
+}
+
+template <bool Plain, __u32... Types> GPF_FN int write(gpf_call call, cell<Types>... cells)
 {
 	constexpr __u32 given = sizeof...(Types);
 	constexpr __u32 count = given < GPF_MAX_ARGS ? given : GPF_MAX_ARGS;
-	gpf_writer *w = (gpf_writer *)gpuprintf_writer<void>;
+	constexpr __u64 type_hash = hash_types<Types...>();
+	gpf_writer *w = (gpf_writer *)GPF_WRITER;
 	__u8 types[] = { (__u8)Types..., 0 };
 	const __u64 values[] = { cells.bits..., 0 };
 	__u32 lengths[given + 1] = {};
-	const gpf_args args = { count, types, values, lengths };
-	gpf_call call = { format, file, key, file_hash, line, how & 7, how & GPF_CALL_INLINE };
+	const bool unhashed = call.flags & GPF_CALL_UNHASHED;
+	const gpf_args args = { count, types, values, lengths, Plain };
 
-	if (!w || !format)
+	if (!w || !call.format)
 		return -1;
 	if (!gpf_wanted(w, &call))
 		return 0;
-	if (given > count)
-		call.flags |= GPF_SITE_EXCESS;
-	if (how & GPF_HOW_HASH)
-		call.key = gpf_hash_text(key, format);
-	GPF_UNROLL
-	for (__u32 i = 0; i != count; i++) {
-		__u32 precision = types[i] == GPF_ARG_PTR ? gpf_string_precision(format, i) : 0;
-
-		call.key = gpf_hash_add(call.key, types[i]);
-		if (precision) {
-			types[i] = GPF_ARG_STR;
-			lengths[i] = gpf_scan_limit(precision - 1, values[i ? i - 1 : 0]);
-			GPF_UNROLL
-			for (__u32 j = 0; j != count; j++)
-				if (precision - 1 == GPF_STAR_AT(j + 1))
-					lengths[i] = gpf_scan_limit(GPF_STAR_PRECISION, values[j]);
-		}
-	}
+	if (unhashed)
+		call.key = gpf_hash_text(call.key, call.format);
+	call.key ^= type_hash;
+	call.flags = (call.flags & ~GPF_CALL_UNHASHED) | (given > count ? GPF_SITE_EXCESS : 0);
+	/* Only the lanes of this site can be in its own copy of the code. */
+	if (Plain && !unhashed)
+		return gpf_write_group(w, gpf_active(), &call, &args);
+	find_strings<count>(call.format, types, values, lengths);
 	return gpf_write_call(w, &call, &args);
+}
+
+template <__u32... Types> GPF_SLOW_FN int write_any(gpf_call call, cell<Types>... cells)
+{
+	return write<false>(call, cells...);
+}
+
+/*
+ * A call with a few numbers is written inline, which adds the fewest
+ * registers to its kernel. Other calls share a function for each list of types.
+ */
+template <__u32... Types> GPF_FN int emit(const gpf_call &call, cell<Types>... cells)
+{
+	constexpr bool plain = sizeof...(Types) <= GPF_MAX_PLAIN_ARGS && !has_pointer<Types...>();
+
+	return plain ? write<true>(call, cells...) : write_any(call, cells...);
 }
 
 /* On the host, each cell becomes what C's varargs expect. */
@@ -187,8 +231,9 @@ template <bool Literal, __u64 Key, __u32 FileHash, class... Args>
 GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *format, Args... args)
 {
 #ifdef GPF_ON_DEVICE
-	return emit(format, file, gpf_hash_add(Key, (__u64)line << 3 | level), FileHash, line,
-		    level | (Literal ? 0 : GPF_HOW_HASH | GPF_CALL_INLINE), box(args)...);
+	return emit({ format, file, gpf_hash_add(Key, (__u64)line << 3 | level), FileHash, line,
+		      level, Literal ? 0 : GPF_CALL_UNHASHED | GPF_CALL_INLINE },
+		    box(args)...);
 #else
 	/* Through a pointer, which has no format attribute to object to a format passed on. */
 	int (*host)(int, const char *, unsigned int, int, const char *, ...) = gpuprintf_print;

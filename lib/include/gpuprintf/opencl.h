@@ -208,7 +208,7 @@ GPF_SLOW_FN int gpf_emit(const gpf_char *format, const gpf_char *file, __u32 lin
 	__global struct gpf_writer *w = gpf_state();
 	__u8 *types = (__u8 *)(scratch + GPF_SCRATCH_TYPES);
 	__u32 lengths[GPF_MAX_ARGS];
-	const struct gpf_args args = { how >> 8, types, scratch + GPF_SCRATCH_VALUES, lengths };
+	const struct gpf_args args = { how >> 8, types, scratch + GPF_SCRATCH_VALUES, lengths, 0 };
 	struct gpf_call call = {
 		.format = format,
 		.file = file,

@@ -26,7 +26,7 @@ struct placed_format {
 
 	GPF_ANYWHERE placed_format(const char *text, const char *path = __builtin_FILE(),
 				   __u32 number = __builtin_LINE())
-		: format(text), file(path), line(number)
+	    : format(text), file(path), line(number)
 	{
 	}
 };
@@ -40,9 +40,10 @@ template <class... Args> GPF_ANYWHERE int gpf_printf(gpf::placed_format call, Ar
 
 	if (!call.format)
 		return -1;
-	if (gpf::emit(call.format, call.file, gpf_hash_add(file, (__u64)call.line << 32), file,
-		      call.line,
-		      GPF_LEVEL_INFO | GPF_HOW_HASH | (gpf_is_global(call.format) ? 0 : GPF_CALL_INLINE),
+	/* A format in local or shared memory was made at run time. */
+	if (gpf::emit({ call.format, call.file, gpf_hash_add(file, call.line), file, call.line,
+			GPF_LEVEL_INFO,
+			GPF_CALL_UNHASHED | (gpf_is_global(call.format) ? 0 : GPF_CALL_INLINE) },
 		      gpf::box(args)...))
 		return -2;
 	return sizeof...(args);

@@ -11,7 +11,8 @@
  *	gpf_load, gpf_add, gpf_max, gpf_xchg, gpf_cas
  *				relaxed atomics on the state; they return the old value
  *	gpf_host_load		an acquire load from the ring, at system scope
- *	gpf_host_store		a relaxed store to the ring, at system scope
+ *	gpf_host_store		a store to the ring, at system scope: relaxed, or a
+ *				release if GPF_STORE_RELEASES is defined
  *	gpf_fence		a release fence at system scope
  *	gpf_clock		a clock that does not go back
  *	gpf_pause(w, full)	a short sleep; full says that only the reader can help
@@ -57,7 +58,10 @@ GPF_FN void gpf_poll(GPF_GLOBAL struct gpf_writer *w, __u32 n, __u64 gap)
 	/* Pairs with the leading reader's release: it has copied the slots before tail. */
 	__u64 tail = gpf_host_load(&ring->tail);
 	__u64 beat = w->flags & GPF_WRITER_WATCHDOG ? tail : gpf_host_load(&ring->beat);
-	__u64 ns = gap < GPF_MAX_POLL_GAP / w->tick_ns ? gap * w->tick_ns : GPF_MAX_POLL_GAP;
+	__u64 ns = gap < GPF_MAX_POLL_GAP ? gap * w->tick_ns : GPF_MAX_POLL_GAP;
+
+	if (ns > GPF_MAX_POLL_GAP)
+		ns = GPF_MAX_POLL_GAP;
 
 	/* A maximum, since a slow poller must not move the tail back. */
 	gpf_max(&w->tail, tail);
@@ -82,7 +86,7 @@ GPF_FN int gpf_must_drop(GPF_GLOBAL struct gpf_writer *w, __u32 n, __u64 start, 
 	       (gpf_load(&w->head) + n > gpf_load(&w->tail) + w->slots || polled >= start + 64);
 }
 
-GPF_SLOW_FN __u64 gpf_reserve_slowly(GPF_GLOBAL struct gpf_writer *w, __u32 n)
+GPF_FN __u64 gpf_reserve_slowly(GPF_GLOBAL struct gpf_writer *w, __u32 n)
 {
 	__u64 start = gpf_clock() >> w->tick_shift;
 
@@ -119,7 +123,7 @@ GPF_FN __u64 gpf_reserve(GPF_GLOBAL struct gpf_writer *w, __u32 n)
 	return pos != GPF_NO_ROOM ? pos : gpf_reserve_slowly(w, n);
 }
 
-/* Every thread that stored part of the record has called gpf_fence() since. */
+/* Every thread that stored part of the record has called gpf_fence(), or has GPF_STORE_RELEASES. */
 GPF_FN void gpf_commit(GPF_GLOBAL struct gpf_writer *w, __u64 pos, __u32 n)
 {
 	GPF_GLOBAL __u64 *tags = (GPF_GLOBAL __u64 *)gpf_ring_at(w, GPF_TAGS_OFFSET);
@@ -132,7 +136,7 @@ GPF_FN void gpf_commit(GPF_GLOBAL struct gpf_writer *w, __u64 pos, __u32 n)
  * Counts @calls as dropped. With one word on the host, an older total could
  * land last; so each cell is locked while its total travels. @hint spreads writers.
  */
-GPF_SLOW_FN void gpf_drop(GPF_GLOBAL struct gpf_writer *w, __u64 calls, __u32 hint)
+GPF_FN void gpf_drop(GPF_GLOBAL struct gpf_writer *w, __u64 calls, __u32 hint)
 {
 	GPF_GLOBAL __u64 *drops = (GPF_GLOBAL __u64 *)gpf_ring_at(w, GPF_DROPS_OFFSET);
 

@@ -121,20 +121,23 @@ GPF_FN void gpf_site_write(GPF_GLOBAL const struct gpf_writer *w, struct gpf_pen
 	gpf_pen_pad(&pen);
 }
 
-/* Returns @key's slot, or NULL if its part of the table is full. Sets *@id as gpf_site_slot.id. */
-GPF_FN GPF_GLOBAL struct gpf_site_slot *gpf_site_find(GPF_GLOBAL struct gpf_writer *w, __u64 key,
-						      __u64 *id)
+GPF_FN GPF_GLOBAL struct gpf_site_slot *gpf_site_probe(GPF_GLOBAL struct gpf_writer *w, __u64 key,
+						       __u32 i)
+{
+	return &w->sites[((__u32)(key >> 37) + i) % GPF_SITE_SLOTS];
+}
+
+/* Returns @key's slot, or NULL if its part of the table is full. */
+GPF_FN GPF_GLOBAL struct gpf_site_slot *gpf_site_find(GPF_GLOBAL struct gpf_writer *w, __u64 key)
 {
 	__u32 i;
 
 	key |= 1;
 	GPF_NO_UNROLL
 	for (i = 0; i < GPF_SITE_PROBES; i++) {
-		GPF_GLOBAL struct gpf_site_slot *slot =
-			&w->sites[((__u32)(key >> 37) + i) % GPF_SITE_SLOTS];
+		GPF_GLOBAL struct gpf_site_slot *slot = gpf_site_probe(w, key, i);
 		__u64 found = gpf_load(&slot->key);
 
-		*id = gpf_load(&slot->id);
 		if (!found)
 			found = gpf_cas(&slot->key, 0, key);
 		if (!found || found == key)
@@ -183,17 +186,16 @@ GPF_FN __u32 gpf_site_intern(GPF_GLOBAL struct gpf_writer *w, GPF_GLOBAL struct 
 GPF_FN __u32 gpf_site_id(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call *call,
 			 const __u8 *types, __u32 nargs)
 {
-	GPF_GLOBAL struct gpf_site_slot *slot;
-	__u64 id;
+	GPF_GLOBAL struct gpf_site_slot *slot = gpf_site_probe(w, call->key, 0);
+	__u64 id = slot->id;
 
 	if (call->flags & GPF_CALL_INLINE)
 		return GPF_SITE_INLINE;
-	slot = gpf_site_find(w, call->key, &id);
-	if (!slot)
-		return GPF_SITE_INLINE;
-	if (id && id != GPF_SITE_PENDING)
+	/* A key and an id never change once set, so a cached copy is either right or unset. */
+	if (slot->key == (call->key | 1) && id && id != GPF_SITE_PENDING)
 		return (__u32)(id - 1);
-	return gpf_site_intern(w, slot, call, types, nargs);
+	slot = gpf_site_find(w, call->key);
+	return slot ? gpf_site_intern(w, slot, call, types, nargs) : GPF_SITE_INLINE;
 }
 
 #endif

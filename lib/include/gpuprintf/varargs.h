@@ -17,10 +17,10 @@ struct gpf_varargs {
  * 8-byte ones are aligned to @align: 8 on nvptx64, 4 on amdgcn. It stops at a
  * positional conversion, as the block cannot be walked past one. Sets the key.
  */
-GPF_FN struct gpf_args gpf_read_varargs(struct gpf_varargs *room, struct gpf_call *call,
-					const void *block, __u32 align)
+GPF_FN struct gpf_args gpf_read_varargs_to(__u8 *types, __u64 *values, __u32 *lengths,
+					   struct gpf_call *call, const void *block, __u32 align)
 {
-	struct gpf_args args = { 0, room->types, room->values, room->lengths };
+	struct gpf_args args = { 0, types, values, lengths, 0 };
 	const __u32 *words = (const __u32 *)block;
 	const char *at = call->format;
 	struct gpf_conversion conv;
@@ -36,19 +36,25 @@ GPF_FN struct gpf_args gpf_read_varargs(struct gpf_varargs *room, struct gpf_cal
 				call->flags |= GPF_SITE_EXCESS;
 				break;
 			}
-			room->lengths[args.count] = gpf_scan_limit(conv.precision, value);
+			lengths[args.count] = gpf_scan_limit(conv.precision, value);
 			if (GPF_CELL_SIZE(type) == 8 && align == 8)
 				word += (__u64)(words + word) / 4 & 1;
 			value = words[word++];
 			if (GPF_CELL_SIZE(type) == 8)
 				value |= (__u64)words[word++] << 32;
-			room->types[args.count] = (__u8)type;
-			room->values[args.count++] = value;
+			types[args.count] = (__u8)type;
+			values[args.count++] = value;
 		}
 	}
 	call->key = gpf_hash_text(gpf_hash_add(GPF_HASH_START, call->flags | args.count << 8),
 				  call->format);
 	return args;
+}
+
+GPF_FN struct gpf_args gpf_read_varargs(struct gpf_varargs *room, struct gpf_call *call,
+					const void *block, __u32 align)
+{
+	return gpf_read_varargs_to(room->types, room->values, room->lengths, call, block, align);
 }
 
 #endif

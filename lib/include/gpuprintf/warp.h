@@ -38,12 +38,16 @@ GPF_FN __u32 gpf_cell_size(__u32 type)
 	return GPF_IS_VECTOR(type) ? GPF_CELL_SIZE(type) : 1u << (type & 3);
 }
 
+/* So many scalars fit in one record in any ring, so the code that splits one can be left out. */
+#define GPF_MAX_PLAIN_ARGS 16u
+
 /* One lane's arguments. A scalar's cell is 4 or 8 bytes. */
 struct gpf_args {
 	__u32 count;
 	const __u8 *types;
 	const __u64 *values; /* the value of a string or a vector is its address */
 	__u32 *lengths; /* of strings alone: first the most to read, then as gpf_string.length */
+	int plain; /* known when compiling: at most GPF_MAX_PLAIN_ARGS scalars, and no string */
 };
 
 GPF_FN __u32 gpf_rank(gpf_mask mask)
@@ -63,19 +67,17 @@ GPF_FN int gpf_wanted(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_ca
 	GPF_GLOBAL const struct gpf_filter *filter = &w->filter;
 	__u32 active = filter->active;
 
+	gpf_refresh();
 	if (!active)
 		return 1;
-	if (!(active & GPF_FILTER_LEVEL(call->level)) &&
-	    (!(active & GPF_FILTER_PLACE) ||
-	     gpf_filter_place(filter, call->file_hash, call->line)) &&
-	    (!(active & GPF_FILTER_THREADS) ||
-	     (gpf_filter_xyz(filter->block, GPF_WHERE(call, block, 0), GPF_WHERE(call, block, 1),
-			     GPF_WHERE(call, block, 2)) &&
-	      gpf_filter_xyz(filter->thread, GPF_WHERE(call, thread, 0), GPF_WHERE(call, thread, 1),
-			     GPF_WHERE(call, thread, 2)))))
-		return 1;
-	gpf_refresh();
-	return 0;
+	return !(active & GPF_FILTER_LEVEL(call->level)) &&
+	       (!(active & GPF_FILTER_PLACE) ||
+		gpf_filter_place(filter, call->file_hash, call->line)) &&
+	       (!(active & GPF_FILTER_THREADS) ||
+		(gpf_filter_xyz(filter->block, GPF_WHERE(call, block, 0), GPF_WHERE(call, block, 1),
+				GPF_WHERE(call, block, 2)) &&
+		 gpf_filter_xyz(filter->thread, GPF_WHERE(call, thread, 0),
+				GPF_WHERE(call, thread, 1), GPF_WHERE(call, thread, 2))));
 }
 
 /* Returns the lanes of @mask that "first" and "every" keep. */
@@ -89,10 +91,9 @@ GPF_FN gpf_mask gpf_counted(GPF_GLOBAL struct gpf_writer *w, gpf_mask mask,
 		__u64 place =
 			gpf_hash_add(gpf_hash_add(GPF_HASH_START, call->file_hash), call->line);
 		GPF_GLOBAL struct gpf_site_slot *slot;
-		__u64 id;
 
 		/* A format made at run time has a new key each time. */
-		slot = gpf_site_find(w, call->flags & GPF_CALL_INLINE ? place : call->key, &id);
+		slot = gpf_site_find(w, call->flags & GPF_CALL_INLINE ? place : call->key);
 		if (slot) {
 			index = gpf_load(&slot->calls);
 			if (!gpf_filter_spent(&w->filter, index))
@@ -234,8 +235,10 @@ GPF_FN int gpf_write_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_pl
 	gpf_write_args(pen, args, rank, lanes, columns + plan->before);
 
 	gpf_converge(plan->lanes);
+#ifndef GPF_STORE_RELEASES
 	gpf_fence();
 	gpf_converge(plan->lanes);
+#endif
 	if (!rank)
 		gpf_commit(w, pos, n);
 	return 0;
@@ -266,6 +269,23 @@ GPF_FN void gpf_take_lanes(struct gpf_plan *plan, gpf_mask mask, __u32 room, __u
 	plan->lanes = mask & ~rest;
 }
 
+/* Starts a plan for the lanes of @mask, which make the same call. Is this lane still in it? */
+GPF_FN int gpf_plan_call(GPF_GLOBAL struct gpf_writer *w, struct gpf_plan *plan, gpf_mask mask,
+			 const struct gpf_call *call, const struct gpf_args *args)
+{
+	if (gpf_ballot(mask, w->filter.active & GPF_FILTER_COUNT)) {
+		mask = gpf_counted(w, mask, call);
+		if (!(mask >> gpf_lane() & 1))
+			return 0;
+	}
+	plan->lanes = mask;
+	plan->site = gpf_rank(mask) ? 0 : gpf_site_id(w, call, args->types, args->count);
+	plan->site = gpf_shuffle(mask, plan->site, gpf_first(mask));
+	plan->site_size = plan->site == GPF_SITE_INLINE ? gpf_site_size(w, call, args->count) : 0;
+	plan->strings = plan->before = 0;
+	return 1;
+}
+
 /* The lanes of @mask make the same call. */
 GPF_FN int gpf_write_group(GPF_GLOBAL struct gpf_writer *w, gpf_mask mask,
 			   const struct gpf_call *call, const struct gpf_args *args)
@@ -275,15 +295,11 @@ GPF_FN int gpf_write_group(GPF_GLOBAL struct gpf_writer *w, gpf_mask mask,
 	struct gpf_plan plan;
 	int result = 0;
 
-	if (gpf_ballot(mask, w->filter.active & GPF_FILTER_COUNT)) {
-		mask = gpf_counted(w, mask, call);
-		if (!(mask & me))
-			return 0;
-	}
-	plan.site = gpf_rank(mask) ? 0 : gpf_site_id(w, call, args->types, args->count);
-	plan.site = gpf_shuffle(mask, plan.site, gpf_first(mask));
-	plan.site_size = plan.site == GPF_SITE_INLINE ? gpf_site_size(w, call, args->count) : 0;
-
+	if (!gpf_plan_call(w, &plan, mask, call, args))
+		return 0;
+	if (args->plain)
+		return gpf_write_record(w, &plan, call, args);
+	mask = plan.lanes;
 	GPF_UNROLL
 	for (i = 0; i < args->count; i++)
 		cells += gpf_cell_size(args->types[i]);

@@ -66,9 +66,15 @@ GPF_FN __u64 gpf_cas(GPF_GLOBAL __u64 *word, __u64 expected, __u64 value)
 	return old;
 }
 
+/*
+ * After a warp barrier, the leader's release covers every lane's stores. Unlike
+ * gpf_fence() it leaves the L1 cache, and the kernel's data in it, alone.
+ */
+#define GPF_STORE_RELEASES
+
 GPF_FN void gpf_host_store(GPF_GLOBAL __u64 *word, __u64 value)
 {
-	__asm__ volatile("st.relaxed.sys.global.u64 [%0], %1;"
+	__asm__ volatile("st.release.sys.global.u64 [%0], %1;"
 			 :
 			 : "l"(word), "l"(value)
 			 : "memory");
@@ -127,7 +133,7 @@ GPF_FN void gpf_pause(GPF_GLOBAL struct gpf_writer *w, int full)
 /* The filter is read through the L1 cache, which a fence empties. */
 GPF_FN void gpf_refresh(void)
 {
-	if (gpf_cycles() % 8192 == 0 || gpf_cycles() % 8191 == 0)
+	if (gpf_cycles() * 0x9e3779b9u < 0xffffffffu / 256)
 		__asm__ volatile("fence.acq_rel.gpu;" : : : "memory");
 }
 
