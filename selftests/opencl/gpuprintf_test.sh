@@ -83,7 +83,7 @@ test_pieces_join_into_each_work_items_line() {
 		diff <(seq 0 255 | sed 's/.*/&:&/') -
 }
 
-# PoCL runs neither a GPU's code nor halves, so clang checks that they at least compile.
+# PoCL runs neither a GPU's code nor halves, so clang and Intel's compiler check that they at least compile.
 test_the_header_compiles_for_gpus() {
 	local target flags
 
@@ -99,6 +99,8 @@ test_the_header_compiles_for_gpus() {
 		clang-15 "${flags[@]}" -Xclang -cl-ext=+all -DGPF_STATE=0x1000 -w -S -emit-llvm \
 			-I"$GPF_SRC/lib/include" -I"$GPF_SRC/uapi" k.cl
 	done
+	ocloc compile -q -file k.cl -device skl -options \
+		"-w -DGPF_OPENCL_PORTABLE -DGPF_STATE=0x1000 -I $GPF_SRC/lib/include -I $GPF_SRC/uapi"
 }
 
 tap_main

@@ -74,7 +74,7 @@ test_lines_need_no_wait() {
 }
 
 test_two_million_lines_survive_a_stalled_pipe() {
-	captured build="$KERNELS" run=count:2000000 finish | {
+	gpuprintf run -- "$CLRUN" build="$KERNELS" run=count:2000000 finish | {
 		# The stall starts with the first line, however long the build takes.
 		IFS= read -r first
 		sleep 10

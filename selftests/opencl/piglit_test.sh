@@ -24,6 +24,7 @@ results() {
 test_results_are_the_same() {
 	local programs=("${SAMPLE[@]}") program expected differ=0
 
+	no_sanitizer "piglit has none"
 	mkdir plain twins
 	cp -r "$PIGLIT_DIR"/*tests plain
 	cp -r "$PIGLIT_DIR"/*tests twins

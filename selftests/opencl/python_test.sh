@@ -7,6 +7,7 @@
 test_pyopencl_is_captured_every_time_and_only_then() {
 	local python=(/usr/bin/python3 script.py) how
 
+	no_sanitizer "Python has none"
 	cat >script.py <<-'END'
 		import pyopencl as cl
 
