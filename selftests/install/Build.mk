@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+TESTS += $(O)/selftests/install/count
+$(O)/selftests/install/count: $(LIB)
