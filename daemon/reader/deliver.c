@@ -21,9 +21,12 @@ static void deliver_calls(struct gpf_reader *reader, const struct gpf_calls *cal
 
 static uint64_t host_time(const struct gpf_reader *reader, uint64_t time)
 {
-	if (!time)
+	uint64_t scale = gpf_acquire(&reader->map->clock_scale);
+
+	/* Without a clock, or without its epoch, a line is dated when it is read. */
+	if (!time || !scale)
 		return gpf_now(CLOCK_REALTIME);
-	return (uint64_t)((unsigned __int128)time * gpf_acquire(&reader->map->clock_scale) >> 32) +
+	return (uint64_t)((unsigned __int128)time * scale >> 32) +
 	       (uint64_t)gpf_acquire(&reader->map->clock_offset);
 }
 

@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The ring: two writers, and both readers with pass-over. It follows
+ * reserve.h, and drain.c and space.c of the reader core.
+ *
+ * Any process may stall at any step, and the journal's reader may stop for
+ * good. Polling is a guard that blocks, so a hang shows as a deadlock. Memory
+ * is sequentially consistent: a missing barrier is modelled as the reordering
+ * that it forbids. Timeouts, drops, lanes and killed readers are left out.
+ *
+ * To take seconds, it is explored in two halves. With one reader every step is
+ * apart. With two, a reservation is one step, and only the journal's searches.
+ */
+
+/* $FAULT picks one. model_test.sh reads this list. */
+#define FAULT_NO_COMMIT_FENCE 1
+#define FAULT_NO_CREDIT_RECHECK 2
+#define FAULT_NO_PASSED_RECHECK 3
+#define FAULT_TAIL_BEFORE_PASSED 4
+#define FAULT_SEARCH_UPWARDS 5
+#define FAULT_NO_DONE_WORDS 6
+#define FAULT_NO_PASS_OVER 7
+#define FAULT_JOURNAL_IGNORED 8
+
+#define N 4
+#define CALLS 4
+#define LOCAL 0
+#define JOURNAL 1
+
+/* Writer w makes calls 2w + 1 and 2w + 2: of one and two slots, and of two and one. */
+#define size_of(call) ((call == 1 || call == 4) -> 1 : 2)
+#define is_first(call) (call % 2 == 1)
+#define committed(p) (tag_size[(p) % N] && tag_pos[(p) % N] == (p))
+#define is_done(p) (done[me * N + (p) % N] == (p) + 1)
+#define is_new(p) (committed(p) && !is_done(p))
+#define has_seen(reader, call) (seen[reader] & (1 << (call)))
+#define count(bits) ((bits >> 1 & 1) + (bits >> 2 & 1) + (bits >> 3 & 1) + (bits >> 4 & 1))
+
+byte fault;
+bool with_journal;
+
+/* The writers' own memory. */
+byte used, head, cached_tail;
+
+/* The ring. */
+byte data[N], tag_pos[N], tag_size[N], done[2 * N];
+byte tail, wanted, journal_pos, passed_pos, passed_calls;
+
+/* For the checks alone. */
+byte call_at[2 * N], seen[2], missed, returned;
+bool journal_read_early;
+
+inline take()
+{
+	atomic {
+		pos = head;
+		head = head + size_of(call);
+		call_at[pos] = call;
+		limit = 0
+	}
+}
+
+proctype writer(byte call)
+{
+	byte limit, pos;
+
+reserve:
+	if
+	:: with_journal ->
+		do
+		:: atomic { head + size_of(call) <= tail + N -> take(); goto store }
+		:: atomic { head + size_of(call) > tail + N && wanted <= tail -> wanted = tail + 1 }
+		od
+	:: else -> limit = cached_tail + N
+	fi;
+	if
+	:: used + size_of(call) <= limit ->
+		atomic { used = used + size_of(call); pos = used }
+		if
+		:: pos <= limit || fault == FAULT_NO_CREDIT_RECHECK -> goto write
+		:: else -> used = used - size_of(call)
+		fi
+	:: else
+	fi;
+	atomic { limit = 0; pos = 0; wanted = cached_tail + 1 }
+	atomic {
+		tail > cached_tail || wanted <= tail || used + size_of(call) <= cached_tail + N ->
+		pos = tail
+	}
+	atomic { cached_tail = (pos > cached_tail -> pos : cached_tail); pos = 0; goto reserve }
+
+write:
+	take();
+store:
+	if
+	:: fault == FAULT_NO_COMMIT_FENCE ->
+		atomic { tag_pos[pos % N] = pos; tag_size[pos % N] = size_of(call) }
+	:: else
+	fi;
+	data[pos % N] = call;
+	data[(pos + size_of(call) - 1) % N] = call;
+	atomic {
+		tag_pos[pos % N] = pos;
+		tag_size[pos % N] = size_of(call);
+		returned++;
+		pos = 0;
+		if
+		:: is_first(call) -> call++; goto reserve
+		:: else
+		fi
+	}
+}
+
+/* gpf_catch_up(): leaves the reader's loop body if records were freed under it. */
+inline catch_up()
+{
+	atomic {
+		if
+		:: me == JOURNAL && passed_pos > read ->
+			missed = missed + passed_calls - calls;
+			read = passed_pos;
+			calls = passed_calls;
+			goto save
+		:: else
+		fi
+	}
+}
+
+/* Copies the record of n slots at pos, and hands it to the sinks. */
+inline deliver()
+{
+	first = data[pos % N];
+	last = data[(pos + n - 1) % N];
+	if
+	:: fault != FAULT_NO_PASSED_RECHECK -> catch_up()
+	:: else
+	fi;
+	atomic {
+		/* Neither torn nor overwritten, not repeated, and in its thread's order. */
+		assert(first == call_at[pos] && last == first);
+		assert(!has_seen(me, first));
+		assert(!is_first(first) || !has_seen(me, first + 1));
+		seen[me] = seen[me] | 1 << first;
+		first = 0;
+		last = 0
+	}
+}
+
+inline search_behind_gap()
+{
+	for (i : 0 .. N - 1) {
+		atomic {
+			pos = read + (fault == FAULT_SEARCH_UPWARDS -> i : N - 1 - i);
+			found = found | (is_new(pos) -> 1 << (pos - read) : 0)
+		}
+	}
+	for (i : 0 .. N - 1) {
+		if
+		:: atomic {
+			found & 1 << i && committed(read + i) ->
+			pos = read + i;
+			n = tag_size[pos % N]
+		}
+			deliver();
+			atomic {
+				done[me * N + pos % N] = (fault == FAULT_NO_DONE_WORDS -> 0 : pos + 1);
+				journal_read_early = journal_read_early || me == JOURNAL
+			}
+		:: else
+		fi
+	}
+}
+
+#define slower (!with_journal || fault == FAULT_JOURNAL_IGNORED || read < journal_pos -> read : journal_pos)
+
+proctype reader(byte me)
+{
+	byte read, calls, pos, n, first, last, i, found;
+
+end:
+	if
+	:: atomic { committed(read) -> pos = read; n = tag_size[read % N] }
+		if
+		:: is_done(pos) -> done[me * N + pos % N] = 0; catch_up()
+		:: else -> deliver()
+		fi;
+		atomic { read = read + n; calls++ }
+	:: (me == JOURNAL || !with_journal) && !committed(read) &&
+	   (is_new(read + 1) || is_new(read + 2) || is_new(read + 3)) ->
+		search_behind_gap()
+	:: me == JOURNAL && passed_pos > read -> catch_up()
+	:: atomic { me == JOURNAL -> read = 0; calls = 0; goto stopped }
+
+	/* gpf_free_space(). The journal may count as overdue at any moment. */
+	:: atomic { me == LOCAL && slower > tail -> pos = slower }
+		tail = pos
+	:: me == LOCAL && with_journal && wanted > tail && read > tail && journal_pos < read &&
+	   fault != FAULT_NO_PASS_OVER ->
+		if
+		:: fault == FAULT_TAIL_BEFORE_PASSED -> tail = read
+		:: else
+		fi;
+		atomic { passed_pos = read; passed_calls = calls }
+		tail = read
+	fi;
+save:
+	atomic {
+		if
+		:: me == JOURNAL ->
+			journal_pos = read;
+			/* What it read early may be counted as missed too. */
+			assert(count(seen[me]) + missed == calls ||
+			       (journal_read_early && count(seen[me]) + missed > calls))
+		:: else
+		fi;
+		pos = 0; n = 0; first = 0; last = 0; i = 0; found = 0;
+		goto end
+	}
+stopped:
+	skip
+}
+
+init {
+	atomic {
+		c_code { now.fault = atoi(getenv("FAULT")); };
+		run writer(1);
+		run writer(3);
+		run reader(LOCAL);
+		if
+		:: skip
+		:: with_journal = true; run reader(JOURNAL)
+		fi
+	}
+	timeout;
+	assert(returned == CALLS && count(seen[LOCAL]) == CALLS)
+}
