@@ -295,7 +295,7 @@ static void *get_function(cl_platform_id platform, const char *name)
 {
 	void *function = CL(clGetExtensionFunctionAddressForPlatform, platform, name);
 
-	return function && !strcmp(name, RECORD_RANGE) ? record_range : function;
+	return function && !strcmp(name, RECORD_RANGE) ? (void *)record_range : function;
 }
 
 void gpf_cl_hook_kernels(cl_icd_dispatch *table)

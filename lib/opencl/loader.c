@@ -10,6 +10,7 @@
 #include <dlfcn.h>
 #include <glob.h>
 #include <limits.h>
+#include <link.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,31 +87,36 @@ static void hook_platform(cl_platform_id platform)
 	overlay(table, hooks());
 }
 
-/* The loader is about to open each of these itself. */
+/* Leaves the library open if it is a driver. */
 static void hook_driver(const char *name)
 {
-	void *library = *name ? dlopen(name, RTLD_NOW) : NULL;
+	void *library = *name ? dlopen(name, RTLD_LAZY) : NULL;
 	void *(*find)(const char *) =
 		library ? dlsym(library, "clGetExtensionFunctionAddress") : NULL;
-	clIcdGetPlatformIDsKHR_fn get_platforms = find ? find("clIcdGetPlatformIDsKHR") : NULL;
+	clIcdGetPlatformIDsKHR_fn get_platforms = NULL;
 	cl_platform_id platforms[MAX_DRIVERS];
 	cl_uint count = 0;
+	Dl_info owner;
 
-	if (get_platforms && !get_platforms(MAX_DRIVERS, platforms, &count))
+	/* A loader has that function too, and this call comes from inside one. */
+	if (find && dladdr(find, &owner) && !strstr(basename(owner.dli_fname), "libOpenCL"))
+		get_platforms = find("clIcdGetPlatformIDsKHR");
+	if (get_platforms && !get_platforms(MAX_DRIVERS, platforms, &count)) {
 		for (cl_uint i = 0; i < count && i < MAX_DRIVERS; i++)
 			hook_platform(platforms[i]);
+	} else if (library) {
+		dlclose(library);
+	}
 }
 
-static void hook_named_drivers(void)
+/* Those before ours in OCL_ICD_FILENAMES, which the loader cuts to pieces as it reads it. */
+static void hook_open_drivers(void)
 {
-	const char *variable = secure_getenv("OCL_ICD_FILENAMES");
-	char *names = strdup(variable ? variable : "");
-
-	for (char *rest = names; rest;)
-		hook_driver(strsep(&rest, ":"));
-	free(names);
+	for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next)
+		hook_driver(object->l_name);
 }
 
+/* Those that the loader will open next. */
 static void hook_installed_drivers(void)
 {
 	const char *folder = secure_getenv("OCL_ICD_VENDORS");
@@ -142,7 +148,7 @@ void *clGetExtensionFunctionAddress(const char *name)
 	(void)name;
 	if (!asked && !next_layer) {
 		asked = true;
-		hook_named_drivers();
+		hook_open_drivers();
 		hook_installed_drivers();
 	}
 	return NULL;

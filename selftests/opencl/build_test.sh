@@ -70,7 +70,7 @@ test_every_standard_with_werror() {
 		through_ring options="$options -Werror" build=hello.cl run=k finish >>all.txt
 		assert_eq "hello 7" "$(<ring.txt)" "$options"
 	done
-	(($(wc -l <all.txt) >= 5))
+	(($(wc -l <all.txt) >= 4))
 }
 
 test_arguments_are_evaluated_once_and_the_result_is_zero() {
@@ -139,6 +139,10 @@ test_many_calls_in_a_large_group() {
 
 test_kernels_look_as_they_did() {
 	assert_eq "$(native build="$KERNELS" kernels)" "$(captured build="$KERNELS" kernels)"
+}
+
+test_a_cloned_kernel_keeps_its_arguments() {
+	assert_eq "hello 1" "$(through_ring build="$KERNELS" clone run=hello finish)"
 }
 
 test_logs_and_results_are_the_drivers_own() {

@@ -44,6 +44,7 @@ static cl_command_queue queue;
 static cl_mem buffer;
 static cl_event event;
 static sem_t called;
+static int cloning;
 
 static void check(cl_int error, const char *what)
 {
@@ -183,9 +184,10 @@ static void step_keep(char *value)
 
 static void step_link(char *value)
 {
-	program = MAKE(clLinkProgram, context, 0, NULL, value, nobjects, objects, NULL, NULL);
-	while (nobjects)
-		CHECK(clReleaseProgram(objects[--nobjects]));
+	program = MAKE(clLinkProgram, context, ndevices, devices, value, nobjects, objects, NULL,
+		       NULL);
+	/* NVIDIA's driver crashes if they are released now. */
+	nobjects = 0;
 }
 
 /* Saves the last device's binary. */
@@ -238,10 +240,16 @@ static void step_kernels(char *value)
 	}
 }
 
-/* KERNEL[:ITEMS[:GROUP]], where each of the two may be such as 4x2x2. It launches a clone. */
+/* From now on, what is launched is a clone. */
+static void step_clone(char *value)
+{
+	cloning = 1;
+}
+
+/* KERNEL[:ITEMS[:GROUP]], where each of the two may be such as 4x2x2. */
 static void step_run(char *value)
 {
-	cl_kernel kernel = MAKE(clCreateKernel, program, strsep(&value, ":")), clone;
+	cl_kernel kernel = MAKE(clCreateKernel, program, strsep(&value, ":"));
 	size_t sizes[2][3] = { { 1 } };
 	cl_uint counts[2] = { 1, 0 };
 
@@ -252,13 +260,17 @@ static void step_run(char *value)
 			sizes[i][counts[i]] = strtoul(strsep(&size, "x"), NULL, 10);
 	}
 	CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer));
-	clone = MAKE(clCloneKernel, kernel);
-	CHECK(clReleaseKernel(kernel));
+	if (cloning) {
+		cl_kernel original = kernel;
+
+		kernel = MAKE(clCloneKernel, original);
+		CHECK(clReleaseKernel(original));
+	}
 	if (event)
 		CHECK(clReleaseEvent(event));
-	CHECK(clEnqueueNDRangeKernel(queue, clone, counts[0], NULL, sizes[0],
+	CHECK(clEnqueueNDRangeKernel(queue, kernel, counts[0], NULL, sizes[0],
 				     counts[1] ? sizes[1] : NULL, 0, NULL, &event));
-	CHECK(clReleaseKernel(clone));
+	CHECK(clReleaseKernel(kernel));
 	CHECK(clFlush(queue));
 }
 
@@ -394,11 +406,11 @@ static const struct {
 	const char *name;
 	void (*run)(char *value);
 } steps[] = {
-	STEP(open),	STEP(queue),   STEP(close),  STEP(options),  STEP(build), STEP(try),
-	STEP(header),	STEP(compile), STEP(keep),   STEP(link),     STEP(save),  STEP(load),
-	STEP(kernels),	STEP(run),     STEP(record), STEP(finish),   STEP(wait),  STEP(poll),
-	STEP(callback), STEP(read),    STEP(map),    STEP(say),	     STEP(write), STEP(stdout),
-	STEP(fork),	STEP(shell),   STEP(time),   { NULL, NULL },
+	STEP(open),    STEP(queue),    STEP(close), STEP(options), STEP(build),	   STEP(try),
+	STEP(header),  STEP(compile),  STEP(keep),  STEP(link),	   STEP(save),	   STEP(load),
+	STEP(kernels), STEP(clone),    STEP(run),   STEP(record),  STEP(finish),   STEP(wait),
+	STEP(poll),    STEP(callback), STEP(read),  STEP(map),	   STEP(say),	   STEP(write),
+	STEP(stdout),  STEP(fork),     STEP(shell), STEP(time),	   { NULL, NULL },
 };
 
 int main(int argc, char **argv)

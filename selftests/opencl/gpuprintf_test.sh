@@ -43,7 +43,7 @@ test_the_example_also_runs_under_capture() {
 }
 
 test_a_missing_driver_is_named() {
-	assert_fails env OCL_ICD_VENDORS="$PWD" "$HELLO" 2>stderr
+	assert_fails env -u OCL_ICD_FILENAMES OCL_ICD_VENDORS="$PWD" "$HELLO" 2>stderr
 	assert_eq "gpuprintf: no OpenCL: no driver is installed" "$(<stderr)"
 }
 

@@ -23,10 +23,6 @@
 
 #include <gpuprintf/arch/nvptx.h>
 
-/* One copy of the writer serves every call, so its loops have no constant bounds. */
-#undef GPF_UNROLL
-#define GPF_UNROLL
-
 #else
 
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
@@ -34,8 +30,7 @@
 
 #define GPF_FN static inline __attribute__((always_inline))
 #define GPF_SLOW_FN static __attribute__((noinline))
-#define GPF_UNROLL
-#define GPF_NO_UNROLL
+#define GPF_NO_UNROLL _Pragma("clang loop unroll(disable) vectorize(disable)")
 
 /* Each work-item is a warp of its own. */
 typedef __u32 gpf_mask;
@@ -109,6 +104,10 @@ GPF_FN void gpf_pause(__global struct gpf_writer *w, int full)
 
 #endif
 #endif
+
+/* One copy of the writer serves every call, so its loops have no constant bounds. */
+#undef GPF_UNROLL
+#define GPF_UNROLL GPF_NO_UNROLL
 
 #include <gpuprintf/reserve.h>
 
