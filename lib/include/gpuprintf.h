@@ -54,6 +54,14 @@ int gpuprintf_flush(void);
 void gpuprintf_cuda_init(const void *caller);
 
 /*
+ * The same for HIP. A source file that includes this header passes its own
+ * variable, and has it forgotten when unloaded. A program with none calls the
+ * first with NULL, before it loads a module.
+ */
+void gpuprintf_hip_init(const void *variable);
+void gpuprintf_hip_forget(const void *variable);
+
+/*
  * Gives this process's OpenCL kernels gpuprintf(). Call it before any OpenCL
  * function. Returns 0, or -1 having said why not.
  */

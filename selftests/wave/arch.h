@@ -56,8 +56,8 @@ enum wave_place {
 WAVE_DEVICE __u64 wave_meet(enum wave_op op, int line, __u64 mask, __u32 value, __u32 source);
 WAVE_DEVICE __u64 wave_atomic(enum wave_atomic op, const __u64 *word, __u64 value, __u64 expected);
 WAVE_DEVICE __u32 wave_where(enum wave_place what, int axis);
-WAVE_DEVICE __u64 wave_host_load(const void *word, int size);
-WAVE_DEVICE void wave_host_store(void *word, int size, __u64 value);
+WAVE_DEVICE __u64 wave_host_load(const __u64 *word);
+WAVE_DEVICE void wave_host_store(__u64 *word, __u64 value);
 WAVE_DEVICE void wave_fence(void);
 WAVE_DEVICE __u64 wave_clock(void);
 WAVE_DEVICE void wave_pause(void);
@@ -78,10 +78,8 @@ WAVE_DEVICE void wave_pause(void);
 #define gpf_max(word, value) wave_atomic(WAVE_MAX, word, value, 0)
 #define gpf_xchg(word, value) wave_atomic(WAVE_XCHG, word, value, 0)
 #define gpf_cas(word, expected, value) wave_atomic(WAVE_CAS, word, value, expected)
-#define gpf_host_load(word) wave_host_load(word, 8)
-#define gpf_host_store(word, value) wave_host_store(word, 8, value)
-#define gpf_host_load32(word) ((__u32)wave_host_load(word, 4))
-#define gpf_host_store32(word, value) wave_host_store(word, 4, value)
+#define gpf_host_load(word) wave_host_load(word)
+#define gpf_host_store(word, value) wave_host_store(word, value)
 #define gpf_fence() wave_fence()
 #define gpf_clock() wave_clock()
 #define gpf_pause(w, full) ((void)(w), (void)(full), wave_pause())

@@ -368,24 +368,21 @@ static void check_commit(uint64_t tag)
 			"a lane has not fenced since the record's last store");
 }
 
-__u64 wave_host_load(const void *word, int size)
+__u64 wave_host_load(const __u64 *word)
 {
 	require(on_host(word), "a system-scope load from device memory");
 	yield();
-	return size == 4 ? gpf_acquire((const __u32 *)word) : gpf_acquire((const __u64 *)word);
+	return gpf_acquire(word);
 }
 
-void wave_host_store(void *word, int size, __u64 value)
+void wave_host_store(__u64 *word, __u64 value)
 {
 	const struct gpf_writer *w = sim->launch.writer;
 
 	require(on_host(word), "a system-scope store to device memory");
 	if (w && (uintptr_t)word - w->ring - GPF_TAGS_OFFSET < w->slots * 8ull)
 		check_commit(value);
-	if (size == 4)
-		gpf_release((__u32 *)word, (__u32)value);
-	else
-		gpf_release((__u64 *)word, value);
+	gpf_release(word, value);
 	yield();
 }
 

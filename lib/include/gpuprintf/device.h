@@ -6,10 +6,14 @@
 #ifndef GPUPRINTF_DEVICE_H
 #define GPUPRINTF_DEVICE_H
 
+#ifdef __HIP__
+#include <gpuprintf/arch/amdgcn.h>
+#else
 #include <gpuprintf/arch/nvptx.h>
+#endif
 #include <gpuprintf/warp.h>
 
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define GPF_ON_DEVICE 1
 #endif
 
@@ -20,8 +24,14 @@
  * name and sets it before the first launch. A template's name is the same in
  * every file, yet links without a clash, and is absent from files that never print.
  */
+#ifndef __HIP__
 template <class T> __constant__ __u64 gpuprintf_writer;
 #define GPF_WRITER gpuprintf_writer<void>
+#else
+/* HIP finds a program's variables by their host addresses, so each file needs its own. */
+static __attribute__((constant)) __u64 gpf_hip_writer __asm__("_Z16gpuprintf_writerIvE");
+#define GPF_WRITER gpf_hip_writer
+#endif
 
 struct __half;
 struct __nv_bfloat16;
@@ -62,6 +72,13 @@ GPF_SCALAR(long long, GPF_ARG_I64, __u64)
 GPF_SCALAR(unsigned long long, GPF_ARG_U64, __u64)
 GPF_SCALAR(float, GPF_ARG_F32, __u32)
 GPF_SCALAR(double, GPF_ARG_F64, __u64)
+
+#ifdef __HIP__
+GPF_ANYWHERE cell<GPF_ARG_F32> scalar(_Float16 value)
+{
+	return scalar((float)value);
+}
+#endif
 
 template <class T> GPF_ANYWHERE cell<GPF_ARG_PTR> scalar(T *pointer)
 {
@@ -251,7 +268,18 @@ GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *fo
 		      gpf_file_hash(__FILE__)>(level, __FILE__, __LINE__, __VA_ARGS__))
 #define GPF_PRINT(level, ...) GPF_PRINT_SPELLED(level, __VA_ARGS__)
 
-#ifndef __CUDACC_RTC__
+#ifdef __HIP__
+/* Early, for kernels that the file's own constructors launch. */
+__attribute__((constructor(101))) static void gpf_hip_start(void)
+{
+	gpuprintf_hip_init(&gpf_hip_writer);
+}
+
+__attribute__((destructor(101))) static void gpf_hip_stop(void)
+{
+	gpuprintf_hip_forget(&gpf_hip_writer);
+}
+#elif !defined(__CUDACC_RTC__)
 __attribute__((constructor)) static void gpf_cuda_start(void)
 {
 	gpuprintf_cuda_init((const void *)gpf_cuda_start);

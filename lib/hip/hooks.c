@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The HIP calls that matter: launches, waits, module loads and resets. Up to
+ * ROCm 6 every call replaces the thread's last error, so none of ours follows
+ * one of the program's that failed.
+ */
+#include <string.h>
+
+#include <gpuprintf.h>
+
+#include "hip/gpu.h"
+#include "hook/hook.h"
+
+/* How hipLaunchConfig_t and HIP_LAUNCH_CONFIG both start. */
+struct launch_config {
+	unsigned int sizes[8];
+	void *stream;
+};
+
+/* -1 if there is none that can print. */
+static int device_of(const struct gpf_hip_runtime *hip, void *stream)
+{
+	int device = -1;
+
+	/* Not every runtime tells the default streams' small numbers from pointers here. */
+	if (hip && (uintptr_t)stream > (uintptr_t)GPF_HIP_STREAM_PER_THREAD)
+		device = hip->GetStreamDeviceId(stream);
+	else if (hip)
+		hip->GetDevice(&device);
+	return device < GPF_HIP_MAX_GPUS ? device : -1;
+}
+
+static int launch(struct gpf_hooked *call, const void *function, void *stream)
+{
+	const struct gpf_hip_runtime *hip = gpf_hip_runtime();
+	int capturing = 0, device = -1, error;
+	struct gpf_hip_gpu *gpu;
+
+	if (!stream && (call->per_thread || strstr(call->name, "_spt")))
+		stream = GPF_HIP_STREAM_PER_THREAD;
+	/* A launch that is being captured does not run until its graph does. */
+	if (hip && !hip->StreamIsCapturing(stream, &capturing) && !capturing)
+		device = device_of(hip, stream);
+	gpu = device < 0 ? NULL : gpf_hip_prepare(device, function);
+	if (!gpu)
+		return gpf_hook_forward(call);
+	gpf_hip_take_off(gpu);
+	error = gpf_hook_forward(call);
+	gpf_hip_launched(gpu, stream, error);
+	return error;
+}
+
+/* Each of the two dim3 before the stream takes two registers. */
+static int launch_stub(struct gpf_hooked *call)
+{
+	return launch(call, call->args[0], call->args[7]);
+}
+
+static int launch_other(struct gpf_hooked *call)
+{
+	return launch(call, NULL, call->args[call->hook->arg]);
+}
+
+static int launch_configured(struct gpf_hooked *call)
+{
+	const struct launch_config *config = call->args[0];
+
+	return config ? launch(call, NULL, config->stream) : gpf_hook_forward(call);
+}
+
+static int load_module(struct gpf_hooked *call)
+{
+	int error = gpf_hook_forward(call);
+	int device = error ? -1 : device_of(gpf_hip_runtime(), NULL);
+
+	if (device >= 0)
+		gpf_hip_add_module(device, *(void **)call->args[0]);
+	return error;
+}
+
+static int wait_call(struct gpf_hooked *call)
+{
+	int error = gpf_hook_forward(call);
+
+	if (error != GPF_HIP_NOT_READY)
+		gpf_hip_sync(error);
+	return error;
+}
+
+static int reset_device(struct gpf_hooked *call)
+{
+	int device = device_of(gpf_hip_runtime(), NULL);
+
+	if (device >= 0) {
+		gpf_hip_release(device);
+		gpf_hip_disconnect(device);
+	}
+	return gpf_hook_forward(call);
+}
+
+static int get_proc_address(struct gpf_hooked *call)
+{
+	/* HIP_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM */
+	bool per_thread = (uintptr_t)call->args[3] & 2;
+	void **function = call->args[1];
+	int error = gpf_hook_forward(call);
+
+	if (!error)
+		*function = gpf_hook_wrap(call->args[0], *function, per_thread);
+	return error;
+}
+
+/* -fgpu-default-stream=per-thread calls the second. */
+#define WITH_SPT(name, handle, arg)      \
+	{ name, handle, arg },           \
+	{                                \
+		name "_spt", handle, arg \
+	}
+
+static const struct gpf_hook hooks[] = {
+	{ "hipGetProcAddress", get_proc_address, 0 },
+	WITH_SPT("hipLaunchKernel", launch_stub, 0),
+	WITH_SPT("hipLaunchCooperativeKernel", launch_stub, 0),
+	{ "hipExtLaunchKernel", launch_stub, 0 },
+	{ "hipLaunchKernelExC", launch_configured, 0 },
+	{ "hipDrvLaunchKernelEx", launch_configured, 0 },
+	{ "hipModuleLaunchKernel", launch_other, 8 },
+	{ "hipModuleLaunchCooperativeKernel", launch_other, 8 },
+	WITH_SPT("hipGraphLaunch", launch_other, 1),
+	{ "hipModuleLoad", load_module, 0 },
+	{ "hipModuleLoadData", load_module, 0 },
+	{ "hipModuleLoadDataEx", load_module, 0 },
+	{ "hipDeviceSynchronize", wait_call, 0 },
+	WITH_SPT("hipStreamSynchronize", wait_call, 0),
+	WITH_SPT("hipStreamQuery", wait_call, 0),
+	{ "hipEventSynchronize", wait_call, 0 },
+	{ "hipEventQuery", wait_call, 0 },
+	WITH_SPT("hipMemcpy", wait_call, 0),
+	WITH_SPT("hipMemcpy2D", wait_call, 0),
+	WITH_SPT("hipMemcpy3D", wait_call, 0),
+	WITH_SPT("hipMemcpyFromSymbol", wait_call, 0),
+	WITH_SPT("hipMemcpyToSymbol", wait_call, 0),
+	{ "hipMemcpyWithStream", wait_call, 0 },
+	{ "hipMemcpyDtoH", wait_call, 0 },
+	{ "hipMemcpyHtoD", wait_call, 0 },
+	{ "hipFree", wait_call, 0 },
+	{ "hipDeviceReset", reset_device, 0 },
+};
+
+static struct gpf_hook_set hook_set = { GPF_HIP_LIBRARY, hooks, GPF_ARRAY_SIZE(hooks), NULL };
+
+void gpuprintf_hip_init(const void *variable)
+{
+	if (variable)
+		gpf_hip_add_source(variable);
+	gpf_hook_install(&hook_set);
+}
+
+void gpuprintf_hip_forget(const void *variable)
+{
+	gpf_hip_remove_source(variable);
+}

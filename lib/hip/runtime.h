@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* The part of libamdhip64 that is used, from ROCm 5.2 on. selftests/hip checks it against HIP. */
+#ifndef GPF_HIP_RUNTIME_H
+#define GPF_HIP_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define GPF_HIP_LIBRARY "libamdhip64"
+
+#define GPF_HIP_NOT_READY 600
+#define GPF_HIP_CAPTURE_RELAXED 2
+#define GPF_HIP_HOST_COHERENT 0x40000000u
+#define GPF_HIP_REGISTER_MAPPED 2u
+#define GPF_HIP_STREAM_NON_BLOCKING 1u
+#define GPF_HIP_STREAM_PER_THREAD ((void *)2)
+#define GPF_HIP_WALL_CLOCK_KHZ 10017 /* an attribute that ROCm 5.2 does not have yet */
+
+/* clang-format off */
+#define GPF_HIP_FUNCTIONS(f)                                                    \
+	f(int, DeviceGetAttribute, (int *, int, int))                           \
+	f(int, DeviceGetName, (char *, int, int))                               \
+	f(int, DeviceSynchronize, (void))                                       \
+	f(int, Free, (void *))                                                  \
+	f(int, GetDevice, (int *))                                              \
+	f(const char *, GetErrorString, (int))                                  \
+	f(int, GetLastError, (void))                                            \
+	f(int, GetStreamDeviceId, (void *))                                     \
+	f(int, GetSymbolAddress, (void **, const void *))                       \
+	f(int, HostFree, (void *))                                              \
+	f(int, HostGetDevicePointer, (void **, void *, unsigned int))           \
+	f(int, HostMalloc, (void **, size_t, unsigned int))                     \
+	f(int, HostRegister, (void *, size_t, unsigned int))                    \
+	f(int, HostUnregister, (void *))                                        \
+	f(int, Malloc, (void **, size_t))                                       \
+	f(int, MemcpyHtoDAsync, (void *, const void *, size_t, void *))         \
+	f(int, ModuleGetGlobal, (void **, size_t *, void *, const char *))      \
+	f(int, PeekAtLastError, (void))                                         \
+	f(int, SetDevice, (int))                                                \
+	f(int, StreamCreateWithPriority, (void **, unsigned int, int))          \
+	f(int, StreamIsCapturing, (void *, int *))                              \
+	f(int, StreamSynchronize, (void *))                                     \
+	f(int, StreamWriteValue64, (void *, void *, uint64_t, unsigned int))    \
+	f(int, ThreadExchangeStreamCaptureMode, (int *))
+/* clang-format on */
+
+struct gpf_hip_runtime {
+#define GPF_HIP_MEMBER(result, name, parameters) result(*name) parameters;
+	GPF_HIP_FUNCTIONS(GPF_HIP_MEMBER)
+};
+
+/* NULL if the program has not loaded HIP, or that is too old. */
+const struct gpf_hip_runtime *gpf_hip_runtime(void);
+
+/* What a thread's calls of ours must leave as it was. */
+struct gpf_hip_visit {
+	int device;
+	int capture_mode;
+	int error;
+};
+
+/* Makes @device current, and allows any call even while a stream is being captured. */
+struct gpf_hip_visit gpf_hip_enter(int device);
+void gpf_hip_leave(struct gpf_hip_visit visit);
+
+#endif

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+/* Usage: program SCENARIO [FILE] */
+#include <dlfcn.h>
+#include <err.h>
+#include <hip/hip_runtime_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include <gpuprintf.h>
+#include <unistd.h>
+
+#define EXPECT(condition) ((condition) ? (void)0 : errx(1, "line %d: %s", __LINE__, #condition))
+#define CALL(call) EXPECT((call) == hipSuccess)
+
+extern "C" void launch_other(long number);
+extern "C" int fake_hip_busy(void) __attribute__((weak));
+
+static const char *file;
+
+__global__ void say(const char *text, long times)
+{
+	for (long i = 0; i < times; i++)
+		gpuprintf("%s %u %ld\n", text, gpf_block(0) * gpf_block_size(0) + gpf_thread(0), i);
+}
+
+__global__ void hold(const volatile int *released, long)
+{
+	gpuprintf("holding\n");
+	while (!*released)
+		gpf_pause((gpf_writer *)0, 1);
+}
+
+/* Past stdio, so that only a flush by the wait itself puts the kernel's lines first. */
+static void mark(const char *text)
+{
+	dprintf(STDOUT_FILENO, "%s\n", text);
+}
+
+static hipStream_t new_stream(void)
+{
+	hipStream_t stream;
+
+	CALL(hipStreamCreate(&stream));
+	return stream;
+}
+
+static void hello(void)
+{
+	printf("before\n");
+	say<<<1, 1>>>("hello", 1);
+	CALL(hipGetLastError());
+	launch_other(2);
+	CALL(hipDeviceSynchronize());
+	mark("after");
+}
+
+static void devices(void)
+{
+	hipStream_t first = new_stream();
+	int device;
+
+	CALL(hipSetDevice(1));
+	say<<<2, 100, 0, first>>>("fake0", 20);
+	say<<<2, 100>>>("fake1", 20);
+	CALL(hipGetDevice(&device));
+	EXPECT(device == 1);
+	CALL(hipDeviceSynchronize());
+	CALL(hipStreamSynchronize(first));
+}
+
+static void waits(void)
+{
+	hipStream_t stream = new_stream();
+	const char *text = "own";
+	long one = 1;
+	void *args[] = { &text, &one };
+	hipEvent_t event;
+
+	say<<<1, 1, 0, stream>>>("stream", 1);
+	CALL(hipStreamSynchronize(stream));
+	mark("-");
+	say<<<1, 1, 0, stream>>>("query", 1);
+	while (hipStreamQuery(stream) == hipErrorNotReady)
+		usleep(10);
+	mark("-");
+	say<<<1, 1, 0, stream>>>("event", 1);
+	CALL(hipEventCreate(&event));
+	CALL(hipEventRecord(event, stream));
+	CALL(hipEventSynchronize(event));
+	mark("-");
+	say<<<1, 1>>>("copy", 1);
+	CALL(hipMemcpy(&one, &one, 0, hipMemcpyDeviceToHost));
+	mark("-");
+	CALL(hipLaunchKernel_spt((void *)say, 1, 1, args, 0, NULL));
+	CALL(hipStreamSynchronize(hipStreamPerThread));
+	mark("-");
+}
+
+/* Holds a kernel until the file exists. */
+static void live(void)
+{
+	static int released;
+	const volatile int *flag = &released;
+	long unused = 0;
+	void *args[] = { &flag, &unused };
+
+	CALL(hipLaunchKernel_spt((void *)hold, 1, 1, args, 0, NULL));
+	say<<<1, 1>>>("meanwhile", 1);
+	CALL(hipStreamSynchronize(NULL));
+	while (access(file, F_OK))
+		usleep(1000);
+	usleep(100000);
+	EXPECT(fake_hip_busy() == 1);
+	released = 1;
+	for (int i = 0; fake_hip_busy(); i++) {
+		EXPECT(i < 30000);
+		usleep(1000);
+	}
+	say<<<1, 4>>>("woken", 1);
+}
+
+static void unwaited(void)
+{
+	int status;
+
+	say<<<1, 64>>>("late", 50);
+	if (!fork())
+		exit(0);
+	EXPECT(wait(&status) > 0 && !status);
+}
+
+static void refused(void)
+{
+	say<<<1, 2000>>>("never", 1);
+	printf("error %d\n", hipGetLastError());
+}
+
+static void graph(void)
+{
+	hipStream_t captured = new_stream(), beside = new_stream();
+	hipGraph_t graph;
+
+	CALL(hipStreamBeginCapture(captured, hipStreamCaptureModeGlobal));
+	say<<<1, 1, 0, captured>>>("graph", 1);
+	if (file)
+		say<<<1, 1, 0, beside>>>("beside", 1);
+	CALL(hipStreamEndCapture(captured, &graph));
+	CALL(hipDeviceSynchronize());
+	for (int i = 0; i < 2; i++)
+		CALL(hipGraphLaunch((hipGraphExec_t)graph, captured));
+	CALL(hipDeviceSynchronize());
+}
+
+static void reset(void)
+{
+	say<<<1, 1>>>("first", 1);
+	CALL(hipDeviceReset());
+	mark("reset");
+	say<<<1, 1>>>("second", 1);
+}
+
+static void plugin(void)
+{
+	for (long round = 0; round < 2; round++) {
+		void *library = dlopen(file, RTLD_NOW);
+
+		EXPECT(library);
+		/* The first round leaves its variable unused. */
+		if (round)
+			((void (*)(long))dlsym(library, "launch_other"))(round);
+		CALL(hipDeviceSynchronize());
+		dlclose(library);
+		say<<<1, 1>>>("main", 1);
+		CALL(hipDeviceSynchronize());
+	}
+}
+
+int main(int argc, char **argv)
+{
+#define SCENARIO(name)      \
+	{                   \
+#name, name \
+	}
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} scenarios[] = {
+		SCENARIO(hello), SCENARIO(devices),  SCENARIO(waits),
+		SCENARIO(live),	 SCENARIO(unwaited), SCENARIO(refused),
+		SCENARIO(graph), SCENARIO(reset),    SCENARIO(plugin),
+	};
+
+	file = argc > 2 ? argv[2] : NULL;
+	for (const auto &scenario : scenarios) {
+		if (argc > 1 && !strcmp(argv[1], scenario.name)) {
+			scenario.run();
+			return 0;
+		}
+	}
+	errx(2, "no such scenario");
+}
