@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+/* Where a client's text goes: stdout and stderr to a ring, any other stream to its FILE. */
+#include <stdio.h>
+#include <stdio_ext.h>
+
+#include <gpuprintf.h>
+
+#include "core/util.h"
+#include "libc/rpc.h"
+
+static struct gpf_site_desc site_of(bool to_stderr)
+{
+	static const uint8_t type = GPF_ARG_STR;
+
+	return (struct gpf_site_desc){ .format = "%s",
+				       .format_length = 2,
+				       .flags = to_stderr ? GPF_SITE_STDERR : 0,
+				       .level = GPF_LEVEL_INFO,
+				       .nargs = 1,
+				       .types = &type };
+}
+
+static bool open_ring(struct gpf_rpc_output *output)
+{
+	if (!output->tried && (output->ring = gpf_ring_open(&output->info))) {
+		for (int i = 0; i < 2; i++) {
+			struct gpf_site_desc site = site_of(i);
+
+			output->sites[i] = gpf_ring_add_site(output->ring, &site);
+		}
+	}
+	output->tried = true;
+	return output->ring;
+}
+
+/* A client does not say which thread it is. Its port and lane are the nearest thing. */
+static int forward(struct gpf_rpc_output *output, bool to_stderr, unsigned int port,
+		   unsigned int lane, const struct gpf_text *text)
+{
+	struct gpf_record header = { .time = gpf_now(CLOCK_REALTIME),
+				     .block = { port },
+				     .thread = lane };
+	struct gpf_site_desc site = site_of(to_stderr);
+	size_t slots, room;
+
+	if (!open_ring(output))
+		return -1;
+	if (__fpending(stdout))
+		fflush(stdout);
+	header.site = output->sites[to_stderr];
+	slots = gpf_ring_map(output->ring)->info.slots;
+	room = gpf_clamp((GPF_MAX_RECORD_SLOTS(slots) - 1) * GPF_SLOT_SIZE, 0, GPF_MAX_TEXT);
+	for (size_t at = 0; at < text->length; at += room) {
+		struct gpf_value value = { text->data + at, gpf_clamp(text->length - at, 0, room) };
+
+		if (gpf_ring_write(output->ring, &header, &site, &value))
+			return -1;
+	}
+	return 0;
+}
+
+int64_t gpf_rpc_write(struct gpf_rpc_output *output, uint64_t stream, unsigned int port,
+		      unsigned int lane, const struct gpf_text *text)
+{
+	FILE *file = (FILE *)(uintptr_t)stream;
+	bool failed;
+
+	if (!text->length || stream == GPF_RPC_NOWHERE) {
+		failed = false;
+	} else if (stream == GPF_RPC_STDOUT || stream == GPF_RPC_STDERR) {
+		failed = forward(output, stream == GPF_RPC_STDERR, port, lane, text);
+	} else if (file == stdout || file == stderr) {
+		/* The thread's calls before and after this one may be in the device's own ring. */
+		gpuprintf_flush();
+		failed = forward(output, file == stderr, port, lane, text);
+		gpuprintf_flush();
+	} else {
+		failed = stream == GPF_RPC_STDIN ||
+			 fwrite(text->data, 1, text->length, file) != text->length;
+	}
+	return failed ? -1 : (int64_t)text->length;
+}
+
+int gpf_rpc_flush(uint64_t stream)
+{
+	FILE *file = (FILE *)(uintptr_t)stream;
+
+	if (stream > GPF_RPC_STDERR && file != stdout && file != stderr)
+		return fflush(file);
+	return gpuprintf_flush() | (file ? 0 : fflush(NULL));
+}
