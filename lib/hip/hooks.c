@@ -111,11 +111,9 @@ static int get_proc_address(struct gpf_hooked *call)
 }
 
 /* -fgpu-default-stream=per-thread calls the second. */
-#define WITH_SPT(name, handle, arg)      \
-	{ name, handle, arg },           \
-	{                                \
-		name "_spt", handle, arg \
-	}
+/* clang-format off */
+#define WITH_SPT(name, handle, arg) { name, handle, arg }, { name "_spt", handle, arg }
+/* clang-format on */
 
 static const struct gpf_hook hooks[] = {
 	{ "hipGetProcAddress", get_proc_address, 0 },

@@ -13,6 +13,7 @@
 #ifndef INLINED
 extern "C" __global__ void probe(int number, double real, const char *text)
 {
+	gpuprintf("%d %f\n", number, real);
 	gpuprintf("%d %f %s\n", number, real, text);
 }
 #else
@@ -25,7 +26,7 @@ extern "C" __global__ void probe(gpf_writer *w, const gpf_call *call, __u64 numb
 	const __u8 types[] = { GPF_ARG_U64, GPF_ARG_STR };
 	const __u64 values[] = { number, text };
 	__u32 lengths[] = { 0, GPF_NO_PRECISION };
-	const gpf_args args = { 2, types, values, lengths };
+	const gpf_args args = { 2, types, values, lengths, 0 };
 
 	if (gpf_wanted(w, call))
 		gpf_write_call(w, call, &args);

@@ -179,17 +179,13 @@ static void plugin(void)
 
 int main(int argc, char **argv)
 {
-#define SCENARIO(name)      \
-	{                   \
-#name, name \
-	}
 	static const struct {
 		const char *name;
 		void (*run)(void);
 	} scenarios[] = {
-		SCENARIO(hello), SCENARIO(devices),  SCENARIO(waits),
-		SCENARIO(live),	 SCENARIO(unwaited), SCENARIO(refused),
-		SCENARIO(graph), SCENARIO(reset),    SCENARIO(plugin),
+		{ "hello", hello }, { "devices", devices },   { "waits", waits },
+		{ "live", live },   { "unwaited", unwaited }, { "refused", refused },
+		{ "graph", graph }, { "reset", reset },	      { "plugin", plugin },
 	};
 
 	file = argc > 2 ? argv[2] : NULL;

@@ -14,7 +14,7 @@
 #endif
 
 #ifdef __cplusplus
-#define GPF_FN WAVE_DEVICE inline
+#define GPF_FN WAVE_DEVICE __attribute__((always_inline)) inline
 #define GPF_SLOW_FN WAVE_DEVICE __attribute__((noinline)) inline
 extern "C" {
 #else
@@ -25,10 +25,14 @@ extern "C" {
 #define GPF_UNROLL
 #define GPF_NO_UNROLL
 
+/* As nvptx.h has it, or else as amdgcn.h does for either width. */
 #if WAVE_WIDTH == 32
 typedef __u32 gpf_mask;
+#define GPF_STORE_RELEASES
+#define WAVE_BARRIER_ORDERS 1
 #else
 typedef __u64 gpf_mask;
+#define WAVE_BARRIER_ORDERS 0
 #endif
 
 enum wave_op {
@@ -71,7 +75,7 @@ WAVE_DEVICE void wave_pause(void);
 #define gpf_active() ((gpf_mask)wave_meet(WAVE_ACTIVE, __LINE__, 0, 0, 0))
 #define gpf_ballot(mask, vote) ((gpf_mask)wave_meet(WAVE_BALLOT, __LINE__, mask, vote, 0))
 #define gpf_shuffle(mask, value, lane) ((__u32)wave_meet(WAVE_SHUFFLE, __LINE__, mask, value, lane))
-#define gpf_converge(mask) ((void)wave_meet(WAVE_CONVERGE, __LINE__, mask, 0, 0))
+#define gpf_converge(mask) ((void)wave_meet(WAVE_CONVERGE, __LINE__, mask, WAVE_BARRIER_ORDERS, 0))
 
 #define gpf_load(word) wave_atomic(WAVE_LOAD, word, 0, 0)
 #define gpf_add(word, value) wave_atomic(WAVE_ADD, word, value, 0)

@@ -57,7 +57,7 @@ static void divergent(void *)
 		PRINT("%d is the top lane\n", i);
 }
 
-/* The same types, and so the same function: only the keys tell these apart. */
+/* Calls with a pointer share a function, in which only their keys tell them apart. */
 static void sites(void *)
 {
 	int i = id();
@@ -69,6 +69,12 @@ static void sites(void *)
 			PRINT("%d second %x\n", i, round + 10);
 		else
 			PRINT("%d third %5d\n", i, round);
+		if ((i + round) % 3 == 0)
+			PRINT("%d first %s\n", i, "text");
+		else if ((i + round) % 3 == 1)
+			PRINT("%d second %p\n", i, (void *)&kernels);
+		else
+			PRINT("%d third %.2s\n", i, "text");
 	}
 }
 
@@ -109,6 +115,7 @@ static void formats(void *)
 	snprintf(format, sizeof(format), "%%d made %d: %%%dd %%s\n", i % 4, i % 4 + 1);
 	PRINT(format, i, i, "text");
 	PRINT(i % 2 ? "%d odd %s\n" : "%d even %p\n", i, format);
+	PRINT("-%d starts as a literal\n" + (i > 0), i);
 }
 
 /* More in all than a record of the smallest ring holds. */
@@ -207,6 +214,13 @@ static void where(void *)
 		       gpf_thread(0), gpf_thread(1), gpf_thread(2), __LINE__ - 1);
 }
 
+static void own_levels(void *)
+{
+	int level = id() % 3 ? GPUPRINTF_INFO : GPUPRINTF_ERROR;
+
+	gpuprintf_at(level, "%d\n", level);
+}
+
 #line 1000 "folder/levels.cu"
 static void levels(void *)
 {
@@ -230,5 +244,6 @@ const struct kernel kernels[] = {
 	{ "short_sites", many_sites<1> },
 	{ "where", where },
 	{ "levels", levels },
+	{ "own_levels", own_levels },
 	{},
 };

@@ -31,9 +31,10 @@ struct lane {
 	/* The collective that it waits at. */
 	enum wave_op op;
 	int line;
+	const void *caller;
 	uint64_t mask, result;
 	uint32_t value, source;
-	/* The record that it has a part in, and what that held at its last fence. */
+	/* The record that it has a part in, and what that held when it last ordered it. */
 	uint64_t pos, slots, fenced;
 };
 
@@ -124,6 +125,27 @@ static void lane_main(void)
 	}
 }
 
+static const uint64_t *slot_at(uint64_t pos)
+{
+	const struct gpf_writer *w = sim->launch.writer;
+
+	return (const uint64_t *)(w->ring + GPF_DATA_OFFSET(w->slots) +
+				  pos % w->slots * GPF_SLOT_SIZE);
+}
+
+static uint64_t digest(const struct lane *lane)
+{
+	uint64_t sum = lane->pos + 1;
+
+	for (uint64_t pos = lane->pos; pos < lane->pos + lane->slots; pos++) {
+		const uint64_t *words = slot_at(pos);
+
+		for (size_t i = 0; i < GPF_SLOT_SIZE / 8; i++)
+			sum = sum * 31 + words[i];
+	}
+	return sum;
+}
+
 /* Completes this lane's collective if it is the last to arrive. */
 static void try_complete(struct wave *wave, const struct lane *last)
 {
@@ -149,6 +171,8 @@ static void try_complete(struct wave *wave, const struct lane *last)
 			lane->pos = source->pos;
 			lane->slots = source->slots;
 		}
+		if (last->op == WAVE_CONVERGE && last->value)
+			lane->fenced = digest(lane);
 	}
 	for_each_lane(i, last->mask) wave->lanes[i].op = 0;
 	wave->runnable |= last->mask;
@@ -161,6 +185,7 @@ __u64 wave_meet(enum wave_op op, int line, __u64 mask, __u32 value, __u32 source
 
 	lane->op = op;
 	lane->line = line;
+	lane->caller = __builtin_return_address(0);
 	lane->mask = mask;
 	lane->value = value;
 	lane->source = source;
@@ -177,14 +202,14 @@ __u64 wave_meet(enum wave_op op, int line, __u64 mask, __u32 value, __u32 source
 	return lane->result;
 }
 
-/* Lets some lanes that are at one gpf_active() go on together. */
+/* Lets some lanes that are at one copy of gpf_active() go on together. */
 static void admit(struct wave *wave)
 {
 	unsigned int first = pick_lane(wave->arriving);
 	bool split = !sim->launch.lockstep && !pick(4);
 	uint64_t mask = BIT(first);
 
-	for_each_lane(i, wave->arriving) if (wave->lanes[i].line == wave->lanes[first].line &&
+	for_each_lane(i, wave->arriving) if (wave->lanes[i].caller == wave->lanes[first].caller &&
 					     (!split || pick(2))) mask |= BIT(i);
 	for_each_lane(i, mask)
 	{
@@ -325,27 +350,6 @@ __u64 wave_atomic(enum wave_atomic op, const __u64 *word, __u64 value, __u64 exp
 	return old;
 }
 
-static const uint64_t *slot_at(uint64_t pos)
-{
-	const struct gpf_writer *w = sim->launch.writer;
-
-	return (const uint64_t *)(w->ring + GPF_DATA_OFFSET(w->slots) +
-				  pos % w->slots * GPF_SLOT_SIZE);
-}
-
-static uint64_t digest(const struct lane *lane)
-{
-	uint64_t sum = lane->pos + 1;
-
-	for (uint64_t pos = lane->pos; pos < lane->pos + lane->slots; pos++) {
-		const uint64_t *words = slot_at(pos);
-
-		for (size_t i = 0; i < GPF_SLOT_SIZE / 8; i++)
-			sum = sum * 31 + words[i];
-	}
-	return sum;
-}
-
 void wave_fence(void)
 {
 	me()->fenced = digest(me());
@@ -365,7 +369,7 @@ static void check_commit(uint64_t tag)
 		"a record lies on slots that are not free");
 	for_each_lane(i, record->lanes)
 		require(sim->wave->lanes[i].fenced == now,
-			"a lane has not fenced since the record's last store");
+			"a lane's stores are not ordered before the commit");
 }
 
 __u64 wave_host_load(const __u64 *word)

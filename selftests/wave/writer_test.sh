@@ -135,6 +135,16 @@ test_lines_carry_their_origin() {
 	on_each_gpu has_origins
 }
 
+has_own_levels() {
+	rm -f json
+	GPUPRINTF_OUTPUT=json:json launch own_levels 1 90
+	assert_eq "30 3 3 60 6 6" "$(jq -r '"\(.priority) \(.message)"' json | sort | uniq -c | xargs)"
+}
+
+test_lanes_of_one_site_keep_their_own_levels() {
+	on_each_gpu has_own_levels
+}
+
 # keeps FILTER COUNTS: of 400 threads' calls.
 keeps() {
 	assert_eq "$2" "$(GPUPRINTF_FILTER=$1 launch levels 4 100 | sort | uniq -c | xargs)"
