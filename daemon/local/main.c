@@ -19,7 +19,7 @@
 #include "reader/loop.h"
 
 /* Past this many, the write is the limit. */
-#define MAX_HELPERS 3
+#define MAX_HELPERS 6
 
 struct gpf_client gpf_client;
 struct gpf_output gpf_streams[2] = { { .fd = -1, .name = "stdout" },
@@ -146,8 +146,8 @@ static unsigned int count_helpers(void)
 
 	if (sched_getaffinity(0, sizeof(cpus), &cpus))
 		return MAX_HELPERS;
-	/* One CPU is for this thread, and one for the program. */
-	return (unsigned int)gpf_clamp((uint64_t)CPU_COUNT(&cpus), 2, 2 + MAX_HELPERS) - 2;
+	/* One CPU is for this thread. Under backlog the program is usually asleep, waiting for it. */
+	return (unsigned int)gpf_clamp((uint64_t)CPU_COUNT(&cpus), 1, 1 + MAX_HELPERS) - 1;
 }
 
 /* Holds nothing of the program's that it was not handed: no pipe, no terminal, no directory. */
