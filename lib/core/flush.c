@@ -154,11 +154,17 @@ void gpf_flush_host(void)
 int gpuprintf_flush(void)
 {
 	struct gpf_producer *ring;
-	int result = 0;
+	int saved = errno, result = 0, cancel;
 
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	pthread_rwlock_rdlock(&gpf_rings_lock);
-	gpf_for_each_ring(ring)
+	gpf_for_each_ring(ring) {
+		if (ring->ops.collect)
+			ring->ops.collect(ring->device);
 		result |= flush_ring(ring, 0);
+	}
 	pthread_rwlock_unlock(&gpf_rings_lock);
+	pthread_setcancelstate(cancel, NULL);
+	errno = saved;
 	return result;
 }

@@ -32,6 +32,8 @@ struct gpf_device_ops {
 	bool (*in_flight)(void *device);
 	/* Copies a changed filter to the device's struct gpf_writer. May be NULL. */
 	void (*set_filter)(void *device, const struct gpf_filter *filter);
+	/* For gpuprintf_flush(): relays the calls that wait in other memory. May be NULL. */
+	void (*collect)(void *device);
 };
 
 struct gpf_device_info {
