@@ -33,3 +33,7 @@ $(O)/selftests/bench/cuda-native: $(CUDA_BENCH)
 	$(Q)$(NVCC) -O2 $(CUDA_ARCH) -DNATIVE -o $@ $<
 
 BENCHES += $(if $(NVCC),$(addprefix $(O)/selftests/bench/cuda-,ring native lines))
+
+CAPTURE_PARSERS := $(call objects,$(addprefix lib/cuda/capture/,image.c ptx.c twins.c))
+$(CUDA_TESTS)/rewrite $(O)/selftests/fuzz/cuda_image_fuzz: $(CAPTURE_PARSERS)
+TESTS += $(CUDA_TESTS)/rewrite $(CUDA_TESTS)/checksums

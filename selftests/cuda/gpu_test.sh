@@ -43,6 +43,11 @@ test_divergent_warps_keep_each_threads_order() {
 	}')
 }
 
+# GPF_STEPS=15300 makes it a billion.
+test_checksummed_calls_from_several_streams_cross_a_small_ring() {
+	GPUPRINTF_RING_SIZE=1M "$CUDA/kernels" checksums "${GPF_STEPS:-100}" | "$CUDA/checksums" "${GPF_STEPS:-100}"
+}
+
 test_the_formatters_cases_are_exact() {
 	python3 "$GPF_SRC/selftests/cuda/cases.py" "$GPF_SRC/selftests/format/printf-cases.jsonl"
 	nvcc cases.cu -o cases "${CUDA_FLAGS[@]}"

@@ -257,6 +257,33 @@ static void streams(long n)
 	CHECK(cudaDeviceSynchronize());
 }
 
+static __global__ void summed(unsigned int stream, unsigned int steps)
+{
+	unsigned int id = (stream * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x;
+
+	for (unsigned int step = 0; step < steps; step++) {
+		unsigned int sum = (id * 2654435761u ^ step * 40503u) * 2246822519u;
+
+		/* Two sites with records of different sizes, taken by ever-changing lanes. */
+		if (sum >> 30)
+			gpuprintf("%x %x %x\n", id, step, sum);
+		else
+			gpuprintf("%x %x %llx\n", id, step, (unsigned long long)sum);
+	}
+}
+
+/* n steps of 65,536 threads on four streams, for checksums.c. */
+static void checksums(long n)
+{
+	for (int i = 0; i < 4; i++) {
+		cudaStream_t stream;
+
+		CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+		summed<<<64, 256, 0, stream>>>(i, n);
+	}
+	CHECK(cudaDeviceSynchronize());
+}
+
 static void redirect(long n)
 {
 	for (int i = 0; i < n; i++) {
@@ -330,6 +357,7 @@ int main(int argc, char **argv)
 		{ "clocks", clocks },
 		{ "idle", idle },
 		{ "no_launch", no_launch },
+		{ "checksums", checksums },
 	};
 
 	return run_scenario(all, argc, argv);

@@ -80,9 +80,7 @@ static struct gpf_blob capture(const struct gpf_cuda_driver *cu, const char *ima
 
 static int load_library(const struct gpf_cuda_driver *cu, struct gpf_hooked *call)
 {
-	int (*count_kernels)(unsigned int *count, void *library) =
-		gpf_hook_sibling(call->real, "cuLibraryGetKernelCount");
-	unsigned int given = (unsigned int)(uintptr_t)call->args[7], kept = 0, kernels;
+	unsigned int given = (unsigned int)(uintptr_t)call->args[7], kept = 0;
 	void *values[MAX_LIBRARY_OPTIONS], **library = call->args[0];
 	int options[MAX_LIBRARY_OPTIONS], error;
 
@@ -96,10 +94,11 @@ static int load_library(const struct gpf_cuda_driver *cu, struct gpf_hooked *cal
 	call->args[6] = values;
 	call->args[7] = (void *)(uintptr_t)kept;
 	error = gpf_hook_forward(call);
-	/* Compile it now, while there is still a way back. */
-	if (!error && count_kernels && (error = count_kernels(&kernels, *library)))
-		cu->LibraryUnload(*library);
-	return error;
+	/* Asking about its kernels compiles it now, while there is still a way back. */
+	if (error || gpf_native_limit(*library, NULL))
+		return error;
+	cu->LibraryUnload(*library);
+	return CUDA_ERROR_INVALID_PTX;
 }
 
 /* Every one of these calls takes where to put the handle, and then the image or its path. */

@@ -3,9 +3,6 @@
 #include <gpuprintf/arch/nvptx.h>
 #include <gpuprintf/varargs.h>
 
-/* Most calls get a small frame: a recursive kernel has only 1 KiB of stack by default. */
-#define FEW_ARGS 8
-
 GPF_SLOW_FN int gpf_vprintf_write(struct gpf_writer *w, const char *format, const void *block,
 				  __u8 *types, __u64 *values, __u32 *lengths)
 {
@@ -18,6 +15,7 @@ GPF_SLOW_FN int gpf_vprintf_write(struct gpf_writer *w, const char *format, cons
 	return gpf_wanted(w, &call) && gpf_write_call(w, &call, &args) ? -2 : (int)args.count;
 }
 
+/* A frame to suit the call, since a recursive kernel has only 1 KiB of stack by default. */
 #define WITH_ROOM(name, count)                                                            \
 	GPF_SLOW_FN int name(struct gpf_writer *w, const char *format, const void *block) \
 	{                                                                                 \
@@ -27,8 +25,9 @@ GPF_SLOW_FN int gpf_vprintf_write(struct gpf_writer *w, const char *format, cons
                                                                                           \
 		return gpf_vprintf_write(w, format, block, types, values, lengths);       \
 	}
-WITH_ROOM(gpf_vprintf_few, FEW_ARGS)
-WITH_ROOM(gpf_vprintf_many, GPF_MAX_ARGS)
+WITH_ROOM(gpf_vprintf_8, 8)
+WITH_ROOM(gpf_vprintf_32, 32)
+WITH_ROOM(gpf_vprintf_all, GPF_MAX_ARGS)
 
 int gpf_vprintf(const char *format, const void *block) __asm__("vprintf");
 
@@ -44,6 +43,7 @@ int gpf_vprintf(const char *format, const void *block)
 		return format ? -2 : -1;
 	for (const char *at = format; *at; at++)
 		most += *at == '%' || *at == '*';
-	return most <= FEW_ARGS ? gpf_vprintf_few(w, format, block) :
-				  gpf_vprintf_many(w, format, block);
+	if (most <= 8)
+		return gpf_vprintf_8(w, format, block);
+	return most <= 32 ? gpf_vprintf_32(w, format, block) : gpf_vprintf_all(w, format, block);
 }

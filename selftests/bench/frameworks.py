@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: MIT
+"""The measurements of python_bench.sh. Lines go to stdout, and a time in ms to stderr."""
+
+import statistics
+import sys
+import time
+
+LINES = 1048576
+
+
+def cupy_ms(launch):
+    """The median time on the GPU of three launches, after one that prints nothing."""
+    import cupy
+
+    # So that native printf loses nothing.
+    cupy.cuda.runtime.deviceSetLimit(cupy.cuda.runtime.cudaLimitPrintfFifoSize, 2 << 30)
+    launch(0)
+    times = []
+    for _ in range(3):
+        start, end = cupy.cuda.Event(), cupy.cuda.Event()
+        start.record()
+        launch(1)
+        end.record()
+        cupy.cuda.runtime.deviceSynchronize()
+        times.append(cupy.cuda.get_elapsed_time(start, end))
+    return statistics.median(times)
+
+
+def run_cupy():
+    import cupy
+
+    source = r"""extern "C" __global__ void show(long long on) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        if (on)
+            printf("thread %d step %d value %f\n", i, 0, i * 0.5f);
+    }"""
+    kernel = cupy.RawKernel(source, "show")
+    return cupy_ms(lambda on: kernel((LINES // 256,), (256,), (on,)))
+
+
+def run_triton():
+    import triton
+    import triton.language as tl
+
+    @triton.jit(do_not_specialize=["on"])
+    def show(on):
+        if on:
+            tl.device_print("id", tl.program_id(0) * 256 + tl.arange(0, 256))
+
+    return cupy_ms(lambda on: show[(LINES // 256,)](on, num_warps=8))
+
+
+def run_training():
+    """One step of a small transformer, whose many short launches show any cost of the hooks."""
+    import torch
+
+    layer = torch.nn.TransformerEncoderLayer(1024, 8, 4096, batch_first=True)
+    model = torch.nn.TransformerEncoder(layer, 6).cuda()
+    optimiser = torch.optim.AdamW(model.parameters())
+    batch = torch.randn(8, 128, 1024, device="cuda")
+    times = []
+    for _ in range(120):
+        start = time.perf_counter()
+        optimiser.zero_grad()
+        loss = model(batch).square().mean()
+        loss.backward()
+        optimiser.step()
+        loss.item()
+        times.append(1000 * (time.perf_counter() - start))
+    return statistics.median(times[20:])
+
+
+print(f"{globals()['run_' + sys.argv[1]]():.3f}", file=sys.stderr)
