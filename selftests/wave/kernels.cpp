@@ -114,7 +114,7 @@ static void formats(void *)
 
 	snprintf(format, sizeof(format), "%%d made %d: %%%dd %%s\n", i % 4, i % 4 + 1);
 	PRINT(format, i, i, "text");
-	PRINT(i % 2 ? "%d odd %s\n" : "%d even %p\n", i, format);
+	PRINT(i % 2 ? "%d odd %s\n" : "%d even %p\n", i, "text");
 	PRINT("-%d starts as a literal\n" + (i > 0), i);
 }
 
