@@ -4,9 +4,17 @@ CLI := $(O)/bin/gpuprintf
 CLI_BASE := $(call objects,daemon/cli/common.c daemon/gpuprintfd/escape.c lib/core/filter.c \
 	lib/core/util.c)
 
-$(CLI): $(call objects,daemon/cli/*.c daemon/cli/*/*.c lib/core/settings.c) $(CLI_BASE)
+PROBE := $(O)/lib/gpuprintf/gpuprintf-probe
+PROBE_OBJS := $(call objects,daemon/cli/probe/*.c)
+
+$(CLI): $(filter-out $(PROBE_OBJS),$(call objects,daemon/cli/*.c daemon/cli/*/*.c)) $(CLI_BASE)
+$(CLI): $(call objects,lib/core/settings.c)
 	$(call say,LD)
 	$(Q)$(link) $(LDLIBS)
 $(CLI): private LDLIBS += -lsystemd -ljson-c
 
-ALL += $(CLI)
+$(PROBE): $(PROBE_OBJS) $(LIB)
+	$(call say,LD)
+	$(Q)$(link) $(call link_lib,..)
+
+ALL += $(CLI) $(PROBE)

@@ -22,6 +22,9 @@ struct gpf_command {
 extern const struct gpf_command gpf_run_command;
 extern const struct gpf_command gpf_log_command;
 extern const struct gpf_command gpf_decode_command;
+extern const struct gpf_command gpf_status_command;
+extern const struct gpf_command gpf_filter_command;
+extern const struct gpf_command gpf_doctor_command;
 
 /* main.c */
 /* getopt_long(), but -h and a bad option end the program. @letters and @options must have 'h'. */

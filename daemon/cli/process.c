@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/cli.h"
 #include "cli/process.h"
@@ -73,4 +74,56 @@ bool gpf_process_next(DIR **walk, struct gpf_process *process)
 	}
 	closedir(*walk);
 	return false;
+}
+
+bool gpf_process_descends(const struct gpf_process *process, pid_t ancestor)
+{
+	struct gpf_process at = *process;
+
+	while (at.parent != ancestor)
+		if (!gpf_process_read(at.parent, &at))
+			return false;
+	return true;
+}
+
+DIR *gpf_process_fds(pid_t pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
+	return opendir(path);
+}
+
+/* The process could put a device or a file of root's there, so look before opening. */
+static int open_memfd(int dir, const char *entry, int flags)
+{
+	int handle = openat(dir, entry, O_PATH | O_CLOEXEC), fd = -1, seals;
+	struct stat file;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
+	if (!fstat(handle, &file) && S_ISREG(file.st_mode) && !file.st_nlink)
+		fd = open(path, flags | O_CLOEXEC | O_NONBLOCK);
+	gpf_close(&handle);
+	seals = fcntl(fd, F_GET_SEALS);
+	if (seals < 0 || !(seals & F_SEAL_SHRINK))
+		gpf_close(&fd);
+	return fd;
+}
+
+int gpf_next_memfd(DIR *fds, const char *name, int flags)
+{
+	const struct dirent *entry;
+	char wanted[64];
+	int fd = -1;
+
+	snprintf(wanted, sizeof(wanted), "/memfd:%s (deleted)", name);
+	while (fd < 0 && (entry = readdir(fds))) {
+		char target[sizeof(wanted)] = "";
+
+		if (readlinkat(dirfd(fds), entry->d_name, target, sizeof(target) - 1) > 0 &&
+		    !strcmp(target, wanted))
+			fd = open_memfd(dirfd(fds), entry->d_name, flags);
+	}
+	return fd;
 }

@@ -37,3 +37,50 @@ is_gone() {
 on_terminal() {
 	TERM=xterm SHELL=/bin/bash script -qec "$1" /dev/null
 }
+
+# Takes the times and pids out of what gpuprintf log shows.
+timeless() {
+	sed -E 's/[A-Z][a-z]{2} [0-9]{2} [0-9:.]{15} //; s/^( *[a-z]+)\[[0-9]+\]/\1/'
+}
+
+# blocks KIND PAGE: the lines of that page's code blocks of that kind.
+blocks() {
+	sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$GPF_SRC/docs/$2"
+}
+
+# replay PAGE [COMMAND...]: runs the commands of the page's console blocks, with COMMAND after
+# each, and compares their output with the page's.
+replay() {
+	local command
+
+	blocks console "$1" | sed -n 's/^\$ //p' | while IFS= read -r command; do
+		echo "\$ $command"
+		bash -c "$command" </dev/null
+		"${@:2}"
+	done | tee "$TAP_DIR/replayed"
+	diff <(blocks console "$1" | timeless) <(timeless <"$TAP_DIR/replayed")
+}
+
+# With daemon.sh: waits until the journal has all that ended programs printed.
+settle() {
+	wait_drained
+	journalctl --sync
+}
+
+# ring PID FILTER: what jq makes of that process's rings.
+ring() {
+	gpuprintf status --json | jq -c "select(.pid == $1) | $2"
+}
+
+ring_is() {
+	[[ $(ring "$@") == true ]]
+}
+
+# reports PART...: the file "report" has each, spacing aside.
+reports() {
+	local part
+
+	for part; do
+		assert_contains "$(tr -s ' ' <report)" "$part"
+	done
+}

@@ -7,7 +7,7 @@ need_journald
 . "$(dirname "$0")/../lib/daemon.sh"
 . "$(dirname "$0")/lib.sh"
 
-export GPUPRINTF_OUTPUT=journal TZ=UTC
+export GPUPRINTF_MODE=socket GPUPRINTF_OUTPUT=journal TZ=UTC
 unset RANK SLURM_JOB_ID
 
 setup() {
@@ -15,19 +15,13 @@ setup() {
 	start_daemon
 }
 
-settle() {
-	wait_drained
-	journalctl --sync
-}
-
 # shows EXPECTED OPTION...: the lines' texts, with a space between each two.
 shows() {
 	assert_eq "$1" "$(gpuprintf log --bare "${@:2}" | paste -sd' ')" "log ${*:2}"
 }
 
-# Without the times and pids.
 log() {
-	gpuprintf log "$@" | sed -E 's/[A-Z][a-z]{2} [0-9]{2} [0-9:.]{15} //; s/\[[0-9]+\]//'
+	gpuprintf log "$@" | timeless
 }
 
 # entry NAME=VALUE...: an entry of one ring, that did not come from the daemon.

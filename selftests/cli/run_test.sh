@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # gpuprintf run stands in for its program.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2094
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/lib.sh"
 
@@ -81,13 +81,11 @@ test_plugins_join_the_users_own_once() {
 
 	layers=$(OPENCL_LAYERS=/my/layer.so gpuprintf run gpuprintf run printenv OPENCL_LAYERS)
 	assert_eq "/my/layer.so:$PLUGINS/libgpuprintf-opencl.so" "$layers"
-	need_built "$PLUGINS/libgpuprintf-cuda.so" "the CUDA plug-in is not built"
 	assert_eq "libm.so.6:$PLUGINS/libgpuprintf-cuda.so" \
 		"$(LD_PRELOAD=libm.so.6 gpuprintf run gpuprintf run printenv LD_PRELOAD)"
 }
 
 test_install_path_may_have_a_space_and_a_colon() {
-	need_built "$PLUGINS/libgpuprintf-cuda.so" "the CUDA plug-in is not built"
 	mkdir "my tools:2"
 	cp -a "$GPF_BUILD"/{bin,lib} "my tools:2"
 	"my tools:2/bin/gpuprintf" run sh -c 'cat /proc/$$/maps; realpath "$OPENCL_LAYERS"' >out 2>err
@@ -98,7 +96,7 @@ test_install_path_may_have_a_space_and_a_colon() {
 
 test_unchanged_opencl_program_is_captured() {
 	no_sanitizer "PoCL leaks"
-	echo 'kernel void k(global int *p) { printf("item %d\n", (int)get_global_id(0)); }' >k.cl
+	cat >k.cl <<<'kernel void k(global int *p) { printf("item %d\n", (int)get_global_id(0)); }'
 	XDG_CACHE_HOME=$PWD gpuprintf run -o file:out "$GPF_BUILD/selftests/opencl/clrun" \
 		build=k.cl run=k finish
 	assert_eq "item 0" "$(<out)"

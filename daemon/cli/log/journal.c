@@ -219,7 +219,9 @@ static bool has_files(sd_journal *journal, const struct gpf_query *query)
 
 bool gpf_query_run(const struct gpf_query *query)
 {
-	struct walk walk = { .stage = { put, flush }, .query = query, .end = UINT64_MAX };
+	struct walk walk = { .stage = { .put = put, .flush = flush },
+			     .query = query,
+			     .end = UINT64_MAX };
 	bool done = false;
 	int err;
 

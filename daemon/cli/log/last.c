@@ -225,9 +225,8 @@ static void flush(struct gpf_stage *stage)
 	size_t count = 0;
 
 	twalk_r(last->launches, gather_launch, last);
-	if (!last->nrows)
-		return;
-	qsort(last->rows, last->nrows, sizeof(*last->rows), order_rows);
+	if (last->nrows)
+		qsort(last->rows, last->nrows, sizeof(*last->rows), order_rows);
 	for (const struct row *row = last->rows; row < last->rows + last->nrows; row++) {
 		if (!count || row->run != row[-1].run || compare_places(row->line, row[-1].line)) {
 			gpf_grow(&groups, count, sizeof(*groups));
@@ -235,7 +234,8 @@ static void flush(struct gpf_stage *stage)
 		}
 		groups[count - 1].count++;
 	}
-	qsort(groups, count, sizeof(*groups), order_groups);
+	if (count)
+		qsort(groups, count, sizeof(*groups), order_groups);
 	for (size_t i = 0; i < count; i++) {
 		const struct run *run = groups[i].rows->run;
 

@@ -13,24 +13,22 @@
 #define MAX_FIELD (1u << 20)
 #define MAX_PIECES 8
 
+/* The journal's fields, and ours less their prefix. */
 /* clang-format off */
-#define FIELDS(X) \
-	X(, MESSAGE) X("GPUPRINTF_", FILES) X("GPUPRINTF_", ORIGINS) \
-	X(, PRIORITY) X(, _UID) X(, _BOOT_ID) X(, _HOSTNAME) \
-	X("GPUPRINTF_", RING) X("GPUPRINTF_", UID) X("GPUPRINTF_", PID) \
-	X("GPUPRINTF_", INNER_PID) X("GPUPRINTF_", COMM) X("GPUPRINTF_", UNIT) \
-	X("GPUPRINTF_", USER_UNIT) X("GPUPRINTF_", API) X("GPUPRINTF_", GPU) \
-	X("GPUPRINTF_", DEVICE) X("GPUPRINTF_", JOB) X("GPUPRINTF_", RANK) \
-	X("GPUPRINTF_", POSITION) X("GPUPRINTF_", TIME) X("GPUPRINTF_", BLOCK) \
-	X("GPUPRINTF_", THREAD) X("GPUPRINTF_", LAUNCH) X("GPUPRINTF_", FILE) \
-	X("GPUPRINTF_", LINE) X("GPUPRINTF_", UNFINISHED) X("GPUPRINTF_", PIECE) \
-	X("GPUPRINTF_", LINES) X("GPUPRINTF_", LOSS) X("GPUPRINTF_", COUNT)
-#define AS_INDEX(prefix, name) FIELD_##name,
-#define AS_NAME(prefix, name) { prefix #name "=", sizeof(prefix #name) },
+#define FIELDS(JOURNAL, OURS) \
+	JOURNAL(MESSAGE) OURS(FILES) OURS(ORIGINS) \
+	JOURNAL(PRIORITY) JOURNAL(_UID) JOURNAL(_BOOT_ID) JOURNAL(_HOSTNAME) \
+	OURS(RING) OURS(UID) OURS(PID) OURS(INNER_PID) OURS(COMM) OURS(UNIT) OURS(USER_UNIT) \
+	OURS(API) OURS(GPU) OURS(DEVICE) OURS(JOB) OURS(RANK) \
+	OURS(POSITION) OURS(TIME) OURS(BLOCK) OURS(THREAD) OURS(LAUNCH) OURS(FILE) OURS(LINE) \
+	OURS(UNFINISHED) OURS(PIECE) OURS(LINES) OURS(LOSS) OURS(COUNT)
+#define AS_INDEX(name) FIELD_##name,
+#define AS_NAME(name) { #name "=", sizeof(#name) },
+#define AS_OUR_NAME(name) AS_NAME(GPUPRINTF_##name)
 /* clang-format on */
 
 enum field {
-	FIELDS(AS_INDEX) NFIELDS
+	FIELDS(AS_INDEX, AS_INDEX) NFIELDS
 };
 
 /* The fields up to this one have several lines. */
@@ -71,7 +69,7 @@ void gpf_unpack_field(struct gpf_unpacker *unpacker, const char *field, size_t s
 	static const struct {
 		const char *text;
 		size_t length;
-	} names[] = { FIELDS(AS_NAME) };
+	} names[] = { FIELDS(AS_NAME, AS_OUR_NAME) };
 
 	for (enum field i = 0; i < NFIELDS; i++) {
 		size_t length = names[i].length;
@@ -263,7 +261,8 @@ static void add_piece(struct gpf_unpacker *unpacker, struct gpf_log_line line, u
 
 	if (head && head->ring == line.ring && head->pos == line.pos && head->lane == line.lane &&
 	    head->part == line.part && piece == unpacker->pieces + 1) {
-		line.text = text = gpf_sprintf("%s%s", head->text, line.text);
+		text = gpf_sprintf("%s%s", head->text, line.text);
+		line.text = text;
 		free(unpacker->pieced);
 	} else {
 		end_pieces(unpacker);

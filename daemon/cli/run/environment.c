@@ -116,7 +116,9 @@ static void add_plugin(const char *variable, const char *dir, const char *name,
 {
 	gpf_scoped char *path = gpf_sprintf("%s/%s", dir, name);
 
-	if (!access(path, R_OK))
+	if (access(path, R_OK))
+		gpf_warn("%s: %s; carrying on without it", path, strerror(errno));
+	else
 		append(variable, path, separators);
 }
 
@@ -129,6 +131,8 @@ void gpf_add_plugins(void)
 		return;
 	}
 	add_plugin("OPENCL_LAYERS", dir, GPF_OPENCL_PLUGIN, ":");
+	/* The CUDA toolkit's loader knows no layers, but opens this one as a driver. */
+	add_plugin("OCL_ICD_FILENAMES", dir, GPF_OPENCL_PLUGIN, ":");
 	add_plugin("LD_PRELOAD", dir, GPF_CUDA_PLUGIN, ": ");
 	/* A program built with ASan otherwise refuses to start behind a preloaded library. */
 	append("ASAN_OPTIONS", "verify_asan_link_order=0", ":, ");

@@ -19,6 +19,8 @@
 
 /* For how long output may still be written after we are told to end. */
 #define GRACE GPF_SECOND
+/* A reader that another subreaper has adopted sends us no SIGCHLD. */
+#define READER_POLL (250 * GPF_MS)
 #define JOURNAL_POLL (10 * GPF_MS)
 
 static sigset_t all_signals;
@@ -143,14 +145,14 @@ static void wait_for_program(struct program *program)
 }
 
 /* A reader's argument is the pid that it serves. One whose process lives on may never end. */
-static bool is_finishing_reader(const struct gpf_process *child)
+static bool is_finishing_reader(const struct gpf_process *process)
 {
 	struct gpf_process served;
 	char arguments[64] = "";
 
-	if (strcmp(child->command, GPF_LOCAL_PROGRAM) != 0)
+	if (strcmp(process->command, GPF_LOCAL_PROGRAM) != 0)
 		return false;
-	gpf_process_file(child->pid, "cmdline", arguments, sizeof(arguments));
+	gpf_process_file(process->pid, "cmdline", arguments, sizeof(arguments));
 	return !gpf_process_read((pid_t)strtol(arguments + sizeof(GPF_LOCAL_PROGRAM), NULL, 10),
 				 &served) ||
 	       served.ending;
@@ -163,7 +165,7 @@ static bool reader_is_pending(void)
 	DIR *walk = NULL;
 
 	while (gpf_process_next(&walk, &process))
-		if (process.parent == getpid() && is_finishing_reader(&process))
+		if (is_finishing_reader(&process) && gpf_process_descends(&process, getpid()))
 			pending = true;
 	return pending;
 }
@@ -176,7 +178,7 @@ static int wait_for_output(struct program *program)
 
 	for (;;) {
 		bool reading = reap(program) && reader_is_pending();
-		struct timespec pause = gpf_timespec(reading ? GRACE : JOURNAL_POLL);
+		struct timespec pause = gpf_timespec(reading ? READER_POLL : JOURNAL_POLL);
 		int signal;
 
 		if (!reading && !gpf_journal_is_pending())

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+/* gpuprintf doctor: tries each part, in the order in which a line needs them. */
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "cli/doctor/doctor.h"
+#include "cli/status/rings.h"
+#include "core/settings.h"
+
+static const char help[] =
+	"[OPTION]\n"
+	"Sends a line from the host and from each GPU, and says how to mend what fails.\n"
+	"\n"
+	"      --no-gpu  leave the GPUs alone\n"
+	"      --amdgpu  instead, have each AMD GPU write to a ring through libdrm\n";
+
+static bool failed;
+
+void gpf_report(enum gpf_finding finding, const char *subject, const char *format, ...)
+{
+	static const char *const words[] = { "ok", "--", "FAIL" }, *const colours[] = { "32", "2",
+											"1;31" };
+	va_list args;
+
+	if (gpf_wants_colour())
+		printf("\033[%sm%-6s\033[0m", colours[finding], words[finding]);
+	else
+		printf("%-6s", words[finding]);
+	printf("%-*s", GPF_REPORT_INDENT - 6, subject);
+	va_start(args, format);
+	vprintf(format, args);
+	va_end(args);
+	putchar('\n');
+	failed |= finding == GPF_FAILED;
+}
+
+void gpf_remedy(const char *format, ...)
+{
+	va_list args;
+
+	printf("%*s-> ", GPF_REPORT_INDENT, "");
+	va_start(args, format);
+	vprintf(format, args);
+	va_end(args);
+	putchar('\n');
+}
+
+/* @mode is what the library did pick; the reasons are ours. */
+static void report_mode(uint32_t mode, const char *no_module, const char *no_daemon)
+{
+	static const char *const chosen = "GPUPRINTF_MODE says so";
+	enum gpf_mode first = gpf_settings()->first_mode;
+
+	if (first != GPF_IN_MODULE)
+		no_module = chosen;
+	if (mode == GPF_MODE_MODULE && no_daemon)
+		gpf_report(GPF_OK, "mode", "module; the journal's lines wait there for gpuprintfd");
+	else if (mode == GPF_MODE_MODULE)
+		gpf_report(GPF_OK, "mode", "module, the library's first choice");
+	else if (mode == GPF_MODE_SOCKET || first == GPF_IN_PRIVATE)
+		gpf_report(GPF_OK, "mode", "%s, as %s", gpf_mode_name(mode),
+			   no_module ?: "the module refused a ring");
+	else
+		gpf_report(GPF_OK, "mode", "private, as %s and %s",
+			   no_module == chosen ? "GPUPRINTF_MODE passes over the module" :
+			   no_module	       ?:
+						 "the module refused a ring",
+			   no_daemon ?: "gpuprintfd refused a ring");
+}
+
+static void check_host(struct gpf_trial *trial)
+{
+	const char *no_module = gpf_check_module(), *no_daemon = gpf_check_daemon();
+	uint64_t start = gpf_now(CLOCK_REALTIME) - GPF_SECOND;
+	bool sent;
+
+	gpf_try("host", trial);
+	if (trial->mode)
+		report_mode(trial->mode, no_module, no_daemon);
+	sent = gpf_report_trial("host", trial, "install gpuprintf again, whole");
+	gpf_check_journal(sent && !no_daemon && trial->mode != GPF_MODE_PRIVATE ? trial->pid : 0,
+			  start);
+}
+
+static void check_gpus(struct gpf_trial *trial)
+{
+	gpf_try("cuda", trial);
+	gpf_report_trial("cuda", trial,
+			 "nvidia-smi must show the GPU, with free memory, and CUDA 12.0 or later");
+	gpf_try("opencl", trial);
+	gpf_report_trial("opencl", trial,
+			 "clinfo must show the device; if only capture fails, "
+			 "install ocl-icd-libopencl1 2.3 or later");
+	if (access("/sys/module/amdgpu", F_OK)) {
+		gpf_report(GPF_ABSENT, "amdgpu", "the driver is not loaded");
+	} else {
+		gpf_report(GPF_OK, "amdgpu", "the driver is loaded");
+		gpf_remedy("to send a line from each GPU: gpuprintf doctor --amdgpu");
+	}
+}
+
+/* A program of its own, so that only it needs libdrm. */
+static int check_amdgpu(void)
+{
+	gpf_scoped char *path = gpf_sprintf("%s/amdgpu-check", gpf_private_dir());
+
+	execl(path, path, NULL);
+	gpf_warn("%s: %s; it is built where libdrm's headers are installed", path, strerror(errno));
+	return EXIT_FAILURE;
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "no-gpu", no_argument, NULL, 'n' },
+		{ "amdgpu", no_argument, NULL, 'a' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	static struct gpf_trial trial;
+	int option = gpf_next_option(argc, argv, "h", options);
+
+	if (optind < argc)
+		gpf_usage_error("\"%s\" is one argument too many", argv[optind]);
+	if (option == 'a')
+		return check_amdgpu();
+	setlinebuf(stdout);
+	signal(SIGCHLD, SIG_DFL);
+	if (!gpf_settings_valid()) {
+		gpf_report(GPF_FAILED, "settings", "a GPUPRINTF_ variable has a bad value");
+		gpf_remedy("correct or unset it; see ENVIRONMENT in gpuprintf(1)");
+	}
+	check_host(&trial);
+	if (option != 'n')
+		check_gpus(&trial);
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct gpf_command gpf_doctor_command = {
+	"doctor", "Check the installation, from each GPU to the journal", help, run
+};

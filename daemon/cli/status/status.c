@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: MIT
+/* gpuprintf status: two samples of every ring, for a rate. */
+#include <errno.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/json.h"
+#include "cli/status/rings.h"
+
+#define INTERVAL (250 * GPF_MS)
+
+static const char help[] = "[--json]\n"
+			   "Lists your open rings; for root, everyone's.\n"
+			   "\n"
+			   "      --json  one object a line\n";
+
+struct row {
+	const struct gpf_ring_status *status;
+	const struct gpf_ring_info *info; /* NULL if the ring could not be read */
+	const char *state;
+	char *user, *command;
+	uint64_t bytes, calls, rate;
+};
+
+static int sample(struct gpf_rings *rings)
+{
+	int err = gpf_daemon_rings(rings);
+	struct gpf_process process;
+	DIR *walk = NULL;
+
+	while (gpf_process_next(&walk, &process))
+		gpf_add_own_rings(rings, &process);
+	return err;
+}
+
+/* Those that the ring's leading reader has delivered. */
+static uint64_t calls_of(const struct gpf_ring_status *status)
+{
+	bool local = status->identity.readers & 1u << GPF_READER_LOCAL;
+
+	return gpf_mark_load(&status->ring.cursor[local ? GPF_READER_LOCAL : GPF_READER_JOURNAL].at)
+		.calls;
+}
+
+static const char *state_of(const struct gpf_ring_status *status)
+{
+	const struct gpf_ring *ring = &status->ring;
+
+	if (status->identity.flags & GPF_IDENTITY_GONE || ring->closed)
+		return "ended";
+	if (ring->info.magic != GPF_RING_MAGIC)
+		return "unknown";
+	return ring->wanted > ring->tail ? "full" : ring->busy ? "busy" : "idle";
+}
+
+static struct row make_row(const struct gpf_ring_status *status, const struct gpf_rings *before)
+{
+	const struct passwd *user = getpwuid(status->identity.uid);
+	size_t index = gpf_find_ring(before, status);
+	struct row row = {
+		.status = status,
+		.info = status->ring.info.magic == GPF_RING_MAGIC ? &status->ring.info : NULL,
+		.state = state_of(status),
+		.user = user ? gpf_printable(user->pw_name, SIZE_MAX) :
+			       gpf_sprintf("%u", status->identity.uid),
+		.command = gpf_printable(status->identity.comm, sizeof(status->identity.comm)),
+		.bytes = (uint64_t)status->identity.slots * GPF_SLOT_SIZE,
+		.calls = calls_of(status),
+	};
+
+	if (index < before->count) {
+		const struct gpf_ring_status *earlier = &before->items[index];
+
+		if (row.calls > calls_of(earlier) && status->time > earlier->time)
+			row.rate = (uint64_t)((unsigned __int128)(row.calls - calls_of(earlier)) *
+					      GPF_SECOND / (status->time - earlier->time));
+	}
+	return row;
+}
+
+static void print_json(const struct row *row)
+{
+	const struct gpf_ring_status *status = row->status;
+	const struct gpf_ring_info *info = row->info;
+	struct json_object *object = gpf_json_new();
+
+	gpf_json_known(object, "pid", status->identity.pid ? (int64_t)status->identity.pid : -1);
+	gpf_json_number(object, "uid", status->identity.uid);
+	gpf_json_text(object, "user", row->user);
+	gpf_json_text(object, "command", row->command);
+	gpf_json_text(object, "mode", gpf_mode_name(status->mode));
+	gpf_json_text(object, "state", row->state);
+	gpf_json_number(object, "size", row->bytes);
+	if (info) {
+		gpf_scoped char *device = gpf_printable(info->device, sizeof(info->device));
+		gpf_scoped char *job = gpf_printable(info->job, sizeof(info->job));
+
+		gpf_json_text(object, "api", gpf_api_name(info->api));
+		gpf_json_known(object, "gpu", info->gpu);
+		gpf_json_text(object, "device", device);
+		gpf_json_text(object, "job", job);
+		gpf_json_known(object, "rank", info->rank);
+		gpf_json_number(object, "used", status->used * GPF_SLOT_SIZE);
+		gpf_json_number(object, "calls", row->calls);
+		gpf_json_number(object, "rate", row->rate);
+		gpf_json_number(object, "waited", status->ring.waited);
+		gpf_json_number(object, "dropped", status->dropped);
+		gpf_json_number(object, "journal_lines", status->lines);
+		gpf_json_number(object, "journal_suppressed", status->suppressed);
+	}
+	gpf_json_print(stdout, object);
+}
+
+static void print_heading(void)
+{
+	printf("%7s %-10s %-7s %-7s %5s %-6s %3s %4s %10s %9s %8s %8s %s\n", "PID", "USER", "MODE",
+	       "STATE", "SIZE", "API", "GPU", "FILL", "CALLS", "CALLS/S", "WAITED", "DROPPED",
+	       "COMMAND");
+}
+
+static void print_row(const struct row *row)
+{
+	const struct gpf_ring_status *status = row->status;
+	const struct gpf_ring_info *info = row->info;
+	int shift = row->bytes >> 20 ? 20 : 10;
+	char gpu[16] = "-";
+
+	printf("%7u %-10s %-7s %-7s %4ju%c ", status->identity.pid, row->user,
+	       gpf_mode_name(status->mode), row->state, (uintmax_t)(row->bytes >> shift),
+	       shift == 20 ? 'M' : 'K');
+	if (info && info->gpu >= 0)
+		snprintf(gpu, sizeof(gpu), "%d", info->gpu);
+	if (info)
+		printf("%-6s %3s %3.0f%% %10ju %9ju %7.1fs %8ju ", gpf_api_name(info->api), gpu,
+		       100.0 * (double)status->used / status->identity.slots, (uintmax_t)row->calls,
+		       (uintmax_t)row->rate, (double)status->ring.waited / GPF_SECOND,
+		       (uintmax_t)status->dropped);
+	else
+		printf("%-6s %3s %4s %10s %9s %8s %8s ", "-", "-", "-", "-", "-", "-", "-");
+	puts(row->command);
+}
+
+static int compare(const void *left, const void *right)
+{
+	const struct gpf_ring_status *a = left, *b = right;
+
+	return gpf_compare(a->identity.pid, b->identity.pid) ?:
+		       gpf_compare(a->ring.info.gpu, b->ring.info.gpu);
+}
+
+static void print_rings(struct gpf_rings *rings, const struct gpf_rings *before, bool json)
+{
+	if (!json)
+		print_heading();
+	if (rings->count)
+		qsort(rings->items, rings->count, sizeof(*rings->items), compare);
+	for (size_t i = 0; i < rings->count; i++) {
+		struct row row = make_row(&rings->items[i], before);
+
+		(json ? print_json : print_row)(&row);
+		free(row.user);
+		free(row.command);
+	}
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct gpf_rings before = { 0 }, rings = { 0 };
+	struct timespec interval = gpf_timespec(INTERVAL);
+	bool json = false;
+	int err;
+
+	while (gpf_next_option(argc, argv, "h", options) >= 0)
+		json = true;
+	if (optind < argc)
+		gpf_usage_error("\"%s\" is not an option", argv[optind]);
+	err = sample(&before);
+	if (before.count) {
+		nanosleep(&interval, NULL);
+		err = sample(&rings);
+	}
+	print_rings(&rings, &before, json);
+	free(before.items);
+	free(rings.items);
+	/* Having no daemon is not a fault. */
+	if (!err || err == -ENOENT || err == -ECONNREFUSED)
+		return EXIT_SUCCESS;
+	gpf_warn("gpuprintfd did not answer (%s); rings of ended programs and drivers are missing",
+		 strerror(-err));
+	return EXIT_FAILURE;
+}
+
+const struct gpf_command gpf_status_command = { "status", "List the open rings", help, run };
