@@ -1,0 +1,37 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# docs/deadlock.md, and gpuprintf doctor, on a real GPU.
+. "$(dirname "$0")/../lib/tap.sh"
+need_gpu
+need_built "$GPF_BUILD/examples/deadlock/deadlock" "needs nvcc"
+need_journald
+. "$(dirname "$0")/../lib/daemon.sh"
+. "$(dirname "$0")/lib.sh"
+
+export GPUPRINTF_MODE=socket
+
+setup() {
+	start_daemon
+	ln -s "$GPF_BUILD/examples/deadlock/deadlock" .
+}
+
+test_the_walk_through_shows_what_its_page_does() {
+	replay deadlock.md settle
+}
+
+stuck_warp_shows() {
+	[[ $(gpuprintf log --pid "$1" --last | tail -n 1) == *"block 41,0,0 thread 64-95,0,0: "* ]]
+}
+
+test_the_hang_is_seen_while_it_lasts() {
+	./deadlock >/dev/null &
+	wait_for stuck_warp_shows $!
+	gpuprintf status --json | jq -e "select(.pid == $! and .api == \"cuda\") | .state == \"busy\""
+}
+
+test_doctor_gets_a_line_from_the_gpu() {
+	gpuprintf doctor | tee report
+	grep -q '^ok *cuda .*: a line arrived' report
+}
+
+tap_main
