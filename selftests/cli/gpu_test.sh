@@ -26,7 +26,7 @@ stuck_warp_shows() {
 test_the_hang_is_seen_while_it_lasts() {
 	./deadlock >/dev/null &
 	wait_for stuck_warp_shows $!
-	gpuprintf status --json | jq -e "select(.pid == $! and .api == \"cuda\") | .state == \"busy\""
+	assert_match "$(gpuprintf status)" " $! [^ ]+ +socket +busy +32M cuda +0 "
 }
 
 test_doctor_gets_a_line_from_the_gpu() {
