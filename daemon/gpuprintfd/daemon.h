@@ -87,8 +87,12 @@ struct gpfd {
 	sd_event *event;
 	struct gpfd_config config;
 	bool impersonates;
-	bool stopping;
 	uint64_t last_token;
+
+	uint64_t stop_at; /* 0 until it is asked to stop; then when the workers must */
+	uint64_t stop_token;
+	uint64_t stop_checked;
+	bool stopping; /* the workers have been told */
 
 	LIST_HEAD(, gpfd_user) users;
 	LIST_HEAD(, gpfd_client) clients;
@@ -155,6 +159,12 @@ void gpfd_store_add(const struct gpfd_ring *ring);
 void gpfd_store_remove(uint64_t token);
 /* Takes @fd if @name is one of the store's, and says so. */
 bool gpfd_store_restore(struct gpfd *daemon, int fd, const char *name);
+
+/* stop.c */
+#define GPFD_STOP_POLL (10 * GPFD_MS)
+void gpfd_stop_begin(struct gpfd *daemon);
+/* Call from then on, at least every GPFD_STOP_POLL. Returns true when the daemon may exit. */
+bool gpfd_stop_step(struct gpfd *daemon);
 
 /* supervisor.c */
 int gpfd_worker_init(struct gpfd_user *user);

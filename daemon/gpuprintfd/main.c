@@ -98,26 +98,14 @@ static struct options parse_options(int argc, char **argv)
 	return options;
 }
 
-static void update_workers(struct gpfd *daemon)
-{
-	struct gpfd_user *user;
-
-	LIST_FOREACH(user, &daemon->users, link)
-		gpfd_worker_update(user);
-}
-
 static int on_signal(sd_event_source *source, const struct signalfd_siginfo *info, void *context)
 {
 	struct gpfd *daemon = context;
 
 	/* Asked twice, it gives up on a journald that takes nothing. */
-	if (daemon->stopping)
+	if (daemon->stop_at)
 		_exit(EXIT_FAILURE);
-	daemon->stopping = true;
-	gpfd_listener_stop(daemon);
-	gpfd_module_stop(daemon);
-	sd_notify(false, "STOPPING=1");
-	update_workers(daemon);
+	gpfd_stop_begin(daemon);
 	return 0;
 }
 
@@ -176,6 +164,7 @@ static bool failed(int r, const char *what, const char *name)
 
 static bool start(struct gpfd *daemon, const struct options *options)
 {
+	struct gpfd_user *user;
 	int listener;
 
 	raise_file_limit();
@@ -202,21 +191,9 @@ static bool start(struct gpfd *daemon, const struct options *options)
 	    failed(gpfd_leave_root(options->user), "become user", options->user ?: "gpuprintf"))
 		return false;
 	daemon->impersonates = gpfd_can_impersonate();
-	update_workers(daemon);
-	return true;
-}
-
-static bool has_stopped(struct gpfd *daemon)
-{
-	struct gpfd_user *user;
-
-	if (!daemon->stopping)
-		return false;
 	LIST_FOREACH(user, &daemon->users, link)
-		if (user->worker.pid || user->reports_due)
-			return false;
-	/* journald finds an entry's unit by its sender's pid, so outlive the queue. */
-	return gpfd_journal_is_drained(&daemon->journal);
+		gpfd_worker_update(user);
+	return true;
 }
 
 int main(int argc, char **argv)
@@ -235,8 +212,8 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 
 	sd_notify(false, "READY=1");
-	while (!has_stopped(&daemon))
-		if (failed(sd_event_run(daemon.event, daemon.stopping ? 10 * GPFD_MS : UINT64_MAX),
+	while (!daemon.stop_at || !gpfd_stop_step(&daemon))
+		if (failed(sd_event_run(daemon.event, daemon.stop_at ? GPFD_STOP_POLL : UINT64_MAX),
 			   "run", "the event loop"))
 			return EXIT_FAILURE;
 	/* Nothing is freed or retired: the module and the store keep the rings for the next one. */

@@ -95,6 +95,19 @@ test_a_10_s_stall_of_journald_loses_nothing() {
 	finish_both 0
 }
 
+test_a_stop_first_drains_the_rings_of_programs_that_have_ended() {
+	start_daemon
+	kill -STOP "$GPF_JOURNALD_PID"
+	hold client print-and-hold 100000
+	kill $!
+	assert_fails wait $!
+	kill "$GPF_DAEMON_PID"
+	kill -CONT "$GPF_JOURNALD_PID"
+	wait "$GPF_DAEMON_PID"
+	assert_eq "$WHOLE" "$(journal | tally raw 100000)"
+	assert_eq "" "$(<"$GPF_DAEMON_LOG")"
+}
+
 test_a_stopping_daemon_waits_for_journald() {
 	start_daemon
 	kill -STOP "$GPF_JOURNALD_PID"

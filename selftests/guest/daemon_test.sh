@@ -1,7 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # gpuprintfd under real systemd, with the module and in socket mode at once.
-# timeout: 600
+# timeout: 900
+# warm: examples/opencl/hello 100000
+# warm: examples/opencl/hello 1000
 # shellcheck source=selftests/lib/guest.sh
 . "$(dirname "$0")/../lib/guest.sh"
 # shellcheck source=selftests/daemon/flood.sh
