@@ -213,19 +213,22 @@ test_10000_short_processes_leave_nothing_behind() {
 	grep -q __asan_init "$GPF_BUILD/bin/gpuprintfd" || (($(anonymous_kb) - memory < 2000))
 }
 
-test_respawns_slow_down_and_the_daemon_goes_on() {
-	local start
+test_respawns_slow_down_and_rings_that_keep_crashing_are_given_up() {
+	local start last_start
 
+	ulimit -c 0
 	start_daemon
 	hold client rings 1
-	for _ in 1 2 3 4 5 6 7; do
+	for _ in 1 2 3 4 5 6 7 8; do
 		wait_for worker_pid >pid
-		kill -KILL "$(<pid)"
-		start=${EPOCHREALTIME/./}
+		kill -ILL "$(<pid)"
+		last_start=${start:-} start=${EPOCHREALTIME/./}
 		wait_for test ! -e "/proc/$(<pid)"
 	done
+	((start - last_start > 700000))
+	wait_for grep -q "keeps crashing" "$GPF_DAEMON_LOG"
+	assert_eq "" "$(client status)"
 	client warps 32
-	((${EPOCHREALTIME/./} - start > 700000))
 	assert_eq "$WHOLE" "$(journal | tally raw 32)"
 }
 
