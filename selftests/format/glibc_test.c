@@ -23,6 +23,12 @@ struct head {
 	int amounts[2][GPF_MAX_LANES];
 };
 
+/* ASan's own reading of formats does not know all that glibc does. */
+const char *__asan_default_options(void)
+{
+	return "check_printf=0";
+}
+
 __attribute__((constructor)) static void seed(void)
 {
 	srand48(strtol(getenv("GPF_SEED") ?: "1", NULL, 0));

@@ -5,12 +5,6 @@
 
 VENDOR=$GPF_BUILD/selftests/vendor
 
-setup() {
-	guest_reset
-	load_module
-	start_daemon
-}
-
 counted() {
 	awk -v n="$1" 'BEGIN { for (i = 0; i < n; i++) printf "item %d of grid: %.2f\n", i, i / 4 }'
 }
@@ -36,4 +30,6 @@ test_intel_records_arrive() {
 	wait_for journal_has intel 200
 }
 
+load_module
+start_daemon
 tap_main
