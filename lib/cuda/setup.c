@@ -79,7 +79,11 @@ static int send_writer(struct gpf_cuda_context *context, struct gpf_writer *writ
 
 struct gpf_cuda_context *gpf_cuda_context_new(const struct gpf_cuda_driver *cu, void *handle)
 {
-	static const struct gpf_device_ops ops = { attach, gpf_cuda_in_flight, set_filter };
+	static const struct gpf_device_ops ops = {
+		.attach = attach,
+		.in_flight = gpf_cuda_in_flight,
+		.set_filter = set_filter,
+	};
 	struct gpf_cuda_context *context = calloc(1, sizeof(*context));
 	struct gpf_writer *writer = malloc(sizeof(*writer));
 	char name[128] = "";

@@ -123,6 +123,7 @@ static const struct gpf_hook hooks[] = {
 	{ "hipLaunchKernelExC", launch_configured, 0 },
 	{ "hipDrvLaunchKernelEx", launch_configured, 0 },
 	{ "hipModuleLaunchKernel", launch_other, 8 },
+	{ "hipExtModuleLaunchKernel", launch_other, 8 },
 	{ "hipModuleLaunchCooperativeKernel", launch_other, 8 },
 	WITH_SPT("hipGraphLaunch", launch_other, 1),
 	{ "hipModuleLoad", load_module, 0 },

@@ -13,7 +13,7 @@
 #include <stdint.h>
 
 /* A hooked function returns an int, and takes at most this many integers and pointers. */
-#define GPF_HOOK_ARGS 12
+#define GPF_HOOK_ARGS 14
 
 struct gpf_hook;
 

@@ -15,8 +15,8 @@
 
 #define PARAMETERS                                                                                \
 	void *a0, void *a1, void *a2, void *a3, void *a4, void *a5, void *a6, void *a7, void *a8, \
-		void *a9, void *a10, void *a11
-#define ARGUMENTS a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11
+		void *a9, void *a10, void *a11, void *a12, void *a13
+#define ARGUMENTS a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13
 
 typedef int (*any_function)(PARAMETERS);
 
@@ -77,7 +77,7 @@ int gpf_hook_forward(const struct gpf_hooked *call)
 	void *const *a = call->args;
 
 	return ((any_function)call->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
-					  a[9], a[10], a[11]);
+					  a[9], a[10], a[11], a[12], a[13]);
 }
 
 /* clang-format off */

@@ -66,17 +66,17 @@ static void text(long)
 /* Close to all the registers that a block of 1,024 threads can have. */
 static __global__ void crowded(float *data, int n)
 {
-	float kept[44];
+	float kept[36];
 
-	for (int i = 0; i < 44; i++)
+	for (int i = 0; i < 36; i++)
 		kept[i] = data[threadIdx.x + i];
 	for (int step = 0; step < n; step++) {
-		for (int i = 0; i < 44; i++)
-			kept[i] = kept[i] * kept[(i + 1) % 44] + 1;
+		for (int i = 0; i < 36; i++)
+			kept[i] = kept[i] * kept[(i + 1) % 36] + 1;
 		if (threadIdx.x == 1023)
 			printf("step %d\n", step);
 	}
-	for (int i = 0; i < 44; i++)
+	for (int i = 0; i < 36; i++)
 		data[threadIdx.x + i] = kept[i];
 }
 

@@ -243,7 +243,23 @@ inline double promote(cell<GPF_ARG_F64> value)
 	return same_bits<double>(value.bits);
 }
 
-/* @Literal says that the format is one, and so that @Key covers it. */
+/* Is a call, as it is spelled, the same in every lane: a digit for its level, and string literals? */
+GPF_HASH_FN bool is_literal(const char *level, const char *args)
+{
+	if (*level > '9' || level[1] || *args != '"')
+		return false;
+	for (bool inside = false; *args && (inside || *args != ','); args++) {
+		if (*args == '"')
+			inside = !inside;
+		else if (!inside && *args != ' ')
+			return false;
+		else if (*args == '\\')
+			args++;
+	}
+	return true;
+}
+
+/* @Literal is is_literal(), which says that @Key covers the format. */
 template <bool Literal, __u64 Key, __u32 FileHash, class... Args>
 GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *format, Args... args)
 {
@@ -263,7 +279,7 @@ GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *fo
 
 /* The arguments' own spelling, macros expanded, stands for a literal format. */
 #define GPF_PRINT_SPELLED(level, ...)                                                       \
-	(::gpf::print<(#__VA_ARGS__)[0] == '"',                                             \
+	(::gpf::print<::gpf::is_literal(#level, #__VA_ARGS__),                              \
 		      gpf_hash_text(gpf_hash_text(GPF_HASH_START, __FILE__), #__VA_ARGS__), \
 		      gpf_file_hash(__FILE__)>(level, __FILE__, __LINE__, __VA_ARGS__))
 #define GPF_PRINT(level, ...) GPF_PRINT_SPELLED(level, __VA_ARGS__)
