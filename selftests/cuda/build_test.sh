@@ -78,19 +78,16 @@ assert_rebuilt() {
 	fi
 }
 
-install_here() {
-	(cd "$GPF_SRC" && O=$GPF_BUILD PREFIX=$OLDPWD/prefix DESTDIR='' VERSION=0 SYSTEM=no scripts/install)
-	cp -r "$GPF_SRC/examples/cuda/rebuild" .
-}
-
 test_a_makefile_rebuild_captures_printf() {
 	install_here
-	PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig make -C rebuild
+	cp -r "$GPF_SRC/examples/cuda/rebuild" .
+	make -C rebuild
 	assert_rebuilt rebuild/plain
 }
 
 test_a_cmake_rebuild_captures_printf() {
 	install_here
+	cp -r "$GPF_SRC/examples/cuda/rebuild" .
 	cmake -S rebuild -B made -DCMAKE_PREFIX_PATH="$PWD/prefix" >/dev/null
 	cmake --build made
 	assert_rebuilt made/plain

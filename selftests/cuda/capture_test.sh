@@ -57,11 +57,15 @@ test_a_rebuild_alone_captures_and_marks_mismatches() {
 	assert_match "$(./rebuilt registers 2>&1 | xargs)" '^step 0 step 1$|__launch_bounds__'
 }
 
+need_python() {
+	python3 -c "import importlib.util as u; exit(not u.find_spec('$1'))" || skip "needs $1"
+}
+
 # Native, captured, captured from its cache, and native again from its own.
 check_framework() {
 	local script=(python3 "$GPF_SRC/selftests/cuda/frameworks.py" "$1")
 
-	python3 -c "import importlib.util as u; exit(not u.find_spec('$1'))" || skip "needs $1"
+	need_python "$1"
 	"${script[@]}" 32 | sort >native
 	assert_ids 32 native
 	for _ in 1 2; do
@@ -86,10 +90,19 @@ test_numba() {
 }
 
 test_the_torch_profiler_and_graphs_keep_working() {
-	python3 -c "import importlib.util as u; exit(not u.find_spec('torch'))" || skip "needs torch"
+	need_python torch
 	captured python3 "$GPF_SRC/selftests/cuda/frameworks.py" torch_tools 3 >out
 	assert_eq "value 4 profiled 3" "$(tail -1 out)"
 	assert_eq 128 "$(wc -l <ring.json)"
+}
+
+test_the_cuda_guide_is_right() {
+	check_guide cuda.md
+}
+
+test_the_python_guide_is_right() {
+	need_python cupy
+	check_guide python.md
 }
 
 tap_main

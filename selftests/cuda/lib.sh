@@ -2,6 +2,9 @@
 # shellcheck shell=bash
 # What the CUDA tests share.
 
+# shellcheck source=selftests/lib/guide.sh
+. "$GPF_SRC/selftests/lib/guide.sh"
+
 CUDA=$GPF_BUILD/selftests/cuda
 
 need_cuda() {
