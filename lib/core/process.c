@@ -22,14 +22,19 @@ static void in_parent(void)
 /* Holding the parent's descriptors would keep its readers waiting for this process too. */
 static void in_child(void)
 {
-	struct gpf_producer *ring;
+	/* The structures stay, for whoever points at them. */
+	static struct gpf_producer *volatile inherited;
 
-	gpf_for_each_ring(ring) {
-		/* The mapping was not inherited. The structure stays, for whoever points at it. */
+	while (gpf_rings) {
+		struct gpf_producer *ring = gpf_rings;
+
+		gpf_rings = ring->next;
+		ring->next = inherited;
+		inherited = ring;
+		/* The mapping was not inherited. */
 		ring->map = NULL;
 		gpf_memory_close(ring);
 	}
-	gpf_rings = NULL;
 	gpf_local_forget();
 	gpf_monitor_forget();
 	gpf_filter_forget();

@@ -9,6 +9,14 @@
 
 #include "core/producer.h"
 
+/* A slot passes from one writer to the next through a reader, where ThreadSanitizer cannot see. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#else
+#define __tsan_acquire(address) ((void)0)
+#define __tsan_release(address) ((void)0)
+#endif
+
 /* How many slots ahead of its record a writer starts taking cache lines back from the reader. */
 #define PREFETCH_SLOTS 16
 
@@ -128,6 +136,7 @@ static inline uint64_t reserve(struct gpf_producer *ring, uint32_t n, struct pen
 		return GPF_NO_ROOM;
 	ensure_ready(ring);
 	pos = gpf_reserve(&ring->writer, n);
+	__tsan_acquire(ring->map);
 	pen->base = (char *)ring->map + GPF_DATA_OFFSET(ring->slots);
 	pen->wrap = ring->slots * GPF_SLOT_SIZE - 1;
 	pen->at = (uint32_t)pos * GPF_SLOT_SIZE;
@@ -136,6 +145,7 @@ static inline uint64_t reserve(struct gpf_producer *ring, uint32_t n, struct pen
 
 static inline void commit(struct gpf_producer *ring, uint64_t pos, uint32_t n)
 {
+	__tsan_release(ring->map);
 	gpf_fence();
 	gpf_commit(&ring->writer, pos, n);
 	/* Again, as the readers may have been parked before the reservation: see gpf_deactivate(). */

@@ -127,6 +127,7 @@ test_the_reader_ends_with_the_program() {
 }
 
 test_nothing_wakes_while_idle() {
+	no_sanitizer "its runtime has a thread that polls"
 	printer flood=1000 sleep=100000 >out &
 	wait_for has_lines 1000 out
 	wait_for is_steady 0.5 context_switches $!

@@ -88,10 +88,10 @@ TEST_F(text, every_c_case_gives_its_text){
 
 TEST_F(text, a_format_may_change_in_place)
 {
-	char format[16];
+	char format[32];
 
 	for (int i = 0; i < 40; i++) {
-		char expected[16];
+		char expected[32];
 
 		snprintf(format, sizeof(format), "%d:%%%dd", i, i % 9 + 1);
 		snprintf(expected, sizeof(expected), format, i);
