@@ -43,7 +43,10 @@ struct gpf_loop *gpf_loop_new(const struct gpf_loop_config *config);
 /* Delivers unfinished lines and saves the cursors, so that a successor repeats nothing. */
 void gpf_loop_free(struct gpf_loop *loop);
 
-/* Returns 0 or a negative errno. Reading resumes at the ring's own cursor. */
+/*
+ * Returns 0 or a negative errno. Reading resumes at the ring's own cursor. A sink
+ * may call this while it is blocked, so that the new ring gets the heartbeat too.
+ */
 int gpf_loop_add(struct gpf_loop *loop, const struct gpf_source *source);
 unsigned int gpf_loop_count(const struct gpf_loop *loop);
 

@@ -18,7 +18,9 @@
 void gpf_beat(struct gpf_reader *reader)
 {
 	__atomic_fetch_add(&reader->cursor->beat, 1, __ATOMIC_RELAXED);
-	if (gpf_acquire(&reader->leads))
+	/* One that has had no turn yet leads if it is alone. */
+	if (gpf_acquire(&reader->leads) ||
+	    !(gpf_acquire(&reader->map->info.readers) & 1u << GPF_READER_LOCAL))
 		__atomic_fetch_add(&reader->map->beat, 1, __ATOMIC_RELAXED);
 }
 

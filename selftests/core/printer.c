@@ -126,9 +126,19 @@ static void report(const char *arg)
 	fprintf(stderr, "dropped %ld\n", dropped);
 }
 
+static bool is_child;
+
+/* After a fork, LeakSanitizer complains that it cannot stop the parent's threads. */
+int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
+{
+	return is_child;
+}
+
 static void child(const char *arg)
 {
 	if (!fork()) {
+		is_child = true;
 		line(arg);
 		exit(0);
 	}
