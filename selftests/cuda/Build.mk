@@ -23,6 +23,7 @@ $(CUDA_PLAIN): $(CUDA_TESTS)/%: selftests/cuda/%.cu selftests/cuda/scenario.h
 TESTS += $(if $(NVCC),$(CUDA_PRINTERS) $(CUDA_PLAIN))
 
 CUDA_BENCH := selftests/bench/cuda.cu selftests/cuda/scenario.h
+$(O)/selftests/bench/cuda-%: CUDA_ARCH := -arch=native
 
 $(O)/selftests/bench/cuda-ring: $(CUDA_BENCH) $(DEVICE_HEADERS) | $(LIB)
 	$(call say,NVCC)
