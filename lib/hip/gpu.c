@@ -104,7 +104,9 @@ static void take_down(struct gpf_hip_gpu *gpu)
 
 static void set_up(struct gpf_hip_gpu *gpu)
 {
-	static const struct gpf_device_ops ops = { attach, gpf_hip_in_flight, set_filter };
+	static const struct gpf_device_ops ops = { .attach = attach,
+						   .in_flight = gpf_hip_in_flight,
+						   .set_filter = set_filter };
 	const size_t landed_size = GPF_HIP_STREAMS * sizeof(*gpu->landed);
 	const struct gpf_hip_runtime *hip = gpu->hip;
 	char name[256] = "";

@@ -45,6 +45,7 @@
 /* clang-format on */
 
 struct gpf_hip_runtime {
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): they make a declaration */
 #define GPF_HIP_MEMBER(result, name, parameters) result(*name) parameters;
 	GPF_HIP_FUNCTIONS(GPF_HIP_MEMBER)
 };

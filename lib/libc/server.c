@@ -10,7 +10,7 @@
 #include "core/util.h"
 #include "libc/rpc.h"
 
-#define for_each_lane(port, lane) \
+#define for_each_lane(port) \
 	for (struct lane *lane = (port)->lanes; lane < (port)->lanes + (port)->count; lane++)
 
 /* What the next packet holds. */
@@ -120,8 +120,7 @@ static bool receive(struct port *port)
 	size_t skip = !port->receiving, most = port->step == BYTES ? SIZE_MAX : GPF_RPC_KEEP;
 
 	port->receiving = false;
-	for_each_lane(port, lane)
-	{
+	for_each_lane(port) {
 		size_t length, keep;
 
 		/* Memory grows with what comes, not with what is announced. */
@@ -141,8 +140,7 @@ static bool receive(struct port *port)
 
 static enum step write_bytes(struct gpuprintf_rpc *rpc, struct port *port)
 {
-	for_each_lane(port, lane)
-	{
+	for_each_lane(port) {
 		int64_t count = 0;
 
 		if (port->opcode == GPF_RPC_WRITE_LINE && gpf_text_append(&lane->data, "\n", 1))
@@ -160,11 +158,11 @@ static enum step fetch_or_print(struct gpuprintf_rpc *rpc, struct port *port)
 {
 	uint64_t wanted = 0;
 
-	for_each_lane(port, lane) wanted |= lane->words[1] = gpf_rpc_next_string(&lane->call);
+	for_each_lane(port)
+		wanted |= lane->words[1] = gpf_rpc_next_string(&lane->call);
 	if (wanted)
 		return STRING;
-	for_each_lane(port, lane)
-	{
+	for_each_lane(port) {
 		int64_t count = -1;
 
 		if (!lane->failed && !gpf_rpc_format(&lane->call, &rpc->text))
@@ -185,15 +183,15 @@ static enum step advance(struct gpuprintf_rpc *rpc, struct port *port)
 		exit((int)port->lanes->words[0]);
 	}
 	if (port->step == STREAM) {
-		for_each_lane(port, lane) lane->stream = lane->words[0];
+		for_each_lane(port)
+			lane->stream = lane->words[0];
 		return port->opcode == GPF_RPC_WRITE ? BYTES : FORMAT;
 	}
 	if (!receive(port))
 		return port->step;
 	if (port->step == BYTES)
 		return write_bytes(rpc, port);
-	for_each_lane(port, lane)
-	{
+	for_each_lane(port) {
 		if (port->step == FORMAT)
 			lane->words[0] = gpf_rpc_take_format(&lane->call, &lane->data,
 							     port->opcode == GPF_RPC_PRINTF_PACKED);
@@ -231,8 +229,8 @@ static bool begin_output(struct gpuprintf_rpc *rpc, struct port *port, uint32_t 
 	if (target > last)
 		return false;
 	port->opcode = base;
-	for_each_lane(port, lane) lane->stream =
-		target == GPF_RPC_TO_STDERR ? GPF_RPC_STDERR : GPF_RPC_STDOUT;
+	for_each_lane(port)
+		lane->stream = target == GPF_RPC_TO_STDERR ? GPF_RPC_STDERR : GPF_RPC_STDOUT;
 	port->step = target == GPF_RPC_TO_STREAM ? STREAM : step;
 	port->step = advance(rpc, port);
 	return true;
@@ -258,7 +256,8 @@ static int begin(struct gpuprintf_rpc *rpc, struct port *port)
 	if (port->opcode == GPF_RPC_EXIT || port->opcode == GPF_RPC_ABORT) {
 		port->step = STATUS;
 	} else if (port->opcode == GPF_RPC_FFLUSH) {
-		for_each_lane(port, lane) lane->words[0] = (uint64_t)gpf_rpc_flush(lane->words[0]);
+		for_each_lane(port)
+			lane->words[0] = (uint64_t)gpf_rpc_flush(lane->words[0]);
 	} else {
 		err = config->other ? config->other(config->data, port->index, &header, packets) :
 				      -EOPNOTSUPP;

@@ -35,7 +35,7 @@ static void calls(int i, FILE *log)
 	format[9] = '1' + i % 5;
 
 	printf("%d plain\n", i);
-	printf("%d %f %d %ld %c %p %e %hhu %zx %%\n", i, i * 0.5f, -i, i * 5000000000l,
+	printf("%d %f %d %ld %c %p %e %hhu %zx %%\n", i, i * 0.5f, -i, i * 5000000000L,
 	       'a' + i % 26, (void *)(i * 4096ul), 1e100 / (i + 1), i, (size_t)i << 32);
 	count += printf(format, i, i, text);
 	count += printf("%d [%s] [%s] [%.*s] [%-*.3s]\n", i, null, text, i % 5, bare, i % 9, bare);

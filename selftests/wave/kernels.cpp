@@ -161,25 +161,23 @@ static void print_block(const char *format, const void *block, __u32 align)
 		kernel_drops++;
 }
 
+#define FIELDS    \
+	int a;    \
+	double b; \
+	int c;    \
+	long d;   \
+	int e;    \
+	const char *f;
+
 static void varargs(void *)
 {
 	const char *format = "%d %f %d %ld %.*s\n", *edge = unterminated();
 	int i = id();
 	struct {
-		int a;
-		double b;
-		int c;
-		long d;
-		int e;
-		const char *f;
+		FIELDS
 	} aligned = { i, i / 4.0, -i, i * 5000000000l, i % 5, edge };
 	struct __attribute__((packed, aligned(4))) {
-		int a;
-		double b;
-		int c;
-		long d;
-		int e;
-		const char *f;
+		FIELDS
 	} packed = { i, i / 4.0, -i, i * 5000000000l, i % 5, edge };
 	/* A va_list from which one int has been taken. */
 	struct {

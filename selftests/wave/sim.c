@@ -17,7 +17,7 @@
 #define BIT(lane) (1ull << (lane))
 
 #define for_each_lane(i, mask) \
-	for (uint64_t rest = (mask), i; rest && (i = __builtin_ctzll(rest), 1); rest &= rest - 1)
+	for (uint64_t rest = (mask), i; rest && ((i) = __builtin_ctzll(rest), 1); rest &= rest - 1)
 
 struct context {
 	void *jump[5];
@@ -153,14 +153,12 @@ static void try_complete(struct wave *wave, const struct lane *last)
 
 	if (last->mask & wave->runnable)
 		return;
-	for_each_lane(i, last->mask)
-	{
+	for_each_lane(i, last->mask) {
 		if (!wave->lanes[i].op || wave->lanes[i].mask != last->mask)
 			return;
 		votes |= wave->lanes[i].value ? BIT(i) : 0;
 	}
-	for_each_lane(i, last->mask)
-	{
+	for_each_lane(i, last->mask) {
 		struct lane *lane = &wave->lanes[i], *source = &wave->lanes[last->source];
 
 		require(lane->op == last->op && lane->line == last->line,
@@ -174,7 +172,8 @@ static void try_complete(struct wave *wave, const struct lane *last)
 		if (last->op == WAVE_CONVERGE && last->value)
 			lane->fenced = digest(lane);
 	}
-	for_each_lane(i, last->mask) wave->lanes[i].op = 0;
+	for_each_lane(i, last->mask)
+		wave->lanes[i].op = 0;
 	wave->runnable |= last->mask;
 }
 
@@ -209,10 +208,10 @@ static void admit(struct wave *wave)
 	bool split = !sim->launch.lockstep && !pick(4);
 	uint64_t mask = BIT(first);
 
-	for_each_lane(i, wave->arriving) if (wave->lanes[i].caller == wave->lanes[first].caller &&
-					     (!split || pick(2))) mask |= BIT(i);
-	for_each_lane(i, mask)
-	{
+	for_each_lane(i, wave->arriving)
+		if (wave->lanes[i].caller == wave->lanes[first].caller && (!split || pick(2)))
+			mask |= BIT(i);
+	for_each_lane(i, mask) {
 		wave->lanes[i].op = 0;
 		wave->lanes[i].result = mask;
 	}
