@@ -49,13 +49,14 @@ static int answered(const struct gpuprintf_rpc_client *client, size_t port)
 TEST_F(rpc, sizes_past_the_limits_are_refused)
 {
 	const unsigned int sizes[][2] = { { 0, 32 }, { 4097, 32 }, { 1, 0 }, { 1, 65 } };
+	size_t refused = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		self->config.ports = sizes[i][0];
 		self->config.lanes = sizes[i][1];
-		EXPECT_EQ(NULL, gpuprintf_rpc_new(&self->config, &self->client));
-		EXPECT_EQ(EINVAL, errno);
+		refused += !gpuprintf_rpc_new(&self->config, &self->client) && errno == EINVAL;
 	}
+	EXPECT_EQ(ARRAY_SIZE(sizes), refused);
 }
 
 TEST_F(rpc, lanes_outside_the_wave_are_refused)
