@@ -91,6 +91,16 @@ static char *trim(char *text)
 	return text;
 }
 
+static char *unquote(char *text)
+{
+	size_t length = strlen(text);
+
+	if (length < 2 || !strchr("\"'", *text) || text[length - 1] != *text)
+		return text;
+	text[length - 1] = '\0';
+	return trim(text + 1);
+}
+
 /* A whole number; a size may end as in 4M, 4 MB or 4MiB, which are all the same. */
 static bool parse_number(const char *text, bool is_size, uint64_t *value)
 {
@@ -161,7 +171,7 @@ static void parse_line(struct parser *p, char *line)
 		return;
 	}
 	*mark = '\0';
-	assign(p, trim(line), trim(mark + 1));
+	assign(p, trim(line), unquote(trim(mark + 1)));
 }
 
 int gpfd_config_parse(struct gpfd_config *config, FILE *file, const char *name, FILE *errors)

@@ -217,7 +217,7 @@ static int open_channel(struct gpfd_user *user, sd_event_source **source, uint32
 {
 	int pair[2], r;
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, pair))
 		return -errno;
 	r = gpfd_watch(user->daemon, source, pair[0], events, handler, user);
 	if (r < 0)

@@ -2,6 +2,7 @@
 #include "worker.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -41,11 +42,64 @@ static struct {
 	bool busy;
 } pass;
 
-/* If main is gone, leave at once: the cursor must not pass text that nobody has. */
-static void check_channel(ssize_t result)
+static struct gpf_loop *loop;
+
+static struct {
+	bool ended;
+	void *refused; /* a ring to tell main about, between batches; no more are taken till then */
+} orders;
+
+static void take_orders(void)
 {
-	if (result <= 0)
+	while (!orders.ended && !orders.refused) {
+		struct gpf_source source;
+		struct gpfd_order order;
+		struct gpfd_fds fds;
+		ssize_t size = gpfd_receive(GPFD_ORDERS_FD, &order, sizeof(order), &fds, 0);
+		int r;
+
+		orders.ended = !size;
+		if (size == -EAGAIN || !size)
+			return;
+		if (size < 0)
+			_exit((int)-size);
+		while (fds.count < GPFD_FDS)
+			fds.fd[fds.count++] = -1;
+		source = (struct gpf_source){
+			.ring_fd = fds.fd[GPFD_FD_RING],
+			.kick_fd = fds.fd[GPFD_FD_KICK],
+			.wake_fd = fds.fd[GPFD_FD_WAKE],
+			.life_fd = fds.fd[GPFD_FD_LIFE],
+			.slots = order.slots,
+			.owner = (void *)(uintptr_t)order.token,
+		};
+		r = gpf_loop_add(loop, &source);
+		/* No fault of the ring's: leave it for the next worker. */
+		if (r == -ENOMEM || r == -EMFILE || r == -ENFILE || r == -ENOSPC)
+			_exit(-r);
+		if (r < 0)
+			orders.refused = source.owner;
+	}
+}
+
+/*
+ * Given the result of a call on the chunks' socket, says whether to make it
+ * again. New rings are taken during the wait: without a heartbeat their
+ * writers would think the daemon dead, and drop.
+ */
+static bool must_retry(ssize_t result, short events)
+{
+	struct pollfd watch[] = { { GPFD_CHUNKS_FD, events, 0 }, { GPFD_ORDERS_FD, POLLIN, 0 } };
+
+	if (result > 0)
+		return false;
+	/* Main is gone, so leave at once: the cursor must not pass text that nobody has. */
+	if (!result || errno != EAGAIN)
 		_exit(result ? errno : EPIPE);
+	poll(watch, orders.ended || orders.refused ? 1 : 2, -1);
+	if (watch[1].revents)
+		take_orders();
+	return true;
 }
 
 static void send_chunk(const struct gpf_stream *stream, uint32_t flags)
@@ -69,7 +123,8 @@ static void send_chunk(const struct gpf_stream *stream, uint32_t flags)
 	header->labels.rank = stream->info.rank;
 	memcpy(header->labels.device, stream->info.device, sizeof(header->labels.device));
 	memcpy(header->labels.job, stream->info.job, sizeof(header->labels.job));
-	check_channel(writev(GPFD_CHUNKS_FD, parts, sizeof(parts) / sizeof(*parts)));
+	while (must_retry(writev(GPFD_CHUNKS_FD, parts, sizeof(parts) / sizeof(*parts)), POLLOUT))
+		;
 	memset(header, 0, sizeof(*header));
 	chunk.file_count = 0;
 }
@@ -147,7 +202,8 @@ static void on_commit(struct gpf_sink *sink, const struct gpf_stream *stream, bo
 		return;
 	backlog &= batch.lines >= BACKLOG_LINES;
 	send_chunk(stream, GPFD_CHUNK_COMMIT | (backlog ? GPFD_CHUNK_BACKLOG : 0));
-	check_channel(read(GPFD_CHUNKS_FD, &ack, sizeof(ack)));
+	while (must_retry(read(GPFD_CHUNKS_FD, &ack, sizeof(ack)), POLLIN))
+		;
 	pass.gathers += ack.gather;
 	memset(&batch, 0, sizeof(batch));
 }
@@ -157,44 +213,8 @@ static void on_finished(void *owner)
 	send_chunk(&(struct gpf_stream){ .owner = owner }, GPFD_CHUNK_FINISHED);
 }
 
-/* Returns false at the end of the orders. */
-static bool take_orders(struct gpf_loop *loop)
-{
-	for (;;) {
-		struct gpf_source source;
-		struct gpfd_order order;
-		struct gpfd_fds fds;
-		ssize_t size = gpfd_receive(GPFD_ORDERS_FD, &order, sizeof(order), &fds, 0);
-		int r;
-
-		if (size == -EAGAIN || !size)
-			return size;
-		if (size < 0)
-			_exit((int)-size);
-		while (fds.count < GPFD_FDS)
-			fds.fd[fds.count++] = -1;
-		source = (struct gpf_source){
-			.ring_fd = fds.fd[GPFD_FD_RING],
-			.kick_fd = fds.fd[GPFD_FD_KICK],
-			.wake_fd = fds.fd[GPFD_FD_WAKE],
-			.life_fd = fds.fd[GPFD_FD_LIFE],
-			.slots = order.slots,
-			.owner = (void *)(uintptr_t)order.token,
-		};
-		r = gpf_loop_add(loop, &source);
-		/* No fault of the ring's: leave it for the next worker. */
-		if (r == -ENOMEM || r == -EMFILE || r == -ENFILE || r == -ENOSPC) {
-			gpf_loop_free(loop);
-			_exit(-r);
-		}
-		if (r < 0)
-			send_chunk(&(struct gpf_stream){ .owner = source.owner },
-				   GPFD_CHUNK_FINISHED | GPFD_CHUNK_REFUSED);
-	}
-}
-
 /* A steady trickle would cost an entry for each line. After a pause, lines share one. */
-static void serve(struct gpf_loop *loop)
+static void serve(void)
 {
 	long ms;
 
@@ -216,7 +236,6 @@ void gpfd_worker_main(uid_t uid, gid_t gid)
 		.control_fd = GPFD_ORDERS_FD,
 		.finished = on_finished,
 	};
-	struct gpf_loop *loop;
 	int r;
 
 	/* SIGTERM and SIGINT stay blocked, as in main, which says when to stop. */
@@ -232,8 +251,17 @@ void gpfd_worker_main(uid_t uid, gid_t gid)
 	if (r < 0)
 		_exit(-r);
 
-	while (!gpf_loop_wait(loop) || take_orders(loop))
-		serve(loop);
+	while (!orders.ended) {
+		if (gpf_loop_wait(loop))
+			take_orders();
+		serve();
+		while (orders.refused) {
+			struct gpf_stream stream = { .owner = orders.refused };
+
+			orders.refused = NULL;
+			send_chunk(&stream, GPFD_CHUNK_FINISHED | GPFD_CHUNK_REFUSED);
+		}
+	}
 	gpf_loop_free(loop);
 	_exit(0);
 }

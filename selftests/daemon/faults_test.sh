@@ -90,9 +90,13 @@ test_a_10_s_stall_of_journald_loses_nothing() {
 	export GPUPRINTF_RING_SIZE=1M
 	start_both
 	kill -STOP "$GPF_JOURNALD_PID"
-	sleep 10
+	sleep 1
+	# This one finds its user's worker already blocked.
+	GPUPRINTF_OUTPUT=journal start_flood late 100000
+	sleep 9
 	kill -CONT "$GPF_JOURNALD_PID"
 	finish_both 0
+	assert_tally "$(flood_tally late)" 0
 }
 
 test_a_stop_first_drains_the_rings_of_programs_that_have_ended() {

@@ -30,7 +30,7 @@ test_a_file_as_people_type_it_means_the_same() {
 	assert_contains "$clean" UserJournalBudget=64M
 	assert_eq "$clean" "$(check '\xef\xbb\xbf[Daemon]\r\nUserRings=7\r\n\r\nUserJournalBudget=64M')"
 	assert_eq "$clean" "$(check ' [ daemon ] \n\tUSERRINGS = 7 # few\nuserjournalbudget= 64 mib\n')"
-	assert_eq "$clean" "$(check '; no section\nUserRings=07\nUserJournalBudget=65536KB\n')"
+	assert_eq "$clean" "$(check '; no section\nUserRings=07\nUserJournalBudget="65536KB"\n')"
 }
 
 test_each_fault_is_named_with_its_file_and_line_and_the_rest_applies() {
