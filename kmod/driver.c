@@ -297,9 +297,3 @@ void gpuprintf_log_finish(struct gpuprintf_log *log, const struct gpuprintf_clai
 	gpf_doorbell_kick(log->ring);
 }
 EXPORT_SYMBOL_GPL(gpuprintf_log_finish);
-
-const struct sg_table *gpuprintf_log_sg_table(const struct gpuprintf_log *log)
-{
-	return log->table;
-}
-EXPORT_SYMBOL_GPL(gpuprintf_log_sg_table);

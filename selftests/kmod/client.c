@@ -139,6 +139,18 @@ void client_close(struct client *client)
 	close(client->create.wake_fd);
 }
 
+void client_describe(struct client *client, uint32_t api)
+{
+	client->map->info = (struct gpf_ring_info){
+		.version = GPF_RING_VERSION,
+		.slots = client->create.slots,
+		.readers = client->create.readers,
+		.api = api,
+		.rank = -1,
+	};
+	__atomic_store_n(&client->map->info.magic, GPF_RING_MAGIC, __ATOMIC_RELEASE);
+}
+
 void client_commit(struct client *client, uint64_t position)
 {
 	__u64 *tags = (__u64 *)((char *)client->map + GPF_TAGS_OFFSET);

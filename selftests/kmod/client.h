@@ -53,6 +53,8 @@ int client_create(struct client *client);
 /* Both, for the smallest ring. */
 int client_open(struct client *client, uint32_t readers);
 void client_close(struct client *client);
+/* Fills in the header, for a real reader. */
+void client_describe(struct client *client, uint32_t api);
 void client_commit(struct client *client, uint64_t position);
 void client_kick(struct client *client);
 void client_set_busy(struct client *client, bool busy);

@@ -17,7 +17,6 @@
 
 struct device;
 struct gpuprintf_log;
-struct sg_table;
 
 /* Text past this is cut from a call, and marked so. */
 #define GPUPRINTF_LOG_MAX_TEXT 2048
@@ -103,13 +102,5 @@ dma_addr_t gpuprintf_log_slot_address(const struct gpuprintf_log *log, u64 posit
  * is counted as dropped.
  */
 void gpuprintf_log_finish(struct gpuprintf_log *log, const struct gpuprintf_claim *claim);
-
-/**
- * gpuprintf_log_sg_table() - the whole ring, for a device with page tables of its own
- * @log: the log
- *
- * Return: its pages, mapped for the device; NULL for a log without one.
- */
-const struct sg_table *gpuprintf_log_sg_table(const struct gpuprintf_log *log);
 
 #endif

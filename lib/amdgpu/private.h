@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef GPF_AMDGPU_PRIVATE_H
+#define GPF_AMDGPU_PRIVATE_H
+
+#include <gpuprintf_amdgpu.h>
+
+#include "core/ring.h"
+
+/* A buffer with a GPU address. All zeroes is none. Calls return 0 or a negative errno. */
+struct gpf_amdgpu_buffer {
+	amdgpu_device_handle device;
+	amdgpu_bo_handle bo;
+	amdgpu_va_handle range;
+	uint64_t address; /* 0 until mapped */
+	uint64_t size;
+	void *cpu; /* NULL for an import */
+};
+
+/* @domain is an AMDGPU_GEM_DOMAIN_*; @access adds AMDGPU_VM_* flags to read and write. */
+int gpf_amdgpu_buffer_alloc(struct gpf_amdgpu_buffer *buffer, amdgpu_device_handle device,
+			    uint64_t size, uint32_t domain, uint64_t access);
+int gpf_amdgpu_buffer_import(struct gpf_amdgpu_buffer *buffer, amdgpu_device_handle device,
+			     int dma_buf);
+void gpf_amdgpu_buffer_free(struct gpf_amdgpu_buffer *buffer);
+
+struct gpf_amdgpu {
+	struct gpuprintf_amdgpu public; /* first, so that each leads to the other */
+	amdgpu_device_handle device;
+	struct gpf_producer *producer;
+	struct gpf_amdgpu_buffer ring;
+	struct gpf_amdgpu_buffer writer;
+	unsigned int submissions;
+	int attach_error;
+};
+
+/*
+ * Has the GPU's command processor write a record of @text to a new ring, and
+ * looks for it there. On failure, @step says what could not be done.
+ */
+int gpf_amdgpu_check(amdgpu_device_handle device, const char *text, const char **step);
+
+#endif
