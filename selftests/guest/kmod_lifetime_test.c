@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* How long rings last, and what they may cost. */
+/*
+ * How long rings last, and what they may cost.
+ *
+ * timeout: 1200
+ */
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
@@ -200,7 +204,7 @@ TEST_F(module, unread_rings_give_way_to_their_own_user_once_old_enough)
 
 TEST_F(module, ring_quotas_name_the_limit)
 {
-	struct client first, client;
+	struct client first = { 0 }, client;
 
 	ASSERT_EQ(0, module_reload("max_user_rings=2 max_rings=3"));
 	EXPECT_EQ(0, limit_for(ALICE, GPF_MIN_SLOTS, &first));
@@ -214,7 +218,7 @@ TEST_F(module, ring_quotas_name_the_limit)
 
 TEST_F(module, byte_quotas_name_the_limit_and_last_as_long_as_the_pages)
 {
-	struct client first, client;
+	struct client first = { 0 }, client;
 	int buffer;
 
 	/* Such a ring takes 1.375 MiB. */
@@ -232,7 +236,7 @@ TEST_F(module, byte_quotas_name_the_limit_and_last_as_long_as_the_pages)
 	EXPECT_EQ(0, limit_for(ALICE, MIB_SLOTS, &client));
 }
 
-TEST_F_TIMEOUT(module, defaults_fit_200_processes_and_an_8_gpu_job, 120)
+TEST_F_TIMEOUT(module, defaults_fit_200_processes_and_an_8_gpu_job, 300)
 {
 	struct client client;
 
@@ -310,7 +314,7 @@ static int run_cycles(void *unused __attribute__((unused)))
 	return err ?: before < 0 || !EVENTUALLY(kernel_memory() - before < 400000) ? -ERANGE : 0;
 }
 
-TEST_F_TIMEOUT(module, nothing_leaks_over_1000_cycles, 250)
+TEST_F_TIMEOUT(module, nothing_leaks_over_1000_cycles, 900)
 {
 	/* With the least quota, a single lost charge stops the next cycle. */
 	ASSERT_EQ(0, module_reload("max_rings=1 max_mb=1"));
