@@ -185,6 +185,19 @@ bool gpf_cl_in_flight(void *device)
 	return is_busy(target);
 }
 
+void gpf_cl_collect(void *device)
+{
+	struct gpf_cl_target *target = device;
+
+	if (target->memory == GPF_CL_MAPPED && is_busy(target)) {
+		pthread_mutex_lock(&target->collecting);
+		gpf_cl_relay_run(target->relay, GPF_CL_GAPS_WAIT);
+		pthread_mutex_unlock(&target->collecting);
+	} else if (!gpf_cl_in_callback) {
+		collect(target, false);
+	}
+}
+
 void gpf_cl_launches_sync(struct gpf_cl_target *target)
 {
 	uint64_t ended;

@@ -117,7 +117,7 @@ static cl_int probe(struct gpf_cl_relay *relay, struct gpf_writer *writer)
 	free(source);
 	if (!program)
 		return error;
-	error = CL(clBuildProgram, program, 1, &target->device, "-w", NULL, NULL);
+	error = CL(clBuildProgram, program, 1, &target->device, NULL, NULL, NULL);
 	if (!error)
 		kernel = CL(clCreateKernel, program, "probe", &error);
 	if (kernel) {

@@ -148,10 +148,9 @@ static cl_int run_build(cl_program handle, const struct build *build)
 		  headers->count, headers->programs, headers->names, NULL, data);
 }
 
-static cl_int build_for(cl_program twin, cl_device_id device, const struct build *build,
-			const char *options)
+static cl_int build_for(cl_program twin, cl_device_id device, const struct build *build)
 {
-	struct build one = { 1, &device, options, build->headers, NULL, NULL };
+	struct build one = { 1, &device, build->options, build->headers, NULL, NULL };
 
 	return run_build(twin, &one);
 }
@@ -164,7 +163,7 @@ static void build_twin(struct gpf_cl_program *program, cl_device_id device,
 	struct gpf_cl_target *target;
 	cl_program twin = NULL;
 	cl_context context;
-	char *text, *quiet;
+	char *text;
 
 	if (CL(clGetProgramInfo, (cl_program)program->object.handle, CL_PROGRAM_CONTEXT,
 	       sizeof(cl_context), &context, NULL))
@@ -177,14 +176,11 @@ static void build_twin(struct gpf_cl_program *program, cl_device_id device,
 		twin = CL(clCreateProgramWithSource, context, 1, (const char **)&text, NULL,
 			  &error);
 	free(text);
-	/* The original has given the warnings, and has passed -Werror. */
-	if (twin && asprintf(&quiet, "%s -w", options) >= 0) {
-		error = build_for(twin, device, build, quiet);
-		free(quiet);
-		if (!error) {
-			gpf_cl_twin_add(program, device, twin, target);
-			return;
-		}
+	if (twin)
+		error = build_for(twin, device, build);
+	if (!error) {
+		gpf_cl_twin_add(program, device, twin, target);
+		return;
 	}
 	explain_failure(twin, device, error);
 	if (twin)
@@ -206,7 +202,7 @@ static void build_twins(struct gpf_cl_program *program, const struct build *buil
 		if (!is_for(build, devices[i]))
 			continue;
 		if (twin && !program->from_source) {
-			error = build_for(twin->program, devices[i], build, build->options);
+			error = build_for(twin->program, devices[i], build);
 			if (!error)
 				continue;
 			explain_failure(twin->program, devices[i], error);

@@ -232,6 +232,8 @@ char *gpf_cl_twin_source(const char *source, const char *options, enum gpf_cl_ar
 
 	if (!out)
 		return NULL;
+	/* The original has given the warnings. With -w, NVIDIA's driver would give none again. */
+	fputs("#pragma clang diagnostic ignored \"-Weverything\"\n", out);
 	write_macros(out, options, false);
 	fprintf(out, "#define GPF_OPENCL_%s\n", arches[arch]);
 	fprintf(out, "#define GPF_STATE " GPF_CL_STATE_FORMAT "\n", state);

@@ -139,7 +139,8 @@ static struct gpf_cl_target *open_target(const struct gpf_cl_target *wanted,
 					 cl_platform_id platform, const char *name)
 {
 	static const struct gpf_device_ops ops = { .in_flight = gpf_cl_in_flight,
-						   .set_filter = set_filter };
+						   .set_filter = set_filter,
+						   .collect = gpf_cl_collect };
 	struct gpf_cl_target *target = malloc(sizeof(*target));
 	struct gpf_device_info info = { GPF_API_OPENCL, gpu_number(platform, wanted->device), name,
 					&ops, target };

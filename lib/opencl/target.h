@@ -76,6 +76,8 @@ int gpf_cl_launches_start(struct gpf_cl_target *target);
 /* Collects one last time. After it, only waits call the driver. */
 void gpf_cl_launches_stop(struct gpf_cl_target *target);
 void gpf_cl_launches_sync(struct gpf_cl_target *target);
+/* For struct gpf_device_ops. */
 bool gpf_cl_in_flight(void *device);
+void gpf_cl_collect(void *device);
 
 #endif

@@ -163,6 +163,8 @@ write_units() {
 	printf '#include "api.h"\nint twice(int x) { say(x); return 2 * x; }\n' >twice.cl
 	printf '#include "api.h"\nkernel void k(global int *p) { printf("got %%d\\n", twice(4)); }\n' >main.cl
 	mv api.h hidden
+	[[ ! ${OPENCL_ON:-} ]] || native header=api.h:hidden compile=say.cl keep compile=twice.cl keep \
+		compile=main.cl keep link run=k finish || skip "the driver fails at this by itself"
 }
 
 test_separate_compile_and_link() {
@@ -212,7 +214,7 @@ test_a_foreign_binary_keeps_its_printf_and_says_so_once() {
 test_a_program_that_defeats_the_macro_keeps_its_printf_and_says_so_once() {
 	echo 'kernel void k(global int *p) { printf("%d\n", (int2){ 1, 2 }.y); }' >k.cl
 	assert_eq 2 "$(with_warnings build=k.cl build=k.cl run=k finish 2>stderr)"
-	assert_eq 1 "$(grep -c "not captured: .*<kernel>:1:" stderr)"
+	assert_eq 1 "$(grep -c "not captured: .*does not build.*<kernel>:" stderr)"
 }
 
 test_a_program_that_cannot_print_gets_no_ring() {

@@ -172,8 +172,9 @@ static void step_header(char *value)
 static void step_compile(char *value)
 {
 	program = from_source(value);
-	CHECK(clCompileProgram(program, 0, NULL, options, nheaders, nheaders ? headers : NULL,
-			       nheaders ? header_names : NULL, NULL, NULL));
+	CHECK(clCompileProgram(program, ndevices, devices, options, nheaders,
+			       nheaders ? headers : NULL, nheaders ? header_names : NULL, NULL,
+			       NULL));
 }
 
 /* Makes the program an input of the next link. */
@@ -184,10 +185,10 @@ static void step_keep(char *value)
 
 static void step_link(char *value)
 {
-	program = MAKE(clLinkProgram, context, ndevices, devices, value, nobjects, objects, NULL,
-		       NULL);
-	/* NVIDIA's driver crashes if they are released now. */
-	nobjects = 0;
+	program = MAKE(clLinkProgram, context, ndevices, devices, *value ? value : NULL, nobjects,
+		       objects, NULL, NULL);
+	while (nobjects)
+		CHECK(clReleaseProgram(objects[--nobjects]));
 }
 
 /* Saves the last device's binary. */

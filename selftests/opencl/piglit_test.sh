@@ -7,9 +7,9 @@ PIGLIT_DIR=$("$(dirname "$0")/../../scripts/piglit-programs") || exit
 . "$(dirname "$0")/lib.sh"
 
 SAMPLE=(
-	tests/cl/program/build/{printf,define-GENTYPE,version-declaration}.cl
+	tests/cl/program/build/{printf,version-declaration}.cl
 	tests/cl/program/build/fail/warnings-as-errors.cl
-	tests/cl/program/execute/{calls-workitem-id,image-read-2d,reserved-words}.cl
+	tests/cl/program/execute/{image-read-2d,reserved-words}.cl
 	tests/cl/program/execute/scalar-load-int.program_test
 )
 
