@@ -8,5 +8,6 @@ $(O)/selftests/cli/grid: $(call objects,lib/core/*.c) | $(O)/selftests/cli/gpupr
 $(O)/selftests/cli/gpuprintf: | $(LOCAL_READER)
 	$(Q)mkdir -p $(@D) && ln -sfn ../../lib/gpuprintf $@
 
+$(O)/selftests/cli/repeats_test: $(CLI_BASE) $(call objects,daemon/cli/log/repeats.c)
 $(O)/selftests/fuzz/log_fuzz: $(CLI_BASE) $(call objects,$(addprefix daemon/cli/log/, \
 	collapse.c line.c origins.c repeats.c unpack.c))

@@ -405,4 +405,14 @@ test_run_waits_for_a_journal_that_was_asked_for() {
 	assert_eq 150000 "$(gpuprintf log --bare | wc -l)"
 }
 
+test_run_gives_up_on_a_stalled_journal_and_nothing_is_lost() {
+	kill -STOP "$GPF_JOURNALD_PID"
+	defer kill -CONT "$GPF_JOURNALD_PID"
+	GPUPRINTF_RING_SIZE=64M gpuprintf run "$PRINTER" flood=150000 2>err
+	assert_contains "$(<err)" "the journal has stalled"
+	kill -CONT "$GPF_JOURNALD_PID"
+	settle
+	assert_eq 150000 "$(gpuprintf log --bare | wc -l)"
+}
+
 tap_main

@@ -22,8 +22,8 @@ test_options_after_the_program_are_its_own() {
 
 test_death_by_signal_is_passed_on_as_that_signal() {
 	# Unlike a shell, xargs tells a signal from a status of 128 and more.
-	exits 125 xargs gpuprintf run sh -c 'kill -SEGV $$' 2>err
-	assert_contains "$(<err)" "signal 11"
+	exits 125 xargs gpuprintf run sh -c 'kill -USR1 $$' 2>err
+	assert_contains "$(<err)" "signal $(kill -l USR1)"
 }
 
 test_a_program_that_cannot_run_gives_a_shells_status() {
@@ -81,8 +81,16 @@ test_plugins_join_the_users_own_once() {
 
 	layers=$(OPENCL_LAYERS=/my/layer.so gpuprintf run gpuprintf run printenv OPENCL_LAYERS)
 	assert_eq "/my/layer.so:$PLUGINS/libgpuprintf-opencl.so" "$layers"
+	no_sanitizer "its runtime must be loaded first"
 	assert_eq "libm.so.6:$PLUGINS/libgpuprintf-cuda.so" \
 		"$(LD_PRELOAD=libm.so.6 gpuprintf run gpuprintf run printenv LD_PRELOAD)"
+}
+
+test_a_program_built_with_asan_still_runs() {
+	no_sanitizer "its runtime must be loaded first"
+	command -v cc >/dev/null || skip "needs a compiler"
+	cc -fsanitize=address -x c - -o checked <<<'int main(void) { return 5; }'
+	exits 5 gpuprintf run ./checked
 }
 
 test_install_path_may_have_a_space_and_a_colon() {

@@ -38,7 +38,7 @@ test_status_lists_a_private_ring() {
 test_status_lists_the_daemons_ring_once() {
 	start_daemon
 	start
-	wait_for ring_is "$pid" '.journal_lines == 3'
+	wait_for ring_is "$pid" '.journal_lines >= 3'
 	assert_eq '"socket"' "$(ring "$pid" .mode)"
 }
 

@@ -21,6 +21,7 @@ struct gpf_log_ring {
 
 	struct gpf_seen *seen; /* see repeats.c */
 	size_t nseen;
+	bool active; /* it has had a line since the last sweep */
 };
 
 /* A thread's coordinates: x, y and z of its block, then of itself. */

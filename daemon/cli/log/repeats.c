@@ -5,6 +5,7 @@
  * whose writer was slow comes late, as does a line made of several calls. So
  * each ring has a sorted list of what it has had, as far back as a ring is long.
  */
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/cli.h"
@@ -59,6 +60,7 @@ bool gpf_is_repeat(struct gpf_log_ring *ring, const struct gpf_log_line *line, u
 	struct gpf_seen key = { line->pos, line->part, length << 8 ^ piece, 1ull << line->lane };
 	size_t at;
 
+	ring->active = true;
 	forget_old(ring);
 	at = find(ring, &key);
 	if (at < ring->nseen && !compare(&ring->seen[at], &key)) {
@@ -71,4 +73,14 @@ bool gpf_is_repeat(struct gpf_log_ring *ring, const struct gpf_log_line *line, u
 	memmove(ring->seen + at + 1, ring->seen + at, (ring->nseen++ - at) * sizeof(key));
 	ring->seen[at] = key;
 	return false;
+}
+
+void gpf_sweep_repeats(struct gpf_log_ring *ring)
+{
+	if (!ring->active) {
+		free(ring->seen);
+		ring->seen = NULL;
+		ring->nseen = 0;
+	}
+	ring->active = false;
 }

@@ -12,6 +12,8 @@
 /* Far above what gpuprintfd writes. */
 #define MAX_FIELD (1u << 20)
 #define MAX_PIECES 8
+/* Nothing marks a ring's end. One that is silent for this many of the others' lines is over. */
+#define SWEEP_LINES (1u << 22)
 
 /* The journal's fields, and ours less their prefix. */
 /* clang-format off */
@@ -38,6 +40,7 @@ struct gpf_unpacker {
 	struct gpf_stage *stage;
 	void *rings; /* a tsearch() tree */
 	size_t nrings;
+	uint64_t nlines;
 
 	/* The entry so far. */
 	char *values[NFIELDS];
@@ -271,6 +274,13 @@ static void add_piece(struct gpf_unpacker *unpacker, struct gpf_log_line line, u
 	unpacker->pieces = piece;
 }
 
+static void sweep(const void *node, VISIT visit, int depth)
+{
+	(void)depth;
+	if (visit == postorder || visit == leaf)
+		gpf_sweep_repeats(*(struct gpf_log_ring *const *)node);
+}
+
 static enum gpf_verdict unpack(struct gpf_unpacker *unpacker, uint64_t time)
 {
 	uint32_t uid = small_of(unpacker, FIELD_UID), sender = small_of(unpacker, FIELD__UID);
@@ -289,6 +299,8 @@ static enum gpf_verdict unpack(struct gpf_unpacker *unpacker, uint64_t time)
 
 	for (struct gpf_log_line *line = unpacker->lines; count--; line++) {
 		line->ring = ring;
+		if (!(++unpacker->nlines % SWEEP_LINES))
+			twalk(unpacker->rings, sweep);
 		if (!*line->loss && gpf_is_repeat(ring, line, piece))
 			continue;
 		if (piece) {

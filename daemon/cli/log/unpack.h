@@ -39,5 +39,7 @@ bool gpf_read_origins(const char *text, const char *const *files, size_t nfiles,
 /* repeats.c */
 /* Has @ring had this line, or this @piece of it, before? Remembers it if not. */
 bool gpf_is_repeat(struct gpf_log_ring *ring, const struct gpf_log_line *line, uint32_t piece);
+/* Frees what is remembered of a ring that has had no line since the last such call. */
+void gpf_sweep_repeats(struct gpf_log_ring *ring);
 
 #endif

@@ -16,6 +16,7 @@
 #include "cli/process.h"
 #include "cli/run/run.h"
 #include "core/local-protocol.h"
+#include "core/settings.h"
 
 /* For how long output may still be written after we are told to end. */
 #define GRACE GPF_SECOND
@@ -65,13 +66,15 @@ static pid_t start(char **argv)
 /* A pipe must end when the program closes it. All that we opened ourselves is close-on-exec. */
 static void close_inherited(void)
 {
+	/* Only the wait for the journal may have something to say. */
+	int kept = gpf_settings()->journal_named ? STDERR_FILENO : -1;
 	DIR *dir = opendir("/proc/self/fd");
 	const struct dirent *entry;
 
 	while (dir && (entry = readdir(dir))) {
 		int fd = (int)strtol(entry->d_name, NULL, 10);
 
-		if (entry->d_name[0] != '.' && !fcntl(fd, F_GETFD))
+		if (entry->d_name[0] != '.' && fd != kept && !fcntl(fd, F_GETFD))
 			close(fd);
 	}
 	if (dir)

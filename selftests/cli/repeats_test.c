@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What gpuprintf log remembers to spot repeats stays bounded, and right. */
+#include <kselftest_harness.h>
+
+#include <gpuprintf/ring.h>
+
+#include "cli/log/unpack.h"
+
+static bool is_repeat(struct gpf_log_ring *ring, uint64_t pos, uint32_t lane)
+{
+	return gpf_is_repeat(ring, &(struct gpf_log_line){ .pos = pos, .lane = lane }, 0);
+}
+
+TEST(lines_in_any_order_are_new_exactly_once)
+{
+	static bool had[500][64];
+	struct gpf_log_ring ring = { 0 };
+	unsigned int seed = 1;
+
+	for (int i = 0; i < 50000; i++) {
+		int pos = rand_r(&seed) % 500, lane = rand_r(&seed) % 64;
+
+		ASSERT_EQ(had[pos][lane], is_repeat(&ring, pos, lane));
+		had[pos][lane] = true;
+	}
+	free(ring.seen);
+}
+
+TEST(memory_reaches_back_one_largest_ring_and_no_more_than_two)
+{
+	const uint64_t step = 1024, per_ring = GPF_MAX_SLOTS / step;
+	struct gpf_log_ring ring = { 0 };
+
+	for (uint64_t i = 0; i < 10 * per_ring; i++) {
+		ASSERT_FALSE(is_repeat(&ring, i * step, 0));
+		if (i >= per_ring)
+			ASSERT_TRUE(is_repeat(&ring, (i - per_ring) * step, 0));
+		ASSERT_LE(ring.nseen, 2 * per_ring + 4);
+	}
+	free(ring.seen);
+}
+
+TEST(only_a_silent_ring_is_forgotten)
+{
+	struct gpf_log_ring ring = { 0 };
+
+	ASSERT_FALSE(is_repeat(&ring, 1, 0));
+	gpf_sweep_repeats(&ring);
+	ASSERT_TRUE(is_repeat(&ring, 1, 0));
+	gpf_sweep_repeats(&ring);
+	gpf_sweep_repeats(&ring);
+	ASSERT_EQ(0, ring.nseen);
+}
+
+TEST_HARNESS_MAIN
