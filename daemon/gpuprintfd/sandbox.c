@@ -130,9 +130,13 @@ static int add_rules(scmp_filter_ctx filter)
 		SCMP_SYS(rt_sigreturn),
 		SCMP_SYS(exit),
 		SCMP_SYS(exit_group),
-		/* The heartbeat's thread may still be starting, and glibc insists on these. */
+		/* The heartbeat's thread may still be starting, and glibc or a sanitizer needs these. */
 		SCMP_SYS(rseq),
 		SCMP_SYS(set_robust_list),
+		SCMP_SYS(sigaltstack),
+		SCMP_SYS(sched_getaffinity),
+		SCMP_SYS(gettid),
+		SCMP_SYS(getpid),
 	};
 	static const uint32_t ioctls[] = {
 		GPF_IOC_SET_DOORBELL, GPF_IOC_ARM, GPF_IOC_WAKE, GPF_IOC_RETIRE, GPF_IOC_IDENTITY,

@@ -123,14 +123,15 @@ test_status_shows_how_full_a_ring_is() {
 	wait_for eval "client status | grep -q ' lines=32000 used=0 '"
 }
 
-test_idle_rings_wake_nobody() {
+stays_asleep() {
 	local before
 
-	stays_asleep() {
-		before=$(wakeups)
-		sleep 1.5
-		[[ $before == "$(wakeups)" ]]
-	}
+	before=$(wakeups)
+	sleep 1.5
+	[[ $before == "$(wakeups)" ]]
+}
+
+test_idle_rings_wake_nobody() {
 	start_daemon
 	hold client rings 99
 	hold client print-and-hold 32

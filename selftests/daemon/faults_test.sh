@@ -137,17 +137,15 @@ test_lines_wait_for_a_journald_that_is_not_there_yet() {
 	assert_eq "$WHOLE" "$(journal | tally early 1000)"
 }
 
-test_a_dead_daemon_hangs_no_job_and_its_successor_says_what_was_lost() {
-	local size
+has_grown() {
+	(($(stat -c %s both.out) > $1 + 500000))
+}
 
-	has_grown() {
-		(($(stat -c %s both.out) > size + 500000))
-	}
+test_a_dead_daemon_hangs_no_job_and_its_successor_says_what_was_lost() {
 	export GPUPRINTF_RING_SIZE=64K
 	start_both
 	stop_daemon
-	size=$(stat -c %s both.out)
-	wait_for has_grown
+	wait_for has_grown "$(stat -c %s both.out)"
 	# The other flood gives up after the same 5 s.
 	sleep 1.5
 	start_daemon "${ROOMY[@]}"

@@ -17,7 +17,7 @@ test_the_shipped_file_and_the_manual_state_the_defaults() {
 	defaults=$(check '')
 	assert_eq "$(sort <<<"$defaults")" "$(sed -nE 's/^#?(\[.*|\w+=.*)/\1/p' "$shipped" | sort)"
 	assert_eq "$defaults" "$(gpuprintfd --check --config "$shipped")"
-	for setting in $(grep = <<<"$defaults"); do
+	for setting in ${defaults#*]}; do
 		grep -qF "$setting" "$GPF_SRC/docs/man/gpuprintfd.conf.5" || fail "no $setting"
 	done
 }

@@ -22,7 +22,16 @@ holds_no_ring() {
 	[[ ! $(client status) ]]
 }
 
-# The unit's text, and the fields of those entries.
+store_is_empty() {
+	[[ $(systemctl show -P NFileDescriptorStore gpuprintfd) == 0 ]]
+}
+
+# Tests leave these running, since starting them is slow here.
+need_module_and_daemon() {
+	[[ -e /dev/gpuprintf ]] || load_module
+	client status >/dev/null 2>&1 || start_daemon
+}
+
 lines_of() {
 	journalctl -qa -o cat "$@" | grep -c ' checks as ' || true
 }
@@ -42,6 +51,7 @@ test_the_module_may_come_after_the_daemon() {
 test_two_users_run_a_kernel_at_once_and_each_sees_only_their_own() {
 	local hello=$GPF_BUILD/examples/opencl/hello alice user
 
+	need_module_and_daemon
 	need_built "$hello" "needs OpenCL's headers"
 	clear_journal
 	as_user alice "$hello" 100000 >alice.out &
@@ -63,6 +73,7 @@ test_two_users_run_a_kernel_at_once_and_each_sees_only_their_own() {
 test_the_unit_is_hardened_and_outlives_its_workers() {
 	local report
 
+	need_module_and_daemon
 	report=$(systemd-analyze security --threshold=25 gpuprintfd.service) || fail "$report"
 	tail -n1 <<<"$report"
 	assert_eq continue "$(systemctl show -P OOMPolicy gpuprintfd)"
@@ -71,6 +82,7 @@ test_the_unit_is_hardened_and_outlives_its_workers() {
 }
 
 start_floods() {
+	need_module_and_daemon
 	# Rings that outlast any outage here
 	export GPUPRINTF_RING_SIZE=16M
 	start_flood module 2000
@@ -105,8 +117,8 @@ test_restarts_of_the_daemon_and_of_journald_lose_and_repeat_nothing() {
 test_sigkill_of_a_worker_or_the_daemon_loses_nothing() {
 	local main
 
-	systemctl reset-failed gpuprintfd
 	start_floods
+	systemctl reset-failed gpuprintfd
 	main=$(main_pid)
 	pkill -KILL -P "$main"
 	wait_flowing
@@ -131,6 +143,7 @@ print_and_die() {
 }
 
 test_the_module_keeps_the_lines_of_a_program_that_died_with_no_daemon() {
+	need_module_and_daemon
 	stop_daemon
 	print_and_die orphan module
 	start_daemon
@@ -139,6 +152,7 @@ test_the_module_keeps_the_lines_of_a_program_that_died_with_no_daemon() {
 }
 
 test_the_store_keeps_a_dead_program_s_ring_across_a_crash() {
+	need_module_and_daemon
 	as_user alice client rings 1 >ready &
 	wait_for grep -q ready ready
 	wait_for pkill -STOP -u alice -P "$(main_pid)"
@@ -148,12 +162,13 @@ test_the_store_keeps_a_dead_program_s_ring_across_a_crash() {
 	wait_for eval 'journal | grep -q "^stored 99 "'
 	assert_delivered_for stored
 	pkill -u alice -x client
-	wait_for eval '[[ $(systemctl show -P NFileDescriptorStore gpuprintfd) == 0 ]]'
+	wait_for store_is_empty
 }
 
 test_a_service_s_lines_show_once_under_its_unit() {
 	local unit
 
+	need_module_and_daemon
 	systemd-run -q --wait -u both "$PRINTER" both 5
 	systemd-run -q --wait -u alone -E GPUPRINTF_OUTPUT=journal "$PRINTER" alone 5
 	systemd-run -q --wait -u system -p User=daemon -p StandardOutput=null "$PRINTER" system 5
@@ -167,6 +182,7 @@ test_a_service_s_lines_show_once_under_its_unit() {
 }
 
 test_the_socket_starts_the_daemon() {
+	need_module_and_daemon
 	systemctl reset-failed gpuprintfd
 	systemctl stop gpuprintfd.service 2>/dev/null
 	GPUPRINTF_MODE=socket printer woken 5 >/dev/null
