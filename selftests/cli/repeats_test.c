@@ -15,14 +15,15 @@ TEST(lines_in_any_order_are_new_exactly_once)
 {
 	static bool had[500][64];
 	struct gpf_log_ring ring = { 0 };
-	unsigned int seed = 1;
+	unsigned int seed = 1, wrong = 0;
 
 	for (int i = 0; i < 50000; i++) {
 		int pos = rand_r(&seed) % 500, lane = rand_r(&seed) % 64;
 
-		ASSERT_EQ(had[pos][lane], is_repeat(&ring, pos, lane));
+		wrong += had[pos][lane] != is_repeat(&ring, pos, lane);
 		had[pos][lane] = true;
 	}
+	EXPECT_EQ(0, wrong);
 	free(ring.seen);
 }
 
@@ -30,13 +31,15 @@ TEST(memory_reaches_back_one_largest_ring_and_no_more_than_two)
 {
 	const uint64_t step = 1024, per_ring = GPF_MAX_SLOTS / step;
 	struct gpf_log_ring ring = { 0 };
+	size_t wrong = 0, most = 0;
 
 	for (uint64_t i = 0; i < 10 * per_ring; i++) {
-		ASSERT_FALSE(is_repeat(&ring, i * step, 0));
-		if (i >= per_ring)
-			ASSERT_TRUE(is_repeat(&ring, (i - per_ring) * step, 0));
-		ASSERT_LE(ring.nseen, 2 * per_ring + 4);
+		wrong += is_repeat(&ring, i * step, 0);
+		wrong += i >= per_ring && !is_repeat(&ring, (i - per_ring) * step, 0);
+		most = ring.nseen > most ? ring.nseen : most;
 	}
+	EXPECT_EQ(0, wrong);
+	EXPECT_LE(most, 2 * per_ring + 4);
 	free(ring.seen);
 }
 
