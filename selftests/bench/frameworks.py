@@ -9,21 +9,18 @@ LINES = 1048576
 
 
 def cupy_ms(launch):
-    """The median time on the GPU of three launches, after one that prints nothing."""
+    """The time on the GPU of a launch, after one that prints nothing."""
     import cupy
 
     # So that native printf loses nothing.
     cupy.cuda.runtime.deviceSetLimit(cupy.cuda.runtime.cudaLimitPrintfFifoSize, 2 << 30)
     launch(0)
-    times = []
-    for _ in range(3):
-        start, end = cupy.cuda.Event(), cupy.cuda.Event()
-        start.record()
-        launch(1)
-        end.record()
-        cupy.cuda.runtime.deviceSynchronize()
-        times.append(cupy.cuda.get_elapsed_time(start, end))
-    return statistics.median(times)
+    start, end = cupy.cuda.Event(), cupy.cuda.Event()
+    start.record()
+    launch(1)
+    end.record()
+    cupy.cuda.runtime.deviceSynchronize()
+    return cupy.cuda.get_elapsed_time(start, end)
 
 
 def run_cupy():
@@ -59,15 +56,19 @@ def run_training():
     optimiser = torch.optim.AdamW(model.parameters())
     batch = torch.randn(8, 128, 1024, device="cuda")
     times = []
-    for _ in range(120):
-        start = time.perf_counter()
-        optimiser.zero_grad()
-        loss = model(batch).square().mean()
-        loss.backward()
-        optimiser.step()
-        loss.item()
+    # Two processes pass a turn back and forth, so that both meet the same noise.
+    for _ in range(150):
+        sys.stdin.readline()
+        for _ in range(2):
+            start = time.perf_counter()
+            optimiser.zero_grad()
+            loss = model(batch).square().mean()
+            loss.backward()
+            optimiser.step()
+            loss.item()
         times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times[20:])
+        print(flush=True)
+    return statistics.median(times[10:])
 
 
 print(f"{globals()['run_' + sys.argv[1]]():.3f}", file=sys.stderr)

@@ -19,11 +19,11 @@ measure() {
 }
 
 check_cupy() {
-	"$GPF_BUILD/selftests/bench/cuda-lines" 1048576 1 3 <out
+	"$GPF_BUILD/selftests/bench/cuda-lines" 1048576 1 1 <out
 }
 
 check_triton() {
-	cmp <(awk '{ print $NF }' out | sort -n) <(seq 0 1048575 | sed 'p;p')
+	cmp <(awk '{ print $NF }' out | sort -n) <(seq 0 1048575)
 }
 
 for name in cupy triton; do
@@ -33,7 +33,12 @@ for name in cupy triton; do
 	check_$name
 	echo "A million lines from $name, on the GPU: $captured ms against $native ms natively"
 done
-for _ in 1 2; do
-	native=$(measure training)
-	echo "A PyTorch training step: $(measure training gpuprintf run --) ms against $native ms without"
-done
+
+mkfifo ping pong
+exec 3<>ping 4<>pong
+echo >&3
+train=(python3 "$GPF_SRC/selftests/bench/frameworks.py" training)
+"${train[@]}" <&3 >&4 2>native &
+gpuprintf run -- "${train[@]}" <&4 >&3 2>captured
+wait $!
+echo "A PyTorch training step: $(tail -1 captured) ms against $(tail -1 native) ms without"

@@ -141,7 +141,7 @@ test_filters_choose_on_the_gpu() {
 test_a_running_kernels_filter_can_be_changed() {
 	GPUPRINTF_FILTER=file=none.cu "$CUDA/kernels" ticks >out &
 	defer touch release
-	wait_for gpuprintf filter $! level=error
+	wait_for gpuprintf filter $! level=error 2>/dev/null
 	wait_for -t 10 grep -q tock out
 	assert_fails grep tick out
 	gpuprintf filter $! level=debug

@@ -193,20 +193,16 @@ template <bool Plain, __u32... Types> GPF_FN int write(gpf_call call, cell<Types
 	__u8 types[] = { (__u8)Types..., 0 };
 	const __u64 values[] = { cells.bits..., 0 };
 	__u32 lengths[given + 1] = {};
-	const bool unhashed = call.flags & GPF_CALL_UNHASHED;
 	const gpf_args args = { count, types, values, lengths, Plain };
 
 	if (!w || !call.format)
 		return -1;
 	if (!gpf_wanted(w, &call))
 		return 0;
-	if (unhashed)
+	if (call.flags & GPF_CALL_UNHASHED)
 		call.key = gpf_hash_text(call.key, call.format);
 	call.key ^= type_hash;
 	call.flags = (call.flags & ~GPF_CALL_UNHASHED) | (given > count ? GPF_SITE_EXCESS : 0);
-	/* Only the lanes of this site can be in its own copy of the code. */
-	if (Plain && !unhashed)
-		return gpf_write_group(w, gpf_active(), &call, &args);
 	find_strings<count>(call.format, types, values, lengths);
 	return gpf_write_call(w, &call, &args);
 }
