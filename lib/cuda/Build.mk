@@ -13,16 +13,17 @@ nvcc = $(NVCC) -O2 $(CUDA_ARCH) -Iuapi -Ilib/include -o $@ $(filter %.cu,$^) \
 
 CLANG ?= clang
 CUDA_PLUGIN := $(O)/lib/gpuprintf/libgpuprintf-cuda.so
-VPRINTF_PTX := $(O)/obj/lib/cuda/capture/vprintf.ptx
+PTX_FOLDER := $(O)/obj/lib/cuda/capture
 
-# The oldest target that has the writer's instructions: the text is spliced into newer modules.
-$(VPRINTF_PTX): lib/cuda/capture/device/vprintf.c $(DEVICE_HEADERS)
+# The text is spliced into modules for that target or a later one.
+$(PTX_FOLDER)/vprintf-%.ptx: lib/cuda/capture/device/vprintf.c $(DEVICE_HEADERS)
 	$(call say,PTX)
-	$(Q)$(CLANG) --target=nvptx64-nvidia-cuda -march=sm_70 -Xclang -target-feature -Xclang +ptx63 \
-		-ffreestanding -O2 $(WARNINGS) -Wno-pass-failed -Iuapi -Ilib/include -S -o $@ $<
+	$(Q)$(CLANG) --target=nvptx64-nvidia-cuda -march=sm_$* -Xclang -target-feature -Xclang +ptx63 \
+		$(if $(filter 50,$*),-DGPF_PTX_BEFORE_70) -ffreestanding -O2 $(WARNINGS) -Wno-pass-failed \
+		-Iuapi -Ilib/include -S -o $@ $<
 
-$(O)/obj/lib/cuda/capture/ptx.o: $(VPRINTF_PTX)
-$(O)/obj/lib/cuda/capture/ptx.o: private GPF_CPPFLAGS += -DGPF_VPRINTF_PTX='"$(VPRINTF_PTX)"'
+$(PTX_FOLDER)/ptx.o: $(PTX_FOLDER)/vprintf-50.ptx $(PTX_FOLDER)/vprintf-70.ptx
+$(PTX_FOLDER)/ptx.o: private GPF_CPPFLAGS += -DGPF_PTX_FOLDER='"$(PTX_FOLDER)"'
 
 $(CUDA_PLUGIN): $(call objects,lib/cuda/capture/*.c) lib/cuda/capture/plugin.map $(LIB)
 	$(call say,LD)

@@ -14,14 +14,14 @@
 #define PRECISION (50 * GPF_US)
 
 static const char kernel[] = ".version 6.3\n"
-			     ".target sm_70\n"
+			     ".target sm_50\n"
 			     ".address_size 64\n"
 			     ".visible .entry gpuprintf_clock(.param .u64 word)\n"
 			     "{\n"
 			     "	.reg .u64 to, now;\n"
 			     "	ld.param.u64 to, [word];\n"
 			     "	mov.u64 now, %globaltimer;\n"
-			     "	st.relaxed.sys.global.u64 [to], now;\n"
+			     "	st.volatile.global.u64 [to], now;\n"
 			     "}\n";
 
 static bool sample(struct gpf_cuda_context *context, uint64_t wait)

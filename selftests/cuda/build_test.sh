@@ -22,6 +22,14 @@ test_captured_ptx_assembles_and_keeps_its_register_limit() {
 	assert_match "$(grep -A4 "entry function '_Z7crowded" log | xargs -d '\n')" 'Used (6[0-4]|[3-5][0-9]) registers'
 }
 
+test_ptx_for_an_old_target_is_captured() {
+	nvcc -ptx "$PLAIN"
+	sed -i 's/sm_75/sm_52/' plain.ptx
+	"$CUDA/rewrite" plain.ptx 90 >captured.ptx
+	assert_eq ".target sm_52" "$(grep '^\.target' captured.ptx)"
+	ptxas -arch=sm_90 captured.ptx
+}
+
 test_ptx_is_taken_only_where_it_means_what_the_machine_code_does() {
 	nvcc -fatbin "$PLAIN" -o mixed -gencode 'arch=compute_80,code=[sm_80,compute_80]' \
 		-gencode arch=compute_90,code=sm_90 -gencode 'arch=compute_100a,code=[sm_100a,compute_100a]'

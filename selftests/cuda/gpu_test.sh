@@ -48,6 +48,11 @@ test_checksummed_calls_from_several_streams_cross_a_small_ring() {
 	GPUPRINTF_RING_SIZE=1M "$CUDA/kernels" checksums "${GPF_STEPS:-100}" | "$CUDA/checksums" "${GPF_STEPS:-100}"
 }
 
+test_the_writer_for_targets_before_sm_70_loses_nothing() {
+	nvcc -DGPF_PTX_BEFORE_70 "$GPF_SRC"/selftests/cuda/{kernels,other}.cu -o old "${CUDA_FLAGS[@]}"
+	GPUPRINTF_RING_SIZE=1M timeout 60 ./old checksums 100 | "$CUDA/checksums" 100
+}
+
 test_the_formatters_cases_are_exact() {
 	python3 "$GPF_SRC/selftests/cuda/cases.py" "$GPF_SRC/selftests/format/printf-cases.jsonl"
 	nvcc cases.cu -o cases "${CUDA_FLAGS[@]}"

@@ -24,8 +24,8 @@ struct gpf_blob {
 };
 
 /* ptx.c */
-/* device/vprintf.c as a PTX module. */
-extern const char gpf_vprintf_ptx[];
+/* device/vprintf.c as a PTX module, for sm_70 and later, and for older targets. */
+extern const char gpf_vprintf_ptx[], gpf_vprintf_ptx_50[];
 bool gpf_ptx_prints(const char *ptx);
 /*
  * @ptx with our vprintf in it; NULL if it does not print. @limit gives the most

@@ -12,16 +12,25 @@
 #define ENTRY ".entry"
 #define STATE ".weak .const .align 8 .u64 " GPF_CUDA_SYMBOL ";\n"
 
-__asm__(".section .rodata\n"
-	".globl gpf_vprintf_ptx\n"
-	"gpf_vprintf_ptx: .incbin \"" GPF_VPRINTF_PTX "\"\n"
-	".byte 0\n"
-	".previous\n");
+#define EMBED(name, file)                                                                      \
+	__asm__(".pushsection .rodata\n.globl " #name "\n" #name ": .incbin \"" GPF_PTX_FOLDER \
+		"/" file "\"\n.byte 0\n.popsection")
 
-/* Our PTX without its three opening directives. */
-static const char *definitions(void)
+EMBED(gpf_vprintf_ptx, "vprintf-70.ptx");
+EMBED(gpf_vprintf_ptx_50, "vprintf-50.ptx");
+
+/* @ptx without its three opening directives. */
+static const char *definitions(const char *ptx)
 {
-	return strchr(strstr(gpf_vprintf_ptx, ".address_size"), '\n');
+	return strchr(strstr(ptx, ".address_size"), '\n');
+}
+
+/* The version of ours that suits the target of @ptx. Raising that would change how warps run. */
+static const char *version_for(const char *ptx)
+{
+	const char *target = strstr(ptx, ".target"), *arch = target ? strstr(target, "sm_") : NULL;
+
+	return arch && strtol(arch + 3, NULL, 10) < 70 ? gpf_vprintf_ptx_50 : gpf_vprintf_ptx;
 }
 
 static bool is_word(char c)
@@ -88,7 +97,8 @@ struct gpf_blob gpf_ptx_capture(const char *ptx,
 			done = body;
 		}
 	}
-	fprintf(out, "%s\n%s%s", done, strstr(ptx, GPF_CUDA_SYMBOL) ? "" : STATE, definitions());
+	fprintf(out, "%s\n%s%s", done, strstr(ptx, GPF_CUDA_SYMBOL) ? "" : STATE,
+		definitions(version_for(ptx)));
 	if (!fclose(out))
 		return blob;
 	free(blob.data);
@@ -98,8 +108,9 @@ struct gpf_blob gpf_ptx_capture(const char *ptx,
 struct gpf_blob gpf_ptx_unit(void)
 {
 	char *text;
-	int length = asprintf(&text, "%.*s\n" STATE "%s", (int)(definitions() - gpf_vprintf_ptx),
-			      gpf_vprintf_ptx, definitions());
+	int length = asprintf(&text, "%.*s\n" STATE "%s",
+			      (int)(definitions(gpf_vprintf_ptx) - gpf_vprintf_ptx),
+			      gpf_vprintf_ptx, definitions(gpf_vprintf_ptx));
 
 	return length < 0 ? (struct gpf_blob){ 0 } : (struct gpf_blob){ text, (size_t)length };
 }

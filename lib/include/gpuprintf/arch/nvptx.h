@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What reserve.h and warp.h need on NVIDIA GPUs from sm_70 on. It is all inline
+ * What reserve.h and warp.h need on NVIDIA GPUs from sm_50 on. It is all inline
  * PTX, which nvcc, NVRTC and freestanding clang take alike, with its scopes intact.
  */
 #ifndef GPUPRINTF_ARCH_NVPTX_H
@@ -8,8 +8,28 @@
 
 #include <gpuprintf/state.h>
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
-#error "gpuprintf needs sm_70 or later"
+/* Before sm_70, which is nvcc's default until CUDA 13, PTX has no scopes and no sleep. */
+#if defined(GPF_PTX_BEFORE_70) || (defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700)
+#define GPF_PTX_ATOM "atom.global"
+#define GPF_PTX_RELAXED "ld.volatile.global.u64 %0, [%1];"
+#define GPF_PTX_ACQUIRE "ld.volatile.global.u64 %0, [%1]; membar.sys;"
+#define GPF_PTX_STORE "st.volatile.global.u64 [%0], %1;"
+#define GPF_PTX_FENCE "membar.sys;"
+#define GPF_PTX_DEVICE_FENCE "membar.gl;"
+#define GPF_PTX_SLEEP "{ .reg .u32 unused; mov.u32 unused, %0; membar.gl; }"
+#else
+#define GPF_PTX_ATOM "atom.relaxed.gpu.global"
+#define GPF_PTX_RELAXED "ld.relaxed.gpu.global.u64 %0, [%1];"
+#define GPF_PTX_ACQUIRE "ld.acquire.sys.global.u64 %0, [%1];"
+#define GPF_PTX_STORE "st.release.sys.global.u64 [%0], %1;"
+#define GPF_PTX_FENCE "fence.acq_rel.sys;"
+#define GPF_PTX_DEVICE_FENCE "fence.acq_rel.gpu;"
+#define GPF_PTX_SLEEP "nanosleep.u32 %0;"
+/*
+ * After a warp barrier, the leader's release covers every lane's stores. Unlike
+ * gpf_fence() it leaves the L1 cache, and the kernel's data in it, alone.
+ */
+#define GPF_STORE_RELEASES
 #endif
 
 #ifdef __CUDACC__
@@ -41,48 +61,39 @@ typedef __u32 gpf_mask;
 				 : "memory");                  \
 		return old;                                    \
 	}
-GPF_PTX_ATOMIC(gpf_add, "atom.relaxed.gpu.global.add.u64")
-GPF_PTX_ATOMIC(gpf_max, "atom.relaxed.gpu.global.max.u64")
-GPF_PTX_ATOMIC(gpf_xchg, "atom.relaxed.gpu.global.exch.b64")
+GPF_PTX_ATOMIC(gpf_add, GPF_PTX_ATOM ".add.u64")
+GPF_PTX_ATOMIC(gpf_max, GPF_PTX_ATOM ".max.u64")
+GPF_PTX_ATOMIC(gpf_xchg, GPF_PTX_ATOM ".exch.b64")
 
-#define GPF_PTX_LOAD(name, instruction)                                                          \
-	GPF_FN __u64 name(GPF_GLOBAL const __u64 *word)                                          \
-	{                                                                                        \
-		__u64 value;                                                                     \
-		__asm__ volatile(instruction " %0, [%1];" : "=l"(value) : "l"(word) : "memory"); \
-		return value;                                                                    \
+#define GPF_PTX_LOAD(name, instruction)                                             \
+	GPF_FN __u64 name(GPF_GLOBAL const __u64 *word)                             \
+	{                                                                           \
+		__u64 value;                                                        \
+		__asm__ volatile(instruction : "=l"(value) : "l"(word) : "memory"); \
+		return value;                                                       \
 	}
-GPF_PTX_LOAD(gpf_load, "ld.relaxed.gpu.global.u64")
-GPF_PTX_LOAD(gpf_host_load, "ld.acquire.sys.global.u64")
+GPF_PTX_LOAD(gpf_load, GPF_PTX_RELAXED)
+GPF_PTX_LOAD(gpf_host_load, GPF_PTX_ACQUIRE)
 
 GPF_FN __u64 gpf_cas(GPF_GLOBAL __u64 *word, __u64 expected, __u64 value)
 {
 	__u64 old;
 
-	__asm__ volatile("atom.relaxed.gpu.global.cas.b64 %0, [%1], %2, %3;"
+	__asm__ volatile(GPF_PTX_ATOM ".cas.b64 %0, [%1], %2, %3;"
 			 : "=l"(old)
 			 : "l"(word), "l"(expected), "l"(value)
 			 : "memory");
 	return old;
 }
 
-/*
- * After a warp barrier, the leader's release covers every lane's stores. Unlike
- * gpf_fence() it leaves the L1 cache, and the kernel's data in it, alone.
- */
-#define GPF_STORE_RELEASES
-
 GPF_FN void gpf_host_store(GPF_GLOBAL __u64 *word, __u64 value)
 {
-	__asm__ volatile("st.release.sys.global.u64 [%0], %1;"
-			 :
-			 : "l"(word), "l"(value)
-			 : "memory");
+	__asm__ volatile(GPF_PTX_STORE : : "l"(word), "l"(value) : "memory");
 }
 
 GPF_FN void gpf_fence(void)
 {
-	__asm__ volatile("fence.acq_rel.sys;" : : : "memory");
+	__asm__ volatile(GPF_PTX_FENCE : : : "memory");
 }
 
 GPF_FN __u64 gpf_clock(void)
@@ -127,14 +138,14 @@ GPF_FN __u32 gpf_launch(void)
 GPF_FN void gpf_pause(GPF_GLOBAL struct gpf_writer *w, int full)
 {
 	(void)w;
-	__asm__ volatile("nanosleep.u32 %0;" : : "r"(full ? 4096 + gpf_cycles() % 8192 : 1024));
+	__asm__ volatile(GPF_PTX_SLEEP : : "r"(full ? 4096 + gpf_cycles() % 8192 : 1024));
 }
 
 /* The filter is read through the L1 cache, which a fence empties. */
 GPF_FN void gpf_refresh(void)
 {
 	if (gpf_cycles() * 0x9e3779b9u < 0xffffffffu / 256)
-		__asm__ volatile("fence.acq_rel.gpu;" : : : "memory");
+		__asm__ volatile(GPF_PTX_DEVICE_FENCE : : : "memory");
 }
 
 GPF_FN int gpf_is_global(const void *address)
