@@ -58,7 +58,9 @@ replay() {
 		bash -c "$command" </dev/null
 		"${@:2}"
 	done | tee "$TAP_DIR/replayed"
-	diff <(blocks console "$1" | timeless) <(timeless <"$TAP_DIR/replayed")
+	# The driver numbers launches, and counts its own.
+	diff <(blocks console "$1" | timeless | sed -E "s/launch [0-9]+/launch/") \
+		<(timeless <"$TAP_DIR/replayed" | sed -E "s/launch [0-9]+/launch/")
 }
 
 # With daemon.sh: waits until the journal has all that ended programs printed.
