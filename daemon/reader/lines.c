@@ -152,8 +152,10 @@ void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const c
 			gpf_deliver_line(reader, &line);
 		origin->part++;
 	}
-	while (lines->bytes > MAX_BYTES)
+	while (lines->bytes > MAX_BYTES) {
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): TAILQ_REMOVE() has moved the head on */
 		finish(reader, TAILQ_FIRST(&lines->queue), true, muted);
+	}
 }
 
 bool gpf_lines_force(struct gpf_reader *reader, uint64_t pos, uint64_t clock)
@@ -191,7 +193,10 @@ struct gpf_mark gpf_lines_mark(const struct gpf_reader *reader)
 
 void gpf_lines_free(struct gpf_lines *lines)
 {
-	while (!TAILQ_EMPTY(&lines->queue))
-		discard(lines, TAILQ_FIRST(&lines->queue));
+	for (struct gpf_partial *partial = TAILQ_FIRST(&lines->queue), *next; partial;
+	     partial = next) {
+		next = TAILQ_NEXT(partial, link);
+		discard(lines, partial);
+	}
 	free(lines->buckets);
 }

@@ -125,6 +125,8 @@ void gpf_drain(struct gpf_producer *ring, unsigned int omit)
 
 void gpf_ring_sync(struct gpf_producer *ring, bool concurrent)
 {
+	if (!concurrent)
+		gpf_release(&ring->settled, gpf_acquire(&ring->launches));
 	gpf_drain(ring, concurrent ? GPF_OMIT_UNFINISHED : GPF_OMIT_SEARCH);
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The process's filter: GPUPRINTF_FILTER at first, then what "gpuprintf filter" writes. */
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -18,9 +17,8 @@ static void share(void)
 {
 	void *map = MAP_FAILED;
 
-	page_fd = gpf_own_fd(memfd_create(GPF_FILTER_MEMFD, MFD_CLOEXEC | MFD_ALLOW_SEALING));
-	if (page_fd >= 0 && write(page_fd, &current, sizeof(current)) == sizeof(current) &&
-	    !fcntl(page_fd, F_ADD_SEALS, F_SEAL_SHRINK))
+	page_fd = gpf_sealed_memfd(GPF_FILTER_MEMFD, sizeof(current));
+	if (page_fd >= 0 && write(page_fd, &current, sizeof(current)) == sizeof(current))
 		map = mmap(NULL, sizeof(current), PROT_READ, MAP_SHARED, page_fd, 0);
 	if (map == MAP_FAILED)
 		gpf_close(&page_fd);

@@ -71,15 +71,6 @@ static int open_module(struct gpf_producer *ring)
 	return -errno;
 }
 
-static int open_memfd(struct gpf_producer *ring)
-{
-	ring->fd = gpf_own_fd(memfd_create("gpuprintf-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-	if (ring->fd < 0 || ftruncate(ring->fd, (off_t)GPF_MAP_SIZE(ring->slots)) ||
-	    fcntl(ring->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
-		return -errno;
-	return 0;
-}
-
 static void unmap(struct gpf_producer *ring)
 {
 	if (ring->map)
@@ -200,15 +191,16 @@ int gpf_memory_open(struct gpf_producer *ring, const struct gpf_device_info *inf
 	unmap(ring);
 
 	ring->mode = GPF_IN_SOCKET;
-	err = open_memfd(ring);
-	if (!err)
-		err = map(ring, info);
+	ring->fd = gpf_sealed_memfd("gpuprintf-ring", GPF_MAP_SIZE(ring->slots));
+	if (ring->fd < 0)
+		return -errno;
+	err = map(ring, info);
 	if (err)
 		return err;
 	if (gpf_has_reader(ring, GPF_READER_JOURNAL) && join_daemon(ring))
 		return 0;
 	ring->mode = GPF_IN_PRIVATE;
-	ring->readers = ring->map->info.readers = 1u << GPF_READER_LOCAL;
+	ring->readers = gpf_ring_map(ring)->info.readers = 1u << GPF_READER_LOCAL;
 	return 0;
 }
 

@@ -63,7 +63,12 @@ __attribute__((destructor)) static void drain_at_exit(void)
 	pthread_rwlock_rdlock(&gpf_rings_lock);
 	gpf_for_each_ring(ring)
 		gpf_monitor_hand_over(ring);
-	gpf_for_each_ring(ring)
+	gpf_for_each_ring(ring) {
 		gpf_drain(ring, gpf_acquire(&ring->busy) ? 0 : GPF_OMIT_SEARCH);
+		/* The readers would give a busy GPU time to stop, holding stdout meanwhile. */
+		if (ring->ops.in_flight &&
+		    gpf_acquire(&ring->settled) == gpf_acquire(&ring->launches))
+			gpf_try_deactivate(ring);
+	}
 	pthread_rwlock_unlock(&gpf_rings_lock);
 }

@@ -30,6 +30,7 @@ struct gpf_producer {
 	bool busy; /* gpf_ring.busy; changes under gpf_lock */
 	bool ready; /* busy, and stdout has not been due for lending since it was lent */
 	uint64_t launches;
+	uint64_t settled; /* launches, as of the last wait that left nothing running */
 	uint64_t synced; /* the local cursor at the last gpf_ring_sync() */
 	uint64_t kicked; /* the last gpf_ring.wanted that a host writer kicked for */
 	uint64_t given_up; /* 1 + the reader's sign of life when a flush last gave up on it */
@@ -72,6 +73,8 @@ void gpf_kick(struct gpf_producer *ring);
 void gpf_activate(struct gpf_producer *ring);
 /* Parks the readers, unless the ring's activity is no longer @activity. */
 void gpf_deactivate(struct gpf_producer *ring, uint64_t activity);
+/* Likewise as things stand, unless gpf_lock is taken: this thread may be holding it. */
+void gpf_try_deactivate(struct gpf_producer *ring);
 /* A count that moves with each launch, and as host threads write or wait for room. */
 uint64_t gpf_activity(struct gpf_producer *ring);
 

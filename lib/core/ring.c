@@ -80,7 +80,8 @@ struct gpf_producer *gpf_ring_open(const struct gpf_device_info *info)
 	}
 	if (err) {
 		gpf_warn("cannot make a ring for %s: %s", info->name ? info->name : "this process",
-			 strerror(-err));
+			 err == -EFBIG ? "GPUPRINTF_RING_SIZE is above \"ulimit -f\"" :
+					 strerror(-err));
 		if (ring)
 			gpf_memory_close(ring);
 		free(ring);
@@ -173,9 +174,8 @@ void gpf_activate(struct gpf_producer *ring)
 	errno = saved;
 }
 
-void gpf_deactivate(struct gpf_producer *ring, uint64_t activity)
+static void deactivate(struct gpf_producer *ring, uint64_t activity)
 {
-	pthread_mutex_lock(&gpf_lock);
 	/* Pairs with a host writer's reservation and its later load of ready: one sees the other. */
 	__atomic_store_n(&ring->ready, false, __ATOMIC_SEQ_CST);
 	if (gpf_activity(ring) == activity) {
@@ -183,6 +183,20 @@ void gpf_deactivate(struct gpf_producer *ring, uint64_t activity)
 		gpf_release(&ring->map->busy, 0);
 		gpf_kick(ring);
 	}
+}
+
+void gpf_deactivate(struct gpf_producer *ring, uint64_t activity)
+{
+	pthread_mutex_lock(&gpf_lock);
+	deactivate(ring, activity);
+	pthread_mutex_unlock(&gpf_lock);
+}
+
+void gpf_try_deactivate(struct gpf_producer *ring)
+{
+	if (pthread_mutex_trylock(&gpf_lock))
+		return;
+	deactivate(ring, gpf_activity(ring));
 	pthread_mutex_unlock(&gpf_lock);
 }
 

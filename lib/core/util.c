@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "core/util.h"
@@ -31,6 +33,23 @@ int gpf_own_fd(int fd)
 	moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	close(fd);
 	return moved;
+}
+
+int gpf_sealed_memfd(const char *name, size_t size)
+{
+	struct rlimit limit;
+	int fd;
+
+	/* Growing it past "ulimit -f" would end the program with SIGXFSZ. */
+	if (!getrlimit(RLIMIT_FSIZE, &limit) && size > limit.rlim_cur) {
+		errno = EFBIG;
+		return -1;
+	}
+	fd = gpf_own_fd(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
+	if (fd >= 0 && (ftruncate(fd, (off_t)size) ||
+			fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)))
+		gpf_close(&fd);
+	return fd;
 }
 
 int gpf_send(int socket, const void *message, size_t size, const int *fds, unsigned int nfds,

@@ -115,6 +115,8 @@ static inline const char *gpf_api_name(uint32_t api)
 void gpf_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Moves a new descriptor off 0 to 2, where a program that closed those would use it. Passes -1. */
 int gpf_own_fd(int fd);
+/* A memfd of @size bytes that cannot be resized, or -1 with errno set. */
+int gpf_sealed_memfd(const char *name, size_t size);
 /* Sends one message with descriptors, never raising SIGPIPE. Returns 0 or a negative errno. */
 int gpf_send(int socket, const void *message, size_t size, const int *fds, unsigned int nfds,
 	     int flags);

@@ -101,6 +101,13 @@ test_a_full_disk_is_reported_once_and_the_other_outputs_go_on() {
 	assert_eq 20000 "$(wc -l <json)"
 }
 
+test_a_limit_on_file_size_is_reported_and_does_not_end_the_program() {
+	(ulimit -f 2000 && GPUPRINTF_OUTPUT=file:text,stdout printer flood=200000 2>err) |
+		assert_whole 200000
+	assert_contains "$(<err)" "cannot write to text: File too large"
+	assert_contains "$(ulimit -f 1 && printer line=a native=spared 2>&1)" $'"ulimit -f"\nspared'
+}
+
 test_a_closed_pipe_ends_the_program() {
 	local status=0
 

@@ -12,6 +12,7 @@
 static struct gpf_filter_error error;
 static struct gpf_filter filter;
 
+/* NOLINTBEGIN(bugprone-suspicious-semicolon): within the harness's macros */
 TEST(each_term_sets_its_own_fields)
 {
 	ASSERT_EQ(
@@ -78,5 +79,6 @@ TEST(a_malformed_filter_is_refused_with_its_column)
 	overlong[GPF_FILTER_MAX_TEXT] = ' ';
 	EXPECT_EQ(-EINVAL, gpf_filter_parse(overlong, &filter, &error));
 }
+/* NOLINTEND(bugprone-suspicious-semicolon) */
 
 TEST_HARNESS_MAIN

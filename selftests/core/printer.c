@@ -191,7 +191,7 @@ static void adopt_orphans(const char *arg)
 
 static void leave(int number)
 {
-	exit(number);
+	exit(number); /* NOLINT(bugprone-signal-handler,cert-sig30-c): programs do this */
 }
 
 static void exit_on_sigterm(const char *arg)

@@ -82,6 +82,7 @@ static const char *repeat(const char *text, size_t times, const char *end)
 	return start;
 }
 
+/* NOLINTBEGIN(bugprone-suspicious-semicolon): within the harness's macros */
 TEST_F(text, every_c_case_gives_its_text){
 #include "cases.inc"
 }
@@ -206,5 +207,6 @@ TEST_F(text, the_text_limit_is_marked)
 	EXPECT_EQ(0, PRINT(repeat("x", GPF_MAX_TEXT + 9, "")));
 	EXPECT_NE(NULL, strstr(take(), "xxx<gpuprintf: "));
 }
+/* NOLINTEND(bugprone-suspicious-semicolon) */
 
 TEST_HARNESS_MAIN

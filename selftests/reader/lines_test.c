@@ -38,6 +38,7 @@ static void flood(int laps)
 	}
 }
 
+/* NOLINTBEGIN(bugprone-suspicious-semicolon): within the harness's macros */
 TEST_F(lines, threads_blocks_and_launches_do_not_mix)
 {
 	const struct gpf_record warps[] = {
@@ -161,5 +162,6 @@ TEST_F(lines, an_endless_line_is_delivered_in_parts)
 	rig_serve(&reader);
 	EXPECT_EQ(4 * 40000 + 2 * strlen("...\n"), reader.lines.length);
 }
+/* NOLINTEND(bugprone-suspicious-semicolon) */
 
 TEST_HARNESS_MAIN
