@@ -49,7 +49,11 @@ static void set_filter(void *device, const struct gpf_filter *filter)
 	writer->filter = *filter;
 }
 
-static const struct gpf_device_ops ops = { attach, in_flight, set_filter };
+static const struct gpf_device_ops ops = {
+	.attach = attach,
+	.in_flight = in_flight,
+	.set_filter = set_filter,
+};
 
 /* The writers' clock is the GPU's constant-rate counter, which ticks at @khz. */
 static int set_clock(struct gpf_amdgpu *gpu, uint32_t khz)
