@@ -10,6 +10,8 @@
 #define AS_PRINTF                                                                            \
 	" -DGPUPRINTF_H -Dgpuprintf=printf -Dgpuprintf_debug=printf -Dgpuprintf_info=printf" \
 	" -Dgpuprintf_warn=printf -Dgpuprintf_error=printf"
+/* Only where needed, since not every driver may take such an option. */
+#define AT_AS_PRINTF " -Dgpuprintf_at(level,rest...)=printf(rest)"
 
 typedef void (*notify_fn)(cl_program program, void *data);
 
@@ -224,7 +226,9 @@ static cl_int build_both(struct gpf_cl_program *program, const struct build *bui
 	char *longer = NULL;
 	cl_int error;
 
-	if (uses & GPF_CL_USES_GPUPRINTF && asprintf(&longer, "%s" AS_PRINTF, options) < 0) {
+	if (uses & GPF_CL_USES_GPUPRINTF &&
+	    asprintf(&longer, "%s" AS_PRINTF "%s", options,
+		     uses & GPF_CL_USES_AT ? AT_AS_PRINTF : "") < 0) {
 		free(source);
 		return CL_OUT_OF_HOST_MEMORY;
 	}

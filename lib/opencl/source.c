@@ -109,7 +109,7 @@ static bool scan_file(struct scan *scan, const char *folder, const char *name)
 		if (scan->files[i].device == st.st_dev && scan->files[i].inode == st.st_ino)
 			break;
 	if (i == MAX_FILES) {
-		scan->uses = USES_ANY;
+		scan->uses |= USES_ANY;
 	} else if (found && i == scan->nfiles && (file = fopen(path, "re"))) {
 		bool read = getdelim(&text, &capacity, 0, file) > 0;
 
@@ -144,7 +144,7 @@ static void scan_include(struct scan *scan, const char *at, const char *folder)
 			found |= scan_file(scan, searched, name);
 	}
 	if (!found)
-		scan->uses = USES_ANY;
+		scan->uses |= USES_ANY;
 	free(name);
 }
 
@@ -168,11 +168,13 @@ static void scan_text(struct scan *scan, const char *at, const char *folder)
 {
 	bool directive = false;
 
-	while (*at && scan->uses != USES_ANY) {
+	while (*at) {
 		size_t length = name_length(at);
 
 		if (length == 6 && !strncmp(at, "printf", 6))
 			scan->uses |= GPF_CL_USES_PRINTF;
+		else if (length == 12 && !strncmp(at, "gpuprintf_at", 12))
+			scan->uses |= GPF_CL_USES_GPUPRINTF | GPF_CL_USES_AT;
 		else if (length && !strncmp(at, "gpuprintf", 9))
 			scan->uses |= GPF_CL_USES_GPUPRINTF;
 		else if (length && directive && !strncmp(at, "include", 7))

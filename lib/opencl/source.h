@@ -10,6 +10,7 @@
 
 #define GPF_CL_USES_PRINTF (1u << 0)
 #define GPF_CL_USES_GPUPRINTF (1u << 1)
+#define GPF_CL_USES_AT (1u << 2) /* gpuprintf_at() */
 
 enum gpf_cl_arch {
 	GPF_CL_ARCH_PORTABLE,
@@ -29,7 +30,7 @@ extern const char gpf_cl_prelude[];
 
 /* NULL if @program has none; else free() it. */
 char *gpf_cl_source(cl_program program);
-/* GPF_CL_USES_* for what the source or its includes name; both if that cannot be known. */
+/* GPF_CL_USES_* for what the source or its includes name; the first two if that cannot be known. */
 unsigned int gpf_cl_uses(const char *source, const char *options,
 			 const struct gpf_cl_headers *headers);
 /* @source, made to print through the writer at @state. free() it. */

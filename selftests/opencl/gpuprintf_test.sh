@@ -62,6 +62,13 @@ test_levels_compile_out_with_their_arguments() {
 	assert_eq "info warn error [0] = 0" "$(levels -DGPUPRINTF_MAX_LEVEL=GPUPRINTF_INFO)"
 }
 
+test_a_level_may_be_chosen_at_run_time() {
+	# shellcheck disable=SC2028 # the escape is for OpenCL C
+	echo 'kernel void k(global int *p) { gpuprintf_at(GPUPRINTF_WARN + *p, "at %d\n", 1); }' >k.cl
+	GPUPRINTF_OUTPUT=json:out captured build=k.cl run=k finish
+	assert_eq "4 at 1" "$(jq -r '"\(.priority) \(.message)"' out)"
+}
+
 test_the_application_sees_its_own_options() {
 	assert_contains "$(captured options="-I $PWD" try=levels.cl)" $'\n'"options -I $PWD"$'\n'
 }
