@@ -111,8 +111,8 @@ TEST_F_TIMEOUT(amdgpu, each_failing_request_is_reported_and_leaks_nothing, 120)
 	for (;; request++) {
 		fake_amdgpu.fail_at = request;
 		err = gpf_amdgpu_check(self->device, "written by PM4\n", &step);
-		ASSERT_EQ(0, fake_amdgpu.objects);
-		ASSERT_TRUE(EVENTUALLY(count_rings() == 0));
+		EXPECT_EQ(0, fake_amdgpu.objects);
+		EXPECT_TRUE(EVENTUALLY(count_rings() == 0));
 		if (fake_amdgpu.fail_at)
 			break;
 		EXPECT_EQ(-FAKE_ERROR, err)

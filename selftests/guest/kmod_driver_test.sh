@@ -46,10 +46,20 @@ test_record_that_never_lands_is_counted_and_blocks_nothing() {
 	assert_lacks "$(journal)" '5!'
 }
 
-test_long_text_is_cut_and_marked() {
+say() {
+	printf '%s\n' "$1" 2>/dev/null >"$edu/say"
+}
+
+test_long_lines_lap_the_ring_and_longer_ones_are_cut() {
+	local line
+
 	start_daemon
-	printf '%03000d\n' 7 >"$edu/say"
-	wait_for logged '^0{2048}[^0]'
+	for line in $(seq -f %0900g 100); do
+		wait_for say "$line"
+	done
+	wait_for say "$(printf '%03000d' 0 | tr 0 x)"
+	wait_for logged '^x{2048}[^x]'
+	assert_eq "$(seq -f %0900g 100)" "$(journal | grep '^0')"
 }
 
 test_full_ring_drops_at_once_and_outlives_its_driver() {
@@ -57,7 +67,7 @@ test_full_ring_drops_at_once_and_outlives_its_driver() {
 
 	stop_daemon
 	for i in {1..600}; do
-		if echo "line $i" 2>/dev/null >"$edu/say"; then
+		if say "line $i"; then
 			kept=$i
 		fi
 	done

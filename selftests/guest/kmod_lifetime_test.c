@@ -174,9 +174,11 @@ static int limit_for(uid_t uid, uint32_t slots, struct client *client)
 {
 	int err;
 
-	err = seteuid(uid) ?: client_prepare(client, slots, LOCAL) ?: client_create(client);
+	if (seteuid(uid))
+		abort();
+	err = client_prepare(client, slots, LOCAL) ?: client_create(client);
 	if (seteuid(0))
-		return -errno;
+		abort();
 	return err == -EDQUOT ? (int)client->create.limit : err;
 }
 
@@ -204,7 +206,7 @@ TEST_F(module, unread_rings_give_way_to_their_own_user_once_old_enough)
 
 TEST_F(module, ring_quotas_name_the_limit)
 {
-	struct client first = { 0 }, client;
+	struct client first, client;
 
 	ASSERT_EQ(0, module_reload("max_user_rings=2 max_rings=3"));
 	EXPECT_EQ(0, limit_for(ALICE, GPF_MIN_SLOTS, &first));
@@ -218,7 +220,7 @@ TEST_F(module, ring_quotas_name_the_limit)
 
 TEST_F(module, byte_quotas_name_the_limit_and_last_as_long_as_the_pages)
 {
-	struct client first = { 0 }, client;
+	struct client first, client;
 	int buffer;
 
 	/* Such a ring takes 1.375 MiB. */

@@ -211,12 +211,15 @@ TEST_F(ring, dma_buf_imports_into_vgem_and_holds_the_ring)
 
 TEST_F(ring, kick_rings_every_doorbell)
 {
+	int served = 0;
+
 	EXPECT_FALSE(rings(self->local_bell, SHORT_MS));
-	for (int i = 0; i < 100; i++) {
+	for (; served < 100; served++) {
 		client_kick(&self->client);
-		ASSERT_TRUE(rings(self->local_bell, LONG_MS));
-		ASSERT_TRUE(rings(self->journal_bell, LONG_MS));
+		if (!rings(self->local_bell, LONG_MS) || !rings(self->journal_bell, LONG_MS))
+			break;
 	}
+	EXPECT_EQ(100, served);
 }
 
 TEST_F(ring, reader_wakes_the_producer)
