@@ -20,6 +20,11 @@ export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0
 if [[ ${OPENCL_ON:-} == nvidia ]]; then
 	have_gpu || skip "needs an NVIDIA GPU"
 	export CLRUN_PLATFORM=NVIDIA
+else
+	# Other drivers only slow the start, and Intel's aborts under a sanitizer.
+	export OCL_ICD_VENDORS=$XDG_CACHE_HOME/vendors
+	mkdir -p "$OCL_ICD_VENDORS"
+	cp /etc/OpenCL/vendors/pocl.icd "$OCL_ICD_VENDORS"
 fi
 
 need_pocl() {

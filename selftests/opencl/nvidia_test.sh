@@ -7,6 +7,7 @@
 
 on_nvidia() {
 	need_gpu
+	unset OCL_ICD_VENDORS
 	CLRUN_PLATFORM=NVIDIA native || skip "needs NVIDIA's OpenCL"
 	OPENCL_ON=nvidia GPF_ONLY=. "$GPF_SRC/selftests/opencl/$1_test.sh"
 }
