@@ -1,0 +1,134 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The life of the Debian packages on a system that has DKMS and the kernel's headers. The tests
+# build on each other. "make check-deb" runs this.
+# timeout: 2400
+
+if [[ ! ${GPF_GUEST:-} ]]; then
+	. "$(dirname "$0")/../lib/tap.sh"
+	compgen -G "$GPF_BUILD/deb/*.deb" >/dev/null || skip "needs make deb"
+	kernel=$(scripts/guest/kernel 6.1) || exit
+	exec scripts/guest/run -k 6.1 -t 2300 -a 'slub_debug=- page_poison=0' \
+		-b dkms -b "linux-headers-$(<"$kernel/release")" -b libc6-dev -b pkgconf \
+		-w examples/opencl/hello bash selftests/deb/packages_test.sh
+fi
+. "$(dirname "$0")/../lib/guest.sh"
+
+debs=(/build/deb/*.deb)
+count=/usr/local/bin/count
+
+# quietly COMMAND...: its output is left in the file "said", and shown only on failure.
+quietly() {
+	"$@" >said 2>&1 || fail "$* failed: $(<said)"
+}
+
+purge() {
+	quietly dpkg --purge gpuprintf gpuprintf-dkms libgpuprintf0 libgpuprintf-dev
+}
+
+journal_has() {
+	journal | grep -E "$1" >/dev/null
+}
+
+assert_runs_in_socket_mode() {
+	assert_contains "$(<said)" "$1"
+	assert_contains "$(<said)" "socket mode"
+	assert_fails test -e /dev/gpuprintf
+	clear_journal
+	as_user alice "$count" fallback 1 >/dev/null
+	wait_for journal_has '^fallback 1$'
+}
+
+test_install_loads_the_module_and_starts_the_service() {
+	quietly dpkg -i "${debs[@]}"
+	assert_lacks "$(<said)" "socket mode"
+	assert_contains "$(dkms status gpuprintf)" installed
+	systemctl -q is-active gpuprintfd
+	systemctl -q is-enabled gpuprintfd
+	assert_eq "gpuprintf 600" "$(stat -c '%U %a' /dev/gpuprintf-control)"
+}
+
+test_an_example_reaches_the_journal_with_no_further_step() {
+	# Away from the build tree, it can find only the installed library.
+	cp /build/examples/opencl/hello .
+	as_user alice ./hello >out
+	[[ -s out ]]
+	wait_for journal_has .
+	wait_for eval 'journal GPUPRINTF_API=opencl | cmp -s - out'
+}
+
+test_a_program_builds_against_the_packages() {
+	local flags
+
+	read -ra flags < <(pkg-config --cflags --libs gpuprintf)
+	gcc -o "$count" /src/selftests/install/count.c "${flags[@]}"
+	assert_eq "built 1" "$("$count" built 1)"
+}
+
+# upgrade_while_printing RING_FILE DEB...: to dpkg, the same version again is an upgrade too.
+upgrade_while_printing() {
+	local daemon job
+
+	clear_journal
+	daemon=$(systemctl show -P MainPID gpuprintfd)
+	as_user alice "$count" job 1 "$PWD/stop" >out &
+	job=$!
+	wait_for journal_has '^job 1$'
+	assert_contains "$(<"/proc/$(pgrep -x count)/maps")" "$1"
+	quietly dpkg -i "${@:2}"
+	[[ $(systemctl show -P MainPID gpuprintfd) != "$daemon" ]] || fail "the old daemon still runs"
+	touch stop
+	wait "$job"
+	seq -f 'job %.0f' "$(wc -l <out)" | cmp - out
+	wait_for eval 'journal GPUPRINTF_COMM=count | cmp -s - out'
+}
+
+test_upgrade_while_a_job_prints_loses_nothing() {
+	upgrade_while_printing /dev/gpuprintf "${debs[@]}"
+}
+
+test_a_module_that_will_not_load_means_socket_mode() {
+	stop_daemon
+	unload_module
+	echo 'install gpuprintf false' >/etc/modprobe.d/refuse.conf
+	# DKMS then leaves alone the module that it has already built.
+	touch /etc/dkms/no-autoinstall
+	defer rm /etc/modprobe.d/refuse.conf /etc/dkms/no-autoinstall
+	start_daemon
+	quietly dpkg-reconfigure gpuprintf-dkms
+	assert_runs_in_socket_mode "refused to load"
+}
+
+test_upgrade_in_socket_mode_loses_nothing() {
+	upgrade_while_printing /memfd: /build/deb/{gpuprintf,libgpuprintf0}_*.deb
+}
+
+test_purge_leaves_nothing() {
+	stop_daemon
+	load_module
+	start_daemon
+	purge
+	assert_eq "" "$(find /etc /usr /var /run /dev -path /usr/src/linux-\* -prune -o \
+		-iname '*gpuprintf*' -print)"
+	assert_fails test -d /sys/module/gpuprintf
+	assert_fails getent passwd gpuprintf
+	assert_fails getent group gpuprintf
+	assert_fails pgrep gpuprintfd
+}
+
+test_a_module_that_will_not_build_means_socket_mode() {
+	mount --bind /dev/null "/lib/modules/$(uname -r)/build/Makefile"
+	defer umount "/lib/modules/$(uname -r)/build/Makefile"
+	quietly dpkg -i "${debs[@]}"
+	assert_runs_in_socket_mode "does not build"
+	assert_eq "" "$(dkms status gpuprintf)" "what would be built at the next kernel upgrade"
+	purge
+}
+
+test_missing_headers_mean_socket_mode() {
+	rm "/lib/modules/$(uname -r)/build"
+	quietly dpkg -i "${debs[@]}"
+	assert_runs_in_socket_mode "install linux-headers-$(uname -r)"
+}
+
+tap_main

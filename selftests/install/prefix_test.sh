@@ -1,0 +1,80 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# "make install" as a user does it, from a copy of the tree that is then deleted.
+. "$(dirname "$0")/../lib/tap.sh"
+
+command -v make >/dev/null || skip "needs make"
+
+home=$(mktemp -d)
+prefix=$home/.local
+source=$GPF_SRC/selftests/install/count.c
+expected=$'hello 1\nhello 2'
+export GPUPRINTF_OUTPUT=stdout PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+
+as_ordinary_user() {
+	if ((EUID)); then
+		"$@"
+	else
+		chown -R nobody "$home"
+		setpriv --reuid nobody --regid nogroup --clear-groups "$@"
+	fi
+}
+
+# "-o all" takes the build as it stands, rather than compiling it all again.
+make_install() {
+	as_ordinary_user make -sC "$home/clone" -o all install "$@"
+}
+
+test_installs_without_root() {
+	mkdir -p "$home/clone/build"
+	cp -a "$GPF_SRC"/{Makefile,daemon,docs,lib,scripts,uapi} "$home/clone"
+	find "$GPF_BUILD" -maxdepth 1 -regex '.*/\(bin\|lib\|include\|share\)' \
+		-exec cp -at "$home/clone/build" {} +
+	make_install PREFIX="$prefix"
+	make_install PREFIX=/usr DESTDIR="$home/stage"
+	rm -rf "$home/clone"
+
+	assert_eq libgpuprintf.so.0 "$(readlink "$prefix/lib/libgpuprintf.so")"
+	ls "$prefix"/share/{man/man1/gpuprintf.1,bash-completion/completions/gpuprintf} >/dev/null
+	assert_fails test -e "$prefix/lib/systemd"
+}
+
+test_a_system_prefix_gets_the_system_files() {
+	cd "$home/stage"
+	ls etc/gpuprintf/gpuprintfd.conf usr/lib/{sysusers.d/gpuprintf.conf,udev/rules.d/*} >/dev/null
+	grep -qx ExecStart=/usr/bin/gpuprintfd usr/lib/systemd/system/gpuprintfd.service
+	assert_fails grep -rlIE "$home|@(PREFIX|BINDIR|LIBDIR|RPATH|VERSION)@" .
+}
+
+test_pkg_config_is_all_that_a_program_needs() {
+	local flags
+
+	read -ra flags < <(pkg-config --cflags --libs gpuprintf)
+	cc -o count "$source" "${flags[@]}"
+	assert_eq "$expected" "$(./count hello 2)"
+}
+
+test_cmake_finds_it() {
+	cat >CMakeLists.txt <<-EOF
+		cmake_minimum_required(VERSION 3.18)
+		project(count C)
+		find_package(gpuprintf 0.1 REQUIRED)
+		add_executable(count "$source")
+		target_link_libraries(count gpuprintf::gpuprintf)
+	EOF
+	cmake -B out -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+	cmake --build out >/dev/null
+	assert_eq "$expected" "$(out/count hello 2)"
+}
+
+test_the_command_runs_from_the_prefix() {
+	assert_eq hello "$("$prefix/bin/gpuprintf" run --output stdout -- echo hello)"
+}
+
+test_only_public_names_are_exported_and_each_has_a_version() {
+	nm -D --defined-only "$prefix/lib/libgpuprintf.so.0" | awk '$2 != "A" { print $3 }' >names
+	grep -q ^gpuprintf_flush@@ names
+	assert_fails grep -v @GPUPRINTF_ names
+}
+
+tap_main
