@@ -13,6 +13,7 @@
 #include "core/util.h"
 #include "escape.h"
 #include "origins.h"
+#include "reader/loss.h"
 
 #define MESSAGE_ROOM ((size_t)GPFD_CHUNK_TEXT * GPFD_ESCAPE_FACTOR)
 /* All other fields: mostly one file's name, and the units twice. */
@@ -211,23 +212,17 @@ void gpfd_entry_lines(struct gpfd_entry *entry, const struct gpfd_author *author
 void gpfd_entry_loss(struct gpfd_entry *entry, const struct gpfd_author *author, unsigned int kind,
 		     uint64_t count)
 {
-	static const struct {
-		const char *name, *noun, *why;
-	} kinds[GPFD_LOSS_KINDS] = {
-		[GPF_LOSS_DROPPED] = { "dropped", "call", "dropped: the ring was full" },
-		[GPF_LOSS_MISSED] = { "missed", "call",
-				      "missed while the journal was down or stalled; see the program's other output" },
-		[GPF_LOSS_UNFINISHED] = { "unfinished", "gap",
-					  "left by writers that died in mid-record" },
-		[GPF_LOSS_CORRUPT] = { "corrupt", "corrupt record", "skipped" },
-		[GPF_LOSS_CUT] = { "cut", "line", "cut short: the reader was killed in mid-line" },
-		[GPFD_LOSS_SUPPRESSED] = { "suppressed", "line",
-					   "past the journal budget (gpuprintfd.conf); see the program's other output" },
+	static const struct gpf_loss_words suppressed = {
+		"suppressed", "line",
+		"past the journal budget (gpuprintfd.conf); see the program's other output"
 	};
-	_Static_assert(GPFD_LOSS_KINDS == 6, "a new kind needs a row here, and in the manual");
+	const struct gpf_loss_words *words =
+		kind == GPFD_LOSS_SUPPRESSED ? &suppressed : gpf_loss_words(kind);
+	_Static_assert(GPFD_LOSS_KINDS == 6,
+		       "a new kind needs its words, and a place in the manual");
 	char *out = begin_entry(entry, author, GPF_LEVEL_WARN);
 
 	out += sprintf(out, "MESSAGE=gpuprintf: %" PRIu64 " %s%s %s\nGPUPRINTF_LOSS=%s\n", count,
-		       kinds[kind].noun, count == 1 ? "" : "s", kinds[kind].why, kinds[kind].name);
+		       words->unit, count == 1 ? "" : "s", words->what, words->name);
 	entry->length = put_number(out, "GPUPRINTF_COUNT", count) - entry->data;
 }

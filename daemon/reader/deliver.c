@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "reader/loss.h"
 #include "reader/reader.h"
 
 void gpf_deliver_line(struct gpf_reader *reader, const struct gpf_line *line)
@@ -100,22 +101,12 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 
 static void report(struct gpf_reader *reader, enum gpf_loss_kind kind)
 {
-	static const struct {
-		const char *name, *unit, *what;
-	} words[GPF_LOSS_KINDS] = {
-		[GPF_LOSS_DROPPED] = { "dropped", "call", "dropped: the ring was full" },
-		[GPF_LOSS_MISSED] = { "missed", "call",
-				      "missed while the journal was down or stalled" },
-		[GPF_LOSS_UNFINISHED] = { "unfinished", "gap",
-					  "left by writers that died in mid-call" },
-		[GPF_LOSS_CORRUPT] = { "corrupt", "record", "skipped as corrupt" },
-		[GPF_LOSS_CUT] = { "cut", "line", "cut short: the reader was killed in mid-line" },
-	};
+	const struct gpf_loss_words *words = gpf_loss_words(kind);
 	char message[128];
-	struct gpf_loss loss = { kind, reader->losses[kind], words[kind].name, message };
+	struct gpf_loss loss = { kind, reader->losses[kind], words->name, message };
 
-	snprintf(message, sizeof(message), "%" PRIu64 " %s%s %s", loss.count, words[kind].unit,
-		 loss.count == 1 ? "" : "s", words[kind].what);
+	snprintf(message, sizeof(message), "%" PRIu64 " %s%s %s", loss.count, words->unit,
+		 loss.count == 1 ? "" : "s", words->what);
 	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
 		sink->loss(sink, &reader->stream, &loss);
 	reader->losses[kind] = 0;

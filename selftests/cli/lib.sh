@@ -2,6 +2,9 @@
 # shellcheck shell=bash disable=SC2034
 # What the command's tests share. Source it after tap.sh or guest.sh.
 
+# shellcheck source=selftests/lib/guide.sh
+. "$GPF_SRC/selftests/lib/guide.sh"
+
 PRINTER=$GPF_BUILD/selftests/core/printer
 GRID=$GPF_BUILD/selftests/cli/grid
 
@@ -17,11 +20,6 @@ exits() {
 refuses() {
 	exits 2 "${@:2}" 2>"$TAP_DIR/refusal"
 	assert_contains "$(<"$TAP_DIR/refusal")" "$1"
-}
-
-# has_lines FILE COUNT
-has_lines() {
-	[[ -e $1 ]] && (($(wc -l <"$1") >= $2))
 }
 
 # in_state PID LETTER
@@ -41,11 +39,6 @@ on_terminal() {
 # Takes the times and pids out of what gpuprintf log shows.
 timeless() {
 	sed -E 's/[A-Z][a-z]{2} [0-9]{2} [0-9:.]{15} //; s/^( *[a-z]+)\[[0-9]+\]/\1/'
-}
-
-# blocks KIND PAGE: the lines of that page's code blocks of that kind.
-blocks() {
-	sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$GPF_SRC/docs/$2"
 }
 
 # replay PAGE [COMMAND...]: runs the commands of the page's console blocks, with COMMAND after

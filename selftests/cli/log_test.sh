@@ -163,12 +163,12 @@ test_follow_shows_the_last_ten_and_then_each_new_line_once() {
 	"$PRINTER" flood=25
 	settle
 	gpuprintf log -f --bare >out &
-	wait_for has_lines out 10
+	wait_for has_lines 10 out
 	"$PRINTER" line=before
-	wait_for has_lines out 11
+	wait_for has_lines 11 out
 	journalctl --rotate
 	"$PRINTER" flood=2000
-	wait_for has_lines out 2011
+	wait_for has_lines 2011 out
 	cmp out <(seq -f "thread 0 line %g" 15 24 && echo before && seq -f "thread 0 line %g" 0 1999)
 }
 
@@ -272,9 +272,9 @@ test_losses_are_told_whatever_is_selected() {
 	kill -CONT "$GPF_JOURNALD_PID"
 	settle
 	assert_eq 100000 "$(gpuprintf log --json | jq -s 'map(.count // 1) | add')"
-	assert_contains "$(gpuprintf log)" "dropped: the ring was full"
+	assert_contains "$(gpuprintf log)" "dropped: the buffer was full"
 	shows "" --grep nothing 2>err
-	assert_contains "$(<err)" "dropped: the ring was full"
+	assert_contains "$(<err)" "dropped: the buffer was full"
 }
 
 test_collapse_folds_warps_that_come_in_any_order() {

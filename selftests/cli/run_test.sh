@@ -150,7 +150,7 @@ test_a_signal_ends_the_wait_for_a_stalled_pipe() {
 	exec 7<>pipe
 	gpuprintf run sh -c 'echo $$ >pid; exec "$0" flood=7000 die' "$PRINTER" >pipe 7<&- &
 	run=$!
-	wait_for has_lines pid 1
+	wait_for has_lines 1 pid
 	wait_for test ! -e "/proc/$(<pid)"
 	kill "$run"
 	exits 143 wait "$run"
@@ -162,16 +162,16 @@ start_signals() {
 	gpuprintf run "$@" "$SIGNALS" >out &
 	run=$!
 	set +m
-	wait_for has_lines out 1
+	wait_for has_lines 1 out
 	program=$(head -1 out)
 }
 
 # got NAME...: ends the program, which must have had just these.
 got() {
-	wait_for has_lines out $(($# + 1))
+	wait_for has_lines $(($# + 1)) out
 	# This comes through run after any second copy would, and is taken after those.
 	kill -s RTMAX "$run"
-	wait_for has_lines out $(($# + 2))
+	wait_for has_lines $(($# + 2)) out
 	kill -USR2 "$run"
 	wait "$run"
 	assert_eq "$* RT" "$(tail -n +2 out | xargs)"
@@ -183,7 +183,7 @@ test_signals_reach_the_program() {
 	start_signals
 	for name in HUP INT QUIT USR1 TERM WINCH; do
 		kill -s "$name" "$run"
-		wait_for has_lines out $((++count))
+		wait_for has_lines $((++count)) out
 	done
 	got HUP INT QUIT USR1 TERM WINCH
 }
@@ -219,17 +219,17 @@ test_stopping_only_the_program_leaves_run_awake() {
 test_ctrl_c_and_ctrl_z_work_on_a_terminal() {
 	{
 		echo "gpuprintf run '$SIGNALS' >out"
-		wait_for has_lines out 1
+		wait_for has_lines 1 out
 		program=$(head -1 out)
 		printf '\003'
-		wait_for has_lines out 2
+		wait_for has_lines 2 out
 		printf '\032'
 		wait_for grep -q Stopped screen
 		in_state "$program" T || fail "the program runs on"
 		echo 'fg; echo "status $?"; exit'
 		wait_for in_state "$program" S
 		printf '\003'
-		wait_for has_lines out 3
+		wait_for has_lines 3 out
 		kill -USR2 "$program"
 		wait_for grep -q "status 0" screen
 	} | on_terminal "HISTFILE= env --default-signal bash --norc -i" >screen

@@ -31,11 +31,6 @@ is_steady() {
 	[[ $before && $("${@:2}") == "$before" ]]
 }
 
-# has_lines COUNT FILE
-has_lines() {
-	[[ -e $2 ]] && (($(wc -l <"$2") >= $1))
-}
-
 # audit [FILE]: reads a flood, and prints what became of its lines as "KEY=COUNT" words.
 #   lines: seen for the first time  skipped: passed over within a thread  repeated: seen before
 #   reported: dropped, by the reader's own account  other: anything else
@@ -51,7 +46,7 @@ audit() {
 		}
 		next
 	}
-	/^gpuprintf: [0-9]+ calls? dropped: the ring was full$/ { reported += $2; next }
+	/^gpuprintf: [0-9]+ calls? dropped: the buffer was full$/ { reported += $2; next }
 	{ other++ }
 	END {
 		printf "lines=%d skipped=%d repeated=%d reported=%d other=%d\n",

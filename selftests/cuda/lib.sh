@@ -26,9 +26,5 @@ assert_ids() {
 	cmp <(awk '{ print $NF }' "$2" | sort -n) <(seq 0 $(($1 - 1)))
 }
 
-has_lines() {
-	(($(wc -l <"$2") >= $1))
-}
-
 # These go to nvcc with the flags of gpuprintf.pc.
 read -ra CUDA_FLAGS <<<"-I$GPF_SRC/uapi -I$GPF_SRC/lib/include -L$GPF_BUILD/lib -lgpuprintf -Xlinker -rpath=$GPF_BUILD/lib"

@@ -10,9 +10,9 @@ install_here() {
 	export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig
 }
 
-# blocks PAGE LANGUAGE: the page's code blocks of that language.
+# blocks LANGUAGE PAGE: the page's code blocks of that language.
 blocks() {
-	sed -n "/^\`\`\`$2\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$GPF_SRC/docs/$1"
+	sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$GPF_SRC/docs/$2"
 }
 
 # check_guide PAGE: its console commands print what it says that they do.
@@ -21,10 +21,10 @@ check_guide() {
 
 	install_here
 	ln -s "$GPF_SRC/examples" .
-	blocks "$1" python >squares.py
-	assert_contains "$(blocks "$1" console)" '$ '
-	blocks "$1" console | sed -n 's/^\$ //p' | while read -r command; do
+	blocks python "$1" >squares.py
+	assert_contains "$(blocks console "$1")" '$ '
+	blocks console "$1" | sed -n 's/^\$ //p' | while read -r command; do
 		echo "\$ $command"
 		bash -c "$command" 2>&1 </dev/null || true
-	done | diff <(blocks "$1" console) -
+	done | diff <(blocks console "$1") -
 }

@@ -71,6 +71,11 @@ assert_fails() {
 	((status != 0 && status != 127)) || fail "line ${BASH_LINENO[0]}: status $status from: $*"
 }
 
+# has_lines COUNT FILE: at least so many, for wait_for.
+has_lines() {
+	[[ -e $2 ]] && (($(wc -l <"$2") >= $1))
+}
+
 # defer COMMAND...: runs it when the test ends, last first.
 defer() {
 	tap_deferred=("${*@Q}" "${tap_deferred[@]}")

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* How every output words a loss. */
+#ifndef GPF_READER_LOSS_H
+#define GPF_READER_LOSS_H
+
+#include "reader/sink.h"
+
+/* The message is "COUNT UNITs WHAT". */
+struct gpf_loss_words {
+	const char *name, *unit, *what;
+};
+
+static inline const struct gpf_loss_words *gpf_loss_words(enum gpf_loss_kind kind)
+{
+	static const struct gpf_loss_words words[GPF_LOSS_KINDS] = {
+		/* The ring, or a vendor's printf buffer that was drained into it. */
+		[GPF_LOSS_DROPPED] = { "dropped", "call", "dropped: the buffer was full" },
+		[GPF_LOSS_MISSED] = { "missed", "call",
+				      "missed while the journal was down or stalled; see the program's other output" },
+		[GPF_LOSS_UNFINISHED] = { "unfinished", "gap",
+					  "left by writers that died in mid-call" },
+		[GPF_LOSS_CORRUPT] = { "corrupt", "record", "skipped as corrupt" },
+		[GPF_LOSS_CUT] = { "cut", "line", "cut short: the reader was killed in mid-line" },
+	};
+
+	return &words[kind];
+}
+
+#endif
