@@ -97,30 +97,46 @@ static int flush_ring(struct gpf_producer *ring, unsigned int omit)
 	return result;
 }
 
-void gpf_drain(struct gpf_producer *ring, unsigned int omit)
+/* May the ring hold anything that its local reader has not delivered? */
+static bool needs_flush(struct gpf_producer *ring, unsigned int *omit)
 {
 	const struct gpf_marks *marks;
 	struct gpf_mark mark;
 	uint64_t pos, seq;
 
 	if (!ring->map || !gpf_has_reader(ring, GPF_READER_LOCAL))
-		return;
+		return false;
 	marks = &gpf_lead(ring)->at;
 	seq = gpf_acquire(&marks->seq);
 	mark = gpf_mark_load(marks);
-	pos = omit & GPF_OMIT_UNFINISHED ? mark.read : mark.pos;
+	pos = *omit & GPF_OMIT_UNFINISHED ? mark.read : mark.pos;
 	/* Any other host thread may be in mid-record. */
 	if (gpf_acquire(&ring->writer.head) > pos)
-		omit &= ~GPF_OMIT_SEARCH;
-	if (!(omit & GPF_OMIT_SEARCH) ||
-	    GPF_TAG_NAMES(gpf_acquire(gpf_tag_at(ring->map, ring->slots, pos)), pos) ||
-	    (!(omit & GPF_OMIT_UNFINISHED) && gpf_acquire(&gpf_lead(ring)->loose)) ||
-	    /* The tag may be a lap ahead, if the reader has moved on since pos was read. */
-	    gpf_acquire(&marks->seq) != seq)
-		flush_ring(ring, omit);
-	else if (mark.read != gpf_acquire(&ring->synced))
+		*omit &= ~GPF_OMIT_SEARCH;
+	if (mark.read != gpf_acquire(&ring->synced)) {
 		gpf_release(&ring->ready, false);
-	gpf_release(&ring->synced, mark.read);
+		gpf_release(&ring->synced, mark.read);
+	}
+	return !(*omit & GPF_OMIT_SEARCH) ||
+	       GPF_TAG_NAMES(gpf_acquire(gpf_tag_at(ring->map, ring->slots, pos)), pos) ||
+	       (!(*omit & GPF_OMIT_UNFINISHED) && gpf_acquire(&gpf_lead(ring)->loose)) ||
+	       /* The tag may be a lap ahead, if the reader has moved on since pos was read. */
+	       gpf_acquire(&marks->seq) != seq;
+}
+
+void gpf_drain(struct gpf_producer *ring, unsigned int omit)
+{
+	if (needs_flush(ring, &omit))
+		flush_ring(ring, omit);
+}
+
+void gpf_ring_sync_in_order(struct gpf_producer *ring)
+{
+	unsigned int omit = GPF_OMIT_SEARCH;
+
+	if (needs_flush(ring, &omit))
+		flush_ring(ring,
+			   omit | (ring->ops.in_flight(ring->device) ? GPF_OMIT_UNFINISHED : 0));
 }
 
 void gpf_ring_sync(struct gpf_producer *ring, bool concurrent)

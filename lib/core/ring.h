@@ -67,6 +67,11 @@ void gpf_ring_begin(struct gpf_producer *ring);
  * they are still running, or have faulted. Unfinished lines then go on waiting.
  */
 void gpf_ring_sync(struct gpf_producer *ring, bool concurrent);
+/*
+ * The same, where any work that still runs began after the finished work ended.
+ * It asks in_flight() only if something has been printed.
+ */
+void gpf_ring_sync_in_order(struct gpf_producer *ring);
 
 /*
  * Writing from the host, to a ring whose records no device writes itself.

@@ -48,18 +48,37 @@ static bool sample(struct gpf_cuda_context *context, uint64_t wait)
 	return true;
 }
 
+/* For every context; NULL without a PTX compiler. */
+static void *any_kernel;
+
+static void load_library(void)
+{
+	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
+	void *library;
+
+	if (cu->LibraryLoadData(&library, kernel, NULL, NULL, 0, NULL, NULL, 0) ||
+	    cu->LibraryGetKernel(&any_kernel, library, "gpuprintf_clock"))
+		any_kernel = NULL;
+}
+
+void *gpf_cuda_clock_load(const struct gpf_cuda_driver *cu)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	void *function;
+
+	pthread_once(&once, load_library);
+	return any_kernel && !cu->KernelGetFunction(&function, any_kernel) ? function : NULL;
+}
+
 void gpf_cuda_clock_start(struct gpf_cuda_context *context)
 {
 	const struct gpf_cuda_driver *cu = context->cu;
-	void *module;
 
-	/* Without a PTX compiler the offset stays 0: the driver sets the GPU's clock as it loads. */
-	if (cu->StreamCreate(&context->clock_stream, CU_STREAM_NON_BLOCKING) ||
-	    cu->ModuleLoadData(&module, kernel) ||
-	    cu->ModuleGetFunction(&context->clock_kernel, module, "gpuprintf_clock")) {
-		context->clock_kernel = NULL;
+	if (!cu->StreamCreate(&context->clock_stream, CU_STREAM_NON_BLOCKING))
+		context->clock_kernel = gpf_cuda_clock_load(cu);
+	/* The offset then stays 0: the driver sets the GPU's clock as it loads. */
+	if (!context->clock_kernel)
 		return;
-	}
 	if (sample(context, FIRST_WAIT))
 		cu->StreamSynchronize(context->clock_stream);
 	context->clock_set_at = gpf_now(CLOCK_MONOTONIC_COARSE);

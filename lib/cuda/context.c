@@ -59,9 +59,14 @@ static void before_exit(void)
 
 	pthread_rwlock_rdlock(&list_lock);
 	for_each_context(context) {
-		while (gpf_cuda_in_flight(context) && gpf_now(CLOCK_MONOTONIC) < deadline)
+		bool running;
+
+		while ((running = gpf_cuda_in_flight(context)) &&
+		       gpf_now(CLOCK_MONOTONIC) < deadline)
 			usleep(200);
 		set_off_limits(context, true);
+		if (context->ring && !running)
+			gpf_ring_sync(context->ring, false);
 	}
 	pthread_rwlock_unlock(&list_lock);
 }
@@ -93,11 +98,34 @@ static bool can_print(const struct gpf_cuda_context *context)
 	return context && context->ring && context->writer_address;
 }
 
-struct gpf_cuda_context *gpf_cuda_find(void *handle)
+void *gpf_cuda_context_of(const struct gpf_cuda_driver *cu, void *stream)
 {
-	struct gpf_cuda_context *context = look_up(handle);
+	void *handle, *green;
 
-	return can_print(context) ? context : NULL;
+	/* A green context shares its primary's modules, and so must share its ring. */
+	if (cu->StreamGetCtx_v2 ? cu->StreamGetCtx_v2(stream, &handle, &green) :
+				  cu->StreamGetCtx(stream, &handle))
+		return NULL;
+	return handle;
+}
+
+int gpf_cuda_launch_graph(void *handle, void *stream, int (*launch)(void *data), void *data)
+{
+	struct gpf_cuda_context *first;
+	int error;
+
+	pthread_rwlock_rdlock(&list_lock);
+	/* Contexts are added at the front, so both walks meet the same ones. */
+	first = gpf_acquire(&contexts);
+	for (struct gpf_cuda_context *context = first; context; context = context->next)
+		if (can_print(context))
+			gpf_cuda_take_off(context);
+	error = launch(data);
+	for (struct gpf_cuda_context *context = first; context; context = context->next)
+		if (can_print(context))
+			gpf_cuda_launched(context, handle, stream);
+	pthread_rwlock_unlock(&list_lock);
+	return error;
 }
 
 static struct gpf_cuda_context *get_context(const struct gpf_cuda_driver *cu, void *handle)
@@ -155,6 +183,8 @@ struct gpf_cuda_context *gpf_cuda_prepare(void *handle, void *function)
 
 	known = (struct known){ handle, function, NULL };
 	mode = gpf_cuda_enter(cu, handle);
+	/* Whether or not this one prints: by the time that one does, a load might never return. */
+	gpf_cuda_clock_load(cu);
 	error = connect_module(cu, &known);
 	gpf_cuda_leave(cu, mode);
 	/* The launch itself is about to meet the same error, and tell the program. */
@@ -178,9 +208,12 @@ void gpf_cuda_sync(bool failed)
 	if (!gpf_acquire(&contexts))
 		return;
 	pthread_rwlock_rdlock(&list_lock);
-	for_each_context(context)
-		if (context->ring)
-			gpf_ring_sync(context->ring, failed || gpf_cuda_concurrent(context));
+	for_each_context(context) {
+		if (context->ring && (failed || gpf_cuda_concurrent(context)))
+			gpf_ring_sync(context->ring, true);
+		else if (context->ring)
+			gpf_ring_sync_in_order(context->ring);
+	}
 	pthread_rwlock_unlock(&list_lock);
 }
 
@@ -208,10 +241,12 @@ int gpf_cuda_destroy(void *handle, int device, int (*destroy)(void *data), void 
 	bool was_off_limits;
 
 	pthread_mutex_lock(&setup_lock);
-	for_each_context(context)
+	for_each_context(context) {
+		gpf_cuda_drop_foreign_events(context);
 		if (handle ? context->handle == handle :
 			     context->primary && context->device == device)
 			doomed = context;
+	}
 	was_off_limits = doomed && doomed->off_limits;
 	if (doomed)
 		set_off_limits(doomed, true);

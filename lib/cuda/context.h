@@ -16,6 +16,7 @@
 struct gpf_flight {
 	unsigned long long stream;
 	void *event; /* follows its last such launch */
+	void *owner; /* the context of both */
 };
 
 /* A context from which a kernel that may print has been launched. */
@@ -46,8 +47,10 @@ struct gpf_cuda_context {
 /* context.c */
 /* Readies @function (or kernel) to print in the context @handle. Returns NULL if it never does. */
 struct gpf_cuda_context *gpf_cuda_prepare(void *handle, void *function);
-/* NULL if nothing that prints has been readied there. */
-struct gpf_cuda_context *gpf_cuda_find(void *handle);
+/* The handle of the context that @stream's kernels print in, or NULL. */
+void *gpf_cuda_context_of(const struct gpf_cuda_driver *cu, void *stream);
+/* Runs @launch, of a graph on @stream of the context @handle. Its kernels may be in any context. */
+int gpf_cuda_launch_graph(void *handle, void *stream, int (*launch)(void *data), void *data);
 /* Code has been unloaded, so function handles and addresses may come round again. */
 void gpf_cuda_forget_code(void);
 /* After a wait. @failed says that a kernel may have died in mid-record. */
@@ -67,12 +70,18 @@ int gpf_cuda_copy(struct gpf_cuda_context *context, uint64_t to, const void *fro
 
 /* flights.c */
 void gpf_cuda_take_off(struct gpf_cuda_context *context);
-void gpf_cuda_launched(struct gpf_cuda_context *context, void *stream);
+/* @stream is of the context @owner: another one only for a graph. */
+void gpf_cuda_launched(struct gpf_cuda_context *context, void *owner, void *stream);
+/* Some context may be about to go, and take its events with it. */
+void gpf_cuda_drop_foreign_events(struct gpf_cuda_context *context);
 bool gpf_cuda_in_flight(void *context);
 /* May a running kernel be in mid-record, ahead of the records of one that has ended? */
 bool gpf_cuda_concurrent(struct gpf_cuda_context *context);
 
-/* clock.c: keeps the ring's clock offset true. Hold the context's lock. */
+/* clock.c: keeps the ring's clock offset true. */
+/* The first time in the current context, this may wait for all its kernels. Returns a function. */
+void *gpf_cuda_clock_load(const struct gpf_cuda_driver *cu);
+/* Hold the context's lock for these. */
 void gpf_cuda_clock_start(struct gpf_cuda_context *context);
 void gpf_cuda_clock_tend(struct gpf_cuda_context *context);
 

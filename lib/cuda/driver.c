@@ -22,6 +22,7 @@ static void load(void)
 	*(void **)&table->name = dlsym(library, "cu" #name); \
 	missing = table->name ? missing : "cu" #name;
 	GPF_CUDA_FUNCTIONS(LOOK_UP)
+	*(void **)&table->StreamGetCtx_v2 = dlsym(library, "cuStreamGetCtx_v2");
 	if (missing && !__atomic_exchange_n(&too_old, true, __ATOMIC_RELAXED))
 		gpf_warn("the CUDA driver has no %s: it must be for CUDA 12.0 or later", missing);
 	if (missing || !__atomic_compare_exchange_n(&driver, &none, table, false, __ATOMIC_RELEASE,

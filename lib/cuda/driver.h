@@ -59,9 +59,9 @@
 	X(StreamSynchronize, (void *stream))                                                       \
 	X(EventCreate, (void **event, unsigned int flags))                                         \
 	X(EventRecord, (void *event, void *stream))                                                \
+	X(EventDestroy_v2, (void *event))                                                          \
 	X(EventQuery, (void *event))                                                               \
 	X(ModuleLoadData, (void **module, const void *image))                                      \
-	X(ModuleGetFunction, (void **function, void *module, const char *name))                    \
 	X(ModuleGetGlobal_v2, (uint64_t * address, size_t * size, void *module, const char *name)) \
 	X(LibraryLoadData,                                                                         \
 	  (void **library, const void *image, void *options, void *values, unsigned int count,     \
@@ -79,6 +79,8 @@ struct gpf_cuda_driver {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define GPF_CUDA_MEMBER(name, parameters) int(*name) parameters;
 	GPF_CUDA_FUNCTIONS(GPF_CUDA_MEMBER)
+	/* NULL before CUDA 12.5. */
+	int (*StreamGetCtx_v2)(void *stream, void **context, void **green);
 };
 
 /* NULL if the program has not loaded the driver, or, having said so once, if it is too old. */

@@ -18,23 +18,40 @@ void gpf_cuda_take_off(struct gpf_cuda_context *context)
 	gpf_ring_begin(context->ring);
 }
 
-static bool add_event(struct gpf_cuda_context *context)
+static void swap(struct gpf_flight *a, struct gpf_flight *b)
 {
-	struct gpf_flight *flights =
-		reallocarray(context->flights, context->nevents + 1, sizeof(*flights));
-	int mode, error;
+	struct gpf_flight first = *a;
 
-	if (!flights)
-		return false;
-	context->flights = flights;
-	mode = gpf_cuda_enter(context->cu, context->handle);
-	error = context->cu->EventCreate(&flights[context->nevents].event, CU_EVENT_DISABLE_TIMING);
-	gpf_cuda_leave(context->cu, mode);
-	context->nevents += !error;
-	return !error;
+	*a = *b;
+	*b = first;
 }
 
-static bool track(struct gpf_cuda_context *context, void *stream)
+/* Puts a spare event of the context @owner after the last flight. */
+static bool find_spare(struct gpf_cuda_context *context, void *owner)
+{
+	struct gpf_flight *flights = context->flights;
+	unsigned int i = context->nflights;
+	int mode, error;
+
+	while (i < context->nevents && flights[i].owner != owner)
+		i++;
+	if (i == context->nevents) {
+		flights = reallocarray(flights, i + 1, sizeof(*flights));
+		if (!flights)
+			return false;
+		context->flights = flights;
+		mode = gpf_cuda_enter(context->cu, owner);
+		error = context->cu->EventCreate(&flights[i].event, CU_EVENT_DISABLE_TIMING);
+		gpf_cuda_leave(context->cu, mode);
+		if (error)
+			return false;
+		flights[context->nevents++].owner = owner;
+	}
+	swap(&flights[i], &flights[context->nflights]);
+	return true;
+}
+
+static bool track(struct gpf_cuda_context *context, void *owner, void *stream)
 {
 	unsigned long long id;
 	unsigned int i = 0;
@@ -44,7 +61,7 @@ static bool track(struct gpf_cuda_context *context, void *stream)
 		return true;
 	while (i < context->nflights && context->flights[i].stream != id)
 		i++;
-	if (i == context->nevents && !add_event(context))
+	if (i == context->nflights && !find_spare(context, owner))
 		return false;
 	context->flights[i].stream = id;
 	context->nflights += i == context->nflights;
@@ -54,11 +71,11 @@ static bool track(struct gpf_cuda_context *context, void *stream)
 	return true;
 }
 
-void gpf_cuda_launched(struct gpf_cuda_context *context, void *stream)
+void gpf_cuda_launched(struct gpf_cuda_context *context, void *owner, void *stream)
 {
 	pthread_mutex_lock(&context->lock);
 	/* A launch that cannot be tracked counts as running for ever: readers keep looking. */
-	if (track(context, stream))
+	if (track(context, owner, stream))
 		context->launching--;
 	pthread_mutex_unlock(&context->lock);
 }
@@ -70,20 +87,37 @@ static bool land(struct gpf_cuda_context *context)
 
 	if (context->nflights && !context->off_limits) {
 		context->cu->ThreadExchangeStreamCaptureMode(&mode);
-		for (unsigned int i = context->nflights; i--;) {
-			struct gpf_flight flight = context->flights[i];
-
-			if (context->cu->EventQuery(flight.event) == CUDA_ERROR_NOT_READY)
-				continue;
-			context->flights[i] = context->flights[--context->nflights];
-			context->flights[context->nflights] = flight;
-		}
+		for (unsigned int i = context->nflights; i--;)
+			if (context->cu->EventQuery(context->flights[i].event) !=
+			    CUDA_ERROR_NOT_READY)
+				swap(&context->flights[i], &context->flights[--context->nflights]);
 		context->cu->ThreadExchangeStreamCaptureMode(&mode);
 	}
 	if (context->nflights || context->launching)
 		return true;
 	gpf_release(&context->overlapped, false);
 	return false;
+}
+
+void gpf_cuda_drop_foreign_events(struct gpf_cuda_context *context)
+{
+	pthread_mutex_lock(&context->lock);
+	land(context);
+	for (unsigned int i = context->nevents; i-- && !context->off_limits;) {
+		unsigned int at = i;
+
+		if (context->flights[at].owner == context->handle)
+			continue;
+		if (at < context->nflights) {
+			/* Its end will not be seen. */
+			context->launching++;
+			at = --context->nflights;
+			swap(&context->flights[i], &context->flights[at]);
+		}
+		context->cu->EventDestroy_v2(context->flights[at].event);
+		context->flights[at] = context->flights[--context->nevents];
+	}
+	pthread_mutex_unlock(&context->lock);
 }
 
 bool gpf_cuda_in_flight(void *data)

@@ -3,6 +3,10 @@
  * The driver calls that matter: launches, waits, and the ends of modules and
  * contexts. Every CUDA runtime, static or shared, gets them from cuGetProcAddress.
  */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include <gpuprintf.h>
 
 #include "cuda/context.h"
@@ -30,30 +34,61 @@ struct any_node {
 	struct kernel_node kernel;
 };
 
-/* @function is NULL for a graph, whose kernels were readied as they were added. */
+static int forward(void *call)
+{
+	return gpf_hook_forward(call);
+}
+
+static bool is_capturing(const struct gpf_cuda_driver *cu, void *stream)
+{
+	int capturing = 0;
+
+	return cu->StreamIsCapturing(stream, &capturing) || capturing;
+}
+
+/* With CUDA_LAUNCH_BLOCKING=1 a launch is also a wait, and native printf flushes at its end. */
+static int after_launch(int error)
+{
+	static const char *setting;
+	const char *blocking = gpf_acquire(&setting);
+
+	if (!blocking) {
+		blocking = getenv("CUDA_LAUNCH_BLOCKING");
+		blocking = blocking && !strcmp(blocking, "1") ? "1" : "";
+		gpf_release(&setting, blocking);
+	}
+	if (*blocking)
+		gpf_cuda_sync(error);
+	return error;
+}
+
+static void *stream_of(const struct gpf_hooked *call, void *stream)
+{
+	return !stream && call->per_thread ? CU_STREAM_PER_THREAD : stream;
+}
+
 static int launch(struct gpf_hooked *call, void *function, void *stream)
 {
 	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
 	struct gpf_cuda_context *context = NULL;
-	int capturing = 0, error;
 	static bool told;
 	void *handle;
+	int error;
 
-	if (!stream && call->per_thread)
-		stream = CU_STREAM_PER_THREAD;
-	if (cu && !cu->StreamGetCtx(stream, &handle))
-		context = function ? gpf_cuda_prepare(handle, function) : gpf_cuda_find(handle);
+	stream = stream_of(call, stream);
+	if (cu && function && (handle = gpf_cuda_context_of(cu, stream)))
+		context = gpf_cuda_prepare(handle, function);
 	/* A launch that is being captured does not run. */
-	if (!context || cu->StreamIsCapturing(stream, &capturing) || capturing)
+	if (!context || is_capturing(cu, stream))
 		return gpf_hook_forward(call);
 	gpf_cuda_take_off(context);
 	error = gpf_hook_forward(call);
-	gpf_cuda_launched(context, stream);
+	gpf_cuda_launched(context, context->handle, stream);
 	if (error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES &&
 	    !__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
 		gpf_warn(
 			"a launch has failed for want of registers, which printing adds to a kernel. If it fits without, give the kernel __launch_bounds__");
-	return error;
+	return after_launch(error);
 }
 
 static int launch_kernel(struct gpf_hooked *call)
@@ -68,9 +103,16 @@ static int launch_configured(struct gpf_hooked *call)
 	return config ? launch(call, call->args[1], config->stream) : gpf_hook_forward(call);
 }
 
+/* Its kernels were readied as they were added. */
 static int launch_graph(struct gpf_hooked *call)
 {
-	return launch(call, NULL, call->args[1]);
+	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
+	void *stream = stream_of(call, call->args[1]);
+	void *handle = cu ? gpf_cuda_context_of(cu, stream) : NULL;
+
+	if (!handle || is_capturing(cu, stream))
+		return gpf_hook_forward(call);
+	return after_launch(gpf_cuda_launch_graph(handle, stream, forward, call));
 }
 
 /* Once the driver has taken the node, so that its parameters are known to be sound. */
@@ -79,7 +121,7 @@ static void prepare_node(const struct kernel_node *node)
 	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
 	void *handle = node->function ? NULL : node->context;
 
-	if (cu && (handle || (!cu->CtxGetCurrent(&handle) && handle)))
+	if (cu && (handle || (handle = gpf_cuda_context_of(cu, NULL))))
 		gpf_cuda_prepare(handle, node->function ? node->function : node->kernel);
 }
 
@@ -129,11 +171,6 @@ static int unload(struct gpf_hooked *call)
 	gpf_cuda_forget_code();
 	gpf_cuda_sync(false);
 	return error;
-}
-
-static int forward(void *call)
-{
-	return gpf_hook_forward(call);
 }
 
 static int destroy_context(struct gpf_hooked *call)
@@ -219,11 +256,17 @@ static void hook_started_runtimes(const struct gpf_cuda_driver *cu, const void *
 
 void gpuprintf_cuda_init(const void *caller)
 {
-	/* Only a runtime that started before the first call here can have gone unseen. */
-	static bool installed;
+	static void *last_object;
 	const struct gpf_cuda_driver *cu;
+	Dl_info object = { 0 };
 
 	gpf_hook_install(&hook_set);
-	if (!__atomic_exchange_n(&installed, true, __ATOMIC_RELAXED) && (cu = gpf_cuda_driver()))
+	/* Each file of an object calls in turn. Another object may have brought a runtime along. */
+	if (caller && dladdr(caller, &object) &&
+	    __atomic_exchange_n(&last_object, object.dli_fbase, __ATOMIC_RELAXED) ==
+		    object.dli_fbase)
+		return;
+	cu = gpf_cuda_driver();
+	if (cu)
 		hook_started_runtimes(cu, caller);
 }

@@ -59,11 +59,14 @@ void gpf_hook_retrofit(const char *library, const void *address);
 /* Between the files of this folder. */
 extern struct gpf_hook_set *gpf_hook_sets;
 const struct gpf_hook *gpf_hook_find(const char *name, const struct gpf_hook_set **set);
-/* The thunk for an import, which finds the real function when first called; or NULL. */
-void *gpf_hook_import(const char *name);
+/*
+ * The thunk for an import, which finds the real function when first called; or
+ * NULL. @soname is the library that the importer was linked with, or "" if unknown.
+ */
+void *gpf_hook_import(const char *name, const char *soname);
 /* The thunk that stands for @real, or NULL. */
 void *gpf_hook_thunk_of(const void *real);
-/* Hooks the imports of objects that have been loaded since the last time. */
+/* Hooks the imports of objects that have been loaded since the last time, unless a fork is on. */
 void gpf_hook_refresh(void);
 void *gpf_hook_dlsym(void *handle, const char *name);
 

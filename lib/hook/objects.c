@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -28,6 +29,8 @@
 static const void *done[4093];
 static const struct gpf_hook_set *done_sets;
 static unsigned long long done_adds, done_subs;
+/* A child that is forked during dl_iterate_phdr() inherits its lock, taken for good. */
+static pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
 static bool is_named(const struct dl_phdr_info *object, const char *library)
 {
@@ -86,6 +89,29 @@ static const void *dynamic_address(const struct link_map *map, ElfW(Sxword) tag)
 	return (const void *)(address && address < map->l_addr ? address + map->l_addr : address);
 }
 
+/* The library that the symbol's version belongs to; "" if it has none. */
+static const char *soname_of(const struct link_map *map, size_t symbol)
+{
+	const ElfW(Versym) *versions = dynamic_address(map, DT_VERSYM);
+	const char *next = versions ? dynamic_address(map, DT_VERNEED) : NULL;
+
+	while (next) {
+		const ElfW(Verneed) *library = (const void *)next;
+		const char *at = next + library->vn_aux;
+
+		for (unsigned int i = 0; i < library->vn_cnt; i++) {
+			const ElfW(Vernaux) *version = (const void *)at;
+
+			if (version->vna_other == (versions[symbol] & 0x7fff))
+				return (const char *)dynamic_address(map, DT_STRTAB) +
+				       library->vn_file;
+			at += version->vna_next;
+		}
+		next = library->vn_next ? next + library->vn_next : NULL;
+	}
+	return "";
+}
+
 static void hook_table(const struct dl_phdr_info *object, const struct link_map *map,
 		       const ElfW(Rela) * table, size_t first, size_t size)
 {
@@ -93,17 +119,21 @@ static void hook_table(const struct dl_phdr_info *object, const struct link_map 
 	const char *names = dynamic_address(map, DT_STRTAB);
 
 	for (size_t i = first; table && i < size / sizeof(*table); i++) {
-		const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
+		size_t index = ELF64_R_SYM(table[i].r_info);
+		const ElfW(Sym) *symbol = &symbols[index];
 		void **slot = (void **)(object->dlpi_addr + table[i].r_offset);
 		size_t type = ELF64_R_TYPE(table[i].r_info);
 		const char *name = names + symbol->st_name;
-		void *thunk;
+		void *thunk = NULL;
 
 		/* A weak import that was not found must stay null. */
 		if ((type != R_JUMP_SLOT && type != R_GLOB_DAT) || symbol->st_shndx != SHN_UNDEF ||
 		    !*slot || (name[0] == '_' && name[1] == 'Z'))
 			continue;
-		thunk = strcmp(name, "dlsym") ? gpf_hook_import(name) : (void *)gpf_hook_dlsym;
+		if (!strcmp(name, "dlsym"))
+			thunk = (void *)gpf_hook_dlsym;
+		else if (gpf_hook_find(name, NULL))
+			thunk = gpf_hook_import(name, soname_of(map, index));
 		if (thunk)
 			patch(object, slot, thunk);
 	}
@@ -148,13 +178,42 @@ static int hook_object(struct dl_phdr_info *object, size_t size, void *data)
 	return 0;
 }
 
-void gpf_hook_refresh(void)
+static void hook_new_objects(void)
 {
 	bool started = false;
 	int saved = errno;
 
 	dl_iterate_phdr(hook_object, &started);
 	errno = saved;
+}
+
+void gpf_hook_refresh(void)
+{
+	/* Never waits: other fork handlers may need a lock that this thread holds. */
+	if (pthread_rwlock_tryrdlock(&fork_lock))
+		return;
+	hook_new_objects();
+	pthread_rwlock_unlock(&fork_lock);
+}
+
+static void before_fork(void)
+{
+	pthread_rwlock_wrlock(&fork_lock);
+}
+
+static void in_parent(void)
+{
+	pthread_rwlock_unlock(&fork_lock);
+}
+
+static void in_child(void)
+{
+	fork_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+	pthread_atfork(before_fork, in_parent, in_child);
 }
 
 static int add_set(struct dl_phdr_info *object, size_t size, void *data)
@@ -174,7 +233,7 @@ static int add_set(struct dl_phdr_info *object, size_t size, void *data)
 void gpf_hook_install(struct gpf_hook_set *set)
 {
 	dl_iterate_phdr(add_set, set);
-	gpf_hook_refresh();
+	hook_new_objects();
 }
 
 struct search {

@@ -27,6 +27,7 @@ struct binding {
 	bool imported;
 	bool per_thread;
 	char name[54];
+	char soname[64]; /* of an import */
 };
 
 #define MAX_THUNKS 512
@@ -42,14 +43,27 @@ static bool same_object(const void *a, const void *b)
 	return dladdr(a, &first) && dladdr(b, &second) && first.dli_fbase == second.dli_fbase;
 }
 
+/* Is @address in @library, of any version and under any name that a Python wheel gives it? */
+static bool in_library(const void *address, const char *library)
+{
+	Dl_info object;
+
+	return dladdr(address, &object) &&
+	       !strncmp(basename(object.dli_fname), library, strcspn(library, "."));
+}
+
 static void *resolve(const struct binding *binding)
 {
-	void *real = dlsym(RTLD_DEFAULT, binding->name);
+	void *first = dlsym(RTLD_DEFAULT, binding->name), *library, *own = NULL;
 
 	/* In the program itself, that is only the stub that has led here. */
-	if (real && !same_object(real, (const void *)getauxval(AT_PHDR)))
-		return real;
-	return gpf_hook_symbol(binding->set->library, binding->name);
+	if (first && same_object(first, (const void *)getauxval(AT_PHDR)))
+		first = NULL;
+	/* An interposer comes first, but not another version of the library. */
+	if (binding->soname[0] && (!first || in_library(first, binding->set->library)) &&
+	    (library = dlopen(binding->soname, RTLD_LAZY | RTLD_NOLOAD)))
+		own = dlsym(library, binding->name);
+	return own ?: first ?: gpf_hook_symbol(binding->set->library, binding->name);
 }
 
 __attribute__((noinline)) static int dispatch(struct binding *binding, PARAMETERS)
@@ -129,14 +143,15 @@ const struct gpf_hook *gpf_hook_find(const char *name, const struct gpf_hook_set
 }
 
 /* No lock, since this runs inside the dynamic linker's. A race makes two thunks for one function. */
-static void *bind(const char *name, void *real, bool per_thread)
+static void *bind(const char *name, const char *soname, void *real, bool per_thread)
 {
 	unsigned int count = (unsigned int)gpf_clamp(gpf_acquire(&used), 0, MAX_THUNKS), i;
 	const struct gpf_hook_set *set;
 	const struct gpf_hook *hook = gpf_hook_find(name, &set);
 	struct binding *binding;
 
-	if (!hook || strlen(name) >= sizeof(binding->name))
+	if (!hook || strlen(name) >= sizeof(binding->name) ||
+	    strlen(soname) >= sizeof(binding->soname))
 		return NULL;
 	per_thread |= strstr(name, "_ptsz") || strstr(name, "_ptds");
 	for (i = 0; i < count; i++) {
@@ -144,7 +159,8 @@ static void *bind(const char *name, void *real, bool per_thread)
 		if (gpf_acquire(&binding->hook) != hook)
 			continue;
 		if (real ? real == (void *)thunks[i] || real == gpf_acquire(&binding->real) :
-			   binding->imported && !strcmp(binding->name, name))
+			   binding->imported && !strcmp(binding->name, name) &&
+				    !strcmp(binding->soname, soname))
 			return (void *)thunks[i];
 	}
 	i = __atomic_fetch_add(&used, 1, __ATOMIC_RELAXED);
@@ -159,20 +175,21 @@ static void *bind(const char *name, void *real, bool per_thread)
 	binding->imported = !real;
 	binding->per_thread = per_thread;
 	snprintf(binding->name, sizeof(binding->name), "%s", name);
+	snprintf(binding->soname, sizeof(binding->soname), "%s", soname);
 	gpf_release(&binding->hook, hook);
 	return (void *)thunks[i];
 }
 
 void *gpf_hook_wrap(const char *name, void *real, bool per_thread)
 {
-	void *thunk = real ? bind(name, real, per_thread) : NULL;
+	void *thunk = real ? bind(name, "", real, per_thread) : NULL;
 
 	return thunk ? thunk : real;
 }
 
-void *gpf_hook_import(const char *name)
+void *gpf_hook_import(const char *name, const char *soname)
 {
-	return bind(name, NULL, false);
+	return bind(name, soname, NULL, false);
 }
 
 void *gpf_hook_thunk_of(const void *real)

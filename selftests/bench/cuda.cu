@@ -256,11 +256,14 @@ static void silent(long n)
 	fprintf(stderr, "%.2f %.2f\n", median(waits), median(launches));
 }
 
-/* ms from a ready context until the first line is out. */
-static void start_up(long)
+/* ms from the command, at n us of the wall clock, until the first line; less making a context. */
+static void start_up(long n)
 {
+	struct timespec wall;
+
+	clock_gettime(CLOCK_REALTIME, &wall);
 	CHECK(cudaFree(0));
-	double start = now_ms();
+	double start = now_ms() - (wall.tv_sec * 1000000 + wall.tv_nsec / 1000 - n) / 1e3;
 
 	lines<<<1, 1>>>(0, 1, 1);
 	CHECK(cudaDeviceSynchronize());

@@ -49,7 +49,8 @@ one_warp() {
 	for kind in native ring; do
 		peer=${figures[0]:-}
 		measure $kind one_warp 5
-		awk '$4 < 100' out | check 32 100 10
+		check 32 200 5 < <(head -32000 out)
+		check 32 100 5 < <(tail -n +32001 out)
 	done
 	row "One warp, per call (printf)" "${figures[0]}" "$peer" us
 }
@@ -108,16 +109,20 @@ silent() {
 	row "A launch that prints nothing (printf)" "${figures[1]}" "${native[1]}" us
 }
 
+# Making the context takes hundreds of ms and varies by as much, so that part is left out.
 start_up() {
-	for kind in native ring; do
-		peer=${middle:-}
-		middle=$(for _ in 1 2 3; do
-			measure $kind start_up
+	for _ in 1 2 3 4 5; do
+		for kind in native ring run; do
+			command=("$BENCH/cuda-$kind")
+			[[ $kind != run ]] || command=(gpuprintf run -- "$BENCH/cuda-native")
+			"${command[@]}" start_up "${EPOCHREALTIME/./}" 2>>$kind >out
 			check 1 1 1 <out
-			echo "${figures[0]}"
-		done | sort -n | sed -n 2p)
+		done
 	done
-	row "From a new context to the first line (printf)" "$middle" "$peer" ms
+	for kind in ring run; do
+		row "Start-up until the first line, $kind (printf)" "$(sort -n $kind | sed -n 3p)" \
+			"$(sort -n native | sed -n 3p)" ms
+	done
 }
 
 rows=("$@")

@@ -2,11 +2,12 @@
 CUDA_TESTS := $(O)/selftests/cuda
 
 $(CUDA_TESTS)/kernels: selftests/cuda/kernels.cu selftests/cuda/other.cu
+$(CUDA_TESTS)/contexts: selftests/cuda/contexts.cu selftests/cuda/resident.cu
 $(CUDA_TESTS)/other-static.so $(CUDA_TESTS)/other-shared.so: selftests/cuda/other.cu
 $(CUDA_TESTS)/other-static.so: CUDA_FLAGS := -shared -Xcompiler -fPIC
 $(CUDA_TESTS)/other-shared.so: CUDA_FLAGS := -shared -Xcompiler -fPIC -cudart shared \
 	-default-stream per-thread
-CUDA_PRINTERS := $(addprefix $(CUDA_TESTS)/,kernels other-static.so other-shared.so)
+CUDA_PRINTERS := $(addprefix $(CUDA_TESTS)/,kernels contexts other-static.so other-shared.so)
 
 $(CUDA_PRINTERS): selftests/cuda/scenario.h $(DEVICE_HEADERS) | $(LIB)
 	$(call say,NVCC)
@@ -34,6 +35,11 @@ $(O)/selftests/bench/cuda-native: $(CUDA_BENCH)
 	$(Q)$(NVCC) -O2 $(CUDA_ARCH) -DNATIVE -o $@ $<
 
 BENCHES += $(if $(NVCC),$(addprefix $(O)/selftests/bench/cuda-,ring native lines))
+
+# A billion checksummed calls
+.PHONY: check-billion
+check-billion:
+	GPF_STEPS=15300 GPF_ONLY=checksummed $(MAKE) check T=cuda/gpu
 
 CAPTURE_PARSERS := $(call objects,$(addprefix lib/cuda/capture/,image.c ptx.c twins.c))
 $(CUDA_TESTS)/rewrite $(O)/selftests/fuzz/cuda_image_fuzz: $(CAPTURE_PARSERS)

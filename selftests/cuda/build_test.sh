@@ -72,6 +72,13 @@ test_a_call_needs_no_stack_frame() {
 	assert_eq "0 bytes stack frame" "$(grep -o '[0-9]* bytes stack frame' log | sort -u)"
 }
 
+test_host_calls_keep_their_long_doubles() {
+	printf '%s\n' 'int main() { printf("%Lf ", 0.5L); gpuprintf("%.20Lf\n", 0.1L); }' >host.cu
+	nvcc -include gpuprintf/printf.h host.cu -o host "${CUDA_FLAGS[@]}" 2>log
+	assert_eq "" "$(<log)"
+	assert_eq "0.500000 0.10000000000000000000" "$(./host)"
+}
+
 # The device's calls go to the ring, and the host's stay libc's.
 assert_rebuilt() {
 	assert_contains "$(strings "$1")" gpuprintf_writer

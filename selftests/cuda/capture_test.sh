@@ -39,6 +39,11 @@ test_machine_code_stays_native_and_the_user_is_told_once() {
 	diff <(./machine text) out
 	assert_eq 1 "$(grep -c 'keeps its native printf.*rebuild' err)"
 
+	nvcc "-arch=sm_$arch" -rdc=true "$GPF_SRC/selftests/cuda/native.cu" -o linked
+	captured ./linked text >out 2>err || fail "$(<err)"
+	diff <(./linked text) out
+	assert_eq 1 "$(grep -c 'keeps its native printf.*rebuild' err)"
+
 	nvcc "-arch=sm_$arch" "$GPF_SRC/selftests/cuda/native.cu" -o both
 	CUDA_DISABLE_PTX_JIT=1 CUDA_CACHE_DISABLE=1 captured ./both text >out 2>err || fail "$(<err)"
 	diff <(./both text) out
@@ -53,6 +58,7 @@ test_a_rebuild_alone_captures_and_marks_mismatches() {
 	diff <("$CUDA/native" text) out
 	assert_match "$(grep 'no arguments' ring.json)" 'native.cu","line":[0-9]+'
 	assert_fails grep 'the host' ring.json
+	assert_match "$(./rebuilt mismatch)" '^<gpuprintf: .*>$'
 	# Registers are the compiler's to give here. If they run out, the user is told what to do.
 	assert_match "$(./rebuilt registers 2>&1 | xargs)" '^step 0 step 1$|__launch_bounds__'
 }

@@ -43,7 +43,7 @@ test_divergent_warps_keep_each_threads_order() {
 	}')
 }
 
-# GPF_STEPS=15300 makes it a billion.
+# "make check-billion" sets GPF_STEPS.
 test_checksummed_calls_from_several_streams_cross_a_small_ring() {
 	GPUPRINTF_RING_SIZE=1M "$CUDA/kernels" checksums "${GPF_STEPS:-100}" | "$CUDA/checksums" "${GPF_STEPS:-100}"
 }
@@ -90,9 +90,41 @@ test_graphs_print_however_they_are_made() {
 	done
 }
 
+# shows_while_running SCENARIO: its line "late" comes before its kernel is released.
+shows_while_running() {
+	timeout 60 "$CUDA/contexts" "$1" >out &
+	defer touch release
+	wait_for -t 10 grep -q late out
+	touch release
+	wait $!
+}
+
+test_a_graph_prints_in_another_context() {
+	shows_while_running graph_elsewhere
+	assert_eq "late device 1" "$(xargs <out)"
+}
+
+test_a_green_context_shares_its_primarys_ring() {
+	shows_while_running green
+	assert_eq "device 1 late device 2" "$(xargs <out)"
+}
+
+test_a_wait_does_not_cut_the_next_kernels_line() {
+	assert_eq $'device 1\none line' "$(GPUPRINTF_LINES=1 "$CUDA/contexts" mid_line)"
+}
+
+test_setting_up_waits_for_no_running_kernel() {
+	assert_eq "answer answered in time: 1" "$("$CUDA/contexts" resident | xargs)"
+}
+
+test_a_blocking_launch_is_a_wait() {
+	CUDA_LAUNCH_BLOCKING=1 "$CUDA/contexts" no_wait | cmp - <(seq 0 99 | sed 's/.*/device &\nhost &/')
+}
+
 test_libraries_loaded_after_cuda_has_started_print() {
 	assert_eq "other 1 other waited: 0 other 2 other waited: 0" \
 		"$("$CUDA/late" "$CUDA/other-shared.so" "$CUDA/other-static.so" | xargs)"
+	assert_eq "other 1 other waited: 0" "$(gpuprintf run -- "$CUDA/late" "$CUDA/other-static.so" | xargs)"
 }
 
 test_separate_compilation_and_debug_builds_print() {

@@ -34,6 +34,13 @@ test_last_words_reach_the_journal() {
 	done
 }
 
+test_a_dead_daemon_hangs_no_kernel() {
+	GPUPRINTF_RING_SIZE=64K "$CUDA/kernels" checksums 200 | (read -r line && kill -STOP "$GPF_DAEMON_PID" &&
+		pkill -KILL -P "$GPF_DAEMON_PID" && kill -KILL "$GPF_DAEMON_PID" && echo "$line" && cat) |
+		"$CUDA/checksums" 200
+	start_daemon
+}
+
 journal_has() {
 	(($(journal "GPUPRINTF_PID=$2" | wc -l) >= $1))
 }

@@ -28,12 +28,6 @@ static __global__ void say(int n)
 	gpuprintf("device %d\n", n);
 }
 
-static void await_release(void)
-{
-	while (access("release", F_OK))
-		usleep(5000);
-}
-
 static void flood(long n)
 {
 	unsigned long long count;

@@ -60,7 +60,19 @@ static void text(long)
 	both("host");
 	assorted<<<1, 1>>>(NULL, 3);
 	CHECK(cudaDeviceSynchronize());
-	printf("managed %d\n", managed);
+	printf("managed %d, %.1Lf\n", managed, 0.5L);
+}
+
+static __global__ void mismatched(void)
+{
+#pragma nv_diag_suppress 181
+	printf("%d\n", 1.5);
+}
+
+static void mismatch(long)
+{
+	mismatched<<<1, 1>>>();
+	CHECK(cudaDeviceSynchronize());
 }
 
 /* Close to all the registers that a block of 1,024 threads can have. */
@@ -94,6 +106,7 @@ int main(int argc, char **argv)
 {
 	static const scenario all[] = { { "flood", flood },
 					{ "text", text },
+					{ "mismatch", mismatch },
 					{ "registers", registers } };
 
 	return run_scenario(all, argc, argv);

@@ -4,6 +4,9 @@
 
 #include <gpuprintf.h>
 
+/* Starts the runtime as the library loads. */
+static int gpus, started = cudaGetDeviceCount(&gpus);
+
 static __global__ void say(int n)
 {
 	gpuprintf("other %d\n", n);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CHECK(call)                                                                     \
 	do {                                                                            \
@@ -45,6 +46,12 @@ static inline volatile int *shared_flags(void)
 
 	CHECK(cudaHostAlloc(&flags, 4096, cudaHostAllocMapped));
 	return (int *)memset(flags, 0, 4096);
+}
+
+static inline void await_release(void)
+{
+	while (access("release", F_OK))
+		usleep(5000);
 }
 
 template <size_t N> static int run_scenario(const scenario (&all)[N], int argc, char **argv)

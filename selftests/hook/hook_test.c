@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <kselftest_harness.h>
 
@@ -7,10 +8,12 @@
 #include "hook/hook.h"
 
 static int seen;
+static void *reached;
 
 static int count(struct gpf_hooked *call)
 {
 	seen++;
+	reached = call->real;
 	return gpf_hook_forward(call);
 }
 
@@ -105,6 +108,49 @@ TEST_F(client, a_longer_name_is_another_function)
 	gpf_hook_install(&set);
 	EXPECT_EQ(7, call(client, "fakeSumOther"));
 	EXPECT_EQ(0, seen);
+}
+
+TEST(each_client_reaches_its_own_copy_of_the_library)
+{
+	gpf_hook_install(&set);
+	for (int version = 12; version <= 13; version++) {
+		char path[4096], library[32];
+		Dl_info object;
+		void *client;
+
+		snprintf(path, sizeof(path), "%s/selftests/hook/user-%d.so", getenv("GPF_BUILD"),
+			 version);
+		snprintf(library, sizeof(library), "libfake-%d.so", version);
+		client = dlopen(path, RTLD_LAZY | (version == 12 ? RTLD_GLOBAL : RTLD_LOCAL));
+		ASSERT_NE(NULL, client);
+		EXPECT_EQ(FAKE_RESULT, call(client, "by_import"));
+		ASSERT_TRUE(dladdr(reached, &object));
+		EXPECT_STREQ(library, basename(object.dli_fname));
+	}
+}
+
+static void *look_up_for_ever(void *unused)
+{
+	while (dlsym(RTLD_DEFAULT, "puts"))
+		;
+	return unused;
+}
+
+TEST(a_child_forked_during_dlsym_can_call_it)
+{
+	pthread_t thread;
+	int status = 0;
+
+	gpf_hook_install(&set);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, look_up_for_ever, NULL));
+	for (int i = 0; i < 300 && !status; i++) {
+		if (!fork()) {
+			alarm(10);
+			_exit(!dlsym(RTLD_DEFAULT, "puts"));
+		}
+		wait(&status);
+	}
+	EXPECT_EQ(0, status);
 }
 
 TEST_HARNESS_MAIN

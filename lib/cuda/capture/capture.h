@@ -27,6 +27,8 @@ struct gpf_blob {
 /* device/vprintf.c as a PTX module, for sm_70 and later, and for older targets. */
 extern const char gpf_vprintf_ptx[], gpf_vprintf_ptx_50[];
 bool gpf_ptx_prints(const char *ptx);
+#define GPF_KERNEL_NAME 8192
+bool gpf_ptx_first_kernel(const char *ptx, char name[GPF_KERNEL_NAME]);
 /*
  * @ptx with our vprintf in it; NULL if it does not print. @limit gives the most
  * registers that a kernel may use, or 0 for any number.

@@ -22,7 +22,7 @@ static void tell_native(const char *why)
 
 	if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
 		gpf_warn(
-			"some CUDA code keeps its native printf, which can lose lines: %s. To capture it, rebuild it with $(pkg-config --cflags --libs gpuprintf-printf) or with PTX for this GPU (nvcc -arch=sm_NN), or clear the cache that it came from",
+			"some CUDA code keeps its native printf, which can lose lines: %s. To capture it, rebuild it with $(pkg-config --cflags --libs gpuprintf-printf) or with PTX for this GPU (nvcc -arch=sm_NN, without -rdc), or clear the cache that it came from",
 			why);
 }
 
@@ -83,6 +83,7 @@ static int load_library(const struct gpf_cuda_driver *cu, struct gpf_hooked *cal
 	unsigned int given = (unsigned int)(uintptr_t)call->args[7], kept = 0;
 	void *values[MAX_LIBRARY_OPTIONS], **library = call->args[0];
 	int options[MAX_LIBRARY_OPTIONS], error;
+	char kernel[GPF_KERNEL_NAME];
 
 	/* Our image is about to be freed, so the driver must make its own copy. */
 	for (unsigned int i = 0; i < given && kept < MAX_LIBRARY_OPTIONS; i++) {
@@ -94,8 +95,9 @@ static int load_library(const struct gpf_cuda_driver *cu, struct gpf_hooked *cal
 	call->args[6] = values;
 	call->args[7] = (void *)(uintptr_t)kept;
 	error = gpf_hook_forward(call);
-	/* Asking about its kernels compiles it now, while there is still a way back. */
-	if (error || gpf_native_limit(*library, NULL))
+	/* Asking about a kernel compiles PTX now, while there is still a way back. */
+	if (error || gpf_cubin_size(call->args[1], SIZE_MAX) ||
+	    !gpf_ptx_first_kernel(call->args[1], kernel) || gpf_native_limit(*library, kernel))
 		return error;
 	cu->LibraryUnload(*library);
 	return CUDA_ERROR_INVALID_PTX;

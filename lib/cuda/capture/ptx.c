@@ -57,8 +57,8 @@ bool gpf_ptx_prints(const char *ptx)
 	return find_declaration(ptx);
 }
 
-/* Where the body of the kernel that starts at @entry opens; NULL if it has a limit already. */
-static const char *unlimited_body(const char *entry, char *name, size_t room)
+/* Where the body of the kernel that starts at @entry opens; NULL if it is only declared. */
+static const char *find_body(const char *entry, char name[GPF_KERNEL_NAME])
 {
 	const char *at = entry + strlen(ENTRY), *body = at + strcspn(at, "{;");
 	size_t length = 0;
@@ -66,11 +66,28 @@ static const char *unlimited_body(const char *entry, char *name, size_t room)
 	at += strspn(at, " \t\r\n");
 	while (is_word(at[length]))
 		length++;
-	if (*body != '{' || !length || length >= room || at == entry + strlen(ENTRY) ||
-	    memmem(at, (size_t)(body - at), ".maxnreg", 8) ||
-	    memmem(at, (size_t)(body - at), "ntid ", 5))
+	if (*body != '{' || !length || length >= GPF_KERNEL_NAME || at == entry + strlen(ENTRY))
 		return NULL;
 	*(char *)mempcpy(name, at, length) = '\0';
+	return body;
+}
+
+bool gpf_ptx_first_kernel(const char *ptx, char name[GPF_KERNEL_NAME])
+{
+	for (const char *entry = ptx; (entry = strstr(entry, ENTRY)); entry++)
+		if (find_body(entry, name))
+			return true;
+	return false;
+}
+
+/* As find_body(), but NULL too if the kernel has a limit already. */
+static const char *unlimited_body(const char *entry, char name[GPF_KERNEL_NAME])
+{
+	const char *body = find_body(entry, name);
+
+	if (!body || memmem(entry, (size_t)(body - entry), ".maxnreg", 8) ||
+	    memmem(entry, (size_t)(body - entry), "ntid ", 5))
+		return NULL;
 	return body;
 }
 
@@ -79,7 +96,7 @@ struct gpf_blob gpf_ptx_capture(const char *ptx,
 {
 	const char *declaration = find_declaration(ptx), *done;
 	struct gpf_blob blob = { 0 };
-	char name[8192];
+	char name[GPF_KERNEL_NAME];
 	FILE *out;
 
 	if (!declaration || !(out = open_memstream(&blob.data, &blob.size)))
@@ -89,7 +106,7 @@ struct gpf_blob gpf_ptx_capture(const char *ptx,
 	done = declaration + strlen(EXTERN);
 	/* Only kernels after the declaration can call it directly; the rest are left alone. */
 	for (const char *entry = done; (entry = strstr(entry, ENTRY)); entry++) {
-		const char *body = entry >= done ? unlimited_body(entry, name, sizeof(name)) : NULL;
+		const char *body = entry >= done ? unlimited_body(entry, name) : NULL;
 		unsigned int registers = body ? limit(data, name) : 0;
 
 		if (registers) {

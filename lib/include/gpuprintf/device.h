@@ -107,16 +107,21 @@ GPF_ANYWHERE cell<GPF_ARG_F32> object(const __half &value, int)
 		 ((half & 0x7c00u) == 0x7c00u ? rest | 0x7f800000u : same_bits<__u32>(size)) };
 }
 
-/* A class prints as the number that it converts to, if there is just one. */
-template <class T> GPF_ANYWHERE auto object(const T &value, long) -> decltype(scalar(value))
+/* A value prints as the number that it converts to, if there is just one. */
+template <class T> GPF_ANYWHERE auto number(const T &value, int) -> decltype(scalar(value))
 {
 	return scalar(value);
 }
 
-/* Any other class gets a marker. */
-template <class T> GPF_ANYWHERE cell<GPF_ARG_OTHER> object(const T &, ...)
+/* Any other gets a marker: a struct, say, or a long double. */
+template <class T> GPF_ANYWHERE cell<GPF_ARG_OTHER> number(const T &, long)
 {
 	return { 0 };
+}
+
+template <class T> GPF_ANYWHERE auto object(const T &value, int)
+{
+	return number(value, 0);
 }
 
 template <int Kind> struct kind {
@@ -124,7 +129,7 @@ template <int Kind> struct kind {
 
 template <class T> GPF_ANYWHERE auto box(const T &value, kind<0>)
 {
-	return scalar(value);
+	return number(value, 0);
 }
 
 template <class T> GPF_ANYWHERE auto box(const T &value, kind<1>)
@@ -239,6 +244,18 @@ inline double promote(cell<GPF_ARG_F64> value)
 	return same_bits<double>(value.bits);
 }
 
+template <class T> inline auto for_host(const T &value)
+{
+	return promote(box(value));
+}
+
+#ifndef GPF_ON_DEVICE
+inline long double for_host(long double value)
+{
+	return value;
+}
+#endif
+
 /* Is a call, as it is spelled, the same in every lane: a digit for its level, and string literals? */
 GPF_HASH_FN bool is_literal(const char *level, const char *args)
 {
@@ -267,7 +284,7 @@ GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *fo
 	/* Through a pointer, which has no format attribute to object to a format passed on. */
 	int (*host)(int, const char *, unsigned int, int, const char *, ...) = gpuprintf_print;
 
-	return host((int)level, file, line, Literal, format, promote(box(args))...);
+	return host((int)level, file, line, Literal, format, for_host(args)...);
 #endif
 }
 
@@ -280,8 +297,8 @@ GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *fo
 		      gpf_file_hash(__FILE__)>(level, __FILE__, __LINE__, __VA_ARGS__))
 #define GPF_PRINT(level, ...) GPF_PRINT_SPELLED(level, __VA_ARGS__)
 
+/* Early, since the program's own constructors may start the runtime, and launch kernels. */
 #ifdef __HIP__
-/* Early, for kernels that the file's own constructors launch. */
 __attribute__((constructor(101))) static void gpf_hip_start(void)
 {
 	gpuprintf_hip_init(&gpf_hip_writer);
@@ -292,7 +309,7 @@ __attribute__((destructor(101))) static void gpf_hip_stop(void)
 	gpuprintf_hip_forget(&gpf_hip_writer);
 }
 #elif !defined(__CUDACC_RTC__)
-__attribute__((constructor)) static void gpf_cuda_start(void)
+__attribute__((constructor(101))) static void gpf_cuda_start(void)
 {
 	gpuprintf_cuda_init((const void *)gpf_cuda_start);
 }
