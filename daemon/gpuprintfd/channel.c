@@ -108,7 +108,7 @@ ssize_t gpfd_receive(int socket, void *data, size_t size, struct gpfd_fds *fds, 
 		fds->count = (rights.header.cmsg_len - CMSG_LEN(0)) / sizeof(int);
 		memcpy(fds->fd, rights.space + CMSG_LEN(0), sizeof(int) * fds->count);
 	}
-	return message.msg_flags & MSG_CTRUNC ? -EMFILE : got;
+	return message.msg_flags & MSG_CTRUNC && fds->count < GPFD_MAX_PASSED ? -EMFILE : got;
 }
 
 void gpfd_close_all(const int *fds, unsigned int count)

@@ -104,8 +104,8 @@ struct gpfd_chunk {
 /* @message is aligned to 8 bytes. Returns 0 or -EBADMSG. */
 int gpfd_chunk_parse(struct gpfd_chunk *chunk, const void *message, size_t size);
 
-/* The kernel's limit. Those that find no room it would close for us, and that may block. */
-#define GPFD_MAX_PASSED 253
+/* The most that are sent or received. The kernel discards any more, without flushing them. */
+#define GPFD_MAX_PASSED 4
 
 struct gpfd_fds {
 	unsigned int count;

@@ -54,7 +54,8 @@ struct gpfd_worker {
 	unsigned int crashes; /* those that were not a SIGKILL */
 	bool resting; /* until the timer starts the next */
 	bool dismissed; /* for having no rings */
-	bool heard; /* since the timer was set */
+	bool late; /* it has not stopped in the first STOP_TIME that was its own */
+	size_t last_words; /* bytes that it has sent since it was asked to stop */
 };
 
 /* The one chunk of a user's that the main process holds. */
@@ -72,6 +73,7 @@ struct gpfd_user {
 	TAILQ_HEAD(, gpfd_ring) rings;
 	struct gpfd_usage usage;
 	atomic_uint closing; /* see gpfd_close_foreign() */
+	struct gpfd_client *lister; /* the connection whose status request is being answered */
 	struct gpfd_worker worker;
 
 	struct gpfd_inbox inbox;

@@ -26,7 +26,7 @@ struct gpfd_client {
 	sd_event_source *io;
 	sd_event_source *timeout;
 	uint64_t since;
-	bool held; /* its request waits for the user's rings to drain */
+	bool held; /* it waits for the user's rings to drain, or for its turn to list */
 	bool listing;
 	uint64_t listed; /* the last token in a status answer so far */
 };
@@ -40,6 +40,8 @@ static int client_free(struct gpfd_client *client)
 	int fd = client->fd;
 
 	LIST_REMOVE(client, link);
+	if (client->user->lister == client)
+		client->user->lister = NULL;
 	gpfd_user_account(client->user, &one_connection, -1);
 	gpfd_source_free(&client->io);
 	gpfd_source_free(&client->timeout);
@@ -88,6 +90,7 @@ static void list_next(struct gpfd_client *client)
 	struct gpfd_ring *ring = gpfd_status_next(daemon, client->peer.uid, client->listed);
 	struct gpf_ring_status status;
 
+	client->user->lister = client;
 	if (ring) {
 		client->listed = ring->token;
 		gpfd_status_fill(ring, &status);
@@ -105,7 +108,7 @@ static void read_request(struct gpfd_client *client)
 	uint64_t id = 0;
 	ssize_t size;
 
-	size = gpfd_receive(client->fd, &request, sizeof(request), &fds, 0);
+	size = gpfd_receive_foreign(client->fd, &request, &fds);
 	if (size == -EAGAIN)
 		return;
 	if (size <= 0 && size != -EMFILE && !fds.count) {
@@ -129,20 +132,32 @@ static void read_request(struct gpfd_client *client)
 	refuse(client_free(client), &peer, &reply);
 }
 
+static void hold(struct gpfd_client *client)
+{
+	client->held = true;
+	sd_event_source_set_enabled(client->io, SD_EVENT_OFF);
+	gpfd_timer_set(client->timeout, HOLD_STEP);
+}
+
+static bool must_wait(const struct gpfd_client *client)
+{
+	/* Each listing takes a share of this thread, so a user has one at a time. */
+	if (client->listing)
+		return client->user->lister && client->user->lister != client;
+	/* Short programs can come faster than rings drain. Slow them, or some are refused. */
+	return gpfd_now() - client->since < MAX_HOLD && gpfd_user_is_crowded(client->user);
+}
+
 static int on_client(sd_event_source *source, int fd, uint32_t events, void *context)
 {
 	struct gpfd_client *client = context;
 
-	if (client->listing) {
+	if (must_wait(client))
+		hold(client);
+	else if (client->listing)
 		list_next(client);
-	} else if (gpfd_now() - client->since < MAX_HOLD && gpfd_user_is_crowded(client->user)) {
-		/* Short programs can come faster than rings drain. Slow them, or some are refused. */
-		client->held = true;
-		sd_event_source_set_enabled(source, SD_EVENT_OFF);
-		gpfd_timer_set(client->timeout, HOLD_STEP);
-	} else {
+	else
 		read_request(client);
-	}
 	return 0;
 }
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -76,8 +77,9 @@ bool gpfd_check_request(const struct gpf_request *request, size_t size, const st
 		return gpfd_refuse(reply, EOPNOTSUPP, "request %u is unknown", request->op);
 	count = request->op == GPF_REQUEST_RING ? GPFD_FD_LIFE : 0;
 	if (fds->count != count)
-		return gpfd_refuse(reply, EINVAL, "the request takes %u descriptors, not %u", count,
-				   fds->count);
+		return gpfd_refuse(reply, EINVAL, "the request takes %u descriptors, not %u%s",
+				   count, fds->count,
+				   fds->count == GPFD_MAX_PASSED ? " or more" : "");
 	if (request->op == GPF_REQUEST_STATUS)
 		return true;
 
@@ -91,15 +93,15 @@ bool gpfd_check_request(const struct gpf_request *request, size_t size, const st
 }
 
 struct closing {
-	struct gpfd_fds fds;
+	int fd;
 	atomic_uint *pending;
 };
 
-static void *close_fds(void *context)
+static void *close_fd(void *context)
 {
 	struct closing *closing = context;
 
-	gpfd_close_all(closing->fds.fd, closing->fds.count);
+	close(closing->fd);
 	--*closing->pending;
 	free(closing);
 	return NULL;
@@ -116,32 +118,36 @@ static bool start_closing(struct closing *closing)
 	pthread_attr_init(&attributes);
 	pthread_attr_setsigmask_np(&attributes, &all);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	error = pthread_create(&thread, &attributes, close_fds, closing);
+	error = pthread_create(&thread, &attributes, close_fd, closing);
 	pthread_attr_destroy(&attributes);
 	return !error;
 }
 
+/* A thread for each, since none may be left in the table: the next worker would close it too. */
 void gpfd_close_foreign(const struct gpfd_fds *fds, atomic_uint *pending)
 {
-	struct closing *closing;
+	for (const int *fd = fds->fd; fd < fds->fd + fds->count; fd++) {
+		struct closing *closing = malloc(sizeof(*closing));
 
-	if (!fds->count)
-		return;
-	++*pending;
-	closing = malloc(sizeof(*closing));
-	if (!closing)
-		return;
-	*closing = (struct closing){ *fds, pending };
-	/* Otherwise they stay open, and count against their sender for good. */
-	if (!start_closing(closing))
-		free(closing);
+		++*pending;
+		if (closing)
+			*closing = (struct closing){ *fd, pending };
+		/* Then it stays open, and counts against its sender for good. */
+		if (!closing || !start_closing(closing)) {
+			free(closing);
+			continue;
+		}
+		/* close() frees the number before it waits for anything. */
+		while (fcntl(*fd, F_GETFD) >= 0)
+			sched_yield();
+	}
 }
 
 static void on_alarm(int number)
 {
 }
 
-/* Unread messages may hold lingering sockets. A signal ends that wait. */
+/* What the kernel discards may be lingering sockets. A signal ends that wait. */
 static void interrupt_waits(bool on)
 {
 	const struct timeval period = { .tv_usec = on ? 1000 : 0 };
@@ -149,6 +155,16 @@ static void interrupt_waits(bool on)
 	if (on)
 		sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
+}
+
+ssize_t gpfd_receive_foreign(int connection, struct gpf_request *request, struct gpfd_fds *fds)
+{
+	ssize_t size;
+
+	interrupt_waits(true);
+	size = gpfd_receive(connection, request, sizeof(*request), fds, 0);
+	interrupt_waits(false);
+	return size;
 }
 
 void gpfd_close_connection(int connection)

@@ -18,8 +18,9 @@ bool gpfd_check_request(const struct gpf_request *request, size_t size, const st
 
 /*
  * Closing what a client sent may wait on that client: a FUSE file is flushed, a
- * TCP socket lingers. These three never do. @pending counts the closes under way.
+ * TCP socket lingers. These four never do. @pending counts the closes under way.
  */
+ssize_t gpfd_receive_foreign(int connection, struct gpf_request *request, struct gpfd_fds *fds);
 void gpfd_close_foreign(const struct gpfd_fds *fds, atomic_uint *pending);
 void gpfd_close_connection(int connection);
 /* Sends @reply, and ends the connection in such a way that the client can read it. */

@@ -16,8 +16,12 @@
 
 /* With no rings, so that a run of short programs shares one worker. */
 #define IDLE_TIME GPFD_SECOND
-/* A stopping daemon waits this long for a worker that says nothing. */
-#define STOP_TIME (3 * GPFD_SECOND)
+/*
+ * Once their workers have gone, other users' programs wait only 5 s. So a worker
+ * gets twice this time to stop, not counting journald's, and may send this much.
+ */
+#define STOP_TIME (2 * GPFD_SECOND)
+#define STOP_BYTES (32u << 20)
 /* A worker that lived this long wipes its predecessors' record. */
 #define HEALTHY_TIME (60 * GPFD_SECOND)
 #define FREE_DEATHS 3
@@ -127,6 +131,10 @@ static int on_chunk(sd_event_source *source, int fd, uint32_t events, void *cont
 	/* ECONNRESET says that it died with an answer unread; its chunks are still to come. */
 	if (size < 0 && (errno == EAGAIN || errno == ECONNRESET))
 		return 0;
+	if (size > 0 && user->daemon->stopping && (user->worker.last_words += size) > STOP_BYTES) {
+		end_worker(user);
+		return 0;
+	}
 	if (size > 0 && (size_t)size <= GPFD_CHUNK_MAX &&
 	    !gpfd_chunk_parse(&inbox->chunk, inbox->message, size))
 		inbox->ring = find_ring(user, inbox->chunk.header->token);
@@ -136,7 +144,6 @@ static int on_chunk(sd_event_source *source, int fd, uint32_t events, void *cont
 		end_worker(user);
 		return 0;
 	}
-	user->worker.heard = true;
 	sd_event_source_set_enabled(source, SD_EVENT_OFF);
 	gpfd_sender_accept(user);
 	return 0;
@@ -150,7 +157,6 @@ void gpfd_worker_resume(struct gpfd_user *user, const struct gpfd_ack *ack)
 	if (user->inbox.chunk.header->flags & GPFD_CHUNK_COMMIT)
 		gpfd_send(fd_of(worker->chunks), ack, sizeof(*ack), NULL, 0);
 	user->inbox.ring = NULL;
-	worker->heard = true;
 	sd_event_source_set_enabled(worker->chunks, SD_EVENT_ON);
 }
 
@@ -252,7 +258,6 @@ static void ask_to_stop(struct gpfd_worker *worker)
 	gpfd_source_free(&worker->orders);
 	/* It runs as its user, who may have stopped it. */
 	kill(worker->pid, SIGCONT);
-	worker->heard = false;
 	gpfd_timer_set(worker->timer, STOP_TIME);
 }
 
@@ -290,10 +295,12 @@ static int on_timer(sd_event_source *source, uint64_t time, void *context)
 
 	worker->resting = false;
 	if (worker->pid && user->daemon->stopping) {
-		if (worker->heard || user->inbox.ring)
-			ask_to_stop(worker);
-		else
+		if (worker->late && !user->inbox.ring) {
 			end_worker(user);
+		} else {
+			worker->late |= !user->inbox.ring;
+			ask_to_stop(worker);
+		}
 	} else if (worker->pid && TAILQ_EMPTY(&user->rings)) {
 		worker->dismissed = true;
 		end_worker(user);

@@ -59,6 +59,8 @@ static void take_orders(void)
 		int r;
 
 		orders.ended = !size;
+		if (orders.ended)
+			gpf_loop_stop(loop);
 		if (size == -EAGAIN || !size)
 			return;
 		if (size < 0)

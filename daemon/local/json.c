@@ -130,9 +130,12 @@ static void write_loss(struct gpf_sink *sink, const struct gpf_stream *stream,
 
 static void commit(struct gpf_sink *sink, const struct gpf_stream *stream, bool backlog)
 {
+	struct gpf_output *output = ((struct json_sink *)sink)->output;
+
 	(void)stream;
 	(void)backlog;
-	gpf_output_flush(((struct json_sink *)sink)->output);
+	gpf_output_flush(output);
+	sink->failed = output->failing;
 }
 
 struct gpf_sink *gpf_json_sink(struct gpf_output *output)

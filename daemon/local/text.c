@@ -77,6 +77,7 @@ static void commit(struct gpf_sink *sink, const struct gpf_stream *stream, bool 
 	(void)backlog;
 	gpf_output_flush(output_of(sink, false));
 	gpf_output_flush(output_of(sink, true));
+	sink->failed = output_of(sink, false)->failing;
 }
 
 struct gpf_sink *gpf_text_sink(struct gpf_output *output, struct gpf_output *errors)

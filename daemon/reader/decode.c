@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "reader/reader.h"
 
@@ -11,6 +12,13 @@
 /* Lone calls from one site are formatted together, as a warp's are: this many, of one slot each. */
 #define GATHER_LANES 32u
 #define GATHER_ARGS ((GPF_SLOT_SIZE - sizeof(struct gpf_record)) / 8)
+
+/* The record is not at fault, so leave it, and the cursor, for the reader that replaces this one. */
+static void need_memory(bool got)
+{
+	if (!got)
+		_exit(ENOMEM);
+}
 
 /* The size of the site at @bytes, or 0 if it is not one that fits in @room. Copies its header. */
 static size_t check_site(const char *bytes, size_t room, struct gpf_site *header)
@@ -33,8 +41,7 @@ static struct gpf_known_site *compile_site(const struct gpf_site *header, const 
 	struct gpf_known_site *site = calloc(1, sizeof(*site) + header->file_length + 1);
 	const char *types = bytes + sizeof(*header), *file = types + header->nargs;
 
-	if (!site)
-		return NULL;
+	need_memory(site);
 	site->header = *header;
 	memcpy(site->types, types, header->nargs);
 	site->is_scalar = header->nargs <= GATHER_ARGS;
@@ -43,10 +50,8 @@ static struct gpf_known_site *compile_site(const struct gpf_site *header, const 
 	memcpy(site->file, file, header->file_length);
 	site->format = gpf_format_compile(file + header->file_length, header->format_length,
 					  (const uint8_t *)types, header->nargs, header->flags);
-	if (site->format)
-		return site;
-	free(site);
-	return NULL;
+	need_memory(site->format);
+	return site;
 }
 
 static void free_site(struct gpf_known_site *site)
@@ -65,8 +70,10 @@ static struct gpf_known_site *load_site(struct gpf_reader *reader, uint32_t id)
 	char *copy;
 
 	/* Sites that overlap could otherwise take a thousand times the table's size. */
-	if (!size || reader->sites_size + size > GPF_TABLE_SIZE || !(copy = malloc(size)))
+	if (!size || reader->sites_size + size > GPF_TABLE_SIZE)
 		return NULL;
+	copy = malloc(size);
+	need_memory(copy);
 	site = compile_site(&header, memcpy(copy, shared, size));
 	free(copy);
 	reader->sites_size += size;
@@ -111,24 +118,22 @@ static const struct gpf_known_site *inline_site(struct gpf_batch *batch, size_t 
 		return batch->inline_site;
 	free_site(batch->inline_site);
 	last->length = 0;
-	batch->inline_site =
-		gpf_text_append(last, bytes, size) ? NULL : compile_site(&header, bytes);
+	need_memory(!gpf_text_append(last, bytes, size));
+	batch->inline_site = compile_site(&header, bytes);
 	return batch->inline_site;
 }
 
-static int copy_record(struct gpf_batch *batch, const struct gpf_item *item, size_t size)
+static void copy_record(struct gpf_batch *batch, const struct gpf_item *item, size_t size)
 {
 	const struct gpf_reader *reader = batch->reader;
 	uint32_t slots = reader->source.slots, slot = item->pos & (slots - 1);
 	const char *data = (const char *)reader->map + GPF_DATA_OFFSET(slots);
 	size_t first = gpf_clamp(size, 0, (size_t)(slots - slot) * GPF_SLOT_SIZE);
 
-	if (batch->record.capacity < size && gpf_text_reserve(&batch->record, size))
-		return -ENOMEM;
+	need_memory(batch->record.capacity >= size || !gpf_text_reserve(&batch->record, size));
 	memcpy(batch->record.data, data + (size_t)slot * GPF_SLOT_SIZE, first);
 	if (first < size)
 		memcpy(batch->record.data + first, data, size - first);
-	return 0;
 }
 
 static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t *ends)
@@ -136,9 +141,9 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 	size_t size = (size_t)item->slots * GPF_SLOT_SIZE, at;
 	struct gpf_reader *reader = batch->reader;
 	const struct gpf_known_site *site;
+	int err;
 
-	if (copy_record(batch, item, size))
-		return -ENOMEM;
+	copy_record(batch, item, size);
 	memcpy(&item->header, batch->record.data, sizeof(item->header));
 	if (item->header.type > GPF_RECORD_CALL)
 		return 0;
@@ -162,14 +167,14 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 	if (site == batch->inline_site) {
 		item->file = NULL;
 		item->name = (uint32_t)batch->names.length;
-		if (gpf_text_append(&batch->names, site->file, site->header.file_length + 1u))
-			return -ENOMEM;
+		need_memory(
+			!gpf_text_append(&batch->names, site->file, site->header.file_length + 1u));
 	}
-	if (gpf_format_run(site->format, batch->record.data + at, size - at, item->lanes,
-			   &batch->text, ends))
-		return -EBADMSG;
-	item->has_text = true;
-	return 0;
+	err = gpf_format_run(site->format, batch->record.data + at, size - at, item->lanes,
+			     &batch->text, ends);
+	need_memory(err != -ENOMEM);
+	item->has_text = !err;
+	return err;
 }
 
 static const char *slot_at(const struct gpf_reader *reader, uint64_t pos)

@@ -119,8 +119,11 @@ void gpf_commit_batch(struct gpf_reader *reader, bool backlog)
 	for (enum gpf_loss_kind kind = 0; kind < GPF_LOSS_KINDS; kind++)
 		if (reader->losses[kind])
 			report(reader, kind);
-	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
+	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next) {
 		sink->commit(sink, &reader->stream, backlog);
+		if (sink->failed)
+			gpf_release(&reader->cursor->failed, 1);
+	}
 	mark.read = reader->read > reader->replay ? reader->read : reader->replay;
 	mark.dropped = reader->dropped;
 	gpf_release(&reader->cursor->loose, reader->lines.loose);

@@ -263,6 +263,8 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 	busy = gpf_acquire(&reader->map->busy);
 	asked = gpf_acquire(&reader->map->flush);
 	reader->stream.flags = gpf_acquire(&reader->map->flags);
+	if (gpf_acquire(&reader->map->cursor[GPF_READER_LOCAL].failed))
+		reader->stream.flags &= ~GPF_RING_COVERED;
 	gpf_catch_up(reader);
 	if (!reader->final && writers_are_gone(reader, busy, began)) {
 		reader->final = true;

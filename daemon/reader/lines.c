@@ -11,8 +11,7 @@
 
 #include "reader/reader.h"
 
-/* Enough for every thread that a large GPU holds at once to be in mid-line. */
-#define BUCKETS (1u << 18)
+#define MIN_BUCKETS 64
 #define MAX_BYTES (128u << 20)
 
 struct gpf_partial {
@@ -43,7 +42,7 @@ static struct gpf_partial **find(const struct gpf_lines *lines, const struct gpf
 
 	for (int axis = 0; axis < 3; axis++)
 		hash = gpf_hash_add(gpf_hash_add(hash, origin->block[axis]), origin->thread[axis]);
-	link = &lines->buckets[(hash * 0x9e3779b97f4a7c15ull >> 40) % BUCKETS];
+	link = &lines->buckets[(hash * 0x9e3779b97f4a7c15ull >> 40) & (lines->nbuckets - 1)];
 	while (*link && !same_thread(&(*link)->origin, origin))
 		link = &(*link)->next;
 	return link;
@@ -66,6 +65,7 @@ static void discard(struct gpf_lines *lines, struct gpf_partial *partial)
 	if (partial == lines->pin)
 		move_pin(lines);
 	lines->loose -= partial->loose;
+	lines->count--;
 	*find(lines, &partial->origin) = partial->next;
 	TAILQ_REMOVE(&lines->queue, partial, link);
 	lines->bytes -= footprint(partial);
@@ -97,13 +97,34 @@ static bool append(struct gpf_lines *lines, struct gpf_partial *partial, const c
 	return true;
 }
 
+/* Every thread of a large GPU may be in mid-line, but a worker may also have a thousand rings. */
+static bool make_room(struct gpf_lines *lines)
+{
+	size_t size = lines->nbuckets ? 4 * lines->nbuckets : MIN_BUCKETS;
+	struct gpf_partial **buckets, *partial;
+
+	if (lines->count < lines->nbuckets)
+		return true;
+	buckets = calloc(size, sizeof(struct gpf_partial *));
+	if (!buckets)
+		return false;
+	free(lines->buckets);
+	lines->buckets = buckets;
+	lines->nbuckets = size;
+	TAILQ_FOREACH(partial, &lines->queue, link) {
+		partial->next = NULL;
+		*find(lines, &partial->origin) = partial;
+	}
+	return true;
+}
+
 static bool begin(struct gpf_reader *reader, const struct gpf_line *line)
 {
 	size_t file_size = strlen(line->origin.file) + 1;
 	struct gpf_lines *lines = &reader->lines;
 	struct gpf_partial *partial;
 
-	if (!lines->buckets && !(lines->buckets = calloc(BUCKETS, sizeof(struct gpf_partial *))))
+	if (!make_room(lines))
 		return false;
 	partial = calloc(1, sizeof(*partial) + file_size);
 	if (!partial)
@@ -120,6 +141,7 @@ static bool begin(struct gpf_reader *reader, const struct gpf_line *line)
 		lines->pin = partial;
 	*find(lines, &line->origin) = partial;
 	TAILQ_INSERT_TAIL(&lines->queue, partial, link);
+	lines->count++;
 	lines->bytes += footprint(partial);
 	if (append(lines, partial, line->text, line->length))
 		return true;

@@ -28,6 +28,7 @@ struct gpf_loop {
 	pthread_mutex_t lock; /* keeps the heartbeat off the list while it changes */
 	LIST_HEAD(, gpf_reader) readers;
 	unsigned int count;
+	bool stopped;
 };
 
 static void beat_all(void *data)
@@ -245,6 +246,11 @@ void gpf_loop_forget_control(struct gpf_loop *loop)
 	loop->config.control_fd = -1;
 }
 
+void gpf_loop_stop(struct gpf_loop *loop)
+{
+	loop->stopped = true;
+}
+
 void gpf_loop_serve(struct gpf_loop *loop)
 {
 	uint64_t now = gpf_now(CLOCK_MONOTONIC);
@@ -253,7 +259,7 @@ void gpf_loop_serve(struct gpf_loop *loop)
 	if (next_due(loop) > now)
 		return;
 	gpf_heartbeat_set(loop->heartbeat, true);
-	for (reader = LIST_FIRST(&loop->readers); reader; reader = next) {
+	for (reader = LIST_FIRST(&loop->readers); reader && !loop->stopped; reader = next) {
 		void *owner = reader->source.owner;
 
 		next = LIST_NEXT(reader, link);

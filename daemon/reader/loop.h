@@ -54,6 +54,8 @@ unsigned int gpf_loop_count(const struct gpf_loop *loop);
 bool gpf_loop_wait(struct gpf_loop *loop);
 /* Gives a turn of a few milliseconds to each ring that needs one. */
 void gpf_loop_serve(struct gpf_loop *loop);
+/* No ring gets another turn. A sink may call this. */
+void gpf_loop_stop(struct gpf_loop *loop);
 /* Is every ring parked, with nothing left to deliver? */
 bool gpf_loop_idle(const struct gpf_loop *loop);
 /* Stops watching control_fd, as after its end. */

@@ -61,6 +61,8 @@ struct gpf_lines {
 	struct gpf_partial *pin; /* the oldest that holds the cursor back */
 	uint64_t loose; /* how many do not */
 	struct gpf_partial **buckets;
+	size_t nbuckets; /* a power of two */
+	size_t count;
 	size_t bytes;
 };
 

@@ -82,6 +82,7 @@ struct gpf_sink {
 	 * that more records are already waiting.
 	 */
 	void (*commit)(struct gpf_sink *sink, const struct gpf_stream *stream, bool backlog);
+	bool failed; /* the sink sets this once it has lost text */
 	struct gpf_sink *next;
 };
 

@@ -16,11 +16,12 @@
 #include "core/local-protocol.h"
 #include "core/producer.h"
 
-/* A reader that dies this often within a second is not started again. */
+/* A reader that dies this often within a second is not started again in that second. */
 #define MAX_RESTARTS 10
 
 bool gpf_stdout_is_prompt;
 static int reader_fd = -1;
+static bool told; /* of the failure to start one, since one last started */
 static struct stat lent; /* the stream that the reader was last lent */
 static uint32_t lent_flags;
 
@@ -44,12 +45,13 @@ static uint32_t local_flags(void)
 
 static int start(void)
 {
-	struct gpf_local_message message = { GPF_LOCAL_START, local_flags(), (uint32_t)getpid(),
-					     "" };
+	struct gpf_local_message message = { GPF_LOCAL_START, 0, (uint32_t)getpid(), "" };
 	const struct gpf_settings *settings = gpf_settings();
 	const struct timeval patience = { .tv_sec = GPF_PATIENCE / GPF_SECOND };
 	int pair[2], err;
 
+	gpf_settings_reopen();
+	message.flags = local_flags();
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
 		return -errno;
 	reader_fd = gpf_own_fd(pair[0]);
@@ -64,10 +66,11 @@ static int start(void)
 		message.op = settings->files[i].json ? GPF_LOCAL_JSON : GPF_LOCAL_FILE;
 		err = tell(message, settings->files[i].path, &settings->files[i].fd, 1);
 	}
-	if (err) {
+	if (err && !told)
 		gpf_warn("cannot start %s: %s", gpf_reader_path, strerror(-err));
+	if (err)
 		gpf_close(&reader_fd);
-	}
+	told = err;
 	return err;
 }
 
@@ -87,9 +90,27 @@ static int send_ring(struct gpf_producer *ring)
 	return err;
 }
 
+/* Starts a reader for the rings that there are already. */
+static int start_over(void)
+{
+	struct gpf_producer *ring;
+	int err = start();
+	bool any = false;
+
+	gpf_for_each_ring(ring) {
+		if (!err && gpf_has_reader(ring, GPF_READER_LOCAL)) {
+			send_ring(ring);
+			any = true;
+		}
+	}
+	if (any)
+		gpf_local_lend(true);
+	return err;
+}
+
 int gpf_local_add(struct gpf_producer *ring)
 {
-	int err = reader_fd < 0 ? start() : 0;
+	int err = reader_fd < 0 ? start_over() : 0;
 
 	if (!err)
 		err = send_ring(ring);
@@ -107,23 +128,29 @@ void gpf_local_restart(void)
 	static unsigned int restarts;
 	static uint64_t since;
 	uint64_t now = gpf_now(CLOCK_MONOTONIC);
-	struct gpf_producer *ring;
 
 	gpf_close(&reader_fd);
 	if (now - since > GPF_SECOND) {
 		since = now;
 		restarts = 0;
 	}
-	if (++restarts > MAX_RESTARTS) {
-		gpf_warn("%s keeps dying; calls will be dropped", gpf_reader_path);
-		return;
-	}
-	if (start())
-		return;
-	gpf_for_each_ring(ring)
-		if (gpf_has_reader(ring, GPF_READER_LOCAL))
-			send_ring(ring);
-	gpf_local_lend(true);
+	if (++restarts <= MAX_RESTARTS)
+		start_over();
+	else if (restarts == MAX_RESTARTS + 1 && !told)
+		gpf_warn("%s keeps dying; calls may be dropped", gpf_reader_path);
+}
+
+void gpf_local_adopt(struct gpf_producer *ring)
+{
+	struct gpf_ring *map = ring->map;
+
+	map->cursor[GPF_READER_LOCAL].at = map->cursor[GPF_READER_JOURNAL].at;
+	gpf_release(&map->info.readers, 1u << GPF_READER_LOCAL);
+	gpf_release(&ring->readers, 1u << GPF_READER_LOCAL);
+	if (reader_fd < 0)
+		start_over();
+	else if (!send_ring(ring))
+		gpf_local_lend(true);
 }
 
 void gpf_local_forget(void)

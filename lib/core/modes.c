@@ -135,7 +135,7 @@ int gpf_daemon_offer(struct gpf_producer *ring)
 	return 0;
 }
 
-bool gpf_daemon_answer(struct gpf_producer *ring, bool report)
+bool gpf_daemon_answer(struct gpf_producer *ring)
 {
 	struct gpf_reply reply = { 0 };
 	ssize_t size = recv(ring->daemon_fd, &reply, sizeof(reply), MSG_DONTWAIT);
@@ -145,7 +145,7 @@ bool gpf_daemon_answer(struct gpf_producer *ring, bool report)
 		size = recv(ring->daemon_fd, &reply, sizeof(reply), MSG_DONTWAIT);
 	if (size < 0 ? errno == EAGAIN : size && !reply.error)
 		return true;
-	if (reply.error && report)
+	if (reply.error)
 		warn_once("gpuprintfd refused a ring (%.*s); carrying on without the journal",
 			  (int)sizeof(reply.reason), reply.reason);
 	gpf_close(&ring->daemon_fd);
@@ -171,7 +171,7 @@ static bool join_daemon(struct gpf_producer *ring)
 	}
 	answer.fd = ring->daemon_fd;
 	TEMP_FAILURE_RETRY(poll(&answer, 1, ANSWER_MS));
-	return gpf_daemon_answer(ring, true) || !errno;
+	return gpf_daemon_answer(ring) || !errno;
 }
 
 int gpf_memory_open(struct gpf_producer *ring, const struct gpf_device_info *info)

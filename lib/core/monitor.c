@@ -13,7 +13,7 @@
 #include "core/producer.h"
 
 #define TICK (10 * GPF_MS)
-#define OFFER_INTERVAL (250 * GPF_MS)
+#define RETRY_INTERVAL (250 * GPF_MS)
 #define NEVER UINT64_MAX
 /* Past this many rings, a lost daemon is noticed only while some ring is busy. */
 #define MAX_WATCHED 256
@@ -71,6 +71,26 @@ static void vouch_for_reader(void)
 	last = beats;
 }
 
+static bool needs_daemon(const struct gpf_producer *ring)
+{
+	return ring->mode == GPF_IN_SOCKET && gpf_has_reader(ring, GPF_READER_JOURNAL);
+}
+
+/* Has the daemon got the ring, as far as is known? Hold daemon_lock. */
+static bool is_with_daemon(struct gpf_producer *ring)
+{
+	if (ring->daemon_fd < 0)
+		return false;
+	if (gpf_daemon_answer(ring))
+		return true;
+	if (errno == ECONNREFUSED && !gpf_has_reader(ring, GPF_READER_LOCAL)) {
+		pthread_mutex_lock(&gpf_lock);
+		gpf_local_adopt(ring);
+		pthread_mutex_unlock(&gpf_lock);
+	}
+	return false;
+}
+
 void gpf_monitor_hand_over(struct gpf_producer *ring)
 {
 	int cancel;
@@ -79,7 +99,7 @@ void gpf_monitor_hand_over(struct gpf_producer *ring)
 		return;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	pthread_mutex_lock(&daemon_lock);
-	if (ring->daemon_fd < 0 || !gpf_daemon_answer(ring, false))
+	if (!is_with_daemon(ring) && needs_daemon(ring))
 		gpf_daemon_offer(ring);
 	pthread_mutex_unlock(&daemon_lock);
 	pthread_setcancelstate(cancel, NULL);
@@ -88,23 +108,37 @@ void gpf_monitor_hand_over(struct gpf_producer *ring)
 /* Returns how soon it must be called again. */
 static uint64_t keep_daemon(struct gpf_producer *ring, uint64_t now)
 {
-	if (ring->daemon_fd >= 0 && gpf_daemon_answer(ring, false))
+	if (is_with_daemon(ring) || !needs_daemon(ring))
 		return NEVER;
 	if (!gpf_acquire(&ring->busy) && is_read(ring, &ring->map->cursor[GPF_READER_JOURNAL]))
 		return NEVER;
 	if (now >= ring->offer_at) {
-		ring->offer_at = now + OFFER_INTERVAL;
+		ring->offer_at = now + RETRY_INTERVAL;
 		if (!gpf_daemon_offer(ring))
 			return NEVER;
 	}
 	return ring->offer_at - now;
 }
 
-static void keep_reader(struct pollfd *watch)
+/* After a failed start, as for want of memory, it is tried again while there is work. */
+static bool lacks_reader(void)
 {
+	struct gpf_producer *ring;
+
+	gpf_for_each_ring(ring)
+		if (gpf_local_fd() < 0 && ring->busy && gpf_has_reader(ring, GPF_READER_LOCAL))
+			return true;
+	return false;
+}
+
+static void keep_reader(struct pollfd *watch, uint64_t now)
+{
+	static uint64_t retry_at;
+
 	pthread_mutex_lock(&gpf_lock);
 	*watch = (struct pollfd){ gpf_local_fd(), POLLIN, 0 };
-	if (poll(watch, 1, 0) > 0) {
+	if (poll(watch, 1, 0) > 0 || (now >= retry_at && lacks_reader())) {
+		retry_at = now + RETRY_INTERVAL;
 		gpf_local_restart();
 		watch->fd = gpf_local_fd();
 	}
@@ -127,7 +161,6 @@ static void *monitor(void *unused)
 		eventfd_read(wake_fd, &value);
 		if (tick)
 			next_tick = now + TICK;
-		keep_reader(&watch[1]);
 		pthread_rwlock_rdlock(&gpf_rings_lock);
 		if (tick)
 			vouch_for_reader();
@@ -145,6 +178,7 @@ static void *monitor(void *unused)
 			pthread_mutex_unlock(&daemon_lock);
 		}
 		pthread_rwlock_unlock(&gpf_rings_lock);
+		keep_reader(&watch[1], now);
 		timeout = gpf_timespec(sleep);
 		ppoll(watch, count, sleep == NEVER ? NULL : &timeout, NULL);
 	}

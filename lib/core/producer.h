@@ -58,7 +58,7 @@ extern struct gpf_producer *gpf_rings;
 
 static inline bool gpf_has_reader(const struct gpf_producer *ring, unsigned int reader)
 {
-	return ring->readers & 1u << reader;
+	return gpf_acquire(&ring->readers) & 1u << reader;
 }
 
 static inline struct gpf_cursor *gpf_lead(const struct gpf_producer *ring)
@@ -83,8 +83,11 @@ int gpf_memory_open(struct gpf_producer *ring, const struct gpf_device_info *inf
 void gpf_memory_close(struct gpf_producer *ring);
 /* Connects to the daemon and sends it the ring. Returns 0 or a negative errno. */
 int gpf_daemon_offer(struct gpf_producer *ring);
-/* Reads what the daemon's connection has to say. Returns false, having closed it, if it is over. */
-bool gpf_daemon_answer(struct gpf_producer *ring, bool report);
+/*
+ * Reads what the daemon's connection has to say. Returns false, having closed it,
+ * if it is over: errno is then ECONNREFUSED after a refusal, and otherwise 0.
+ */
+bool gpf_daemon_answer(struct gpf_producer *ring);
 
 /* spawn.c. Hold gpf_lock. */
 extern char gpf_reader_path[];
@@ -96,6 +99,8 @@ void gpf_spawn_forget(void);
 /* The lent stdout is one to which the program's own printf writes each line at once. */
 extern bool gpf_stdout_is_prompt;
 int gpf_local_add(struct gpf_producer *ring);
+/* Takes over an open ring that was for the journal alone, which the daemon has refused. */
+void gpf_local_adopt(struct gpf_producer *ring);
 int gpf_local_fd(void);
 void gpf_local_restart(void);
 void gpf_local_forget(void);

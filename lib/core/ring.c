@@ -98,6 +98,7 @@ void gpf_ring_close(struct gpf_producer *ring)
 
 	if (!ring->map)
 		return;
+	gpf_monitor_hand_over(ring);
 	gpf_activate(ring);
 	gpf_release(&ring->map->closed, 1);
 	gpf_kick(ring);
@@ -112,7 +113,6 @@ void gpf_ring_close(struct gpf_producer *ring)
 	pthread_mutex_unlock(&gpf_lock);
 	pthread_rwlock_unlock(&gpf_rings_lock);
 
-	gpf_monitor_hand_over(ring);
 	gpf_memory_close(ring);
 	free(ring);
 }

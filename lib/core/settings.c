@@ -80,25 +80,49 @@ static bool is_on(const char *name)
 	return choice(name, words, "0 or 1") & 1;
 }
 
+static bool open_file(struct gpf_file *file, const char *path)
+{
+	/* Appending lets the processes of one job share a file. */
+	file->fd =
+		gpf_own_fd(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666));
+	return file->fd >= 0 && !fstat(file->fd, &file->opened);
+}
+
 static bool add_file(const char *path, bool json)
 {
-	int fd;
+	struct gpf_file file = { .json = json, .path = path };
 
 	if (settings.nfiles == GPF_MAX_FILES) {
 		complain("stdout", "GPUPRINTF_OUTPUT: \"%s\" is past the limit of %d files", path,
 			 GPF_MAX_FILES);
 		return false;
 	}
-	/* Appending lets the processes of one job share a file. */
-	fd = gpf_own_fd(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666));
-	if (fd < 0) {
+	if (!open_file(&file, path)) {
 		complain("stdout", "GPUPRINTF_OUTPUT: cannot open \"%s\": %s", path,
 			 strerror(errno));
 		return false;
 	}
-	settings.files[settings.nfiles++] = (struct gpf_file){ fd, json, path };
+	file.full_path = realpath(path, NULL) ?: path;
+	settings.files[settings.nfiles++] = file;
 	settings.timed |= json;
 	return true;
+}
+
+void gpf_settings_reopen(void)
+{
+	for (unsigned int i = settings.nfiles; i--;) {
+		struct gpf_file *file = &settings.files[i];
+		struct stat now;
+
+		if ((!fstat(file->fd, &now) && now.st_dev == file->opened.st_dev &&
+		     now.st_ino == file->opened.st_ino) ||
+		    open_file(file, file->full_path))
+			continue;
+		complain("stdout", "GPUPRINTF_OUTPUT: cannot open \"%s\" again: %s", file->path,
+			 strerror(errno));
+		*file = settings.files[--settings.nfiles];
+		settings.local |= GPF_LOCAL_STDOUT;
+	}
 }
 
 static bool add_output(char *item)
@@ -168,7 +192,8 @@ static const char *first_set(const char *const *names)
 {
 	const char *value = NULL;
 
-	while (*names && !value)
+	/* "none" is the id that torchrun gives a run that has none. */
+	while (*names && (!value || !strcmp(value, "none")))
 		value = variable(*names++);
 	return value;
 }

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 #include "core/filter.h"
 
@@ -21,6 +22,8 @@ struct gpf_file {
 	int fd;
 	bool json;
 	const char *path;
+	const char *full_path;
+	struct stat opened;
 };
 
 struct gpf_settings {
@@ -40,6 +43,8 @@ struct gpf_settings {
 };
 
 const struct gpf_settings *gpf_settings(void);
+/* Opens again the files that the program has closed, as a forked child may. Hold gpf_lock. */
+void gpf_settings_reopen(void);
 /* For a command that refuses bad values: reports them, naming no default. Call it first. */
 bool gpf_settings_valid(void);
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 TESTS += $(O)/selftests/core/printer
 BENCHES += $(O)/selftests/core/speed
-TSAN_TESTS += core/order
+TSAN_TESTS += core/order core/stall
 
 $(addprefix $(O)/selftests/core/,printer speed text_test): $(LIB)
 $(O)/selftests/core/parse_test $(O)/selftests/fuzz/filter_fuzz: $(O)/obj/lib/core/filter.o

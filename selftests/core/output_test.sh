@@ -83,6 +83,22 @@ test_json_names_each_lines_origin() {
 	jq -es "all(.time / 1e9 | . >= $before and . <= now)" out >/dev/null
 }
 
+labels() {
+	rm -f out
+	env "$@" GPUPRINTF_OUTPUT=json:out printer line=a
+	jq -r '"\(.job) \(.rank)"' out
+}
+
+test_launchers_give_the_job_and_the_innermost_rank() {
+	assert_eq "7 1" "$(labels SLURM_JOB_ID=7 SLURM_PROCID=1)"
+	assert_eq "8 2" "$(labels OMPI_MCA_ess_base_jobid=8 OMPI_COMM_WORLD_RANK=2)"
+	assert_eq "ns@1 3" "$(labels PMIX_NAMESPACE=ns@1 PMIX_RANK=3)"
+	assert_eq "9 4" "$(labels PMI_JOBID=9 PMI_RANK=4)"
+	assert_eq "run 5" "$(labels TORCHELASTIC_RUN_ID=run RANK=5)"
+	assert_eq "null 5" "$(labels TORCHELASTIC_RUN_ID=none RANK=5)"
+	assert_eq "7 5" "$(labels SLURM_JOB_ID=7 SLURM_PROCID=1 TORCHELASTIC_RUN_ID=run RANK=5)"
+}
+
 test_text_stays_text_in_json() {
 	local hostile=$'"},{"pid":1} \\ \t\r\e[31m \xce\xbb \xf0\x9f\x99\x82'
 

@@ -145,6 +145,27 @@ static void child(const char *arg)
 	wait(NULL);
 }
 
+/* As a daemon does: its own file gets every number that the library had. */
+static void tidy_child(const char *arg)
+{
+	if (!fork()) {
+		is_child = true;
+		closefrom(3);
+		for (int i = 0; i < 20; i++)
+			open("own", O_WRONLY | O_CREAT, 0644);
+		if (!chdir("/"))
+			line(arg);
+		exit(0);
+	}
+	wait(NULL);
+}
+
+static void wide(const char *arg)
+{
+	for (long i = 0; i < atol(arg); i++)
+		gpuprintf("%60000ld\n", i);
+}
+
 static void reap(const char *arg)
 {
 	(void)arg;
@@ -257,6 +278,8 @@ static const struct {
 	{ "die", die },
 	{ "report", report },
 	{ "child", child },
+	{ "tidy-child", tidy_child },
+	{ "wide", wide },
 	{ "reap", reap },
 	{ "exec", replace },
 	{ "tally", tally },

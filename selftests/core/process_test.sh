@@ -96,6 +96,49 @@ test_a_forked_child_prints_its_own_lines_once() {
 	assert_eq 3 "$(jq .pid json | sort -u | wc -l)" "processes"
 }
 
+test_a_child_that_closes_every_descriptor_still_prints_to_the_file() {
+	GPUPRINTF_OUTPUT=file:out printer line=a tidy-child=b line=c
+	assert_eq "a b c" "$(paste -sd' ' out)"
+	assert_eq "" "$(<own)"
+}
+
+test_a_reader_that_cannot_be_replaced_at_once_is_replaced_later() {
+	printer line=a flush touch=ready await=go flood=20000 >out &
+	wait_for test -e ready
+	prlimit --pid $! --nofile=3:
+	kill -KILL "$(reader_of $!)"
+	sleep 0.5
+	reader_has_ended $!
+	prlimit --pid $! --nofile=1024:
+	touch go
+	wait $!
+	tail -n +2 out | assert_whole 20000
+}
+
+test_a_reader_out_of_memory_leaves_its_records_to_the_next() {
+	no_sanitizer "it maps its memory in advance"
+	printer line=a flush touch=ready await=go wide=100 >out &
+	wait_for test -e ready
+	prlimit --pid "$(reader_of $!)" --data=4096
+	touch go
+	wait $!
+	assert_eq "a $(seq -s' ' 0 99)" "$(tr -d ' ' <out | paste -sd' ')"
+}
+
+test_short_programs_leave_no_reader() {
+	local pids=() pid
+
+	for _ in {1..200}; do
+		printer line=a >>out &
+		pids+=($!)
+	done
+	for pid in "${pids[@]}"; do
+		wait "$pid"
+		wait_for reader_has_ended "$pid"
+	done
+	assert_eq 200 "$(grep -cx a out)"
+}
+
 test_exec_loses_nothing_and_inherits_nothing() {
 	printf '#!/bin/sh\nexec ls /proc/self/fd >fds\n' >list
 	chmod +x list

@@ -3,6 +3,7 @@ DAEMON_TESTS := $(patsubst %.c,$(O)/%,$(wildcard selftests/daemon/*_test.c))
 DAEMON_TOOLS := $(addprefix $(O)/selftests/daemon/,client printer tally)
 TESTS += $(DAEMON_TOOLS)
 BENCHES += $(DAEMON_TOOLS)
+TSAN_TESTS += daemon/isolation
 
 $(DAEMON_TESTS): $(GPFD_OBJS)
 $(DAEMON_TESTS): private LDLIBS += $(GPFD_LIBS)

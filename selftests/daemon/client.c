@@ -21,6 +21,7 @@
 
 #define SEALED (F_SEAL_SHRINK | F_SEAL_GROW)
 #define SMALL GPF_MIN_SLOTS
+#define MANY 8
 #define DEFAULT_SLOTS (1u << 18)
 
 static const char *tag = "raw";
@@ -183,7 +184,22 @@ static int lingering_socket(void)
 	return fd;
 }
 
-/* Leaves one such socket in a request, and one in a message that is never read. */
+/* More than gpfd_send() takes. */
+static void send_many(int connection, const void *data, size_t size, const int fds[MANY])
+{
+	union {
+		struct cmsghdr header;
+		char space[CMSG_SPACE(MANY * sizeof(int))];
+	} rights = { { CMSG_LEN(MANY * sizeof(int)), SOL_SOCKET, SCM_RIGHTS } };
+	struct iovec iov = { (void *)data, size };
+
+	memcpy(rights.space + CMSG_LEN(0), fds, MANY * sizeof(int));
+	if (sendmsg(connection, &(struct msghdr){ NULL, 0, &iov, 1, &rights, sizeof(rights), 0 },
+		    0) < 0)
+		err(2, "cannot send");
+}
+
+/* Leaves such sockets in a request, and in a message that is never read. */
 static void linger(unsigned int unused)
 {
 	int connection = raw_connect();
@@ -191,11 +207,12 @@ static void linger(unsigned int unused)
 	if (unshare(CLONE_NEWNET))
 		err(2, "unshare");
 	for (int i = 0; i < 2; i++) {
-		int fd = lingering_socket();
+		int fds[MANY];
 
-		if (gpfd_send(connection, "?", 1, &fd, 1) < 0)
-			errx(2, "cannot send");
-		close(fd);
+		for (int j = 0; j < MANY; j++)
+			fds[j] = lingering_socket();
+		send_many(connection, "?", 1, fds);
+		gpfd_close_all(fds, MANY);
 	}
 	hold();
 }

@@ -68,6 +68,16 @@ test_a_worker_killed_in_mid_flood_loses_nothing() {
 	finish_both $BATCH
 }
 
+test_a_local_reader_killed_in_mid_flood_costs_the_journal_nothing() {
+	start_both
+	kill -KILL "$(pgrep -xf "gpuprintf-read ${flooders[both]}")"
+	wait_flowing
+	stop_floods
+	wait_drained
+	assert_tally "$(flood_tally both)" 0
+	assert_match "$(tally both "$(<both.count)" <both.out)" '^missing=0 reported=0 '
+}
+
 test_random_faults_one_after_another_lose_nothing() {
 	local kills=0 rounds=${GPF_SOAK:+200} round
 

@@ -4,6 +4,8 @@
 # shellcheck source=selftests/daemon/common.sh
 . "$(dirname "$0")/common.sh"
 
+HOST=$GPF_BUILD/selftests/core/printer
+
 assert_still_serves() {
 	client warps 32 after &
 	wait $!
@@ -86,7 +88,7 @@ read-only EINVAL: the ring is not writable
 file WRONG-KIND
 huge EINVAL: the ring is not a memfd of ordinary pages
 doorbell EINVAL: a doorbell is not an eventfd
-many EINVAL: the request takes 3 descriptors, not 253
+many EINVAL: the request takes 3 descriptors, not 4 or more
 short EINVAL: the request is malformed" \
 		"$(client bad-offers | sed -E 's/^file EINVAL: the ring is not (a memfd|sealed).*/file WRONG-KIND/')"
 	wait_drained
@@ -104,13 +106,21 @@ test_a_scribbled_or_punched_ring_kills_no_worker() {
 }
 
 test_a_descriptor_that_is_slow_to_close_holds_nobody_up() {
+	local before
+
+	sockets() {
+		find "/proc/$GPF_DAEMON_PID/fd" -lname 'socket:*' | wc -l
+	}
 	start_daemon
+	before=$(sockets)
 	# So that the daemon's references are the last ones
 	kill -STOP "$GPF_DAEMON_PID"
 	hold client linger
 	kill -CONT "$GPF_DAEMON_PID"
 	timeout 20 client warps 32
 	assert_contains "$(<"$GPF_DAEMON_LOG")" "malformed"
+	# One that stayed would be closed by the next worker too, while the daemon waits for it.
+	wait_for -t 20 eval "((\$(sockets) <= $before + 1))"
 }
 
 test_quotas_refuse_with_the_limit_s_name() {
@@ -131,6 +141,45 @@ test_quotas_refuse_with_the_limit_s_name() {
 	stop_daemon
 	start_daemon MachineRingBytes=1M
 	assert_contains "$(client warps 32 || true)" "over the limit MachineRingBytes=1048576"
+}
+
+test_a_late_refusal_sends_the_lines_to_stdout() {
+	start_daemon UserRingBytes=1M
+	kill -STOP "$GPF_DAEMON_PID"
+	"$HOST" line=a touch=ready flood=50000 >out 2>err &
+	wait_for test -e ready
+	kill -CONT "$GPF_DAEMON_PID"
+	wait $!
+	assert_contains "$(<err)" UserRingBytes=1048576
+	diff <(echo a && seq -f 'thread 0 line %g' 0 49999) out
+}
+
+test_a_huge_batch_is_cut_off_at_a_stop() {
+	start_daemon UserJournalBudget=1M UserJournalRate=16K
+	kill -STOP "$GPF_DAEMON_PID"
+	"$HOST" wide=2000 touch=ready await=never &
+	wait_for test -e ready
+	kill -CONT "$GPF_DAEMON_PID"
+	wait_for journal_has " 5"
+	stop_daemon
+	(($(journal | wc -c) < 40 << 20))
+}
+
+test_a_pipe_that_is_never_read_costs_only_its_program() {
+	start_daemon
+	mkfifo pipe
+	exec 4<>pipe
+	GPUPRINTF_OUTPUT=stdout,journal printer stuck 100000000 >pipe &
+	wait_for journal_has "stuck 100 "
+	assert_still_serves
+}
+
+test_a_failed_output_does_not_stand_in_for_the_journal() {
+	start_daemon UserJournalBudget=256K UserJournalRate=1M
+	GPUPRINTF_OUTPUT=file:/dev/full,journal printer -r 50000 full 50000 2>err
+	wait_drained
+	assert_contains "$(<err)" "No space left"
+	assert_eq "$WHOLE" "$(journal | tally full 50000)"
 }
 
 test_subordinate_uids_share_one_quota_and_keep_their_own_names() {

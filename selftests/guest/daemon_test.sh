@@ -81,6 +81,25 @@ test_the_unit_is_hardened_and_outlives_its_workers() {
 	assert_eq 10000000 "$(readlink /run/systemd/units/log-rate-limit-burst:gpuprintfd.service)"
 }
 
+test_a_workers_oom_kill_does_not_stop_the_unit() {
+	local main worker
+
+	need_module_and_daemon
+	main=$(main_pid)
+	start_flood oom 100
+	wait_flowing
+	worker=$(pgrep -P "$main")
+	echo 1000 >"/proc/$worker/oom_score_adj"
+	echo f >/proc/sysrq-trigger
+	wait_for test ! -e "/proc/$worker"
+	wait_for eval "journalctl -qu gpuprintfd | grep 'killed by the OOM killer' >/dev/null"
+	wait_flowing
+	stop_floods
+	wait_for holds_no_ring
+	assert_eq "$main" "$(main_pid)"
+	assert_tally "$(flood_tally oom)" $BATCH
+}
+
 start_floods() {
 	need_module_and_daemon
 	# Rings that outlast any outage here

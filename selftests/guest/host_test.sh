@@ -52,6 +52,16 @@ has_accounted_for() {
 	journal | awk -v total="$1" '/^thread/ { n++ } / calls missed / { match($0, /[0-9]+/); n += substr($0, RSTART) } END { exit n != total }'
 }
 
+test_a_quota_names_its_limit_and_the_program_carries_on() {
+	local parameter=/sys/module/gpuprintf/parameters/max_user_mb
+
+	defer eval "echo $(<$parameter) >$parameter"
+	echo 1 >$parameter
+	GPUPRINTF_RING_SIZE=4M as_user alice "$GPF_BUILD/selftests/core/printer" flood=400 >out 2>err
+	assert_contains "$(<err)" "past max_user_mb"
+	assert_whole 400 out
+}
+
 wake_ups() {
 	context_switches "$1"
 	cat /sys/kernel/debug/gpuprintf/rings

@@ -182,7 +182,7 @@ void rig_start(struct rig_reader *reader, struct rig *rig, unsigned int cursor,
 	const struct gpf_source source = { dup(rig->fd),      dup(rig->kick), dup(rig->wake),
 					   dup(rig->life[1]), rig->slots,     reader };
 
-	*reader = (struct rig_reader){ { take_calls, take_line, take_loss, commit, NULL },
+	*reader = (struct rig_reader){ { take_calls, take_line, take_loss, commit, false, NULL },
 				       rig,
 				       gpf_loop_new(&config),
 				       .cursor = cursor };

@@ -109,7 +109,8 @@ struct gpf_cursor {
 	__u64 beat; /* changes while the reader makes progress or is blocked in a sink */
 	__u64 flushed; /* the last gpf_ring.flush that it has served */
 	__u64 loose; /* unfinished lines that it holds, and that began before at */
-	__u64 reserved[4];
+	__u64 failed; /* not 0 once a sink has failed to write: GPF_RING_COVERED no longer holds */
+	__u64 reserved[3];
 };
 GPF_PIN_SIZE(gpf_cursor, 128);
 
