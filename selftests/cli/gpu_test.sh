@@ -19,6 +19,17 @@ test_the_walk_through_shows_what_its_page_does() {
 	replay deadlock.md settle
 }
 
+test_the_walk_throughs_mend_ends_the_hang() {
+	install_here
+	# Moves the branch for missing values to just before the last line is printed.
+	awk '/^\tif \(__any_sync/ { held = 1 } held == 1 { text = text $0 "\n"; held += /^\t}/; next }
+		/"done/ { printf "%s", text } 1' "$GPF_SRC/examples/deadlock/deadlock.cu" >mended.cu
+	# shellcheck disable=SC2046
+	nvcc mended.cu $(pkg-config --cflags --libs gpuprintf) -o mended
+	./mended >out
+	assert_eq 16384 "$(grep -cx 'done' out)"
+}
+
 stuck_warp_shows() {
 	[[ $(gpuprintf log --pid "$1" --last | tail -n 1) == *"block 41,0,0 thread 64-95,0,0: "* ]]
 }

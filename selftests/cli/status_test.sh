@@ -137,6 +137,12 @@ test_doctor_explains_private_mode_and_tries_each_runtime() {
 	have_gpu || reports "-- cuda"
 }
 
+test_doctor_lists_hips_gpus() {
+	no_sanitizer "PoCL leaks"
+	LD_LIBRARY_PATH=$GPF_BUILD/selftests/hip/fake XDG_CACHE_HOME=$PWD gpuprintf doctor >report
+	reports "ok hip fake0: the runtime suits" "ok hip fake1: the runtime suits"
+}
+
 test_doctor_fails_on_a_bad_setting_or_a_broken_install() {
 	GPUPRINTF_FULL=never exits 1 gpuprintf doctor --no-gpu >report 2>&1
 	reports '"never"' "FAIL settings"

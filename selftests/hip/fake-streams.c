@@ -75,6 +75,12 @@ const char *hipGetErrorString(hipError_t error)
 	return error == hipErrorOutOfMemory ? "out of memory" : "some error";
 }
 
+hipError_t hipGetDeviceCount(int *count)
+{
+	*count = DEVICES;
+	return hipSuccess;
+}
+
 hipError_t hipGetDevice(int *device)
 {
 	ENTER();

@@ -45,8 +45,8 @@ test_both_nodes_reach_the_collector() {
 	ip link set lo up
 	/lib/systemd/systemd-journal-remote --listen-http="$PORT" --split-mode=host -o "$fleet" &
 	wait_for listening
-	run_node node-a 0 127.0.0.1
 	run_node node-b 1 127.0.0.1
+	run_node node-a 0 127.0.0.1
 	kill $!
 	wait $!
 	for node in node-a node-b; do
@@ -59,9 +59,14 @@ listening() {
 	[[ $(ss -Hltn "sport = $PORT") ]]
 }
 
+# runs [OPTION]...: how many lines come from each node in turn.
+runs() {
+	collected '"\(.host) \(.rank)"' --job 77 "$@" | uniq -c | xargs
+}
+
 test_log_merges_them_by_host_and_rank() {
-	assert_eq "$LINES node-a 0"$'\n'"$LINES node-b 1" \
-		"$(collected '"\(.host) \(.rank)"' --job 77 | uniq -c | sed 's/^ *//')"
+	assert_eq "$LINES node-b 1 $LINES node-a 0" "$(runs)"
+	assert_eq "$LINES node-a 0 $LINES node-b 1" "$(runs --sort rank)"
 	collected .message --rank 1 | cmp - <(lines_of node-b)
 }
 

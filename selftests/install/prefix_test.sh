@@ -2,10 +2,12 @@
 # SPDX-License-Identifier: MIT
 # "make install" as a user does it, from a copy of the tree that is then deleted.
 . "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$0")/../lib/guide.sh"
 
 command -v make >/dev/null || skip "needs make"
 
 home=$(mktemp -d)
+chmod 755 "$home"
 prefix=$home/.local
 source=$GPF_SRC/selftests/install/count.c
 expected=$'hello 1\nhello 2'
@@ -67,8 +69,42 @@ test_cmake_finds_it() {
 	assert_eq "$expected" "$(out/count hello 2)"
 }
 
-test_the_command_runs_from_the_prefix() {
-	assert_eq hello "$("$prefix/bin/gpuprintf" run --output stdout -- echo hello)"
+test_the_other_libraries_link_by_pkg_config() {
+	local name flags
+
+	for name in amdgpu:gpuprintf_amdgpu_open vendor:gpuprintf_binary_open; do
+		read -ra flags < <(pkg-config --cflags --libs "gpuprintf-${name%:*}")
+		printf '#include <gpuprintf_%s.h>\nvoid *volatile f = %s;\nint main(void) { return !f; }\n' \
+			"${name%:*}" "${name#*:}" >use.c
+		cc use.c -o use "${flags[@]}"
+		./use
+	done
+}
+
+test_capture_works_from_the_prefix_with_the_build_hidden() {
+	unshare -rm true || skip "cannot make a mount namespace"
+	cp "$GPF_BUILD/selftests/opencl/clrun" .
+	echo 'kernel void k(global int *p) { printf("hello %d\n", 7); }' >k.cl
+	# shellcheck disable=SC2016 # the inner shell expands these
+	XDG_CACHE_HOME=$PWD unshare -rm sh -c 'mount -t tmpfs none "$GPF_BUILD" && exec "$@"' - \
+		"$prefix/bin/gpuprintf" run --output file:out -- ./clrun build=k.cl run=k finish
+	assert_eq "hello 7" "$(<out)"
+}
+
+# compile PAGE: runs the page's clang and lld commands, with its /usr/local as the prefix.
+compile() {
+	ln -sf "$GPF_SRC/examples" .
+	blocks sh "$1" | grep -E '^(clang|ld\.lld|[a-z]+=)' | sed "s,/usr/local,$prefix,g" | bash -e
+}
+
+test_the_guides_compile_for_gpus() {
+	compile llvm-libc.md
+	grep -q '^\.visible \.entry' hello.ptx
+	assert_contains "$(readelf -h hello.hsaco)" "AMD GPU"
+	echo 'kernel void k(void) { printf("%d\n", 7); }' >kernel.cl
+	compile vendors.md
+	assert_contains "$(llvm-nm-19 kernel.hsaco)" " __printf_alloc"
+	assert_eq "" "$(llvm-nm-19 -u kernel.hsaco)"
 }
 
 test_only_public_names_are_exported_and_each_has_a_version() {

@@ -96,6 +96,8 @@ static void check_gpus(struct gpf_trial *trial)
 	gpf_report_trial("opencl", trial,
 			 "clinfo must show the device; if only capture fails, "
 			 "install ocl-icd-libopencl1 2.3 or later");
+	gpf_try("hip", trial);
+	gpf_report_trial("hip", trial, "rocminfo must show the GPU, and HIP must be 5.2 or later");
 	if (access("/sys/module/amdgpu", F_OK)) {
 		gpf_report(GPF_ABSENT, "amdgpu", "the driver is not loaded");
 	} else {
@@ -142,5 +144,5 @@ static int run(int argc, char **argv)
 }
 
 const struct gpf_command gpf_doctor_command = {
-	"doctor", "Check the installation, from each GPU to the journal", help, run
+	"doctor", "Check the module, the daemon, the journal and each GPU", help, run
 };

@@ -108,7 +108,7 @@ void gpf_try(const char *what, struct gpf_trial *trial)
 
 struct device {
 	const char *name;
-	bool captured, native;
+	bool captured, native, usable;
 	char *complaints;
 };
 
@@ -119,14 +119,17 @@ static bool report_device(const char *subject, struct device *device, const char
 
 	if (device->captured)
 		gpf_report(GPF_OK, subject, "%s%sa line arrived on stdout", name, colon);
+	else if (device->usable)
+		gpf_report(GPF_OK, subject, "%s%sthe runtime suits; no kernel was run", name,
+			   colon);
 	else
 		gpf_report(GPF_FAILED, subject, "%s%s%s", name, colon,
 			   device->native ? "its printf was not captured" : "no line arrived");
 	fputs(device->complaints ?: "", stdout);
-	if (!device->captured)
+	if (!device->captured && !device->usable)
 		gpf_remedy("%s", remedy);
 	free(device->complaints);
-	return device->captured;
+	return device->captured || device->usable;
 }
 
 static void add_complaint(struct device *device, const char *line)
@@ -157,6 +160,8 @@ bool gpf_report_trial(const char *subject, struct gpf_trial *trial, const char *
 			device.name = line + strlen(GPF_PROBE_DEVICE);
 		} else if (strstr(line, GPF_PROBE_LINE)) {
 			*(*line == '[' ? &device.captured : &device.native) = true;
+		} else if (!strcmp(line, GPF_PROBE_USABLE)) {
+			device.usable = true;
 		} else if (*line && strcmp(line, GPF_PROBE_DONE) != 0) {
 			add_complaint(&device, line);
 		}

@@ -47,6 +47,8 @@ int main(int argc, char **argv)
 		gpf_probe_cuda();
 	} else if (!strcmp(what, "opencl")) {
 		gpf_probe_opencl();
+	} else if (!strcmp(what, "hip")) {
+		gpf_probe_hip();
 	} else {
 		fputs(GPF_PROBE_PROGRAM ": only \"gpuprintf doctor\" starts this program\n",
 		      stderr);

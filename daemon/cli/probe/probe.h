@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * gpuprintf-probe host|cuda|opencl: the program that "gpuprintf doctor" tries
+ * gpuprintf-probe host|cuda|opencl|hip: the program that "gpuprintf doctor" tries
  * things with, so that a driver that crashes or hangs takes only this with it.
  *
  * For each device it writes GPF_PROBE_DEVICE and its name, and has it print
@@ -12,6 +12,8 @@
 #define GPF_PROBE_PROGRAM "gpuprintf-probe"
 #define GPF_PROBE_DEVICE "device: "
 #define GPF_PROBE_LINE "a test line from gpuprintf doctor"
+/* In place of that line, for a device on which no kernel is tried. */
+#define GPF_PROBE_USABLE "usable"
 /* Its last line, unless it failed or found no device. */
 #define GPF_PROBE_DONE "done"
 /* Its exit status if the runtime is not installed, or has no device. */
@@ -19,6 +21,7 @@
 
 void gpf_probe_cuda(void);
 void gpf_probe_opencl(void);
+void gpf_probe_hip(void);
 
 /* Exits with GPF_PROBE_ABSENT if there is no such library. */
 void gpf_probe_load(const char *library);
