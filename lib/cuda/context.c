@@ -24,9 +24,11 @@ static pthread_mutex_t setup_lock = PTHREAD_MUTEX_INITIALIZER;
 /* Held for reading to walk the list, and for writing to take a context off it. */
 static pthread_rwlock_t list_lock = PTHREAD_RWLOCK_INITIALIZER;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
 #define for_each_context(context)                                                \
 	for (struct gpf_cuda_context *context = gpf_acquire(&contexts); context; \
 	     context = context->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 int gpf_cuda_enter(const struct gpf_cuda_driver *cu, void *handle)
 {

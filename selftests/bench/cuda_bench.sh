@@ -15,8 +15,8 @@ nvidia-smi --query-gpu=name,driver_version --format=csv,noheader
 
 # measure ring|native SCENARIO N: its lines go to the file "out", and its figures to $figures.
 measure() {
-	timeout 120 "$BENCH/cuda-$1" "${@:2}" 2>&1 >out | tee figures >/dev/null || (cat figures && false)
-	read -ra figures <figures
+	timeout 120 "$BENCH/cuda-$1" "${@:2}" >out 2>said || (cat said && false)
+	read -ra figures <said
 }
 
 check() {
@@ -68,7 +68,7 @@ endure() {
 			sleep 0.1
 		done
 		wait $!
-		read -ra figures <figures
+		read -ra figures <said
 		check 1048576 $steps 1 <out
 	done
 	row "100 million lines, per line (10 million)" "${figures[0]}" "$peer" ns

@@ -72,6 +72,17 @@ test_a_call_needs_no_stack_frame() {
 	assert_eq "0 bytes stack frame" "$(grep -o '[0-9]* bytes stack frame' log | sort -u)"
 }
 
+test_many_calls_can_share_their_code() {
+	{
+		echo '__global__ void k(int *p) {'
+		seq -f 'SAY("%%d\n", p[%g]);' 40
+		echo '}'
+	} >many.cu
+	nvcc -ptx -include gpuprintf/printf.h -DSAY=printf many.cu -o rebuilt.ptx "${CUDA_FLAGS[@]}"
+	nvcc -ptx -include gpuprintf.h -DSAY=gpuprintf -DGPUPRINTF_INLINE=0 many.cu "${CUDA_FLAGS[@]}"
+	assert_eq "1 1" "$(grep -hc 'gridid' rebuilt.ptx many.ptx | xargs)"
+}
+
 test_host_calls_keep_their_long_doubles() {
 	printf '%s\n' 'int main() { printf("%Lf ", 0.5L); gpuprintf("%.20Lf\n", 0.1L); }' >host.cu
 	nvcc -include gpuprintf/printf.h host.cu -o host "${CUDA_FLAGS[@]}" 2>log

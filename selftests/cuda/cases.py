@@ -22,7 +22,9 @@ def expression(arg):
     if kind == "f32":
         return "__uint_as_float({}u)".format(*struct.unpack("I", struct.pack("f", float(value))))
     if kind == "f64":
-        return "__longlong_as_double((long long){}ull)".format(*struct.unpack("Q", struct.pack("d", float(value))))
+        return "__longlong_as_double((long long){}ull)".format(
+            *struct.unpack("Q", struct.pack("d", float(value)))
+        )
     sign = "signed" if kind[0] == "i" else "unsigned"
     return f"({sign} {INTEGERS[kind[1:]]}){int(value, 0) % 2**64}ull"
 
@@ -30,7 +32,7 @@ def expression(arg):
 cases = [json.loads(line) for line in Path(sys.argv[1]).read_text().splitlines()]
 cases = [case for case in cases if case["dialect"] == "c"]
 calls = "".join(
-    "\tgpuprintf({});\n\tgpuprintf(\"$\\n\");\n".format(
+    '\tgpuprintf({});\n\tgpuprintf("$\\n");\n'.format(
         ", ".join([literal(case["format"]), *map(expression, case["args"])])
     )
     for case in cases

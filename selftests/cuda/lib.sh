@@ -11,7 +11,8 @@ need_cuda() {
 	need_gpu
 	need_built "$CUDA/kernels" "needs nvcc"
 	# For the programs that use the shared runtime.
-	export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$(dirname "$(command -v nvcc)")/../lib64
+	LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$(dirname "$(command -v nvcc)")/../lib64
+	export LD_LIBRARY_PATH
 }
 
 # assert_flood COUNT FILE: every thread's line is there once, exactly formatted.
@@ -27,4 +28,5 @@ assert_ids() {
 }
 
 # These go to nvcc with the flags of gpuprintf.pc.
+# shellcheck disable=SC2034
 read -ra CUDA_FLAGS <<<"-I$GPF_SRC/uapi -I$GPF_SRC/lib/include -L$GPF_BUILD/lib -lgpuprintf -Xlinker -rpath=$GPF_BUILD/lib"

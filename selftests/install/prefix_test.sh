@@ -84,7 +84,7 @@ test_the_other_libraries_link_by_pkg_config() {
 test_capture_works_from_the_prefix_with_the_build_hidden() {
 	unshare -rm true || skip "cannot make a mount namespace"
 	cp "$GPF_BUILD/selftests/opencl/clrun" .
-	echo 'kernel void k(global int *p) { printf("hello %d\n", 7); }' >k.cl
+	printf '%s\n' 'kernel void k(global int *p) { printf("hello %d\n", 7); }' >k.cl
 	# shellcheck disable=SC2016 # the inner shell expands these
 	XDG_CACHE_HOME=$PWD unshare -rm sh -c 'mount -t tmpfs none "$GPF_BUILD" && exec "$@"' - \
 		"$prefix/bin/gpuprintf" run --output file:out -- ./clrun build=k.cl run=k finish
@@ -101,7 +101,7 @@ test_the_guides_compile_for_gpus() {
 	compile llvm-libc.md
 	grep -q '^\.visible \.entry' hello.ptx
 	assert_contains "$(readelf -h hello.hsaco)" "AMD GPU"
-	echo 'kernel void k(void) { printf("%d\n", 7); }' >kernel.cl
+	printf '%s\n' 'kernel void k(void) { printf("%d\n", 7); }' >kernel.cl
 	compile vendors.md
 	assert_contains "$(llvm-nm-19 kernel.hsaco)" " __printf_alloc"
 	assert_eq "" "$(llvm-nm-19 -u kernel.hsaco)"

@@ -78,26 +78,26 @@ static struct gpf_blob capture(const struct gpf_cuda_driver *cu, const char *ima
 	return captured;
 }
 
-static int load_library(const struct gpf_cuda_driver *cu, struct gpf_hooked *call)
+static int load_library(const struct gpf_cuda_driver *cu, struct gpf_hooked call)
 {
-	unsigned int given = (unsigned int)(uintptr_t)call->args[7], kept = 0;
-	void *values[MAX_LIBRARY_OPTIONS], **library = call->args[0];
+	unsigned int given = (unsigned int)(uintptr_t)call.args[7], kept = 0;
+	void *values[MAX_LIBRARY_OPTIONS], **library = call.args[0];
 	int options[MAX_LIBRARY_OPTIONS], error;
 	char kernel[GPF_KERNEL_NAME];
 
 	/* Our image is about to be freed, so the driver must make its own copy. */
 	for (unsigned int i = 0; i < given && kept < MAX_LIBRARY_OPTIONS; i++) {
-		options[kept] = ((const int *)call->args[5])[i];
-		values[kept] = ((void **)call->args[6])[i];
+		options[kept] = ((const int *)call.args[5])[i];
+		values[kept] = ((void **)call.args[6])[i];
 		kept += options[kept] != CU_LIBRARY_BINARY_IS_PRESERVED;
 	}
-	call->args[5] = options;
-	call->args[6] = values;
-	call->args[7] = (void *)(uintptr_t)kept;
-	error = gpf_hook_forward(call);
+	call.args[5] = options;
+	call.args[6] = values;
+	call.args[7] = (void *)(uintptr_t)kept;
+	error = gpf_hook_forward(&call);
 	/* Asking about a kernel compiles PTX now, while there is still a way back. */
-	if (error || gpf_cubin_size(call->args[1], SIZE_MAX) ||
-	    !gpf_ptx_first_kernel(call->args[1], kernel) || gpf_native_limit(*library, kernel))
+	if (error || gpf_cubin_size(call.args[1], SIZE_MAX) ||
+	    !gpf_ptx_first_kernel(call.args[1], kernel) || gpf_native_limit(*library, kernel))
 		return error;
 	cu->LibraryUnload(*library);
 	return CUDA_ERROR_INVALID_PTX;
@@ -132,7 +132,7 @@ static int load(struct gpf_hooked *call)
 	else if (!(call->hook->arg & OPTIONS))
 		other.real = cu->ModuleLoadData;
 	other.args[1] = captured.data;
-	error = library ? load_library(cu, &other) : gpf_hook_forward(&other);
+	error = library ? load_library(cu, other) : gpf_hook_forward(&other);
 	free(captured.data);
 	if (!error)
 		return 0;

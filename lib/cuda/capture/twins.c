@@ -124,7 +124,7 @@ static bool holds_cubin(const char *path, const void *cubin, size_t size)
 
 	if (!stat(path, &status) && (size_t)status.st_size - size < 64)
 		file = gpf_read_file(path);
-	same = file.size >= size && !memcmp(file.data, cubin, size);
+	same = file.data && file.size >= size && !memcmp(file.data, cubin, size);
 	free(file.data);
 	return same;
 }

@@ -17,6 +17,10 @@
 #define GPF_ON_DEVICE 1
 #endif
 
+#ifndef GPUPRINTF_INLINE
+#define GPUPRINTF_INLINE 1
+#endif
+
 #define GPF_ANYWHERE __attribute__((host, device, always_inline)) inline
 
 /*
@@ -212,20 +216,21 @@ template <bool Plain, __u32... Types> GPF_FN int write(gpf_call call, cell<Types
 	return gpf_write_call(w, &call, &args);
 }
 
-template <__u32... Types> GPF_SLOW_FN int write_any(gpf_call call, cell<Types>... cells)
+template <bool Plain, __u32... Types>
+GPF_SLOW_FN int write_shared(gpf_call call, cell<Types>... cells)
 {
-	return write<false>(call, cells...);
+	return write<Plain>(call, cells...);
 }
 
 /*
- * A call with a few numbers is written inline, which adds the fewest
- * registers to its kernel. Other calls share a function for each list of types.
+ * With @Inline, a call with a few numbers is written in place, which adds the fewest
+ * registers to its kernel but compiles slowly. Other calls share a function for each list of types.
  */
-template <__u32... Types> GPF_FN int emit(const gpf_call &call, cell<Types>... cells)
+template <bool Inline, __u32... Types> GPF_FN int emit(const gpf_call &call, cell<Types>... cells)
 {
 	constexpr bool plain = sizeof...(Types) <= GPF_MAX_PLAIN_ARGS && !has_pointer<Types...>();
 
-	return plain ? write<true>(call, cells...) : write_any(call, cells...);
+	return Inline && plain ? write<true>(call, cells...) : write_shared<plain>(call, cells...);
 }
 
 /* On the host, each cell becomes what C's varargs expect. */
@@ -277,9 +282,10 @@ template <bool Literal, __u64 Key, __u32 FileHash, class... Args>
 GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *format, Args... args)
 {
 #ifdef GPF_ON_DEVICE
-	return emit({ format, file, gpf_hash_add(Key, (__u64)line << 3 | level), FileHash, line,
-		      level, Literal ? 0 : GPF_CALL_UNHASHED | GPF_CALL_INLINE },
-		    box(args)...);
+	return emit<GPUPRINTF_INLINE>({ format, file, gpf_hash_add(Key, (__u64)line << 3 | level),
+					FileHash, line, level,
+					Literal ? 0 : GPF_CALL_UNHASHED | GPF_CALL_INLINE },
+				      box(args)...);
 #else
 	/* Through a pointer, which has no format attribute to object to a format passed on. */
 	int (*host)(int, const char *, unsigned int, int, const char *, ...) = gpuprintf_print;

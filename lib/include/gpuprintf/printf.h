@@ -40,11 +40,15 @@ template <class... Args> GPF_ANYWHERE int gpf_printf(gpf::placed_format call, Ar
 
 	if (!call.format)
 		return -1;
-	/* A format in local or shared memory was made at run time. */
-	if (gpf::emit({ call.format, call.file, gpf_hash_add(file, call.line), file, call.line,
-			GPF_LEVEL_INFO,
-			GPF_CALL_UNHASHED | (gpf_is_global(call.format) ? 0 : GPF_CALL_INLINE) },
-		      gpf::box(args)...))
+	/*
+	 * Not inline: code written for printf may have hundreds of calls. A format in
+	 * local or shared memory was made at run time.
+	 */
+	if (gpf::emit<false>(
+		    { call.format, call.file, gpf_hash_add(file, call.line), file, call.line,
+		      GPF_LEVEL_INFO,
+		      GPF_CALL_UNHASHED | (gpf_is_global(call.format) ? 0 : GPF_CALL_INLINE) },
+		    gpf::box(args)...))
 		return -2;
 	return sizeof...(args);
 }
