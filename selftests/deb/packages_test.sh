@@ -9,7 +9,7 @@ if [[ ! ${GPF_GUEST:-} ]]; then
 	compgen -G "$GPF_BUILD/deb/*.deb" >/dev/null || skip "needs make deb"
 	kernel=$(scripts/guest/kernel 6.1) || exit
 	exec scripts/guest/run -k 6.1 -t 2300 -a 'slub_debug=- page_poison=0' \
-		-b dkms -b "linux-headers-$(<"$kernel/release")" -b libc6-dev -b pkgconf \
+		-b dkms -b gcc -b "linux-headers-$(<"$kernel/release")" -b libc6-dev -b pkgconf \
 		-w examples/opencl/hello bash selftests/deb/packages_test.sh
 fi
 . "$(dirname "$0")/../lib/guest.sh"
@@ -91,9 +91,7 @@ test_a_module_that_will_not_load_means_socket_mode() {
 	stop_daemon
 	unload_module
 	echo 'install gpuprintf false' >/etc/modprobe.d/refuse.conf
-	# DKMS then leaves alone the module that it has already built.
-	touch /etc/dkms/no-autoinstall
-	defer rm /etc/modprobe.d/refuse.conf /etc/dkms/no-autoinstall
+	defer rm /etc/modprobe.d/refuse.conf
 	start_daemon
 	quietly dpkg-reconfigure gpuprintf-dkms
 	assert_runs_in_socket_mode "refused to load"

@@ -51,6 +51,8 @@ test_a_changed_filter_reaches_the_device() {
 }
 
 test_exit_waits_for_a_short_kernel_and_a_forked_child_does_not() {
+	# In the child, what the simulated GPU's thread holds looks leaked.
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
 	GPUPRINTF_RING_SIZE=1M fake program unwaited >out
 	assert_eq 3200 "$(sort -u out | wc -l)"
 }
