@@ -114,6 +114,7 @@ test_a_hung_kernels_line_shows_while_it_hangs() {
 }
 
 test_a_crashed_kernels_line_arrives() {
+	ASAN_OPTIONS+=:handle_segv=0
 	ulimit -c 0
 	assert_fails with_warnings build="$KERNELS" run=crash finish >out 2>stderr
 	wait_for grep -qx "about to crash" out

@@ -58,6 +58,8 @@ test_a_wave_shares_one_record() {
 }
 
 test_strings_are_read_no_further_than_their_precision() {
+	# Its check of the reference fprintf() ignores a "*" precision.
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:check_printf=0
 	on_each_gpu prints_as_glibc strings 2 100
 }
 
