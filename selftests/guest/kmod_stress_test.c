@@ -318,6 +318,9 @@ TEST_F_TIMEOUT(stress, each_allocation_for_a_driver_may_fail, 900)
 	ASSERT_EQ(0, glob(EDU_DRIVER "0000:*", 0, NULL, &devices));
 	snprintf(edu_name, sizeof(edu_name), "%s", basename(devices.gl_pathv[0]));
 	ASSERT_TRUE(unbind_edu());
+	/* Else each probe runs the ACPI interpreter, which does not survive a failed allocation. */
+	snprintf(path, sizeof(path), "/sys/bus/pci/devices/%s/enable", edu_name);
+	ASSERT_EQ(0, write_file(path, "1"));
 	failures = fail_each_in_turn(bind_edu, unbind_edu);
 	TH_LOG("%d failures in making a driver's ring", failures);
 	EXPECT_LT((int)(SMALL_SIZE / 4096), failures);
