@@ -39,6 +39,14 @@ static uint32_t add_item(struct gpf_batch *batch, uint64_t pos, uint32_t slots)
 	return item->slots;
 }
 
+static bool has_text(const struct gpf_batch *batch)
+{
+	for (unsigned int i = batch->first; i < batch->formatted; i++)
+		if (batch->items[i].has_text)
+			return true;
+	return false;
+}
+
 /* Returns false if the records were freed while they were being copied. */
 static bool deliver_batch(struct gpf_reader *reader, struct gpf_batch *batch, bool early)
 {
@@ -46,7 +54,9 @@ static bool deliver_batch(struct gpf_reader *reader, struct gpf_batch *batch, bo
 		if (gpf_catch_up(reader))
 			return false;
 		gpf_deliver(reader, batch, early);
-		gpf_commit_batch(reader, committed(reader, reader->read));
+		/* A corrupt record behind a gap is found by every search, and is no progress. */
+		if (!early || has_text(batch))
+			gpf_commit_batch(reader, committed(reader, reader->read));
 		for (unsigned int i = batch->first; early && i < batch->formatted; i++)
 			if (batch->items[i].has_text)
 				gpf_release(gpf_done_at(reader, batch->items[i].pos),

@@ -184,6 +184,19 @@ static struct gpf_site *site_of(struct gpf_record *record)
 	return (struct gpf_site *)(record + 1);
 }
 
+TEST_F(ring, a_corrupt_record_behind_a_gap_is_counted_once)
+{
+	uint64_t stopped = begin(1, 1);
+
+	rig_record(&rig, rig_print(&rig, 0, "%d\n", 2))->lanes = 0;
+	rig_flush(&reader, 0);
+	rig_flush(&reader, 0);
+	rig_commit(&rig, stopped);
+	rig_serve(&reader);
+	EXPECT_STREQ("1\n", rig_take(&reader.calls));
+	EXPECT_EQ(1, reader.losses[GPF_LOSS_CORRUPT]);
+}
+
 TEST_F(ring, a_corrupt_record_costs_only_itself)
 {
 	int next = 0;
