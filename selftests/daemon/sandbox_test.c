@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 
 #include "kselftest_harness.h"
 
@@ -48,24 +49,28 @@ static long try_call(int which, pid_t self)
 	}
 }
 
-/* Returns a bit for each call that was refused. */
+/* Returns a bit for each call that was refused, or -1. */
 static int refused_calls(bool confined)
 {
-	int refused = 0;
-	pid_t self;
+	/* Not through @pair: closing it over a byte that was sent there resets the other end. */
+	int *answer = mmap(NULL, sizeof(*answer), PROT_READ | PROT_WRITE,
+			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int status;
+	pid_t child;
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair))
+	if (answer == MAP_FAILED || socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair))
 		return -1;
-	if (!fork()) {
-		self = getpid();
+	child = fork();
+	if (!child) {
+		pid_t self = getpid();
+
 		if (confined && gpfd_confine())
-			refused = -1;
+			_exit(1);
 		for (int i = 0; i < CALLS; i++)
-			refused |= (try_call(i, self) == -1) << i;
-		syscall(SYS_exit_group, write(pair[1], &refused, sizeof(refused)) < 0);
+			*answer |= (try_call(i, self) == -1) << i;
+		syscall(SYS_exit_group, 0);
 	}
-	close(pair[1]);
-	return read(pair[0], &refused, sizeof(refused)) == sizeof(refused) ? refused : -1;
+	return child > 0 && waitpid(child, &status, 0) == child && !status ? *answer : -1;
 }
 
 TEST(a_worker_can_reach_no_file_socket_or_process)
