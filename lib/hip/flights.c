@@ -56,10 +56,8 @@ void gpf_hip_launched(struct gpf_hip_gpu *gpu, void *stream, bool failed)
 	pthread_mutex_unlock(&gpu->flight_lock);
 }
 
-bool gpf_hip_in_flight(void *data)
+bool gpf_hip_has_flights(const struct gpf_hip_gpu *gpu)
 {
-	const struct gpf_hip_gpu *gpu = data;
-
 	/* First: a launch stops counting here only once it is among the flights. */
 	if (gpf_acquire(&gpu->launching))
 		return true;

@@ -51,6 +51,24 @@ static void set_filter(void *device, const struct gpf_filter *filter)
 	copy(gpu, &gpu->writer->filter, filter, sizeof(*filter));
 }
 
+static bool in_flight(void *device)
+{
+	const struct gpf_hip_gpu *gpu = device;
+	uint64_t leaders = gpf_acquire(&gpu->leaders);
+	bool running = gpf_hip_has_flights(gpu);
+
+	if (running || !leaders)
+		return running;
+	if (pthread_rwlock_tryrdlock(&list_lock))
+		return true;
+	for (; leaders && !running; leaders &= leaders - 1) {
+		gpu = gpf_acquire(&gpus[__builtin_ctzll(leaders)]);
+		running = gpu && gpf_hip_has_flights(gpu);
+	}
+	pthread_rwlock_unlock(&list_lock);
+	return running;
+}
+
 static int attach(struct gpf_producer *ring, void *device)
 {
 	struct gpf_hip_gpu *gpu = device;
@@ -105,7 +123,7 @@ static void take_down(struct gpf_hip_gpu *gpu)
 static void set_up(struct gpf_hip_gpu *gpu)
 {
 	static const struct gpf_device_ops ops = { .attach = attach,
-						   .in_flight = gpf_hip_in_flight,
+						   .in_flight = in_flight,
 						   .set_filter = set_filter };
 	const size_t landed_size = GPF_HIP_STREAMS * sizeof(*gpu->landed);
 	const struct gpf_hip_runtime *hip = gpu->hip;
@@ -147,7 +165,7 @@ static void for_each_gpu(void (*visit)(struct gpf_hip_gpu *gpu, uint64_t data), 
 
 static void let_finish(struct gpf_hip_gpu *gpu, uint64_t deadline)
 {
-	while (gpf_hip_in_flight(gpu) && gpf_now(CLOCK_MONOTONIC) < deadline)
+	while (in_flight(gpu) && gpf_now(CLOCK_MONOTONIC) < deadline)
 		usleep(200);
 	set_off_limits(gpu);
 }
@@ -203,7 +221,7 @@ struct gpf_hip_gpu *gpf_hip_gpu(int device)
 
 static void sync_gpu(struct gpf_hip_gpu *gpu, uint64_t failed)
 {
-	gpf_ring_sync(gpu->ring, failed || gpf_hip_in_flight(gpu));
+	gpf_ring_sync(gpu->ring, failed || in_flight(gpu));
 }
 
 void gpf_hip_sync(bool failed)

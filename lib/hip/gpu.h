@@ -34,6 +34,8 @@ struct gpf_hip_gpu {
 		uint64_t issued;
 	} flights[GPF_HIP_STREAMS];
 	uint64_t *landed; /* for each flight, in pinned memory: the GPU stores issued here */
+
+	uint64_t leaders; /* a bit for each device whose graphs may run nodes here */
 };
 
 /* gpu.c */
@@ -60,6 +62,13 @@ void gpf_hip_disconnect(int device);
 /* flights.c */
 void gpf_hip_take_off(struct gpf_hip_gpu *gpu);
 void gpf_hip_launched(struct gpf_hip_gpu *gpu, void *stream, bool failed);
-bool gpf_hip_in_flight(void *gpu);
+bool gpf_hip_has_flights(const struct gpf_hip_gpu *gpu);
+
+/* graphs.c */
+/* A graph has been given a node on @device, which may be -1. */
+void gpf_hip_add_node(int device);
+void gpf_hip_forget_nodes(int device);
+/* Readies each device that a graph may reach. Returns @device if it has taken off, or NULL. */
+struct gpf_hip_gpu *gpf_hip_graph_take_off(int device);
 
 #endif

@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: MIT
 /*
- * The HIP calls that matter: launches, waits, module loads and resets. Up to
- * ROCm 6 every call replaces the thread's last error, so none of ours follows
- * one of the program's that failed.
+ * The HIP calls that matter: launches, graphs, waits, module loads and resets.
+ * Up to ROCm 6 every call replaces the thread's last error, so none of ours
+ * follows one of the program's that failed.
  */
+#include <stdlib.h>
 #include <string.h>
 
 #include <gpuprintf.h>
 
 #include "hip/gpu.h"
 #include "hook/hook.h"
+
+#define SERIALIZE_AFTER 2
 
 /* How hipLaunchConfig_t and HIP_LAUNCH_CONFIG both start. */
 struct launch_config {
@@ -30,24 +33,76 @@ static int device_of(const struct gpf_hip_runtime *hip, void *stream)
 	return device < GPF_HIP_MAX_GPUS ? device : -1;
 }
 
-static int launch(struct gpf_hooked *call, const void *function, void *stream)
+static long setting(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value ? strtol(value, NULL, 10) : 0;
+}
+
+/* With either setting the runtime waits for each kernel, so its lines are due at once. */
+static bool launches_block(void)
+{
+	static int known = -1;
+
+	if (gpf_acquire(&known) < 0)
+		gpf_release(&known, setting("HIP_LAUNCH_BLOCKING") ||
+					    setting("AMD_SERIALIZE_KERNEL") & SERIALIZE_AFTER);
+	return gpf_acquire(&known);
+}
+
+/* The device on which a launch into *@stream runs now, or -1. Spells out a per-thread stream. */
+static int destination(const struct gpf_hooked *call, void **stream)
 {
 	const struct gpf_hip_runtime *hip = gpf_hip_runtime();
-	int capturing = 0, device = -1, error;
-	struct gpf_hip_gpu *gpu;
+	int capturing = 0;
 
-	if (!stream && (call->per_thread || strstr(call->name, "_spt")))
-		stream = GPF_HIP_STREAM_PER_THREAD;
-	/* A launch that is being captured does not run until its graph does. */
-	if (hip && !hip->StreamIsCapturing(stream, &capturing) && !capturing)
-		device = device_of(hip, stream);
-	gpu = device < 0 ? NULL : gpf_hip_prepare(device, function);
+	if (!*stream && (call->per_thread || strstr(call->name, "_spt")))
+		*stream = GPF_HIP_STREAM_PER_THREAD;
+	if (!hip || hip->StreamIsCapturing(*stream, &capturing))
+		return -1;
+	if (!capturing)
+		return device_of(hip, *stream);
+	gpf_hip_add_node(device_of(hip, *stream));
+	return -1;
+}
+
+/* @gpu has taken off, or is NULL if nothing can print. */
+static int fly(struct gpf_hooked *call, struct gpf_hip_gpu *gpu, void *stream)
+{
+	int error = gpf_hook_forward(call);
+
 	if (!gpu)
-		return gpf_hook_forward(call);
-	gpf_hip_take_off(gpu);
-	error = gpf_hook_forward(call);
+		return error;
 	gpf_hip_launched(gpu, stream, error);
+	if (launches_block())
+		gpf_hip_sync(error);
 	return error;
+}
+
+static int launch(struct gpf_hooked *call, const void *function, void *stream)
+{
+	int device = destination(call, &stream);
+	struct gpf_hip_gpu *gpu = device < 0 ? NULL : gpf_hip_prepare(device, function);
+
+	if (gpu)
+		gpf_hip_take_off(gpu);
+	return fly(call, gpu, stream);
+}
+
+static int launch_graph(struct gpf_hooked *call)
+{
+	void *stream = call->args[1];
+	int device = destination(call, &stream);
+
+	return fly(call, device < 0 ? NULL : gpf_hip_graph_take_off(device), stream);
+}
+
+/* The node belongs to the current device. */
+static int add_node(struct gpf_hooked *call)
+{
+	gpf_hip_add_node(device_of(gpf_hip_runtime(), NULL));
+	return gpf_hook_forward(call);
 }
 
 /* Each of the two dim3 before the stream takes two registers. */
@@ -94,6 +149,7 @@ static int reset_device(struct gpf_hooked *call)
 	if (device >= 0) {
 		gpf_hip_release(device);
 		gpf_hip_disconnect(device);
+		gpf_hip_forget_nodes(device);
 	}
 	return gpf_hook_forward(call);
 }
@@ -125,7 +181,9 @@ static const struct gpf_hook hooks[] = {
 	{ "hipModuleLaunchKernel", launch_other, 8 },
 	{ "hipExtModuleLaunchKernel", launch_other, 8 },
 	{ "hipModuleLaunchCooperativeKernel", launch_other, 8 },
-	WITH_SPT("hipGraphLaunch", launch_other, 1),
+	WITH_SPT("hipGraphLaunch", launch_graph, 0),
+	{ "hipGraphAddKernelNode", add_node, 0 },
+	{ "hipGraphAddNode", add_node, 0 },
 	{ "hipModuleLoad", load_module, 0 },
 	{ "hipModuleLoadData", load_module, 0 },
 	{ "hipModuleLoadDataEx", load_module, 0 },

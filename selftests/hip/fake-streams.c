@@ -181,7 +181,8 @@ hipStream_t fake_stream(hipStream_t stream)
 
 void fake_submit(hipStream_t stream, struct command *command)
 {
-	struct command **link = stream->capturing ? &stream->captured : &stream->queue;
+	struct command **link = stream->capturing ? &stream->capturing->captured : &stream->queue;
+	bool blocks = command->kernel && getenv("FAKE_HIP_BLOCKING");
 
 	fake_require(command->kernel || !stream->capturing, "a stray command in a capture");
 	pthread_mutex_lock(&fake_lock);
@@ -190,6 +191,8 @@ void fake_submit(hipStream_t stream, struct command *command)
 	*link = command;
 	stream->issued += !stream->capturing;
 	pthread_cond_broadcast(&changed);
+	while (blocks && stream->done < stream->issued)
+		pthread_cond_wait(&changed, &fake_lock);
 	pthread_mutex_unlock(&fake_lock);
 }
 
@@ -265,6 +268,13 @@ hipError_t hipEventSynchronize(hipEvent_t event)
 	return await(event->stream, event->issued);
 }
 
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned int flags)
+{
+	fake_require(event->stream->capturing && !flags, "only joining a capture is faked");
+	stream->capturing = event->stream->capturing;
+	return fake_return(hipSuccess);
+}
+
 hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode *mode)
 {
 	ENTER();
@@ -283,24 +293,46 @@ hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *stat
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode)
 {
 	fake_require(mode == hipStreamCaptureModeGlobal, "only the strictest mode is faked");
-	stream->capturing = true;
+	stream->capturing = stream;
 	__atomic_fetch_add(&captures, 1, __ATOMIC_RELAXED);
 	return fake_return(hipSuccess);
 }
 
-/* A graph is its list of commands, and needs no instantiating. */
+/* A graph is a stream that has captured commands, and needs no instantiating. */
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t *graph)
 {
 	fake_require(capture_mode == hipStreamCaptureModeGlobal, "the capture mode was changed");
-	stream->capturing = false;
+	for (hipStream_t other = gpf_acquire(&streams); other; other = other->next)
+		if (other->capturing == stream)
+			other->capturing = NULL;
 	__atomic_fetch_sub(&captures, 1, __ATOMIC_RELAXED);
-	*graph = (hipGraph_t)stream->captured;
+	*graph = (hipGraph_t)stream;
 	return fake_return(hipSuccess);
+}
+
+hipError_t hipGraphCreate(hipGraph_t *graph, unsigned int flags)
+{
+	hipStream_t stream = new_stream(!flags);
+
+	stream->capturing = stream;
+	*graph = (hipGraph_t)stream;
+	return fake_return(hipSuccess);
+}
+
+/* A node runs on the device that is current as it is added. */
+hipError_t hipGraphAddKernelNode(hipGraphNode_t *node, hipGraph_t graph,
+				 const hipGraphNode_t *after, size_t count,
+				 const hipKernelNodeParams *kernel)
+{
+	fake_require(node && !after && !count, "dependencies are not faked");
+	((hipStream_t)graph)->device = fake_device;
+	return hipLaunchKernel(kernel->func, kernel->gridDim, kernel->blockDim,
+			       kernel->kernelParams, kernel->sharedMemBytes, (hipStream_t)graph);
 }
 
 hipError_t hipGraphLaunch(hipGraphExec_t graph, hipStream_t stream)
 {
-	for (const struct command *node = (struct command *)graph; node; node = node->next) {
+	for (const struct command *node = ((hipStream_t)graph)->captured; node; node = node->next) {
 		struct command *command = malloc(sizeof(*command));
 
 		*command = *node;

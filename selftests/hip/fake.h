@@ -5,7 +5,8 @@
  * has waves of 64 and device 1 of 32. Misuse aborts the program.
  *
  * FAKE_HIP_FAIL names a function that fails. With FAKE_HIP_STICKY an error stays
- * until it is asked for, as from ROCm 7 on; otherwise every call replaces it.
+ * until it is asked for, as from ROCm 7 on; otherwise every call replaces it. With
+ * FAKE_HIP_BLOCKING a launch returns only when its kernel has ended.
  */
 #ifndef HIP_FAKE_H
 #define HIP_FAKE_H
@@ -32,7 +33,8 @@ struct command {
 
 struct ihipStream_t {
 	int device;
-	bool blocking, capturing;
+	bool blocking;
+	struct ihipStream_t *capturing; /* the stream whose capture this one is part of */
 	struct command *queue, *captured;
 	uint64_t issued, done;
 	struct ihipStream_t *next;

@@ -67,6 +67,27 @@ test_graphs_print_and_captures_survive_setup() {
 	prints "beside 0 0,graph 0 0,graph 0 0" program graph beside
 }
 
+test_a_graph_prints_on_every_device_that_it_spans() {
+	fake program joined >out
+	assert_eq "1 fake0 4000 fake1 1 done" "$({ head -n -1 out | sort -u && tail -n 1 out; } |
+		cut -d' ' -f1 | uniq -c | xargs)"
+}
+
+test_readers_follow_a_graph_onto_another_device_and_then_park() {
+	fake program added go >out &
+	wait_for grep -q holding out
+	touch go
+	wait $!
+}
+
+test_a_blocking_launch_is_a_wait() {
+	local text="launch 0 0,-,launch 0 0,-,launch 0 0,-"
+
+	export FAKE_HIP_BLOCKING=1
+	HIP_LAUNCH_BLOCKING=1 prints "$text" program launches
+	AMD_SERIALIZE_KERNEL=3 prints "$text" program launches
+}
+
 test_printing_goes_on_after_a_reset() {
 	prints "first 0 0,reset,second 0 0" program reset
 }

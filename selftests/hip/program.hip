@@ -18,6 +18,7 @@ extern "C" void launch_other(long number);
 extern "C" int fake_hip_busy(void) __attribute__((weak));
 
 static const char *file;
+static int released;
 
 __global__ void say(const char *text, long times)
 {
@@ -98,17 +99,9 @@ static void waits(void)
 	mark("-");
 }
 
-/* Holds a kernel until the file exists. */
-static void live(void)
+/* Lets a held kernel go once the file exists. The first ring must be busy until then, only. */
+static void release(void)
 {
-	static int released;
-	const volatile int *flag = &released;
-	long unused = 0;
-	void *args[] = { &flag, &unused };
-
-	CALL(hipLaunchKernel_spt((void *)hold, 1, 1, args, 0, NULL));
-	say<<<1, 1>>>("meanwhile", 1);
-	CALL(hipStreamSynchronize(NULL));
 	while (access(file, F_OK))
 		usleep(1000);
 	usleep(100000);
@@ -118,6 +111,18 @@ static void live(void)
 		EXPECT(i < 30000);
 		usleep(1000);
 	}
+}
+
+static void live(void)
+{
+	const volatile int *flag = &released;
+	long unused = 0;
+	void *args[] = { &flag, &unused };
+
+	CALL(hipLaunchKernel_spt((void *)hold, 1, 1, args, 0, NULL));
+	say<<<1, 1>>>("meanwhile", 1);
+	CALL(hipStreamSynchronize(NULL));
+	release();
 	say<<<1, 4>>>("woken", 1);
 }
 
@@ -153,6 +158,57 @@ static void graph(void)
 	CALL(hipDeviceSynchronize());
 }
 
+/* Launched on device 0, with a node that was captured on device 1. */
+static void joined(void)
+{
+	hipStream_t first = new_stream(), second;
+	hipGraph_t graph;
+	hipEvent_t event;
+
+	CALL(hipEventCreate(&event));
+	CALL(hipStreamBeginCapture(first, hipStreamCaptureModeGlobal));
+	say<<<1, 1, 0, first>>>("fake0", 1);
+	CALL(hipEventRecord(event, first));
+	CALL(hipSetDevice(1));
+	second = new_stream();
+	CALL(hipStreamWaitEvent(second, event, 0));
+	say<<<2, 100, 0, second>>>("fake1", 20);
+	CALL(hipSetDevice(0));
+	CALL(hipStreamEndCapture(first, &graph));
+	CALL(hipGraphLaunch((hipGraphExec_t)graph, first));
+	CALL(hipStreamSynchronize(first));
+	mark("done");
+}
+
+/* Launched on device 0, with a node that was added on device 1 and is held. */
+static void added(void)
+{
+	const volatile int *flag = &released;
+	long unused = 0;
+	void *args[] = { &flag, &unused };
+	hipKernelNodeParams kernel = { 1, NULL, (void *)hold, 1, args, 0 };
+	hipGraphNode_t node;
+	hipGraph_t graph;
+
+	CALL(hipSetDevice(1));
+	/* So that the first ring is this device's. */
+	say<<<1, 1>>>("first", 1);
+	CALL(hipDeviceSynchronize());
+	CALL(hipGraphCreate(&graph, 0));
+	CALL(hipGraphAddKernelNode(&node, graph, NULL, 0, &kernel));
+	CALL(hipSetDevice(0));
+	CALL(hipGraphLaunch((hipGraphExec_t)graph, NULL));
+	release();
+}
+
+static void launches(void)
+{
+	for (int i = 0; i < 3; i++) {
+		say<<<1, 1>>>("launch", 1);
+		mark("-");
+	}
+}
+
 static void reset(void)
 {
 	say<<<1, 1>>>("first", 1);
@@ -183,9 +239,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} scenarios[] = {
-		{ "hello", hello }, { "devices", devices },   { "waits", waits },
-		{ "live", live },   { "unwaited", unwaited }, { "refused", refused },
-		{ "graph", graph }, { "reset", reset },	      { "plugin", plugin },
+		{ "hello", hello },   { "devices", devices },	{ "waits", waits },
+		{ "live", live },     { "unwaited", unwaited }, { "refused", refused },
+		{ "graph", graph },   { "reset", reset },	{ "plugin", plugin },
+		{ "joined", joined }, { "added", added },	{ "launches", launches },
 	};
 
 	file = argc > 2 ? argv[2] : NULL;
