@@ -90,7 +90,7 @@ static size_t name_length(const char *at)
 	return length;
 }
 
-static void scan_text(struct scan *scan, const char *at, const char *folder);
+static void scan_text(struct scan *scan, const char *text, const char *folder);
 
 /* Returns whether the file is there. */
 static bool scan_file(struct scan *scan, const char *folder, const char *name)
@@ -155,8 +155,8 @@ static const char *skip(const char *at)
 
 	if (at[0] == '/' && at[1] == '/')
 		return strchrnul(at, '\n');
-	if (at[0] == '/' && at[1] == '*' && (end = strstr(at + 2, "*/")))
-		return end + 2;
+	if (at[0] == '/' && at[1] == '*')
+		return (end = strstr(at + 2, "*/")) ? end + 2 : at + strlen(at);
 	if (*at != '"' && *at != '\'')
 		return at + 1;
 	for (end = at + 1; *end && *end != *at && *end != '\n'; end++)
@@ -164,11 +164,35 @@ static const char *skip(const char *at)
 	return *end == *at ? end + 1 : at + 1;
 }
 
-static void scan_text(struct scan *scan, const char *at, const char *folder)
+/* A copy as the compiler reads it: any line end is a newline, and continued lines are joined. */
+static char *join_lines(const char *text)
 {
+	char *joined = malloc(strlen(text) + 1), *to = joined;
+
+	while (to && *text) {
+		const char *end = *text == '\\' ? text + 1 + strspn(text + 1, " \t") : text;
+
+		if (*end != '\r' && *end != '\n') {
+			*to++ = *text++;
+			continue;
+		}
+		if (end == text)
+			*to++ = '\n';
+		text = end + 1 + (end[0] == '\r' && end[1] == '\n');
+	}
+	if (to)
+		*to = 0;
+	return joined;
+}
+
+static void scan_text(struct scan *scan, const char *text, const char *folder)
+{
+	char *joined = join_lines(text);
 	bool directive = false;
 
-	while (*at) {
+	if (!joined)
+		scan->uses |= USES_ANY;
+	for (const char *at = joined; at && *at;) {
 		size_t length = name_length(at);
 
 		if (length == 6 && !strncmp(at, "printf", 6))
@@ -179,10 +203,11 @@ static void scan_text(struct scan *scan, const char *at, const char *folder)
 			scan->uses |= GPF_CL_USES_GPUPRINTF;
 		else if (length && directive && !strncmp(at, "include", 7))
 			scan_include(scan, at + length, folder);
-		if (*at != ' ' && *at != '\t')
+		if (*at != ' ' && *at != '\t' && (at[0] != '/' || at[1] != '*'))
 			directive = *at == '#';
 		at = length ? at + length : skip(at);
 	}
+	free(joined);
 }
 
 unsigned int gpf_cl_uses(const char *source, const char *options,

@@ -10,3 +10,6 @@ $(O)/obj/selftests/opencl/%.o: GPF_CFLAGS += -Wno-unused-parameter
 $(O)/selftests/opencl/disguise.so: $(call objects,selftests/opencl/disguise.c)
 	$(call say,LD)
 	$(Q)$(link) -shared
+
+$(O)/selftests/fuzz/opencl_fuzz: $(call objects,lib/opencl/image.c lib/opencl/source.c)
+$(O)/selftests/fuzz/opencl_fuzz: private LDLIBS += -Wl,--wrap=stat

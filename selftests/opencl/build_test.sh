@@ -45,6 +45,17 @@ test_helpers_macros_and_includes() {
 		"$(through_ring options="-I $PWD/include" build=k.cl run=k finish)"
 }
 
+test_printf_is_found_however_the_source_is_laid_out() {
+	local start
+
+	echo 'void say(void) { printf("hello\n"); }' >say.h
+	for start in '# /* why */ include /* what */ "say.h"' $'#\\\r\ninclude "say.h"' \
+		$'// why\r#include "say.h"\r' $'void say(void) { prin\\\ntf("hello\\n"); }'; do
+		printf '%s\nkernel void k(global int *p) { say(); }\n' "$start" >k.cl
+		assert_eq hello "$(through_ring options="-I $PWD" build=k.cl run=k finish)" "$start"
+	done
+}
+
 test_printf_from_an_option() {
 	echo 'kernel void k(global int *p) { LOG("hello\n"); }' >k.cl
 	assert_eq hello "$(through_ring options=-DLOG=printf build=k.cl run=k finish)"
@@ -209,6 +220,20 @@ test_a_foreign_binary_keeps_its_printf_and_says_so_once() {
 	captured load=quiet.bin build run=k finish
 	assert_eq "hello 7" "$(with_warnings load=hello.bin load=hello.bin build run=k finish 2>stderr)"
 	assert_eq 1 "$(grep -c "not captured: .*binary.*kernel cache" stderr)"
+}
+
+test_spirv_that_prints_is_told_of_once() {
+	local name
+
+	need_pocl
+	write_hello
+	echo 'kernel void k(global float *p) { *p = sin(*p); }' >quiet.cl
+	for name in hello quiet; do
+		ocloc compile -q -file $name.cl -device skl -spv_only -output_no_suffix
+	done
+	DISGUISE=spirv captured il=quiet.spv
+	DISGUISE=spirv with_warnings il=hello.spv il=hello.spv 2>stderr
+	assert_eq 1 "$(grep -c "not captured: .*SPIR-V.*OpenCL C" stderr)"
 }
 
 test_a_program_that_defeats_the_macro_keeps_its_printf_and_says_so_once() {

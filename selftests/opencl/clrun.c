@@ -219,6 +219,15 @@ static void step_load(char *value)
 	free(data);
 }
 
+static void step_il(char *value)
+{
+	size_t size;
+	char *data = read_file(value, &size);
+
+	program = MAKE(clCreateProgramWithIL, context, data, size);
+	free(data);
+}
+
 /* Shows each kernel as the application sees it. */
 static void step_kernels(char *value)
 {
@@ -407,11 +416,11 @@ static const struct {
 	const char *name;
 	void (*run)(char *value);
 } steps[] = {
-	STEP(open),    STEP(queue),    STEP(close), STEP(options), STEP(build),	   STEP(try),
-	STEP(header),  STEP(compile),  STEP(keep),  STEP(link),	   STEP(save),	   STEP(load),
-	STEP(kernels), STEP(clone),    STEP(run),   STEP(record),  STEP(finish),   STEP(wait),
-	STEP(poll),    STEP(callback), STEP(read),  STEP(map),	   STEP(say),	   STEP(write),
-	STEP(stdout),  STEP(fork),     STEP(shell), STEP(time),	   { NULL, NULL },
+	STEP(open),    STEP(queue),    STEP(close), STEP(options), STEP(build),	 STEP(try),
+	STEP(header),  STEP(compile),  STEP(keep),  STEP(link),	   STEP(save),	 STEP(load),
+	STEP(kernels), STEP(clone),    STEP(run),   STEP(record),  STEP(finish), STEP(wait),
+	STEP(poll),    STEP(callback), STEP(read),  STEP(map),	   STEP(say),	 STEP(write),
+	STEP(stdout),  STEP(fork),     STEP(shell), STEP(time),	   STEP(il),	 { NULL, NULL },
 };
 
 int main(int argc, char **argv)

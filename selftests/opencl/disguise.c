@@ -6,6 +6,7 @@
  *	copied	it is unknown, so its memory is taken to be out of the host's reach
  *	bare	the same, with no shared virtual memory
  *	picky	it refuses its first launch
+ *	spirv	it takes SPIR-V, and makes an empty program of it
  */
 #include <stdbool.h>
 #include <stdlib.h>
@@ -71,6 +72,15 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint di
 					     nwaits, waits, event);
 }
 
+static cl_program create_with_il(cl_context context, const void *il, size_t size, cl_int *error)
+{
+	const char *empty = ";";
+
+	if (is("spirv"))
+		return below->clCreateProgramWithSource(context, 1, &empty, NULL, error);
+	return below->clCreateProgramWithIL(context, il, size, error);
+}
+
 cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_ret)
 {
 	if (name != CL_LAYER_API_VERSION || !value)
@@ -87,6 +97,7 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *next, cl_uint *entrie
 		.clGetDeviceInfo = get_device_info,
 		.clGetExtensionFunctionAddressForPlatform = get_function,
 		.clEnqueueNDRangeKernel = enqueue_range,
+		.clCreateProgramWithIL = create_with_il,
 	};
 
 	below = next;
