@@ -67,9 +67,12 @@ __attribute__((no_sanitize("address", "thread"))) static int go_between(void *da
 	long tether = spawn->tether;
 	char byte = 0;
 
+	/* gpuprintf run looks for this name, and posix_spawn() returns before exec has set it. */
+	syscall(SYS_prctl, PR_SET_NAME, GPF_LOCAL_PROGRAM);
 	spawn->error = posix_spawn(NULL, gpf_reader_path, &spawn->actions, &spawn->attributes, argv,
 				   spawn->environment);
 	if (tether >= 0) {
+		syscall(SYS_prctl, PR_SET_NAME, "gpuprintf-keep");
 		syscall(SYS_close_range, 0, tether - 1, 0);
 		syscall(SYS_close_range, tether + 1, UINT_MAX, 0);
 		syscall(SYS_write, tether, &byte, 1);

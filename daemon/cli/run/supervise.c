@@ -156,6 +156,9 @@ static bool is_finishing_reader(const struct gpf_process *process)
 	if (strcmp(process->command, GPF_LOCAL_PROGRAM) != 0)
 		return false;
 	gpf_process_file(process->pid, "cmdline", arguments, sizeof(arguments));
+	/* It is still in its exec. */
+	if (strcmp(arguments, GPF_LOCAL_PROGRAM) != 0)
+		return true;
 	return !gpf_process_read((pid_t)strtol(arguments + sizeof(GPF_LOCAL_PROGRAM), NULL, 10),
 				 &served) ||
 	       served.ending;
