@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Lines a second into a real journald, beside one sd_journal_sendv() for each line; how long a line
-# takes while other users flood; and whether idle rings wake the daemon.
+# Lines a second into a real journald, beside one sd_journal_sendv() for each line; and how long a
+# line takes while other users flood.
 # shellcheck source=selftests/daemon/common.sh
 . "$(dirname "$0")/../daemon/common.sh"
 set -eu -o pipefail
@@ -49,18 +49,6 @@ latency() {
 				n, ms[int(NR / 2)], ms[NR] }'
 }
 
-idle() {
-	local before
-
-	start_daemon
-	hold client rings 99
-	hold client print-and-hold 32
-	sleep 3
-	before=$(wakeups)
-	sleep 10
-	echo "wake-ups in 10 s, 100 idle rings $(($(wakeups) - before))"
-}
-
 peer=$(rate 100000 sendv line 100000)
 printf 'sd_journal_sendv, a line each %9d lines/s\n' "$peer"
 ours=$(rate 4194304 client warps 4194304 line)
@@ -72,4 +60,3 @@ if [[ ! ${GPF_FAKE_ROOT:-} ]]; then
 	latency 1
 	latency 8
 fi
-idle

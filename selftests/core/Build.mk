@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 TESTS += $(O)/selftests/core/printer
-BENCHES += $(O)/selftests/core/speed
+BENCHES += $(O)/selftests/core/speed $(O)/selftests/core/printer
 TSAN_TESTS += core/order core/stall
 
 $(addprefix $(O)/selftests/core/,printer speed text_test): $(LIB)
