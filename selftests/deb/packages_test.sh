@@ -57,6 +57,17 @@ test_an_example_reaches_the_journal_with_no_further_step() {
 	wait_for eval 'journal GPUPRINTF_API=opencl | cmp -s - out'
 }
 
+test_the_guides_links_lead_somewhere() {
+	local link count=0
+
+	cd /usr/share/doc/gpuprintf/guides
+	while read -r link; do
+		[[ -e $link ]] || fail "nothing at $link"
+		((++count))
+	done < <(grep -ohP '\]\(\K(?!https:)[^#)]+' ./*.md)
+	((count > 20))
+}
+
 test_a_program_builds_against_the_packages() {
 	local flags
 
