@@ -44,7 +44,15 @@ test_processes_that_share_a_pipe_or_a_file_tear_no_lines() {
 }
 
 test_pieces_are_joined_though_other_threads_fill_the_ring() {
-	GPUPRINTF_LINES=1 GPUPRINTF_RING_SIZE=64K printer threads=6 pieces=10000 >out
+	local start
+
+	# A thread that the machine stalls for 0.5 s rightly has its line cut: such a run says nothing.
+	for _ in 1 2 3; do
+		start=${EPOCHREALTIME/./}
+		GPUPRINTF_LINES=1 GPUPRINTF_RING_SIZE=64K printer threads=6 pieces=10000 >out
+		[[ $(audit out) != *" other=0" ]] || break
+		((${EPOCHREALTIME/./} - start > 500000)) || break
+	done
 	assert_whole 60000 out
 }
 

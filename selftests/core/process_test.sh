@@ -107,6 +107,7 @@ test_a_reader_that_cannot_be_replaced_at_once_is_replaced_later() {
 	wait_for test -e ready
 	prlimit --pid $! --nofile=3:
 	kill -KILL "$(reader_of $!)"
+	wait_for reader_has_ended $!
 	sleep 0.5
 	reader_has_ended $!
 	prlimit --pid $! --nofile=1024:

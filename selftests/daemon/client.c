@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <net/if.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,6 +116,29 @@ static void status(unsigned int unused)
 		printf("uid=%u pid=%u comm=%s mode=%u gpu=%d lines=%llu used=%llu worker=%u\n",
 		       s.identity.uid, s.identity.pid, s.identity.comm, s.mode, s.ring.info.gpu,
 		       s.lines, s.used, s.worker);
+}
+
+/* Leaves one listing unread while it asks for another, and then gives the first up. */
+static void two_listings(unsigned int unused)
+{
+	struct gpf_request request = { GPF_SOCKET_VERSION, GPF_REQUEST_STATUS, 0, 0 };
+	struct pollfd listings[2];
+	struct gpf_ring_status s;
+	unsigned int count = 0;
+
+	for (int i = 0; i < 2; i++) {
+		listings[i].fd = raw_request(&request, sizeof(request), NULL, 0);
+		listings[i].events = POLLIN;
+		poll(listings, 1, -1);
+	}
+	usleep(300000);
+	printf("%d at once\n", poll(listings, 2, 0));
+	if (listings[0].revents & POLLHUP)
+		puts("the first has ended");
+	close(listings[0].fd);
+	while (read(listings[1].fd, &s, sizeof(s)) == sizeof(s))
+		count++;
+	printf("then %u rings\n", count);
 }
 
 /* Overwrites random words of a ring in use, sparing none, or punches out its pages. */
@@ -263,11 +287,17 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(unsigned int number);
 	} actions[] = {
-		{ "warps", warps },   { "print-and-hold", print_and_hold },
-		{ "twice", twice },   { "rings", rings },
-		{ "status", status }, { "connections", connections },
-		{ "punch", punch },   { "scribble", scribble },
-		{ "linger", linger }, { "bad-offers", bad_offers },
+		{ "warps", warps },
+		{ "print-and-hold", print_and_hold },
+		{ "twice", twice },
+		{ "rings", rings },
+		{ "status", status },
+		{ "connections", connections },
+		{ "punch", punch },
+		{ "scribble", scribble },
+		{ "linger", linger },
+		{ "bad-offers", bad_offers },
+		{ "two-listings", two_listings },
 	};
 
 	if (argc > 3)

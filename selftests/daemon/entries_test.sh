@@ -5,12 +5,20 @@
 . "$(dirname "$0")/common.sh"
 
 test_each_line_has_its_own_entry_with_its_origin() {
-	local pid before=$EPOCHSECONDS time
+	local pid before=$EPOCHSECONDS start time
 
-	start_daemon
-	client warps 320 &
-	pid=$!
-	wait $pid
+	# A journald that the machine stalls for 250 ms rightly gets shared entries.
+	for _ in 1 2 3; do
+		setup
+		start_daemon
+		start=${EPOCHREALTIME/./}
+		client warps 320 &
+		pid=$!
+		wait $pid
+		((${EPOCHREALTIME/./} - start > 250000)) || break
+		[[ $(fields '.GPUPRINTF_LINES // empty') ]] || break
+		stop_daemon
+	done
 	assert_eq "$WHOLE" "$(journal | tally raw 320)"
 	assert_eq 320 "$(fields .GPUPRINTF_POSITION | sort -u | wc -l)"
 	journal -o export GPUPRINTF_BLOCK=1,0,0 GPUPRINTF_THREAD=33,0,0 >entry
@@ -115,6 +123,8 @@ test_status_shows_how_full_a_ring_is() {
 	start_daemon
 	kill -STOP "$GPF_JOURNALD_PID"
 	hold client rings 1
+	# The daemon starts the worker after its answer, and before the next one.
+	client status >/dev/null
 	pkill -STOP -P "$GPF_DAEMON_PID"
 	hold client print-and-hold 32000
 	assert_match "$(client status)" " pid=$! comm=client mode=2 gpu=3 lines=0 used=3000 "

@@ -28,8 +28,8 @@ test_a_flood_within_the_budget_evicts_nothing() {
 	write_witness
 	start_daemon "${settings[@]}"
 	assert_fails timeout "$seconds" client warps 4000000000
+	wait_for journal_has "raw 30000 "
 	kill -KILL "$GPF_DAEMON_PID"
-	journal_has "raw 30000 "
 	journalctl --disk-usage
 	assert_fails witness_is_gone
 }

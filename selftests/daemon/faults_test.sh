@@ -151,13 +151,16 @@ has_grown() {
 	(($(stat -c %s both.out) > $1 + 500000))
 }
 
+has_dropped() {
+	[[ $(gpuprintf status --json | jq "select(.pid == $1).dropped > 0") == true ]]
+}
+
 test_a_dead_daemon_hangs_no_job_and_its_successor_says_what_was_lost() {
 	export GPUPRINTF_RING_SIZE=64K
 	start_both
 	stop_daemon
 	wait_for has_grown "$(stat -c %s both.out)"
-	# The other flood gives up after the same 5 s.
-	sleep 1.5
+	wait_for has_dropped "${flooders[only]}"
 	start_daemon "${ROOMY[@]}"
 	wait_flowing
 	stop_floods
@@ -233,8 +236,8 @@ test_respawns_slow_down_and_rings_that_keep_crashing_are_given_up() {
 	hold client rings 1
 	for _ in 1 2 3 4 5 6 7 8; do
 		wait_for worker_pid >pid
-		kill -ILL "$(<pid)"
 		last_start=${start:-} start=${EPOCHREALTIME/./}
+		kill -ILL "$(<pid)"
 		wait_for test ! -e "/proc/$(<pid)"
 	done
 	((start - last_start > 700000))

@@ -49,11 +49,22 @@ test_users_see_the_status_of_their_own_rings() {
 	assert_eq 3 "$(client status | wc -l)"
 }
 
+test_a_user_has_one_listing_at_a_time() {
+	start_daemon
+	# More than a socket holds, so that a listing which is not read cannot end.
+	hold client rings 200
+	client two-listings >out
+	[[ $(<out) != *"has ended"* ]] || skip "this machine's sockets hold a whole listing"
+	assert_eq $'1 at once\nthen 200 rings' "$(<out)"
+}
+
 test_no_process_is_root_and_workers_have_no_privileges() {
 	local uid pid task
 
 	need_root
 	start_daemon
+	# It listens before it leaves root, and answers only afterwards.
+	client status
 	assert_match "$(<"/proc/$GPF_DAEMON_PID/status")" $'Uid:(\t[1-9][0-9]*){4}.*CapPrm:\t0*e0\n'
 	for uid in 0 1001 1002; do
 		hold as $uid client print-and-hold 32 "user$uid"
@@ -176,10 +187,11 @@ test_a_pipe_that_is_never_read_costs_only_its_program() {
 
 test_a_failed_output_does_not_stand_in_for_the_journal() {
 	start_daemon UserJournalBudget=256K UserJournalRate=1M
-	GPUPRINTF_OUTPUT=file:/dev/full,journal printer -r 50000 full 50000 2>err
+	# After the flush the output has failed, however late its reader started.
+	GPUPRINTF_OUTPUT=file:/dev/full,journal "$HOST" line=a flush flood=50000 2>err
 	wait_drained
 	assert_contains "$(<err)" "No space left"
-	assert_eq "$WHOLE" "$(journal | tally full 50000)"
+	diff <(echo a && seq -f 'thread 0 line %g' 0 49999) <(journal)
 }
 
 test_subordinate_uids_share_one_quota_and_keep_their_own_names() {

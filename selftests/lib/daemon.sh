@@ -28,12 +28,14 @@ stop_daemon() {
 	wait "$GPF_DAEMON_PID"
 }
 
-# Waits until the daemon has finished with every ring, which is so when it holds no memfd.
+# Waits until the daemon has finished with every ring: none is on its way, and it holds no memfd.
 wait_drained() {
 	wait_for -t "${1:-60}" daemon_holds_no_ring
 }
 
 daemon_holds_no_ring() {
+	# States 02 and 03: a connection that is waiting to be accepted, or has been.
+	! grep -q ' 00000000 0005 0[23] .*/gpuprintf/socket$' /proc/net/unix || return 1
 	[[ ! $(find "/proc/$GPF_DAEMON_PID/fd" -lname '/memfd:*' -print -quit 2>/dev/null) ]]
 }
 
