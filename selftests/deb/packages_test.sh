@@ -60,7 +60,9 @@ test_an_example_reaches_the_journal_with_no_further_step() {
 test_the_guides_links_lead_somewhere() {
 	local link count=0
 
-	cd /usr/share/doc/gpuprintf/guides
+	# This system's dpkg leaves documents out.
+	dpkg -x /build/deb/gpuprintf_*.deb .
+	cd usr/share/doc/gpuprintf/guides
 	while read -r link; do
 		[[ -e $link ]] || fail "nothing at $link"
 		((++count))
