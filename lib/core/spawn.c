@@ -52,6 +52,7 @@ __attribute__((constructor)) static void find_program(void)
 {
 	char path[PATH_MAX];
 	Dl_info self;
+	gpf_keep_errno();
 
 	if (dladdr(gpf_reader_path, &self) && realpath(self.dli_fname, path))
 		snprintf(gpf_reader_path, sizeof(gpf_reader_path),

@@ -3,6 +3,7 @@
 #ifndef GPF_CORE_UTIL_H
 #define GPF_CORE_UTIL_H
 
+#include <errno.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <time.h>
@@ -45,6 +46,14 @@ static inline uint64_t gpf_clamp(uint64_t value, uint64_t low, uint64_t high)
 {
 	return value < low ? low : value > high ? high : value;
 }
+
+static inline void gpf_restore_errno(const int *saved)
+{
+	errno = *saved;
+}
+
+/* Leaves errno, at the end of the scope, as it is now: main() must start with it at 0. */
+#define gpf_keep_errno() __attribute__((cleanup(gpf_restore_errno), unused)) int gpf_errno = errno
 
 static inline void gpf_close(int *fd)
 {

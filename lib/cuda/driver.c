@@ -16,6 +16,8 @@ static void load(void)
 	const struct gpf_cuda_driver *none = NULL;
 	const char *missing = NULL;
 
+	/* Neither a missing library nor a missing function is the program's error. */
+	dlerror();
 	if (!table)
 		return;
 #define LOOK_UP(name, parameters)                            \
@@ -23,6 +25,7 @@ static void load(void)
 	missing = table->name ? missing : "cu" #name;
 	GPF_CUDA_FUNCTIONS(LOOK_UP)
 	*(void **)&table->StreamGetCtx_v2 = dlsym(library, "cuStreamGetCtx_v2");
+	dlerror();
 	if (missing && !__atomic_exchange_n(&too_old, true, __ATOMIC_RELAXED))
 		gpf_warn("the CUDA driver has no %s: it must be for CUDA 12.0 or later", missing);
 	if (missing || !__atomic_compare_exchange_n(&driver, &none, table, false, __ATOMIC_RELEASE,

@@ -259,6 +259,7 @@ void gpuprintf_cuda_init(const void *caller)
 	static void *last_object;
 	const struct gpf_cuda_driver *cu;
 	Dl_info object = { 0 };
+	gpf_keep_errno();
 
 	gpf_hook_install(&hook_set);
 	/* Each file of an object calls in turn. Another object may have brought a runtime along. */

@@ -208,6 +208,8 @@ static struct gpf_hook_set hook_set = { GPF_HIP_LIBRARY, hooks, GPF_ARRAY_SIZE(h
 
 void gpuprintf_hip_init(const void *variable)
 {
+	gpf_keep_errno();
+
 	if (variable)
 		gpf_hip_add_source(variable);
 	gpf_hook_install(&hook_set);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-TESTS += $(addprefix $(O)/selftests/cli/,entry grid signals)
+TESTS += $(addprefix $(O)/selftests/cli/,entry grid pristine signals)
 
 $(O)/selftests/cli/entry: private LDLIBS += -lsystemd
 

@@ -16,6 +16,11 @@ test_exit_status_and_stdin_pass_through() {
 	exits 3 gpuprintf run sh -c 'exit 3' <&- >&- 2>&-
 }
 
+test_the_program_starts_with_no_error_left_over() {
+	no_sanitizer "its own start leaves some"
+	assert_eq "0 none" "$(gpuprintf run "$GPF_BUILD/selftests/cli/pristine")"
+}
+
 test_options_after_the_program_are_its_own() {
 	assert_eq "--lines -o x" "$(gpuprintf run echo --lines -o x)"
 }

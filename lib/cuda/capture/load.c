@@ -161,6 +161,7 @@ __attribute__((constructor)) static void start(void)
 		{ "cuLibraryLoadFromFile", load, LIBRARY | FROM_FILE },
 	};
 	static struct gpf_hook_set set = { GPF_CUDA_LIBRARY, hooks, GPF_ARRAY_SIZE(hooks), NULL };
+	gpf_keep_errno();
 
 	gpf_twins_start();
 	gpf_compilers_start();
