@@ -34,6 +34,7 @@ test_installs_without_root() {
 		-exec cp -at "$home/clone/build" {} +
 	make_install PREFIX="$prefix"
 	make_install PREFIX=/usr DESTDIR="$home/stage"
+	make_install PREFIX="$home/my #1 préfix"
 	rm -rf "$home/clone"
 
 	assert_eq libgpuprintf.so.0 "$(readlink "$prefix/lib/libgpuprintf.so")"
@@ -53,6 +54,12 @@ test_pkg_config_is_all_that_a_program_needs() {
 
 	read -ra flags < <(pkg-config --cflags --libs gpuprintf)
 	cc -o count "$source" "${flags[@]}"
+	assert_eq "$expected" "$(./count hello 2)"
+}
+
+test_pkg_config_escapes_an_odd_prefix() {
+	eval "cc -o count \"\$source\" $(PKG_CONFIG_PATH="$home/my #1 préfix/lib/pkgconfig" \
+		pkg-config --cflags --libs gpuprintf gpuprintf-vendor)"
 	assert_eq "$expected" "$(./count hello 2)"
 }
 
