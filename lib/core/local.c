@@ -24,6 +24,7 @@ static int reader_fd = -1;
 static bool told; /* of the failure to start one, since one last started */
 static struct stat lent; /* the stream that the reader was last lent */
 static uint32_t lent_flags;
+static bool owing; /* the stream has changed, and each ring's "owed" is set */
 
 static int tell(struct gpf_local_message message, const char *name, const int *fds,
 		unsigned int nfds)
@@ -182,21 +183,33 @@ static uint32_t describe(const struct stat *stream, bool open)
 	return flags;
 }
 
+/* Looks at the stream that lines go to. Returns whether there is one, and it is open. */
+static bool stat_stream(struct stat *now)
+{
+	uint32_t streams = local_flags() & (GPF_LOCAL_STDOUT | GPF_LOCAL_STDERR);
+
+	*now = (struct stat){ 0 };
+	return streams && !fstat(streams & GPF_LOCAL_STDOUT ? STDOUT_FILENO : STDERR_FILENO, now);
+}
+
+static bool is_lent(const struct stat *stream)
+{
+	return stream->st_dev == lent.st_dev && stream->st_ino == lent.st_ino;
+}
+
 uint32_t gpf_local_lend(bool always)
 {
 	struct gpf_local_message message = { .op = GPF_LOCAL_LEND };
-	uint32_t streams = local_flags() & (GPF_LOCAL_STDOUT | GPF_LOCAL_STDERR);
-	struct stat now = { 0 };
 	unsigned int count = 0;
-	bool open = false;
+	struct stat now;
+	bool open = stat_stream(&now);
 	int fds[2];
 
-	if (streams)
-		open = !fstat(streams & GPF_LOCAL_STDOUT ? STDOUT_FILENO : STDERR_FILENO, &now);
-	if (!always && now.st_dev == lent.st_dev && now.st_ino == lent.st_ino)
+	owing = false;
+	if (!always && is_lent(&now))
 		return lent_flags;
 
-	if (open && streams & GPF_LOCAL_STDOUT) {
+	if (open && local_flags() & GPF_LOCAL_STDOUT) {
 		message.flags |= GPF_LOCAL_STDOUT;
 		fds[count++] = STDOUT_FILENO;
 	}
@@ -213,4 +226,25 @@ uint32_t gpf_local_lend(bool always)
 	/* If the socket is full, a stalled reader has earlier loans to fall back on. */
 	lent = tell(message, "", fds, count) ? (struct stat){ 0 } : now;
 	return lent_flags;
+}
+
+uint32_t gpf_local_follow(void)
+{
+	struct gpf_producer *ring;
+	bool behind = false;
+	struct stat now;
+
+	stat_stream(&now);
+	if (is_lent(&now)) {
+		owing = false;
+		return lent_flags;
+	}
+	gpf_for_each_ring(ring) {
+		if (!owing)
+			ring->owed = gpf_acquire(&ring->writer.head);
+		behind |= gpf_has_reader(ring, GPF_READER_LOCAL) &&
+			  gpf_mark_load(&gpf_lead(ring)->at).pos < ring->owed;
+	}
+	owing = true;
+	return behind ? lent_flags : gpf_local_lend(true);
 }

@@ -14,6 +14,7 @@
 
 #define TICK (10 * GPF_MS)
 #define RETRY_INTERVAL (250 * GPF_MS)
+#define ALONE_INTERVAL (50 * GPF_MS)
 #define NEVER UINT64_MAX
 /* Past this many rings, a lost daemon is noticed only while some ring is busy. */
 #define MAX_WATCHED 256
@@ -39,13 +40,16 @@ static void settle(struct gpf_producer *ring)
 	gpf_filter_apply(ring);
 	pthread_mutex_lock(&gpf_lock);
 	if (gpf_has_reader(ring, GPF_READER_LOCAL))
-		gpf_release(&ring->map->flags, gpf_local_lend(false));
+		gpf_release(&ring->map->flags, gpf_local_follow());
 	pthread_mutex_unlock(&gpf_lock);
 	ring->activity = activity;
 	if ((ring->ops.in_flight && ring->ops.in_flight(ring->device)) || activity != before)
 		return;
-	/* A host thread between reserve and commit must find the readers still looking. */
-	if (gpf_mark_load(&gpf_lead(ring)->at).read >= gpf_acquire(&ring->writer.head))
+	/*
+	 * A host thread between reserve and commit must find the readers still
+	 * looking, and an unfinished line needs the loan of stdout to last.
+	 */
+	if (gpf_mark_load(&gpf_lead(ring)->at).pos >= gpf_acquire(&ring->writer.head))
 		gpf_deactivate(ring, activity);
 }
 
@@ -179,6 +183,8 @@ static void *monitor(void *unused)
 		}
 		pthread_rwlock_unlock(&gpf_rings_lock);
 		keep_reader(&watch[1], now);
+		if (gpf_end_if_alone())
+			sleep = gpf_clamp(ALONE_INTERVAL, 0, sleep);
 		timeout = gpf_timespec(sleep);
 		ppoll(watch, count, sleep == NEVER ? NULL : &timeout, NULL);
 	}

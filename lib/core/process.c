@@ -40,12 +40,14 @@ static void in_child(void)
 	gpf_filter_forget();
 	gpf_print_forget();
 	gpf_write_forget();
+	gpf_watch_main_thread();
 	pthread_rwlock_init(&gpf_rings_lock, NULL);
 	pthread_mutex_unlock(&gpf_lock);
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+__attribute__((constructor)) static void watch_process(void)
 {
+	gpf_watch_main_thread();
 	pthread_atfork(before_fork, in_parent, in_child);
 }
 

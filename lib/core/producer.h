@@ -40,6 +40,7 @@ struct gpf_producer {
 	/* The monitor's. */
 	uint64_t vouched; /* beats that it has made on the local reader's behalf */
 	uint64_t activity;
+	uint64_t owed; /* the host writers' head when stdout was seen to have changed */
 	int daemon_fd; /* socket mode; -1 while the daemon is away */
 	uint64_t offer_at;
 };
@@ -106,6 +107,8 @@ void gpf_local_restart(void);
 void gpf_local_forget(void);
 /* Lends stdout and stderr if @always, or if stdout has changed. Returns GPF_RING_* flags. */
 uint32_t gpf_local_lend(bool always);
+/* Likewise if it has changed, but only once the old one has what was printed until now. */
+uint32_t gpf_local_follow(void);
 
 /* flush.c */
 /* Sleeps until the reader signals, or for @ns. */
@@ -123,6 +126,12 @@ void gpf_monitor_wake(void);
 void gpf_monitor_forget(void);
 /* Offers the ring to the daemon now, unless the daemon has it. */
 void gpf_monitor_hand_over(struct gpf_producer *ring);
+
+/* last-thread.c */
+/* Does nothing in another thread. */
+void gpf_watch_main_thread(void);
+/* For the monitor: exits if the program has no thread left. Returns whether to ask again soon. */
+bool gpf_end_if_alone(void);
 
 /* live-filter.c */
 void gpf_filter_start(void);

@@ -33,6 +33,21 @@ test_a_pipe_that_the_program_closes_is_not_held_open() {
 	assert_eq a "$(<out)"
 }
 
+test_lines_from_before_stdout_is_closed_or_replaced_still_go_there() {
+	local step
+
+	for step in close=1 redirect=other; do
+		rm -f changed
+		# More than the pipe holds, so that the reader is behind at the change.
+		printer flood=7000 "$step" sleep=200 touch=changed await=seen |
+			{ wait_for test -e changed && timeout 20 cat && touch seen; } >out
+		assert_whole 7000 out
+		rm seen
+	done
+	assert_eq "" "$(<other)"
+	assert_eq a "$(GPUPRINTF_LINES=1 printer piece=a sleep=100 close=1)"
+}
+
 test_lines_show_while_the_program_runs() {
 	printer piece=a await=go line=b await=never >out &
 	wait_for grep -q a out

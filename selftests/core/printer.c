@@ -245,6 +245,32 @@ static void cancel(const char *arg)
 	}
 }
 
+static void say_goodbye(void)
+{
+	sigset_t blocked;
+
+	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+	gpuprintf("goodbye%s\n", sigismember(&blocked, SIGINT) ? ", deaf to signals" : "");
+}
+
+static void *print_late(void *text)
+{
+	usleep(300000);
+	line(text);
+	return NULL;
+}
+
+/* Ends the main thread alone, leaving another to print @arg if that is given. */
+static void leave_thread(const char *arg)
+{
+	pthread_t thread;
+
+	atexit(say_goodbye);
+	if (*arg && !pthread_create(&thread, NULL, print_late, (void *)arg))
+		pthread_detach(thread);
+	pthread_exit(NULL);
+}
+
 /* Floods a ring of its own as thread 1, as a second GPU would. */
 static void second_ring(const char *arg)
 {
@@ -290,6 +316,7 @@ static const struct {
 	{ "exit-on-sigterm", exit_on_sigterm },
 	{ "cancel", cancel },
 	{ "second-ring", second_ring },
+	{ "leave-thread", leave_thread },
 };
 
 int main(int argc, char **argv)

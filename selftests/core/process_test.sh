@@ -102,6 +102,12 @@ test_a_child_that_closes_every_descriptor_still_prints_to_the_file() {
 	assert_eq "" "$(<own)"
 }
 
+test_a_program_ends_with_its_own_last_thread() {
+	no_sanitizer "it has threads and rules of its own"
+	assert_eq "a goodbye" "$(timeout -s KILL 20 printer line=a leave-thread | xargs)"
+	assert_eq "late goodbye" "$(timeout -s KILL 20 printer leave-thread=late | xargs)"
+}
+
 test_a_reader_that_cannot_be_replaced_at_once_is_replaced_later() {
 	printer line=a flush touch=ready await=go flood=20000 >out &
 	wait_for test -e ready
