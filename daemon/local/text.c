@@ -40,13 +40,14 @@ static void make_prefix(char *prefix, size_t size, const struct gpf_stream *stre
 	used = snprintf(prefix, size, "[%s.%06ld %s %d ", clock, time.tv_nsec / 1000,
 			info->rank < 0 ? "pid" : "rank",
 			info->rank < 0 ? gpf_client.pid : info->rank);
+	if (info->api != GPF_API_HOST && info->gpu >= 0)
+		used += snprintf(prefix + used, size - (size_t)used, "gpu %d ", info->gpu);
 	if (info->api == GPF_API_HOST)
 		snprintf(prefix + used, size - (size_t)used, "host thread %u] ", origin->thread[0]);
 	else
-		snprintf(prefix + used, size - (size_t)used,
-			 "gpu %d block %u,%u,%u thread %u,%u,%u] ", info->gpu, origin->block[0],
-			 origin->block[1], origin->block[2], origin->thread[0], origin->thread[1],
-			 origin->thread[2]);
+		snprintf(prefix + used, size - (size_t)used, "block %u,%u,%u thread %u,%u,%u] ",
+			 origin->block[0], origin->block[1], origin->block[2], origin->thread[0],
+			 origin->thread[1], origin->thread[2]);
 }
 
 static void write_line(struct gpf_sink *sink, const struct gpf_stream *stream,

@@ -8,6 +8,14 @@
 
 void gpf_deliver_line(struct gpf_reader *reader, const struct gpf_line *line)
 {
+	struct gpf_line plain;
+
+	/* On a CPU, "launch" is the host thread that ran the work-item: it only joins pieces. */
+	if (reader->stream.info.api == GPF_API_OPENCL && reader->stream.info.gpu < 0) {
+		plain = *line;
+		plain.origin.launch = 0;
+		line = &plain;
+	}
 	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
 		if (sink->line)
 			sink->line(sink, &reader->stream, line);

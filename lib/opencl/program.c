@@ -235,6 +235,12 @@ static cl_int build_both(struct gpf_cl_program *program, const struct build *bui
 	if (longer)
 		original.options = longer;
 	error = run_build(handle, &original);
+	/* The twin would get another answer, and so be another program. */
+	if (!error && uses & GPF_CL_TESTS_MACRO) {
+		gpf_cl_not_captured(
+			"a program asks whether printf is a macro. Have it only call printf");
+		uses = 0;
+	}
 	if (!error)
 		build_twins(program, build, uses ? source : NULL);
 	if (!error || error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE) {

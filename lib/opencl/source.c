@@ -90,6 +90,11 @@ static size_t name_length(const char *at)
 	return length;
 }
 
+static bool is_name(const char *at, size_t length, const char *name)
+{
+	return length == strlen(name) && !strncmp(at, name, length);
+}
+
 static void scan_text(struct scan *scan, const char *text, const char *folder);
 
 /* Returns whether the file is there. */
@@ -188,21 +193,24 @@ static char *join_lines(const char *text)
 static void scan_text(struct scan *scan, const char *text, const char *folder)
 {
 	char *joined = join_lines(text);
-	bool directive = false;
+	bool directive = false, testing = false;
 
 	if (!joined)
 		scan->uses |= USES_ANY;
 	for (const char *at = joined; at && *at;) {
 		size_t length = name_length(at);
 
-		if (length == 6 && !strncmp(at, "printf", 6))
-			scan->uses |= GPF_CL_USES_PRINTF;
-		else if (length == 12 && !strncmp(at, "gpuprintf_at", 12))
+		if (is_name(at, length, "printf"))
+			scan->uses |= GPF_CL_USES_PRINTF | (testing ? GPF_CL_TESTS_MACRO : 0);
+		else if (is_name(at, length, "gpuprintf_at"))
 			scan->uses |= GPF_CL_USES_GPUPRINTF | GPF_CL_USES_AT;
 		else if (length && !strncmp(at, "gpuprintf", 9))
 			scan->uses |= GPF_CL_USES_GPUPRINTF;
 		else if (length && directive && !strncmp(at, "include", 7))
 			scan_include(scan, at + length, folder);
+		if (length || *at == '\n')
+			testing = is_name(at, length, "ifdef") || is_name(at, length, "ifndef") ||
+				  is_name(at, length, "defined");
 		if (*at != ' ' && *at != '\t' && (at[0] != '/' || at[1] != '*'))
 			directive = *at == '#';
 		at = length ? at + length : skip(at);

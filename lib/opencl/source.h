@@ -11,6 +11,7 @@
 #define GPF_CL_USES_PRINTF (1u << 0)
 #define GPF_CL_USES_GPUPRINTF (1u << 1)
 #define GPF_CL_USES_AT (1u << 2) /* gpuprintf_at() */
+#define GPF_CL_TESTS_MACRO (1u << 3) /* it asks whether printf is defined */
 
 enum gpf_cl_arch {
 	GPF_CL_ARCH_PORTABLE,

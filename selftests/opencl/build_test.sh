@@ -120,6 +120,29 @@ test_formats_and_strings_that_are_not_literals() {
 	assert_eq "a b x1 y1 1,1 ab c d 0x10" "$(through_ring build=k.cl run=k finish)"
 }
 
+test_every_kind_of_pointer() {
+	local options
+
+	need_pocl
+	cat >k.cl <<-'END'
+		constant signed char text[] = "hi";
+		kernel void k(global int *p)
+		{
+			int mine;
+			local float ours;
+
+			printf("%s %p %p %p %p\n", text, NULL, (void *)0, (global void *)0, (global int *)0);
+			printf("%p %p %p %p %p %p\n", p, &ours, &mine, (const int *)&mine, (void *)&mine,
+			       (const void *)0);
+		}
+	END
+	for options in "" -cl-std=CL{2.0,3.0}; do
+		[[ $(native options="$options" try=k.cl 2>&1) == *"result 0"* ]] || continue
+		through_ring options="$options -w" build=k.cl run=k finish >>all.txt
+	done
+	assert_eq $'0x 0x 0x 0x 0x (nil)\nhi (nil) (nil) (nil) (nil)' "$(sed -E 's/0x[0-9a-f]+/0x/g' all.txt | sort -u)"
+}
+
 test_wrong_arguments_give_markers() {
 	echo 'kernel void k(global int *p) { struct { int x; } s = { 8 };
 		printf("a %s\nb %f\nc %v4hld\nd %d\ne %d\n", 5, 6, (int2)(7), s); }' >k.cl
@@ -240,6 +263,17 @@ test_a_program_that_defeats_the_macro_keeps_its_printf_and_says_so_once() {
 	echo 'kernel void k(global int *p) { printf("%d\n", (int2){ 1, 2 }.y); }' >k.cl
 	assert_eq 2 "$(with_warnings build=k.cl build=k.cl run=k finish 2>stderr)"
 	assert_eq 1 "$(grep -c "not captured: .*does not build.*<kernel>:" stderr)"
+}
+
+test_a_program_that_asks_whether_printf_is_a_macro_gets_the_driver_s_answer() {
+	local question
+
+	for question in 'ifndef printf' 'if !defined(printf)'; do
+		printf '#%s\n#undef printf\n#define printf(...)\n#endif\n' "$question" >k.cl
+		echo 'kernel void k(global int *p) { printf("%d\n", ++*p); }' >>k.cl
+		assert_eq "$(native build=k.cl run=k read=1)" "$(with_warnings build=k.cl run=k read=1 2>stderr)"
+		assert_contains "$(<stderr)" "whether printf is a macro"
+	done
 }
 
 test_a_program_that_cannot_print_gets_no_ring() {

@@ -90,6 +90,15 @@ test_pieces_join_into_each_work_items_line() {
 		diff <(seq 0 255 | sed 's/.*/&:&/') -
 }
 
+# Lines are joined by the host thread that runs them, which says nothing of their launch.
+test_a_cpu_has_no_launch_or_gpu_number() {
+	need_pocl
+	echo 'kernel void k(global int *p) { gpuprintf("a"); gpuprintf("b\n"); }' >k.cl
+	GPUPRINTF_OUTPUT=json:out,file:text GPUPRINTF_PREFIX=1 captured build=k.cl run=k:64:1 finish
+	assert_eq "64 ab 0" "$(jq -r '"\(.message) \(.launch)"' out | uniq -c | xargs)"
+	assert_match "$(head -n 1 text)" '^\[[0-9:.]+ pid [0-9]+ block [0-9]+,0,0 thread 0,0,0\] ab$'
+}
+
 # PoCL runs neither a GPU's code nor halves, so clang and Intel's compiler check that they at least compile.
 test_the_header_compiles_for_gpus() {
 	local target flags
@@ -99,9 +108,15 @@ test_the_header_compiles_for_gpus() {
 		#include <gpuprintf/opencl.h>
 		#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 		kernel void k(global half4 *p) { printf("%v4hf %f %s %p\n", *p, p->x, "text", p); }
+		void pointers(int *a, const int *b, char *c, const signed char *d, local int *e)
+		{
+			printf("%p %p %p %p %p %p %p\n", a, b, c, d, e, (void *)a, (void *)0);
+			printf("%d\n", (struct { int x; }){ 1 });
+		}
 	END
 	for target in "PTX --target=nvptx64-nvidia-nvcl" "PORTABLE --target=spir64" \
-		"PORTABLE --target=amdgcn-amd-amdhsa -nogpulib -cl-std=CL2.0" "CPU --target=aarch64"; do
+		"PORTABLE --target=amdgcn-amd-amdhsa -nogpulib -cl-std=CL2.0" "CPU --target=aarch64" \
+		"CPU --target=x86_64 -cl-std=CL2.0"; do
 		read -ra flags <<<"-DGPF_OPENCL_$target"
 		clang-15 "${flags[@]}" -Xclang -cl-ext=+all -DGPF_STATE=0x1000 -w -S -emit-llvm \
 			-I"$GPF_SRC/lib/include" -I"$GPF_SRC/uapi" k.cl

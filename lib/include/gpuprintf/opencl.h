@@ -88,8 +88,9 @@ GPF_CALL_FN __u64 *gpf_put_bits(__u64 *scratch, __u8 type, __u64 bits)
 	return scratch;
 }
 
+#define GPF_PUT_IF
 #define GPF_PUT(type) \
-	GPF_CALL_FN __attribute__((overloadable)) __u64 *gpf_put(type x, __u64 *scratch)
+	GPF_CALL_FN __attribute__((overloadable)) __u64 *gpf_put(type x, __u64 *scratch) GPF_PUT_IF
 #define GPF_PUT_SCALAR(type, kind, bits)                           \
 	GPF_PUT(type)                                              \
 	{                                                          \
@@ -153,6 +154,7 @@ GPF_PUT_VECTORS(half, GPF_ARG_F16)
 #define GPF_PUT_POINTERS(space, text)                               \
 	GPF_PUT_SCALAR(space const volatile void *, GPF_ARG_PTR, x) \
 	GPF_PUT_SCALAR(space const volatile char *, text, x)        \
+	GPF_PUT_SCALAR(space const volatile signed char *, text, x) \
 	GPF_PUT_SCALAR(space const volatile unsigned char *, text, x)
 
 /* OpenCL asks only for literals, but a CPU reads all its address spaces alike. */
@@ -167,16 +169,30 @@ GPF_PUT_POINTERS(, GPF_ARG_OTHER_TEXT)
 #if __OPENCL_C_VERSION__ != 200 && !defined(__opencl_c_generic_address_space)
 GPF_PUT_POINTERS(__global, GPF_ARG_OTHER_TEXT)
 GPF_PUT_POINTERS(__local, GPF_ARG_OTHER_TEXT)
+#elif defined(GPF_OPENCL_CPU)
+/* PoCL can announce a generic address space and have none. With one, these would be ambiguous. */
+enum {
+	GPF_NO_GENERIC = __builtin_types_compatible_p(void *, __private void *)
+};
+#undef GPF_PUT_IF
+#define GPF_PUT_IF __attribute__((enable_if(GPF_NO_GENERIC, "")))
+GPF_PUT_POINTERS(__global, GPF_ARG_OTHER_TEXT)
+GPF_PUT_POINTERS(__local, GPF_ARG_OTHER_TEXT)
+#undef GPF_PUT_IF
+#define GPF_PUT_IF
 #endif
 
-/* A struct gets a marker. */
+/* NULL converts to each of those equally well, so it needs an exact match. */
+GPF_PUT_SCALAR(void *, GPF_ARG_PTR, x)
+
+/* A struct gets a marker. Not by way of a pointer, to which other pointers would convert. */
 struct gpf_other {
 	char unused;
 };
-GPF_PUT_SCALAR(__global struct gpf_other *, GPF_ARG_OTHER, 0)
+GPF_PUT_SCALAR(struct gpf_other, GPF_ARG_OTHER, 0)
 #define GPF_IS_RECORD(x) ((__builtin_classify_type(x) | 1) == 13)
 #define GPF_PRINTABLE(x) \
-	__builtin_choose_expr(GPF_IS_RECORD(x), ((void)(x), (__global struct gpf_other *)0), (x))
+	__builtin_choose_expr(GPF_IS_RECORD(x), ((void)(x), (struct gpf_other){ 0 }), (x))
 
 /* Decides which pointers are strings, and completes the key. */
 GPF_FN void gpf_settle_types(struct gpf_call *call, const struct gpf_args *args, __u8 *types)
