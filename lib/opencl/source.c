@@ -172,7 +172,7 @@ static const char *skip(const char *at)
 /* A copy as the compiler reads it: any line end is a newline, and continued lines are joined. */
 static char *join_lines(const char *text)
 {
-	char *joined = malloc(strlen(text) + 1), *to = joined;
+	char *joined = calloc(1, strlen(text) + 1), *to = joined;
 
 	while (to && *text) {
 		const char *end = *text == '\\' ? text + 1 + strspn(text + 1, " \t") : text;
@@ -185,8 +185,6 @@ static char *join_lines(const char *text)
 			*to++ = '\n';
 		text = end + 1 + (end[0] == '\r' && end[1] == '\n');
 	}
-	if (to)
-		*to = 0;
 	return joined;
 }
 

@@ -93,7 +93,7 @@ test_pieces_join_into_each_work_items_line() {
 # Lines are joined by the host thread that runs them, which says nothing of their launch.
 test_a_cpu_has_no_launch_or_gpu_number() {
 	need_pocl
-	echo 'kernel void k(global int *p) { gpuprintf("a"); gpuprintf("b\n"); }' >k.cl
+	printf '%s\n' 'kernel void k(global int *p) { gpuprintf("a"); gpuprintf("b\n"); }' >k.cl
 	GPUPRINTF_OUTPUT=json:out,file:text GPUPRINTF_PREFIX=1 captured build=k.cl run=k:64:1 finish
 	assert_eq "64 ab 0" "$(jq -r '"\(.message) \(.launch)"' out | uniq -c | xargs)"
 	assert_match "$(head -n 1 text)" '^\[[0-9:.]+ pid [0-9]+ block [0-9]+,0,0 thread 0,0,0\] ab$'
