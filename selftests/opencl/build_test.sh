@@ -265,6 +265,13 @@ test_a_program_that_defeats_the_macro_keeps_its_printf_and_says_so_once() {
 	assert_eq 1 "$(grep -c "not captured: .*does not build.*<kernel>:" stderr)"
 }
 
+test_a_program_that_undefines_printf_keeps_its_own_and_says_so() {
+	write_hello
+	sed -i '1i #undef printf' hello.cl
+	assert_eq "hello 7" "$(with_warnings build=hello.cl run=k finish 2>stderr)"
+	assert_contains "$(<stderr)" "the source undefines printf"
+}
+
 test_a_program_that_asks_whether_printf_is_a_macro_gets_the_driver_s_answer() {
 	local question
 
