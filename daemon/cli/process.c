@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -86,11 +87,31 @@ bool gpf_process_descends(const struct gpf_process *process, pid_t ancestor)
 	return true;
 }
 
+/* After pthread_exit() the main thread has no descriptors, or working directory, to show. */
+static pid_t living_thread(pid_t pid)
+{
+	const struct dirent *entry;
+	pid_t thread = pid;
+	char path[32];
+	DIR *threads;
+
+	snprintf(path, sizeof(path), "/proc/%d/cwd", pid);
+	if (readlink(path, &(char){ 0 }, 1) >= 0 || errno != ENOENT)
+		return pid;
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	threads = opendir(path);
+	while (threads && thread == pid && (entry = readdir(threads)))
+		thread = (pid_t)strtol(entry->d_name, NULL, 10) ?: pid;
+	if (threads)
+		closedir(threads);
+	return thread;
+}
+
 DIR *gpf_process_fds(pid_t pid)
 {
-	char path[32];
+	char path[48];
 
-	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/fd", pid, living_thread(pid));
 	return opendir(path);
 }
 

@@ -4,16 +4,14 @@
  * and the library's must not count. Nothing announces that the others have
  * gone, so from the main thread's end on, the monitor looks now and then.
  */
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/stat.h>
 
 #include "core/producer.h"
 
-/* Fields of /proc/PID/stat, as proc(5) numbers them. */
-#define STAT_STATE 3
-#define STAT_THREADS 20
+/* A folder's links, beside one for each folder in it. */
+#define EMPTY_LINKS 2
 
 static pthread_key_t key;
 static bool have_key, main_has_left;
@@ -36,20 +34,13 @@ void gpf_watch_main_thread(void)
 		pthread_setspecific(key, &key);
 }
 
-/* The main thread counts for as long as any other does, but as a zombie. */
+/* The main thread stays as a zombie, with no working directory. This needs no free descriptor. */
 static bool is_alone(void)
 {
-	int fd = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
-	char text[512] = "", *at = NULL;
+	struct stat file;
 
-	if (fd >= 0 && read(fd, text, sizeof(text) - 1) > 0)
-		at = strrchr(text, ')');
-	gpf_close(&fd);
-	if (!at || strncmp(at, ") Z ", 4) != 0)
-		return false;
-	for (int field = STAT_STATE; at && field <= STAT_THREADS; field++)
-		at = strchr(at + 1, ' ');
-	return at && !strncmp(at, " 2 ", 3);
+	return stat("/proc/self/cwd", &file) && errno == ENOENT &&
+	       !stat("/proc/self/task", &file) && file.st_nlink == EMPTY_LINKS + 2;
 }
 
 static void *end_program(void *unused)

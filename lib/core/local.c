@@ -19,12 +19,11 @@
 /* A reader that dies this often within a second is not started again in that second. */
 #define MAX_RESTARTS 10
 
-bool gpf_stdout_is_prompt;
+bool gpf_stdout_is_prompt, gpf_stdout_has_changed;
 static int reader_fd = -1;
 static bool told; /* of the failure to start one, since one last started */
 static struct stat lent; /* the stream that the reader was last lent */
 static uint32_t lent_flags;
-static bool owing; /* the stream has changed, and each ring's "owed" is set */
 
 static int tell(struct gpf_local_message message, const char *name, const int *fds,
 		unsigned int nfds)
@@ -192,9 +191,9 @@ static bool stat_stream(struct stat *now)
 	return streams && !fstat(streams & GPF_LOCAL_STDOUT ? STDOUT_FILENO : STDERR_FILENO, now);
 }
 
-static bool is_lent(const struct stat *stream)
+static bool is_same(const struct stat *a, const struct stat *b)
 {
-	return stream->st_dev == lent.st_dev && stream->st_ino == lent.st_ino;
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 uint32_t gpf_local_lend(bool always)
@@ -205,8 +204,8 @@ uint32_t gpf_local_lend(bool always)
 	bool open = stat_stream(&now);
 	int fds[2];
 
-	owing = false;
-	if (!always && is_lent(&now))
+	gpf_release(&gpf_stdout_has_changed, false);
+	if (!always && is_same(&now, &lent))
 		return lent_flags;
 
 	if (open && local_flags() & GPF_LOCAL_STDOUT) {
@@ -230,21 +229,23 @@ uint32_t gpf_local_lend(bool always)
 
 uint32_t gpf_local_follow(void)
 {
+	static struct stat seen;
 	struct gpf_producer *ring;
 	bool behind = false;
 	struct stat now;
 
 	stat_stream(&now);
-	if (is_lent(&now)) {
-		owing = false;
+	if (is_same(&now, &lent)) {
+		gpf_release(&gpf_stdout_has_changed, false);
 		return lent_flags;
 	}
 	gpf_for_each_ring(ring) {
-		if (!owing)
+		if (!gpf_stdout_has_changed || !is_same(&now, &seen))
 			ring->owed = gpf_acquire(&ring->writer.head);
 		behind |= gpf_has_reader(ring, GPF_READER_LOCAL) &&
 			  gpf_mark_load(&gpf_lead(ring)->at).pos < ring->owed;
 	}
-	owing = true;
+	seen = now;
+	gpf_release(&gpf_stdout_has_changed, true);
 	return behind ? lent_flags : gpf_local_lend(true);
 }

@@ -14,8 +14,10 @@
 
 #include "core/producer.h"
 
-#define SITE_BITS 12
-#define SITE_PROBES 16
+#define SITE_BITS 16
+#define SITE_PROBES 32
+/* After a want of descriptors or memory. It doubles, since each failure is reported. */
+#define FIRST_RETRY (500 * GPF_MS)
 
 /* How to read a format's arguments from a va_list. */
 struct signature {
@@ -42,17 +44,23 @@ struct site {
 	bool is_scalar; /* gpf_write_scalars() can write its calls */
 	uint64_t calls;
 	struct signature signature;
-	char text[]; /* what format pointed at: an unloaded library's address may be used again */
+	/* Copies of the key's strings: an unloaded library's addresses may be used again. */
+	const char *file;
+	char text[];
 };
 
 struct gpf_producer *gpf_host_ring;
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
-static bool open_failed;
+static uint64_t open_at, retry_interval, calls_missed;
 static struct site *sites[1 << SITE_BITS];
 
 void gpf_print_forget(void)
 {
 	pthread_mutex_init(&open_lock, NULL);
+	open_at = retry_interval = calls_missed = 0;
+	/* The table is large, and most programs have never touched it. */
+	if (!gpf_host_ring)
+		return;
 	gpf_host_ring = NULL;
 	for (size_t i = 0; i < GPF_ARRAY_SIZE(sites); i++) {
 		if (sites[i]) {
@@ -62,24 +70,43 @@ void gpf_print_forget(void)
 	}
 }
 
+static void plan_retry(int error)
+{
+	bool may_pass = error == EMFILE || error == ENFILE || error == ENOMEM || error == EAGAIN;
+
+	retry_interval = retry_interval ? 2 * retry_interval : FIRST_RETRY;
+	open_at = may_pass ? gpf_now(CLOCK_MONOTONIC) + retry_interval : UINT64_MAX;
+}
+
 static struct gpf_producer *open_ring(void)
 {
 	const struct gpf_device_info info = { .api = GPF_API_HOST, .gpu = -1 };
+	struct gpf_producer *ring;
 
 	pthread_mutex_lock(&open_lock);
-	if (!gpf_host_ring && !open_failed) {
-		gpf_release(&gpf_host_ring, gpf_ring_open(&info));
-		open_failed = !gpf_host_ring;
+	ring = gpf_host_ring;
+	if (!ring && gpf_now(CLOCK_MONOTONIC) >= open_at) {
+		ring = gpf_ring_open(&info);
+		if (ring)
+			gpf_ring_count_drops(ring, calls_missed);
+		else
+			plan_retry(errno);
+		gpf_release(&gpf_host_ring, ring);
 	}
+	calls_missed += !ring;
 	pthread_mutex_unlock(&open_lock);
-	return gpf_host_ring;
+	return ring;
 }
 
-static bool needs_libc(const struct gpf_conversion *conv)
+/* The conversion ends just before @end. */
+static bool needs_libc(const struct gpf_conversion *conv, const char *end)
 {
+	bool is_long_double = conv->length == 'L' || conv->length == 'q' ||
+			      (conv->length == 'l' && conv->letter && end[-3] == 'l');
+
 	return conv->position || (conv->letter && strchr("mCS", conv->letter)) ||
 	       (conv->length == 'l' && (conv->letter == 'c' || conv->letter == 's')) ||
-	       (conv->type == GPF_ARG_F64 && (conv->length == 'L' || conv->length == 'q'));
+	       (conv->type == GPF_ARG_F64 && is_long_double);
 }
 
 static void read_signature(const char *format, struct signature *signature)
@@ -91,7 +118,7 @@ static void read_signature(const char *format, struct signature *signature)
 	signature->needs_libc = false;
 	while ((format = gpf_scan(format, &conv))) {
 		stores |= conv.letter == 'n';
-		signature->needs_libc |= needs_libc(&conv);
+		signature->needs_libc |= needs_libc(&conv, format);
 		for (unsigned int i = 0;
 		     !signature->needs_libc && i < conv.stars + (conv.type != GPF_ARG_OTHER); i++) {
 			if (signature->nargs == GPF_MAX_ARGS) {
@@ -134,12 +161,14 @@ static void init_site(struct site *site, struct key key)
 static struct site *new_site(struct gpf_producer *ring, struct key key)
 {
 	size_t length = key.format ? strlen(key.format) : 0;
-	struct site *site = calloc(1, sizeof(*site) + length + 1);
+	struct site *site = calloc(1, sizeof(*site) + length + strlen(key.file ?: "") + 2);
 	struct gpf_site_desc desc;
 
 	if (!site)
 		return NULL;
 	init_site(site, key);
+	site->file = site->text + length + 1;
+	stpcpy(site->text + length + 1, key.file ?: "");
 	if (!key.format)
 		return site;
 	memcpy(site->text, key.format, length);
@@ -175,7 +204,8 @@ __attribute__((always_inline)) static inline struct site *find_site(struct gpf_p
 		}
 		if (site->key.format == key.format && site->key.file == key.file &&
 		    site->key.line == key.line && site->key.level == key.level &&
-		    (!key.format || !strcmp(site->text, key.format)))
+		    (!key.format || !strcmp(site->text, key.format)) &&
+		    (!key.file || !strcmp(site->file, key.file)))
 			return site;
 	}
 	return NULL;
@@ -244,23 +274,28 @@ __attribute__((format(printf, 3, 0))) static int write_formatted(struct gpf_prod
 								 const struct site *site,
 								 const char *format, va_list args)
 {
-	static const struct signature one_string = { .nargs = 1, .types = { GPF_ARG_STR } };
-	struct gpf_site_desc desc = describe(site, "%s", &one_string);
+	static const struct signature strings = { .nargs = 1,
+						  .types = { GPF_ARG_STR, GPF_ARG_STR } };
+	struct gpf_site_desc desc = describe(site, "%s", &strings);
 	char *text = malloc(GPF_MAX_TEXT + 2);
 	int length = text ? vsnprintf(text, GPF_MAX_TEXT + 2, format, args) : -1, result;
-	struct gpf_value value = { text, gpf_clamp((size_t)length, 0, GPF_MAX_TEXT + 1) };
+	struct gpf_value values[2] = { { text, gpf_clamp((size_t)length, 0, GPF_MAX_TEXT + 1) } };
 	bool ends_line = format[strlen(format) - 1] == '\n';
 
 	if (length < 0) {
-		value.data = strerror(errno);
-		value.length = strlen(value.data);
-		desc.format = ends_line ? "<gpuprintf: %s>\n" : "<gpuprintf: %s>";
+		/* As printf does, show the text up to the fault. */
+		values[0] =
+			(struct gpf_value){ text ?: "", text ? strnlen(text, GPF_MAX_TEXT) : 0 };
+		values[1].data = strerror(errno);
+		values[1].length = strlen(values[1].data);
+		desc.format = ends_line ? "%s<gpuprintf: %s>\n" : "%s<gpuprintf: %s>";
+		desc.nargs = 2;
 	} else if (ends_line) {
 		/* So that a line that is cut short still ends. */
 		desc.format = "%s\n";
-		value.length -= length <= (int)GPF_MAX_TEXT;
+		values[0].length -= length <= (int)GPF_MAX_TEXT;
 	}
-	result = write_call(ring, GPF_SITE_INLINE, &desc, &value);
+	result = write_call(ring, GPF_SITE_INLINE, &desc, values);
 	free(text);
 	return result;
 }
@@ -288,7 +323,7 @@ print_slowly(int level, const char *file, unsigned int line, int constant, const
 	result = 0;
 	if (!is_wanted(&ring->writer.filter, site))
 		goto out;
-	if (__fpending(stdout))
+	if (__fpending(stdout) || gpf_acquire(&gpf_stdout_has_changed))
 		gpf_flush_host();
 
 	signature = &site->signature;
@@ -317,7 +352,8 @@ int gpuprintf_vprint(int level, const char *file, unsigned int line, int constan
 	struct gpf_producer *ring = gpf_acquire(&gpf_host_ring);
 
 	if (constant && ring && gpf_acquire(&ring->ready) && !ring->writer.filter.active &&
-	    !gpf_acquire(&gpf_stdout_is_prompt) && !__fpending(stdout)) {
+	    !gpf_acquire(&gpf_stdout_is_prompt) && !gpf_acquire(&gpf_stdout_has_changed) &&
+	    !__fpending(stdout)) {
 		const struct site *site =
 			find_site(NULL, (struct key){ format, file, line, level & 7 });
 

@@ -8,6 +8,9 @@ static void before_fork(void)
 {
 	struct gpf_producer *host = gpf_acquire(&gpf_host_ring);
 
+	/* The child starts with the filter in force, which an idle ring has yet to take up. */
+	if (host)
+		gpf_filter_apply(host);
 	/* The child has a reader of its own, and its lines belong after these. */
 	if (host && !gpf_settings()->drop)
 		gpf_drain(host, GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED);

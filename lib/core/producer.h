@@ -99,6 +99,8 @@ void gpf_spawn_forget(void);
 /* local.c: the local reader. Hold gpf_lock. */
 /* The lent stdout is one to which the program's own printf writes each line at once. */
 extern bool gpf_stdout_is_prompt;
+/* The lent stdout is no longer the program's, but is owed earlier calls. New ones wait for that. */
+extern bool gpf_stdout_has_changed;
 int gpf_local_add(struct gpf_producer *ring);
 /* Takes over an open ring that was for the journal alone, which the daemon has refused. */
 void gpf_local_adopt(struct gpf_producer *ring);

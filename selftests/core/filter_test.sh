@@ -32,6 +32,14 @@ test_first_and_every_count_each_site() {
 	assert_eq 1000 "$(GPUPRINTF_FILTER=first=1000 printer threads=8 flood=1000 | wc -l)"
 }
 
+test_many_sites_each_have_their_count() {
+	GPUPRINTF_FILTER=first=1 printer sites=20000 | diff <(seq -f 'site %g' 0 19999) -
+}
+
+test_a_file_s_name_is_not_known_by_its_address() {
+	keeps file=b.c "from b.c" from=a.c from=b.c
+}
+
 test_block_and_thread_terms_leave_host_calls_alone() {
 	keeps block=5,thread=7 a line=a
 }
@@ -59,6 +67,25 @@ test_the_filter_of_a_running_process_can_be_changed() {
 	touch 3
 	wait $!
 	assert_eq "error a,warn b,error b,warn c,error c,debug d,info d,warn d,error d" "$(paste -sd, out)"
+}
+
+test_a_child_starts_with_its_idle_parent_s_new_filter() {
+	printer line=a flush sleep=100 touch=ready await=go child=b >out &
+	wait_for test -e ready
+	gpuprintf filter $! level=error
+	touch go
+	wait $!
+	assert_eq a "$(<out)"
+}
+
+test_a_process_whose_main_thread_has_left_can_be_filtered() {
+	no_sanitizer "it has threads and rules of its own"
+	printer line=a leave-thread=go >out &
+	wait_for grep -q '^State:.Z' "/proc/$!/status"
+	gpuprintf filter $! level=error
+	touch go
+	wait $!
+	assert_eq a "$(<out)"
 }
 
 test_a_flood_can_be_turned_off() {

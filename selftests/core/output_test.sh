@@ -48,6 +48,18 @@ test_lines_from_before_stdout_is_closed_or_replaced_still_go_there() {
 	assert_eq a "$(GPUPRINTF_LINES=1 printer piece=a sleep=100 close=1)"
 }
 
+test_a_redirect_behind_a_full_pipe_and_then_a_close_lose_nothing() {
+	printer flood=7000 redirect=other sleep=200 touch=changed flood=3500 close=1 sleep=200 | {
+		wait_for test -e changed
+		sleep 0.1
+		# Slowly, so that the reader stays behind.
+		while read -r line; do
+			echo "$line"
+		done
+	} >out
+	assert_eq 10500 "$(cat out other | wc -l)"
+}
+
 test_lines_show_while_the_program_runs() {
 	printer piece=a await=go line=b await=never >out &
 	wait_for grep -q a out

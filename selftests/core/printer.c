@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -76,6 +77,31 @@ static void levels(const char *arg)
 	gpuprintf_info("info %s\n", arg);
 	gpuprintf_warn("warn %s\n", arg);
 	gpuprintf_error("error %s\n", arg);
+}
+
+/* Three rounds over that many call sites. */
+static void many_sites(const char *arg)
+{
+	for (long i = 0; i < 3 * atol(arg); i++)
+		gpuprintf_print(GPUPRINTF_INFO, "many.c", 1 + i % atol(arg), 1, "site %ld\n", i);
+}
+
+/* As from a plugin that is loaded where another one was. */
+static void from_file(const char *arg)
+{
+	static char file[32];
+
+	snprintf(file, sizeof(file), "%s", arg);
+	gpuprintf_print(GPUPRINTF_INFO, file, 1, 1, "from %s\n", arg);
+}
+
+static void limit_files(const char *arg)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = (rlim_t)atol(arg);
+	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static void native(const char *arg)
@@ -255,12 +281,12 @@ static void say_goodbye(void)
 
 static void *print_late(void *text)
 {
-	usleep(300000);
+	await_file(text);
 	line(text);
 	return NULL;
 }
 
-/* Ends the main thread alone, leaving another to print @arg if that is given. */
+/* Ends the main thread alone, leaving another to print the name @arg once that file exists. */
 static void leave_thread(const char *arg)
 {
 	pthread_t thread;
@@ -317,6 +343,9 @@ static const struct {
 	{ "cancel", cancel },
 	{ "second-ring", second_ring },
 	{ "leave-thread", leave_thread },
+	{ "sites", many_sites },
+	{ "from", from_file },
+	{ "files", limit_files },
 };
 
 int main(int argc, char **argv)

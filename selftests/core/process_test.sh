@@ -105,7 +105,20 @@ test_a_child_that_closes_every_descriptor_still_prints_to_the_file() {
 test_a_program_ends_with_its_own_last_thread() {
 	no_sanitizer "it has threads and rules of its own"
 	assert_eq "a goodbye" "$(timeout -s KILL 20 printer line=a leave-thread | xargs)"
-	assert_eq "late goodbye" "$(timeout -s KILL 20 printer leave-thread=late | xargs)"
+	timeout -s KILL 60 printer line=a leave-thread=late >out &
+	wait_for has_lines 1 out
+	wait_for grep -q '^State:.Z' "/proc/$(pgrep -P $!)/status"
+	sleep 0.3
+	prlimit --pid "$(pgrep -P $!)" --nofile=3:
+	touch late
+	wait $!
+	assert_eq "a late goodbye" "$(xargs <out)"
+}
+
+test_a_passing_want_of_descriptors_costs_only_the_calls_made_meanwhile() {
+	printer files=3 line=a line=b files=1024 sleep=1100 line=c >out 2>err
+	assert_contains "$(<err)" "Too many open files"
+	assert_eq $'c\ngpuprintf: 2 calls dropped: the buffer was full' "$(sort out)"
 }
 
 test_a_reader_that_cannot_be_replaced_at_once_is_replaced_later() {

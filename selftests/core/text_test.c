@@ -129,6 +129,9 @@ TEST_F(text, what_a_ring_cannot_carry_is_formatted_first)
 	SHOWS("No such file or directory 3", "%m %d", 3);
 	SHOWS("<gpuprintf: Invalid or incomplete multibyte or wide character>\n", "%ls\n",
 	      L"\u03bb");
+	SHOWS("1 in <gpuprintf: Invalid or incomplete multibyte or wide character>", "%d in %ls", 1,
+	      L"\u03bb");
+	SHOWS("1.500000 3", "%llf %d", 1.5L, 3);
 }
 
 TEST_F(text, a_backlog_of_calls_matches_libc)
