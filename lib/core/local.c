@@ -239,6 +239,9 @@ uint32_t gpf_local_follow(void)
 		gpf_release(&gpf_stdout_has_changed, false);
 		return lent_flags;
 	}
+	/* After a loan that failed, the reader may be waiting for one. */
+	if (is_same(&lent, &(struct stat){ 0 }))
+		return gpf_local_lend(true);
 	gpf_for_each_ring(ring) {
 		if (!gpf_stdout_has_changed || !is_same(&now, &seen))
 			ring->owed = gpf_acquire(&ring->writer.head);

@@ -80,7 +80,7 @@ test_a_child_starts_with_its_idle_parent_s_new_filter() {
 
 test_a_process_whose_main_thread_has_left_can_be_filtered() {
 	no_sanitizer "it has threads and rules of its own"
-	printer line=a leave-thread=go >out &
+	printer line=a flush leave-thread=go >out &
 	wait_for grep -q '^State:.Z' "/proc/$!/status"
 	gpuprintf filter $! level=error
 	touch go

@@ -105,7 +105,7 @@ test_a_child_that_closes_every_descriptor_still_prints_to_the_file() {
 test_a_program_ends_with_its_own_last_thread() {
 	no_sanitizer "it has threads and rules of its own"
 	assert_eq "a goodbye" "$(timeout -s KILL 20 printer line=a leave-thread | xargs)"
-	timeout -s KILL 60 printer line=a leave-thread=late >out &
+	GPUPRINTF_OUTPUT=file:out timeout -s KILL 60 printer line=a leave-thread=late &
 	wait_for has_lines 1 out
 	wait_for grep -q '^State:.Z' "/proc/$(pgrep -P $!)/status"
 	sleep 0.3
