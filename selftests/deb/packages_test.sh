@@ -51,10 +51,10 @@ test_install_loads_the_module_and_starts_the_service() {
 test_an_example_reaches_the_journal_with_no_further_step() {
 	# Away from the build tree, it can find only the installed library.
 	cp /build/examples/opencl/hello .
-	as_user alice ./hello >out
+	as_user alice ./hello | sort >out
 	[[ -s out ]]
 	wait_for journal_has .
-	wait_for eval 'journal GPUPRINTF_API=opencl | cmp -s - out'
+	wait_for eval 'journal GPUPRINTF_API=opencl | sort | cmp -s - out'
 }
 
 test_the_guides_links_lead_somewhere() {

@@ -62,7 +62,9 @@ test_two_users_run_a_kernel_at_once_and_each_sees_only_their_own() {
 	assert_eq 101000 "$(journal | wc -l)"
 	for user in alice bob; do
 		as_user $user journalctl -qa -u gpuprintfd -o cat >$user.journal
-		cmp $user.out $user.journal
+		# Each reader may pass a stalled work-item at another moment.
+		sort $user.out >$user.sorted
+		sort $user.journal | cmp $user.sorted -
 	done
 	assert_eq 100000 "$(awk '!seen[$4]++ && $4 + 0 < 100000' alice.journal | wc -l)"
 	assert_match "$(journal -o short _UID="$(id -u bob)" | sed -n 1p)" ' hello/[0-9]+\[[0-9]+]: hello from '
