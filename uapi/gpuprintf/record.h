@@ -20,6 +20,7 @@
 #define GPF_MAX_LANES 64u
 #define GPF_MAX_TEXT 65536u /* per call */
 #define GPF_MAX_FILE 1024u
+#define GPF_MAX_KERNEL 2048u
 
 #define GPF_ALIGN8(n) (((n) + 7u) & ~7u)
 
@@ -88,19 +89,26 @@ struct gpf_string {
 #define GPF_SITE_CUT (1u << 1) /* the format did not fit whole */
 #define GPF_SITE_EXCESS (1u << 2) /* the call had more than GPF_MAX_ARGS arguments */
 #define GPF_SITE_STDERR (1u << 3) /* goes to stderr where other calls go to stdout */
+#define GPF_SITE_ASSERT (1u << 4) /* a failed assert, which the GPU's driver reports too */
+#define GPF_SITE_FAULT (1u << 5) /* the death of a GPU context */
 
-/* Followed by the types, the file and the format, with no NULs, padded to 8 bytes. */
+/*
+ * Followed by the types, the file, the format and the kernel's name, with no NULs,
+ * padded to 8 bytes. A call that several kernels reach has a site for each.
+ */
 struct gpf_site {
 	__u32 format_length; /* at most GPF_MAX_TEXT */
 	__u32 line; /* 0 if unknown */
 	__u16 file_length; /* at most GPF_MAX_FILE */
 	__u8 nargs; /* at most GPF_MAX_ARGS */
 	__u8 level;
-	__u32 flags;
+	__u16 flags;
+	__u16 kernel_length; /* at most GPF_MAX_KERNEL; 0 if unknown */
 };
 GPF_PIN_SIZE(gpf_site, 16);
 
-#define GPF_SITE_SIZE(nargs, file_length, format_length) \
-	GPF_ALIGN8(16u + (nargs) + (file_length) + (format_length))
+/* @text_length is that of the format and the kernel's name together. */
+#define GPF_SITE_SIZE(nargs, file_length, text_length) \
+	GPF_ALIGN8(16u + (nargs) + (file_length) + (text_length))
 
 #endif

@@ -29,6 +29,15 @@ struct gpf_call {
 #endif
 };
 
+/*
+ * An arch that can tell which kernel is running defines both of these. The name may be
+ * NULL, and is asked for only when a site is copied. The key differs between kernels.
+ */
+#ifndef GPF_KERNEL_NAME
+#define GPF_KERNEL_NAME(w, call) ((void)(w), (void)(call), (GPF_GLOBAL const char *)0)
+#define GPF_KERNEL_KEY(w, call) 0u
+#endif
+
 /* The format was made at run time, so it is not worth a place in the table. */
 #define GPF_CALL_INLINE (1u << 31)
 
@@ -96,11 +105,23 @@ GPF_FN __u32 gpf_file_length(const struct gpf_call *call)
 	return call->file ? gpf_text_length(call->file, GPF_MAX_FILE) : 0;
 }
 
+GPF_FN __u32 gpf_kernel_length(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call)
+{
+	GPF_GLOBAL const char *name = GPF_KERNEL_NAME(w, call);
+	__u32 length = 0;
+
+	GPF_NO_UNROLL
+	while (name && length < GPF_MAX_KERNEL && name[length])
+		length++;
+	return length;
+}
+
 GPF_FN __u32 gpf_site_size(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call,
 			   __u32 nargs)
 {
 	return GPF_SITE_SIZE(nargs, gpf_file_length(call),
-			     gpf_text_length(call->format, gpf_format_limit(w)));
+			     gpf_text_length(call->format, gpf_format_limit(w)) +
+				     gpf_kernel_length(w, call));
 }
 
 GPF_FN void gpf_site_write(GPF_GLOBAL const struct gpf_writer *w, struct gpf_pen pen,
@@ -108,16 +129,20 @@ GPF_FN void gpf_site_write(GPF_GLOBAL const struct gpf_writer *w, struct gpf_pen
 {
 	__u32 length = gpf_text_length(call->format, gpf_format_limit(w));
 	__u32 flags = (call->flags & ~GPF_CALL_INLINE) | (call->format[length] ? GPF_SITE_CUT : 0);
-	__u32 file = gpf_file_length(call);
+	__u32 file = gpf_file_length(call), kernel = gpf_kernel_length(w, call);
 	__u32 i;
 
 	gpf_pen_word(&pen, length | (__u64)call->line << 32);
-	gpf_pen_word(&pen, file | nargs << 16 | call->level << 24 | (__u64)flags << 32);
+	gpf_pen_word(&pen, file | nargs << 16 | call->level << 24 |
+				   (__u64)(flags | kernel << 16) << 32);
 	GPF_UNROLL
 	for (i = 0; i < nargs; i++)
 		gpf_pen_byte(&pen, types[i]);
 	gpf_pen_text(&pen, call->file, file);
 	gpf_pen_text(&pen, call->format, length);
+	GPF_NO_UNROLL
+	for (i = 0; i < kernel; i++)
+		gpf_pen_byte(&pen, (__u8)GPF_KERNEL_NAME(w, call)[i]);
 	gpf_pen_pad(&pen);
 }
 
@@ -186,15 +211,16 @@ GPF_FN __u32 gpf_site_intern(GPF_GLOBAL struct gpf_writer *w, GPF_GLOBAL struct 
 GPF_FN __u32 gpf_site_id(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call *call,
 			 const __u8 *types, __u32 nargs)
 {
-	GPF_GLOBAL struct gpf_site_slot *slot = gpf_site_probe(w, call->key, 0);
+	__u64 key = call->key + GPF_KERNEL_KEY(w, call) * 0x9e3779b97f4a7c16ul;
+	GPF_GLOBAL struct gpf_site_slot *slot = gpf_site_probe(w, key, 0);
 	__u64 id = slot->id;
 
 	if (call->flags & GPF_CALL_INLINE)
 		return GPF_SITE_INLINE;
 	/* A key and an id never change once set, so a cached copy is either right or unset. */
-	if (slot->key == (call->key | 1) && id && id != GPF_SITE_PENDING)
+	if (slot->key == (key | 1) && id && id != GPF_SITE_PENDING)
 		return (__u32)(id - 1);
-	slot = gpf_site_find(w, call->key);
+	slot = gpf_site_find(w, key);
 	return slot ? gpf_site_intern(w, slot, call, types, nargs) : GPF_SITE_INLINE;
 }
 
