@@ -104,8 +104,12 @@ static void write_line(struct gpf_sink *sink, const struct gpf_stream *stream,
 
 	add_number(object, "time", origin->time);
 	add_number(object, "priority", origin->level);
-	add_xyz(object, "block", origin->block);
-	add_xyz(object, "thread", origin->thread);
+	add_text(object, "event", gpf_event_name(origin->event));
+	add_text(object, "kernel", origin->kernel);
+	if (origin->event != GPF_EVENT_FAULT) {
+		add_xyz(object, "block", origin->block);
+		add_xyz(object, "thread", origin->thread);
+	}
 	add_number(object, "launch", origin->launch);
 	add_number(object, "position", origin->pos);
 	add_number(object, "lane", origin->lane);

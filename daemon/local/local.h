@@ -35,6 +35,11 @@ struct gpf_output {
 /* The client's stdout and stderr. */
 extern struct gpf_output gpf_streams[2];
 
+static inline bool gpf_is_stream(const struct gpf_output *output)
+{
+	return output == &gpf_streams[0] || output == &gpf_streams[1];
+}
+
 /* main.c */
 /* Takes the client's latest loan of its streams. Call it after reading records, before writing. */
 void gpf_update_streams(void);

@@ -22,16 +22,11 @@ void gpf_output_set(struct gpf_output *output, int fd)
 		fd >= 0 && !fstat(fd, &file) && (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode));
 }
 
-static bool is_stream(const struct gpf_output *output)
-{
-	return output == &gpf_streams[0] || output == &gpf_streams[1];
-}
-
 static void fail(struct gpf_output *output, int error)
 {
 	gpf_update_streams();
 	/* What the program would have met, had it written the line itself. */
-	if (error == EPIPE && is_stream(output))
+	if (error == EPIPE && gpf_is_stream(output))
 		gpf_raise_sigpipe();
 	else if (!output->failing && gpf_streams[1].fd >= 0)
 		dprintf(gpf_streams[1].fd,
@@ -78,7 +73,7 @@ void gpf_output_write(struct gpf_output *output, const struct gpf_calls *calls)
 {
 	uint32_t start = calls->start;
 
-	if (is_stream(output))
+	if (gpf_is_stream(output))
 		gpf_update_streams();
 	/* What comes after a full disk must not be joined to half of an earlier line. */
 	if (output->torn && output->fd >= 0 && !write_all(output, "\n", 1))

@@ -29,17 +29,24 @@ static size_t check_site(const char *bytes, size_t room, struct gpf_site *header
 		return 0;
 	memcpy(header, bytes, sizeof(*header));
 	if (header->nargs > GPF_MAX_ARGS || header->file_length > GPF_MAX_FILE ||
-	    header->format_length > GPF_MAX_TEXT)
+	    header->format_length > GPF_MAX_TEXT || header->kernel_length > GPF_MAX_KERNEL)
 		return 0;
-	size = GPF_SITE_SIZE(header->nargs, header->file_length, header->format_length);
+	size = GPF_SITE_SIZE(header->nargs, header->file_length,
+			     header->format_length + header->kernel_length);
 	return size <= room ? size : 0;
+}
+
+static size_t names_size(const struct gpf_site *header)
+{
+	return header->file_length + 1u + header->kernel_length + 1u;
 }
 
 /* @bytes is a private copy of the site. */
 static struct gpf_known_site *compile_site(const struct gpf_site *header, const char *bytes)
 {
-	struct gpf_known_site *site = calloc(1, sizeof(*site) + header->file_length + 1);
+	struct gpf_known_site *site = calloc(1, sizeof(*site) + names_size(header));
 	const char *types = bytes + sizeof(*header), *file = types + header->nargs;
+	const char *format = file + header->file_length, *kernel = format + header->format_length;
 
 	need_memory(site);
 	site->header = *header;
@@ -47,9 +54,10 @@ static struct gpf_known_site *compile_site(const struct gpf_site *header, const 
 	site->is_scalar = header->nargs <= GATHER_ARGS;
 	for (unsigned int i = 0; i < header->nargs; i++)
 		site->is_scalar &= site->types[i] <= GPF_ARG_PTR;
-	memcpy(site->file, file, header->file_length);
-	site->format = gpf_format_compile(file + header->file_length, header->format_length,
-					  (const uint8_t *)types, header->nargs, header->flags);
+	memcpy(site->names, file, header->file_length);
+	memcpy(site->names + header->file_length + 1, kernel, header->kernel_length);
+	site->format = gpf_format_compile(format, header->format_length, (const uint8_t *)types,
+					  header->nargs, header->flags);
 	need_memory(site->format);
 	return site;
 }
@@ -163,12 +171,12 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 	if (!site)
 		return -EBADMSG;
 	item->site = site->header;
-	item->file = site->file;
+	item->names = site->names;
 	if (site == batch->inline_site) {
-		item->file = NULL;
-		item->name = (uint32_t)batch->names.length;
+		item->names = NULL;
+		item->names_at = (uint32_t)batch->names.length;
 		need_memory(
-			!gpf_text_append(&batch->names, site->file, site->header.file_length + 1u));
+			!gpf_text_append(&batch->names, site->names, names_size(&site->header)));
 	}
 	err = gpf_format_run(site->format, batch->record.data + at, size - at, item->lanes,
 			     &batch->text, ends);
@@ -234,7 +242,7 @@ static bool format_gathered(struct gpf_batch *batch, uint32_t *ends)
 		item->has_text = true;
 		item->done = false;
 		item->site = site->header;
-		item->file = site->file;
+		item->names = site->names;
 	}
 	return true;
 }

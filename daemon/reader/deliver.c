@@ -39,20 +39,32 @@ static uint64_t host_time(const struct gpf_reader *reader, uint64_t time)
 	       (uint64_t)gpf_acquire(&reader->map->clock_offset);
 }
 
+static uint8_t event_of(const struct gpf_site *site)
+{
+	if (site->flags & GPF_SITE_FAULT)
+		return GPF_EVENT_FAULT;
+	return site->flags & GPF_SITE_ASSERT ? GPF_EVENT_ASSERT : GPF_EVENT_NONE;
+}
+
 static void split_lines(struct gpf_reader *reader, const struct gpf_batch *batch,
 			const struct gpf_item *item, uint32_t start, const uint32_t *ends)
 {
 	const struct gpf_record *header = &item->header;
 	uint32_t x = header->dim[0], y = header->dim[1];
+	const char *names = item->names ? item->names : batch->names.data + item->names_at;
+	uint8_t event = event_of(&item->site);
 	struct gpf_origin origin = {
 		.pos = item->pos,
 		.time = host_time(reader, header->time),
 		.block = { header->block[0], header->block[1], header->block[2] },
 		.launch = header->launch,
 		.line = item->site.line,
-		.file = item->file ? item->file : batch->names.data + item->name,
-		.level = item->site.level & 7,
-		.to_stderr = item->site.flags & GPF_SITE_STDERR,
+		.file = names,
+		.kernel = names + item->site.file_length + 1,
+		.level = event ? GPF_LEVEL_ERROR : item->site.level & 7,
+		.event = event,
+		.to_stderr = !event && item->site.flags & GPF_SITE_STDERR,
+		.names_last = item->names != NULL,
 	};
 
 	for (uint64_t lanes = header->lanes; lanes; lanes &= lanes - 1) {
@@ -84,10 +96,11 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 
 		if (item->has_text) {
 			bool to_stderr = item->site.flags & GPF_SITE_STDERR;
+			uint8_t event = event_of(&item->site);
 
-			if (!run.count || to_stderr != run.to_stderr) {
+			if (!run.count || to_stderr != run.to_stderr || event != run.event) {
 				deliver_calls(reader, &run);
-				run = (struct gpf_calls){ run.text, start, ends, 0, to_stderr };
+				run = (struct gpf_calls){ run.text, start, ends, 0, to_stderr, event };
 			}
 			if (!repeated)
 				run.count += item->lanes;

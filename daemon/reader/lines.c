@@ -24,14 +24,17 @@ struct gpf_partial {
 	bool loose;
 	char *text;
 	size_t length;
-	char file[];
+	size_t names_size;
+	char names[]; /* copies of the file and the kernel, unless those last */
 };
 
+/* Where a device gives no launch, only the name tells the threads of two kernels apart. */
 static bool same_thread(const struct gpf_origin *a, const struct gpf_origin *b)
 {
 	return !memcmp(a->thread, b->thread, sizeof(a->thread)) &&
 	       !memcmp(a->block, b->block, sizeof(a->block)) && a->launch == b->launch &&
-	       a->to_stderr == b->to_stderr;
+	       a->to_stderr == b->to_stderr &&
+	       (a->kernel == b->kernel || !strcmp(a->kernel, b->kernel));
 }
 
 /* The link that points at the thread's line, or at NULL. */
@@ -50,7 +53,7 @@ static struct gpf_partial **find(const struct gpf_lines *lines, const struct gpf
 
 static size_t footprint(const struct gpf_partial *partial)
 {
-	return sizeof(*partial) + strlen(partial->file) + partial->length;
+	return sizeof(*partial) + partial->names_size + partial->length;
 }
 
 static void move_pin(struct gpf_lines *lines)
@@ -120,26 +123,33 @@ static bool make_room(struct gpf_lines *lines)
 
 static bool begin(struct gpf_reader *reader, const struct gpf_line *line)
 {
-	size_t file_size = strlen(line->origin.file) + 1;
+	const struct gpf_origin *origin = &line->origin;
+	size_t size = origin->names_last ? 0 : strlen(origin->file) + strlen(origin->kernel) + 2;
 	struct gpf_lines *lines = &reader->lines;
 	struct gpf_partial *partial;
 
 	if (!make_room(lines))
 		return false;
-	partial = calloc(1, sizeof(*partial) + file_size);
+	partial = calloc(1, sizeof(*partial) + size);
 	if (!partial)
 		return false;
-	partial->origin = line->origin;
-	partial->origin.file = memcpy(partial->file, line->origin.file, file_size);
+	partial->origin = *origin;
+	partial->names_size = size;
+	if (size) {
+		char *kernel = stpcpy(partial->names, origin->file) + 1;
+
+		partial->origin.file = partial->names;
+		partial->origin.kernel = memcpy(kernel, origin->kernel, strlen(origin->kernel) + 1);
+	}
 	partial->pos = reader->read;
 	partial->calls = reader->calls;
 	partial->clock = reader->clock;
 	/* A successor would not read a record from behind a gap again. */
-	partial->loose = line->origin.pos != reader->read;
+	partial->loose = origin->pos != reader->read;
 	lines->loose += partial->loose;
 	if (!lines->pin && !partial->loose)
 		lines->pin = partial;
-	*find(lines, &line->origin) = partial;
+	*find(lines, origin) = partial;
 	TAILQ_INSERT_TAIL(&lines->queue, partial, link);
 	lines->count++;
 	lines->bytes += footprint(partial);
@@ -149,17 +159,36 @@ static bool begin(struct gpf_reader *reader, const struct gpf_line *line)
 	return false;
 }
 
+/* What an event interrupts comes before it: its thread's line, or every line for a fault. */
+static void interrupt(struct gpf_reader *reader, const struct gpf_origin *origin, bool muted)
+{
+	struct gpf_lines *lines = &reader->lines;
+	struct gpf_partial *partial;
+
+	while (!TAILQ_EMPTY(&lines->queue)) {
+		partial = origin->event == GPF_EVENT_FAULT ? TAILQ_FIRST(&lines->queue) :
+							     *find(lines, origin);
+		if (!partial)
+			return;
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): TAILQ_REMOVE() has moved the head on */
+		finish(reader, partial, true, muted);
+	}
+}
+
 void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const char *text,
 		   size_t length, bool muted)
 {
 	struct gpf_lines *lines = &reader->lines;
-	struct gpf_partial *partial = TAILQ_EMPTY(&lines->queue) ? NULL : *find(lines, origin);
 	const char *end = text + length;
+	struct gpf_partial *partial;
 
+	if (origin->event)
+		interrupt(reader, origin, muted);
+	partial = TAILQ_EMPTY(&lines->queue) ? NULL : *find(lines, origin);
 	for (origin->part = 0; text < end; partial = NULL) {
 		const char *newline = memchr(text, '\n', (size_t)(end - text));
 		struct gpf_line line = { *origin, text, (size_t)((newline ? newline : end) - text),
-					 !newline };
+					 !newline && !origin->event };
 
 		text = newline ? newline + 1 : end;
 		if (partial && append(lines, partial, line.text, line.length)) {
@@ -170,7 +199,7 @@ void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const c
 		/* Without memory, pieces go out as they are. */
 		if (partial)
 			finish(reader, partial, true, muted);
-		if ((newline || !begin(reader, &line)) && !muted)
+		if ((!line.unfinished || !begin(reader, &line)) && !muted)
 			gpf_deliver_line(reader, &line);
 		origin->part++;
 	}

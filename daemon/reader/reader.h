@@ -20,7 +20,7 @@ struct gpf_known_site {
 	struct gpf_site header;
 	bool is_scalar; /* a lone call fits a slot, and has only numbers and pointers */
 	uint8_t types[GPF_MAX_ARGS];
-	char file[];
+	char names[]; /* the file and the kernel, with a NUL after each */
 };
 
 /* One record of a batch. */
@@ -33,8 +33,8 @@ struct gpf_item {
 	bool done; /* it was delivered ahead of the cursor */
 	struct gpf_record header;
 	struct gpf_site site;
-	const char *file; /* NULL if the site was inline: then it is at name in the batch's names */
-	uint32_t name;
+	const char *names; /* NULL if the site was inline: then they are in the batch's names */
+	uint32_t names_at;
 };
 
 #define GPF_BATCH_SLOTS 1024

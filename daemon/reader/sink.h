@@ -19,6 +19,20 @@ struct gpf_stream {
 	void *owner; /* from struct gpf_source */
 };
 
+/* A line that the program did not print itself. */
+enum gpf_event {
+	GPF_EVENT_NONE,
+	GPF_EVENT_ASSERT,
+	GPF_EVENT_FAULT, /* it has no block or thread */
+	GPF_EVENTS,
+};
+
+/* As stored in JSON and the journal; "" for none. */
+static inline const char *gpf_event_name(unsigned int event)
+{
+	return event == GPF_EVENT_ASSERT ? "assert" : event == GPF_EVENT_FAULT ? "fault" : "";
+}
+
 /* Where a line began. Position, lane and part identify it across restarts. */
 struct gpf_origin {
 	uint64_t pos;
@@ -30,8 +44,11 @@ struct gpf_origin {
 	uint32_t launch;
 	uint32_t line; /* 0 if unknown */
 	const char *file; /* any bytes but NUL; "" if unknown */
+	const char *kernel; /* likewise */
 	uint8_t level; /* a syslog priority, 0 to 7 */
+	uint8_t event; /* GPF_EVENT_* */
 	bool to_stderr;
+	bool names_last; /* file and kernel are valid for as long as the ring is read */
 };
 
 /* One thread's line, joined from its calls. It is valid during the callback. */
@@ -51,6 +68,7 @@ struct gpf_calls {
 	const uint32_t *ends; /* the offset after each call */
 	size_t count;
 	bool to_stderr;
+	uint8_t event; /* GPF_EVENT_* */
 };
 
 enum gpf_loss_kind {

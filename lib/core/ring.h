@@ -87,6 +87,7 @@ struct gpf_site_desc {
 	uint8_t level;
 	unsigned int nargs;
 	const uint8_t *types;
+	const char *kernel; /* demangled; may be NULL */
 };
 
 /* A string's bytes (NULL for a null pointer), or else the cell: length is then unused. */

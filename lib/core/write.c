@@ -88,7 +88,8 @@ static struct gpf_site measure_site(const struct gpf_producer *ring,
 		.file_length = desc->file ? (uint16_t)strnlen(desc->file, GPF_MAX_FILE) : 0,
 		.nargs = (uint8_t)gpf_clamp(desc->nargs, 0, GPF_MAX_ARGS),
 		.level = desc->level,
-		.flags = desc->flags,
+		.flags = (uint16_t)desc->flags,
+		.kernel_length = desc->kernel ? (uint16_t)strnlen(desc->kernel, GPF_MAX_KERNEL) : 0,
 	};
 
 	if (site.format_length < desc->format_length)
@@ -100,7 +101,8 @@ static struct gpf_site measure_site(const struct gpf_producer *ring,
 
 static uint32_t site_size(const struct gpf_site *site)
 {
-	return GPF_SITE_SIZE(site->nargs, site->file_length, site->format_length);
+	return GPF_SITE_SIZE(site->nargs, site->file_length,
+			     site->format_length + site->kernel_length);
 }
 
 static void put_site(struct pen *pen, const struct gpf_site *site, const struct gpf_site_desc *desc)
@@ -111,6 +113,8 @@ static void put_site(struct pen *pen, const struct gpf_site *site, const struct 
 	if (site->file_length)
 		put(pen, desc->file, site->file_length);
 	put(pen, desc->format, site->format_length);
+	if (site->kernel_length)
+		put(pen, desc->kernel, site->kernel_length);
 	pad(pen);
 }
 

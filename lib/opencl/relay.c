@@ -30,7 +30,7 @@ static void pass_site(struct gpf_cl_relay *relay, uint32_t id)
 	if (id > GPF_TABLE_SIZE - sizeof(site) || relay->known[id / 8])
 		return;
 	memcpy(&site, from + id, sizeof(site));
-	size = GPF_SITE_SIZE(site.nargs, site.file_length, site.format_length);
+	size = GPF_SITE_SIZE(site.nargs, site.file_length, site.format_length + site.kernel_length);
 	if (size <= GPF_TABLE_SIZE - id)
 		memcpy(table + id, from + id, size);
 	relay->known[id / 8] = true;
