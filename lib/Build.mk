@@ -8,7 +8,7 @@ link_lib = -L$(O)/lib -lgpuprintf -Wl,-rpath,'$$ORIGIN/$(1)'
 
 FORMAT_OBJS := $(call objects,lib/format/*.c)
 LIB_OBJS :=
-include $(sort $(wildcard lib/*/Build.mk))
+include $(sort $(wildcard lib/*/Build.mk)) lib/cuda/front/front.mk
 
 # The library owns a thread and has hooks in other objects, so it must never be unloaded.
 $(O)/lib/$(SONAME): $(LIB_OBJS) lib/libgpuprintf.map

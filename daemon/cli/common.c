@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "cli/cli.h"
 #include "core/filter.h"
@@ -77,10 +78,9 @@ const char *gpf_private_dir(void)
 
 	if (dir)
 		return dir;
-	if (!realpath("/proc/self/exe", self)) {
-		gpf_warn("/proc/self/exe: %s", strerror(errno));
-		exit(EXIT_FAILURE);
-	}
+	/* Without /proc, there is the path that execve() was given. */
+	if (!realpath("/proc/self/exe", self) && !realpath((char *)getauxval(AT_EXECFN), self))
+		snprintf(self, sizeof(self), "/usr/bin/gpuprintf");
 	dir = gpf_sprintf("%s/lib/gpuprintf", dirname(dirname(self)));
 	return dir;
 }

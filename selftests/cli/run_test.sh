@@ -86,9 +86,6 @@ test_plugins_join_the_users_own_once() {
 
 	layers=$(OPENCL_LAYERS=/my/layer.so gpuprintf run gpuprintf run printenv OPENCL_LAYERS)
 	assert_eq "/my/layer.so:$PLUGINS/libgpuprintf-opencl.so" "$layers"
-	no_sanitizer "its runtime must be loaded first"
-	assert_eq "libm.so.6:$PLUGINS/libgpuprintf-cuda.so" \
-		"$(LD_PRELOAD=libm.so.6 gpuprintf run gpuprintf run printenv LD_PRELOAD)"
 }
 
 test_a_program_built_with_asan_still_runs() {
@@ -101,9 +98,8 @@ test_a_program_built_with_asan_still_runs() {
 test_install_path_may_have_a_space_and_a_colon() {
 	mkdir "my tools:2"
 	cp -a "$GPF_BUILD"/{bin,lib} "my tools:2"
-	"my tools:2/bin/gpuprintf" run sh -c 'cat /proc/$$/maps; realpath "$OPENCL_LAYERS"' >out 2>err
+	"my tools:2/bin/gpuprintf" run sh -c 'realpath "$OPENCL_LAYERS"' >out 2>err
 	assert_eq "" "$(<err)"
-	assert_contains "$(<out)" "$PWD/my tools:2/lib/gpuprintf/libgpuprintf-cuda.so"
 	assert_contains "$(<out)" "$PWD/my tools:2/lib/gpuprintf/libgpuprintf-opencl.so"
 }
 

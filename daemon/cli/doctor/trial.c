@@ -30,7 +30,7 @@ static _Noreturn void become_probe(const char *what, int channel)
 	unsetenv("GPUPRINTF_OUTPUT");
 	unsetenv("GPUPRINTF_FILTER");
 	if (strcmp(what, "host") != 0)
-		gpf_add_plugins();
+		gpf_add_plugins(path);
 	execl(path, path, what, NULL);
 	gpf_warn("%s: %s", path, strerror(errno));
 	_exit(EXIT_FAILURE);

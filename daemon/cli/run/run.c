@@ -15,9 +15,11 @@ static const char help[] =
 	"  -p, --prefix          start each line with time, pid or rank, block and thread\n"
 	"      --filter FILTER   keep only some calls, such as block=0,thread=0-31\n"
 	"      --full wait|drop  what a call does when the ring is full\n"
-	"      --ring-size SIZE  from 64K to 1G\n";
+	"      --ring-size SIZE  from 64K to 1G\n"
+	"      --exec            become the program, and do not wait for its last lines\n";
 
-static void read_options(int argc, char **argv)
+/* Returns whether --exec is among them. */
+static bool read_options(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "output", required_argument, NULL, 'o' },
@@ -26,10 +28,12 @@ static void read_options(int argc, char **argv)
 		{ "filter", required_argument, NULL, 'F' },
 		{ "full", required_argument, NULL, 'W' },
 		{ "ring-size", required_argument, NULL, 'S' },
+		{ "exec", no_argument, NULL, 'E' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
 	gpf_scoped char *outputs = NULL;
+	bool exec = false;
 	int option;
 
 	while ((option = gpf_next_option(argc, argv, "+o:lph", options)) >= 0) {
@@ -46,21 +50,27 @@ static void read_options(int argc, char **argv)
 			gpf_set_variable("GPUPRINTF_FILTER", optarg);
 		} else if (option == 'W') {
 			gpf_set_variable("GPUPRINTF_FULL", optarg);
-		} else {
+		} else if (option == 'S') {
 			gpf_set_variable("GPUPRINTF_RING_SIZE", optarg);
+		} else {
+			exec = true;
 		}
 	}
+	return exec;
 }
 
 static int run(int argc, char **argv)
 {
-	read_options(argc, argv);
+	bool exec = read_options(argc, argv);
+
 	if (optind == argc)
 		gpf_usage_error("no program is named");
 	if (!gpf_check_filter(getenv("GPUPRINTF_FILTER") ?: "") || !gpf_anchor_outputs() ||
 	    !gpf_settings_valid())
 		return GPF_EXIT_USAGE;
-	gpf_add_plugins();
+	gpf_add_plugins(argv[optind]);
+	if (exec)
+		gpf_exec(argv + optind);
 	gpf_journal_watch();
 	return gpf_supervise(argv + optind);
 }

@@ -9,14 +9,37 @@
 #define GPF_EXIT_CANNOT_EXECUTE 126
 #define GPF_EXIT_NOT_FOUND 127
 
-#define GPF_CUDA_PLUGIN "libgpuprintf-cuda.so"
 #define GPF_OPENCL_PLUGIN "libgpuprintf-opencl.so"
+
+/* Of LD_LIBRARY_PATH. */
+#define GPF_PATH_SEPARATORS ":;"
+/* What a name cannot have in one list or another of those that we set. */
+#define GPF_LIST_SPECIALS GPF_PATH_SEPARATORS ",$"
+#define GPF_NO_LINKS "no folder of yours can hold a link; set XDG_CACHE_HOME to one"
 
 /* environment.c */
 void gpf_set_variable(const char *name, const char *value);
 /* Makes the paths in GPUPRINTF_OUTPUT absolute. Returns false having said why not. */
 bool gpf_anchor_outputs(void);
-void gpf_add_plugins(void);
+/* Opens each API's door for @command, which is as execvp() takes it, and for its children. */
+void gpf_add_plugins(const char *command);
+
+/* front.c */
+void gpf_add_front(const char *command);
+
+/* links.c */
+/* Makes it if need be. Its name has none of GPF_LIST_SPECIALS. NULL if there is no safe place. */
+const char *gpf_links_dir(void);
+/* These two accept one that is there already, if it is what they would have made. */
+bool gpf_make_own_dir(const char *path);
+bool gpf_make_link(const char *target, const char *dir, const char *name);
+
+/* search.c */
+/*
+ * The library that @command would get for @name with @list as its LD_LIBRARY_PATH,
+ * in new memory; or NULL. *@item is where its folder is in @list, or NULL.
+ */
+char *gpf_find_library(const char *name, const char *command, const char *list, const char **item);
 
 /* journal.c */
 /* Call before the program starts. */
@@ -25,6 +48,8 @@ void gpf_journal_watch(void);
 bool gpf_journal_is_pending(void);
 
 /* supervise.c */
+/* Becomes the program, or says why not and exits as a shell would. */
+_Noreturn void gpf_exec(char **argv);
 /* Runs the program and waits for its output. Returns its exit status, or dies as it did. */
 int gpf_supervise(char **argv);
 

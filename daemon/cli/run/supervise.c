@@ -34,12 +34,18 @@ struct program {
 	int stop_signal; /* a job-control stop that we were sent and have not yet obeyed */
 };
 
+void gpf_exec(char **argv)
+{
+	execvp(argv[0], argv);
+	gpf_warn("cannot run \"%s\": %s", argv[0], strerror(errno));
+	_exit(errno == ENOENT ? GPF_EXIT_NOT_FOUND : GPF_EXIT_CANNOT_EXECUTE);
+}
+
 static pid_t start(char **argv)
 {
 	struct sigaction on_child;
 	pid_t parent = getpid(), pid;
 	sigset_t mask;
-	int err;
 
 	sigfillset(&all_signals);
 	sigprocmask(SIG_SETMASK, &all_signals, &mask);
@@ -57,10 +63,7 @@ static pid_t start(char **argv)
 		raise(SIGKILL);
 	sigaction(SIGCHLD, &on_child, NULL);
 	sigprocmask(SIG_SETMASK, &mask, NULL);
-	execvp(argv[0], argv);
-	err = errno;
-	gpf_warn("cannot run \"%s\": %s", argv[0], strerror(err));
-	_exit(err == ENOENT ? GPF_EXIT_NOT_FOUND : GPF_EXIT_CANNOT_EXECUTE);
+	gpf_exec(argv);
 }
 
 /* A pipe must end when the program closes it. All that we opened ourselves is close-on-exec. */

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The user's folder of symbolic links. They stay, since processes may outlive
+ * this command. Programs load code through them, so nobody else may be able to
+ * change the folder or one above it.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/cli.h"
+#include "cli/run/run.h"
+
+static bool is_guarded(const char *path)
+{
+	gpf_scoped char *copy = gpf_sprintf("%s", path);
+	struct stat top, dir;
+
+	/* A user namespace may show root as another user. */
+	if (stat("/", &top))
+		return false;
+	for (char *at = copy; strcmp(at, "/") != 0; at = dirname(at))
+		if (stat(at, &dir) || (dir.st_mode & 022 && !(dir.st_mode & S_ISVTX)) ||
+		    (dir.st_uid && dir.st_uid != top.st_uid && dir.st_uid != geteuid()))
+			return false;
+	return true;
+}
+
+bool gpf_make_own_dir(const char *path)
+{
+	/* Open to all, for a program that changes user. */
+	mode_t mask = umask(0);
+	bool there = !mkdir(path, 0755) || errno == EEXIST;
+	struct stat dir;
+
+	umask(mask);
+	return there && !lstat(path, &dir) && S_ISDIR(dir.st_mode) && dir.st_uid == geteuid() &&
+	       !(dir.st_mode & 022);
+}
+
+bool gpf_make_link(const char *target, const char *dir, const char *name)
+{
+	gpf_scoped char *path = gpf_sprintf("%s/%s", dir, name);
+	char found[PATH_MAX] = "";
+
+	if (!symlink(target, path))
+		return true;
+	/* Cleaners go by age. */
+	utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
+	return readlink(path, found, sizeof(found) - 1) > 0 && !strcmp(found, target);
+}
+
+static char *links_in(const char *place)
+{
+	gpf_scoped char *real = place && *place == '/' ? realpath(place, NULL) : NULL;
+	char *dir;
+
+	if (!real || strpbrk(real, GPF_LIST_SPECIALS) || !is_guarded(real))
+		return NULL;
+	dir = gpf_sprintf("%s/gpuprintf-%u", real, geteuid());
+	if (gpf_make_own_dir(dir) && !access(dir, W_OK))
+		return dir;
+	free(dir);
+	return NULL;
+}
+
+static char *links_in_home(void)
+{
+	const char *home = getenv("HOME") ?: "";
+	gpf_scoped char *cache = gpf_sprintf("%s/.cache", home);
+	struct stat dir;
+
+	if (*home != '/' || stat(home, &dir) || dir.st_uid != geteuid())
+		return NULL;
+	mkdir(cache, 0700);
+	return links_in(cache);
+}
+
+const char *gpf_links_dir(void)
+{
+	static char *dir;
+
+	/* Root's home is closed to the users that its programs may become. */
+	dir = dir ?: links_in(getenv("XDG_CACHE_HOME")) ?: links_in("/run") ?: links_in_home();
+	/* This goes at logout. */
+	dir = dir ?: links_in(getenv("XDG_RUNTIME_DIR"));
+	/* The last resort: if the folder is ever removed from these, anyone can take its name. */
+	dir = dir ?: links_in(getenv("TMPDIR")) ?: links_in(P_tmpdir) ?: links_in("/dev/shm");
+	return dir;
+}

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Finds a library as glibc's dynamic loader would for another program, without
+ * loading it. DT_RPATH is left out: it comes before LD_LIBRARY_PATH, so what it
+ * finds is loaded whatever we do.
+ */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "cli/cli.h"
+#include "cli/run/run.h"
+#include "cuda/front/front.h"
+
+#define CACHE_MAGIC "glibc-ld.so.cache1.1"
+
+struct cache_header {
+	char magic[sizeof(CACHE_MAGIC) - 1];
+	uint32_t count;
+	uint32_t unused[6];
+};
+
+struct cache_entry {
+	uint32_t flags;
+	uint32_t name, path; /* offsets from the header */
+	uint32_t unused;
+	uint64_t hwcap;
+};
+
+struct file {
+	const char *data;
+	size_t size;
+};
+
+static struct file map_file(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	void *data = MAP_FAILED;
+	struct stat info;
+
+	if (fd >= 0 && !fstat(fd, &info) && S_ISREG(info.st_mode))
+		data = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	gpf_close(&fd);
+	return data == MAP_FAILED ? (struct file){ "", 0 } :
+				    (struct file){ data, (size_t)info.st_size };
+}
+
+static void unmap_file(const struct file *file)
+{
+	if (file->size)
+		munmap((void *)file->data, file->size);
+}
+
+static bool read_at(const struct file *file, uint64_t offset, void *to, size_t size)
+{
+	if (offset > file->size || size > file->size - offset)
+		return false;
+	memcpy(to, file->data + offset, size);
+	return true;
+}
+
+static const char *string_at(const struct file *file, uint64_t offset)
+{
+	if (offset >= file->size || !memchr(file->data + offset, 0, file->size - offset))
+		return "";
+	return file->data + offset;
+}
+
+/* The first segment of @type; for PT_LOAD, the one that holds @address. */
+static bool find_segment(const struct file *file, uint32_t type, uint64_t address,
+			 ElfW(Phdr) * part)
+{
+	ElfW(Ehdr) header;
+
+	if (!read_at(file, 0, &header, sizeof(header)) || !gpf_is_our_machine(&header))
+		return false;
+	for (size_t i = 0; i < header.e_phnum; i++)
+		if (read_at(file, header.e_phoff + i * sizeof(*part), part, sizeof(*part)) &&
+		    part->p_type == type &&
+		    (type != PT_LOAD || address - part->p_vaddr < part->p_filesz))
+			return true;
+	return false;
+}
+
+static const char *runpath_of(const struct file *file)
+{
+	uint64_t strings = 0, runpath = 0;
+	ElfW(Phdr) part;
+	ElfW(Dyn) entry;
+
+	if (!find_segment(file, PT_DYNAMIC, 0, &part))
+		return "";
+	for (uint64_t at = part.p_offset; read_at(file, at, &entry, sizeof(entry)) && entry.d_tag;
+	     at += sizeof(entry)) {
+		if (entry.d_tag == DT_STRTAB)
+			strings = entry.d_un.d_val;
+		if (entry.d_tag == DT_RUNPATH)
+			runpath = entry.d_un.d_val;
+	}
+	if (!runpath || !find_segment(file, PT_LOAD, strings, &part))
+		return "";
+	return string_at(file, strings - part.p_vaddr + part.p_offset + runpath);
+}
+
+/* As execvp() does, with links followed. */
+static char *find_program(const char *name)
+{
+	gpf_scoped char *list = gpf_sprintf("%s", getenv("PATH") ?: "/bin:/usr/bin");
+
+	if (strchr(name, '/'))
+		return realpath(name, NULL);
+	for (char *rest = list, *dir; (dir = strsep(&rest, ":"));) {
+		gpf_scoped char *path = gpf_sprintf("%s/%s", *dir ? dir : ".", name);
+		struct stat file;
+
+		if (!stat(path, &file) && S_ISREG(file.st_mode) && !access(path, X_OK))
+			return realpath(path, NULL);
+	}
+	return NULL;
+}
+
+/* Only the folder's links are followed: a driver's own link changes when it is upgraded. */
+static char *in_folder(const char *dir, const char *name)
+{
+	gpf_scoped char *path = gpf_sprintf("%s/%s", dir, name), *real = NULL;
+
+	if (!gpf_ends_search(path) || !(real = realpath(path, NULL)) ||
+	    !strcmp(basename(real), GPF_FRONT_FILE))
+		return NULL;
+	free(real);
+	real = realpath(dir, NULL);
+	return real ? gpf_sprintf("%s/%s", real, name) : NULL;
+}
+
+static char *expand(const char *item, size_t length, const char *program)
+{
+	static const char *const tokens[] = { "$ORIGIN", "${ORIGIN}" };
+
+	for (size_t i = 0; program && i < GPF_ARRAY_SIZE(tokens); i++) {
+		size_t size = strlen(tokens[i]);
+
+		if (!strncmp(item, tokens[i], size))
+			return gpf_sprintf("%.*s%.*s", (int)(strrchr(program, '/') - program),
+					   program, (int)(length - size), item + size);
+	}
+	return length ? gpf_sprintf("%.*s", (int)length, item) : gpf_sprintf(".");
+}
+
+/* Leaves *@list at the item that has it. */
+static char *in_list(const char **list, const char *separators, const char *name,
+		     const char *program)
+{
+	const char *at = *list;
+
+	while (**list) {
+		size_t length = strcspn(at, separators);
+		gpf_scoped char *dir = expand(at, length, program);
+		char *path = in_folder(dir, name);
+
+		if (path) {
+			*list = at;
+			return path;
+		}
+		if (!at[length])
+			break;
+		at += length + 1;
+	}
+	return NULL;
+}
+
+/* It serves the program's own requests and not its libraries', so the program must name it. */
+static char *in_runpath(const char *name, const char *program)
+{
+	struct file file = map_file(program);
+	const char *list = runpath_of(&file);
+	char *path = in_list(&list, ":", name, program);
+
+	if (path && !memmem(file.data, file.size, name, strlen(name))) {
+		free(path);
+		path = NULL;
+	}
+	unmap_file(&file);
+	return path;
+}
+
+static char *in_cache(const char *name)
+{
+	struct file file = map_file("/etc/ld.so.cache"), cache = { "", 0 };
+	/* A table in an older format may come first. */
+	const char *start = memmem(file.data, file.size, CACHE_MAGIC, strlen(CACHE_MAGIC));
+	struct cache_header header = { .count = 0 };
+	struct cache_entry entry;
+	char *path = NULL;
+
+	if (start)
+		cache = (struct file){ start, file.size - (size_t)(start - file.data) };
+	read_at(&cache, 0, &header, sizeof(header));
+	for (size_t i = 0; !path && i < header.count; i++) {
+		if (!read_at(&cache, sizeof(header) + i * sizeof(entry), &entry, sizeof(entry)))
+			break;
+		if (!entry.hwcap && !strcmp(string_at(&cache, entry.name), name) &&
+		    gpf_ends_search(string_at(&cache, entry.path)))
+			path = gpf_sprintf("%s", string_at(&cache, entry.path));
+	}
+	unmap_file(&file);
+	return path;
+}
+
+/* Our own search path ends with them. */
+static char *in_default_folders(const char *name)
+{
+	void *self = dlopen(NULL, RTLD_LAZY);
+	gpf_scoped Dl_serinfo *list = NULL;
+	char *path = NULL;
+	Dl_serinfo size;
+
+	if (dlinfo(self, RTLD_DI_SERINFOSIZE, &size))
+		return NULL;
+	list = gpf_must(malloc(size.dls_size));
+	*list = size;
+	if (dlinfo(self, RTLD_DI_SERINFO, list))
+		return NULL;
+	for (const Dl_serpath *dir = list->dls_serpath; !path && list->dls_cnt--; dir++)
+		path = in_folder(dir->dls_name, name);
+	return path;
+}
+
+char *gpf_find_library(const char *name, const char *command, const char *list, const char **item)
+{
+	gpf_scoped char *program = find_program(command);
+	char *path = in_list(&list, GPF_PATH_SEPARATORS, name, program);
+
+	*item = path ? list : NULL;
+	if (!path && program)
+		path = in_runpath(name, program);
+	return path ?: in_cache(name) ?: in_default_folders(name);
+}

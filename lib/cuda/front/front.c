@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A libcuda.so.1 that stands in front of the driver's. It exports only the
+ * hooked functions, and needs the driver under another name, so the dynamic
+ * linker finds every other symbol there. There are no locks: a first call may
+ * come from a constructor, inside the dynamic linker's own.
+ */
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/util.h"
+#include "cuda/front/front.h"
+#include "cuda/names.h"
+
+#define LIBRARY "libgpuprintf.so.0"
+#define CUDA_ERROR_NOT_SUPPORTED 801
+
+/* GPF_HOOK_ARGS of them. */
+#define PARAMETERS                                                                                \
+	void *a0, void *a1, void *a2, void *a3, void *a4, void *a5, void *a6, void *a7, void *a8, \
+		void *a9, void *a10, void *a11, void *a12, void *a13
+#define ARGUMENTS a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13
+
+typedef int (*any_function)(PARAMETERS);
+typedef __typeof__(&gpf_cuda_front) wrapper;
+
+static wrapper chosen;
+/* From errno to glibc's pointer to the thread's dlerror(), alike in all threads. 0 if unknown. */
+static intptr_t error_offset;
+
+/* Any call to the dynamic linker forgets the last error, and no public function puts one back. */
+__attribute__((constructor)) static void find_dlerror(void)
+{
+	gpf_keep_errno();
+	void *state = dlvsym(RTLD_DEFAULT, "__libc_dlerror_result", "GLIBC_PRIVATE");
+
+	if (state)
+		error_offset = (intptr_t)state - (intptr_t)&errno;
+	else
+		dlerror();
+}
+
+static void *swap_dlerror(void *state)
+{
+	void **current = (void **)((intptr_t)&errno + error_offset);
+
+	return error_offset ? __atomic_exchange_n(current, state, __ATOMIC_RELAXED) : NULL;
+}
+
+static const char *path_of(void *library)
+{
+	const struct link_map *map;
+
+	return dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) ? "" : map->l_name;
+}
+
+/* A copy that the program has loaded comes first, as only one can own the process. */
+static void *open_library(const char *front)
+{
+	void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
+	char *self, *path;
+
+	if (library || !(self = realpath(front, NULL)))
+		return library;
+	if (asprintf(&path, "%.*s../" LIBRARY, (int)(basename(self) - self), self) >= 0) {
+		library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+		free(path);
+	}
+	free(self);
+	return library;
+}
+
+/*
+ * The driver was chosen before the program began. One that has since joined
+ * LD_LIBRARY_PATH behind us would have been loaded instead, and it is too late.
+ */
+static void check_driver(const char *front, void *driver)
+{
+	void *self = dlopen(front, RTLD_LAZY | RTLD_NOLOAD);
+	Dl_serinfo size, *list;
+	char path[PATH_MAX];
+
+	if (!self || dlinfo(self, RTLD_DI_SERINFOSIZE, &size) || !(list = malloc(size.dls_size)))
+		return;
+	*list = size;
+	if (dlinfo(self, RTLD_DI_SERINFO, list))
+		list->dls_cnt = 0;
+	for (const Dl_serpath *dir = list->dls_serpath; list->dls_cnt--; dir++) {
+		snprintf(path, sizeof(path), "%s/" GPF_FRONT_SONAME, dir->dls_name);
+		if (gpf_is_same_file(path, front) || !gpf_ends_search(path))
+			continue;
+		if (!gpf_is_same_file(path, path_of(driver)))
+			dprintf(STDERR_FILENO,
+				"gpuprintf: %s is not used, as its folder joined LD_LIBRARY_PATH "
+				"after \"gpuprintf run\" chose the CUDA driver; add it before\n",
+				path);
+		break;
+	}
+	free(list);
+}
+
+static void *pass_through(const char *name, void *real)
+{
+	(void)name;
+	return real;
+}
+
+static wrapper choose_wrapper(void *driver)
+{
+	wrapper found = gpf_acquire(&chosen), earlier = NULL;
+	void *library;
+	Dl_info self;
+
+	if (found || !dladdr(&chosen, &self))
+		return found ?: pass_through;
+	library = open_library(self.dli_fname);
+	found = library ? (wrapper)dlsym(library, "gpf_cuda_front") : NULL;
+	if (!__atomic_compare_exchange_n(&chosen, &earlier, found ?: pass_through, false,
+					 __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+		return earlier;
+	if (library && !found)
+		dprintf(STDERR_FILENO,
+			"gpuprintf: %s is older than \"gpuprintf run\", so CUDA kernels keep their "
+			"native printf\n",
+			path_of(library));
+	check_driver(self.dli_fname, driver);
+	return found ?: pass_through;
+}
+
+static int not_supported(void)
+{
+	return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+/* Of threads that race here, all get the winner's answer. */
+__attribute__((noinline)) static any_function bind(const char *name, any_function *slot,
+						   any_function unbound)
+{
+	gpf_keep_errno();
+	void *error = swap_dlerror(NULL);
+	void *driver = dlopen(GPF_FRONT_DRIVER, RTLD_LAZY | RTLD_NOLOAD);
+	void *real = driver ? dlsym(driver, name) : NULL;
+	any_function target = real ? choose_wrapper(driver)(name, real) : (void *)not_supported;
+
+	/* The first call gives an error of ours, and the second frees it. */
+	if (dlerror())
+		dlerror();
+	swap_dlerror(error);
+	if (__atomic_compare_exchange_n(slot, &unbound, target, false, __ATOMIC_ACQ_REL,
+					__ATOMIC_ACQUIRE))
+		return target;
+	return unbound;
+}
+
+/* In C, a compiler may copy the arguments that are on the stack. */
+/* clang-format off */
+#if defined(__x86_64__)
+#define JUMP(slot) "endbr64; jmp *" slot "(%rip)"
+#elif defined(__aarch64__)
+#define JUMP(slot) "hint 34; adrp x16, " slot "; add x16, x16, :lo12:" slot "; ldar x16, [x16]; br x16"
+#else
+#error "the jump is known for x86-64 and arm64 only"
+#endif
+
+#define EXPORT(name)								\
+	static int first_##name(PARAMETERS);					\
+	__attribute__((used, visibility("hidden")))				\
+	any_function gpf_slot_##name = first_##name;				\
+	static int first_##name(PARAMETERS)					\
+	{									\
+		return bind(#name, &gpf_slot_##name, first_##name)(ARGUMENTS);	\
+	}									\
+	__asm__(".pushsection .text; .p2align 4\n"				\
+		".globl " #name "; .type " #name ", %function\n"		\
+		#name ": .cfi_startproc; " JUMP("gpf_slot_" #name) "\n"		\
+		".cfi_endproc; .size " #name ", . - " #name "; .popsection");
+/* clang-format on */
+
+GPF_CUDA_HOOKED(EXPORT)

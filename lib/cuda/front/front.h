@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* What the front library, libgpuprintf and the command that sets the front up agree on. */
+#ifndef GPF_CUDA_FRONT_FRONT_H
+#define GPF_CUDA_FRONT_FRONT_H
+
+#include <fcntl.h>
+#include <link.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* As it is installed, in the private folder. */
+#define GPF_FRONT_FILE "libcuda-front.so"
+/* The names that programs ask for. */
+#define GPF_FRONT_SONAME "libcuda.so.1"
+#define GPF_FRONT_LINKER_NAME "libcuda.so"
+/* The front needs the driver under this name, which is a link beside the two above. */
+#define GPF_FRONT_DRIVER "libcuda-driver.so"
+
+/* In libgpuprintf: turns capture on, and returns what to call in place of @real. */
+void *gpf_cuda_front(const char *name, void *real);
+
+extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
+
+static inline bool gpf_is_our_machine(const ElfW(Ehdr) * header)
+{
+	return !memcmp(header->e_ident, __ehdr_start.e_ident, EI_VERSION) &&
+	       header->e_machine == __ehdr_start.e_machine;
+}
+
+/* Would the dynamic loader's search end at @path? It passes over another machine's libraries. */
+static inline bool gpf_ends_search(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	ElfW(Ehdr) header;
+	bool foreign;
+
+	if (fd < 0)
+		return false;
+	foreign = read(fd, &header, sizeof(header)) == sizeof(header) &&
+		  !memcmp(header.e_ident, ELFMAG, SELFMAG) && !gpf_is_our_machine(&header);
+	close(fd);
+	return !foreign;
+}
+
+static inline bool gpf_is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+#endif

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: MIT
+CUDA_FRONT := $(O)/lib/gpuprintf/libcuda-front.so
+FRONT_OBJS := $(call objects,lib/cuda/front/*.c)
+# An empty library, which gives the front its DT_NEEDED.
+DRIVER_NAME := $(O)/obj/lib/cuda/front/libcuda-driver.so
+
+$(DRIVER_NAME):
+	$(call say,LD)
+	$(Q)$(CC) -shared -nostdlib -Wl,-soname,$(@F) -o $@ -x c /dev/null
+
+# A tail call would write all 14 arguments to the stack of a caller that passed fewer.
+$(FRONT_OBJS): GPF_CFLAGS += -fno-optimize-sibling-calls -fno-lto
+
+# nodelete: once it was gone, the driver would answer to the name they share.
+# nodefaultlib: the search path that it checks is then LD_LIBRARY_PATH alone.
+$(CUDA_FRONT): $(FRONT_OBJS) $(DRIVER_NAME)
+	$(call say,LD)
+	$(Q)$(link) -shared -Wl,-soname,libcuda.so.1,-z,nodelete,-z,nodefaultlib \
+		-Wl,--enable-new-dtags,-rpath,'$$ORIGIN' \
+		-Wl,--push-state,--no-as-needed $(DRIVER_NAME) -Wl,--pop-state
+
+ALL += $(CUDA_FRONT)
