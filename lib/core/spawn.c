@@ -3,14 +3,16 @@
  * Starts the local reader's process. It must stay out of the program's wait()
  * and raise no SIGCHLD, so its parent is a go-between that has no exit signal.
  * fork() would be seen, would run the program's handlers, and would copy its
- * page tables.
+ * page tables. Both share the program's memory, so they make system calls
+ * themselves: profilers put a posix_spawn() and an execve() of their own in
+ * libc's place, and those cannot run there.
  */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,8 +33,7 @@ static const char *const inherited[] = {
 };
 
 struct spawn {
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
+	int socket;
 	char pid[16];
 	char *environment[GPF_ARRAY_SIZE(inherited) + 1];
 	int tether; /* -1 unless the go-between is to stay */
@@ -60,18 +61,48 @@ __attribute__((constructor)) static void find_program(void)
 			 path);
 }
 
-/* It borrows its creator's thread-local storage, so once that runs again it leaves libc alone. */
-__attribute__((no_sanitize("address", "thread"))) static int go_between(void *data)
+__attribute__((no_sanitize("address", "thread"))) static bool keep_only(long socket)
+{
+	if (socket == GPF_LOCAL_FD ? syscall(SYS_fcntl, socket, F_SETFD, 0) :
+				     syscall(SYS_dup3, socket, GPF_LOCAL_FD, 0) < 0)
+		return false;
+	if (!syscall(SYS_close_range, GPF_LOCAL_FD + 1, UINT_MAX, 0))
+		return true;
+	/* Before Linux 5.9 closefrom() needs this folder, and aborts without it. */
+	if (syscall(SYS_faccessat, AT_FDCWD, "/proc/self/fd", R_OK))
+		return false;
+	closefrom(GPF_LOCAL_FD + 1);
+	return true;
+}
+
+__attribute__((no_sanitize("address", "thread"))) static int become_reader(void *data)
 {
 	struct spawn *spawn = data;
 	char *const argv[] = { GPF_LOCAL_PROGRAM, spawn->pid, NULL };
+
+	/* In a session of its own, Ctrl-C does not reach it. */
+	syscall(SYS_setsid);
+	if (keep_only(spawn->socket))
+		syscall(SYS_execve, gpf_reader_path, argv, spawn->environment);
+	spawn->error = errno;
+	return (int)syscall(SYS_exit, EXIT_FAILURE);
+}
+
+/* It borrows its creator's thread-local storage, so once that runs again it leaves libc alone. */
+__attribute__((no_sanitize("address", "thread"))) static int go_between(void *data)
+{
+	static char stack[32 << 10] __attribute__((aligned(16)));
+	struct spawn *spawn = data;
 	long tether = spawn->tether;
 	char byte = 0;
 
-	/* gpuprintf run looks for this name, and posix_spawn() returns before exec has set it. */
+	/* gpuprintf run looks for this name, and we go on before exec has set it. */
 	syscall(SYS_prctl, PR_SET_NAME, GPF_LOCAL_PROGRAM);
-	spawn->error = posix_spawn(NULL, gpf_reader_path, &spawn->actions, &spawn->attributes, argv,
-				   spawn->environment);
+	if (__clone(become_reader, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, spawn) <
+	    0)
+		spawn->error = errno;
+	else if (spawn->error)
+		syscall(SYS_wait4, -1, NULL, 0, NULL);
 	if (tether >= 0) {
 		syscall(SYS_prctl, PR_SET_NAME, "gpuprintf-keep");
 		syscall(SYS_close_range, 0, tether - 1, 0);
@@ -125,7 +156,7 @@ static int run_go_between(struct spawn *spawn)
 
 int gpf_spawn_reader(int socket)
 {
-	struct spawn spawn = { .error = 0 };
+	struct spawn spawn = { .socket = socket };
 	unsigned int count = 0;
 	sigset_t all, old;
 	int err;
@@ -138,20 +169,11 @@ int gpf_spawn_reader(int socket)
 		if (value)
 			spawn.environment[count++] = value - strlen(inherited[i]) - 1;
 	}
-	posix_spawn_file_actions_init(&spawn.actions);
-	posix_spawn_file_actions_adddup2(&spawn.actions, socket, GPF_LOCAL_FD);
-	posix_spawn_file_actions_addclosefrom_np(&spawn.actions, GPF_LOCAL_FD + 1);
-	posix_spawnattr_init(&spawn.attributes);
-	/* In a session of its own, Ctrl-C does not reach it. */
-	posix_spawnattr_setflags(&spawn.attributes, POSIX_SPAWN_SETSID);
-
 	/* The reader keeps them blocked: it ends when the program has, and not before. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	err = run_go_between(&spawn);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	posix_spawn_file_actions_destroy(&spawn.actions);
-	posix_spawnattr_destroy(&spawn.attributes);
 	return err;
 }
 
