@@ -9,6 +9,10 @@ SIGNALS=$GPF_BUILD/selftests/cli/signals
 PLUGINS=$GPF_BUILD/lib/gpuprintf
 export GPUPRINTF_MODE=private
 
+setup() {
+	export XDG_CACHE_HOME=$TAP_DIR
+}
+
 test_exit_status_and_stdin_pass_through() {
 	exits 42 gpuprintf run -- sh -c 'exit 42'
 	assert_eq "in put" "$(echo "in put" | gpuprintf run cat)"
@@ -19,6 +23,25 @@ test_exit_status_and_stdin_pass_through() {
 test_the_program_starts_with_no_error_left_over() {
 	no_sanitizer "its own start leaves some"
 	assert_eq "0 none" "$(gpuprintf run "$GPF_BUILD/selftests/cli/pristine")"
+}
+
+test_exec_leaves_no_supervisor() {
+	gpuprintf run --exec --prefix sh -c 'echo $$ $PPID $GPUPRINTF_PREFIX $OPENCL_LAYERS
+		exec pgrep -cP $$' >out &
+	exits 1 wait $!
+	assert_eq "$! $BASHPID 1 $PLUGINS/libgpuprintf-opencl.so"$'\n0' "$(<out)"
+	exits 127 gpuprintf run --exec ./missing
+	exits 125 xargs gpuprintf run --exec sh -c 'kill -USR1 $$'
+}
+
+test_it_needs_no_proc() {
+	no_sanitizer "they need /proc"
+	unshare -rm true || skip "cannot make a mount namespace"
+	unshare -rm sh -c 'mount -t tmpfs none /proc && exec "$@"' - gpuprintf run sh -c \
+		'echo "$OPENCL_LAYERS"; exec >&- 2>&-; until [ -e seen ]; do sleep 0.05; done' 2>&1 |
+		{ timeout 30 cat >out || touch late; touch seen; }
+	assert_eq "$PLUGINS/libgpuprintf-opencl.so" "$(<out)"
+	assert_fails test -e late
 }
 
 test_options_after_the_program_are_its_own() {
@@ -44,6 +67,7 @@ test_program_starts_with_our_descriptors_and_signal_state() {
 
 	trap '' HUP
 	assert_eq "$(sh -c "$probe" 7</dev/null)" "$(gpuprintf run sh -c "$probe" 7</dev/null)"
+	assert_eq "$(sh -c "$probe" 7</dev/null)" "$(gpuprintf run --exec sh -c "$probe" 7</dev/null)"
 }
 
 test_pipe_ends_when_the_program_closes_it() {
@@ -86,6 +110,13 @@ test_plugins_join_the_users_own_once() {
 
 	layers=$(OPENCL_LAYERS=/my/layer.so gpuprintf run gpuprintf run printenv OPENCL_LAYERS)
 	assert_eq "/my/layer.so:$PLUGINS/libgpuprintf-opencl.so" "$layers"
+}
+
+test_nothing_is_preloaded() {
+	local pattern='^(LD_PRELOAD|LD_AUDIT|ASAN_OPTIONS)='
+
+	assert_eq "$(env | sed -En "/$pattern/p")" "$(gpuprintf run env | sed -En "/$pattern/p")"
+	assert_lacks "$(gpuprintf run cat /proc/self/maps)" "$GPF_BUILD"
 }
 
 test_a_program_built_with_asan_still_runs() {
@@ -208,13 +239,49 @@ test_sigkill_takes_the_program_too() {
 	wait_for is_gone "$program"
 }
 
-test_stopping_only_the_program_leaves_run_awake() {
+test_run_stops_and_goes_on_with_the_program() {
+	local name target
+
 	start_signals
-	kill -STOP "$program"
-	wait_for in_state "$program" T
-	kill -CONT "$program"
+	for name in STOP TSTP; do
+		for target in "$program" "$run" "-$run"; do
+			kill -s "$name" "$program"
+			wait_for in_state "$run" T
+			kill -CONT -- "$target"
+			wait_for in_state "$program" S
+			wait_for in_state "$run" S
+		done
+	done
 	kill -INT "$run"
 	got INT
+}
+
+test_continuing_run_alone_ends_a_stop_of_the_whole_group() {
+	start_signals
+	kill -STOP -- "-$run"
+	wait_for in_state "$run" T
+	wait_for in_state "$program" T
+	kill -INT "$run"
+	kill -CONT "$run"
+	got INT
+}
+
+test_run_ends_when_its_stopped_program_is_killed() {
+	start_signals
+	kill -STOP "$program"
+	wait_for in_state "$run" T
+	kill -KILL "$program"
+	wait_for is_gone "$run"
+	exits 137 wait "$run"
+}
+
+test_a_shell_sees_a_program_stop_itself() {
+	{
+		echo "gpuprintf run sh -c 'kill -TSTP \$\$; exit 7'"
+		wait_for grep -q Stopped screen
+		echo 'fg; echo "status $?"; exit'
+		wait_for grep -q "status 7" screen
+	} | on_terminal "HISTFILE= env --default-signal bash --norc -i" >screen
 }
 
 test_ctrl_c_and_ctrl_z_work_on_a_terminal() {

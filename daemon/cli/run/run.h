@@ -2,6 +2,7 @@
 #ifndef GPF_CLI_RUN_RUN_H
 #define GPF_CLI_RUN_RUN_H
 
+#include <signal.h>
 #include <stdbool.h>
 
 /* As a shell and env(1) have them. */
@@ -58,6 +59,9 @@ int gpf_supervise(char **argv);
 void gpf_witness_start(char **argv);
 /* Was this signal, which we have just taken, sent to our whole process group? */
 bool gpf_witness_saw(int signal);
+/* Has us continued whenever @pid is not stopped, until a call with 0. Returns false if it cannot. */
+bool gpf_witness_watch(pid_t pid);
+bool gpf_witness_sent(const siginfo_t *info);
 void gpf_witness_stop(void);
 
 #endif

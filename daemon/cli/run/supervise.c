@@ -30,8 +30,7 @@ struct program {
 	pid_t pid;
 	int status;
 	bool ended;
-	bool stopped;
-	int stop_signal; /* a job-control stop that we were sent and have not yet obeyed */
+	bool stopped; /* and we have yet to follow it */
 };
 
 void gpf_exec(char **argv)
@@ -66,22 +65,29 @@ static pid_t start(char **argv)
 	gpf_exec(argv);
 }
 
-/* A pipe must end when the program closes it. All that we opened ourselves is close-on-exec. */
-static void close_inherited(void)
+/* All that we opened ourselves is close-on-exec. */
+static void close_if_inherited(int fd)
 {
 	/* Only the wait for the journal may have something to say. */
-	int kept = gpf_settings()->journal_named ? STDERR_FILENO : -1;
+	if ((fd != STDERR_FILENO || !gpf_settings()->journal_named) && !fcntl(fd, F_GETFD))
+		close(fd);
+}
+
+/* A pipe must end when the program closes it. */
+static void close_inherited(void)
+{
 	DIR *dir = opendir("/proc/self/fd");
 	const struct dirent *entry;
 
-	while (dir && (entry = readdir(dir))) {
-		int fd = (int)strtol(entry->d_name, NULL, 10);
-
-		if (entry->d_name[0] != '.' && fd != kept && !fcntl(fd, F_GETFD))
-			close(fd);
+	if (!dir) {
+		for (int fd = 0; fd < FD_SETSIZE; fd++)
+			close_if_inherited(fd);
+		return;
 	}
-	if (dir)
-		closedir(dir);
+	while ((entry = readdir(dir)))
+		if (entry->d_name[0] != '.')
+			close_if_inherited((int)strtol(entry->d_name, NULL, 10));
+	closedir(dir);
 }
 
 static void take_default_action(int number)
@@ -121,10 +127,10 @@ static void pass_on(struct program *program, const siginfo_t *info)
 {
 	bool has_it = gpf_witness_saw(info->si_signo) && getpgid(program->pid) == getpgrp();
 
-	if (is_stop(info->si_signo))
-		program->stop_signal = info->si_signo;
+	if (gpf_witness_sent(info))
+		return;
 	if (info->si_signo == SIGCONT)
-		program->stop_signal = 0;
+		program->stopped = false;
 	/* What the program sends to its parent is not meant for itself. */
 	if (has_it || (info->si_code <= 0 && info->si_pid == program->pid))
 		return;
@@ -132,6 +138,22 @@ static void pass_on(struct program *program, const siginfo_t *info)
 		sigqueue(program->pid, info->si_signo, info->si_value);
 	else
 		kill(program->pid, info->si_signo);
+}
+
+/* Whoever started us must see the program stop, and nothing else: it may catch or ignore Ctrl-Z. */
+static void stop_with(struct program *program)
+{
+	int signal = WSTOPSIG(program->status);
+	sigset_t pending;
+
+	/* To stop would discard it. */
+	if (!sigpending(&pending) && sigismember(&pending, SIGCONT))
+		return;
+	program->stopped = false;
+	/* The others come from job control, which continues the whole group. */
+	if (gpf_witness_watch(program->pid) || signal != SIGSTOP)
+		take_default_action(signal);
+	gpf_witness_watch(0);
 }
 
 static void wait_for_program(struct program *program)
@@ -142,11 +164,8 @@ static void wait_for_program(struct program *program)
 		if (sigwaitinfo(&all_signals, &info) > 0 && info.si_signo != SIGCHLD)
 			pass_on(program, &info);
 		reap(program);
-		/* The job stops only if the program does: it may catch or ignore Ctrl-Z. */
-		if (program->stopped && program->stop_signal) {
-			take_default_action(program->stop_signal);
-			program->stop_signal = 0;
-		}
+		if (program->stopped)
+			stop_with(program);
 	}
 }
 
