@@ -103,6 +103,8 @@ test_completion_offers_commands_options_and_values() {
 	completes "--launch --last" "log --la"
 	completes "time thread" "log --sort t"
 	completes "--prefix" "run --lines --p"
+	completes "--exec" "run --e"
+	completes "status" "run --exec gpuprintf st"
 	completes "stdout,journal" "run -o stdout,jo"
 	completes "level=" "filter 1 l"
 	completes "gpuprintfd" "run -o file:x --lines -- gpuprintfd"

@@ -10,6 +10,10 @@ $(FRONT_TESTS)/library.so: $(FRONT_TEST_OBJS)/library.o
 	$(call say,LD)
 	$(Q)$(link) -shared -Wl,-soname,$(SONAME)
 
+$(FRONT_TESTS)/profiler.so: $(FRONT_TEST_OBJS)/profiler.o
+	$(call say,LD)
+	$(Q)$(link) -shared
+
 # A libgpuprintf from before the front.
 $(FRONT_TESTS)/older.so:
 	$(call say,LD)
@@ -30,4 +34,4 @@ $(FRONT_TESTS)/client-runpath $(FRONT_TESTS)/parent-runpath:
 $(FRONT_TESTS)/%-runpath: private LDLIBS += -Wl,--enable-new-dtags,-rpath,'/none:$$ORIGIN/own'
 
 TESTS += $(addprefix $(FRONT_TESTS)/,driver.so library.so older.so linked.so linked client \
-	linked-runpath client-runpath parent-runpath)
+	linked-runpath client-runpath parent-runpath bystander profiler.so)

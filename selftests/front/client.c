@@ -41,7 +41,7 @@ static void launch_with_state(const char *missing)
 	/* stdio may set errno when it first looks at stdout. */
 	puts("state");
 	if (*missing)
-		dlsym(RTLD_DEFAULT, missing);
+		(void)dlsym(RTLD_DEFAULT, missing);
 	errno = EDOM;
 	LAUNCH(function);
 	error = errno;

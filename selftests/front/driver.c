@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cuda/front/front.h"
 #include "front/driver.h"
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -74,6 +75,8 @@ int cuDeviceGetCount(int *count)
 
 int cuDeviceGetName(char *name, int size)
 {
-	snprintf(name, (size_t)size, "Stand-in");
+	bool behind = dlopen(GPF_FRONT_DRIVER, RTLD_LAZY | RTLD_NOLOAD);
+
+	snprintf(name, (size_t)size, "Stand-in%s", behind ? " behind the front" : "");
 	return 0;
 }

@@ -5,47 +5,6 @@
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/lib.sh"
 
-# What a bundle's own programs need, and no driver of this machine's.
-BASE=$GPF_BUILD/lacking
-
-# installation FOLDER
-installation() {
-	install -Dt "$1/bin" "$GPF_BUILD/bin/gpuprintf"
-	install -Dt "$1/lib/gpuprintf" "$GPF_BUILD"/lib/gpuprintf/lib{cuda-front,gpuprintf-opencl}.so
-	install "$BUILT/library.so" "$1/lib/libgpuprintf.so.0"
-}
-
-setup() {
-	installation tools
-	driver system
-	mkdir cache
-	PATH=$PWD/tools/bin:$PATH
-	export LD_LIBRARY_PATH=$BASE:$PWD/system XDG_CACHE_HOME=$PWD/cache
-}
-
-# with FOLDERS COMMAND...
-with() {
-	LD_LIBRARY_PATH=$BASE${1:+:$1} "${@:2}"
-}
-
-need_no_driver() {
-	[[ $(with "" "$CLIENT" open) ]] || skip "this machine has a driver"
-}
-
-need_mounts() {
-	unshare -rm true 2>/dev/null || skip "needs a mount namespace"
-}
-
-need_compiler() {
-	no_sanitizer "it builds programs that have none"
-	command -v cc >/dev/null || skip "needs a compiler"
-}
-
-# The loader has subfolders that it alone searches on x86-64 only.
-need_subfolder() {
-	ld.so --help | grep 'x86-64-v2 (supported' >/dev/null || skip "needs x86-64-v2"
-}
-
 test_dlopen_gets_hooks_and_the_drivers_other_functions() {
 	assert_eq "$(native system)" "$("$CLIENT")"
 	assert_eq "$(captured system)" "$(gpuprintf run "$CLIENT" 2>&1)"
@@ -239,6 +198,10 @@ test_the_default_folders_come_last() {
 	with "" unshare -rm sh -ec 'mount -t overlay -o "lowerdir=$PWD/system:$0" none "$0"
 		gpuprintf run "$1"' "$folder" "$CLIENT" >out
 	assert_eq "$(captured "${folder##*/}")" "$(<out)"
+	driver other
+	cached new sh -ec 'mount -t overlay -o "lowerdir=$PWD/other:$0" none "$0"
+		gpuprintf run "$1"' "$folder" "$CLIENT" >out 2>&1
+	assert_eq "$(captured system)" "$(<out)"
 }
 
 test_a_driver_that_a_script_puts_first_is_used() {
@@ -311,6 +274,12 @@ test_cleaned_links_leave_the_program_native_until_the_next_run() {
 	assert_eq "$(captured system)" "$(gpuprintf run "$CLIENT")"
 	find cache -name libcuda-driver.so -delete
 	assert_eq "$(captured system)" "$(gpuprintf run "$CLIENT")"
+}
+
+test_where_the_drivers_folder_is_missing_the_next_driver_is_used() {
+	driver compat
+	assert_eq "$(native system)" \
+		"$(with "$PWD/compat:$PWD/system" gpuprintf run sh -c 'rm -r compat; "$0"' "$CLIENT" 2>&1)"
 }
 
 test_runs_may_start_together() {
@@ -386,11 +355,19 @@ test_a_folder_that_others_could_change_is_not_used() {
 }
 
 test_the_doctor_goes_through_the_front() {
-	install -t tools/lib/gpuprintf "$GPF_BUILD"/lib/gpuprintf/gpuprintf-probe
-	# The probe links the real library's functions, so the stand-in must come in front of that.
-	install "$GPF_BUILD/lib/libgpuprintf.so.0" tools/lib
-	LD_PRELOAD=$BUILT/library.so gpuprintf doctor >report || true
-	assert_contains "$(tr -s ' ' <report)" "ok cuda Stand-in: a line arrived"
+	no_sanitizer "the other APIs' runtimes refuse it"
+	"$GPF_BUILD/bin/gpuprintf" doctor >report || true
+	assert_match "$(<report)" "cuda +Stand-in behind the front: "
+}
+
+test_it_works_from_an_installed_tree() {
+	O=$GPF_BUILD PREFIX=/opt/gpf DESTDIR=$PWD/stage VERSION=0 SYSTEM=no \
+		env -C "$GPF_SRC" scripts/install
+	assert_eq "" "$(find stage -name 'libcuda.so*')"
+	install "$BUILT/library.so" stage/opt/gpf/lib/libgpuprintf.so.0
+	stage/opt/gpf/bin/gpuprintf run "$CLIENT" open who launch maps >out
+	assert_contains "$(<out)" "$(captured system)"
+	assert_contains "$(<out)" stage/opt/gpf/lib/libgpuprintf.so.0
 }
 
 tap_main

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/probe/probe.h"
 #include "cuda/front/front.h"
 #include "front/driver.h"
 
@@ -16,11 +15,6 @@ static int launch(long a, long b, long c, long d, long e, long f, long g, long h
 {
 	__typeof__(&cuLaunchKernel) real = __atomic_load_n(&real_launch, __ATOMIC_ACQUIRE);
 
-	/* The doctor takes its line, with a prefix, for a captured one. */
-	if (getenv("GPUPRINTF_PREFIX")) {
-		puts("[prefix] " GPF_PROBE_LINE);
-		return 0;
-	}
 	puts("hooked");
 	return real(a, b, c, d, e, f, g, h, i, j, k, l, m, n);
 }
@@ -39,7 +33,7 @@ void *gpf_cuda_front(const char *name, void *real)
 	if (getenv("LIBRARY_TRACE"))
 		printf("bound %s\n", name);
 	/* Neither is the program's to see. */
-	dlsym(RTLD_DEFAULT, "the library's own mistake");
+	(void)dlsym(RTLD_DEFAULT, "the library's own mistake");
 	errno = EXDEV;
 	if (!strcmp(name, "cuLaunchKernel")) {
 		__atomic_store_n(&real_launch, real, __ATOMIC_RELEASE);

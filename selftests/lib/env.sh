@@ -12,7 +12,7 @@ export GPF_SRC GPF_BUILD PATH
 if [[ -d $GPF_BUILD/carried ]]; then
 	mkdir -p "$GPF_BUILD/lacking"
 	for name in $(ldd "$GPF_BUILD"/{bin,lib/gpuprintf}/* | awk '/=> not found/ { print $1 }'); do
-		ln -sf "../carried/$name" "$GPF_BUILD/lacking"
+		[[ ! -e $GPF_BUILD/carried/$name ]] || ln -sf "../carried/$name" "$GPF_BUILD/lacking"
 	done
 	export LD_LIBRARY_PATH=$GPF_BUILD/lacking${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 fi

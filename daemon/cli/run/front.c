@@ -50,6 +50,23 @@ static char *native_path(void)
 	return list;
 }
 
+/*
+ * A path to @front by way of the driver's folder. Where that is missing, as on
+ * another node that shares our home, the loader then finds no front and goes on.
+ */
+static char *detour(const char *front, const char *driver)
+{
+	gpf_scoped char *dir = gpf_sprintf("%.*s", (int)(basename(driver) - driver), driver);
+	gpf_scoped char *real = realpath(dir, NULL);
+
+	for (const char *slash = real; slash; slash = strchr(slash + 1, '/')) {
+		gpf_scoped char *shorter = dir;
+
+		dir = gpf_sprintf("%s../", shorter);
+	}
+	return gpf_sprintf("%s%s", dir, front + 1);
+}
+
 /* A folder's name stands for all that is in it, so no run changes one that another is using. */
 static char *make_folder(const char *front, const char *driver, bool linker_name)
 {
@@ -91,7 +108,8 @@ static void insert(const char *dir, const char *list, const char *item)
 void gpf_add_front(const char *command)
 {
 	gpf_scoped char *front = gpf_sprintf("%s/" GPF_FRONT_FILE, gpf_private_dir());
-	gpf_scoped char *list = native_path(), *driver = NULL, *other = NULL, *dir = NULL;
+	gpf_scoped char *list = native_path(), *driver = NULL, *other = NULL;
+	gpf_scoped char *target = NULL, *dir = NULL;
 	const char *item, *other_item;
 	bool linker_name;
 
@@ -107,7 +125,8 @@ void gpf_add_front(const char *command)
 	linker_name = other && gpf_is_same_file(other, driver);
 	if (linker_name && other_item && (!item || other_item < item))
 		item = other_item;
-	dir = make_folder(front, driver, linker_name);
+	target = detour(front, driver);
+	dir = make_folder(target, driver, linker_name);
 	if (dir)
 		insert(dir, list, item);
 	else

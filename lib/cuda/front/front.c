@@ -6,7 +6,6 @@
  * come from a constructor, inside the dynamic linker's own.
  */
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -79,25 +78,37 @@ static void *open_library(const char *front)
 static void check_driver(const char *front, void *driver)
 {
 	void *self = dlopen(front, RTLD_LAZY | RTLD_NOLOAD);
+	bool in_variable = false;
 	Dl_serinfo size, *list;
-	char path[PATH_MAX];
+	char *first = NULL;
 
 	if (!self || dlinfo(self, RTLD_DI_SERINFOSIZE, &size) || !(list = malloc(size.dls_size)))
 		return;
 	*list = size;
 	if (dlinfo(self, RTLD_DI_SERINFO, list))
 		list->dls_cnt = 0;
-	for (const Dl_serpath *dir = list->dls_serpath; list->dls_cnt--; dir++) {
-		snprintf(path, sizeof(path), "%s/" GPF_FRONT_SONAME, dir->dls_name);
-		if (gpf_is_same_file(path, front) || !gpf_ends_search(path))
+	/* From the end: the default folders, our DT_RUNPATH, and then LD_LIBRARY_PATH. */
+	for (const Dl_serpath *dir = list->dls_serpath + list->dls_cnt;
+	     dir-- > list->dls_serpath;) {
+		char *path;
+
+		if (asprintf(&path, "%s/" GPF_FRONT_SONAME, dir->dls_name) < 0)
 			continue;
-		if (!gpf_is_same_file(path, path_of(driver)))
-			dprintf(STDERR_FILENO,
-				"gpuprintf: %s is not used, as its folder joined LD_LIBRARY_PATH "
-				"after \"gpuprintf run\" chose the CUDA driver; add it before\n",
-				path);
-		break;
+		if (gpf_is_same_file(path, front)) {
+			in_variable = true;
+		} else if (in_variable && gpf_ends_search(path)) {
+			free(first);
+			first = path;
+			continue;
+		}
+		free(path);
 	}
+	if (first && !gpf_is_same_file(first, path_of(driver)))
+		dprintf(STDERR_FILENO,
+			"gpuprintf: %s is not used, as its folder joined LD_LIBRARY_PATH after "
+			"\"gpuprintf run\" chose the CUDA driver; add it before\n",
+			first);
+	free(first);
 	free(list);
 }
 

@@ -12,10 +12,9 @@ $(DRIVER_NAME):
 $(FRONT_OBJS): GPF_CFLAGS += -fno-optimize-sibling-calls -fno-lto
 
 # nodelete: once it was gone, the driver would answer to the name they share.
-# nodefaultlib: the search path that it checks is then LD_LIBRARY_PATH alone.
 $(CUDA_FRONT): $(FRONT_OBJS) $(DRIVER_NAME)
 	$(call say,LD)
-	$(Q)$(link) -shared -Wl,-soname,libcuda.so.1,-z,nodelete,-z,nodefaultlib \
+	$(Q)$(link) -shared -Wl,-soname,libcuda.so.1,-z,nodelete \
 		-Wl,--enable-new-dtags,-rpath,'$$ORIGIN' \
 		-Wl,--push-state,--no-as-needed $(DRIVER_NAME) -Wl,--pop-state
 

@@ -1,0 +1,27 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The packages carry the front library, without passing it off as NVIDIA's.
+. "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$0")/../front/lib.sh"
+
+compgen -G "$GPF_BUILD/deb/*.deb" >/dev/null || skip "needs make deb"
+
+test_no_package_provides_or_needs_libcuda() {
+	local deb
+
+	for deb in "$GPF_BUILD"/deb/*.deb; do
+		assert_lacks "$(dpkg -c "$deb")" libcuda.so
+		dpkg -e "$deb" "${deb##*/}"
+	done
+	grep -q '^libgpuprintf 0 ' libgpuprintf0_*/shlibs
+	assert_fails grep -r --exclude=md5sums libcuda ./*.deb
+}
+
+test_the_packaged_command_finds_the_front() {
+	dpkg -x "$GPF_BUILD"/deb/gpuprintf_*.deb root
+	dpkg -x "$GPF_BUILD"/deb/libgpuprintf0_*.deb root
+	install "$BUILT/library.so" root/usr/lib/libgpuprintf.so.0
+	assert_eq "$(captured system)" "$(root/usr/bin/gpuprintf run "$CLIENT" 2>&1)"
+}
+
+tap_main
