@@ -6,17 +6,17 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static bool index_files(struct gpfd_chunk *chunk, const char *name, const char *end)
+static bool index_names(struct gpfd_names *list, const char *name, const char *end, long longest)
 {
-	chunk->file_count = 0;
-	chunk->files[0] = "";
+	list->count = 0;
+	list->names[0] = "";
 	while (name < end) {
 		const char *nul = memchr(name, '\0', end - name);
 
-		if (!nul || nul == name || chunk->file_count == GPFD_CHUNK_LINES)
+		if (!nul || nul == name || list->count == GPFD_CHUNK_LINES)
 			return false;
-		chunk->files[++chunk->file_count] = name;
-		if (nul - name > GPF_MAX_FILE)
+		list->names[++list->count] = name;
+		if (nul - name > longest)
 			return false;
 		name = nul + 1;
 	}
@@ -29,34 +29,37 @@ static bool header_is_valid(const struct gpfd_chunk_header *header, size_t size)
 		return false;
 	if (header->lines > (header->flags & GPFD_CHUNK_FINISHED ? 0 : GPFD_CHUNK_LINES))
 		return false;
-	if (header->files_length > GPFD_CHUNK_FILES)
+	if (header->files_length > GPFD_CHUNK_NAMES || header->kernels_length > GPFD_CHUNK_NAMES ||
+	    header->event >= GPF_EVENTS)
 		return false;
 	if (header->text_length > (header->lines == 1 ? GPF_MAX_LINE : GPFD_CHUNK_TEXT))
 		return false;
 	return size == sizeof(*header) + header->lines * sizeof(struct gpfd_line) +
-			       header->files_length + header->text_length;
+			       header->files_length + header->kernels_length + header->text_length;
 }
 
 int gpfd_chunk_parse(struct gpfd_chunk *chunk, const void *message, size_t size)
 {
 	const struct gpfd_chunk_header *header = message;
 	uint64_t text_length = 0;
-	const char *files;
+	const char *files, *kernels;
 
 	if (!header_is_valid(header, size))
 		return -EBADMSG;
 	chunk->header = header;
 	chunk->lines = (const void *)(header + 1);
 	files = (const char *)(chunk->lines + header->lines);
-	chunk->text = files + header->files_length;
-	if (!index_files(chunk, files, chunk->text))
+	kernels = files + header->files_length;
+	chunk->text = kernels + header->kernels_length;
+	if (!index_names(&chunk->files, files, kernels, GPF_MAX_FILE) ||
+	    !index_names(&chunk->kernels, kernels, chunk->text, GPF_MAX_KERNEL))
 		return -EBADMSG;
 
 	for (unsigned int i = 0; i < header->lines; i++) {
 		const struct gpfd_line *line = &chunk->lines[i];
 
-		if (line->file > chunk->file_count || line->level > GPF_LEVEL_DEBUG ||
-		    line->unfinished > 1)
+		if (line->file > chunk->files.count || line->kernel > chunk->kernels.count ||
+		    line->level > GPF_LEVEL_DEBUG || line->unfinished > 1)
 			return -EBADMSG;
 		text_length += line->length;
 	}

@@ -36,7 +36,7 @@ struct gpfd_order {
 };
 
 #define GPFD_CHUNK_LINES 256u
-#define GPFD_CHUNK_FILES (8u << 10)
+#define GPFD_CHUNK_NAMES (8u << 10) /* of files, and as much again of kernels */
 /* A longer line has a chunk to itself. */
 #define GPFD_CHUNK_TEXT (40u << 10)
 
@@ -57,14 +57,19 @@ struct gpfd_labels {
 	char job[64];
 };
 
-/* Followed by the lines, the files' names with a NUL after each, and the lines' raw text. */
+/*
+ * Followed by the lines, the files' and then the kernels' names with a NUL after
+ * each, and the lines' raw text.
+ */
 struct gpfd_chunk_header {
 	uint64_t loss[GPF_LOSS_KINDS]; /* met before these lines */
 	uint64_t token;
 	uint32_t flags;
 	uint32_t lines;
 	uint32_t files_length;
+	uint32_t kernels_length;
 	uint32_t text_length;
+	uint32_t event; /* GPF_EVENT_*, of every line */
 	struct gpfd_labels labels;
 	uint32_t pad;
 };
@@ -80,16 +85,23 @@ struct gpfd_line {
 	uint32_t line;
 	uint32_t length;
 	uint16_t file; /* counts from 1; 0 if unknown */
+	uint16_t kernel; /* likewise */
 	uint8_t level;
 	uint8_t unfinished;
+	uint8_t pad[6];
 };
 
 #define GPFD_CHUNK_MAX                                                                    \
 	(sizeof(struct gpfd_chunk_header) + GPFD_CHUNK_LINES * sizeof(struct gpfd_line) + \
-	 GPFD_CHUNK_FILES + GPF_MAX_LINE)
+	 GPFD_CHUNK_NAMES + GPFD_CHUNK_NAMES + GPF_MAX_LINE)
 
 struct gpfd_ack {
 	uint32_t gather; /* the user sends too many small entries: let lines pile up */
+};
+
+struct gpfd_names {
+	unsigned int count;
+	const char *names[GPFD_CHUNK_LINES + 1]; /* names[0] is "" */
 };
 
 /* A chunk that has been checked. It points into the message. */
@@ -97,8 +109,7 @@ struct gpfd_chunk {
 	const struct gpfd_chunk_header *header;
 	const struct gpfd_line *lines;
 	const char *text;
-	unsigned int file_count;
-	const char *files[GPFD_CHUNK_LINES + 1]; /* files[0] is "" */
+	struct gpfd_names files, kernels;
 };
 
 /* @message is aligned to 8 bytes. Returns 0 or -EBADMSG. */

@@ -18,9 +18,13 @@
 #define MESSAGE_ROOM ((size_t)GPFD_CHUNK_TEXT * GPFD_ESCAPE_FACTOR)
 /* All other fields: mostly one file's name, and the units twice. */
 #define OTHER_ROOM (12u << 10)
+/* The list of files, that of kernels, and a field for each kernel. */
+#define NAMES_ROOM                                           \
+	((size_t)3 * GPFD_CHUNK_NAMES * GPFD_ESCAPE_FACTOR + \
+	 GPFD_CHUNK_LINES * sizeof("GPUPRINTF_KERNEL="))
 
-_Static_assert(MESSAGE_ROOM + (size_t)GPFD_CHUNK_FILES * GPFD_ESCAPE_FACTOR +
-			       (size_t)GPFD_CHUNK_LINES * (GPFD_ORIGINS_ROW + 2) + OTHER_ROOM <=
+_Static_assert(MESSAGE_ROOM + NAMES_ROOM + (size_t)GPFD_CHUNK_LINES * (GPFD_ORIGINS_ROW + 2) +
+			       OTHER_ROOM <=
 		       sizeof(((struct gpfd_entry *)0)->data),
 	       "the largest entry fits");
 
@@ -134,13 +138,57 @@ static char *put_origin(char *out, const struct gpfd_chunk *chunk, const struct 
 	out = end_field(gpfd_put_number(out, line->part));
 	if (line->time)
 		out = put_number(out, "GPUPRINTF_TIME", line->time);
-	out = end_field(gpfd_put_triple(put_name(out, "GPUPRINTF_BLOCK"), line->block));
-	out = end_field(gpfd_put_triple(put_name(out, "GPUPRINTF_THREAD"), line->thread));
+	if (chunk->header->event)
+		out = end_field(stpcpy(put_name(out, "GPUPRINTF_EVENT"),
+				       gpf_event_name(chunk->header->event)));
+	if (chunk->header->event != GPF_EVENT_FAULT) {
+		out = end_field(gpfd_put_triple(put_name(out, "GPUPRINTF_BLOCK"), line->block));
+		out = end_field(gpfd_put_triple(put_name(out, "GPUPRINTF_THREAD"), line->thread));
+	}
 	if (line->launch)
 		out = put_number(out, "GPUPRINTF_LAUNCH", line->launch);
 	if (line->line)
 		out = put_number(out, "GPUPRINTF_LINE", line->line);
-	return put_text(out, "GPUPRINTF_FILE", chunk->files[line->file], GPF_MAX_FILE);
+	return put_text(out, "GPUPRINTF_FILE", chunk->files.names[line->file], GPF_MAX_FILE);
+}
+
+static char *put_list(char *out, const char *name, const struct gpfd_names *list)
+{
+	char *value;
+
+	if (!list->count)
+		return out;
+	out = value = begin_block(out, name);
+	for (unsigned int i = 1; i <= list->count; i++)
+		out = end_field(gpfd_escape(out, list->names[i], strlen(list->names[i])));
+	return end_block(value, out - 1);
+}
+
+/* How many of @count lines in a row have the first one's kernel. */
+static unsigned int kernel_run(const struct gpfd_line *lines, unsigned int count)
+{
+	unsigned int run = 1;
+
+	while (run < count && lines[run].kernel == lines->kernel)
+		run++;
+	return run;
+}
+
+/* journald matches any value of a repeated field, but keeps them in no order: hence the list. */
+static char *put_kernels(char *out, const struct gpfd_chunk *chunk, const struct gpfd_line *lines,
+			 unsigned int count)
+{
+	bool named[GPFD_CHUNK_LINES + 1] = { false };
+
+	for (const struct gpfd_line *line = lines; line < lines + count; line++) {
+		if (!named[line->kernel])
+			out = put_text(out, "GPUPRINTF_KERNEL", chunk->kernels.names[line->kernel],
+				       GPF_MAX_KERNEL);
+		named[line->kernel] = true;
+	}
+	if (kernel_run(lines, count) == count)
+		return out;
+	return put_list(out, "GPUPRINTF_KERNELS", &chunk->kernels);
 }
 
 static char *put_single(char *out, const struct gpfd_chunk *chunk, struct gpfd_progress *progress)
@@ -164,10 +212,10 @@ static char *put_single(char *out, const struct gpfd_chunk *chunk, struct gpfd_p
 	return out;
 }
 
-static char *put_shared(char *out, const struct gpfd_chunk *chunk, struct gpfd_progress *progress)
+static char *put_shared(char *out, const struct gpfd_chunk *chunk, struct gpfd_progress *progress,
+			unsigned int count)
 {
 	const struct gpfd_line *lines = &chunk->lines[progress->lines];
-	unsigned int count = chunk->header->lines - progress->lines;
 	char *value;
 
 	out = value = begin_block(out, "MESSAGE");
@@ -179,24 +227,29 @@ static char *put_shared(char *out, const struct gpfd_chunk *chunk, struct gpfd_p
 	out = end_block(value, out - 1);
 	progress->lines += count;
 
-	if (chunk->file_count) {
-		out = value = begin_block(out, "GPUPRINTF_FILES");
-		for (unsigned int i = 1; i <= chunk->file_count; i++) {
-			out = gpfd_escape(out, chunk->files[i], strlen(chunk->files[i]));
-			*out++ = '\n';
-		}
-		out = end_block(value, out - 1);
-	}
+	out = put_list(out, "GPUPRINTF_FILES", &chunk->files);
 	value = begin_block(out, "GPUPRINTF_ORIGINS");
 	out = end_block(value, gpfd_put_origins(value, lines, count));
 	return put_number(out, "GPUPRINTF_LINES", count);
+}
+
+/*
+ * Where one kernel follows another, each gets its own entry, so that journalctl finds
+ * just its lines. Where they take turns, that would cost an entry for every few lines.
+ */
+static unsigned int count_shared(const struct gpfd_line *lines, unsigned int left)
+{
+	unsigned int run = kernel_run(lines, left);
+
+	return run < left && kernel_run(lines + run, left - run) == left - run ? run : left;
 }
 
 void gpfd_entry_lines(struct gpfd_entry *entry, const struct gpfd_author *author,
 		      const struct gpfd_chunk *chunk, struct gpfd_progress *progress, bool share)
 {
 	const struct gpfd_line *lines = &chunk->lines[progress->lines];
-	unsigned int count = share ? chunk->header->lines - progress->lines : 1;
+	unsigned int count =
+		share ? count_shared(lines, chunk->header->lines - progress->lines) : 1;
 	unsigned int priority = lines->level;
 	char *out;
 
@@ -205,7 +258,9 @@ void gpfd_entry_lines(struct gpfd_entry *entry, const struct gpfd_author *author
 			priority = lines[i].level;
 	out = begin_entry(entry, author, priority);
 	out = put_origin(out, chunk, lines);
-	out = count > 1 ? put_shared(out, chunk, progress) : put_single(out, chunk, progress);
+	out = put_kernels(out, chunk, lines, count);
+	out = count > 1 ? put_shared(out, chunk, progress, count) :
+			  put_single(out, chunk, progress);
 	entry->length = out - entry->data;
 }
 

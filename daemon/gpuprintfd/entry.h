@@ -14,7 +14,7 @@ struct gpfd_entry {
 	uid_t uid; /* to be sent as */
 	gid_t gid;
 	size_t length;
-	char data[256 << 10];
+	char data[328 << 10];
 };
 
 /* What all of a ring's entries have in common. */
@@ -33,8 +33,8 @@ struct gpfd_progress {
 };
 
 /*
- * Makes the next entry of @chunk, and moves @progress past it: all the lines
- * that are left if @share is set, and otherwise one.
+ * Makes the next entry of @chunk, and moves @progress past it: as many lines
+ * as belong together if @share is set, and otherwise one.
  */
 void gpfd_entry_lines(struct gpfd_entry *entry, const struct gpfd_author *author,
 		      const struct gpfd_chunk *chunk, struct gpfd_progress *progress, bool share);

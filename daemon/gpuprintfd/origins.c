@@ -79,6 +79,7 @@ static char *put_row(char *row, const struct gpfd_line *was, const struct gpfd_l
 	out = put_value(out, 'v', was->level, is->level);
 	out = put_value(out, 'f', was->file, is->file);
 	out = put_value(out, 'c', was->line, is->line);
+	out = put_value(out, 'e', was->kernel, is->kernel);
 	out = put_value(out, 'u', was->unfinished, is->unfinished);
 	out = put_value(out, 'n', 1, lines);
 	return out > row ? out - 1 : out;
@@ -90,7 +91,8 @@ static bool is_next_lane(const struct gpfd_line *a, const struct gpfd_line *b)
 	       b->part == a->part && !memcmp(b->block, a->block, sizeof(a->block)) &&
 	       b->thread[0] == a->thread[0] + UINT64_C(1) && b->thread[1] == a->thread[1] &&
 	       b->thread[2] == a->thread[2] && b->launch == a->launch && b->level == a->level &&
-	       b->file == a->file && b->line == a->line && b->unfinished == a->unfinished;
+	       b->file == a->file && b->line == a->line && b->kernel == a->kernel &&
+	       b->unfinished == a->unfinished;
 }
 
 char *gpfd_put_origins(char *out, const struct gpfd_line *lines, unsigned int count)

@@ -6,7 +6,7 @@
 #include "channel.h"
 
 /* The longest row: every word, with its largest value. */
-#define GPFD_ORIGINS_ROW 184u
+#define GPFD_ORIGINS_ROW 191u
 
 /* These write at @out, and return the end. */
 char *gpfd_put_number(char *out, uint64_t number);

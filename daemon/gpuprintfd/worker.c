@@ -21,14 +21,19 @@
 #define GATHER_MS_PER_BATCH 10
 #define GATHER_MS_MAX 250
 
+struct names {
+	char bytes[GPFD_CHUNK_NAMES];
+	size_t length;
+	const char *names[GPFD_CHUNK_LINES];
+	unsigned int count;
+};
+
 /* The chunk being filled. */
 static struct {
 	struct gpfd_chunk_header header;
 	struct gpfd_line lines[GPFD_CHUNK_LINES];
-	char files[GPFD_CHUNK_FILES];
+	struct names files, kernels;
 	char text[GPF_MAX_LINE];
-	const char *names[GPFD_CHUNK_LINES];
-	unsigned int file_count;
 } chunk;
 
 static struct {
@@ -110,15 +115,19 @@ static void send_chunk(const struct gpf_stream *stream, uint32_t flags)
 	const struct iovec parts[] = {
 		{ header, sizeof(*header) },
 		{ chunk.lines, header->lines * sizeof(*chunk.lines) },
-		{ chunk.files, header->files_length },
+		{ chunk.files.bytes, chunk.files.length },
+		{ chunk.kernels.bytes, chunk.kernels.length },
 		{ chunk.text, header->text_length },
 	};
 
 	header->token = (uintptr_t)stream->owner;
 	header->flags = flags;
-	if (stream->flags & GPF_RING_COVERED)
+	header->files_length = chunk.files.length;
+	header->kernels_length = chunk.kernels.length;
+	/* These two speak of stdout, which gets no events. */
+	if (stream->flags & GPF_RING_COVERED && !header->event)
 		header->flags |= GPFD_CHUNK_COVERED;
-	if (stream->flags & GPF_RING_STDOUT_JOURNAL)
+	if (stream->flags & GPF_RING_STDOUT_JOURNAL && !header->event)
 		header->flags |= GPFD_CHUNK_STDOUT_JOURNAL;
 	header->labels.api = stream->info.api;
 	header->labels.gpu = stream->info.gpu;
@@ -128,27 +137,36 @@ static void send_chunk(const struct gpf_stream *stream, uint32_t flags)
 	while (must_retry(writev(GPFD_CHUNKS_FD, parts, sizeof(parts) / sizeof(*parts)), POLLOUT))
 		;
 	memset(header, 0, sizeof(*header));
-	chunk.file_count = 0;
+	chunk.files.length = chunk.kernels.length = 0;
+	chunk.files.count = chunk.kernels.count = 0;
 }
 
-/* Returns the file's number in the chunk, or -1 if there is no room for its name. */
-static int number_file(const char *file)
+/* Returns the name's number in the chunk, or -1 if there is no room for it. */
+static int number_name(struct names *list, const char *name)
 {
-	char *end = chunk.files + chunk.header.files_length;
-	size_t length;
+	char *end = list->bytes + list->length;
+	size_t size;
 
-	if (!*file)
+	if (!*name)
 		return 0;
-	for (unsigned int i = chunk.file_count; i; i--)
-		if (!strcmp(chunk.names[i - 1], file))
+	for (unsigned int i = list->count; i; i--)
+		if (!strcmp(list->names[i - 1], name))
 			return (int)i;
-	length = strnlen(file, GPF_MAX_FILE);
-	if (chunk.header.files_length + length + 1 > GPFD_CHUNK_FILES)
+	size = strlen(name) + 1;
+	if (list->length + size > sizeof(list->bytes))
 		return -1;
-	*(char *)mempcpy(end, file, length) = '\0';
-	chunk.header.files_length += length + 1;
-	chunk.names[chunk.file_count++] = end;
-	return (int)chunk.file_count;
+	list->length += size;
+	list->names[list->count++] = memcpy(end, name, size);
+	return (int)list->count;
+}
+
+static bool can_take(const struct gpf_line *line)
+{
+	const struct gpfd_chunk_header *header = &chunk.header;
+
+	return !header->lines ||
+	       (header->lines < GPFD_CHUNK_LINES && header->event == line->origin.event &&
+		header->text_length + line->length <= GPFD_CHUNK_TEXT);
 }
 
 static void on_line(struct gpf_sink *sink, const struct gpf_stream *stream,
@@ -156,15 +174,12 @@ static void on_line(struct gpf_sink *sink, const struct gpf_stream *stream,
 {
 	struct gpfd_chunk_header *header = &chunk.header;
 	const struct gpf_origin *origin = &line->origin;
-	int file = -1;
+	int file, kernel;
 
-	if (!header->lines || (header->lines < GPFD_CHUNK_LINES &&
-			       header->text_length + line->length <= GPFD_CHUNK_TEXT))
-		file = number_file(origin->file);
-	if (file < 0) {
+	while (!can_take(line) || (file = number_name(&chunk.files, origin->file)) < 0 ||
+	       (kernel = number_name(&chunk.kernels, origin->kernel)) < 0)
 		send_chunk(stream, 0);
-		file = number_file(origin->file);
-	}
+	header->event = origin->event;
 	chunk.lines[header->lines++] = (struct gpfd_line){
 		.pos = origin->pos,
 		.time = origin->time,
@@ -176,6 +191,7 @@ static void on_line(struct gpf_sink *sink, const struct gpf_stream *stream,
 		.line = origin->line,
 		.length = line->length,
 		.file = file,
+		.kernel = kernel,
 		.level = origin->level,
 		.unfinished = line->unfinished,
 	};

@@ -41,7 +41,8 @@ static void write_events(struct gpf_output *output, const struct gpf_calls *call
 	uint32_t start = calls->start;
 
 	gpf_output_flush(output);
-	if (output->mid_line && !output->torn)
+	if ((output->mid_line && !output->torn) ||
+	    (gpf_is_stream(output) && gpf_streams[0].mid_line && isatty(gpf_streams[0].fd)))
 		gpf_output_line(output, "", "", 0);
 	for (size_t i = 0; i < calls->count; start = calls->ends[i++]) {
 		size_t length = calls->ends[i] - start;

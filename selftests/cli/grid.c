@@ -4,7 +4,8 @@
  * Usage: grid [GPU], with lines of
  *	LAUNCH X,Y,Z FIRST-LAST LEVEL FILE LINE TEXT
  * Blocks are 64 threads wide; FIRST and LAST are linear. FILE "-" is unknown.
- * A %d in TEXT shows the thread.
+ * A %d in TEXT shows the thread, and a final backslash leaves the newline out.
+ * The lines "kernel [NAME]" and "event assert|fault|none" apply to all that follow.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,11 +16,14 @@
 
 #include "core/ring.h"
 
+static char kernel[GPF_MAX_KERNEL + 1];
+static __u16 flags;
+
 static int print(struct gpf_producer *ring, const char *spec)
 {
 	union {
 		struct gpf_record header;
-		char bytes[2048];
+		char bytes[4096];
 	} record = { .bytes = { 0 } };
 	struct gpf_record *header = &record.header;
 	struct gpf_site *site = (struct gpf_site *)(header + 1);
@@ -33,14 +37,21 @@ static int print(struct gpf_producer *ring, const char *spec)
 		return -1;
 	site->nargs = !!strstr(text, "%d");
 	site->file_length = strcmp(file, "-") ? strlen(file) : 0;
-	site->format_length = strlen(text) + 1;
+	if (text[strlen(text) - 1] == '\\')
+		text[strlen(text) - 1] = '\0';
+	else
+		strcpy(strchr(text, '\0'), "\n");
+	site->format_length = strlen(text);
+	site->kernel_length = strlen(kernel);
+	site->flags = flags;
 	*at = GPF_ARG_U32;
-	sprintf(at + site->nargs, "%.*s%s\n", site->file_length, file, text);
+	sprintf(at + site->nargs, "%.*s%s%s", site->file_length, file, text, kernel);
 	header->type = GPF_RECORD_CALL;
 	header->size = sizeof(*header);
 	header->site = GPF_SITE_INLINE;
 	header->dim[0] = header->dim[1] = 64;
-	at = (char *)site + GPF_SITE_SIZE(site->nargs, site->file_length, site->format_length);
+	at = (char *)site + GPF_SITE_SIZE(site->nargs, site->file_length,
+					  site->format_length + site->kernel_length);
 
 	while (first <= last) {
 		struct timespec now;
@@ -64,10 +75,19 @@ int main(int argc, char **argv)
 	struct gpf_device_info info = { GPF_API_CUDA, argc > 1 ? atoi(argv[1]) : 0, "Test GPU",
 					NULL, NULL };
 	struct gpf_producer *ring = gpf_ring_open(&info);
-	char spec[2048];
+	char spec[4096];
 
-	while (ring && fgets(spec, sizeof(spec), stdin))
-		if (print(ring, spec))
+	while (ring && fgets(spec, sizeof(spec), stdin)) {
+		if (!strncmp(spec, "kernel", 6)) {
+			kernel[0] = '\0';
+			sscanf(spec + 6, " %2048[^\n]", kernel);
+		} else if (!strncmp(spec, "event ", 6)) {
+			flags = spec[6] == 'a' ? GPF_SITE_ASSERT :
+				spec[6] == 'f' ? GPF_SITE_FAULT :
+						 0;
+		} else if (print(ring, spec)) {
 			return 1;
+		}
+	}
 	return !ring || gpuprintf_flush();
 }

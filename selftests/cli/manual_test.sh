@@ -13,6 +13,7 @@ MAN=$GPF_SRC/docs/man/gpuprintf.1
 run_saxpy() {
 	start_daemon
 	{
+		echo "kernel void scale<float>(float*, int)"
 		printf '0 %s,0,0 0-63 6 saxpy.cu 12 start\n' {0..7}
 		echo "0 7,0,0 31-31 4 saxpy.cu 40 y[%d] is nan"
 	} >script

@@ -8,13 +8,15 @@ struct message {
 	struct gpfd_chunk_header header;
 	struct gpfd_line lines[2];
 	char files[4];
+	char kernels[8];
 	char text[4];
 };
 
 static const struct message good = {
-	.header = { .lines = 2, .files_length = 4, .text_length = 4 },
-	.lines = { { .length = 1, .file = 1 }, { .length = 3 } },
+	.header = { .lines = 2, .files_length = 4, .kernels_length = 8, .text_length = 4 },
+	.lines = { { .length = 1, .file = 1, .kernel = 1 }, { .length = 3, .kernel = 2 } },
 	.files = "a\nb",
+	.kernels = "k\nl\0m\nn",
 	.text = { 'w', 'x', '\n', 'z' },
 };
 
@@ -39,6 +41,14 @@ TEST(a_chunk_that_does_not_add_up_is_refused)
 	EXPECT_REFUSED(lines[1].file = 2);
 	EXPECT_REFUSED(lines[1].level = 8);
 	EXPECT_REFUSED(files[3] = 'c');
+	EXPECT_REFUSED(lines[1].kernel = 3);
+	EXPECT_REFUSED(kernels[7] = 'c');
+	EXPECT_REFUSED(header.event = GPF_EVENTS);
+}
+
+static bool holds(const struct gpfd_entry *entry, const char *text)
+{
+	return memmem(entry->data, entry->length, text, strlen(text));
 }
 
 TEST(a_newline_from_a_worker_adds_no_field_line_or_file)
@@ -46,13 +56,46 @@ TEST(a_newline_from_a_worker_adds_no_field_line_or_file)
 	static struct gpfd_entry entry;
 	struct gpfd_author author = { .owner.identity = { .uid = 1001, .comm = "c\nd" } };
 	struct gpfd_progress progress = { 0 };
+	struct message message = good;
 
-	ASSERT_EQ(0, gpfd_chunk_parse(&chunk, &good, sizeof(good)));
+	message.lines[1].kernel = 1;
+	ASSERT_EQ(0, gpfd_chunk_parse(&chunk, &message, sizeof(message)));
 	gpfd_entry_lines(&entry, &author, &chunk, &progress, true);
 	EXPECT_EQ(1001u, entry.uid);
 	EXPECT_NE(NULL, memmem(entry.data, entry.length, "w\nx\\x0az\n", 9));
 	EXPECT_EQ(NULL, memmem(entry.data, entry.length, "a\nb", 3));
 	EXPECT_EQ(NULL, memmem(entry.data, entry.length, "c\nd", 3));
+	EXPECT_TRUE(holds(&entry, "\nGPUPRINTF_KERNEL=k\\x0al\n"));
+}
+
+/* Makes the first entry of lines whose kernels have the digits of @kernels. Returns its lines. */
+static unsigned int share(struct gpfd_entry *entry, const char *kernels)
+{
+	static struct gpfd_line lines[8];
+	struct gpfd_chunk_header header = { .lines = strlen(kernels) };
+	const struct gpfd_chunk mixed = {
+		&header, lines, "", { 0, { "" } }, { 3, { "", "a\nb", "two", "three" } }
+	};
+	struct gpfd_progress progress = { 0 };
+
+	for (unsigned int i = 0; i < header.lines; i++)
+		lines[i].kernel = kernels[i] - '0';
+	gpfd_entry_lines(entry, &(struct gpfd_author){ 0 }, &mixed, &progress, true);
+	return progress.lines;
+}
+
+TEST(kernels_share_an_entry_only_if_they_take_turns)
+{
+	static struct gpfd_entry entry;
+
+	EXPECT_EQ(3u, share(&entry, "22233"));
+	EXPECT_TRUE(holds(&entry, "\nGPUPRINTF_KERNEL=two\n"));
+	EXPECT_FALSE(holds(&entry, "three"));
+	EXPECT_EQ(4u, share(&entry, "2102"));
+	EXPECT_TRUE(holds(&entry,
+			  "\nGPUPRINTF_KERNEL=two\nGPUPRINTF_KERNEL=a\\x0ab\nGPUPRINTF_KERNELS\n"));
+	EXPECT_TRUE(holds(&entry, "a\\x0ab\ntwo\nthree\n"));
+	EXPECT_TRUE(holds(&entry, "e2\ne1\ne0\ne2\n"));
 }
 
 TEST_HARNESS_MAIN

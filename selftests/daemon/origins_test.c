@@ -32,6 +32,7 @@ static unsigned int decode(char *rows, struct gpfd_line *lines)
 			now.launch = *word == 'g' ? value : now.launch;
 			now.level = *word == 'v' ? value : now.level;
 			now.file = *word == 'f' ? value : now.file;
+			now.kernel = *word == 'e' ? value : now.kernel;
 			now.line = *word == 'c' ? value : now.line;
 			now.unfinished = *word == 'u' ? value : now.unfinished;
 			run = *word == 'n' ? value : run;
@@ -84,6 +85,7 @@ TEST(every_origin_is_recoverable)
 			if (lrand48() % 3 == 0)
 				((char *)&now)[lrand48() % sizeof(now)] = (char)(lrand48() % 3 - 1);
 			now.length = 0;
+			memset(now.pad, 0, sizeof(now.pad));
 			lines[i] = now;
 		}
 		*gpfd_put_origins(text, lines, count) = '\0';

@@ -8,6 +8,7 @@
 
 static uint64_t unpacked, folded;
 static struct gpf_stage *collapse;
+static FILE *nowhere;
 
 static void check_text(const char *text)
 {
@@ -22,11 +23,12 @@ static void put_unpacked(struct gpf_stage *stage, const struct gpf_log_line *lin
 	const struct gpf_log_ring *ring = line->ring;
 	const char *texts[] = { line->text,    line->file, line->loss,	    ring->host,
 				ring->command, ring->unit, ring->user_unit, ring->api,
-				ring->device,  ring->job };
+				ring->device,  ring->job,  line->kernel,    line->event };
 
 	(void)stage;
 	for (size_t i = 0; i < sizeof(texts) / sizeof(*texts); i++)
 		check_text(texts[i]);
+	gpf_print_kernel(nowhere, line->kernel);
 	unpacked++;
 	collapse->put(collapse, line);
 }
@@ -54,6 +56,8 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
 	struct gpf_unpacker *unpacker = gpf_unpacker_new(&first);
 	size_t start = 0;
 
+	if (!nowhere)
+		nowhere = fopen("/dev/null", "we");
 	if (!collapse)
 		collapse = gpf_collapse_stage(false, gpf_collapse_stage(true, &last));
 	for (size_t i = 0; i < size; i++) {

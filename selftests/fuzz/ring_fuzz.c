@@ -47,8 +47,11 @@ static void print(void)
 {
 	struct gpf_record header = { .lanes = number(1) };
 	char format[32] = "";
+	uint64_t choice = number(1);
 
-	header.thread = number(1) % 4;
+	header.thread = choice % 4;
+	rig.kernel = choice & 4 ? "k" : "";
+	rig.flags = choice & (GPF_SITE_STDERR | GPF_SITE_ASSERT | GPF_SITE_FAULT);
 	take(format, number(1) % sizeof(format));
 	rig_commit(&rig, rig_begin(&rig, &header, format, 1));
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * A worker's chunk, made into entries. They are then read as journald would read
- * them: only the daemon's fields, once each, with no control bytes in a value.
+ * them: only the daemon's fields, once each but for the kernel's, with no control
+ * bytes in a value.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +32,8 @@ static unsigned int check_entry(const struct gpfd_entry *entry)
 			!strncmp(at, "SYSLOG_IDENTIFIER=", 18));
 		for (unsigned int i = 0; i < count; i++)
 			require(memcmp(names[i], at, name + 1) != 0);
-		names[count++] = at;
+		if (strncmp(at, "GPUPRINTF_KERNEL=", 17) != 0)
+			names[count++] = at;
 		if (at[name] == '\n') {
 			memcpy(&length, value, sizeof(length));
 			value += sizeof(length);
@@ -79,10 +81,12 @@ static void try_mended(const uint8_t *data, size_t size)
 	memcpy(&header, data, sizeof(header));
 	header.flags = 0;
 	header.lines %= GPFD_CHUNK_LINES + 2;
-	header.files_length %= GPFD_CHUNK_FILES + 2;
+	header.files_length %= GPFD_CHUNK_NAMES + 2;
+	header.kernels_length %= GPFD_CHUNK_NAMES + 2;
+	header.event %= GPF_EVENTS;
 	header.text_length %= GPF_MAX_LINE + 2;
 	total = sizeof(header) + header.lines * sizeof(*lines) + header.files_length +
-		header.text_length;
+		header.kernels_length + header.text_length;
 	message = malloc(total);
 	lines = mempcpy(message, &header, sizeof(header));
 	for (size_t i = sizeof(header); i < total; i++)
@@ -96,6 +100,7 @@ static void try_mended(const uint8_t *data, size_t size)
 		lines[i].level &= 7;
 		lines[i].unfinished &= 1;
 		lines[i].file %= 3;
+		lines[i].kernel %= 3;
 	}
 	try_chunk(message, total, data[0] & 1);
 	free(message);

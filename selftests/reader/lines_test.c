@@ -39,6 +39,40 @@ static void flood(int laps)
 }
 
 /* NOLINTBEGIN(bugprone-suspicious-semicolon): within the harness's macros */
+TEST_F(lines, kernels_do_not_mix_and_a_line_keeps_its_name)
+{
+	rig.kernel = "one";
+	rig_print(&rig, 0, "a%d ", 1);
+	rig.kernel = "two";
+	rig_print(&rig, 0, "b%d\n", 2);
+	rig_serve(&reader);
+	EXPECT_STREQ("two", reader.kernel);
+	rig.kernel = "one";
+	rig_print(&rig, 0, "c%d\n", 3);
+	rig_serve(&reader);
+	EXPECT_STREQ("b2\na1 c3\n", rig_take(&reader.lines));
+	EXPECT_STREQ("one", reader.kernel);
+}
+
+TEST_F(lines, an_assert_ends_its_thread_s_line_and_a_fault_ends_all)
+{
+	rig_print(&rig, 1, "a%d", 1);
+	rig_print(&rig, 2, "b%d", 2);
+	rig.flags = GPF_SITE_ASSERT;
+	rig_print(&rig, 2, "assert %d", 2);
+	rig_serve(&reader);
+	EXPECT_STREQ("b2...\nassert 2\n", rig_take(&reader.lines));
+	EXPECT_EQ(GPF_EVENT_ASSERT, reader.origin.event);
+	EXPECT_EQ(GPF_LEVEL_ERROR, reader.origin.level);
+	/* The first line still holds the cursor, so a successor goes over the assert again. */
+	restart();
+	rig.flags = GPF_SITE_FAULT;
+	rig_print(&rig, 0, "fault %d\n", 700);
+	rig_serve(&reader);
+	EXPECT_STREQ("a1...\nfault 700\n", rig_take(&reader.lines));
+	EXPECT_EQ(GPF_EVENT_FAULT, reader.origin.event);
+}
+
 TEST_F(lines, threads_blocks_and_launches_do_not_mix)
 {
 	const struct gpf_record warps[] = {

@@ -33,7 +33,7 @@ void rig_open(struct rig *rig, uint32_t slots, uint32_t readers, uint64_t start)
 {
 	const struct gpf_mark mark = { .pos = start, .read = start };
 
-	*rig = (struct rig){ .slots = slots, .head = start };
+	*rig = (struct rig){ .slots = slots, .head = start, .kernel = "" };
 	rig->fd = memfd_create("ring", 0);
 	rig->kick = eventfd(0, EFD_NONBLOCK);
 	rig->wake = eventfd(0, EFD_NONBLOCK);
@@ -79,7 +79,9 @@ uint64_t rig_begin(struct rig *rig, const struct gpf_record *header, const char 
 {
 	const struct gpf_site site = { .format_length = (uint32_t)strlen(format),
 				       .nargs = 1,
-				       .level = GPF_LEVEL_INFO };
+				       .level = GPF_LEVEL_INFO,
+				       .flags = rig->flags,
+				       .kernel_length = (uint16_t)strlen(rig->kernel) };
 	union {
 		struct gpf_record header;
 		char bytes[8 * GPF_SLOT_SIZE];
@@ -93,7 +95,9 @@ uint64_t rig_begin(struct rig *rig, const struct gpf_record *header, const char 
 	memcpy(record.bytes + size, &site, sizeof(site));
 	record.bytes[size + sizeof(site)] = GPF_ARG_I32;
 	memcpy(record.bytes + size + sizeof(site) + 1, format, site.format_length);
-	size += GPF_SITE_SIZE(1, 0, site.format_length);
+	memcpy(record.bytes + size + sizeof(site) + 1 + site.format_length, rig->kernel,
+	       site.kernel_length);
+	size += GPF_SITE_SIZE(1, 0, site.format_length + site.kernel_length);
 	for (uint64_t lanes = header->lanes; lanes; lanes &= lanes - 1, size += sizeof(int))
 		memcpy(record.bytes + size, &(int){ value + __builtin_ctzll(lanes) }, sizeof(int));
 
@@ -140,13 +144,16 @@ static void take_line(struct gpf_sink *sink, const struct gpf_stream *stream,
 	/* What sink.h promises, whatever the ring holds. */
 	if (line->length >= GPF_MAX_LINE || memchr(line->text, '\n', line->length) ||
 	    line->origin.level > 7 || strlen(line->origin.file) > GPF_MAX_FILE ||
+	    strlen(line->origin.kernel) > GPF_MAX_KERNEL || line->origin.event >= GPF_EVENTS ||
+	    (line->origin.event && line->unfinished) ||
 	    strlen(stream->info.device) >= sizeof(stream->info.device) ||
 	    strlen(stream->info.job) >= sizeof(stream->info.job))
 		abort();
 	gpf_text_append(&reader->lines, line->text, line->length);
 	gpf_text_append(&reader->lines, end, strlen(end));
 	reader->origin = line->origin;
-	reader->origin.file = NULL;
+	reader->origin.file = reader->origin.kernel = NULL;
+	snprintf(reader->kernel, sizeof(reader->kernel), "%s", line->origin.kernel);
 }
 
 static void take_loss(struct gpf_sink *sink, const struct gpf_stream *stream,

@@ -14,6 +14,8 @@ struct rig {
 	struct gpf_ring *map;
 	uint32_t slots;
 	uint64_t head;
+	const char *kernel; /* of the records that follow, as are the flags */
+	uint16_t flags;
 	int fd, kick, wake;
 	int life[2]; /* the producer's end, and the readers' */
 };
@@ -25,7 +27,8 @@ struct rig_reader {
 	unsigned int cursor;
 	struct gpf_text calls;
 	struct gpf_text lines; /* an unfinished one ends in "...\n" */
-	struct gpf_origin origin; /* of the last line, without its file */
+	struct gpf_origin origin; /* of the last line, without its file and kernel */
+	char kernel[32];
 	uint64_t losses[GPF_LOSS_KINDS];
 	bool finished;
 	/* Called once, in the sinks' next commit. */

@@ -211,6 +211,7 @@ TEST_F(ring, a_corrupt_record_costs_only_itself)
 	victim(&next)->site = GPF_TABLE_SIZE;
 	site_of(victim(&next))->nargs = GPF_MAX_ARGS + 1;
 	site_of(victim(&next))->file_length = 1000;
+	site_of(victim(&next))->kernel_length = 1000;
 	site_of(victim(&next))->format_length = UINT32_MAX;
 	victim(&next);
 	rig_commit(&rig, GPF_TAG(rig.head - 1, SLOTS));

@@ -55,7 +55,8 @@ static bool overlap(const struct gpf_log_line *a, const struct gpf_log_line *b)
 static bool same_call(const struct gpf_log_line *a, const struct gpf_log_line *b)
 {
 	return a->line == b->line && a->level == b->level && a->unfinished == b->unfinished &&
-	       !*a->loss && !*b->loss && !strcmp(a->text, b->text) && !strcmp(a->file, b->file);
+	       !*a->loss && !*b->loss && !strcmp(a->text, b->text) && !strcmp(a->file, b->file) &&
+	       !strcmp(a->kernel, b->kernel) && !strcmp(a->event, b->event);
 }
 
 /* The one axis on which the boxes differ, if they touch there; or -1. */

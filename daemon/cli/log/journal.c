@@ -28,7 +28,8 @@ static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 {
 	struct walk *walk = (struct walk *)stage;
 	const struct gpf_query *query = walk->query;
-	struct gpf_stage *next = *line->loss ? query->losses : query->lines;
+	bool aside = *line->loss || (query->faults_aside && gpf_is_fault(line));
+	struct gpf_stage *next = aside ? query->losses : query->lines;
 
 	if (!gpf_is_selected(&query->selection, line))
 		return;

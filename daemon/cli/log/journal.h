@@ -12,6 +12,7 @@ struct gpf_query {
 	uint64_t tail; /* show only this many of the lines so far */
 	bool follow;
 	bool quiet; /* about entries that are passed over */
+	bool faults_aside; /* they go with the losses */
 	struct gpf_stage *lines;
 	struct gpf_stage *losses; /* may be the same */
 };

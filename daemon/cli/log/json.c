@@ -23,8 +23,12 @@ static void add_xyz(struct json_object *object, const char *key, const uint32_t 
 void gpf_json_origin(struct json_object *object, const struct gpf_log_line *line)
 {
 	gpf_json_number(object, "priority", line->level);
-	add_xyz(object, "block", &line->first[GPF_BLOCK]);
-	add_xyz(object, "thread", &line->first[GPF_THREAD]);
+	gpf_json_text(object, "event", line->event);
+	gpf_json_text(object, "kernel", line->kernel);
+	if (!gpf_is_fault(line)) {
+		add_xyz(object, "block", &line->first[GPF_BLOCK]);
+		add_xyz(object, "thread", &line->first[GPF_THREAD]);
+	}
 	if (memcmp(line->first, line->last, sizeof(line->last)) != 0) {
 		add_xyz(object, "last_block", &line->last[GPF_BLOCK]);
 		add_xyz(object, "last_thread", &line->last[GPF_THREAD]);

@@ -7,17 +7,20 @@
 
 struct gpf_log_line *gpf_line_copy(const struct gpf_log_line *line)
 {
-	size_t size = strlen(line->text) + strlen(line->file) + strlen(line->loss) + 3;
+	size_t size = strlen(line->text) + strlen(line->file) + strlen(line->kernel) +
+		      strlen(line->event) + strlen(line->loss) + 5;
 	struct gpf_log_line *copy = gpf_must(malloc(sizeof(*copy) + size));
-	char *text = (char *)(copy + 1);
-	char *file = stpcpy(text, line->text) + 1;
-	char *loss = stpcpy(file, line->file) + 1;
+	const char **texts[] = { &copy->text, &copy->file, &copy->kernel, &copy->event,
+				 &copy->loss };
+	char *at = (char *)(copy + 1);
 
-	stpcpy(loss, line->loss);
 	*copy = *line;
-	copy->text = text;
-	copy->file = file;
-	copy->loss = loss;
+	for (size_t i = 0; i < GPF_ARRAY_SIZE(texts); i++) {
+		const char *text = *texts[i];
+
+		*texts[i] = at;
+		at = stpcpy(at, text) + 1;
+	}
 	return copy;
 }
 

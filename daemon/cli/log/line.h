@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 /* Text here has been escaped: it is valid UTF-8, with no control character but tab. */
 
@@ -33,6 +34,8 @@ struct gpf_log_line {
 	const struct gpf_log_ring *ring;
 	const char *text;
 	const char *file; /* "" if unknown */
+	const char *kernel; /* likewise */
+	const char *event; /* "assert", "fault" or a later release's; or else "" */
 	const char *loss; /* the kind of a loss entry, or else "" */
 	uint64_t count; /* of what was lost */
 	uint64_t time;
@@ -42,6 +45,12 @@ struct gpf_log_line {
 	uint32_t first[GPF_AXES], last[GPF_AXES];
 	bool unfinished;
 };
+
+/* A fault comes from no block or thread. */
+static inline bool gpf_is_fault(const struct gpf_log_line *line)
+{
+	return !strcmp(line->event, "fault");
+}
 
 /* The threads that share their last call site. */
 struct gpf_log_group {
@@ -98,6 +107,9 @@ struct gpf_stage *gpf_trace_stage(FILE *out);
 /* text.c: "node1 saxpy[1234] rank 3 gpu 0", and "block 7,0,0 thread 0-31,0,0" */
 void gpf_print_ring(FILE *out, const struct gpf_log_ring *ring, bool host);
 void gpf_print_threads(FILE *out, const struct gpf_log_line *line);
+
+/* kernel.c: "ns::saxpy" for "void ns::saxpy<float>(float*, int)". */
+void gpf_print_kernel(FILE *out, const char *name);
 
 /* json.c: adds where in the code and in the grid @line came from. */
 struct json_object;

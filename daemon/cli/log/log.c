@@ -260,6 +260,8 @@ static void build_stages(struct request *request, FILE *out)
 	if (request->trace || request->last || request->bare ||
 	    gpf_selects_lines(&query->selection))
 		query->losses = gpf_text_stage(stderr, flags);
+	/* A fault is no thread's last line. */
+	query->faults_aside = request->last;
 }
 
 static int run(int argc, char **argv)

@@ -7,7 +7,7 @@
 
 struct row {
 	struct gpf_log_line line;
-	uint32_t file, unfinished, count;
+	uint32_t file, kernel, unfinished, count;
 };
 
 static bool take_value(const char **at, uint32_t *value)
@@ -65,6 +65,8 @@ static bool take_word(const char **at, struct row *row)
 		return take_value(at, &row->file);
 	case 'c':
 		return take_value(at, &line->line);
+	case 'e':
+		return take_value(at, &row->kernel);
 	case 'u':
 		return take_value(at, &row->unfinished);
 	case 'n':
@@ -85,15 +87,17 @@ static bool take_row(const char **at, struct row *row)
 	return true;
 }
 
-bool gpf_read_origins(const char *text, const char *const *files, size_t nfiles,
-		      struct gpf_log_line *lines, size_t count)
+bool gpf_read_origins(const char *text, const struct gpf_log_list *files,
+		      const struct gpf_log_list *kernels, struct gpf_log_line *lines, size_t count)
 {
 	struct row row = { 0 };
 
 	do {
-		if (!take_row(&text, &row) || !row.count || row.count > count || row.file >= nfiles)
+		if (!take_row(&text, &row) || !row.count || row.count > count ||
+		    row.file >= files->count || (kernels && row.kernel >= kernels->count))
 			return false;
-		row.line.file = files[row.file];
+		row.line.file = files->names[row.file];
+		row.line.kernel = kernels ? kernels->names[row.kernel] : NULL;
 		row.line.unfinished = row.unfinished;
 		*lines++ = row.line;
 		for (uint32_t i = 1; i < row.count; i++) {

@@ -229,6 +229,8 @@ bool gpf_is_selected(const struct gpf_selection *selection, const struct gpf_log
 		return false;
 	if (*line->loss)
 		return true;
+	if (gpf_is_fault(line) && (places[GPF_AT_BLOCK].count || places[GPF_AT_THREAD].count))
+		return false;
 	/* A host thread is in no block. */
 	return line->level <= selection->level &&
 	       is_in(&places[GPF_AT_LAUNCH], NULL, line->launch, 0, 0) &&

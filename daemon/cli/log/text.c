@@ -101,9 +101,14 @@ static void print_prefix(struct text *text, const struct gpf_log_line *line)
 		gpf_print_ring(out, ring, text->flags & GPF_TEXT_HOSTS);
 	else if (ring->gpu >= 0)
 		fprintf(out, "gpu %jd", (intmax_t)ring->gpu);
-	if (!*line->loss) {
+	if (!*line->loss && !gpf_is_fault(line)) {
 		if (!text->grouped || *ring->job || ring->gpu >= 0)
 			fputc(' ', out);
+		if (*line->kernel) {
+			fputs("kernel ", out);
+			gpf_print_kernel(out, line->kernel);
+			fputc(' ', out);
+		}
 		if (text->grouped && line->launch)
 			fprintf(out, "launch %u ", line->launch);
 		gpf_print_threads(out, line);
@@ -113,7 +118,9 @@ static void print_prefix(struct text *text, const struct gpf_log_line *line)
 		fputc(' ', out);
 		print_site(out, basename(line->file), line->line);
 	}
-	if (!*line->loss && line->level != GPF_LEVEL_INFO)
+	if (*line->event)
+		fprintf(out, " %s", line->event);
+	else if (!*line->loss && line->level != GPF_LEVEL_INFO)
 		fputs(line->level <= GPF_LEVEL_ERROR ? " error" :
 		      line->level < GPF_LEVEL_INFO   ? " warn" :
 						       " debug",

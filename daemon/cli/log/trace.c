@@ -73,7 +73,8 @@ static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 	snprintf(micros, sizeof(micros), "%ju.%03u", (uintmax_t)(ns / 1000),
 		 (unsigned int)(ns % 1000));
 	gpf_json_add(event, "ts", json_object_new_double_s((double)ns / 1000, micros));
-	gpf_json_text(event, "s", "t");
+	/* A fault is drawn across the whole ring. */
+	gpf_json_text(event, "s", gpf_is_fault(line) ? "p" : "t");
 	gpf_json_origin(args, line);
 	print_event(trace, find_track(trace, line), "i", line->text, event, args);
 }

@@ -18,12 +18,12 @@
 /* The journal's fields, and ours less their prefix. */
 /* clang-format off */
 #define FIELDS(JOURNAL, OURS) \
-	JOURNAL(MESSAGE) OURS(FILES) OURS(ORIGINS) \
+	JOURNAL(MESSAGE) OURS(FILES) OURS(KERNELS) OURS(ORIGINS) \
 	JOURNAL(PRIORITY) JOURNAL(_UID) JOURNAL(_BOOT_ID) JOURNAL(_HOSTNAME) \
 	OURS(RING) OURS(UID) OURS(PID) OURS(INNER_PID) OURS(COMM) OURS(UNIT) OURS(USER_UNIT) \
 	OURS(API) OURS(GPU) OURS(DEVICE) OURS(JOB) OURS(RANK) \
 	OURS(POSITION) OURS(TIME) OURS(BLOCK) OURS(THREAD) OURS(LAUNCH) OURS(FILE) OURS(LINE) \
-	OURS(UNFINISHED) OURS(PIECE) OURS(LINES) OURS(LOSS) OURS(COUNT)
+	OURS(KERNEL) OURS(EVENT) OURS(UNFINISHED) OURS(PIECE) OURS(LINES) OURS(LOSS) OURS(COUNT)
 #define AS_INDEX(name) FIELD_##name,
 #define AS_NAME(name) { #name "=", sizeof(#name) },
 #define AS_OUR_NAME(name) AS_NAME(GPUPRINTF_##name)
@@ -45,6 +45,7 @@ struct gpf_unpacker {
 	/* The entry so far. */
 	char *values[NFIELDS];
 	bool malformed;
+	bool several_kernels;
 	struct gpf_log_line lines[GPF_ENTRY_LINES];
 
 	/* A line that may have more pieces. */
@@ -81,7 +82,9 @@ void gpf_unpack_field(struct gpf_unpacker *unpacker, const char *field, size_t s
 		    memcmp(field, names[i].text, length) != 0)
 			continue;
 		/* With two values, an entry could be selected by one and shown with the other. */
-		if (unpacker->values[i] || size > MAX_FIELD)
+		if (unpacker->values[i] && i == FIELD_KERNEL)
+			unpacker->several_kernels = true;
+		else if (unpacker->values[i] || size > MAX_FIELD)
 			unpacker->malformed = true;
 		else
 			unpacker->values[i] =
@@ -194,6 +197,7 @@ static void read_single(struct gpf_unpacker *unpacker, struct gpf_log_line *line
 
 	*line = (struct gpf_log_line){
 		.file = text_of(unpacker, FIELD_FILE),
+		.event = text_of(unpacker, FIELD_EVENT),
 		.time = number_of(unpacker, FIELD_TIME, UINT64_MAX),
 		.count = number_of(unpacker, FIELD_COUNT, UINT64_MAX),
 		.launch = small_of(unpacker, FIELD_LAUNCH),
@@ -208,20 +212,28 @@ static void read_single(struct gpf_unpacker *unpacker, struct gpf_log_line *line
 			       !gpf_take_number(&at, UINT32_MAX, &part) || *at;
 	line->lane = (uint32_t)lane;
 	line->part = (uint32_t)part;
+	if (gpf_is_fault(line))
+		return;
 	triple_of(unpacker, FIELD_BLOCK, &line->first[GPF_BLOCK]);
 	triple_of(unpacker, FIELD_THREAD, &line->first[GPF_THREAD]);
 }
 
+static void split_list(char *rest, struct gpf_log_list *list)
+{
+	list->names[0] = "";
+	for (list->count = 1; rest && list->count < GPF_ARRAY_SIZE(list->names); list->count++)
+		list->names[list->count] = strsep(&rest, "\n");
+}
+
 static void read_shared(struct gpf_unpacker *unpacker, size_t count)
 {
-	const char *files[1 + GPF_ENTRY_LINES] = { "" };
-	char *rest = unpacker->values[FIELD_FILES];
-	size_t nfiles = 1;
+	struct gpf_log_list files, kernels;
 
-	while (rest && nfiles < GPF_ARRAY_SIZE(files))
-		files[nfiles++] = strsep(&rest, "\n");
-	unpacker->malformed |= !gpf_read_origins(text_of(unpacker, FIELD_ORIGINS), files, nfiles,
-						 unpacker->lines, count);
+	split_list(unpacker->values[FIELD_FILES], &files);
+	split_list(unpacker->values[FIELD_KERNELS], &kernels);
+	unpacker->malformed |=
+		!gpf_read_origins(text_of(unpacker, FIELD_ORIGINS), &files,
+				  kernels.count > 1 ? &kernels : NULL, unpacker->lines, count);
 }
 
 /* Fills in all of each line but its ring, and returns how many there are. */
@@ -238,6 +250,9 @@ static size_t read_lines(struct gpf_unpacker *unpacker, uint64_t time)
 		struct gpf_log_line *line = &unpacker->lines[i];
 
 		line->text = strsep(&rest, "\n");
+		unpacker->malformed |= !line->kernel && unpacker->several_kernels;
+		line->kernel = line->kernel ?: text_of(unpacker, FIELD_KERNEL);
+		line->event = text_of(unpacker, FIELD_EVENT);
 		line->loss = text_of(unpacker, FIELD_LOSS);
 		line->time = line->time ?: time;
 		memcpy(line->last, line->first, sizeof(line->last));
@@ -319,7 +334,7 @@ static void clear_entry(struct gpf_unpacker *unpacker)
 		free(unpacker->values[i]);
 		unpacker->values[i] = NULL;
 	}
-	unpacker->malformed = false;
+	unpacker->malformed = unpacker->several_kernels = false;
 }
 
 enum gpf_verdict gpf_unpack_entry(struct gpf_unpacker *unpacker, uint64_t time)
