@@ -8,9 +8,9 @@
 #include "opencl/image.h"
 #include "opencl/program.h"
 
-static uint64_t prelude_version(void)
+static uint64_t twin_version(bool takes_stamp)
 {
-	return gpf_hash_text(GPF_HASH_START, gpf_cl_prelude);
+	return gpf_hash_text(GPF_HASH_START, gpf_cl_prelude) + takes_stamp;
 }
 
 /* Returns the size of @handle's binary for @device, and copies it to @data unless that is NULL. */
@@ -54,7 +54,7 @@ static void append_twin(cl_program handle, const struct gpf_cl_twin *twin, size_
 	data += trailer.original_size;
 	*data++ = 0;
 	if (read_binary(twin->program, twin->device, data) == twin_size)
-		trailer.version = prelude_version();
+		trailer.version = twin_version(twin->takes_stamp);
 	memcpy(data + twin_size, &trailer, sizeof(trailer));
 }
 
@@ -92,8 +92,12 @@ static bool load_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 	struct gpf_cl_trailer trailer;
 	cl_program twin = NULL;
 	unsigned char *copy;
+	bool takes_stamp;
 
-	if (!gpf_cl_read_trailer(data, size, &trailer) || trailer.version != prelude_version())
+	if (!gpf_cl_read_trailer(data, size, &trailer))
+		return false;
+	takes_stamp = trailer.version == twin_version(true);
+	if (!takes_stamp && trailer.version != twin_version(false))
 		return false;
 	target = gpf_cl_target_get(context, device);
 	if (!target)
@@ -110,7 +114,7 @@ static bool load_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 		free(copy);
 	}
 	if (twin)
-		gpf_cl_twin_add(program, device, twin, target);
+		gpf_cl_twin_add(program, device, twin, target, takes_stamp);
 	else
 		gpf_cl_target_put(target);
 	return twin;

@@ -19,7 +19,7 @@
 struct gpf_cl_trailer {
 	uint64_t original_size;
 	uint64_t state; /* the address that the twin was built for */
-	uint64_t version; /* a hash of the prelude */
+	uint64_t version; /* a hash of the prelude, and of whether the twin takes a stamp */
 	char magic[8];
 };
 

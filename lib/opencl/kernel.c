@@ -10,6 +10,9 @@ struct twin {
 	cl_kernel kernel;
 	struct gpf_cl_target *target;
 	cl_int error; /* from making it, or from a setting that the original took */
+	bool takes_stamp;
+	bool named; /* its name has been looked up */
+	uint32_t name; /* as in a stamp */
 };
 
 struct kernel {
@@ -58,13 +61,27 @@ static struct kernel *new_kernel(cl_kernel handle, cl_program program, unsigned 
 }
 
 static struct twin *add_twin(struct kernel *kernel, cl_device_id device,
-			     struct gpf_cl_target *target)
+			     struct gpf_cl_target *target, bool takes_stamp)
 {
 	struct twin *twin = &kernel->twins[kernel->ntwins++];
 
 	twin->device = device;
+	twin->takes_stamp = takes_stamp;
 	twin->target = gpf_cl_target_hold(target);
 	return twin;
+}
+
+/* NULL on failure; else free() it. */
+static char *name_of(cl_kernel handle)
+{
+	char *name = NULL;
+	size_t size;
+
+	if (!CL(clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size))
+		name = calloc(1, size + 1);
+	if (name)
+		CL(clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+	return name;
 }
 
 static void make_twins(cl_kernel handle, cl_program program_handle)
@@ -72,19 +89,16 @@ static void make_twins(cl_kernel handle, cl_program program_handle)
 	struct gpf_cl_program *program = gpf_cl_program_find(program_handle);
 	unsigned int count = 0;
 	struct kernel *kernel;
-	size_t size;
 	char *name;
 
 	for (struct gpf_cl_twin *from = program ? program->twins : NULL; from; from = from->next)
 		count++;
-	if (!count || CL(clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size))
-		return;
-	name = calloc(1, size + 1);
+	name = count ? name_of(handle) : NULL;
 	kernel = name ? new_kernel(handle, program_handle, count) : NULL;
 	if (kernel) {
-		CL(clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
 		for (struct gpf_cl_twin *from = program->twins; from; from = from->next) {
-			struct twin *twin = add_twin(kernel, from->device, from->target);
+			struct twin *twin =
+				add_twin(kernel, from->device, from->target, from->takes_stamp);
 
 			twin->kernel = CL(clCreateKernel, from->program, name, &twin->error);
 			if (twin->kernel && twin->target->svm)
@@ -128,7 +142,7 @@ static cl_kernel clone_kernel(cl_kernel source, cl_int *error)
 	if (!kernel)
 		return handle;
 	for_each_twin(from, original) {
-		struct twin *twin = add_twin(kernel, from->device, from->target);
+		struct twin *twin = add_twin(kernel, from->device, from->target, from->takes_stamp);
 
 		twin->error = from->error;
 		if (!twin->error)
@@ -216,6 +230,49 @@ static struct twin *twin_for(cl_kernel handle, cl_command_queue queue)
 	return NULL;
 }
 
+/* Only kernels that are launched take up room for their names. */
+static uint32_t find_name(struct twin *twin)
+{
+	char *name;
+
+	/* A relay's names are copied by a command, which a callback must not wait for. */
+	if (!gpf_acquire(&twin->named) && !(gpf_cl_in_callback && twin->target->relay)) {
+		name = name_of(twin->kernel);
+		gpf_release(&twin->name, name ? gpf_cl_name_find(twin->target, name) : 0);
+		gpf_release(&twin->named, true);
+		free(name);
+	}
+	return gpf_acquire(&twin->name);
+}
+
+/* As clEnqueueNDRangeKernel() takes it. */
+struct range {
+	cl_uint dimensions;
+	const size_t *offset, *global, *local;
+};
+
+/* Gives @range the stamp of @twin's kernel if it has room for one. It then points into @sizes. */
+static void stamp_range(struct range *range, size_t sizes[3][3], struct twin *twin)
+{
+	size_t *offset = sizes[0], *global = sizes[1], *local = sizes[2];
+	uint32_t stamp;
+
+	if (!twin->takes_stamp || !range->global || !range->dimensions || range->dimensions > 3)
+		return;
+	for (cl_uint axis = 0; axis < 3; axis++) {
+		bool given = axis < range->dimensions;
+
+		offset[axis] = given && range->offset ? range->offset[axis] : 0;
+		global[axis] = given ? range->global[axis] : 1;
+		local[axis] = given && range->local ? range->local[axis] : 1;
+	}
+	stamp = GPF_STAMP(find_name(twin), range->dimensions);
+	if (offset[2] > GPF_STAMP_MAX_OFFSET || global[2] > INT32_MAX - stamp - offset[2])
+		return;
+	offset[2] += stamp;
+	*range = (struct range){ 3, offset, global, range->local ? local : NULL };
+}
+
 static cl_int enqueue_range(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
 			    const size_t *offset, const size_t *global, const size_t *local,
 			    cl_uint nwaits, const cl_event *waits, cl_event *event_ret)
@@ -225,10 +282,20 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel handle, cl_uint di
 	struct gpf_cl_launch *launch;
 	cl_event event = NULL;
 
+	if (twin && dimensions == 3 && offset && GPF_IS_STAMPED(offset[2])) {
+		gpf_cl_not_captured(
+			"a kernel has a global offset of %zu in z, which gpuprintf uses itself. Use a smaller one",
+			offset[2]);
+		twin = NULL;
+	}
 	launch = twin && !twin_error ? gpf_cl_launch_begin(twin->target, queue) : NULL;
 	if (launch) {
-		twin_error = CL(clEnqueueNDRangeKernel, queue, twin->kernel, dimensions, offset,
-				global, local, nwaits, waits, &event);
+		struct range range = { dimensions, offset, global, local };
+		size_t sizes[3][3];
+
+		stamp_range(&range, sizes, twin);
+		twin_error = CL(clEnqueueNDRangeKernel, queue, twin->kernel, range.dimensions,
+				range.offset, range.global, range.local, nwaits, waits, &event);
 		if (event && event_ret) {
 			CL(clRetainEvent, event);
 			*event_ret = event;

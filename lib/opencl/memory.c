@@ -30,7 +30,7 @@ static cl_int copy(struct gpf_cl_relay *relay, void *to, const void *from, size_
 
 static uint8_t *device_ring(const struct gpf_cl_relay *relay)
 {
-	return (uint8_t *)(relay->writer + 1);
+	return (uint8_t *)relay->writer + gpf_cl_state_size(relay->target->arch);
 }
 
 static void fetch_bytes(struct gpf_cl_relay *relay, uint64_t offset, uint64_t size)
@@ -76,6 +76,11 @@ void gpf_cl_relay_set_filter(struct gpf_cl_relay *relay, const struct gpf_filter
 	copy(relay, &relay->writer->filter, filter, sizeof(*filter));
 }
 
+cl_int gpf_cl_relay_set_name(struct gpf_cl_relay *relay, size_t at, const char *name, size_t size)
+{
+	return copy(relay, (char *)(relay->writer + 1) + at, name, size);
+}
+
 /* The run that took least time tells best when the device read its clock. */
 static cl_int run_probe(struct gpf_cl_relay *relay, cl_kernel kernel, struct gpf_writer *writer)
 {
@@ -107,7 +112,7 @@ static cl_int run_probe(struct gpf_cl_relay *relay, cl_kernel kernel, struct gpf
 static cl_int probe(struct gpf_cl_relay *relay, struct gpf_writer *writer)
 {
 	const struct gpf_cl_target *target = relay->target;
-	char *source = gpf_cl_twin_source(probe_source, "", target->arch, 0);
+	char *source = gpf_cl_twin_source(probe_source, "", 0, target->arch, 0);
 	cl_kernel kernel = NULL;
 	cl_program program;
 	cl_int error;

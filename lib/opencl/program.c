@@ -52,7 +52,7 @@ struct gpf_cl_twin *gpf_cl_twin_find(struct gpf_cl_program *program, cl_device_i
 }
 
 void gpf_cl_twin_add(struct gpf_cl_program *program, cl_device_id device, cl_program handle,
-		     struct gpf_cl_target *target)
+		     struct gpf_cl_target *target, bool takes_stamp)
 {
 	struct gpf_cl_twin *twin = malloc(sizeof(*twin));
 
@@ -61,7 +61,7 @@ void gpf_cl_twin_add(struct gpf_cl_program *program, cl_device_id device, cl_pro
 		gpf_cl_target_put(target);
 		return;
 	}
-	*twin = (struct gpf_cl_twin){ program->twins, device, handle, target };
+	*twin = (struct gpf_cl_twin){ program->twins, device, handle, target, takes_stamp };
 	program->twins = twin;
 }
 
@@ -158,7 +158,7 @@ static cl_int build_for(cl_program twin, cl_device_id device, const struct build
 }
 
 static void build_twin(struct gpf_cl_program *program, cl_device_id device,
-		       const struct build *build, const char *source)
+		       const struct build *build, const char *source, unsigned int uses)
 {
 	const char *options = build->options ? build->options : "";
 	cl_int error = CL_OUT_OF_HOST_MEMORY;
@@ -173,7 +173,7 @@ static void build_twin(struct gpf_cl_program *program, cl_device_id device,
 	target = gpf_cl_target_get(context, device);
 	if (!target)
 		return;
-	text = gpf_cl_twin_source(source, options, target->arch, target->state);
+	text = gpf_cl_twin_source(source, options, uses, target->arch, target->state);
 	if (text)
 		twin = CL(clCreateProgramWithSource, context, 1, (const char **)&text, NULL,
 			  &error);
@@ -181,7 +181,7 @@ static void build_twin(struct gpf_cl_program *program, cl_device_id device,
 	if (twin)
 		error = build_for(twin, device, build);
 	if (!error) {
-		gpf_cl_twin_add(program, device, twin, target);
+		gpf_cl_twin_add(program, device, twin, target, !(uses & GPF_CL_REFUSES_STAMP));
 		return;
 	}
 	explain_failure(twin, device, error);
@@ -190,9 +190,8 @@ static void build_twin(struct gpf_cl_program *program, cl_device_id device,
 	gpf_cl_target_put(target);
 }
 
-/* @source is NULL if the program has none, or does not print. */
 static void build_twins(struct gpf_cl_program *program, const struct build *build,
-			const char *source)
+			const char *source, unsigned int uses)
 {
 	cl_device_id *devices;
 	cl_uint count = gpf_cl_program_devices((cl_program)program->object.handle, &devices);
@@ -210,8 +209,8 @@ static void build_twins(struct gpf_cl_program *program, const struct build *buil
 			explain_failure(twin->program, devices[i], error);
 		}
 		remove_twin(program, twin);
-		if (source)
-			build_twin(program, devices[i], build, source);
+		if (uses & GPF_CL_PRINTS)
+			build_twin(program, devices[i], build, source, uses);
 	}
 	free(devices);
 }
@@ -239,10 +238,11 @@ static cl_int build_both(struct gpf_cl_program *program, const struct build *bui
 	if (!error && uses & GPF_CL_TESTS_MACRO) {
 		gpf_cl_not_captured(
 			"a program asks whether printf is a macro. Have it only call printf");
-		uses = 0;
+		uses &= ~GPF_CL_PRINTS;
 	}
+	program->takes_stamp = source && !(uses & GPF_CL_SEES_STAMP);
 	if (!error)
-		build_twins(program, build, uses ? source : NULL);
+		build_twins(program, build, source, uses);
 	if (!error || error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE) {
 		free(program->options);
 		program->options = longer ? strdup(options) : NULL;
@@ -285,11 +285,14 @@ static void link_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 {
 	cl_program *twins = calloc(ninputs, sizeof(cl_program)), linked;
 	struct gpf_cl_target *target = NULL;
+	bool takes_stamp = true;
 	cl_int error;
 
 	for (cl_uint i = 0; twins && i < ninputs; i++) {
-		struct gpf_cl_twin *twin = gpf_cl_twin_find(gpf_cl_program_find(inputs[i]), device);
+		struct gpf_cl_program *input = gpf_cl_program_find(inputs[i]);
+		struct gpf_cl_twin *twin = gpf_cl_twin_find(input, device);
 
+		takes_stamp &= twin ? twin->takes_stamp : input && input->takes_stamp;
 		twins[i] = twin ? twin->program : inputs[i];
 		if (twin)
 			target = twin->target;
@@ -298,7 +301,8 @@ static void link_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 		linked = CL(clLinkProgram, context, 1, &device, options, ninputs, twins, NULL, NULL,
 			    &error);
 		if (!error) {
-			gpf_cl_twin_add(program, device, linked, gpf_cl_target_hold(target));
+			gpf_cl_twin_add(program, device, linked, gpf_cl_target_hold(target),
+					takes_stamp);
 		} else {
 			explain_failure(linked, device, error);
 			if (linked)
@@ -306,6 +310,17 @@ static void link_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 		}
 	}
 	free(twins);
+}
+
+static bool all_take_stamp(cl_uint count, const cl_program *handles)
+{
+	for (cl_uint i = 0; i < count; i++) {
+		const struct gpf_cl_program *program = gpf_cl_program_find(handles[i]);
+
+		if (!program || !program->takes_stamp)
+			return false;
+	}
+	return true;
 }
 
 static cl_program link_program(cl_context context, cl_uint ndevices, const cl_device_id *devices,
@@ -322,6 +337,8 @@ static cl_program link_program(cl_context context, cl_uint ndevices, const cl_de
 	handle = CL(clLinkProgram, context, ndevices, devices, options, ninputs, inputs, NULL,
 		    notify ? NULL : data, &error);
 	program = error ? NULL : gpf_cl_program_new(handle);
+	if (program)
+		program->takes_stamp = all_take_stamp(ninputs, inputs);
 	count = program ? gpf_cl_program_devices(handle, &all) : 0;
 	for (cl_uint i = 0; i < count; i++)
 		if (is_for(&build, all[i]))

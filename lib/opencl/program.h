@@ -10,11 +10,13 @@ struct gpf_cl_twin {
 	cl_device_id device;
 	cl_program program;
 	struct gpf_cl_target *target;
+	bool takes_stamp; /* none of its code would see one */
 };
 
 struct gpf_cl_program {
 	struct gpf_cl_object object;
 	bool from_source;
+	bool takes_stamp; /* even as the application built it */
 	char *options; /* the application's, if the driver was given others */
 	struct gpf_cl_twin *twins;
 };
@@ -33,6 +35,6 @@ cl_uint gpf_cl_program_devices(cl_program handle, cl_device_id **devices);
 struct gpf_cl_twin *gpf_cl_twin_find(struct gpf_cl_program *program, cl_device_id device);
 /* Takes over the references to @twin and @target. */
 void gpf_cl_twin_add(struct gpf_cl_program *program, cl_device_id device, cl_program twin,
-		     struct gpf_cl_target *target);
+		     struct gpf_cl_target *target, bool takes_stamp);
 
 #endif

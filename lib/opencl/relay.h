@@ -12,7 +12,7 @@ struct gpf_cl_relay {
 	struct gpf_cl_target *target;
 	cl_command_queue queue;
 	struct gpf_writer *writer; /* in shared virtual memory: not for the host to touch */
-	cl_mem buffer; /* holds the ring if it is mapped; else the ring follows the writer */
+	cl_mem buffer; /* holds the ring if it is mapped; else the ring follows the state */
 	uint8_t *ring; /* the mapping, or the host's copy */
 	uint32_t slots;
 	uint64_t tail;
@@ -37,6 +37,7 @@ bool gpf_cl_relay_run(struct gpf_cl_relay *relay, enum gpf_cl_gaps gaps);
 cl_int gpf_cl_relay_open(struct gpf_cl_target *target, cl_platform_id platform);
 void gpf_cl_relay_close(struct gpf_cl_relay *relay);
 void gpf_cl_relay_set_filter(struct gpf_cl_relay *relay, const struct gpf_filter *filter);
+cl_int gpf_cl_relay_set_name(struct gpf_cl_relay *relay, size_t at, const char *name, size_t size);
 /* Brings the host's copy up to date. Returns the position up to which slots are reserved. */
 uint64_t gpf_cl_relay_fetch(struct gpf_cl_relay *relay);
 /* Gives the slots before relay->tail back to the kernels. */

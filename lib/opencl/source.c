@@ -9,7 +9,7 @@
 
 #include "opencl/source.h"
 
-#define USES_ANY (GPF_CL_USES_PRINTF | GPF_CL_USES_GPUPRINTF)
+#define USES_ANY (GPF_CL_PRINTS | GPF_CL_SEES_STAMP)
 #define MAX_FILES 256
 #define SPACE " \t\r\n"
 
@@ -188,10 +188,28 @@ static char *join_lines(const char *text)
 	return joined;
 }
 
+/* @as_macro says that the word is being defined, undefined or tested. */
+static unsigned int stamp_uses(const char *word, size_t length, bool as_macro)
+{
+	bool by_axis = is_name(word, length, "get_global_id") ||
+		       is_name(word, length, "get_global_offset");
+
+	/* A kernel that the device launches has an offset that the layer never sees. */
+	if (is_name(word, length, "enqueue_kernel"))
+		return GPF_CL_SEES_STAMP | GPF_CL_REFUSES_STAMP;
+	if (!by_axis && !is_name(word, length, "get_work_dim"))
+		return strncmp(word, "##", 2) ? 0 : GPF_CL_SEES_STAMP;
+	if (as_macro)
+		return GPF_CL_SEES_STAMP | GPF_CL_REFUSES_STAMP;
+	if (by_axis && (!strncmp(word + length, "(0)", 3) || !strncmp(word + length, "(1)", 3)))
+		return 0;
+	return GPF_CL_SEES_STAMP;
+}
+
 static void scan_text(struct scan *scan, const char *text, const char *folder)
 {
 	char *joined = join_lines(text);
-	bool directive = false, testing = false;
+	bool directive = false, testing = false, defining = false;
 
 	if (!joined)
 		scan->uses |= USES_ANY;
@@ -206,6 +224,9 @@ static void scan_text(struct scan *scan, const char *text, const char *folder)
 			scan->uses |= GPF_CL_USES_GPUPRINTF;
 		else if (length && directive && !strncmp(at, "include", 7))
 			scan_include(scan, at + length, folder);
+		scan->uses |= stamp_uses(at, length, testing || defining);
+		if (length || *at == '\n')
+			defining = is_name(at, length, "define") || is_name(at, length, "undef");
 		if (length || *at == '\n')
 			testing = is_name(at, length, "ifdef") || is_name(at, length, "ifndef") ||
 				  is_name(at, length, "defined");
@@ -223,8 +244,10 @@ unsigned int gpf_cl_uses(const char *source, const char *options,
 	char word[PATH_MAX] = "", *macro;
 
 	scan_text(&scan, source, ".");
-	while ((macro = next_option(&options, 'D', word)))
+	while ((macro = next_option(&options, 'D', word))) {
+		scan.uses |= stamp_uses(macro, name_length(macro), true);
 		scan_text(&scan, macro, ".");
+	}
 	for (cl_uint i = 0; headers && i < headers->count; i++) {
 		char *text = gpf_cl_source(headers->programs[i]);
 
@@ -251,8 +274,8 @@ static void write_macros(FILE *out, const char *options, bool restore)
 	}
 }
 
-char *gpf_cl_twin_source(const char *source, const char *options, enum gpf_cl_arch arch,
-			 uint64_t state)
+char *gpf_cl_twin_source(const char *source, const char *options, unsigned int uses,
+			 enum gpf_cl_arch arch, uint64_t state)
 {
 	static const char *const arches[] = {
 		[GPF_CL_ARCH_PORTABLE] = "PORTABLE",
@@ -270,6 +293,8 @@ char *gpf_cl_twin_source(const char *source, const char *options, enum gpf_cl_ar
 	write_macros(out, options, false);
 	fprintf(out, "#define GPF_OPENCL_%s\n", arches[arch]);
 	fprintf(out, "#define GPF_STATE " GPF_CL_STATE_FORMAT "\n", state);
+	if (!(uses & GPF_CL_REFUSES_STAMP))
+		fputs("#define GPF_STAMPED\n", out);
 	fputs(gpf_cl_prelude, out);
 	write_macros(out, options, true);
 	/* A byte-order mark is allowed only at the very start. */

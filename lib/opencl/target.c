@@ -141,7 +141,7 @@ static struct gpf_cl_target *open_target(const struct gpf_cl_target *wanted,
 	static const struct gpf_device_ops ops = { .in_flight = gpf_cl_in_flight,
 						   .set_filter = set_filter,
 						   .collect = gpf_cl_collect };
-	struct gpf_cl_target *target = malloc(sizeof(*target));
+	struct gpf_cl_target *target = calloc(1, sizeof(*target) + GPF_NAMES_SIZE);
 	struct gpf_device_info info = { GPF_API_OPENCL, gpu_number(platform, wanted->device), name,
 					&ops, target };
 	cl_int error;
@@ -152,6 +152,7 @@ static struct gpf_cl_target *open_target(const struct gpf_cl_target *wanted,
 	target->refs = 1;
 	pthread_mutex_init(&target->lock, NULL);
 	pthread_mutex_init(&target->collecting, NULL);
+	pthread_mutex_init(&target->naming, NULL);
 	pthread_cond_init(&target->launched, NULL);
 	TAILQ_INIT(&target->launches);
 	target->ring = gpf_ring_open(&info);

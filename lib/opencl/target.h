@@ -7,6 +7,7 @@
 #include <sys/queue.h>
 
 #include <gpuprintf/scratch.h>
+#include <gpuprintf/stamp.h>
 
 #include "core/ring.h"
 #include "opencl/source.h"
@@ -20,7 +21,8 @@ enum gpf_cl_memory {
 /* The bytes at a target's state: its writer, and what follows it. */
 static inline size_t gpf_cl_state_size(enum gpf_cl_arch arch)
 {
-	return sizeof(struct gpf_writer) + (arch == GPF_CL_ARCH_CPU ? GPF_POOL_SIZE : 0);
+	return sizeof(struct gpf_writer) + GPF_NAMES_SIZE +
+	       (arch == GPF_CL_ARCH_CPU ? GPF_POOL_SIZE : 0);
 }
 
 struct gpf_cl_launch;
@@ -52,6 +54,9 @@ struct gpf_cl_target {
 	pthread_t thread; /* relays; none if direct */
 	uint64_t ended; /* rises when launches have ended and their records are in the ring */
 	uint64_t synced; /* a value of ended whose records are on the outputs */
+
+	pthread_mutex_t naming;
+	char names[]; /* the host's copy: GPF_NAMES_SIZE bytes */
 };
 
 /* Returns a reference, or NULL having told the user why. */
@@ -64,6 +69,9 @@ bool gpf_cl_forked(void);
 void gpf_cl_sync(void);
 /* The driver is calling the application back on this thread, which must not wait for commands. */
 extern __thread bool gpf_cl_in_callback;
+
+/* names.c: returns what stands for the kernel @name in a stamp; 0 if there is no room for it. */
+uint32_t gpf_cl_name_find(struct gpf_cl_target *target, const char *name);
 
 /* launch.c */
 

@@ -57,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (gpf_cl_uses(longer, options, NULL) !=
 		    (gpf_cl_uses(source, options, NULL) | GPF_CL_USES_PRINTF))
 			abort();
-		free(gpf_cl_twin_source(source, options, GPF_CL_ARCH_PTX, 1));
+		free(gpf_cl_twin_source(source, options, 0, GPF_CL_ARCH_PTX, 1));
 		free(longer);
 	}
 	scanning = false;

@@ -84,7 +84,10 @@ static void step_queue(char *value)
 	static cl_command_queue before;
 
 	if (!strcmp(value, "back")) {
+		cl_command_queue now = queue;
+
 		queue = before;
+		before = now;
 		return;
 	}
 	before = queue;
@@ -256,14 +259,14 @@ static void step_clone(char *value)
 	cloning = 1;
 }
 
-/* KERNEL[:ITEMS[:GROUP]], where each of the two may be such as 4x2x2. */
+/* KERNEL[:ITEMS[:GROUP[:OFFSET]]], where each of the three may be such as 4x2x2. */
 static void step_run(char *value)
 {
 	cl_kernel kernel = MAKE(clCreateKernel, program, strsep(&value, ":"));
-	size_t sizes[2][3] = { { 1 } };
-	cl_uint counts[2] = { 1, 0 };
+	size_t sizes[3][3] = { { 1 } };
+	cl_uint counts[3] = { 1 };
 
-	for (int i = 0; i < 2 && value; i++) {
+	for (int i = 0; i < 3 && value; i++) {
 		char *size = strsep(&value, ":");
 
 		for (counts[i] = 0; size && counts[i] < 3; counts[i]++)
@@ -278,8 +281,8 @@ static void step_run(char *value)
 	}
 	if (event)
 		CHECK(clReleaseEvent(event));
-	CHECK(clEnqueueNDRangeKernel(queue, kernel, counts[0], NULL, sizes[0],
-				     counts[1] ? sizes[1] : NULL, 0, NULL, &event));
+	CHECK(clEnqueueNDRangeKernel(queue, kernel, counts[0], counts[2] ? sizes[2] : NULL,
+				     sizes[0], counts[1] ? sizes[1] : NULL, 0, NULL, &event));
 	CHECK(clReleaseKernel(kernel));
 	CHECK(clFlush(queue));
 }

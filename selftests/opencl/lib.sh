@@ -31,6 +31,18 @@ need_pocl() {
 	[[ ! ${OPENCL_ON:-} ]] || skip "is about PoCL"
 }
 
+# each_memory FUNCTION [DISGUISE...]
+each_memory() {
+	local disguise all=("${@:2}")
+
+	[[ ! ${OPENCL_ON:-} ]] || all=("")
+	((${#all[@]})) || all=("" mapped copied)
+	for disguise in "${all[@]}"; do
+		echo "as ${disguise:-itself}"
+		DISGUISE=$disguise "$1"
+	done
+}
+
 native() {
 	"$CLRUN" "$@"
 }

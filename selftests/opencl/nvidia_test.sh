@@ -24,4 +24,8 @@ test_gpuprintf() {
 	on_nvidia gpuprintf
 }
 
+test_names() {
+	on_nvidia names
+}
+
 tap_main

@@ -5,18 +5,6 @@
 # shellcheck source=selftests/opencl/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# each_memory FUNCTION [DISGUISE...]
-each_memory() {
-	local disguise all=("${@:2}")
-
-	[[ ! ${OPENCL_ON:-} ]] || all=("")
-	((${#all[@]})) || all=("" mapped copied)
-	for disguise in "${all[@]}"; do
-		echo "as ${disguise:-itself}"
-		DISGUISE=$disguise "$1"
-	done
-}
-
 order() {
 	local steps=() wait expected=() n=0
 

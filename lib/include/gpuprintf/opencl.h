@@ -14,11 +14,16 @@
 #define static __attribute__((internal_linkage))
 #endif
 
+/* The headers that CUDA shares are C, where this is no keyword. */
+#pragma push_macro("kernel")
+#undef kernel
+#define kernel gpf_kernel
 #include <gpuprintf/arch/opencl.h>
 #include <gpuprintf/each.h>
 #include <gpuprintf/scratch.h>
 #include <gpuprintf/warp.h>
 #include <gpuprintf.h>
+#pragma pop_macro("kernel")
 
 #define GPF_QUOTE(x) #x
 #define GPF_SPELL(x) GPF_QUOTE(x)
@@ -44,6 +49,54 @@ GPF_FN __global struct gpf_writer *gpf_state(void)
 #define GPF_CALL_FN GPF_SLOW_FN
 #endif
 
+/* PoCL tells its optimiser that a small grid has a small offset, so hide where this came from. */
+GPF_FN size_t gpf_stamped_offset(void)
+{
+	size_t offset = get_global_offset(2);
+
+#if defined(GPF_OPENCL_CPU)
+	__asm__("" : "+r"(offset));
+#elif defined(GPF_OPENCL_PORTABLE)
+	/* The first name is empty, so this is zero. It takes a carry to blur the high bits. */
+	offset += *(__global const __u64 *)(gpf_state() + 1);
+#endif
+	return offset;
+}
+
+/* What the layer has added to this launch's offset in z, or 0. */
+GPF_FN __u32 gpf_get_stamp(void)
+{
+	size_t offset = gpf_stamped_offset();
+
+	return GPF_IS_STAMPED(offset) ? (__u32)offset & ~GPF_STAMP_MAX_OFFSET : 0;
+}
+
+/* The layer defines this unless the program has its own ideas about these names. */
+#ifdef GPF_STAMPED
+GPF_FN size_t gpf_global_offset(uint axis)
+{
+	return axis == 2 ? gpf_stamped_offset() - gpf_get_stamp() : get_global_offset(axis);
+}
+
+GPF_FN size_t gpf_global_id(uint axis)
+{
+	return axis == 2 ? get_global_id(2) - get_global_offset(2) + gpf_global_offset(2) :
+			   get_global_id(axis);
+}
+
+GPF_FN uint gpf_work_dim(void)
+{
+	return gpf_get_stamp() ? GPF_STAMP_DIMENSIONS(gpf_get_stamp()) : get_work_dim();
+}
+
+#undef get_global_id
+#undef get_global_offset
+#undef get_work_dim
+#define get_global_id gpf_global_id
+#define get_global_offset gpf_global_offset
+#define get_work_dim gpf_work_dim
+#endif
+
 GPF_CALL_FN __u64 *gpf_scratch_start(__u64 *scratch, __u32 count)
 {
 	scratch[GPF_SCRATCH_USED] = GPF_SCRATCH_VALUES + count;
@@ -54,7 +107,7 @@ GPF_CALL_FN __u64 *gpf_scratch_start(__u64 *scratch, __u32 count)
 #ifdef GPF_OPENCL_CPU
 GPF_SLOW_FN __u64 *gpf_scratch_borrow(__u32 count)
 {
-	__global __u64 *pool = (__global __u64 *)(gpf_state() + 1), *entry;
+	__global __u64 *pool = (__global __u64 *)(gpf_state() + 1) + GPF_NAMES_SIZE / 8, *entry;
 	__u32 i = gpf_launch() * 0x9e3779b9u >> 16;
 
 	for (;; gpf_pause(gpf_state(), 0)) {
@@ -219,7 +272,7 @@ GPF_FN void gpf_settle_types(struct gpf_call *call, const struct gpf_args *args,
 /* Every parameter is a scalar, for the same stack's sake as in scratch.h. */
 GPF_SLOW_FN int gpf_emit(const gpf_char *format, const gpf_char *file, __u32 line, __u32 how,
 			 __u64 key, __u64 *scratch, __u32 block_x, __u32 block_y, __u32 block_z,
-			 __u32 x, __u32 y, __u32 z, __u32 size_x, __u32 size_y)
+			 __u32 x, __u32 y, __u32 z, __u32 size_x, __u32 size_y, __u32 stamp)
 {
 	__global struct gpf_writer *w = gpf_state();
 	__u8 *types = (__u8 *)(scratch + GPF_SCRATCH_TYPES);
@@ -236,6 +289,7 @@ GPF_SLOW_FN int gpf_emit(const gpf_char *format, const gpf_char *file, __u32 lin
 		.block = { block_x, block_y, block_z },
 		.thread = { x, y, z },
 		.block_size = { size_x, size_y },
+		.name = GPF_STAMP_NAME(stamp),
 	};
 	int result = 0;
 
@@ -271,16 +325,17 @@ GPF_CALL_FN __u64 gpf_hash_bytes(__u64 hash, const gpf_char *text, __u32 size)
  * the scratch is taken: one may hold a barrier, or another call.
  */
 #define GPF_PUT_ONE(x, rest) gpf_put(GPF_PRINTABLE(x), rest)
-#define GPF_PRINT_COUNTED(level, count, format, ...)                                              \
-	GPF_WITH_SCRATCH(                                                                         \
-		gpf_emit(format, __FILE__, __LINE__,                                              \
-			 (level) | count << 8 | GPF_IF_LITERAL(format, 0, GPF_HOW_HASH),          \
-			 GPF_HASH(GPF_IF_LITERAL(format, GPF_HASH(GPF_HASH_START, format),        \
-						 GPF_HASH_START),                                 \
-				  __FILE__),                                                      \
-			 GPF_EACH(count, GPF_PUT_ONE, GPF_SCRATCH_GET(count), __VA_ARGS__),       \
-			 get_group_id(0), get_group_id(1), get_group_id(2), get_local_id(0),      \
-			 get_local_id(1), get_local_id(2), get_local_size(0), get_local_size(1)), \
+#define GPF_PRINT_COUNTED(level, count, format, ...)                                             \
+	GPF_WITH_SCRATCH(                                                                        \
+		gpf_emit(format, __FILE__, __LINE__,                                             \
+			 (level) | count << 8 | GPF_IF_LITERAL(format, 0, GPF_HOW_HASH),         \
+			 GPF_HASH(GPF_IF_LITERAL(format, GPF_HASH(GPF_HASH_START, format),       \
+						 GPF_HASH_START),                                \
+				  __FILE__),                                                     \
+			 GPF_EACH(count, GPF_PUT_ONE, GPF_SCRATCH_GET(count), __VA_ARGS__),      \
+			 get_group_id(0), get_group_id(1), get_group_id(2), get_local_id(0),     \
+			 get_local_id(1), get_local_id(2), get_local_size(0), get_local_size(1), \
+			 gpf_get_stamp()),                                                       \
 		count, __VA_ARGS__)
 #define GPF_PRINT(level, ...) GPF_PRINT_COUNTED(level, GPF_COUNT_REST(__VA_ARGS__), __VA_ARGS__, )
 

@@ -4,7 +4,7 @@
  *
  * On a GPU it is a private array. PoCL would give every work-item of a group its
  * own copy of each such array, on a stack that a few dozen calls overflow. So
- * there a call borrows one from a pool, which follows the struct gpf_writer.
+ * there a call borrows one from a pool, which follows the kernels' names.
  */
 #ifndef GPUPRINTF_SCRATCH_H
 #define GPUPRINTF_SCRATCH_H

@@ -10,13 +10,14 @@
 #ifndef GPUPRINTF_ARCH_OPENCL_H
 #define GPUPRINTF_ARCH_OPENCL_H
 
+#include <gpuprintf/stamp.h>
 #include <gpuprintf/state.h>
 
 #define GPF_GLOBAL __global
 #define GPF_IS_VECTOR(type) ((type) >> 5)
 
 /* PoCL copies every function that asks for a coordinate into each of its callers. */
-#define GPF_CALL_FIELDS __u32 block[3], thread[3], block_size[2];
+#define GPF_CALL_FIELDS __u32 block[3], thread[3], block_size[2], name;
 #define GPF_WHERE(call, what, axis) ((call)->what[axis])
 
 #ifdef GPF_OPENCL_PTX
@@ -104,6 +105,11 @@ GPF_FN void gpf_pause(__global struct gpf_writer *w, int full)
 
 #endif
 #endif
+
+#undef GPF_KERNEL_NAME
+#undef GPF_KERNEL_KEY
+#define GPF_KERNEL_NAME(w, call) ((__global const char *)((w) + 1) + 8 * (call)->name)
+#define GPF_KERNEL_KEY(w, call) ((call)->name)
 
 /* One copy of the writer serves every call, so its loops have no constant bounds. */
 #undef GPF_UNROLL
