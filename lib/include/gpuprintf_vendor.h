@@ -23,7 +23,8 @@ struct gpuprintf_buffer {
 	size_t stride; /* AMD: the bytes that each work-item owns, or 0 if all share the buffer */
 	uint64_t strings_address; /* zebin: where .data.const.string is loaded, or 0 to infer it */
 	int gpu; /* the device number that its lines are labelled with */
-	uint32_t reserved[7];
+	uint32_t reserved[5];
+	const char *kernel; /* the name that its lines are labelled with, or NULL */
 };
 
 struct gpuprintf_fault {
