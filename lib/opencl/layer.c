@@ -2,13 +2,17 @@
 /* The tables of handles, and answers to queries. */
 #include <pthread.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl/layer.h"
+#include <gpuprintf/hash.h>
+
+#include "opencl/source.h"
 
 /* Programs key their caches of binaries on the driver's version. */
-#define DRIVER_SUFFIX " gpuprintf " GPF_VERSION
+#define DRIVER_SUFFIX " gpuprintf " GPF_VERSION "-%08x"
+#define SUFFIX_ROOM (sizeof(DRIVER_SUFFIX) + 4)
 
 static pthread_mutex_t tables_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -98,10 +102,12 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
 {
 	char version[256] = "";
 
-	if (name != CL_DRIVER_VERSION || CL(clGetDeviceInfo, device, name,
-					    sizeof(version) - sizeof(DRIVER_SUFFIX), version, NULL))
+	if (name != CL_DRIVER_VERSION ||
+	    CL(clGetDeviceInfo, device, name, sizeof(version) - SUFFIX_ROOM, version, NULL))
 		return CL(clGetDeviceInfo, device, name, size, value, size_ret);
-	memcpy(version + strlen(version), DRIVER_SUFFIX, sizeof(DRIVER_SUFFIX));
+	/* A saved twin suits only the prelude that it was built with. */
+	snprintf(version + strlen(version), SUFFIX_ROOM, DRIVER_SUFFIX,
+		 (uint32_t)gpf_hash_text(GPF_HASH_START, gpf_cl_prelude));
 	/* A buffer that was large enough must stay so. */
 	if (value && size <= strlen(version))
 		return CL(clGetDeviceInfo, device, name, size, value, size_ret);

@@ -54,10 +54,8 @@ GPF_FN size_t gpf_stamped_offset(void)
 {
 	size_t offset = get_global_offset(2);
 
-#if defined(GPF_OPENCL_CPU)
-	__asm__("" : "+r"(offset));
-#elif defined(GPF_OPENCL_PORTABLE)
-	/* The first name is empty, so this is zero. It takes a carry to blur the high bits. */
+#ifndef GPF_OPENCL_PTX
+	/* The first name is empty, so this is zero. An asm would stop loops being vectorised. */
 	offset += *(__global const __u64 *)(gpf_state() + 1);
 #endif
 	return offset;
