@@ -37,12 +37,28 @@ GPF_FN int gpf_filter_spent(GPF_GLOBAL const struct gpf_filter *filter, __u64 ca
 	return filter->first && calls > (__u64)(filter->first - 1) * filter->every;
 }
 
+/* A GPU's 64-bit division is a call to a function, which costs registers. */
+GPF_FN __u32 gpf_remainder(__u64 index, __u32 every)
+{
+	__u64 rest = (__u32)(index >> 32) % every;
+	__u32 bit;
+
+	if (!(index >> 32))
+		return (__u32)index % every;
+	GPF_NO_UNROLL
+	for (bit = 32; bit--;) {
+		rest = 2 * rest + (index >> bit & 1);
+		rest -= rest >= every ? every : 0;
+	}
+	return (__u32)rest;
+}
+
 /* @index counts the calls of one site that passed the other terms, from 0. */
 GPF_FN int gpf_filter_count(GPF_GLOBAL const struct gpf_filter *filter, __u64 index)
 {
 	__u32 every = filter->every;
 
-	return !gpf_filter_spent(filter, index) && (every <= 1 || index % every == 0);
+	return !gpf_filter_spent(filter, index) && (every <= 1 || !gpf_remainder(index, every));
 }
 
 #endif

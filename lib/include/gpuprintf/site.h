@@ -14,7 +14,7 @@
 
 #define GPF_SITE_PROBES 32u
 /* Pauses spent waiting for another warp's copy of a site, before sending it inline. */
-#define GPF_SITE_PAUSES 64u
+#define GPF_SITE_PAUSES 256u
 
 struct gpf_call {
 	const gpf_char *format;
@@ -116,6 +116,28 @@ GPF_FN __u32 gpf_kernel_length(GPF_GLOBAL const struct gpf_writer *w, const stru
 	return length;
 }
 
+/* Ends a site with the @length bytes of its kernel's name. */
+GPF_FN void gpf_pen_name(struct gpf_pen *pen, GPF_GLOBAL const struct gpf_writer *w,
+			 const struct gpf_call *call, __u32 length)
+{
+	GPF_GLOBAL const char *name = GPF_KERNEL_NAME(w, call);
+
+	GPF_NO_UNROLL
+	for (; length; length--)
+		gpf_pen_byte(pen, (__u8)*name++);
+	gpf_pen_pad(pen);
+}
+
+/* Starts a site. @file, @format and @name are lengths. */
+GPF_FN void gpf_pen_site(struct gpf_pen *pen, const struct gpf_call *call, __u32 nargs, __u32 file,
+			 __u32 format, __u32 name, __u32 flags)
+{
+	flags |= call->flags & ~GPF_CALL_INLINE;
+	gpf_pen_word(pen, format | (__u64)call->line << 32);
+	gpf_pen_word(pen,
+		     file | nargs << 16 | call->level << 24 | (__u64)(flags | name << 16) << 32);
+}
+
 GPF_FN __u32 gpf_site_size(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call,
 			   __u32 nargs)
 {
@@ -128,22 +150,17 @@ GPF_FN void gpf_site_write(GPF_GLOBAL const struct gpf_writer *w, struct gpf_pen
 			   const struct gpf_call *call, const __u8 *types, __u32 nargs)
 {
 	__u32 length = gpf_text_length(call->format, gpf_format_limit(w));
-	__u32 flags = (call->flags & ~GPF_CALL_INLINE) | (call->format[length] ? GPF_SITE_CUT : 0);
-	__u32 file = gpf_file_length(call), kernel = gpf_kernel_length(w, call);
+	__u32 file = gpf_file_length(call), name = gpf_kernel_length(w, call);
 	__u32 i;
 
-	gpf_pen_word(&pen, length | (__u64)call->line << 32);
-	gpf_pen_word(&pen, file | nargs << 16 | call->level << 24 |
-				   (__u64)(flags | kernel << 16) << 32);
+	gpf_pen_site(&pen, call, nargs, file, length, name,
+		     call->format[length] ? GPF_SITE_CUT : 0);
 	GPF_UNROLL
 	for (i = 0; i < nargs; i++)
 		gpf_pen_byte(&pen, types[i]);
 	gpf_pen_text(&pen, call->file, file);
 	gpf_pen_text(&pen, call->format, length);
-	GPF_NO_UNROLL
-	for (i = 0; i < kernel; i++)
-		gpf_pen_byte(&pen, (__u8)GPF_KERNEL_NAME(w, call)[i]);
-	gpf_pen_pad(&pen);
+	gpf_pen_name(&pen, w, call, name);
 }
 
 GPF_FN GPF_GLOBAL struct gpf_site_slot *gpf_site_probe(GPF_GLOBAL struct gpf_writer *w, __u64 key,
@@ -174,54 +191,122 @@ GPF_FN GPF_GLOBAL struct gpf_site_slot *gpf_site_find(GPF_GLOBAL struct gpf_writ
 /* In gpf_site_slot.id: a warp is copying the site. */
 #define GPF_SITE_PENDING (~(__u64)0)
 
-/* Returns the id of a site that may not have one yet; GPF_SITE_INLINE if it cannot. */
-GPF_FN __u32 gpf_site_intern(GPF_GLOBAL struct gpf_writer *w, GPF_GLOBAL struct gpf_site_slot *slot,
-			     const struct gpf_call *call, const __u8 *types, __u32 nargs)
+/*
+ * A call that is followed by a trap takes every other warp down with it, and is nearly always
+ * its site's first. The warps that come to a new site together leave it far apart, so there
+ * each waits after its call. Ids are multiples of 8, which leaves room for this mark.
+ */
+#ifdef GPF_TRAP_ENDS_ALL
+#define GPF_SITE_NEW 1u
+#else
+#define GPF_SITE_NEW 0u
+#endif
+#define GPF_NEW_SITE_TICKS 2u
+#define GPF_NEW_SITE_PAUSES 16u
+
+/* Has @site, an id or GPF_SITE_INLINE, that mark? */
+GPF_FN int gpf_site_is_new(__u32 site)
 {
-	__u64 id = gpf_load(&slot->id);
+	return GPF_SITE_NEW && (site & 7) == GPF_SITE_NEW;
+}
+
+/* What tells the site of @call in this kernel from all others. */
+GPF_FN __u64 gpf_site_key(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call)
+{
+	(void)w;
+	return call->key + GPF_KERNEL_KEY(w, call) * 0x9e3779b97f4a7c16ul;
+}
+
+/* The fast path: 1 + the id of a site that is in its first slot and not new; else 0. */
+GPF_FN __u64 gpf_site_known(GPF_GLOBAL struct gpf_writer *w, __u64 key)
+{
+	GPF_GLOBAL struct gpf_site_slot *slot = gpf_site_probe(w, key, 0);
+	__u64 id = slot->id;
+
+	/* Once set, a key and an id change only by losing the mark, so a cached copy will do. */
+	if (slot->key != (key | 1) || id == GPF_SITE_PENDING || gpf_site_is_new((__u32)(id - 1)))
+		return 0;
+	return id;
+}
+
+/* Is it this warp that must place the site, copy it there and publish it? */
+GPF_FN int gpf_site_claim(GPF_GLOBAL struct gpf_site_slot *slot)
+{
+	return !gpf_load(&slot->id) && !gpf_cas(&slot->id, 0, GPF_SITE_PENDING);
+}
+
+/* Returns an id with @size bytes in the table, or GPF_SITE_INLINE. */
+GPF_FN __u32 gpf_site_place(GPF_GLOBAL struct gpf_writer *w, __u32 size)
+{
+	__u64 id = gpf_add(&w->table_used, size);
+
+	return id + size <= GPF_TABLE_SIZE ? (__u32)id : GPF_SITE_INLINE;
+}
+
+GPF_FN struct gpf_pen gpf_table_pen(GPF_GLOBAL const struct gpf_writer *w, __u32 id)
+{
+	struct gpf_pen pen = { gpf_ring_at(w, GPF_TABLE_OFFSET), ~0u, id, 0 };
+
+	return pen;
+}
+
+/* Returns @id with its mark. */
+GPF_FN __u32 gpf_site_publish(GPF_GLOBAL struct gpf_writer *w,
+			      GPF_GLOBAL struct gpf_site_slot *slot, __u32 id)
+{
+	if (id != GPF_SITE_INLINE) {
+		if (GPF_SITE_NEW)
+			gpf_xchg(&slot->born, gpf_clock() >> w->tick_shift);
+		/* The entry reaches the host before any record that names it. */
+		gpf_fence();
+		id += GPF_SITE_NEW;
+	}
+	gpf_xchg(&slot->id, (__u64)id + 1);
+	return id;
+}
+
+/* Returns the id of a site that another warp has claimed, or GPF_SITE_INLINE if that is slow. */
+GPF_FN __u32 gpf_site_await(GPF_GLOBAL struct gpf_writer *w, GPF_GLOBAL struct gpf_site_slot *slot)
+{
 	__u32 i;
 
-	if (!id && !gpf_cas(&slot->id, 0, GPF_SITE_PENDING)) {
-		__u32 size = gpf_site_size(w, call, nargs);
-
-		id = gpf_add(&w->table_used, size);
-		if (id + size <= GPF_TABLE_SIZE) {
-			struct gpf_pen pen = { gpf_ring_at(w, GPF_TABLE_OFFSET), ~0u, (__u32)id,
-					       0 };
-
-			gpf_site_write(w, pen, call, types, nargs);
-			/* The entry reaches the host before any record that names it. */
-			gpf_fence();
-		} else {
-			id = GPF_SITE_INLINE;
-		}
-		gpf_xchg(&slot->id, id + 1);
-		return (__u32)id;
-	}
 	GPF_NO_UNROLL
 	for (i = 0; i < GPF_SITE_PAUSES; i++) {
-		id = gpf_load(&slot->id);
-		if (id != GPF_SITE_PENDING)
-			return (__u32)(id - 1);
-		gpf_pause(w, 0);
+		__u64 id = gpf_load(&slot->id);
+
+		if (id == GPF_SITE_PENDING) {
+			gpf_pause(w, 0);
+			continue;
+		}
+		if (gpf_site_is_new((__u32)(id - 1)) &&
+		    (gpf_clock() >> w->tick_shift) - gpf_load(&slot->born) >= GPF_NEW_SITE_TICKS)
+			gpf_xchg(&slot->id, id - GPF_SITE_NEW);
+		return (__u32)(id - 1);
 	}
 	return GPF_SITE_INLINE;
 }
 
+/* Returns the id of the site, perhaps with the mark; or GPF_SITE_INLINE if it can have none. */
 GPF_FN __u32 gpf_site_id(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call *call,
 			 const __u8 *types, __u32 nargs)
 {
-	__u64 key = call->key + GPF_KERNEL_KEY(w, call) * 0x9e3779b97f4a7c16ul;
-	GPF_GLOBAL struct gpf_site_slot *slot = gpf_site_probe(w, key, 0);
-	__u64 id = slot->id;
+	__u64 key = gpf_site_key(w, call), known = gpf_site_known(w, key);
+	GPF_GLOBAL struct gpf_site_slot *slot;
+	__u32 id;
 
 	if (call->flags & GPF_CALL_INLINE)
 		return GPF_SITE_INLINE;
-	/* A key and an id never change once set, so a cached copy is either right or unset. */
-	if (slot->key == (key | 1) && id && id != GPF_SITE_PENDING)
-		return (__u32)(id - 1);
+	if (known)
+		return (__u32)(known - 1);
 	slot = gpf_site_find(w, key);
-	return slot ? gpf_site_intern(w, slot, call, types, nargs) : GPF_SITE_INLINE;
+	if (!slot)
+		return GPF_SITE_INLINE;
+	if (!gpf_site_claim(slot))
+		return gpf_site_await(w, slot);
+	id = gpf_site_place(w, gpf_site_size(w, call, nargs));
+	if (id != GPF_SITE_INLINE)
+		gpf_site_write(w, gpf_table_pen(w, id), call, types, nargs);
+	return gpf_site_publish(w, slot, id);
 }
 
 #endif

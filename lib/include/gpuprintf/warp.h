@@ -18,6 +18,7 @@
 #ifndef GPUPRINTF_WARP_H
 #define GPUPRINTF_WARP_H
 
+#include <gpuprintf/args.h>
 #include <gpuprintf/filter.h>
 #include <gpuprintf/hash.h>
 #include <gpuprintf/scan.h>
@@ -27,28 +28,6 @@
 #ifndef GPF_WHERE
 #define GPF_WHERE(call, what, axis) ((void)(call), gpf_##what(axis))
 #endif
-
-/* Only OpenCL C has vectors. */
-#ifndef GPF_IS_VECTOR
-#define GPF_IS_VECTOR(type) 0
-#endif
-
-GPF_FN __u32 gpf_cell_size(__u32 type)
-{
-	return GPF_IS_VECTOR(type) ? GPF_CELL_SIZE(type) : 1u << (type & 3);
-}
-
-/* So many scalars fit in one record in any ring, so the code that splits one can be left out. */
-#define GPF_MAX_PLAIN_ARGS 16u
-
-/* One lane's arguments. A scalar's cell is 4 or 8 bytes. */
-struct gpf_args {
-	__u32 count;
-	const __u8 *types;
-	const __u64 *values; /* the value of a string or a vector is its address */
-	__u32 *lengths; /* of strings alone: first the most to read, then as gpf_string.length */
-	int plain; /* known when compiling: at most GPF_MAX_PLAIN_ARGS scalars, and no string */
-};
 
 GPF_FN __u32 gpf_rank(gpf_mask mask)
 {
@@ -104,31 +83,6 @@ GPF_FN gpf_mask gpf_counted(GPF_GLOBAL struct gpf_writer *w, gpf_mask mask,
 	return gpf_ballot(mask, gpf_filter_count(&w->filter, index + gpf_rank(mask)));
 }
 
-/* Settles the lengths of this lane's strings, within @room bytes. Returns the bytes they take. */
-GPF_FN __u32 gpf_measure(const struct gpf_args *args, __u32 room)
-{
-	__u32 total = 0, i;
-
-	GPF_UNROLL
-	for (i = 0; i < args->count; i++) {
-		const gpf_char *text = (const gpf_char *)args->values[i];
-		__u32 limit, most, length;
-
-		if (args->types[i] != GPF_ARG_STR)
-			continue;
-		if (!text) {
-			args->lengths[i] = GPF_STRING_NULL;
-			continue;
-		}
-		limit = args->lengths[i];
-		most = room - total < GPF_MAX_TEXT ? room - total : GPF_MAX_TEXT;
-		length = gpf_text_length(text, limit < most ? limit : most);
-		args->lengths[i] = length | (length < limit && text[length] ? GPF_STRING_CUT : 0);
-		total += GPF_ALIGN8(length);
-	}
-	return total;
-}
-
 /* Word @i of a struct gpf_record. */
 GPF_FN __u64 gpf_header_word(const struct gpf_call *call, __u64 time, __u32 i, __u32 size,
 			     __u32 site, gpf_mask lanes)
@@ -146,42 +100,6 @@ GPF_FN __u64 gpf_header_word(const struct gpf_call *call, __u64 time, __u32 i, _
 	return i == 5 ? x | y << 16 | (__u64)gpf_launch() << 32 : word;
 }
 
-/* @pen is at the first column; this lane's strings go @strings bytes further on. */
-GPF_FN void gpf_write_args(struct gpf_pen pen, const struct gpf_args *args, __u32 rank, __u32 lanes,
-			   __u32 strings)
-{
-	__u32 first = pen.at, column = first, i;
-
-	pen.at += strings;
-	GPF_UNROLL
-	for (i = 0; i < args->count; i++) {
-		__u32 size = gpf_cell_size(args->types[i]);
-		GPF_GLOBAL __u8 *cell = pen.base + ((column + rank * size) & pen.wrap);
-		__u64 value = args->values[i];
-
-		if (args->types[i] == GPF_ARG_STR) {
-			const gpf_char *text = (const gpf_char *)value;
-
-			value = (pen.at - first) | (__u64)args->lengths[i] << 32;
-			if (text)
-				gpf_pen_text(&pen, text, args->lengths[i] & ~GPF_STRING_CUT);
-			gpf_pen_pad(&pen);
-		}
-		if (GPF_IS_VECTOR(args->types[i])) {
-			__u32 byte;
-
-			for (byte = 0; byte < size; byte++)
-				pen.base[(column + rank * size + byte) & pen.wrap] =
-					((const __u8 *)value)[byte];
-		} else if (size == 4) {
-			*(GPF_GLOBAL __u32 *)cell = (__u32)value;
-		} else {
-			*(GPF_GLOBAL __u64 *)cell = value;
-		}
-		column += GPF_ALIGN8(size * lanes);
-	}
-}
-
 /* What the lanes of one record have agreed on. */
 struct gpf_plan {
 	gpf_mask lanes;
@@ -191,57 +109,99 @@ struct gpf_plan {
 	__u32 before; /* and of the strings of the lanes below this one */
 };
 
-GPF_FN int gpf_write_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_plan *plan,
-			    const struct gpf_call *call, const struct gpf_args *args)
+/* Where a record lies. */
+struct gpf_spot {
+	__u64 pos; /* GPF_NO_ROOM if it was dropped */
+	__u32 slots;
+	__u32 body; /* the offset in the data area at which its header ends */
+};
+
+GPF_FN struct gpf_pen gpf_data_pen(GPF_GLOBAL const struct gpf_writer *w, __u32 at)
+{
+	struct gpf_pen pen = { gpf_ring_at(w, GPF_DATA_OFFSET(w->slots)),
+			       w->slots * GPF_SLOT_SIZE - 1, at, 0 };
+
+	return pen;
+}
+
+/* Reserves a record with @columns bytes of columns, and writes its header. */
+GPF_FN struct gpf_spot gpf_begin_record(GPF_GLOBAL struct gpf_writer *w,
+					const struct gpf_plan *plan, const struct gpf_call *call,
+					__u32 columns)
 {
 	__u32 lanes = gpf_count(plan->lanes), rank = gpf_rank(plan->lanes);
-	__u32 columns = 0, size = sizeof(struct gpf_record), body, n, i;
+	__u32 size = sizeof(struct gpf_record), body = plan->site_size + columns + plan->strings, i;
+	struct gpf_spot spot = { 0, (size + body + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE, 0 };
 	struct gpf_pen pen;
-	__u64 pos = 0, time;
+	__u64 time;
 
-	GPF_UNROLL
-	for (i = 0; i < args->count; i++)
-		columns += GPF_ALIGN8(lanes * gpf_cell_size(args->types[i]));
-	body = plan->site_size + columns + plan->strings;
-	n = (size + body + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE;
 	/* Where it costs no slot, start the columns on a bus transaction's boundary. */
-	if (GPF_SLOT_SIZE + body <= n * GPF_SLOT_SIZE)
+	if (GPF_SLOT_SIZE + body <= spot.slots * GPF_SLOT_SIZE)
 		size = GPF_SLOT_SIZE;
 
 	if (!rank) {
-		pos = gpf_reserve(w, n);
-		if (pos == GPF_NO_ROOM)
+		spot.pos = gpf_reserve(w, spot.slots);
+		if (spot.pos == GPF_NO_ROOM)
 			gpf_drop(w, lanes,
 				 GPF_WHERE(call, block, 0) * 31 + GPF_WHERE(call, thread, 0) / 32);
 	}
-	pos = gpf_shuffle64(plan->lanes, pos, gpf_first(plan->lanes));
-	if (pos == GPF_NO_ROOM)
-		return -1;
+	spot.pos = gpf_shuffle64(plan->lanes, spot.pos, gpf_first(plan->lanes));
+	if (spot.pos == GPF_NO_ROOM)
+		return spot;
 
-	pen.base = gpf_ring_at(w, GPF_DATA_OFFSET(w->slots));
-	pen.wrap = w->slots * GPF_SLOT_SIZE - 1;
-	pen.at = (__u32)pos * GPF_SLOT_SIZE & pen.wrap;
-	pen.word = 0;
+	pen = gpf_data_pen(w, (__u32)spot.pos * GPF_SLOT_SIZE);
+	pen.at &= pen.wrap;
 	time = gpf_clock();
 	/* With room to spare, fill the host's cache line: a part of one is slower to write. */
 	GPF_NO_UNROLL
 	for (i = rank; i < (size == GPF_SLOT_SIZE ? 8u : 6u); i += lanes)
-		((GPF_GLOBAL __u64 *)(pen.base + pen.at))[i] =
-			gpf_header_word(call, time, i, size, plan->site, plan->lanes);
-	pen.at += size;
-	if (plan->site_size && !rank)
-		gpf_site_write(w, pen, call, args->types, args->count);
-	pen.at += plan->site_size;
-	gpf_write_args(pen, args, rank, lanes, columns + plan->before);
+		((GPF_GLOBAL __u64 *)(pen.base + pen.at))[i] = gpf_header_word(
+			call, time, i, size, plan->site - gpf_site_is_new(plan->site), plan->lanes);
+	spot.body = pen.at + size;
+	return spot;
+}
+
+GPF_FN void gpf_end_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_plan *plan,
+			   const struct gpf_spot *spot)
+{
+	__u32 i;
 
 	gpf_converge(plan->lanes);
 #ifndef GPF_STORE_RELEASES
 	gpf_fence();
 	gpf_converge(plan->lanes);
 #endif
-	if (!rank)
-		gpf_commit(w, pos, n);
+	if (!gpf_rank(plan->lanes))
+		gpf_commit(w, spot->pos, spot->slots);
+	GPF_NO_UNROLL
+	for (i = 0; gpf_site_is_new(plan->site) && i < GPF_NEW_SITE_PAUSES; i++)
+		gpf_pause(w, 0);
+}
+
+GPF_FN int gpf_write_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_plan *plan,
+			    const struct gpf_call *call, const struct gpf_args *args)
+{
+	__u32 lanes = gpf_count(plan->lanes), rank = gpf_rank(plan->lanes);
+	__u32 columns = gpf_columns_size(args, lanes);
+	struct gpf_spot spot = gpf_begin_record(w, plan, call, columns);
+	struct gpf_pen pen = gpf_data_pen(w, spot.body);
+
+	if (spot.pos == GPF_NO_ROOM)
+		return -1;
+	if (plan->site_size && !rank)
+		gpf_site_write(w, pen, call, args->types, args->count);
+	pen.at += plan->site_size;
+	gpf_write_args(pen, args, rank, lanes, columns + plan->before);
+	gpf_end_record(w, plan, &spot);
 	return 0;
+}
+
+/* The most bytes of cells and strings in a record of @count columns. */
+GPF_FN __u32 gpf_record_room(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_plan *plan,
+			     __u32 count)
+{
+	return GPF_MAX_RECORD_SLOTS(w->slots) * GPF_SLOT_SIZE - GPF_SLOT_SIZE - plan->site_size -
+	       8 * count;
 }
 
 /* Takes lanes from the bottom of @mask while they fit in @room, each needing @cells + @mine. */
@@ -291,7 +251,7 @@ GPF_FN int gpf_write_group(GPF_GLOBAL struct gpf_writer *w, gpf_mask mask,
 			   const struct gpf_call *call, const struct gpf_args *args)
 {
 	gpf_mask me = (gpf_mask)1 << gpf_lane();
-	__u32 cells = 0, room, mine, i;
+	__u32 cells, room, mine;
 	struct gpf_plan plan;
 	int result = 0;
 
@@ -300,11 +260,8 @@ GPF_FN int gpf_write_group(GPF_GLOBAL struct gpf_writer *w, gpf_mask mask,
 	if (args->plain)
 		return gpf_write_record(w, &plan, call, args);
 	mask = plan.lanes;
-	GPF_UNROLL
-	for (i = 0; i < args->count; i++)
-		cells += gpf_cell_size(args->types[i]);
-	room = GPF_MAX_RECORD_SLOTS(w->slots) * GPF_SLOT_SIZE - GPF_SLOT_SIZE - plan.site_size -
-	       8 * args->count;
+	cells = gpf_cells_size(args);
+	room = gpf_record_room(w, &plan, args->count);
 	mine = gpf_measure(args, (room - cells) & ~7u);
 	do {
 		gpf_take_lanes(&plan, mask, room, cells, mine);
@@ -314,6 +271,12 @@ GPF_FN int gpf_write_group(GPF_GLOBAL struct gpf_writer *w, gpf_mask mask,
 		mask &= ~plan.lanes;
 	} while (mask & me);
 	return result;
+}
+
+/* The lanes of @mask that have the key of its lowest. */
+GPF_FN gpf_mask gpf_first_group(gpf_mask mask, __u64 key)
+{
+	return gpf_ballot(mask, gpf_shuffle64(mask, key, gpf_first(mask)) == key);
 }
 
 /*
@@ -329,8 +292,7 @@ GPF_FN int gpf_write_call(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call
 	int result = 0;
 
 	do {
-		gpf_mask group = gpf_ballot(mask, gpf_shuffle64(mask, call->key, gpf_first(mask)) ==
-							  call->key);
+		gpf_mask group = gpf_first_group(mask, call->key);
 
 		if (group & me)
 			result = gpf_write_group(w, group, call, args);

@@ -49,6 +49,9 @@
 #define GPF_UNROLL _Pragma("unroll")
 #define GPF_NO_UNROLL _Pragma("unroll 1")
 
+/* See GPF_SITE_NEW. */
+#define GPF_TRAP_ENDS_ALL
+
 typedef __u32 gpf_mask;
 
 #define GPF_PTX_ATOMIC(name, instruction)                      \
@@ -148,11 +151,13 @@ GPF_FN void gpf_refresh(void)
 		__asm__ volatile(GPF_PTX_DEVICE_FENCE : : : "memory");
 }
 
+/* Constant memory counts. A test for global memory alone would need the kernel's parameters. */
 GPF_FN int gpf_is_global(const void *address)
 {
 	int global_space;
 
-	__asm__("{ .reg .pred p; isspacep.global p, %1; selp.s32 %0, 1, 0, p; }"
+	__asm__("{ .reg .pred l, s; isspacep.local l, %1; isspacep.shared s, %1;"
+		"  or.pred l, l, s; selp.s32 %0, 0, 1, l; }"
 		: "=r"(global_space)
 		: "l"(address));
 	return global_space;
