@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: MIT
-LIB_OBJS += $(call objects,lib/cuda/*.c)
+LIB_OBJS += $(call objects,lib/cuda/*.c lib/cuda/image/*.c lib/cuda/jit/*.c)
+# Linked in, as shared copies would displace those that a program brings along.
+CUDA_LIBS := -l:libzstd.a -l:liblz4.a -l:libsupc++.a
+LIB_LIBS += $(CUDA_LIBS)
 
 # Only examples, tests and benchmarks need the CUDA toolkit.
 NVCC ?= $(shell command -v nvcc)
@@ -12,21 +15,14 @@ nvcc = $(NVCC) -O2 $(CUDA_ARCH) -Iuapi -Ilib/include -o $@ $(filter %.cu,$^) \
 	-L$(O)/lib -lgpuprintf -Xlinker -rpath='$$ORIGIN/$(1)'
 
 CLANG ?= clang
-CUDA_PLUGIN := $(O)/lib/gpuprintf/libgpuprintf-cuda.so
-PTX_FOLDER := $(O)/obj/lib/cuda/capture
+WRITER_PTX := $(O)/obj/lib/cuda/writer.ptx
 
-# The text is spliced into modules for that target or a later one.
-$(PTX_FOLDER)/vprintf-%.ptx: lib/cuda/capture/device/vprintf.c $(DEVICE_HEADERS)
+# A table of jumps would be data, which the writer cannot have.
+$(WRITER_PTX): lib/cuda/device/writer.c $(wildcard lib/cuda/device/*.h) $(DEVICE_HEADERS)
 	$(call say,PTX)
-	$(Q)$(CLANG) --target=nvptx64-nvidia-cuda -march=sm_$* -Xclang -target-feature -Xclang +ptx63 \
-		$(if $(filter 50,$*),-DGPF_PTX_BEFORE_70) -ffreestanding -O2 $(WARNINGS) -Wno-pass-failed \
-		-Iuapi -Ilib/include -S -o $@ $<
+	$(Q)$(CLANG) --target=nvptx64-nvidia-cuda -march=sm_70 -Xclang -target-feature -Xclang +ptx63 \
+		-ffreestanding -O2 -fno-jump-tables $(WARNINGS) -Wno-pass-failed -Iuapi -Ilib/include \
+		-S -o $@ $<
 
-$(PTX_FOLDER)/ptx.o: $(PTX_FOLDER)/vprintf-50.ptx $(PTX_FOLDER)/vprintf-70.ptx
-$(PTX_FOLDER)/ptx.o: private GPF_CPPFLAGS += -DGPF_PTX_FOLDER='"$(PTX_FOLDER)"'
-
-$(CUDA_PLUGIN): $(call objects,lib/cuda/capture/*.c) lib/cuda/capture/plugin.map $(LIB)
-	$(call say,LD)
-	$(Q)$(link) -shared -Wl,--version-script=lib/cuda/capture/plugin.map $(call link_lib,..)
-
-ALL += $(CUDA_PLUGIN)
+$(O)/obj/lib/cuda/writer.o: $(WRITER_PTX)
+$(O)/obj/lib/cuda/writer.o: private GPF_CPPFLAGS += -DGPF_WRITER_PTX='"$(WRITER_PTX)"'

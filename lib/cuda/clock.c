@@ -61,7 +61,7 @@ static void load_library(void)
 		any_kernel = NULL;
 }
 
-void *gpf_cuda_clock_load(const struct gpf_cuda_driver *cu)
+static void *load_kernel(const struct gpf_cuda_driver *cu)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	void *function;
@@ -70,12 +70,33 @@ void *gpf_cuda_clock_load(const struct gpf_cuda_driver *cu)
 	return any_kernel && !cu->KernelGetFunction(&function, any_kernel) ? function : NULL;
 }
 
+static bool expected;
+
+void gpf_cuda_clock_expect(const struct gpf_cuda_driver *cu, bool now)
+{
+	gpf_release(&expected, true);
+	if (now)
+		gpf_cuda_clock_load_early(cu);
+}
+
+void gpf_cuda_clock_load_early(const struct gpf_cuda_driver *cu)
+{
+	void *handle = NULL;
+
+	if (gpf_acquire(&expected) && !cu->CtxGetCurrent(&handle) && handle) {
+		int mode = gpf_cuda_enter(cu, handle);
+
+		load_kernel(cu);
+		gpf_cuda_leave(cu, mode);
+	}
+}
+
 void gpf_cuda_clock_start(struct gpf_cuda_context *context)
 {
 	const struct gpf_cuda_driver *cu = context->cu;
 
 	if (!cu->StreamCreate(&context->clock_stream, CU_STREAM_NON_BLOCKING))
-		context->clock_kernel = gpf_cuda_clock_load(cu);
+		context->clock_kernel = load_kernel(cu);
 	/* The offset then stays 0: the driver sets the GPU's clock as it loads. */
 	if (!context->clock_kernel)
 		return;

@@ -7,10 +7,7 @@
 
 #include "core/ring.h"
 #include "core/util.h"
-#include "cuda/driver.h"
-
-/* gpuprintf_writer<void> of device.h. A module that has it may print. */
-#define GPF_CUDA_SYMBOL "_Z16gpuprintf_writerIvE"
+#include "cuda/code.h"
 
 /* A stream with printing work that has not been seen to end. */
 struct gpf_flight {
@@ -19,17 +16,29 @@ struct gpf_flight {
 	void *owner; /* the context of both */
 };
 
-/* A context from which a kernel that may print has been launched. */
+/*
+ * A context from which a kernel that may print has been launched. Modules point at it without
+ * a lock, so it is never freed.
+ */
 struct gpf_cuda_context {
 	const struct gpf_cuda_driver *cu;
-	void *handle;
+	void *handle; /* NULL once it has been destroyed */
 	int device;
 	bool primary;
 	struct gpf_producer *ring; /* NULL if it could not be made */
 	uint64_t ring_address; /* as the GPU sees them */
 	uint64_t writer_address;
 	void *copy_stream;
+	bool prints; /* one of its kernels can do more than assert */
 	struct gpf_cuda_context *next;
+
+	/* setup_lock lets one thread at a time connect a module, and guards these. */
+	pthread_mutex_t setup_lock;
+	uint64_t spare; /* device memory for gpf_cuda_place() */
+	size_t spare_size;
+	uint64_t writer_entry; /* of the code that doors call */
+	uint32_t writer_stack;
+	const char *why_no_writer;
 
 	/* lock guards the rest, and keeps the library's thread out of a context that is going. */
 	pthread_mutex_t lock;
@@ -45,19 +54,25 @@ struct gpf_cuda_context {
 };
 
 /* context.c */
-/* Readies @function (or kernel) to print in the context @handle. Returns NULL if it never does. */
-struct gpf_cuda_context *gpf_cuda_prepare(void *handle, void *function);
+static inline bool gpf_cuda_has_ring(const struct gpf_cuda_context *context)
+{
+	return context->ring && context->writer_address;
+}
+
+/* Sets the current context, @handle, up if need be. NULL without memory. */
+struct gpf_cuda_context *gpf_cuda_context_get(const struct gpf_cuda_driver *cu, void *handle);
+bool gpf_cuda_any_prints(void);
 /* The handle of the context that @stream's kernels print in, or NULL. */
 void *gpf_cuda_context_of(const struct gpf_cuda_driver *cu, void *stream);
 /* Runs @launch, of a graph on @stream of the context @handle. Its kernels may be in any context. */
 int gpf_cuda_launch_graph(void *handle, void *stream, int (*launch)(void *data), void *data);
-/* Code has been unloaded, so function handles and addresses may come round again. */
-void gpf_cuda_forget_code(void);
 /* After a wait. @failed says that a kernel may have died in mid-record. */
 void gpf_cuda_sync(bool failed);
+/* A context has died. Has the readers look at every ring, even at those that seemed idle. */
+void gpf_cuda_collect(void);
 /*
  * Runs @destroy, which may destroy the context @handle, or else @device's primary
- * one, and closes its ring if it did.
+ * one (any device's, for -1), and closes its ring if it did.
  */
 int gpf_cuda_destroy(void *handle, int device, int (*destroy)(void *data), void *data);
 /* Makes @context current, and allows any call even while a stream is being captured. */
@@ -67,6 +82,40 @@ void gpf_cuda_leave(const struct gpf_cuda_driver *cu, int mode);
 /* setup.c: makes the ring and the writers' state. The context is current. */
 struct gpf_cuda_context *gpf_cuda_context_new(const struct gpf_cuda_driver *cu, void *handle);
 int gpf_cuda_copy(struct gpf_cuda_context *context, uint64_t to, const void *from, size_t size);
+/* Device memory that lasts as long as the context, with a copy of @data unless that is NULL; or 0. */
+uint64_t gpf_cuda_place(struct gpf_cuda_context *context, const void *data, size_t size);
+
+/* connect.c */
+/* Readies @kernel to print in the context @handle. Returns NULL if its lines do not come to a ring. */
+struct gpf_cuda_context *gpf_cuda_connect(const struct gpf_cuda_driver *cu, void *handle,
+					  const struct gpf_cuda_handle *kernel);
+/* Frees what connected @code. */
+void gpf_cuda_unlink(struct gpf_cuda_code *code);
+
+/* writer.c: sets writer_entry and writer_stack, once. Returns NULL, or else why it cannot. */
+const char *gpf_cuda_load_writer(struct gpf_cuda_context *context);
+
+/* fault.c */
+extern struct gpf_cuda_launch gpf_cuda_last_graph;
+/* Returns true if the last launch was not in the current context. */
+bool gpf_cuda_note_launch(const struct gpf_cuda_driver *cu, struct gpf_cuda_launch *last,
+			  void *stream);
+uint64_t gpf_cuda_launch_count(void);
+/* Of the first @count launches, those on @stream of the current context (NULL for all) have ended. */
+void gpf_cuda_note_wait(uint64_t count, void *stream);
+/* Some context may be about to go. */
+void gpf_cuda_note_end(void);
+/* A launch has worked, so if the current context was dead, it has been made anew. */
+void gpf_cuda_note_alive(void);
+void gpf_cuda_failed(int error);
+
+/* Passes on the result of one of the program's calls, which may be news of a fault. */
+static inline int gpf_cuda_check(int error)
+{
+	if (error)
+		gpf_cuda_failed(error);
+	return error;
+}
 
 /* flights.c */
 void gpf_cuda_take_off(struct gpf_cuda_context *context);
@@ -79,8 +128,13 @@ bool gpf_cuda_in_flight(void *context);
 bool gpf_cuda_concurrent(struct gpf_cuda_context *context);
 
 /* clock.c: keeps the ring's clock offset true. */
-/* The first time in the current context, this may wait for all its kernels. Returns a function. */
-void *gpf_cuda_clock_load(const struct gpf_cuda_driver *cu);
+/*
+ * To load its kernel may wait for all the context's others, and one of those may be waiting for a
+ * launch that prints. So it is loaded before: when the program has code that prints, and is
+ * itself loading some into the current context (@now), or starting a kernel for the first time.
+ */
+void gpf_cuda_clock_expect(const struct gpf_cuda_driver *cu, bool now);
+void gpf_cuda_clock_load_early(const struct gpf_cuda_driver *cu);
 /* Hold the context's lock for these. */
 void gpf_cuda_clock_start(struct gpf_cuda_context *context);
 void gpf_cuda_clock_tend(struct gpf_cuda_context *context);

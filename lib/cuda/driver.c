@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/util.h"
 #include "cuda/driver.h"
+#include "cuda/front/front.h"
 
 static const struct gpf_cuda_driver *driver;
 static bool too_old;
@@ -11,7 +13,9 @@ static bool too_old;
 /* No lock: this may run inside the dynamic linker's, which dlsym() takes too. */
 static void load(void)
 {
-	void *library = dlopen(GPF_CUDA_LIBRARY ".1", RTLD_LAZY | RTLD_NOLOAD);
+	/* Not the front library, whose functions lead back here. */
+	void *library = dlopen(GPF_FRONT_DRIVER, RTLD_LAZY | RTLD_NOLOAD) ?:
+				dlopen(GPF_FRONT_SONAME, RTLD_LAZY | RTLD_NOLOAD);
 	struct gpf_cuda_driver *table = library ? malloc(sizeof(*table)) : NULL;
 	const struct gpf_cuda_driver *none = NULL;
 	const char *missing = NULL;
@@ -20,11 +24,11 @@ static void load(void)
 	dlerror();
 	if (!table)
 		return;
-#define LOOK_UP(name, parameters)                            \
-	*(void **)&table->name = dlsym(library, "cu" #name); \
-	missing = table->name ? missing : "cu" #name;
+#define LOOK_UP(name, parameters) *(void **)&table->name = dlsym(library, "cu" #name);
+#define CHECK(name, parameters) missing = table->name ? missing : "cu" #name;
 	GPF_CUDA_FUNCTIONS(LOOK_UP)
-	*(void **)&table->StreamGetCtx_v2 = dlsym(library, "cuStreamGetCtx_v2");
+	GPF_CUDA_FUNCTIONS(CHECK)
+	GPF_CUDA_LATER_FUNCTIONS(LOOK_UP)
 	dlerror();
 	if (missing && !__atomic_exchange_n(&too_old, true, __ATOMIC_RELAXED))
 		gpf_warn("the CUDA driver has no %s: it must be for CUDA 12.0 or later", missing);
@@ -46,4 +50,18 @@ const char *gpf_cuda_error(int error)
 
 	gpf_cuda_driver()->GetErrorString(error, &text);
 	return text ? text : "unknown error";
+}
+
+unsigned int gpf_cuda_arch(const struct gpf_cuda_driver *cu, int device)
+{
+	int major = 0, minor = 0;
+
+	cu->DeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+	cu->DeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+	return (unsigned int)(10 * major + minor);
+}
+
+bool gpf_cuda_is_set(const char *variable)
+{
+	return !strcmp(getenv(variable) ?: "", "1");
 }

@@ -13,11 +13,12 @@
 #define GPF_CUDA_LIBRARY "libcuda.so"
 
 #define CUDA_ERROR_NOT_INITIALIZED 3
-#define CUDA_ERROR_INVALID_PTX 218
 #define CUDA_ERROR_NOT_FOUND 500
 #define CUDA_ERROR_NOT_READY 600
 #define CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES 701
-#define CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK 0
+#define CUDA_ERROR_ASSERT 710
+#define CU_LIMIT_STACK_SIZE 0
+#define CU_STREAM_LEGACY ((void *)1)
 #define CU_STREAM_PER_THREAD ((void *)2)
 #define CU_STREAM_NON_BLOCKING 1
 #define CU_STREAM_CAPTURE_MODE_RELAXED 2
@@ -31,6 +32,7 @@
 /* Every handle is a void *. Each function returns a CUresult: 0 for success. */
 #define GPF_CUDA_FUNCTIONS(X)                                                                      \
 	X(GetErrorString, (int error, const char **text))                                          \
+	X(GetErrorName, (int error, const char **name))                                            \
 	X(GetProcAddress_v2,                                                                       \
 	  (const char *name, void **function, int version, uint64_t flags, int *status))           \
 	X(DriverGetVersion, (int *version))                                                        \
@@ -43,6 +45,7 @@
 	X(DevicePrimaryCtxRelease_v2, (int device))                                                \
 	X(CtxGetCurrent, (void **context))                                                         \
 	X(CtxGetDevice, (int *device))                                                             \
+	X(CtxGetLimit, (size_t * value, int limit))                                                \
 	X(CtxPushCurrent_v2, (void *context))                                                      \
 	X(CtxPopCurrent_v2, (void **context))                                                      \
 	X(ThreadExchangeStreamCaptureMode, (int *mode))                                            \
@@ -67,24 +70,39 @@
 	  (void **library, const void *image, void *options, void *values, unsigned int count,     \
 	   void *library_options, void *library_values, unsigned int library_count))               \
 	X(LibraryGetKernel, (void **kernel, void *library, const char *name))                      \
-	X(KernelGetAttribute, (int *value, int attribute, void *kernel, int device))               \
 	X(LibraryUnload, (void *library))                                                          \
+	X(LinkCreate_v2, (unsigned int count, void *options, void *values, void **linker))         \
+	X(LinkAddData_v2, (void *linker, int type, const void *data, size_t size,                  \
+			   const char *name, unsigned int count, void *options, void *values))     \
+	X(LinkComplete, (void *linker, void **cubin, size_t *size))                                \
+	X(LinkDestroy, (void *linker))                                                             \
 	X(FuncGetModule, (void **module, void *function))                                          \
 	X(KernelGetFunction, (void **function, void *kernel))                                      \
 	X(LaunchKernel, (void *function, unsigned int grid_x, unsigned int grid_y,                 \
 			 unsigned int grid_z, unsigned int x, unsigned int y, unsigned int z,      \
 			 unsigned int shared, void *stream, void **parameters, void **extra))
 
-struct gpf_cuda_driver {
+/* These came between CUDA 12.3 and 12.5, and are NULL before. */
+#define GPF_CUDA_LATER_FUNCTIONS(X)                                    \
+	X(FuncGetName, (const char **name, void *function))            \
+	X(KernelGetName, (const char **name, void *kernel))            \
+	X(LibraryGetKernelCount, (unsigned int *count, void *library)) \
+	X(StreamGetCtx_v2, (void *stream, void **context, void **green))
+
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define GPF_CUDA_MEMBER(name, parameters) int(*name) parameters;
+
+struct gpf_cuda_driver {
 	GPF_CUDA_FUNCTIONS(GPF_CUDA_MEMBER)
-	/* NULL before CUDA 12.5. */
-	int (*StreamGetCtx_v2)(void *stream, void **context, void **green);
+	GPF_CUDA_LATER_FUNCTIONS(GPF_CUDA_MEMBER)
 };
 
 /* NULL if the program has not loaded the driver, or, having said so once, if it is too old. */
 const struct gpf_cuda_driver *gpf_cuda_driver(void);
 const char *gpf_cuda_error(int error);
+/* 90 for compute capability 9.0. */
+unsigned int gpf_cuda_arch(const struct gpf_cuda_driver *cu, int device);
+/* Is one of the driver's variables, such as CUDA_LAUNCH_BLOCKING, set to 1? */
+bool gpf_cuda_is_set(const char *variable);
 
 #endif

@@ -1,186 +1,60 @@
 // SPDX-License-Identifier: MIT
 /*
- * The driver calls that matter: launches, waits, and the ends of modules and
- * contexts. Every CUDA runtime, static or shared, gets them from cuGetProcAddress.
+ * The driver calls that matter, and the two ways to see them: the front library, and the imports
+ * of a program that links this one. Every CUDA runtime gets them from cuGetProcAddress.
  */
 #include <dlfcn.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include <gpuprintf.h>
 
-#include "cuda/context.h"
-#include "hook/hook.h"
+#include "cuda/front/front.h"
+#include "cuda/hooks.h"
 
-/* The parts of CUlaunchConfig, CUDA_KERNEL_NODE_PARAMS and CUgraphNodeParams that matter here. */
-struct launch_config {
-	unsigned int sizes[7];
-	void *stream;
+/* What a wait shows to have ended. */
+enum {
+	NOTHING,
+	CONTEXT,
+	STREAM,
+	NULL_STREAM
 };
-
-struct kernel_node {
-	void *function;
-	unsigned int sizes[7];
-	void *parameters;
-	void *extra;
-	/* From CUDA 12 on, and only if function is NULL. */
-	void *kernel;
-	void *context;
-};
-
-struct any_node {
-	int type; /* 0 for a kernel */
-	int reserved[3];
-	struct kernel_node kernel;
-};
-
-static int forward(void *call)
-{
-	return gpf_hook_forward(call);
-}
-
-static bool is_capturing(const struct gpf_cuda_driver *cu, void *stream)
-{
-	int capturing = 0;
-
-	return cu->StreamIsCapturing(stream, &capturing) || capturing;
-}
-
-/* With CUDA_LAUNCH_BLOCKING=1 a launch is also a wait, and native printf flushes at its end. */
-static int after_launch(int error)
-{
-	static const char *setting;
-	const char *blocking = gpf_acquire(&setting);
-
-	if (!blocking) {
-		blocking = getenv("CUDA_LAUNCH_BLOCKING");
-		blocking = blocking && !strcmp(blocking, "1") ? "1" : "";
-		gpf_release(&setting, blocking);
-	}
-	if (*blocking)
-		gpf_cuda_sync(error);
-	return error;
-}
-
-static void *stream_of(const struct gpf_hooked *call, void *stream)
-{
-	return !stream && call->per_thread ? CU_STREAM_PER_THREAD : stream;
-}
-
-static int launch(struct gpf_hooked *call, void *function, void *stream)
-{
-	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
-	struct gpf_cuda_context *context = NULL;
-	static bool told;
-	void *handle;
-	int error;
-
-	stream = stream_of(call, stream);
-	if (cu && function && (handle = gpf_cuda_context_of(cu, stream)))
-		context = gpf_cuda_prepare(handle, function);
-	/* A launch that is being captured does not run. */
-	if (!context || is_capturing(cu, stream))
-		return gpf_hook_forward(call);
-	gpf_cuda_take_off(context);
-	error = gpf_hook_forward(call);
-	gpf_cuda_launched(context, context->handle, stream);
-	if (error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES &&
-	    !__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
-		gpf_warn(
-			"a launch has failed for want of registers, which printing adds to a kernel. If it fits without, give the kernel __launch_bounds__");
-	return after_launch(error);
-}
-
-static int launch_kernel(struct gpf_hooked *call)
-{
-	return launch(call, call->args[0], call->args[8]);
-}
-
-static int launch_configured(struct gpf_hooked *call)
-{
-	const struct launch_config *config = call->args[0];
-
-	return config ? launch(call, call->args[1], config->stream) : gpf_hook_forward(call);
-}
-
-/* Its kernels were readied as they were added. */
-static int launch_graph(struct gpf_hooked *call)
-{
-	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
-	void *stream = stream_of(call, call->args[1]);
-	void *handle = cu ? gpf_cuda_context_of(cu, stream) : NULL;
-
-	if (!handle || is_capturing(cu, stream))
-		return gpf_hook_forward(call);
-	return after_launch(gpf_cuda_launch_graph(handle, stream, forward, call));
-}
-
-/* Once the driver has taken the node, so that its parameters are known to be sound. */
-static void prepare_node(const struct kernel_node *node)
-{
-	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
-	void *handle = node->function ? NULL : node->context;
-
-	if (cu && (handle || (handle = gpf_cuda_context_of(cu, NULL))))
-		gpf_cuda_prepare(handle, node->function ? node->function : node->kernel);
-}
-
-static int set_kernel_node(struct gpf_hooked *call)
-{
-	int error = gpf_hook_forward(call);
-
-	if (!error)
-		prepare_node(call->args[call->hook->arg]);
-	return error;
-}
-
-static int set_node_at(struct gpf_hooked *call, int arg)
-{
-	const struct any_node *node = call->args[arg];
-	int error = gpf_hook_forward(call);
-
-	if (!error && !node->type)
-		prepare_node(&node->kernel);
-	return error;
-}
-
-static int set_any_node(struct gpf_hooked *call)
-{
-	return set_node_at(call, call->hook->arg);
-}
-
-/* The second version has one more argument, so that a count stands where the first has the node. */
-static int add_any_node(struct gpf_hooked *call)
-{
-	return set_node_at(call, (uintptr_t)call->args[4] < 0x10000 ? 5 : 4);
-}
 
 static int wait_call(struct gpf_hooked *call)
 {
-	int error = gpf_hook_forward(call);
+	uint64_t launches = gpf_cuda_launch_count();
+	int error = gpf_hook_forward(call), what = call->hook->arg;
 
-	if (error != CUDA_ERROR_NOT_READY)
-		gpf_cuda_sync(error);
-	return error;
+	if (error == CUDA_ERROR_NOT_READY)
+		return error;
+	gpf_cuda_sync(error);
+	if (!error && what == CONTEXT)
+		gpf_cuda_note_wait(launches, NULL);
+	else if (!error && what)
+		gpf_cuda_note_wait(launches,
+				   gpf_cuda_stream_of(call, what == STREAM ? call->args[0] : NULL));
+	return gpf_cuda_check(error);
 }
 
-static int unload(struct gpf_hooked *call)
+/* A program may learn of a fault from this call, and make no other. */
+static int plain_call(struct gpf_hooked *call)
 {
-	int error = gpf_hook_forward(call);
-
-	gpf_cuda_forget_code();
-	gpf_cuda_sync(false);
-	return error;
+	return gpf_cuda_check(gpf_hook_forward(call));
 }
 
 static int destroy_context(struct gpf_hooked *call)
 {
-	return gpf_cuda_destroy(call->args[0], -1, forward, call);
+	return call->args[0] ? gpf_cuda_destroy(call->args[0], -1, gpf_cuda_forward, call) :
+			       gpf_hook_forward(call);
 }
 
 static int release_primary(struct gpf_hooked *call)
 {
-	return gpf_cuda_destroy(NULL, (int)(intptr_t)call->args[0], forward, call);
+	return gpf_cuda_destroy(NULL, (int)(intptr_t)call->args[0], gpf_cuda_forward, call);
+}
+
+/* It releases the primary context of its device. */
+static int destroy_green(struct gpf_hooked *call)
+{
+	return gpf_cuda_destroy(NULL, -1, gpf_cuda_forward, call);
 }
 
 static int get_proc_address(struct gpf_hooked *call)
@@ -196,34 +70,56 @@ static int get_proc_address(struct gpf_hooked *call)
 
 static const struct gpf_hook hooks[] = {
 	{ "cuGetProcAddress", get_proc_address, 0 },
-	{ "cuLaunchKernel", launch_kernel, 0 },
-	{ "cuLaunchCooperativeKernel", launch_kernel, 0 },
-	{ "cuLaunchKernelEx", launch_configured, 0 },
-	{ "cuGraphLaunch", launch_graph, 0 },
-	{ "cuGraphAddKernelNode", set_kernel_node, 4 },
-	{ "cuGraphKernelNodeSetParams", set_kernel_node, 1 },
-	{ "cuGraphExecKernelNodeSetParams", set_kernel_node, 2 },
-	{ "cuGraphAddNode", add_any_node, 0 },
-	{ "cuGraphNodeSetParams", set_any_node, 1 },
-	{ "cuGraphExecNodeSetParams", set_any_node, 2 },
-	{ "cuCtxSynchronize", wait_call, 0 },
-	{ "cuStreamSynchronize", wait_call, 0 },
-	{ "cuEventSynchronize", wait_call, 0 },
-	{ "cuStreamQuery", wait_call, 0 },
-	{ "cuEventQuery", wait_call, 0 },
-	{ "cuMemcpy", wait_call, 0 },
-	{ "cuMemcpyHtoD", wait_call, 0 },
-	{ "cuMemcpyDtoH", wait_call, 0 },
-	{ "cuMemcpyDtoD", wait_call, 0 },
-	{ "cuMemcpyAtoH", wait_call, 0 },
-	{ "cuMemcpyHtoA", wait_call, 0 },
-	{ "cuMemcpyPeer", wait_call, 0 },
-	{ "cuMemcpy2D", wait_call, 0 },
-	{ "cuMemcpy2DUnaligned", wait_call, 0 },
-	{ "cuMemcpy3D", wait_call, 0 },
-	{ "cuMemcpy3DPeer", wait_call, 0 },
-	{ "cuModuleUnload", unload, 0 },
-	{ "cuLibraryUnload", unload, 0 },
+	{ "cuModuleLoad", gpf_cuda_on_load, GPF_LOAD_FILE },
+	{ "cuModuleLoadData", gpf_cuda_on_load, 0 },
+	{ "cuModuleLoadDataEx", gpf_cuda_on_load, GPF_LOAD_OPTIONS },
+	{ "cuModuleLoadFatBinary", gpf_cuda_on_load, 0 },
+	{ "cuLibraryLoadData", gpf_cuda_on_load, GPF_LOAD_LIBRARY },
+	{ "cuLibraryLoadFromFile", gpf_cuda_on_load, GPF_LOAD_LIBRARY | GPF_LOAD_FILE },
+	{ "cuModuleUnload", gpf_cuda_on_unload, 0 },
+	{ "cuLibraryUnload", gpf_cuda_on_unload, 0 },
+	{ "cuModuleGetFunction", gpf_cuda_on_get, GPF_GET_NAMED },
+	{ "cuLibraryGetKernel", gpf_cuda_on_get, GPF_GET_NAMED | GPF_GET_KERNEL },
+	{ "cuLibraryGetModule", gpf_cuda_on_get, 0 },
+	{ "cuKernelGetFunction", gpf_cuda_on_get, 0 },
+	{ "cuLibraryEnumerateKernels", gpf_cuda_on_list_kernels, 0 },
+	{ "cuLaunch", gpf_cuda_on_launch, 0 },
+	{ "cuLaunchGrid", gpf_cuda_on_launch, 0 },
+	{ "cuLaunchGridAsync", gpf_cuda_on_launch, 3 },
+	{ "cuLaunchKernel", gpf_cuda_on_launch, 8 },
+	{ "cuLaunchCooperativeKernel", gpf_cuda_on_launch, 8 },
+	{ "cuLaunchKernelEx", gpf_cuda_on_launch_configured, 0 },
+	{ "cuLaunchCooperativeKernelMultiDevice", gpf_cuda_on_launch_many, 0 },
+	{ "cuGraphLaunch", gpf_cuda_on_launch_graph, 0 },
+	{ "cuGraphAddKernelNode", gpf_cuda_on_kernel_node, 4 },
+	{ "cuGraphKernelNodeSetParams", gpf_cuda_on_kernel_node, 1 },
+	{ "cuGraphExecKernelNodeSetParams", gpf_cuda_on_kernel_node, 2 },
+	{ "cuGraphAddNode", gpf_cuda_on_add_node, 0 },
+	{ "cuGraphNodeSetParams", gpf_cuda_on_node, 1 },
+	{ "cuGraphExecNodeSetParams", gpf_cuda_on_node, 2 },
+	{ "cuCtxSynchronize", wait_call, CONTEXT },
+	{ "cuStreamSynchronize", wait_call, STREAM },
+	{ "cuStreamQuery", wait_call, STREAM },
+	{ "cuMemcpyDtoH", wait_call, NULL_STREAM },
+	{ "cuEventSynchronize", wait_call, NOTHING },
+	{ "cuEventQuery", wait_call, NOTHING },
+	{ "cuMemcpy", wait_call, NOTHING },
+	{ "cuMemcpyHtoD", wait_call, NOTHING },
+	{ "cuMemcpyDtoD", wait_call, NOTHING },
+	{ "cuMemcpyAtoH", wait_call, NOTHING },
+	{ "cuMemcpyHtoA", wait_call, NOTHING },
+	{ "cuMemcpyPeer", wait_call, NOTHING },
+	{ "cuMemcpy2D", wait_call, NOTHING },
+	{ "cuMemcpy2DUnaligned", wait_call, NOTHING },
+	{ "cuMemcpy3D", wait_call, NOTHING },
+	{ "cuMemcpy3DPeer", wait_call, NOTHING },
+	{ "cuMemcpyAsync", plain_call, 0 },
+	{ "cuMemcpyHtoDAsync", plain_call, 0 },
+	{ "cuMemcpyDtoHAsync", plain_call, 0 },
+	{ "cuMemcpyDtoDAsync", plain_call, 0 },
+	{ "cuMemAlloc", plain_call, 0 },
+	{ "cuMemFree", plain_call, 0 },
+	{ "cuGreenCtxDestroy", destroy_green, 0 },
 	{ "cuCtxDestroy", destroy_context, 0 },
 	{ "cuDevicePrimaryCtxRelease", release_primary, 0 },
 	{ "cuDevicePrimaryCtxReset", release_primary, 0 },
@@ -237,7 +133,7 @@ static struct gpf_hook_set hook_set = { GPF_CUDA_LIBRARY, hooks, GPF_ARRAY_SIZE(
  */
 static void hook_started_runtimes(const struct gpf_cuda_driver *cu, const void *caller)
 {
-	int versions[] = { 11000, 12000, 12030, 0 };
+	int versions[] = { 11000, 12000, 12020, 12030, 0 };
 	void *function;
 
 	cu->DriverGetVersion(&versions[GPF_ARRAY_SIZE(versions) - 1]);
@@ -261,6 +157,7 @@ void gpuprintf_cuda_init(const void *caller)
 	Dl_info object = { 0 };
 	gpf_keep_errno();
 
+	gpf_release(&gpf_cuda_linked, true);
 	gpf_hook_install(&hook_set);
 	/* Each file of an object calls in turn. Another object may have brought a runtime along. */
 	if (caller && dladdr(caller, &object) &&
@@ -268,6 +165,13 @@ void gpuprintf_cuda_init(const void *caller)
 		    object.dli_fbase)
 		return;
 	cu = gpf_cuda_driver();
-	if (cu)
+	if (cu && !gpf_acquire(&gpf_cuda_in_front))
 		hook_started_runtimes(cu, caller);
+}
+
+void *gpf_cuda_front(const char *name, void *real)
+{
+	gpf_release(&gpf_cuda_in_front, true);
+	gpf_hook_declare(&hook_set);
+	return gpf_hook_wrap(name, real, false);
 }

@@ -1,14 +1,105 @@
 /* SPDX-License-Identifier: MIT */
-/* The driver's functions that the front library exports, by their exact symbols. */
+/* What the front library exports: each of the driver's symbols that has a hook in hooks.c. */
 #ifndef GPF_CUDA_NAMES_H
 #define GPF_CUDA_NAMES_H
 
-#define GPF_CUDA_HOOKED(X)     \
-	X(cuGetProcAddress)    \
-	X(cuGetProcAddress_v2) \
-	X(cuModuleLoadData)    \
-	X(cuLaunchKernel)      \
-	X(cuLaunchKernel_ptsz) \
-	X(cuCtxSynchronize)
+#define GPF_CUDA_HOOKED(X)                      \
+	X(cuCtxDestroy)                         \
+	X(cuCtxDestroy_v2)                      \
+	X(cuCtxSynchronize)                     \
+	X(cuCtxSynchronize_v2)                  \
+	X(cuDevicePrimaryCtxRelease)            \
+	X(cuDevicePrimaryCtxRelease_v2)         \
+	X(cuDevicePrimaryCtxReset)              \
+	X(cuDevicePrimaryCtxReset_v2)           \
+	X(cuEventQuery)                         \
+	X(cuEventSynchronize)                   \
+	X(cuGetProcAddress)                     \
+	X(cuGetProcAddress_v2)                  \
+	X(cuGraphAddKernelNode)                 \
+	X(cuGraphAddKernelNode_v2)              \
+	X(cuGraphAddNode)                       \
+	X(cuGraphAddNode_v2)                    \
+	X(cuGraphExecKernelNodeSetParams)       \
+	X(cuGraphExecKernelNodeSetParams_v2)    \
+	X(cuGraphExecNodeSetParams)             \
+	X(cuGraphKernelNodeSetParams)           \
+	X(cuGraphKernelNodeSetParams_v2)        \
+	X(cuGraphLaunch)                        \
+	X(cuGraphLaunch_ptsz)                   \
+	X(cuGraphNodeSetParams)                 \
+	X(cuGreenCtxDestroy)                    \
+	X(cuKernelGetFunction)                  \
+	X(cuLaunch)                             \
+	X(cuLaunchCooperativeKernel)            \
+	X(cuLaunchCooperativeKernelMultiDevice) \
+	X(cuLaunchCooperativeKernel_ptsz)       \
+	X(cuLaunchGrid)                         \
+	X(cuLaunchGridAsync)                    \
+	X(cuLaunchKernel)                       \
+	X(cuLaunchKernelEx)                     \
+	X(cuLaunchKernelEx_ptsz)                \
+	X(cuLaunchKernel_ptsz)                  \
+	X(cuLibraryEnumerateKernels)            \
+	X(cuLibraryGetKernel)                   \
+	X(cuLibraryGetModule)                   \
+	X(cuLibraryLoadData)                    \
+	X(cuLibraryLoadFromFile)                \
+	X(cuLibraryUnload)                      \
+	X(cuMemAlloc)                           \
+	X(cuMemAlloc_v2)                        \
+	X(cuMemFree)                            \
+	X(cuMemFree_v2)                         \
+	X(cuMemcpy)                             \
+	X(cuMemcpy2D)                           \
+	X(cuMemcpy2DUnaligned)                  \
+	X(cuMemcpy2DUnaligned_v2)               \
+	X(cuMemcpy2DUnaligned_v2_ptds)          \
+	X(cuMemcpy2D_v2)                        \
+	X(cuMemcpy2D_v2_ptds)                   \
+	X(cuMemcpy3D)                           \
+	X(cuMemcpy3DPeer)                       \
+	X(cuMemcpy3DPeer_ptds)                  \
+	X(cuMemcpy3D_v2)                        \
+	X(cuMemcpy3D_v2_ptds)                   \
+	X(cuMemcpyAsync)                        \
+	X(cuMemcpyAsync_ptsz)                   \
+	X(cuMemcpyAtoH)                         \
+	X(cuMemcpyAtoH_v2)                      \
+	X(cuMemcpyAtoH_v2_ptds)                 \
+	X(cuMemcpyDtoD)                         \
+	X(cuMemcpyDtoDAsync)                    \
+	X(cuMemcpyDtoDAsync_v2)                 \
+	X(cuMemcpyDtoDAsync_v2_ptsz)            \
+	X(cuMemcpyDtoD_v2)                      \
+	X(cuMemcpyDtoD_v2_ptds)                 \
+	X(cuMemcpyDtoH)                         \
+	X(cuMemcpyDtoHAsync)                    \
+	X(cuMemcpyDtoHAsync_v2)                 \
+	X(cuMemcpyDtoHAsync_v2_ptsz)            \
+	X(cuMemcpyDtoH_v2)                      \
+	X(cuMemcpyDtoH_v2_ptds)                 \
+	X(cuMemcpyHtoA)                         \
+	X(cuMemcpyHtoA_v2)                      \
+	X(cuMemcpyHtoA_v2_ptds)                 \
+	X(cuMemcpyHtoD)                         \
+	X(cuMemcpyHtoDAsync)                    \
+	X(cuMemcpyHtoDAsync_v2)                 \
+	X(cuMemcpyHtoDAsync_v2_ptsz)            \
+	X(cuMemcpyHtoD_v2)                      \
+	X(cuMemcpyHtoD_v2_ptds)                 \
+	X(cuMemcpyPeer)                         \
+	X(cuMemcpyPeer_ptds)                    \
+	X(cuMemcpy_ptds)                        \
+	X(cuModuleGetFunction)                  \
+	X(cuModuleLoad)                         \
+	X(cuModuleLoadData)                     \
+	X(cuModuleLoadDataEx)                   \
+	X(cuModuleLoadFatBinary)                \
+	X(cuModuleUnload)                       \
+	X(cuStreamQuery)                        \
+	X(cuStreamQuery_ptsz)                   \
+	X(cuStreamSynchronize)                  \
+	X(cuStreamSynchronize_ptsz)
 
 #endif

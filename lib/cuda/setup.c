@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 #include "cuda/context.h"
+#include "cuda/image/sass.h"
 
 /* Display drivers end a kernel after 2 to 5 s. */
 #define WATCHDOG_PATIENCE (1 * GPF_SECOND)
+#define SPARE_CHUNK (256u << 10)
 
 /* On a stream of our own, so that it waits for none of the program's kernels. */
 int gpf_cuda_copy(struct gpf_cuda_context *context, uint64_t to, const void *from, size_t size)
@@ -14,6 +16,23 @@ int gpf_cuda_copy(struct gpf_cuda_context *context, uint64_t to, const void *fro
 	int error = context->cu->MemcpyHtoDAsync_v2(to, from, size, context->copy_stream);
 
 	return error ? error : context->cu->StreamSynchronize(context->copy_stream);
+}
+
+uint64_t gpf_cuda_place(struct gpf_cuda_context *context, const void *data, size_t size)
+{
+	size_t taken = (size + GPF_CODE_ALIGN - 1) / GPF_CODE_ALIGN * GPF_CODE_ALIGN;
+	uint64_t address = context->spare;
+
+	if (taken > context->spare_size) {
+		size_t chunk = gpf_clamp(taken, SPARE_CHUNK, SIZE_MAX);
+
+		if (context->cu->MemAlloc_v2(&address, chunk))
+			return 0;
+		context->spare_size = chunk;
+	}
+	context->spare = address + taken;
+	context->spare_size -= taken;
+	return data && gpf_cuda_copy(context, address, data, size) ? 0 : address;
 }
 
 static int attach(struct gpf_producer *ring, void *device)
@@ -97,6 +116,7 @@ struct gpf_cuda_context *gpf_cuda_context_new(const struct gpf_cuda_driver *cu, 
 	context->cu = cu;
 	context->handle = handle;
 	pthread_mutex_init(&context->lock, NULL);
+	pthread_mutex_init(&context->setup_lock, NULL);
 	cu->CtxGetDevice(&context->device);
 	cu->DeviceGetName(name, sizeof(name), context->device);
 	context->primary = is_primary(context);

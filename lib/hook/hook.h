@@ -38,6 +38,8 @@ struct gpf_hook_set {
 	struct gpf_hook_set *next;
 };
 
+/* Lets gpf_hook_wrap() know the set, and changes no object. */
+void gpf_hook_declare(struct gpf_hook_set *set);
 /* Installing a set again only looks for new objects. */
 void gpf_hook_install(struct gpf_hook_set *set);
 /* Calls the real function with call->args. */
@@ -46,8 +48,6 @@ int gpf_hook_forward(const struct gpf_hooked *call);
 void *gpf_hook_wrap(const char *name, void *real, bool per_thread);
 /* A symbol of the loaded library whose file's name starts with @library, or NULL. */
 void *gpf_hook_symbol(const char *library, const char *name);
-/* A symbol of the library that holds @address, or NULL. */
-void *gpf_hook_sibling(const void *address, const char *name);
 
 /*
  * For a caller that has looked its functions up already: swaps each address that

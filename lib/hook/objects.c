@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 
 #include "core/util.h"
+#include "cuda/front/front.h"
 #include "hook/hook.h"
 
 #if defined(__x86_64__)
@@ -47,13 +48,13 @@ static bool holds(const struct dl_phdr_info *object, ElfW(Word) type, const void
 	return false;
 }
 
-/* Not this library and its plug-ins, nor the hooked libraries, nor their profiler. */
+/* Not this library, nor the hooked libraries, nor their profiler. */
 static bool is_client(const struct dl_phdr_info *object)
 {
 	for (const struct gpf_hook_set *set = gpf_hook_sets; set; set = set->next)
 		if (is_named(object, set->library))
 			return false;
-	return !holds(object, PT_LOAD, done) && !is_named(object, "libgpuprintf-cuda.so") &&
+	return !holds(object, PT_LOAD, done) && !is_named(object, GPF_FRONT_DRIVER) &&
 	       !is_named(object, "libcupti.so");
 }
 
@@ -230,9 +231,16 @@ static int add_set(struct dl_phdr_info *object, size_t size, void *data)
 	return 1;
 }
 
+void gpf_hook_declare(struct gpf_hook_set *set)
+{
+	/* Without the dynamic linker's lock, if it can be helped. */
+	if (gpf_acquire(&gpf_hook_sets) != set)
+		dl_iterate_phdr(add_set, set);
+}
+
 void gpf_hook_install(struct gpf_hook_set *set)
 {
-	dl_iterate_phdr(add_set, set);
+	gpf_hook_declare(set);
 	hook_new_objects();
 }
 
@@ -287,21 +295,12 @@ static int find_path(struct dl_phdr_info *object, size_t size, void *data)
 }
 
 /* The handle is kept, so that the symbol stays. */
-static void *find_symbol(struct search *search, const char *name)
-{
-	void *handle = NULL;
-
-	if (dl_iterate_phdr(find_path, search))
-		handle = dlopen(search->path, RTLD_LAZY | RTLD_NOLOAD);
-	return handle ? dlsym(handle, name) : NULL;
-}
-
 void *gpf_hook_symbol(const char *library, const char *name)
 {
-	return find_symbol(&(struct search){ .library = library }, name);
-}
+	struct search search = { .library = library };
+	void *handle = NULL;
 
-void *gpf_hook_sibling(const void *address, const char *name)
-{
-	return find_symbol(&(struct search){ .address = address }, name);
+	if (dl_iterate_phdr(find_path, &search))
+		handle = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+	return handle ? dlsym(handle, name) : NULL;
 }

@@ -35,6 +35,7 @@ struct binding {
 struct gpf_hook_set *gpf_hook_sets;
 static struct binding bindings[MAX_THUNKS];
 static unsigned int used;
+static __thread const struct gpf_hook *handling __attribute__((tls_model("initial-exec")));
 
 static bool same_object(const void *a, const void *b)
 {
@@ -73,6 +74,8 @@ __attribute__((noinline)) static int dispatch(struct binding *binding, PARAMETER
 				   gpf_acquire(&binding->real),
 				   binding->per_thread,
 				   { ARGUMENTS } };
+	const struct gpf_hook *outer = handling;
+	int result;
 
 	if (!call.real) {
 		call.real = resolve(binding);
@@ -83,7 +86,13 @@ __attribute__((noinline)) static int dispatch(struct binding *binding, PARAMETER
 		gpf_warn("undefined symbol: %s", binding->name);
 		_exit(127);
 	}
-	return call.hook->handle(&call);
+	/* A call can meet two thunks: an import's, and then the front library's. */
+	if (outer == call.hook)
+		return gpf_hook_forward(&call);
+	handling = call.hook;
+	result = call.hook->handle(&call);
+	handling = outer;
+	return result;
 }
 
 int gpf_hook_forward(const struct gpf_hooked *call)

@@ -41,6 +41,4 @@ BENCHES += $(if $(NVCC),$(addprefix $(O)/selftests/bench/cuda-,ring native lines
 check-billion:
 	GPF_STEPS=15300 GPF_ONLY=checksummed $(MAKE) check T=cuda/gpu
 
-CAPTURE_PARSERS := $(call objects,$(addprefix lib/cuda/capture/,image.c ptx.c twins.c))
-$(CUDA_TESTS)/rewrite $(O)/selftests/fuzz/cuda_image_fuzz: $(CAPTURE_PARSERS)
-TESTS += $(CUDA_TESTS)/rewrite $(CUDA_TESTS)/checksums
+TESTS += $(CUDA_TESTS)/checksums

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: MIT
+/* Makes the image to load in place of a program's: the cubin that each GPU would run, rebound. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/util.h"
+#include "cuda/context.h"
+#include "cuda/image/fatbin.h"
+#include "cuda/image/rebind.h"
+
+/* Kinds of GPU in one machine. */
+#define MAX_ARCHS 8
+#define CU_JIT_INPUT_FATBINARY 2
+#define UNUSUAL_OPTION "it was loaded with a compiler option that gpuprintf does not know"
+
+struct target {
+	unsigned int arch;
+	struct gpf_bytes own; /* what the cubin was unpacked, compiled or linked into */
+	struct gpf_cubin cubin; /* with no sections if there is none */
+};
+
+struct job {
+	const struct gpf_cuda_driver *cu;
+	const struct gpf_cuda_load *load;
+	struct gpf_cuda_code *code;
+	struct target targets[MAX_ARCHS];
+	unsigned int count;
+};
+
+static void add_target(struct job *job, int device)
+{
+	unsigned int arch = gpf_cuda_arch(job->cu, device);
+
+	for (unsigned int i = 0; i < job->count; i++)
+		if (job->targets[i].arch == arch)
+			return;
+	if (job->count < MAX_ARCHS)
+		job->targets[job->count++].arch = arch;
+	else
+		job->code->why_native = "this machine has too many kinds of GPU";
+}
+
+static bool has_context(const struct gpf_cuda_driver *cu)
+{
+	void *context = NULL;
+
+	return !cu->CtxGetCurrent(&context) && context;
+}
+
+static void find_targets(struct job *job)
+{
+	int count = 0, device;
+
+	if (job->load->everywhere)
+		job->cu->DeviceGetCount(&count);
+	else if (has_context(job->cu) && !job->cu->CtxGetDevice(&device))
+		add_target(job, device);
+	for (int i = 0; i < count; i++)
+		if (!job->cu->DeviceGet(&device, i))
+			add_target(job, device);
+}
+
+/* There is code that makes these @calls, but no cubin to be had of it. */
+static void give_up(struct gpf_cuda_code *code, unsigned int calls, const char *why)
+{
+	code->survey.calls |= calls;
+	code->survey.vague = true;
+	code->why_native = why;
+}
+
+static void compile(struct job *job, struct target *target, const struct gpf_choice *choice)
+{
+	unsigned int calls = gpf_calls_mentioned(choice->code, job->load->wanted);
+	struct gpf_compiled compiled = { 0 };
+	gpf_scoped_bytes flags = { 0 };
+	const char *why = UNUSUAL_OPTION;
+
+	/* The driver is about to refuse it. */
+	if (!calls || gpf_cuda_is_set("CUDA_DISABLE_PTX_JIT") ||
+	    gpf_cuda_is_set("CUDA_DISABLE_JIT"))
+		return;
+	if (gpf_bytes_add(&flags, choice->options.data,
+			  choice->options.size ? gpf_span_text_length(choice->options) : 0) &&
+	    gpf_jit_flags(&flags, &job->load->options))
+		why = gpf_compile(&compiled, choice->code, target->arch, flags.data);
+	if (why)
+		give_up(job->code, calls, why);
+	target->own = compiled.cubin;
+	gpf_bytes_free(&job->code->log);
+	job->code->log = compiled.log;
+}
+
+static unsigned int calls_in_parts(const struct job *job, const void *const *parts,
+				   unsigned int arch)
+{
+	unsigned int calls = 0;
+
+	for (; *parts; parts++) {
+		struct gpf_choice part =
+			gpf_choose_code((struct gpf_span){ *parts, GPF_UNKNOWN_SIZE }, arch, false);
+
+		calls |= gpf_calls_mentioned(part.code, job->load->wanted);
+		gpf_bytes_free(&part.unpacked);
+	}
+	return calls;
+}
+
+/* A program that was built with -rdc for an older GPU: the driver would link its parts' PTX. */
+static void link_parts(struct job *job, struct target *target, const void *const *parts)
+{
+	unsigned int calls = calls_in_parts(job, parts, target->arch);
+	const struct gpf_cuda_driver *cu = job->cu;
+	void *linker, *cubin;
+	int error, device;
+	size_t size;
+
+	if (!calls)
+		return;
+	/* The linker works for the current context's GPU. */
+	if (!has_context(cu) || cu->CtxGetDevice(&device) ||
+	    gpf_cuda_arch(cu, device) != target->arch ||
+	    cu->LinkCreate_v2(0, NULL, NULL, &linker)) {
+		give_up(job->code, calls, "it has to be linked for a GPU that is not in use yet");
+		return;
+	}
+	for (error = 0; !error && *parts; parts++) {
+		struct gpf_span part = gpf_fatbin_of((struct gpf_span){ *parts, GPF_UNKNOWN_SIZE });
+
+		error = cu->LinkAddData_v2(linker, CU_JIT_INPUT_FATBINARY, part.data, part.size, "",
+					   0, NULL, NULL);
+	}
+	if (error || cu->LinkComplete(linker, &cubin, &size) ||
+	    !gpf_bytes_add(&target->own, cubin, size))
+		give_up(job->code, calls, "the driver's linker refuses its parts");
+	cu->LinkDestroy(linker);
+}
+
+static void find_cubin(struct job *job, struct target *target)
+{
+	struct gpf_span image = job->load->image;
+	struct gpf_choice choice = gpf_choose_code(image, target->arch,
+						   gpf_cuda_is_set("CUDA_FORCE_PTX_JIT") ||
+							   gpf_cuda_is_set("CUDA_FORCE_JIT"));
+	bool is_cubin = choice.code.data && !choice.is_ptx;
+
+	if (is_cubin)
+		target->own = choice.unpacked;
+	else if (gpf_fatbin_parts(image))
+		link_parts(job, target, gpf_fatbin_parts(image));
+	else if (choice.code.data)
+		compile(job, target, &choice);
+	if (!is_cubin)
+		gpf_bytes_free(&choice.unpacked);
+	if (is_cubin || target->own.data)
+		gpf_cubin_open(&target->cubin, is_cubin ? choice.code : gpf_span_of(target->own));
+}
+
+static const char *make_image(struct job *job)
+{
+	struct gpf_cuda_code *code = job->code;
+	/* A lone cubin is the same for every target. */
+	unsigned int count = gpf_is_cubin(job->load->image) ? 1 : job->count;
+
+	for (struct target *target = job->targets; target < job->targets + count; target++) {
+		const char *why = target->cubin.count ? gpf_rebind(&target->cubin, &code->survey) :
+							"it does not print on every GPU here";
+		gpf_scoped_bytes cubin = { 0 };
+
+		if (why)
+			return why;
+		if (count == 1) {
+			code->image = gpf_cubin_write(&target->cubin);
+			break;
+		}
+		cubin = gpf_cubin_write(&target->cubin);
+		if (!cubin.data || !gpf_fatbin_add(&code->image, gpf_span_of(cubin), target->arch))
+			return strerror(ENOMEM);
+	}
+	return code->image.data ? NULL : strerror(ENOMEM);
+}
+
+struct gpf_cuda_code *gpf_cuda_capture(const struct gpf_cuda_driver *cu,
+				       const struct gpf_cuda_load *load)
+{
+	struct job job = { .cu = cu, .load = load, .code = calloc(1, sizeof(*job.code)) };
+	struct gpf_cuda_code *code = job.code;
+
+	if (!code)
+		return NULL;
+	find_targets(&job);
+	for (struct target *target = job.targets; target < job.targets + job.count; target++) {
+		find_cubin(&job, target);
+		if (target->cubin.count &&
+		    !gpf_survey_cubin(&code->survey, &target->cubin, load->wanted))
+			give_up(code, 0, strerror(ENOMEM));
+	}
+	if (!code->why_native &&
+	    (code->survey.calls & GPF_CALLS_NATIVE || code->survey.has_stand_in))
+		code->why_native = make_image(&job);
+	if (code->why_native)
+		gpf_bytes_free(&code->image);
+	for (struct target *target = job.targets; target < job.targets + job.count; target++) {
+		gpf_cubin_close(&target->cubin);
+		gpf_bytes_free(&target->own);
+	}
+	if (code->survey.calls)
+		return code;
+	gpf_cuda_code_free(code);
+	return NULL;
+}
+
+void gpf_cuda_code_free(struct gpf_cuda_code *code)
+{
+	if (!code)
+		return;
+	gpf_cuda_unlink(code);
+	gpf_survey_free(&code->survey);
+	gpf_bytes_free(&code->image);
+	gpf_bytes_free(&code->log);
+	free(code);
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* What is known of the code that a program has loaded, and of the driver's handles for it. */
+#ifndef GPF_CUDA_CODE_H
+#define GPF_CUDA_CODE_H
+
+#include <sys/queue.h>
+
+#include "cuda/driver.h"
+#include "cuda/image/survey.h"
+#include "cuda/jit/jit.h"
+
+/* A module or library that can print. */
+struct gpf_cuda_code {
+	struct gpf_survey survey;
+	struct gpf_bytes image; /* to load in place of the program's; none if that stays */
+	struct gpf_bytes log; /* of compiling it */
+	const char *why_native; /* NULL unless calls to the driver's functions stay as they are */
+	bool changed; /* the driver has taken our image */
+	bool told;
+	struct gpf_cuda_link *links; /* one for each context that it has run in */
+};
+
+/* When a kernel was last launched, and where. */
+struct gpf_cuda_launch {
+	uint64_t serial; /* 0 for never */
+	void *context;
+	void *stream;
+};
+
+/*
+ * A handle of the driver's: a module or a library, or what was got from one. Launches read it
+ * without a lock, so it is never freed. It is filled in anew when its value comes round again.
+ */
+struct gpf_cuda_handle {
+	void *value;
+	struct gpf_cuda_handle *next; /* in its bucket */
+	bool live;
+	bool is_kernel; /* a CUkernel, which is not yet tied to a context */
+	unsigned int calls; /* GPF_CALLS_*, of a function or kernel */
+	unsigned int number; /* in its code's survey, or 0 */
+	char *name; /* mangled; NULL if it has none */
+	struct gpf_cuda_code *code; /* NULL if nothing in it prints */
+	struct gpf_cuda_handle *root; /* the module or library whose unloading ends it */
+	LIST_HEAD(, gpf_cuda_handle) derived;
+	LIST_ENTRY(gpf_cuda_handle) sibling;
+	struct gpf_cuda_launch last;
+};
+
+/* capture.c */
+struct gpf_cuda_load {
+	struct gpf_span image;
+	struct gpf_jit_options options;
+	bool everywhere; /* it is for every GPU, not just the current context's */
+	unsigned int wanted; /* GPF_CALLS_* */
+};
+
+/* Returns NULL for code that makes none of the wanted calls, or that cannot be understood. */
+struct gpf_cuda_code *gpf_cuda_capture(const struct gpf_cuda_driver *cu,
+				       const struct gpf_cuda_load *load);
+void gpf_cuda_code_free(struct gpf_cuda_code *code);
+
+/* handles.c */
+/* NULL for a handle that has not been seen. */
+struct gpf_cuda_handle *gpf_cuda_handle_find(const void *value);
+/* A module or library has been loaded. It takes @code, which may be NULL. */
+struct gpf_cuda_handle *gpf_cuda_handle_add(void *value, struct gpf_cuda_code *code);
+/* The handle @value has been got from @parent. @name is NULL to keep the parent's. */
+struct gpf_cuda_handle *gpf_cuda_handle_derive(void *value, struct gpf_cuda_handle *parent,
+					       const char *name, bool is_kernel);
+/* Forgets a module or library, and all that was got from it. Returns its code. */
+struct gpf_cuda_code *gpf_cuda_handle_remove(void *value);
+/* Forgets the modules whose load was not seen, since neither may their end be. */
+void gpf_cuda_forget_strays(void);
+/* Makes a record of such a module. */
+struct gpf_cuda_handle *gpf_cuda_handle_add_stray(void *value, struct gpf_cuda_code *code);
+/* Calls @visit for each live handle, none of which changes meanwhile. */
+void gpf_cuda_for_each_handle(void (*visit)(const struct gpf_cuda_handle *handle, void *data),
+			      void *data);
+
+/* load.c */
+/* How the library came in: by the front library, which captures, and by being linked. */
+extern bool gpf_cuda_in_front, gpf_cuda_linked;
+/* The record of a function or kernel that is about to run; NULL if the driver does not know it. */
+struct gpf_cuda_handle *gpf_cuda_identify(const struct gpf_cuda_driver *cu, void *function);
+
+/* demangle.c: at most @limit bytes of the name as people write it, from malloc(); or NULL. */
+char *gpf_demangle(const char *name, size_t limit);
+
+#endif

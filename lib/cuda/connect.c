@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Connects a module, in one context, to that context's ring. What the module needs is written
+ * into its __constant__ variables before the first launch of a kernel that can print.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include <gpuprintf/kernels.h>
+
+#include "cuda/context.h"
+#include "cuda/image/door.h"
+
+/* A module with so few kernels has them all named at once, for those that the GPU launches. */
+#define FEW_KERNELS 64
+#define NOTICE_NAME 200
+
+/* A module in a context. */
+struct gpf_cuda_link {
+	struct gpf_cuda_link *next;
+	struct gpf_cuda_context *context;
+	bool works;
+	uint64_t names; /* as in struct gpf_kernels. The word before them is the writers' state. */
+	bool named[]; /* by number */
+};
+
+static struct gpf_cuda_link *find_link(const struct gpf_cuda_code *code, const void *handle)
+{
+	struct gpf_cuda_link *link = gpf_acquire(&code->links);
+
+	while (link && gpf_acquire(&link->context->handle) != handle)
+		link = link->next;
+	return link;
+}
+
+void gpf_cuda_unlink(struct gpf_cuda_code *code)
+{
+	for (struct gpf_cuda_link *link = code->links, *next; link; link = next) {
+		next = link->next;
+		free(link);
+	}
+	code->links = NULL;
+}
+
+/* An assert that stays native loses nothing, so that alone is not worth a line on stderr. */
+static void tell_native(const struct gpf_cuda_handle *kernel, const char *why)
+{
+	char *name;
+
+	if (!(kernel->calls & GPF_CALLS_PRINTF) ||
+	    __atomic_exchange_n(&kernel->code->told, true, __ATOMIC_RELAXED))
+		return;
+	name = gpf_demangle(kernel->name ?: "that is starting", NOTICE_NAME);
+	gpf_warn(
+		"the kernel %s and the rest of its module keep CUDA's printf, which can lose lines: %s",
+		name ?: "", why);
+	free(name);
+}
+
+/* Copies the names of @count kernels, from the number @first on. */
+static void send_names(struct gpf_cuda_link *link, const struct gpf_survey *survey,
+		       unsigned int first, unsigned int count)
+{
+	uint64_t addresses[FEW_KERNELS], start = 0;
+	gpf_scoped_bytes texts = { 0 };
+	bool ok = true;
+
+	for (unsigned int i = 0; ok && i < count; i++) {
+		char *name = gpf_demangle(survey->kernels[first + i - 1].name, GPF_MAX_KERNEL);
+
+		addresses[i] = texts.size;
+		ok = name && gpf_bytes_add(&texts, name, strlen(name) + 1);
+		free(name);
+	}
+	if (ok)
+		start = gpf_cuda_place(link->context, texts.data, texts.size);
+	for (unsigned int i = 0; start && i < count; i++)
+		addresses[i] += start;
+	if (start)
+		gpf_cuda_copy(link->context, link->names + first * sizeof(*addresses), addresses,
+			      count * sizeof(*addresses));
+	/* After a failure its lines have no name, but they come. */
+	for (unsigned int i = 0; i < count; i++)
+		gpf_release(&link->named[first + i], true);
+}
+
+static int set_variable(struct gpf_cuda_context *context, void *module, const char *name,
+			const void *value, size_t size)
+{
+	uint64_t address;
+	size_t room;
+	int error = context->cu->ModuleGetGlobal_v2(&address, &room, module, name);
+
+	if (!error && room != size)
+		return CUDA_ERROR_NOT_FOUND;
+	return error ?: gpf_cuda_copy(context, address, value, size);
+}
+
+/* Returns NULL, or else why they stay shut. */
+static const char *open_doors(const struct gpf_cuda_link *link, void *module)
+{
+	struct gpf_cuda_context *context = link->context;
+	const char *why = gpf_cuda_load_writer(context);
+	struct gpf_doors doors = { .writer = context->writer_entry, .names = link->names };
+	size_t limit = 0;
+
+	if (why)
+		return why;
+	context->cu->CtxGetLimit(&limit, CU_LIMIT_STACK_SIZE);
+	gpf_doors_set_stack(&doors, context->writer_stack, (uint32_t)limit);
+	if (set_variable(context, module, GPF_DOORS_SYMBOL, &doors, sizeof(doors)))
+		return "the driver has not kept the changes to its code";
+	return NULL;
+}
+
+static void set_up(struct gpf_cuda_link *link, const struct gpf_cuda_handle *kernel, void *module)
+{
+	struct gpf_cuda_context *context = link->context;
+	const struct gpf_survey *survey = &kernel->code->survey;
+	uint64_t *table = calloc(survey->count + 2, sizeof(*table));
+	const char *why = "its context could not be given a ring";
+	struct gpf_kernels kernels = { 0 };
+
+	if (table && gpf_cuda_has_ring(context)) {
+		table[0] = context->writer_address;
+		kernels.names =
+			gpf_cuda_place(context, table, (survey->count + 2) * sizeof(*table));
+	}
+	free(table);
+	link->names = kernels.names += kernels.names ? sizeof(*table) : 0;
+	if (link->names && survey->calls & GPF_CALLS_RING)
+		link->works =
+			!set_variable(context, module, GPF_WRITER_SYMBOL, &context->writer_address,
+				      sizeof(context->writer_address));
+	if (link->names && survey->has_stand_in)
+		set_variable(context, module, GPF_KERNELS_SYMBOL, &kernels, sizeof(kernels));
+	if (!kernel->code->changed || !(survey->calls & GPF_CALLS_NATIVE))
+		return;
+	why = link->names ? open_doors(link, module) : why;
+	link->works |= !why;
+	if (why)
+		gpf_release(&kernel->code->why_native, why);
+}
+
+/* Hold the context's setup lock. */
+static struct gpf_cuda_link *add_link(struct gpf_cuda_context *context,
+				      const struct gpf_cuda_handle *kernel, void *module)
+{
+	struct gpf_cuda_code *code = kernel->code;
+	struct gpf_cuda_link *link = calloc(1, sizeof(*link) + code->survey.count + 1);
+
+	if (!link)
+		return NULL;
+	link->context = context;
+	link->named[0] = true;
+	set_up(link, kernel, module);
+	if (link->works && code->survey.count && code->survey.count <= FEW_KERNELS)
+		send_names(link, &code->survey, 1, code->survey.count);
+	link->next = gpf_acquire(&code->links);
+	while (!__atomic_compare_exchange_n(&code->links, &link->next, link, false,
+					    __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+		;
+	return link;
+}
+
+/* Its context is current. */
+static struct gpf_cuda_link *connect_slowly(const struct gpf_cuda_driver *cu, void *handle,
+					    const struct gpf_cuda_handle *kernel)
+{
+	void *function = kernel->value, *module;
+	struct gpf_cuda_context *context;
+	struct gpf_cuda_link *link;
+
+	/* The launch itself is about to meet the same error, and tell the program. */
+	if ((kernel->is_kernel && cu->KernelGetFunction(&function, kernel->value)) ||
+	    cu->FuncGetModule(&module, function) || !(context = gpf_cuda_context_get(cu, handle)))
+		return NULL;
+	pthread_mutex_lock(&context->setup_lock);
+	link = find_link(kernel->code, handle) ?: add_link(context, kernel, module);
+	if (link && link->works && !link->named[kernel->number])
+		send_names(link, &kernel->code->survey, kernel->number, 1);
+	pthread_mutex_unlock(&context->setup_lock);
+	return link;
+}
+
+struct gpf_cuda_context *gpf_cuda_connect(const struct gpf_cuda_driver *cu, void *handle,
+					  const struct gpf_cuda_handle *kernel)
+{
+	struct gpf_cuda_code *code = kernel->code;
+	struct gpf_cuda_link *link = handle ? find_link(code, handle) : NULL;
+	const char *why;
+
+	if (handle && (code->changed || code->survey.calls & GPF_CALLS_RING) &&
+	    (!link || (link->works && !gpf_acquire(&link->named[kernel->number])))) {
+		int mode = gpf_cuda_enter(cu, handle);
+		gpf_keep_errno();
+
+		link = connect_slowly(cu, handle, kernel);
+		gpf_cuda_leave(cu, mode);
+	}
+	why = gpf_acquire(&code->why_native);
+	if (why)
+		tell_native(kernel, why);
+	if (!link || !link->works)
+		return NULL;
+	if (kernel->calls != GPF_CALLS_ASSERT && !gpf_acquire(&link->context->prints))
+		gpf_release(&link->context->prints, true);
+	return link->context;
+}

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: MIT
+/* Every way to start a kernel. One that cannot print costs a look in a table, and a note. */
+#include <stdlib.h>
+
+#include "cuda/hooks.h"
+
+/* The GPUs that one launch can span. */
+#define MAX_DEVICES 64
+
+/* The parts of CUlaunchConfig, CUDA_LAUNCH_PARAMS and the nodes' parameters that matter here. */
+struct launch_config {
+	unsigned int sizes[7];
+	void *stream;
+};
+
+struct device_launch {
+	void *function;
+	unsigned int sizes[7];
+	void *stream;
+	void *parameters;
+};
+
+struct kernel_node {
+	void *function;
+	unsigned int sizes[7];
+	void *parameters;
+	void *extra;
+	/* From CUDA 12 on, and only if function is NULL. */
+	void *kernel;
+	void *context;
+};
+
+struct any_node {
+	int type; /* 0 for a kernel */
+	int reserved[3];
+	struct kernel_node kernel;
+};
+
+static bool is_capturing(const struct gpf_cuda_driver *cu, void *stream)
+{
+	int capturing = 0;
+
+	return cu->StreamIsCapturing(stream, &capturing) || capturing;
+}
+
+/* With CUDA_LAUNCH_BLOCKING=1 a launch is also a wait, and native printf flushes at its end. */
+static int after_launch(int error)
+{
+	static int blocking = -1;
+
+	if (gpf_acquire(&blocking) < 0)
+		gpf_release(&blocking, gpf_cuda_is_set("CUDA_LAUNCH_BLOCKING"));
+	if (!error)
+		gpf_cuda_note_alive();
+	if (!error && gpf_acquire(&blocking)) {
+		gpf_cuda_sync(false);
+		gpf_cuda_note_wait(gpf_cuda_launch_count(), NULL);
+	}
+	return gpf_cuda_check(error);
+}
+
+/* Readies a launch. Returns the context if its flight must be followed, having begun that. */
+static struct gpf_cuda_context *take_off(void *function, void *stream)
+{
+	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
+	struct gpf_cuda_handle *kernel = cu ? gpf_cuda_identify(cu, function) : NULL;
+	struct gpf_cuda_context *context;
+
+	if (!kernel)
+		return NULL;
+	if (gpf_cuda_note_launch(cu, &kernel->last, stream))
+		gpf_cuda_clock_load_early(cu);
+	if (!kernel->calls)
+		return NULL;
+	context = gpf_cuda_connect(cu, gpf_cuda_context_of(cu, stream), kernel);
+	/* An assert ends its context, which is noticed anyway. A captured launch does not run. */
+	if (!context || kernel->calls == GPF_CALLS_ASSERT || is_capturing(cu, stream))
+		return NULL;
+	gpf_cuda_take_off(context);
+	return context;
+}
+
+static int launch(struct gpf_hooked *call, void *function, void *stream)
+{
+	struct gpf_cuda_context *context;
+	static bool told;
+	int error;
+
+	stream = gpf_cuda_stream_of(call, stream);
+	context = take_off(function, stream);
+	error = gpf_hook_forward(call);
+	if (context)
+		gpf_cuda_launched(context, context->handle, stream);
+	if (context && error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES &&
+	    gpf_cuda_identify(context->cu, function)->calls & GPF_CALLS_RING &&
+	    !__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
+		gpf_warn(
+			"a launch has failed for want of registers, which printing adds to a kernel. If it fits without, give the kernel __launch_bounds__");
+	return after_launch(error);
+}
+
+/* The oldest of these calls take no stream. */
+int gpf_cuda_on_launch(struct gpf_hooked *call)
+{
+	return launch(call, call->args[0], call->hook->arg ? call->args[call->hook->arg] : NULL);
+}
+
+int gpf_cuda_on_launch_configured(struct gpf_hooked *call)
+{
+	const struct launch_config *config = call->args[0];
+
+	return config ? launch(call, call->args[1], config->stream) : gpf_hook_forward(call);
+}
+
+int gpf_cuda_on_launch_many(struct gpf_hooked *call)
+{
+	const struct device_launch *list = call->args[0];
+	size_t count = list ? gpf_clamp((unsigned int)(uintptr_t)call->args[1], 0, MAX_DEVICES) : 0;
+	struct gpf_cuda_context *contexts[MAX_DEVICES];
+	int error;
+
+	for (size_t i = 0; i < count; i++)
+		contexts[i] = take_off(list[i].function, list[i].stream);
+	error = gpf_hook_forward(call);
+	for (size_t i = 0; i < count; i++)
+		if (contexts[i])
+			gpf_cuda_launched(contexts[i], contexts[i]->handle, list[i].stream);
+	return after_launch(error);
+}
+
+/* Its kernels were readied as they were added. */
+int gpf_cuda_on_launch_graph(struct gpf_hooked *call)
+{
+	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
+	void *stream = gpf_cuda_stream_of(call, call->args[1]), *handle = NULL;
+
+	if (cu)
+		gpf_cuda_note_launch(cu, &gpf_cuda_last_graph, stream);
+	if (cu && gpf_cuda_any_prints())
+		handle = gpf_cuda_context_of(cu, stream);
+	if (!handle || is_capturing(cu, stream))
+		return after_launch(gpf_hook_forward(call));
+	return after_launch(gpf_cuda_launch_graph(handle, stream, gpf_cuda_forward, call));
+}
+
+/* Once the driver has taken the node, so that its parameters are known to be sound. */
+static void prepare_node(const struct kernel_node *node)
+{
+	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
+	void *named = node->function ? NULL : node->context;
+	struct gpf_cuda_handle *kernel;
+	int mode = 0;
+
+	if (!cu)
+		return;
+	/* The node's own context may be a green one, which stands for its primary. */
+	if (named)
+		mode = gpf_cuda_enter(cu, named);
+	kernel = gpf_cuda_identify(cu, node->function ?: node->kernel);
+	if (kernel && kernel->calls)
+		gpf_cuda_connect(cu, gpf_cuda_context_of(cu, NULL), kernel);
+	if (named)
+		gpf_cuda_leave(cu, mode);
+}
+
+int gpf_cuda_on_kernel_node(struct gpf_hooked *call)
+{
+	int error = gpf_hook_forward(call);
+
+	if (!error)
+		prepare_node(call->args[call->hook->arg]);
+	return error;
+}
+
+static int set_node_at(struct gpf_hooked *call, int arg)
+{
+	const struct any_node *node = call->args[arg];
+	int error = gpf_hook_forward(call);
+
+	if (!error && !node->type)
+		prepare_node(&node->kernel);
+	return error;
+}
+
+int gpf_cuda_on_node(struct gpf_hooked *call)
+{
+	return set_node_at(call, call->hook->arg);
+}
+
+/* The second version has one more argument, so that a count stands where the first has the node. */
+int gpf_cuda_on_add_node(struct gpf_hooked *call)
+{
+	return set_node_at(call, (uintptr_t)call->args[4] < 0x10000 ? 5 : 4);
+}
