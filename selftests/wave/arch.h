@@ -91,6 +91,7 @@ WAVE_DEVICE void wave_pause(void);
 
 #define gpf_lane() wave_where(WAVE_LANE, 0)
 #define gpf_launch() wave_where(WAVE_LAUNCH, 0)
+#define gpf_kernel_number() 0u
 #define gpf_block(axis) wave_where(WAVE_BLOCK, axis)
 #define gpf_thread(axis) wave_where(WAVE_THREAD, axis)
 #define gpf_block_size(axis) wave_where(WAVE_BLOCK_SIZE, axis)

@@ -48,25 +48,54 @@ static unsigned int add_bank(struct gpf_cubin *cubin, const Elf64_Sym *kernel)
 	return bank;
 }
 
+#define FIELD(instruction, at) ((instruction).low >> (at)&0xff)
+
+static bool is_addition(struct gpf_sass code)
+{
+	return SASS_OPCODE(code) == SASS_IADD3_NUMBER || SASS_OPCODE(code) == SASS_IADD_NUMBER ||
+	       SASS_OPCODE(code) == SASS_VIADD_NUMBER;
+}
+
+/*
+ * What the load in @code[2] adds to its own offset, or -1 if that is not known. In a debug
+ * build, the two instructions before it put the address in a register.
+ */
+static int64_t base_of(const struct gpf_sass *code)
+{
+	unsigned int base = FIELD(code[2], SASS_FIRST);
+
+	if (SASS_OPCODE(code[2]) == SASS_ULDC || base == SASS_RZ)
+		return 0;
+	if (SASS_OPCODE(code[2]) != SASS_LDC || SASS_OPCODE(code[0]) != SASS_MOV_NUMBER ||
+	    !is_addition(code[1]) || FIELD(code[0], SASS_RESULT) != FIELD(code[1], SASS_FIRST) ||
+	    FIELD(code[1], SASS_RESULT) != base)
+		return -1;
+	return (int64_t)((code[0].low >> SASS_SECOND) + (code[1].low >> SASS_SECOND));
+}
+
 /* Points the loads of the stand-in, at @from in the user's bank, at @to in the kernel's. */
 static void redirect(struct gpf_cubin *cubin, unsigned int section, uint64_t from, uint64_t to)
 {
-	struct gpf_sass code;
+	struct gpf_sass code[3] = { 0 }, *load = &code[2];
 
 	for (size_t at = 0;
-	     gpf_span_read(gpf_section_bytes(cubin, section), at, &code, sizeof(code));
-	     at += sizeof(code)) {
-		unsigned int opcode = SASS_OPCODE(code);
+	     gpf_span_read(gpf_section_bytes(cubin, section), at, load, sizeof(*load));
+	     at += sizeof(*load), code[0] = code[1], code[1] = code[2]) {
+		unsigned int opcode = SASS_OPCODE(*load);
 		unsigned int shift = opcode == SASS_LDCU ? SASS_LDCU_OFFSET : SASS_CONSTANT_OFFSET;
 		uint64_t field = (1ull << (SASS_BANK + 5)) - (1ull << shift);
-		bool direct = opcode == SASS_ULDC || (code.low >> SASS_FIRST & 0xff) == SASS_RZ;
+		int64_t base = base_of(code);
 
-		if ((opcode != SASS_LDC && opcode != SASS_ULDC && opcode != SASS_LDCU) || !direct ||
-		    (code.low & field) != ((uint64_t)GPF_USER_BANK << SASS_BANK | from << shift))
+		if ((opcode != SASS_LDC && opcode != SASS_ULDC && opcode != SASS_LDCU) ||
+		    base < 0 || (uint64_t)base > from ||
+		    (load->low & field) !=
+			    ((uint64_t)GPF_USER_BANK << SASS_BANK | (from - base) << shift))
 			continue;
-		code.low =
-			(code.low & ~field) | (uint64_t)GPF_KERNEL_BANK << SASS_BANK | to << shift;
-		gpf_section_write(cubin, section, at, &code, sizeof(code));
+		load->low =
+			(load->low & ~field) | (uint64_t)GPF_KERNEL_BANK << SASS_BANK | to << shift;
+		if (base)
+			load->low |= (uint64_t)SASS_RZ << SASS_FIRST;
+		gpf_section_write(cubin, section, at, load, sizeof(*load));
 	}
 }
 

@@ -14,20 +14,12 @@
 
 template <class T> __constant__ gpf_kernels gpuprintf_kernels;
 
-/* Spelled out, so that even a debug build makes it the one instruction that the library seeks. */
-GPF_FN __u32 gpf_kernel_number(void)
-{
-	__u32 number;
-
-	__asm__ volatile("ld.const.u16 %0, [" GPF_KERNELS_SYMBOL "+2];" : "=r"(number));
-	return number;
-}
-
 #define GPF_KERNEL_NAME(w, call)  \
 	((void)(w), (void)(call), \
 	 gpf_kernel_name(gpuprintf_kernels<void>.names, gpf_kernel_number()))
 #define GPF_KERNEL_KEY(w, call) (gpuprintf_kernels<void>.names + gpf_kernel_number())
 #endif
+
 #include <gpuprintf/warp.h>
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)

@@ -6,6 +6,7 @@
 #ifndef GPUPRINTF_ARCH_NVPTX_H
 #define GPUPRINTF_ARCH_NVPTX_H
 
+#include <gpuprintf/kernels.h>
 #include <gpuprintf/state.h>
 
 /* Before sm_70, which is nvcc's default until CUDA 13, PTX has no scopes and no sleep. */
@@ -135,6 +136,15 @@ GPF_FN __u32 gpf_launch(void)
 
 	__asm__ volatile("mov.u64 %0, %%gridid;" : "=l"(grid));
 	return (__u32)grid;
+}
+
+/* Spelled out, so that every build makes it a load that the library can find. */
+GPF_FN __u32 gpf_kernel_number(void)
+{
+	__u32 number;
+
+	__asm__ volatile("ld.const.u16 %0, [" GPF_KERNELS_SYMBOL "+2];" : "=r"(number));
+	return number;
 }
 
 /* The jitter keeps thousands of waiting warps from waking as one. */
