@@ -14,6 +14,7 @@
 
 #define KIND_PTX 1
 #define KIND_CUBIN 2
+#define KIND_GROUP 0x100 /* entries that "fatbinary --concat" has packed together */
 #define ENTRY_VERSION 0x101
 #define FLAGS_LINUX_64 0x11u
 #define FLAG_LZ4 0x2000u
@@ -77,10 +78,15 @@ static bool read_wrapper(struct gpf_span image, struct wrapper *wrapper)
 const void *const *gpf_fatbin_parts(struct gpf_span image)
 {
 	struct wrapper wrapper;
+	const void *part;
 
-	return read_wrapper(image, &wrapper) && wrapper.version == WRAPPER_WITH_PARTS ?
-		       wrapper.parts :
-		       NULL;
+	if (!read_wrapper(image, &wrapper) || wrapper.version != WRAPPER_WITH_PARTS)
+		return NULL;
+	image.data = (const char *)wrapper.parts;
+	for (size_t at = 0; gpf_span_read(image, at, &part, sizeof(part)); at += sizeof(part))
+		if (!part)
+			return wrapper.parts;
+	return NULL;
 }
 
 struct gpf_span gpf_fatbin_of(struct gpf_span image)
@@ -125,6 +131,9 @@ static bool find_best(struct gpf_span readable, size_t end, unsigned int arch,
 		    !gpf_span_read(readable, next.at, &next.entry, sizeof(*entry)) ||
 		    entry->size < sizeof(*entry) || entry->size > end - next.at ||
 		    entry->payload_size > end - next.at - entry->size)
+			return false;
+		/* The driver might prefer one of those to any that can be seen. */
+		if (entry->kind == KIND_GROUP)
 			return false;
 		next.rank = rank(entry, arch);
 		if ((entry->kind == KIND_PTX || entry->kind == KIND_CUBIN) &&
