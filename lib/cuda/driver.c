@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/util.h"
-#include "cuda/driver.h"
+#include "cuda/code.h"
 #include "cuda/front/front.h"
 
 static const struct gpf_cuda_driver *driver;
@@ -13,9 +13,9 @@ static bool too_old;
 /* No lock: this may run inside the dynamic linker's, which dlsym() takes too. */
 static void load(void)
 {
+	void *first = dlopen(GPF_FRONT_SONAME, RTLD_LAZY | RTLD_NOLOAD);
 	/* Not the front library, whose functions lead back here. */
-	void *library = dlopen(GPF_FRONT_DRIVER, RTLD_LAZY | RTLD_NOLOAD) ?:
-				dlopen(GPF_FRONT_SONAME, RTLD_LAZY | RTLD_NOLOAD);
+	void *library = dlopen(GPF_FRONT_DRIVER, RTLD_LAZY | RTLD_NOLOAD) ?: first;
 	struct gpf_cuda_driver *table = library ? malloc(sizeof(*table)) : NULL;
 	const struct gpf_cuda_driver *none = NULL;
 	const char *missing = NULL;
@@ -24,6 +24,9 @@ static void load(void)
 	dlerror();
 	if (!table)
 		return;
+	/* In a program that links this library, a load can come here before the front has spoken. */
+	if (first && first != library)
+		gpf_release(&gpf_cuda_in_front, true);
 #define LOOK_UP(name, parameters) *(void **)&table->name = dlsym(library, "cu" #name);
 #define CHECK(name, parameters) missing = table->name ? missing : "cu" #name;
 	GPF_CUDA_FUNCTIONS(LOOK_UP)
