@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <gpuprintf/kernels.h>
+
 #include "core/util.h"
 #include "cuda/context.h"
 #include "cuda/image/fatbin.h"
@@ -65,7 +67,7 @@ static void give_up(struct gpf_cuda_code *code, unsigned int calls, const char *
 {
 	code->survey.calls |= calls;
 	code->survey.vague = true;
-	code->why_native = why;
+	code->why_native = why ?: code->why_native;
 }
 
 static void compile(struct job *job, struct target *target, const struct gpf_choice *choice)
@@ -79,6 +81,12 @@ static void compile(struct job *job, struct target *target, const struct gpf_cho
 	if (!calls || gpf_cuda_is_set("CUDA_DISABLE_PTX_JIT") ||
 	    gpf_cuda_is_set("CUDA_DISABLE_JIT"))
 		return;
+	/* With no call to capture and no kernel to name, the driver may as well compile it. */
+	if (calls == GPF_CALLS_RING && !memmem(choice->code.data, choice->code.size,
+					       GPF_KERNELS_SYMBOL, strlen(GPF_KERNELS_SYMBOL))) {
+		give_up(job->code, calls, NULL);
+		return;
+	}
 	if (gpf_bytes_add(&flags, choice->options.data,
 			  choice->options.size ? gpf_span_text_length(choice->options) : 0) &&
 	    gpf_jit_flags(&flags, &job->load->options))

@@ -94,10 +94,12 @@ static struct gpf_cuda_code *capture(const struct gpf_cuda_driver *cu,
 int gpf_cuda_on_load(struct gpf_hooked *call)
 {
 	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
-	struct gpf_cuda_code *code =
-		cu && call->args[0] && call->args[1] ? capture(cu, call) : NULL;
+	struct gpf_cuda_code *code;
 	int error = 0;
 
+	if (!cu || !call->args[0] || !call->args[1])
+		return gpf_hook_forward(call);
+	code = capture(cu, call);
 	if (code && code->image.data) {
 		code->changed = !load_ours(cu, *call, code);
 		if (!code->changed)

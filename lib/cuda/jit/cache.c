@@ -83,7 +83,7 @@ bool gpf_cache_find(struct gpf_span key, struct gpf_compiled *compiled)
 	if (folder >= 0)
 		file = gpf_bytes_from_file(openat(folder, name, O_RDONLY | O_CLOEXEC));
 	gpf_close(&folder);
-	if (!gpf_span_read(gpf_span_of(file), 0, &header, sizeof(header)) ||
+	if (!file.data || !gpf_span_read(gpf_span_of(file), 0, &header, sizeof(header)) ||
 	    header.key != key.size || header.log > MAX_FILE || header.cubin > MAX_FILE ||
 	    file.size != sizeof(header) + header.key + header.log + header.cubin ||
 	    memcmp(file.data + sizeof(header), key.data, key.size) != 0)
