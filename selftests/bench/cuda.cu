@@ -235,25 +235,33 @@ static void latency(long n)
 	fprintf(stderr, "%.2f\n", median(times));
 }
 
-/* us for a wait with nothing to wait for, and for a launch that prints nothing. */
-static void silent(long n)
+static __global__ void quiet(void)
 {
-	std::vector<double> waits, launches;
+}
 
-	gpu_ms([] { lines<<<1, 1>>>(0, 0, 0); });
-	for (int run = 0; run < n; run++) {
+/* us a time, over a thousand. */
+template <class F> static double each_us(long runs, F step)
+{
+	std::vector<double> times;
+
+	while (runs--) {
 		double start = now_ms();
 
 		for (int i = 0; i < 1000; i++)
-			CHECK(cudaStreamSynchronize(0));
-		waits.push_back(now_ms() - start);
-		start = now_ms();
-		for (int i = 0; i < 1000; i++)
-			lines<<<1, 1>>>(0, 0, 0);
+			step();
 		CHECK(cudaDeviceSynchronize());
-		launches.push_back(now_ms() - start);
+		times.push_back(now_ms() - start);
 	}
-	fprintf(stderr, "%.2f %.2f\n", median(waits), median(launches));
+	return median(times);
+}
+
+/* us for a wait with nothing to wait for, a launch that prints nothing, and one that cannot. */
+static void silent(long n)
+{
+	gpu_ms([] { lines<<<1, 1>>>(0, 0, 0); });
+	fprintf(stderr, "%.2f ", each_us(n, [] { CHECK(cudaStreamSynchronize(0)); }));
+	fprintf(stderr, "%.2f ", each_us(n, [] { lines<<<1, 1>>>(0, 0, 0); }));
+	fprintf(stderr, "%.2f\n", each_us(n, [] { quiet<<<1, 1>>>(); }));
 }
 
 /* ms from the command, at n us of the wall clock, until the first line; less making a context. */

@@ -13,9 +13,16 @@ cd "$(mktemp -d)"
 trap 'rm -r "$PWD"' EXIT
 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader
 
-# measure ring|native SCENARIO N: its lines go to the file "out", and its figures to $figures.
+# The program that uses printf is machine code alone, with no PTX.
+command_for() {
+	command=("$BENCH/cuda-$1")
+	[[ $1 != run ]] || command=(gpuprintf run -- "$BENCH/cuda-native")
+}
+
+# measure ring|run|native SCENARIO N: its lines go to the file "out", and its figures to $figures.
 measure() {
-	timeout 120 "$BENCH/cuda-$1" "${@:2}" >out 2>said || (cat said && false)
+	command_for "$1"
+	timeout 120 "${command[@]}" "${@:2}" >out 2>said || (cat said && false)
 	read -ra figures <said
 }
 
@@ -38,21 +45,26 @@ million() {
 	native=("${figures[@]}")
 	measure native stores 9
 	stores=${figures[0]}
-	measure ring million 9
-	check 1048576 1 9 <out
-	row "A million lines, kernel time (printf)" "${figures[0]}" "${native[0]}" ms
-	row "A million lines, kernel time (bare stores)" "${figures[0]}" "$stores" ms
-	row "A million lines, until in a file (printf)" "${figures[1]}" "${native[1]}" ms
+	for kind in ring run; do
+		measure $kind million 9
+		check 1048576 1 9 <out
+		row "A million lines, kernel time, $kind (printf)" "${figures[0]}" "${native[0]}" ms
+		row "A million lines, kernel time, $kind (bare stores)" "${figures[0]}" "$stores" ms
+		row "A million lines, until in a file, $kind (printf)" "${figures[1]}" "${native[1]}" ms
+	done
 }
 
 one_warp() {
-	for kind in native ring; do
-		peer=${figures[0]:-}
+	for kind in native ring run; do
 		measure $kind one_warp 5
 		check 32 200 5 < <(head -32000 out)
 		check 32 100 5 < <(tail -n +32001 out)
+		if [[ $kind == native ]]; then
+			peer=${figures[0]}
+		else
+			row "One warp, per call, $kind (printf)" "${figures[0]}" "$peer" us
+		fi
 	done
-	row "One warp, per call (printf)" "${figures[0]}" "$peer" us
 }
 
 endure() {
@@ -76,7 +88,7 @@ endure() {
 }
 
 unreached() {
-	for kind in native ring; do
+	for kind in native ring run; do
 		measure $kind unreached 9
 		[[ ! -s out ]]
 		row "A call never reached, $kind (no call)" "${figures[3]}" "${figures[0]}" ms
@@ -104,17 +116,19 @@ latency() {
 silent() {
 	measure native silent 21
 	native=("${figures[@]}")
-	measure ring silent 21
-	row "A wait with nothing printed (no gpuprintf)" "${figures[0]}" "${native[0]}" us
-	row "A launch that prints nothing (printf)" "${figures[1]}" "${native[1]}" us
+	for kind in ring run; do
+		measure $kind silent 21
+		row "A wait with nothing printed, $kind (no gpuprintf)" "${figures[0]}" "${native[0]}" us
+		row "A launch that prints nothing, $kind (printf)" "${figures[1]}" "${native[1]}" us
+		row "A launch that cannot print, $kind (no gpuprintf)" "${figures[2]}" "${native[2]}" us
+	done
 }
 
 # Making the context takes hundreds of ms and varies by as much, so that part is left out.
 start_up() {
 	for _ in 1 2 3 4 5; do
 		for kind in native ring run; do
-			command=("$BENCH/cuda-$kind")
-			[[ $kind != run ]] || command=(gpuprintf run -- "$BENCH/cuda-native")
+			command_for $kind
 			"${command[@]}" start_up "${EPOCHREALTIME/./}" 2>>$kind >out
 			check 1 1 1 <out
 		done

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The measurements of python_bench.sh. Lines go to stdout, and a time in ms to stderr."""
 
-import statistics
 import sys
-import time
 
 LINES = 1048576
 
@@ -45,30 +43,6 @@ def run_triton():
             tl.device_print("id", tl.program_id(0) * 256 + tl.arange(0, 256))
 
     return cupy_ms(lambda on: show[(LINES // 256,)](on, num_warps=8))
-
-
-def run_training():
-    """One step of a small transformer, whose many short launches show any cost of the hooks."""
-    import torch
-
-    layer = torch.nn.TransformerEncoderLayer(1024, 8, 4096, batch_first=True)
-    model = torch.nn.TransformerEncoder(layer, 6).cuda()
-    optimiser = torch.optim.AdamW(model.parameters())
-    batch = torch.randn(8, 128, 1024, device="cuda")
-    times = []
-    # Two processes pass a turn back and forth, so that both meet the same noise.
-    for _ in range(150):
-        sys.stdin.readline()
-        for _ in range(2):
-            start = time.perf_counter()
-            optimiser.zero_grad()
-            loss = model(batch).square().mean()
-            loss.backward()
-            optimiser.step()
-            loss.item()
-        times.append(1000 * (time.perf_counter() - start))
-        print(flush=True)
-    return statistics.median(times[10:])
 
 
 print(f"{globals()['run_' + sys.argv[1]]():.3f}", file=sys.stderr)

@@ -34,11 +34,4 @@ for name in cupy triton; do
 	echo "A million lines from $name, on the GPU: $captured ms against $native ms natively"
 done
 
-mkfifo ping pong
-exec 3<>ping 4<>pong
-echo >&3
-train=(python3 "$GPF_SRC/selftests/bench/frameworks.py" training)
-"${train[@]}" <&3 >&4 2>native &
-gpuprintf run -- "${train[@]}" <&4 >&3 2>captured
-wait $!
-echo "A PyTorch training step: $(tail -1 captured) ms against $(tail -1 native) ms without"
+python3 "$GPF_SRC/selftests/bench/torch_cost.py"

@@ -15,12 +15,19 @@ $(CUDA_PRINTERS): selftests/cuda/scenario.h $(DEVICE_HEADERS) | $(LIB)
 
 # These know nothing of gpuprintf.
 $(CUDA_TESTS)/late: CUDA_FLAGS := -cudart shared
-CUDA_PLAIN := $(addprefix $(CUDA_TESTS)/,late native)
+$(CUDA_TESTS)/loader: CUDA_FLAGS := -lcuda -Wno-deprecated-declarations
+CUDA_PLAIN := $(addprefix $(CUDA_TESTS)/,late native loader)
 
 $(CUDA_PLAIN): $(CUDA_TESTS)/%: selftests/cuda/%.cu selftests/cuda/scenario.h
 	$(call say,NVCC)
 	$(Q)$(NVCC) -O2 $(CUDA_ARCH) $(CUDA_FLAGS) -o $@ $<
 
+# Only where gcc can offload to NVIDIA's GPUs.
+$(CUDA_TESTS)/openmp: selftests/cuda/openmp.c
+	$(call say,CC)
+	$(Q)gcc -O2 -no-pie -fopenmp -foffload=nvptx-none -foffload-options=-misa=sm_80 -o $@ $<
+
+TESTS += $(if $(and $(NVCC),$(wildcard /usr/bin/*-accel-nvptx-none-gcc*)),$(CUDA_TESTS)/openmp)
 TESTS += $(if $(NVCC),$(CUDA_PRINTERS) $(CUDA_PLAIN))
 
 CUDA_BENCH := selftests/bench/cuda.cu selftests/cuda/scenario.h

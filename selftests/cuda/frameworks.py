@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Unchanged Python kernels: frameworks.py NAME COUNT prints a line for each of COUNT threads."""
 
+import ctypes
 import sys
 
 
@@ -44,6 +45,63 @@ def run_numba(count):
     size = min(count, 256)
     show[count // size, size]()
     cuda.synchronize()
+
+
+def run_extension(count):
+    """Built for this GPU alone, with no PTX."""
+    import os
+
+    import torch
+    from torch.utils.cpp_extension import load_inline
+
+    os.environ["TORCH_CUDA_ARCH_LIST"] = "{}.{}".format(*torch.cuda.get_device_capability())
+    source = r"""#include <cstdio>
+    __global__ void show() { printf("extension id: %d\n", blockIdx.x * blockDim.x + threadIdx.x); }
+    extern "C" void launch(int blocks, int size) { show<<<blocks, size>>>(); }"""
+    path = load_inline(
+        "show", [], source, is_python_module=False, no_implicit_headers=True, build_directory="."
+    )
+    size = min(count, 256)
+    torch.zeros(1, device="cuda")
+    ctypes.CDLL(path).launch(count // size, size)
+    torch.cuda.synchronize()
+
+
+def run_pallas(count):
+    import jax
+    from jax.experimental import pallas
+    from jax.experimental.pallas import triton
+
+    def show(numbers, same):
+        pallas.debug_print("id", numbers[...])
+        same[...] = numbers[...]
+
+    numbers = jax.numpy.arange(count)
+    block = pallas.BlockSpec((min(count, 256),), lambda i: i)
+    pallas.pallas_call(
+        show,
+        numbers,
+        grid=(max(count // 256, 1),),
+        in_specs=[block],
+        out_specs=block,
+        compiler_params=triton.CompilerParams(num_warps=1),
+    )(numbers).block_until_ready()
+
+
+def run_torch_index(index):
+    """PyTorch's own kernels, with an index that may be out of range."""
+    import torch
+
+    table = torch.ones(8, 64, device="cuda")
+    print(table[torch.tensor([index], device="cuda")].sum().item())
+
+
+def run_torch_repeat(size):
+    """PyTorch prints, and then asserts, unless size is 3."""
+    import torch
+
+    repeats = torch.tensor([1, 2], device="cuda")
+    print(torch.repeat_interleave(repeats, output_size=size).sum().item())
 
 
 def run_torch_tools(count):

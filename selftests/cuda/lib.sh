@@ -15,6 +15,29 @@ need_cuda() {
 	export LD_LIBRARY_PATH
 }
 
+need_capture() {
+	need_cuda
+	export HOME=$PWD XDG_CACHE_HOME=$PWD
+}
+
+# Such as 90.
+gpu_arch() {
+	nvidia-smi --query-gpu=compute_cap --format=csv,noheader | sed -n '1s/\.//p'
+}
+
+# Runs a command under capture, with its lines on stdout; JSON shows that they went through the ring.
+captured() {
+	: >ring.json
+	timeout 120 gpuprintf run --output stdout,json:ring.json -- "$@"
+}
+
+# fields KEY...: their values in each line of that JSON, with bars between.
+fields() {
+	python3 -c 'import json, sys
+for line in map(json.loads, sys.stdin):
+    print(*(line.get(key, "") for key in sys.argv[1:]), sep="|")' "$@" <ring.json
+}
+
 # assert_flood COUNT FILE: every thread's line is there once, exactly formatted.
 assert_flood() {
 	cmp <(LC_ALL=C sort "$2") \

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* A program that knows nothing of gpuprintf. */
+#include <cassert>
 #include <cstdio>
+#include <initializer_list>
 
 #include "scenario.h"
 
@@ -102,12 +104,220 @@ static void registers(long)
 	CHECK(cudaDeviceSynchronize());
 }
 
+static __global__ void guarded(float *data)
+{
+	if (data[threadIdx.x] < 0)
+		printf("negative at %d\n", threadIdx.x);
+	data[threadIdx.x]++;
+}
+
+/* Its double constants, and its division, are what a compiler keeps apart. */
+static __device__ __noinline__ double refine(double x, long long by)
+{
+	if (x < 0)
+		printf("negative: %f\n", x);
+	return sin(x) * 1.2345678912345 + (long long)x / by;
+}
+
+static __global__ void calling(double *data, long long by)
+{
+	data[threadIdx.x] = refine(data[threadIdx.x], by) + refine(data[0], by + 1);
+}
+
+static void attributes(long)
+{
+	for (const void *kernel : { (const void *)guarded, (const void *)calling,
+				    (const void *)crowded, (const void *)assorted }) {
+		cudaFuncAttributes own;
+		int blocks;
+
+		CHECK(cudaFuncGetAttributes(&own, kernel));
+		CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, 256, 0));
+		printf("%d registers, %zu of stack, %d threads, %d blocks\n", own.numRegs,
+		       own.localSizeBytes, own.maxThreadsPerBlock, blocks);
+	}
+}
+
+static __device__ char long_text[3000];
+
+/* Lanes that part ways, with strings of every length and a format made at run time. */
+static __global__ void varied(void)
+{
+	int i = blockIdx.x * blockDim.x + threadIdx.x;
+	char format[] = "%d made ? %s\n";
+
+	format[8] = (char)('a' + i % 5);
+	if (i % 3 == 0)
+		printf("%d %s|%.*s|%8.3s|%lld\n", i, long_text + i * 7 % 2999, i % 9, "abcdefghij",
+		       "xyz!", i * 10000000000ll);
+	else if (i % 3 == 1)
+		printf(format, i, i % 2 ? "odd" : "even");
+	else
+		printf("%d %d %f %d %d %f %d %d %f %d %d %f %c %d %f %d %d %f %d %d\n", i, 1, 2.0,
+		       3, 4, 5.0, 6, 7, 8.0, 9, 10, 11.0, 'c', 13, 14.0, 15, 16, 17.0, 18, -i);
+}
+
+static void strings(long)
+{
+	char text[sizeof(long_text)] = "";
+
+	for (size_t i = 0; i < sizeof(text) - 1; i++)
+		text[i] = (char)('A' + i % 26);
+	CHECK(cudaMemcpyToSymbol(long_text, text, sizeof(text)));
+	CHECK(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 64 << 20));
+	varied<<<9, 77>>>();
+	CHECK(cudaDeviceSynchronize());
+}
+
+/* The driver gives it just the stack that it needs. */
+static __global__ void deep(int n)
+{
+	volatile int kept[1000];
+
+	for (int i = 0; i < 1000; i++)
+		kept[i] = i + n;
+	printf("%s %d\n", "deep", kept[threadIdx.x]);
+	for (int i = 0; i < 1000; i++)
+		assert(kept[i] == i + n);
+}
+
+static void stack(long)
+{
+	deep<<<1, 40>>>(3);
+	CHECK(cudaDeviceSynchronize());
+}
+
+static __device__ __noinline__ void shared_line(int which)
+{
+	printf("kernel %d\n", which);
+}
+
+template <int Which> __global__ void named(float *)
+{
+	shared_line(Which);
+}
+
+/* Each line says which kernel it is from: on two streams at once, and then in a graph. */
+static void names(long n)
+{
+	cudaStream_t streams[2];
+	cudaGraphExec_t ready;
+	cudaGraph_t graph;
+
+	for (cudaStream_t &stream : streams)
+		CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+	for (int i = 0; i < n; i++) {
+		named<1><<<4, 32, 0, streams[0]>>>(NULL);
+		named<2><<<4, 32, 0, streams[1]>>>(NULL);
+	}
+	CHECK(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal));
+	named<3><<<1, 1, 0, streams[0]>>>(NULL);
+	named<1><<<1, 1, 0, streams[0]>>>(NULL);
+	CHECK(cudaStreamEndCapture(streams[0], &graph));
+	CHECK(cudaGraphInstantiate(&ready, graph));
+	CHECK(cudaGraphLaunch(ready, streams[0]));
+	CHECK(cudaDeviceSynchronize());
+}
+
+static void print_status(void)
+{
+	fprintf(stderr, "%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
+}
+
+static __global__ void checked(unsigned int limit)
+{
+	assert(threadIdx.x % 100 < limit);
+}
+
+static void fail_assert(long)
+{
+	checked<<<2, 64>>>(62);
+	print_status();
+}
+
+__global__ void harmless(int *)
+{
+}
+
+__global__ void store_at(int *address)
+{
+	*address = 1;
+}
+
+/* With n, twice over. */
+static void fault(long n)
+{
+	for (int i = 0; i <= n; i++) {
+		harmless<<<1, 1>>>(NULL);
+		CHECK(cudaDeviceSynchronize());
+		store_at<<<1, 1>>>((int *)16);
+		print_status();
+		print_status();
+		cudaDeviceReset();
+	}
+}
+
+static void unseen_fault(long)
+{
+	store_at<<<1, 1>>>((int *)16);
+	usleep(1000000);
+}
+
+static __device__ int arrived;
+
+static __global__ void give_up(void)
+{
+	if (threadIdx.x % 32)
+		return;
+	atomicAdd(&arrived, 1);
+	spin_until(&arrived, 64);
+	printf("warp %d gives up\n", blockIdx.x * 8 + threadIdx.x / 32);
+	__trap();
+}
+
+static void traps(long)
+{
+	give_up<<<8, 256>>>();
+	print_status();
+}
+
+/* One warp group gives away all the registers that it can. */
+static __global__ void __launch_bounds__(384, 1) specialised(void)
+{
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+	if (threadIdx.x < 128) {
+		asm volatile("setmaxnreg.dec.sync.aligned.u32 24;");
+		printf("%s %d\n", "producer", threadIdx.x);
+	} else {
+		asm volatile("setmaxnreg.inc.sync.aligned.u32 240;");
+		printf("consumer %d\n", threadIdx.x);
+	}
+#endif
+}
+
+static void few_registers(long)
+{
+	specialised<<<1, 384>>>();
+	CHECK(cudaDeviceSynchronize());
+}
+
 int main(int argc, char **argv)
 {
-	static const scenario all[] = { { "flood", flood },
-					{ "text", text },
-					{ "mismatch", mismatch },
-					{ "registers", registers } };
+	static const scenario all[] = {
+		{ "flood", flood },
+		{ "text", text },
+		{ "mismatch", mismatch },
+		{ "registers", registers },
+		{ "attributes", attributes },
+		{ "strings", strings },
+		{ "stack", stack },
+		{ "names", names },
+		{ "assert", fail_assert },
+		{ "fault", fault },
+		{ "unseen_fault", unseen_fault },
+		{ "traps", traps },
+		{ "few_registers", few_registers },
+	};
 
 	return run_scenario(all, argc, argv);
 }
