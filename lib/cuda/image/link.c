@@ -10,6 +10,9 @@
 /* The entry, one of its steps, and a helper of the compiler's. */
 #define MAX_CALLS 3
 
+/* Shared memory that every kernel for sm_110 sets aside. */
+#define SHT_CUDA_RESERVED_SHARED (SHT_LOPROC + 0x15)
+
 #define R_CUDA_ABS32_LO_32 0x38
 #define R_CUDA_ABS32_HI_32 0x39
 #define R_CUDA_ABS47_34 0x3a /* a call's target, in words, before sm_90 */
@@ -54,7 +57,8 @@ static bool place(struct linker *linker)
 
 		/* The flag for one processor marks Blackwell's second copy of everything. */
 		if (!(header->sh_flags & SHF_ALLOC) || !header->sh_size ||
-		    header->sh_type == SHT_NOBITS || header->sh_flags & SHF_MASKPROC)
+		    header->sh_type == SHT_NOBITS || header->sh_type == SHT_CUDA_RESERVED_SHARED ||
+		    header->sh_flags & SHF_MASKPROC)
 			continue;
 		if (!(header->sh_flags & SHF_EXECINSTR) ||
 		    !gpf_bytes_pad(linker->code, GPF_CODE_ALIGN))
