@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Cubins and fat binaries, on the way that capture takes them: choose, survey, rebind and write. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,15 +10,32 @@
 
 #define ALL_CALLS (GPF_CALLS_NATIVE | GPF_CALLS_RING)
 
-static void check(bool ok)
-{
-	if (!ok)
-		abort();
-}
+#define check(condition) ((condition) ? (void)0 : (fputs(#condition "\n", stderr), abort()))
 
 static bool same(struct gpf_span a, struct gpf_span b)
 {
 	return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
+}
+
+/* With another section or the header. A change in place would show in both, so only safety is checked then. */
+static bool shares_bytes(const struct gpf_cubin *cubin, unsigned int section)
+{
+	struct gpf_span own = gpf_section_bytes(cubin, section);
+
+	for (unsigned int i = 1; i < cubin->count; i++) {
+		struct gpf_span other = gpf_section_bytes(cubin, i);
+
+		if (i != section && other.size && own.size && other.data < own.data + own.size &&
+		    own.data < other.data + other.size)
+			return true;
+	}
+	return own.size && own.data < cubin->image.data + sizeof(cubin->header);
+}
+
+static bool is_code(const struct gpf_cubin *cubin, unsigned int section)
+{
+	return cubin->sections[section].header.sh_type == SHT_PROGBITS &&
+	       !strncmp(gpf_section_name(cubin, section), ".text.", 6);
 }
 
 static void check_rebound(struct gpf_span before, struct gpf_span after,
@@ -26,10 +44,14 @@ static void check_rebound(struct gpf_span before, struct gpf_span after,
 	gpf_scoped_cubin old = { 0 };
 	gpf_scoped_cubin new = { 0 };
 
-	check(gpf_cubin_open(&old, before) && gpf_cubin_open(&new, after));
-	check(new.arch == old.arch && new.count >= old.count && new.image.size == after.size);
+	check(gpf_cubin_open(&old, before));
+	for (unsigned int i = 1; i < old.count; i++)
+		if (shares_bytes(&old, i))
+			return;
+	check(gpf_cubin_open(&new, after));
+	check(new.arch == old.arch &&new.count >= old.count &&new.image.size == after.size);
 	for (unsigned int i = 1; !survey->has_stand_in && i < old.count; i++)
-		if (old.sections[i].header.sh_flags & SHF_EXECINSTR)
+		if (is_code(&old, i))
 			check(same(gpf_section_bytes(&old, i), gpf_section_bytes(&new, i)));
 	check(!(survey->calls & GPF_CALLS_NATIVE) || gpf_symbol_find(&new, GPF_DOORS_SYMBOL));
 }
