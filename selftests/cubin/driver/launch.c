@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: MIT
+/* Launches. A kernel says what its doors would find: its name, or that they are shut. */
+#include <stdio.h>
+#include <string.h>
+
+#include <gpuprintf/kernels.h>
+
+#include "cubin/driver/driver.h"
+#include "cuda/image/door.h"
+#include "cuda/image/survey.h"
+
+/* Every graph is this one node. */
+static struct function *graph;
+
+static uint32_t number_of(const struct function *function)
+{
+	gpf_scoped_cubin cubin = { 0 };
+	struct gpf_span bank;
+	uint32_t number = 0;
+	char name[128];
+
+	snprintf(name, sizeof(name), ".nv.constant2.%s", function->name);
+	open_cubin(&cubin, function->module);
+	bank = gpf_section_bytes(&cubin, gpf_section_find(&cubin, name));
+	gpf_span_read(bank, bank.size - sizeof(number), &number, sizeof(number));
+	return number;
+}
+
+static const char *outcome(const struct function *function)
+{
+	const struct gpf_doors *doors = find_variable(function->module, GPF_DOORS_SYMBOL, NULL);
+	const struct gpf_kernels *kernels =
+		find_variable(function->module, GPF_KERNELS_SYMBOL, NULL);
+	const uint64_t *state = find_variable(function->module, GPF_WRITER_SYMBOL, NULL);
+	uint64_t names = 0;
+
+	if (doors && doors->writer) {
+		names = doors->names;
+		state = (const uint64_t *)names - 1;
+		if (!*(const uint64_t *)doors->writer || !doors->stack[0].highest_top ||
+		    !doors->stack[1].depth)
+			return "half open";
+	} else if (kernels) {
+		names = kernels->names;
+	}
+	if (!names || !state || !*state)
+		return "native";
+	return gpf_kernel_name(names, number_of(function)) ?: "unnamed";
+}
+
+static int run(const struct function *function)
+{
+	int error = CHECK_CONTEXT();
+
+	if (!error)
+		printf("run on %d: %s\n", current()->device, outcome(function));
+	return error;
+}
+
+int cuLaunchKernel(struct function *function, int a, int b, int c, int x, int y, int z, int shared,
+		   void *stream, uint64_t ***parameters)
+{
+	if (strcmp(function->name, "gpuprintf_clock") != 0)
+		return run(function);
+	**parameters[0] = 1;
+	return 0;
+}
+
+#define RUNS(name, parameters, function) \
+	int name parameters              \
+	{                                \
+		return run(function);    \
+	}
+
+/* clang-format off */
+RUNS(cuLaunch, (void *function), function)
+RUNS(cuLaunchGrid, (void *function), function)
+RUNS(cuLaunchGridAsync, (void *function), function)
+RUNS(cuLaunchKernel_ptsz, (void *function), function)
+RUNS(cuLaunchCooperativeKernel, (void *function), function)
+RUNS(cuLaunchKernelEx, (void *config, void *function), function)
+RUNS(cuLaunchCooperativeKernelMultiDevice, (void **list), list[0])
+RUNS(cuGraphLaunch, (void), graph)
+
+/* A node's function is first in its parameters, or else after 16 bytes that give its type. */
+#define SETS_NODE(name, parameters, function) \
+	int name parameters                   \
+	{                                     \
+		graph = function;             \
+		return 0;                     \
+	}
+
+SETS_NODE(cuGraphAddKernelNode_v2, (void *a, void *b, void *c, size_t d, void **node), node[0] ?: node[7])
+SETS_NODE(cuGraphKernelNodeSetParams_v2, (void *a, void **node), node[0])
+SETS_NODE(cuGraphExecKernelNodeSetParams_v2, (void *a, void *b, void **node), node[0])
+SETS_NODE(cuGraphAddNode, (void *a, void *b, void *c, size_t d, void **node), node[2])
+SETS_NODE(cuGraphAddNode_v2, (void *a, void *b, void *c, void *d, size_t e, void **node), node[2])
+SETS_NODE(cuGraphNodeSetParams, (void *a, void **node), node[2])
+SETS_NODE(cuGraphExecNodeSetParams, (void *a, void *b, void **node), node[2])
+/* clang-format on */
