@@ -23,7 +23,7 @@ struct target {
 
 struct job {
 	const struct gpf_cuda_driver *cu;
-	const struct gpf_cuda_load *load;
+	struct gpf_cuda_load *load;
 	struct gpf_cuda_code *code;
 	struct target targets[MAX_ARCHS];
 	unsigned int count;
@@ -42,20 +42,13 @@ static void add_target(struct job *job, int device)
 		job->code->why_native = "this machine has too many kinds of GPU";
 }
 
-static bool has_context(const struct gpf_cuda_driver *cu)
-{
-	void *context = NULL;
-
-	return !cu->CtxGetCurrent(&context) && context;
-}
-
 static void find_targets(struct job *job)
 {
 	int count = 0, device;
 
 	if (job->load->everywhere)
 		job->cu->DeviceGetCount(&count);
-	else if (has_context(job->cu) && !job->cu->CtxGetDevice(&device))
+	else if (gpf_cuda_current(job->cu) && !job->cu->CtxGetDevice(&device))
 		add_target(job, device);
 	for (int i = 0; i < count; i++)
 		if (!job->cu->DeviceGet(&device, i))
@@ -125,7 +118,7 @@ static void link_parts(struct job *job, struct target *target, const void *const
 	if (!calls)
 		return;
 	/* The linker works for the current context's GPU. */
-	if (!has_context(cu) || cu->CtxGetDevice(&device) ||
+	if (!gpf_cuda_current(cu) || cu->CtxGetDevice(&device) ||
 	    gpf_cuda_arch(cu, device) != target->arch ||
 	    cu->LinkCreate_v2(0, NULL, NULL, &linker)) {
 		give_up(job->code, calls, "it has to be linked for a GPU that is not in use yet");
@@ -161,6 +154,8 @@ static void find_cubin(struct job *job, struct target *target)
 		gpf_bytes_free(&choice.unpacked);
 	if (is_cubin || target->own.data)
 		gpf_cubin_open(&target->cubin, is_cubin ? choice.code : gpf_span_of(target->own));
+	job->load->unknown |=
+		!target->cubin.count && (is_cubin || target->own.data || !choice.code.data);
 }
 
 static const char *make_image(struct job *job)
@@ -187,8 +182,7 @@ static const char *make_image(struct job *job)
 	return code->image.data ? NULL : strerror(ENOMEM);
 }
 
-struct gpf_cuda_code *gpf_cuda_capture(const struct gpf_cuda_driver *cu,
-				       const struct gpf_cuda_load *load)
+struct gpf_cuda_code *gpf_cuda_capture(const struct gpf_cuda_driver *cu, struct gpf_cuda_load *load)
 {
 	struct job job = { .cu = cu, .load = load, .code = calloc(1, sizeof(*job.code)) };
 	struct gpf_cuda_code *code = job.code;

@@ -81,9 +81,9 @@ void gpf_cuda_clock_expect(const struct gpf_cuda_driver *cu, bool now)
 
 void gpf_cuda_clock_load_early(const struct gpf_cuda_driver *cu)
 {
-	void *handle = NULL;
+	void *handle = gpf_acquire(&expected) ? gpf_cuda_current(cu) : NULL;
 
-	if (gpf_acquire(&expected) && !cu->CtxGetCurrent(&handle) && handle) {
+	if (handle) {
 		int mode = gpf_cuda_enter(cu, handle);
 
 		load_kernel(cu);

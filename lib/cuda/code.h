@@ -8,6 +8,7 @@
 #include "cuda/driver.h"
 #include "cuda/image/survey.h"
 #include "cuda/jit/jit.h"
+#include "cuda/notes.h"
 
 /* A module or library that can print. */
 struct gpf_cuda_code {
@@ -18,13 +19,6 @@ struct gpf_cuda_code {
 	bool changed; /* the driver has taken our image */
 	bool told;
 	struct gpf_cuda_link *links; /* one for each context that it has run in */
-};
-
-/* When a kernel was last launched, and where. */
-struct gpf_cuda_launch {
-	uint64_t serial; /* 0 for never */
-	void *context;
-	void *stream;
 };
 
 /*
@@ -43,7 +37,8 @@ struct gpf_cuda_handle {
 	struct gpf_cuda_handle *root; /* the module or library whose unloading ends it */
 	LIST_HEAD(, gpf_cuda_handle) derived;
 	LIST_ENTRY(gpf_cuda_handle) sibling;
-	struct gpf_cuda_launch last;
+	void *context; /* in which it was last started */
+	struct gpf_cuda_launch launches;
 };
 
 /* capture.c */
@@ -52,11 +47,12 @@ struct gpf_cuda_load {
 	struct gpf_jit_options options;
 	bool everywhere; /* it is for every GPU, not just the current context's */
 	unsigned int wanted; /* GPF_CALLS_* */
+	bool unknown; /* set if no code could be read from it */
 };
 
 /* Returns NULL for code that makes none of the wanted calls, or that cannot be understood. */
 struct gpf_cuda_code *gpf_cuda_capture(const struct gpf_cuda_driver *cu,
-				       const struct gpf_cuda_load *load);
+				       struct gpf_cuda_load *load);
 void gpf_cuda_code_free(struct gpf_cuda_code *code);
 
 /* handles.c */

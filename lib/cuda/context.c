@@ -6,6 +6,8 @@
 
 /* How long exit waits for kernels that nobody has waited for. */
 #define EXIT_WAIT (2 * GPF_SECOND)
+/* Beside a capture mode: the context on top is still the program's. */
+#define NOT_PUSHED 0x100
 
 static struct gpf_cuda_context *contexts;
 static bool exiting;
@@ -25,15 +27,16 @@ int gpf_cuda_enter(const struct gpf_cuda_driver *cu, void *handle)
 	int mode = CU_STREAM_CAPTURE_MODE_RELAXED;
 
 	cu->ThreadExchangeStreamCaptureMode(&mode);
-	cu->CtxPushCurrent_v2(handle);
-	return mode;
+	return cu->CtxPushCurrent_v2(handle) ? mode | NOT_PUSHED : mode;
 }
 
 void gpf_cuda_leave(const struct gpf_cuda_driver *cu, int mode)
 {
 	void *handle;
 
-	cu->CtxPopCurrent_v2(&handle);
+	if (!(mode & NOT_PUSHED))
+		cu->CtxPopCurrent_v2(&handle);
+	mode &= ~NOT_PUSHED;
 	cu->ThreadExchangeStreamCaptureMode(&mode);
 }
 
@@ -202,8 +205,8 @@ int gpf_cuda_destroy(void *handle, int device, int (*destroy)(void *data), void 
 {
 	int error;
 
+	gpf_cuda_last_check();
 	pthread_mutex_lock(&setup_lock);
-	gpf_cuda_note_end();
 	for_each_context(context) {
 		gpf_cuda_drop_foreign_events(context);
 		if (is_doomed(context, handle, device))

@@ -96,17 +96,10 @@ void gpf_cuda_unlink(struct gpf_cuda_code *code);
 const char *gpf_cuda_load_writer(struct gpf_cuda_context *context);
 
 /* fault.c */
-extern struct gpf_cuda_launch gpf_cuda_last_graph;
-/* Returns true if the last launch was not in the current context. */
-bool gpf_cuda_note_launch(const struct gpf_cuda_driver *cu, struct gpf_cuda_launch *last,
-			  void *stream);
-uint64_t gpf_cuda_launch_count(void);
-/* Of the first @count launches, those on @stream of the current context (NULL for all) have ended. */
-void gpf_cuda_note_wait(uint64_t count, void *stream);
-/* Some context may be about to go. */
-void gpf_cuda_note_end(void);
-/* A launch has worked, so if the current context was dead, it has been made anew. */
-void gpf_cuda_note_alive(void);
+/* A kernel has been launched in @context. */
+void gpf_cuda_watch(void *context);
+/* The program is ending, or some context may be, perhaps with no call that would show a fault. */
+void gpf_cuda_last_check(void);
 void gpf_cuda_failed(int error);
 
 /* Passes on the result of one of the program's calls, which may be news of a fault. */

@@ -55,6 +55,14 @@ const char *gpf_cuda_error(int error)
 	return text ? text : "unknown error";
 }
 
+void *gpf_cuda_current(const struct gpf_cuda_driver *cu)
+{
+	void *context = NULL;
+
+	cu->CtxGetCurrent(&context);
+	return context;
+}
+
 unsigned int gpf_cuda_arch(const struct gpf_cuda_driver *cu, int device)
 {
 	int major = 0, minor = 0;

@@ -82,11 +82,13 @@
 			 unsigned int grid_z, unsigned int x, unsigned int y, unsigned int z,      \
 			 unsigned int shared, void *stream, void **parameters, void **extra))
 
-/* These came between CUDA 12.3 and 12.5, and are NULL before. */
+/* These came after CUDA 12.0, and are NULL before. */
 #define GPF_CUDA_LATER_FUNCTIONS(X)                                    \
 	X(FuncGetName, (const char **name, void *function))            \
 	X(KernelGetName, (const char **name, void *kernel))            \
 	X(LibraryGetKernelCount, (unsigned int *count, void *library)) \
+	X(ModuleGetFunctionCount, (unsigned int *count, void *module)) \
+	X(CtxSynchronize_v2, (void *context))                          \
 	X(StreamGetCtx_v2, (void *stream, void **context, void **green))
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
@@ -100,6 +102,8 @@ struct gpf_cuda_driver {
 /* NULL if the program has not loaded the driver, or, having said so once, if it is too old. */
 const struct gpf_cuda_driver *gpf_cuda_driver(void);
 const char *gpf_cuda_error(int error);
+/* NULL if there is none. */
+void *gpf_cuda_current(const struct gpf_cuda_driver *cu);
 /* 90 for compute capability 9.0. */
 unsigned int gpf_cuda_arch(const struct gpf_cuda_driver *cu, int device);
 /* Is one of the driver's variables, such as CUDA_LAUNCH_BLOCKING, set to 1? */

@@ -1,33 +1,31 @@
 // SPDX-License-Identifier: MIT
-/*
- * The line for a context that has died. A dead context answers no questions, so each launch and
- * each wait is noted beforehand. A kernel is in flight until a wait has shown that it ended.
- */
+/* Noticing that a context has died, and the one line that says so. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cuda/context.h"
 
-#define WAIT_BITS 8
 /* The line must fit in a field of the journal. */
 #define MAX_LISTED 12
 #define LISTED_NAME 240
-#define MAX_DEAD 64
+#define MAX_CONTEXTS 64
 
-struct gpf_cuda_launch gpf_cuda_last_graph;
-static uint64_t launches;
-/* The last wait for a stream, or for all of a context's. One that is displaced only lists more. */
-static struct gpf_cuda_launch waits[1 << WAIT_BITS];
-/* The contexts that have had their line. */
-static void *dead[MAX_DEAD];
-static unsigned int ndead;
-static pthread_mutex_t dead_lock = PTHREAD_MUTEX_INITIALIZER;
-static void *last_context;
+struct contexts {
+	unsigned int count;
+	void *list[MAX_CONTEXTS];
+};
+
+/* Those that have had a launch since any was last destroyed, and those that have had their line. */
+static struct contexts used, dead;
+static void *last_used;
+/* Threads that learn of a death together all wait for its line, as any of them may abort. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The kernels in flight that were launched last, oldest first. */
 struct suspects {
 	void *context;
+	uint64_t graph; /* the serial of the last one in flight, or 0 */
 	unsigned int count; /* of all */
 	unsigned int listed;
 	bool asserts; /* one of them has had its asserts captured */
@@ -36,101 +34,6 @@ struct suspects {
 		char *name;
 	} list[MAX_LISTED + 1];
 };
-
-/* Threads may race on one note, which then mixes theirs. */
-static void note(struct gpf_cuda_launch *to, uint64_t serial, void *context, void *stream)
-{
-	gpf_release(&to->context, context);
-	gpf_release(&to->stream, stream);
-	gpf_release(&to->serial, serial);
-}
-
-static struct gpf_cuda_launch *wait_of(const void *context, const void *stream)
-{
-	return &waits[((uintptr_t)context * 31 + (uintptr_t)stream) * 0x9e3779b97f4a7c15ull >>
-		      (64 - WAIT_BITS)];
-}
-
-static void *current_context(const struct gpf_cuda_driver *cu)
-{
-	void *context = NULL;
-
-	cu->CtxGetCurrent(&context);
-	return context;
-}
-
-uint64_t gpf_cuda_launch_count(void)
-{
-	return gpf_acquire(&launches);
-}
-
-static bool has_waited(const void *context, const void *stream, uint64_t serial)
-{
-	const struct gpf_cuda_launch *wait = wait_of(context, stream);
-
-	return gpf_acquire(&wait->serial) >= serial && gpf_acquire(&wait->context) == context &&
-	       gpf_acquire(&wait->stream) == stream;
-}
-
-/* A program may end without ever asking how its last kernels did. */
-static void check_at_exit(void)
-{
-	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
-	void *context = gpf_acquire(&last_context);
-	size_t limit;
-
-	if (context && !has_waited(context, NULL, gpf_cuda_launch_count())) {
-		int mode = gpf_cuda_enter(cu, context);
-
-		gpf_cuda_check(cu->CtxGetLimit(&limit, CU_LIMIT_STACK_SIZE));
-		gpf_cuda_leave(cu, mode);
-	}
-}
-
-static void after_fork(void)
-{
-	last_context = NULL;
-	pthread_mutex_init(&dead_lock, NULL);
-}
-
-bool gpf_cuda_note_launch(const struct gpf_cuda_driver *cu, struct gpf_cuda_launch *last,
-			  void *stream)
-{
-	uint64_t serial = __atomic_add_fetch(&launches, 1, __ATOMIC_RELAXED);
-	void *context = current_context(cu);
-	bool is_first = gpf_acquire(&last->context) != context;
-
-	/* Now, so that it runs before the runtime's and the driver's own handlers. */
-	if (serial == 1 && !atexit(check_at_exit))
-		pthread_atfork(NULL, NULL, after_fork);
-	if (gpf_acquire(&last_context) != context)
-		gpf_release(&last_context, context);
-	note(last, serial, context, stream);
-	return is_first;
-}
-
-void gpf_cuda_note_wait(uint64_t count, void *stream)
-{
-	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
-	void *context = cu && count ? current_context(cu) : NULL;
-
-	if (context)
-		note(wait_of(context, stream), count, context, stream);
-}
-
-void gpf_cuda_note_end(void)
-{
-	gpf_release(&last_context, NULL);
-}
-
-static bool is_in_flight(const struct gpf_cuda_launch *last, const void *context)
-{
-	uint64_t serial = gpf_acquire(&last->serial);
-
-	return serial && gpf_acquire(&last->context) == context &&
-	       !has_waited(context, NULL, serial) &&
-	       !has_waited(context, gpf_acquire(&last->stream), serial);
-}
 
 static void suspect(struct suspects *suspects, uint64_t serial, const char *name)
 {
@@ -151,13 +54,12 @@ static void suspect(struct suspects *suspects, uint64_t serial, const char *name
 static void consider(const struct gpf_cuda_handle *kernel, void *data)
 {
 	struct suspects *suspects = data;
-	bool flying = is_in_flight(&kernel->last, suspects->context);
+	uint64_t serial = gpf_cuda_last_in_flight(&kernel->launches, suspects->context);
 
-	if (flying)
-		suspect(suspects, gpf_acquire(&kernel->last.serial),
-			kernel->name ?: "an unnamed kernel");
+	if (serial)
+		suspect(suspects, serial, kernel->name ?: "an unnamed kernel");
 	/* A graph may hold any of them. */
-	if (flying || is_in_flight(&gpf_cuda_last_graph, suspects->context))
+	if (serial || suspects->graph)
 		suspects->asserts |= kernel->calls & GPF_CALLS_ASSERT &&
 				     gpf_acquire(&kernel->code->links) &&
 				     !gpf_acquire(&kernel->code->why_native);
@@ -208,15 +110,16 @@ static void write_line(const struct gpf_cuda_driver *cu, const char *text, const
 
 static void report(const struct gpf_cuda_driver *cu, void *context, int error)
 {
-	struct suspects suspects = { .context = context };
-	bool graph = is_in_flight(&gpf_cuda_last_graph, context);
+	struct suspects suspects = { .context = context,
+				     .graph = gpf_cuda_last_in_flight(&gpf_cuda_graph_launches,
+								      context) };
 	char *text = NULL, *kernel = NULL;
 	FILE *out;
 	size_t size;
 
 	gpf_cuda_for_each_handle(consider, &suspects);
-	if (graph)
-		suspect(&suspects, gpf_acquire(&gpf_cuda_last_graph.serial), "a graph");
+	if (suspects.graph)
+		suspect(&suspects, suspects.graph, "a graph");
 	else if (suspects.count == 1)
 		kernel = gpf_demangle(suspects.list[0].name ?: "", GPF_MAX_KERNEL);
 	/* The asserts' own lines say more. */
@@ -245,51 +148,94 @@ static bool is_fatal(int error)
 	return false;
 }
 
-/* Returns ndead if it is not there. Hold dead_lock. */
-static unsigned int find_dead(const void *context)
+/* Returns contexts->count if it is not there. */
+static unsigned int find(const struct contexts *contexts, const void *context)
 {
 	unsigned int i = 0;
 
-	while (i < ndead && dead[i] != context)
+	while (i < contexts->count && contexts->list[i] != context)
 		i++;
 	return i;
 }
 
-void gpf_cuda_note_alive(void)
+/* Returns false if it was there already, or there is no room. */
+static bool add(struct contexts *contexts, void *context)
 {
-	unsigned int i;
-	void *context;
-
-	if (!gpf_acquire(&ndead))
-		return;
-	context = current_context(gpf_cuda_driver());
-	pthread_mutex_lock(&dead_lock);
-	i = find_dead(context);
-	if (i < ndead) {
-		dead[i] = dead[ndead - 1];
-		gpf_release(&ndead, ndead - 1);
-	}
-	pthread_mutex_unlock(&dead_lock);
+	if (find(contexts, context) < contexts->count || contexts->count == MAX_CONTEXTS)
+		return false;
+	contexts->list[contexts->count++] = context;
+	return true;
 }
 
-/* Threads that learn of it together all wait for the line, as any of them may abort. */
-void gpf_cuda_failed(int error)
+/* The program's call may have been about any context, so each is asked. Hold the lock. */
+static void examine(const struct gpf_cuda_driver *cu, void *context)
 {
-	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
-	void *context;
-	gpf_keep_errno();
+	int mode, error;
+	void *same;
 
-	if (!cu || !is_fatal(error))
+	if (find(&dead, context) < dead.count)
 		return;
-	context = current_context(cu) ?: gpf_acquire(&last_context);
-	pthread_mutex_lock(&dead_lock);
-	if (context && find_dead(context) == ndead && ndead < MAX_DEAD) {
-		dead[ndead] = context;
-		gpf_release(&ndead, ndead + 1);
+	mode = gpf_cuda_enter(cu, context);
+	error = cu->StreamGetCtx(NULL, &same);
+	if (is_fatal(error) && add(&dead, context)) {
 		gpf_cuda_collect();
 		report(cu, context, error);
+		gpf_cuda_note_wait(gpf_cuda_launch_count(), context, NULL);
 	}
-	/* Nothing is in flight there any more. */
-	note(wait_of(context, NULL), gpf_cuda_launch_count(), context, NULL);
-	pthread_mutex_unlock(&dead_lock);
+	gpf_cuda_leave(cu, mode);
+}
+
+/* @also may be NULL. */
+static void examine_all(void *also, bool forget)
+{
+	gpf_keep_errno();
+
+	pthread_mutex_lock(&lock);
+	for (unsigned int i = 0; i < used.count; i++)
+		examine(gpf_cuda_driver(), used.list[i]);
+	if (also)
+		examine(gpf_cuda_driver(), also);
+	if (forget) {
+		used.count = 0;
+		gpf_release(&last_used, NULL);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+void gpf_cuda_failed(int error)
+{
+	if (is_fatal(error) && gpf_cuda_driver())
+		examine_all(gpf_cuda_current(gpf_cuda_driver()), false);
+}
+
+void gpf_cuda_last_check(void)
+{
+	examine_all(NULL, true);
+}
+
+static void after_fork(void)
+{
+	used.count = 0;
+	pthread_mutex_init(&lock, NULL);
+}
+
+void gpf_cuda_watch(void *context)
+{
+	static bool registered;
+	unsigned int at;
+
+	if (gpf_acquire(&last_used) == context || !context)
+		return;
+	pthread_mutex_lock(&lock);
+	/* Now, so that it runs before the runtime's and the driver's own handlers. */
+	if (!registered)
+		registered =
+			!atexit(gpf_cuda_last_check) && !pthread_atfork(NULL, NULL, after_fork);
+	/* A launch has worked since it was destroyed, so it has been made anew. */
+	at = find(&dead, context);
+	if (at < dead.count && find(&used, context) == used.count)
+		dead.list[at] = dead.list[--dead.count];
+	add(&used, context);
+	gpf_release(&last_used, context);
+	pthread_mutex_unlock(&lock);
 }

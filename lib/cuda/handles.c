@@ -71,7 +71,8 @@ static struct gpf_cuda_handle *claim(void *value)
 		handle->name = NULL;
 		handle->is_kernel = false;
 		handle->calls = handle->number = 0;
-		handle->last = (struct gpf_cuda_launch){ 0 };
+		handle->context = NULL;
+		gpf_cuda_clear_launches(&handle->launches);
 	}
 	return handle;
 }

@@ -18,19 +18,28 @@ enum {
 	NULL_STREAM
 };
 
+static void note_wait(const struct gpf_hooked *call, uint64_t launches)
+{
+	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
+	void *context = gpf_cuda_current(cu), *stream = NULL;
+
+	if (call->real == cu->CtxSynchronize_v2)
+		context = call->args[0] ?: context;
+	if (call->hook->arg != CONTEXT)
+		stream = gpf_cuda_stream_of(call, call->hook->arg == STREAM ? call->args[0] : NULL);
+	gpf_cuda_note_wait(launches, context, stream);
+}
+
 static int wait_call(struct gpf_hooked *call)
 {
 	uint64_t launches = gpf_cuda_launch_count();
-	int error = gpf_hook_forward(call), what = call->hook->arg;
+	int error = gpf_hook_forward(call);
 
 	if (error == CUDA_ERROR_NOT_READY)
 		return error;
 	gpf_cuda_sync(error);
-	if (!error && what == CONTEXT)
-		gpf_cuda_note_wait(launches, NULL);
-	else if (!error && what)
-		gpf_cuda_note_wait(launches,
-				   gpf_cuda_stream_of(call, what == STREAM ? call->args[0] : NULL));
+	if (!error && launches && call->hook->arg != NOTHING)
+		note_wait(call, launches);
 	return gpf_cuda_check(error);
 }
 
@@ -44,6 +53,13 @@ static int destroy_context(struct gpf_hooked *call)
 {
 	return call->args[0] ? gpf_cuda_destroy(call->args[0], -1, gpf_cuda_forward, call) :
 			       gpf_hook_forward(call);
+}
+
+/* The oldest way to give a context up, which destroys it only if nothing else holds it. */
+static int detach_context(struct gpf_hooked *call)
+{
+	gpf_cuda_last_check();
+	return gpf_hook_forward(call);
 }
 
 static int release_primary(struct gpf_hooked *call)
@@ -82,7 +98,8 @@ static const struct gpf_hook hooks[] = {
 	{ "cuLibraryGetKernel", gpf_cuda_on_get, GPF_GET_NAMED | GPF_GET_KERNEL },
 	{ "cuLibraryGetModule", gpf_cuda_on_get, 0 },
 	{ "cuKernelGetFunction", gpf_cuda_on_get, 0 },
-	{ "cuLibraryEnumerateKernels", gpf_cuda_on_list_kernels, 0 },
+	{ "cuLibraryEnumerateKernels", gpf_cuda_on_list, GPF_GET_KERNEL },
+	{ "cuModuleEnumerateFunctions", gpf_cuda_on_list, 0 },
 	{ "cuLaunch", gpf_cuda_on_launch, 0 },
 	{ "cuLaunchGrid", gpf_cuda_on_launch, 0 },
 	{ "cuLaunchGridAsync", gpf_cuda_on_launch, 3 },
@@ -120,6 +137,7 @@ static const struct gpf_hook hooks[] = {
 	{ "cuMemAlloc", plain_call, 0 },
 	{ "cuMemFree", plain_call, 0 },
 	{ "cuGreenCtxDestroy", destroy_green, 0 },
+	{ "cuCtxDetach", detach_context, 0 },
 	{ "cuCtxDestroy", destroy_context, 0 },
 	{ "cuDevicePrimaryCtxRelease", release_primary, 0 },
 	{ "cuDevicePrimaryCtxReset", release_primary, 0 },

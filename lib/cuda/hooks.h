@@ -16,7 +16,7 @@ int gpf_cuda_on_unload(struct gpf_hooked *call);
 #define GPF_GET_NAMED (1 << 0)
 #define GPF_GET_KERNEL (1 << 1)
 int gpf_cuda_on_get(struct gpf_hooked *call);
-int gpf_cuda_on_list_kernels(struct gpf_hooked *call);
+int gpf_cuda_on_list(struct gpf_hooked *call);
 
 /* launch.c. The arg is that of the stream, or of the node. */
 int gpf_cuda_on_launch(struct gpf_hooked *call);

@@ -43,104 +43,123 @@ static bool is_capturing(const struct gpf_cuda_driver *cu, void *stream)
 	return cu->StreamIsCapturing(stream, &capturing) || capturing;
 }
 
-/* With CUDA_LAUNCH_BLOCKING=1 a launch is also a wait, and native printf flushes at its end. */
-static int after_launch(int error)
+/* One kernel's or graph's part in a call. */
+struct launch {
+	void *current; /* the context */
+	void *stream;
+	struct gpf_cuda_launch *notes; /* NULL for a function that the driver does not know */
+	unsigned int calls;
+	struct gpf_cuda_context *context; /* set if its flight is being followed */
+};
+
+static bool is_blocking(void)
 {
 	static int blocking = -1;
 
 	if (gpf_acquire(&blocking) < 0)
 		gpf_release(&blocking, gpf_cuda_is_set("CUDA_LAUNCH_BLOCKING"));
-	if (!error)
-		gpf_cuda_note_alive();
-	if (!error && gpf_acquire(&blocking)) {
-		gpf_cuda_sync(false);
-		gpf_cuda_note_wait(gpf_cuda_launch_count(), NULL);
-	}
-	return gpf_cuda_check(error);
+	return gpf_acquire(&blocking);
 }
 
-/* Readies a launch. Returns the context if its flight must be followed, having begun that. */
-static struct gpf_cuda_context *take_off(void *function, void *stream)
+static struct launch begin(void *function, void *stream)
 {
 	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
 	struct gpf_cuda_handle *kernel = cu ? gpf_cuda_identify(cu, function) : NULL;
 	struct gpf_cuda_context *context;
+	struct launch launch = { 0 };
 
 	if (!kernel)
-		return NULL;
-	if (gpf_cuda_note_launch(cu, &kernel->last, stream))
+		return launch;
+	launch = (struct launch){ gpf_cuda_current(cu), stream, &kernel->launches, kernel->calls,
+				  NULL };
+	if (gpf_acquire(&kernel->context) != launch.current) {
+		gpf_release(&kernel->context, launch.current);
 		gpf_cuda_clock_load_early(cu);
+	}
 	if (!kernel->calls)
-		return NULL;
+		return launch;
 	context = gpf_cuda_connect(cu, gpf_cuda_context_of(cu, stream), kernel);
 	/* An assert ends its context, which is noticed anyway. A captured launch does not run. */
-	if (!context || kernel->calls == GPF_CALLS_ASSERT || is_capturing(cu, stream))
-		return NULL;
-	gpf_cuda_take_off(context);
-	return context;
+	if (context && kernel->calls != GPF_CALLS_ASSERT && !is_capturing(cu, stream)) {
+		launch.context = context;
+		gpf_cuda_take_off(context);
+	}
+	return launch;
 }
 
-static int launch(struct gpf_hooked *call, void *function, void *stream)
+/* With CUDA_LAUNCH_BLOCKING=1 a launch is also a wait, and native printf flushes at its end. */
+static int end(const struct launch *launch, int error)
 {
-	struct gpf_cuda_context *context;
-	static bool told;
-	int error;
+	if (launch->context)
+		gpf_cuda_launched(launch->context, launch->context->handle, launch->stream);
+	if (launch->notes && (!error || is_blocking())) {
+		gpf_cuda_note_launch(launch->notes, launch->current, launch->stream);
+		gpf_cuda_watch(launch->current);
+	}
+	if (!error && is_blocking()) {
+		gpf_cuda_sync(false);
+		gpf_cuda_note_wait(gpf_cuda_launch_count(), launch->current, launch->stream);
+	}
+	return gpf_cuda_check(error);
+}
 
-	stream = gpf_cuda_stream_of(call, stream);
-	context = take_off(function, stream);
-	error = gpf_hook_forward(call);
-	if (context)
-		gpf_cuda_launched(context, context->handle, stream);
-	if (context && error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES &&
-	    gpf_cuda_identify(context->cu, function)->calls & GPF_CALLS_RING &&
+static int launch_one(struct gpf_hooked *call, void *function, void *stream)
+{
+	struct launch launch = begin(function, gpf_cuda_stream_of(call, stream));
+	int error = gpf_hook_forward(call);
+	static bool told;
+
+	if (error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES && launch.calls & GPF_CALLS_RING &&
 	    !__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
 		gpf_warn(
 			"a launch has failed for want of registers, which printing adds to a kernel. If it fits without, give the kernel __launch_bounds__");
-	return after_launch(error);
+	return end(&launch, error);
 }
 
 /* The oldest of these calls take no stream. */
 int gpf_cuda_on_launch(struct gpf_hooked *call)
 {
-	return launch(call, call->args[0], call->hook->arg ? call->args[call->hook->arg] : NULL);
+	return launch_one(call, call->args[0],
+			  call->hook->arg ? call->args[call->hook->arg] : NULL);
 }
 
 int gpf_cuda_on_launch_configured(struct gpf_hooked *call)
 {
 	const struct launch_config *config = call->args[0];
 
-	return config ? launch(call, call->args[1], config->stream) : gpf_hook_forward(call);
+	return config ? launch_one(call, call->args[1], config->stream) : gpf_hook_forward(call);
 }
 
 int gpf_cuda_on_launch_many(struct gpf_hooked *call)
 {
 	const struct device_launch *list = call->args[0];
 	size_t count = list ? gpf_clamp((unsigned int)(uintptr_t)call->args[1], 0, MAX_DEVICES) : 0;
-	struct gpf_cuda_context *contexts[MAX_DEVICES];
+	struct launch launches[MAX_DEVICES];
 	int error;
 
 	for (size_t i = 0; i < count; i++)
-		contexts[i] = take_off(list[i].function, list[i].stream);
+		launches[i] = begin(list[i].function, list[i].stream);
 	error = gpf_hook_forward(call);
 	for (size_t i = 0; i < count; i++)
-		if (contexts[i])
-			gpf_cuda_launched(contexts[i], contexts[i]->handle, list[i].stream);
-	return after_launch(error);
+		end(&launches[i], error);
+	return error;
 }
 
 /* Its kernels were readied as they were added. */
 int gpf_cuda_on_launch_graph(struct gpf_hooked *call)
 {
 	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
-	void *stream = gpf_cuda_stream_of(call, call->args[1]), *handle = NULL;
+	struct launch launch = { .stream = gpf_cuda_stream_of(call, call->args[1]),
+				 .notes = &gpf_cuda_graph_launches };
+	void *handle;
 
-	if (cu)
-		gpf_cuda_note_launch(cu, &gpf_cuda_last_graph, stream);
-	if (cu && gpf_cuda_any_prints())
-		handle = gpf_cuda_context_of(cu, stream);
-	if (!handle || is_capturing(cu, stream))
-		return after_launch(gpf_hook_forward(call));
-	return after_launch(gpf_cuda_launch_graph(handle, stream, gpf_cuda_forward, call));
+	if (!cu)
+		return gpf_hook_forward(call);
+	launch.current = gpf_cuda_current(cu);
+	handle = gpf_cuda_any_prints() ? gpf_cuda_context_of(cu, launch.stream) : NULL;
+	if (!handle || is_capturing(cu, launch.stream))
+		return end(&launch, gpf_hook_forward(call));
+	return end(&launch, gpf_cuda_launch_graph(handle, launch.stream, gpf_cuda_forward, call));
 }
 
 /* Once the driver has taken the node, so that its parameters are known to be sound. */

@@ -72,13 +72,15 @@ static int load_ours(const struct gpf_cuda_driver *cu, struct gpf_hooked call,
 }
 
 static struct gpf_cuda_code *capture(const struct gpf_cuda_driver *cu,
-				     const struct gpf_hooked *call)
+				     const struct gpf_hooked *call, bool *unknown)
 {
+	struct gpf_cuda_code *code;
 	struct gpf_cuda_load load = {
 		{ call->args[1], GPF_UNKNOWN_SIZE },
 		options_of(call),
 		call->hook->arg & GPF_LOAD_LIBRARY,
-		GPF_CALLS_RING | (gpf_acquire(&gpf_cuda_in_front) ? GPF_CALLS_NATIVE : 0)
+		GPF_CALLS_RING | (gpf_acquire(&gpf_cuda_in_front) ? GPF_CALLS_NATIVE : 0),
+		false
 	};
 	gpf_scoped_bytes file = { 0 };
 	gpf_keep_errno();
@@ -87,7 +89,9 @@ static struct gpf_cuda_code *capture(const struct gpf_cuda_driver *cu,
 		file = gpf_bytes_from_file(open(call->args[1], O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 		load.image = gpf_span_of(file);
 	}
-	return load.image.data ? gpf_cuda_capture(cu, &load) : NULL;
+	code = load.image.data ? gpf_cuda_capture(cu, &load) : NULL;
+	*unknown = !code && (load.unknown || !load.image.data);
+	return code;
 }
 
 /* Every one of these calls takes where to put the handle, and then the image or its path. */
@@ -95,11 +99,12 @@ int gpf_cuda_on_load(struct gpf_hooked *call)
 {
 	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
 	struct gpf_cuda_code *code;
+	bool unknown;
 	int error = 0;
 
 	if (!cu || !call->args[0] || !call->args[1])
 		return gpf_hook_forward(call);
-	code = capture(cu, call);
+	code = capture(cu, call, &unknown);
 	if (code && code->image.data) {
 		code->changed = !load_ours(cu, *call, code);
 		if (!code->changed)
@@ -112,7 +117,11 @@ int gpf_cuda_on_load(struct gpf_hooked *call)
 		gpf_cuda_code_free(code);
 		return gpf_cuda_check(error);
 	}
-	gpf_cuda_handle_add(*(void **)call->args[0], code);
+	/* It may be rebuilt code, which gpf_cuda_identify() will ask the driver about. */
+	if (unknown && gpf_acquire(&gpf_cuda_linked))
+		gpf_cuda_code_free(gpf_cuda_handle_remove(*(void **)call->args[0]));
+	else
+		gpf_cuda_handle_add(*(void **)call->args[0], code);
 	if (code)
 		gpf_cuda_clock_expect(cu, !(call->hook->arg & GPF_LOAD_LIBRARY));
 	return 0;
@@ -149,24 +158,28 @@ int gpf_cuda_on_get(struct gpf_hooked *call)
 	return 0;
 }
 
-int gpf_cuda_on_list_kernels(struct gpf_hooked *call)
+/* These take an array, its length, and the library or module whose kernels are to fill it. */
+int gpf_cuda_on_list(struct gpf_hooked *call)
 {
-	struct gpf_cuda_handle *library = gpf_cuda_handle_find(call->args[2]);
+	struct gpf_cuda_handle *parent = gpf_cuda_handle_find(call->args[2]);
 	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
+	bool kernels = call->hook->arg & GPF_GET_KERNEL;
 	int error = gpf_hook_forward(call);
-	void **kernels = call->args[0];
+	void **list = call->args[0];
 	unsigned int count = 0;
 	const char *name;
 
-	if (!error && library && cu && cu->LibraryGetKernelCount && cu->KernelGetName)
-		cu->LibraryGetKernelCount(&count, call->args[2]);
+	/* A driver that has these calls has the ones that count and name. */
+	if (!error && parent && cu)
+		(kernels ? cu->LibraryGetKernelCount : cu->ModuleGetFunctionCount)(&count,
+										   call->args[2]);
 	for (unsigned int i = 0; i < count && i < count_at(call, 1); i++)
-		if (!cu->KernelGetName(&name, kernels[i]))
-			gpf_cuda_handle_derive(kernels[i], library, name, true);
+		if (!(kernels ? cu->KernelGetName : cu->FuncGetName)(&name, list[i]))
+			gpf_cuda_handle_derive(list[i], parent, name, kernels);
 	return error;
 }
 
-/* A module whose load was not seen cannot have been changed, but it may have been rebuilt. */
+/* A module whose image was not read cannot have been changed, but it may have been rebuilt. */
 static struct gpf_cuda_handle *adopt(const struct gpf_cuda_driver *cu, void *module)
 {
 	struct gpf_cuda_code *code = NULL;

@@ -6,6 +6,7 @@
 #define GPF_CUDA_HOOKED(X)                      \
 	X(cuCtxDestroy)                         \
 	X(cuCtxDestroy_v2)                      \
+	X(cuCtxDetach)                          \
 	X(cuCtxSynchronize)                     \
 	X(cuCtxSynchronize_v2)                  \
 	X(cuDevicePrimaryCtxRelease)            \
@@ -91,6 +92,7 @@
 	X(cuMemcpyPeer)                         \
 	X(cuMemcpyPeer_ptds)                    \
 	X(cuMemcpy_ptds)                        \
+	X(cuModuleEnumerateFunctions)           \
 	X(cuModuleGetFunction)                  \
 	X(cuModuleLoad)                         \
 	X(cuModuleLoadData)                     \

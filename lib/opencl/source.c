@@ -9,7 +9,7 @@
 
 #include "opencl/source.h"
 
-#define USES_ANY (GPF_CL_PRINTS | GPF_CL_SEES_STAMP)
+#define USES_ANY (GPF_CL_PRINTS | GPF_CL_SEES_STAMP | GPF_CL_REFUSES_STAMP)
 #define MAX_FILES 256
 #define SPACE " \t\r\n"
 

@@ -225,6 +225,9 @@ static int step(const char *name, char *value)
 		return set_node(value);
 	if (IS("wait"))
 		return stream ? cuStreamSynchronize(stream) : cuCtxSynchronize(NULL);
+	/* On a stream of another GPU, which has died. */
+	if (IS("wait_elsewhere"))
+		return cuStreamSynchronize((void *)-1);
 	if (IS("reset"))
 		return cuDevicePrimaryCtxReset_v2((void *)device) ?: use_device(device);
 	errx(2, "no step %s", name);

@@ -111,6 +111,13 @@ test_rebuilt_code_is_connected_with_or_without_run() {
 	assert_eq "$wanted" "$(stand_in "$BUILT/client-linked" "${steps[@]}" | grep -v ^event)"
 }
 
+test_the_driver_is_asked_about_an_image_that_cannot_be_read() {
+	cubin rebuilt
+	fatbin packed --concat 90:rebuilt 90:rebuilt
+	assert_contains "$(stand_in "$BUILT/client-linked" image=packed load run=first)" cuModuleGetGlobal
+	assert_lacks "$(stand_in "$BUILT/client-linked" image=prints load run=_Z5printi)" cuModuleGetGlobal
+}
+
 test_linking_the_library_alone_captures_no_printf() {
 	assert_eq "$(lines "cuModuleLoadData original" "run on 0: native")" \
 		"$(stand_in "$BUILT/client-linked" image=prints load run=_Z5printi)"
@@ -152,6 +159,25 @@ test_another_contexts_kernels_are_not_listed() {
 	assert_eq "quiet(int*): in flight: quiet(int*)" \
 		"$(DRIVER_GPUS="90 90" faults run=_Z5printi device=1 load run=_Z5quietPi fault=700 wait)"
 	assert_eq 1 "$(jq .gpu lines)"
+}
+
+test_a_kernel_is_in_flight_while_any_of_its_streams_is() {
+	assert_eq "-: in flight: print(int); quiet(int*)" \
+		"$(faults stream=7 run=_Z5printi stream=8 launch wait run=_Z5quietPi fault=700 wait)"
+}
+
+test_a_launch_that_is_refused_is_not_listed() {
+	assert_eq "print(int): in flight: print(int)" "$(faults run=_Z5printi fault=700 run=_Z5quietPi)"
+}
+
+test_the_line_is_for_the_context_that_died_whichever_is_current() {
+	assert_eq "print(int): in flight: print(int)" "$(DRIVER_GPUS="90 90" faults run=_Z5printi fault=700 \
+		device=1 load run=_Z5quietPi wait_elsewhere)"
+	assert_eq 0 "$(jq .gpu lines)"
+}
+
+test_a_fault_is_found_before_a_reset_hides_it() {
+	assert_eq "print(int): in flight: print(int)" "$(faults run=_Z5printi fault=700 reset)"
 }
 
 test_a_fault_after_a_reset_has_a_line_of_its_own() {

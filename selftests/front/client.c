@@ -63,6 +63,8 @@ static void take_step(const char *step)
 		dlclose(driver);
 	} else if (!strcmp(step, "who")) {
 		((void (*)(void))dlsym(driver, "cuFromTheFuture"))();
+	} else if (!strncmp(step, "has=", 4)) {
+		printf("has %d\n", dlsym(driver, value) != NULL);
 	} else if (!strncmp(step, "launch", 6)) {
 		printf("launch %d\n", LAUNCH(dlsym(driver, *value ? value : "cuLaunchKernel")));
 	} else if (!strcmp(step, "lookup")) {

@@ -38,8 +38,8 @@ test_threads_may_make_the_first_call_together() {
 	done
 }
 
-test_a_function_that_the_driver_lacks_is_not_supported() {
-	assert_eq "launch 801" "$(gpuprintf run "$CLIENT" open launch=cuLaunchKernel_ptsz)"
+test_a_function_that_the_driver_lacks_is_not_found() {
+	assert_eq "has 1 has 0" "$(gpuprintf run "$CLIENT" open has=cuLaunchKernel has=cuLaunchKernel_ptsz | xargs)"
 }
 
 test_errno_and_dlerror_are_left_alone() {

@@ -98,6 +98,8 @@ test_code_that_would_see_the_stamp_gets_none() {
 	assert_eq "1 null:0 1" "$(named load=saved build run=k finish)"
 	cat - say.cl main.cl >own.cl <<<$'#undef get_work_dim\n#define get_global_id(n) get_global_id(n)'
 	assert_eq "1 null:0 1" "$(named build=own.cl run=k finish)"
+	printf '#define OWN "own.cl"\n#include OWN\n' >hidden.cl
+	assert_eq "1 null:0 1" "$(named options=-I. build=hidden.cl run=k finish)"
 }
 
 test_names_past_the_room_for_them_are_left_out() {

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "core/util.h"
 #include "cuda/front/front.h"
@@ -39,6 +40,23 @@ __attribute__((constructor)) static void find_dlerror(void)
 		error_offset = (intptr_t)state - (intptr_t)&errno;
 	else
 		dlerror();
+}
+
+/* The dynamic linker passes over a symbol that has no value. */
+static void withdraw(const void *function)
+{
+	size_t size = (size_t)getpagesize();
+	ElfW(Sym) *symbol = NULL;
+	Dl_info info;
+	char *page;
+
+	if (!dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
+		return;
+	page = (char *)((uintptr_t)&symbol->st_value & ~(size - 1));
+	if (mprotect(page, size, PROT_READ | PROT_WRITE))
+		return;
+	symbol->st_value = 0;
+	mprotect(page, size, PROT_READ);
 }
 
 static void *swap_dlerror(void *state)
@@ -179,14 +197,28 @@ __attribute__((noinline)) static any_function bind(const char *name, any_functio
 	static int first_##name(PARAMETERS);					\
 	__attribute__((used, visibility("hidden")))				\
 	any_function gpf_slot_##name = first_##name;				\
+	extern const char gpf_own_##name[] __attribute__((visibility("hidden")));	\
 	static int first_##name(PARAMETERS)					\
 	{									\
 		return bind(#name, &gpf_slot_##name, first_##name)(ARGUMENTS);	\
 	}									\
 	__asm__(".pushsection .text; .p2align 4\n"				\
 		".globl " #name "; .type " #name ", %function\n"		\
-		#name ": .cfi_startproc; " JUMP("gpf_slot_" #name) "\n"		\
+		"gpf_own_" #name ": " #name ": .cfi_startproc; " JUMP("gpf_slot_" #name) "\n"		\
 		".cfi_endproc; .size " #name ", . - " #name "; .popsection");
 /* clang-format on */
 
 GPF_CUDA_HOOKED(EXPORT)
+
+/* Programs choose between versions of a function by what dlsym() finds, so it must find no more. */
+__attribute__((constructor)) static void match_driver(void)
+{
+	gpf_keep_errno();
+	void *driver = dlopen(GPF_FRONT_DRIVER, RTLD_LAZY | RTLD_NOLOAD);
+
+#define MATCH(name)                          \
+	if (driver && !dlsym(driver, #name)) \
+		withdraw(gpf_own_##name);
+	GPF_CUDA_HOOKED(MATCH)
+	dlerror();
+}

@@ -12,9 +12,10 @@ $(DRIVER_NAME):
 $(FRONT_OBJS): GPF_CFLAGS += -fno-optimize-sibling-calls -fno-lto
 
 # nodelete: once it was gone, the driver would answer to the name they share.
+# separate-code: it changes its own symbol table, which must share no page with code.
 $(CUDA_FRONT): $(FRONT_OBJS) $(DRIVER_NAME)
 	$(call say,LD)
-	$(Q)$(link) -shared -Wl,-soname,libcuda.so.1,-z,nodelete \
+	$(Q)$(link) -shared -Wl,-soname,libcuda.so.1,-z,nodelete,-z,separate-code \
 		-Wl,--enable-new-dtags,-rpath,'$$ORIGIN' \
 		-Wl,--push-state,--no-as-needed $(DRIVER_NAME) -Wl,--pop-state
 

@@ -52,7 +52,9 @@ static int enter(int parent, const char *name)
 /* What is in it will run, so nobody else may be able to write there. */
 static int open_folder(void)
 {
-	const char *cache = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
+	/* Whoever has moved the driver's cache wants this one there too. */
+	const char *cache = secure_getenv("CUDA_CACHE_PATH") ?: secure_getenv("XDG_CACHE_HOME");
+	const char *home = secure_getenv("HOME");
 	bool named = cache && *cache == '/';
 	struct stat folder;
 	int fd;

@@ -193,7 +193,7 @@ int cuStreamCreate(void **stream)
 int cuStreamGetCtx(void *stream, struct context **context)
 {
 	*context = current();
-	return FAIL(*context ? 0 : CUDA_ERROR_INVALID_CONTEXT);
+	return CHECK_CONTEXT();
 }
 
 int cuStreamGetId(uintptr_t stream, unsigned long long *id)
@@ -225,9 +225,9 @@ int cuCtxSynchronize(void)
 	return CHECK_CONTEXT();
 }
 
-int cuStreamSynchronize(void)
+int cuStreamSynchronize(intptr_t stream)
 {
-	return CHECK_CONTEXT();
+	return stream == -1 ? 700 : CHECK_CONTEXT();
 }
 
 SUCCEEDS(cuDevicePrimaryCtxRelease_v2)
