@@ -9,8 +9,6 @@
 #define ASSERT_WORDS (sizeof(": Assertion `` failed.\n") - 1)
 /* The most of its condition, and of its function's name. */
 #define ASSERT_LIMIT 4096u
-/* No id is this. */
-#define SITE_CLAIMED 2u
 
 /* Returns the length of a format that prints @text. Writes that too, given a @pen. */
 GPF_FN __u32 quote(struct gpf_pen *pen, const char *text)
@@ -82,25 +80,11 @@ STEP void copy_site(const struct job *job)
 	gpf_pen_name(&pen, writer_of(job), &call, name);
 }
 
-/* As gpf_site_id(), but returns SITE_CLAIMED in place of copying the site. */
 STEP __u32 find_site(struct job *job)
 {
-	struct gpf_writer *w = writer_of(job);
 	struct gpf_call call = call_of(job);
-	__u64 key = gpf_site_key(w, &call), known = gpf_site_known(w, key);
-	struct gpf_site_slot *slot;
 
-	if (call.flags & GPF_CALL_INLINE)
-		return GPF_SITE_INLINE;
-	if (known)
-		return (__u32)(known - 1);
-	slot = gpf_site_find(w, key);
-	if (!slot)
-		return GPF_SITE_INLINE;
-	if (!gpf_site_claim(slot))
-		return gpf_site_await(w, slot);
-	job->slot = slot;
-	return SITE_CLAIMED;
+	return gpf_site_look_up(writer_of(job), &call, &job->slot);
 }
 
 STEP void place_site(struct job *job)
@@ -124,7 +108,7 @@ STEP void share_site(struct job *job)
 GPF_FN void get_site(struct job *job)
 {
 	job->plan.site = find_site(job);
-	if (job->plan.site != SITE_CLAIMED)
+	if (job->plan.site != GPF_SITE_CLAIMED)
 		return;
 	place_site(job);
 	if (job->plan.site != GPF_SITE_INLINE)

@@ -286,23 +286,34 @@ GPF_FN __u32 gpf_site_await(GPF_GLOBAL struct gpf_writer *w, GPF_GLOBAL struct g
 	return GPF_SITE_INLINE;
 }
 
-/* Returns the id of the site, perhaps with the mark; or GPF_SITE_INLINE if it can have none. */
-GPF_FN __u32 gpf_site_id(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call *call,
-			 const __u8 *types, __u32 nargs)
+/* No id is this. */
+#define GPF_SITE_CLAIMED 2u
+
+/* As gpf_site_id(), but GPF_SITE_CLAIMED if the caller must copy the site, and publish it in *@slot. */
+GPF_FN __u32 gpf_site_look_up(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call *call,
+			      GPF_GLOBAL struct gpf_site_slot **slot)
 {
 	__u64 key = gpf_site_key(w, call), known = gpf_site_known(w, key);
-	GPF_GLOBAL struct gpf_site_slot *slot;
-	__u32 id;
 
 	if (call->flags & GPF_CALL_INLINE)
 		return GPF_SITE_INLINE;
 	if (known)
 		return (__u32)(known - 1);
-	slot = gpf_site_find(w, key);
-	if (!slot)
+	*slot = gpf_site_find(w, key);
+	if (!*slot)
 		return GPF_SITE_INLINE;
-	if (!gpf_site_claim(slot))
-		return gpf_site_await(w, slot);
+	return gpf_site_claim(*slot) ? GPF_SITE_CLAIMED : gpf_site_await(w, *slot);
+}
+
+/* Returns the id of the site, perhaps with the mark; or GPF_SITE_INLINE if it can have none. */
+GPF_FN __u32 gpf_site_id(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call *call,
+			 const __u8 *types, __u32 nargs)
+{
+	GPF_GLOBAL struct gpf_site_slot *slot = 0;
+	__u32 id = gpf_site_look_up(w, call, &slot);
+
+	if (id != GPF_SITE_CLAIMED)
+		return id;
 	id = gpf_site_place(w, gpf_site_size(w, call, nargs));
 	if (id != GPF_SITE_INLINE)
 		gpf_site_write(w, gpf_table_pen(w, id), call, types, nargs);
