@@ -8,7 +8,7 @@
 
 static const char help[] =
 	"[OPTION]... [--] PROGRAM [ARGUMENT]...\n"
-	"Runs a program and its children, capturing the printf calls of their GPU kernels.\n"
+	"Runs a program and its children, capturing the printf and assert of their GPU kernels.\n"
 	"\n"
 	"  -o, --output LIST     stdout, stderr, journal, file:PATH, json:PATH, with commas\n"
 	"  -l, --lines           join each thread's pieces into whole lines\n"
