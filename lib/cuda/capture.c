@@ -106,34 +106,66 @@ static unsigned int calls_in_parts(const struct job *job, const void *const *par
 	return calls;
 }
 
-/* A program that was built with -rdc for an older GPU: the driver would link its parts' PTX. */
-static void link_parts(struct job *job, struct target *target, const void *const *parts)
+/*
+ * The linker needs a context, and the CUDA runtime loads such code before it has one. Returns a
+ * GPU of @arch that is in use, or else the only one, which is about to be; or -1.
+ */
+static int device_to_link_on(const struct gpf_cuda_driver *cu, unsigned int arch)
 {
-	unsigned int calls = calls_in_parts(job, parts, target->arch);
-	const struct gpf_cuda_driver *cu = job->cu;
-	void *linker, *cubin;
-	int error, device;
-	size_t size;
+	int count = 0, device, active;
+	unsigned int flags;
 
-	if (!calls)
-		return;
-	/* The linker works for the current context's GPU. */
-	if (!gpf_cuda_current(cu) || cu->CtxGetDevice(&device) ||
-	    gpf_cuda_arch(cu, device) != target->arch ||
-	    cu->LinkCreate_v2(0, NULL, NULL, &linker)) {
-		give_up(job->code, calls, "it has to be linked for a GPU that is not in use yet");
-		return;
-	}
-	for (error = 0; !error && *parts; parts++) {
+	cu->DeviceGetCount(&count);
+	for (int i = 0; i < count; i++)
+		if (!cu->DeviceGet(&device, i) && gpf_cuda_arch(cu, device) == arch &&
+		    !cu->DevicePrimaryCtxGetState(device, &flags, &active) &&
+		    (active || count == 1))
+			return device;
+	return -1;
+}
+
+static bool link_here(const struct gpf_cuda_driver *cu, struct gpf_bytes *to,
+		      const void *const *parts)
+{
+	void *linker, *cubin;
+	int error = 0;
+	size_t size;
+	bool ok;
+
+	if (cu->LinkCreate_v2(0, NULL, NULL, &linker))
+		return false;
+	for (; !error && *parts; parts++) {
 		struct gpf_span part = gpf_fatbin_of((struct gpf_span){ *parts, GPF_UNKNOWN_SIZE });
 
 		error = cu->LinkAddData_v2(linker, CU_JIT_INPUT_FATBINARY, part.data, part.size, "",
 					   0, NULL, NULL);
 	}
-	if (error || cu->LinkComplete(linker, &cubin, &size) ||
-	    !gpf_bytes_add(&target->own, cubin, size))
-		give_up(job->code, calls, "the driver's linker refuses its parts");
+	ok = !error && !cu->LinkComplete(linker, &cubin, &size) && gpf_bytes_add(to, cubin, size);
 	cu->LinkDestroy(linker);
+	return ok;
+}
+
+/* A program that was built with -rdc for an older GPU: the driver would link its parts' PTX. */
+static void link_parts(struct job *job, struct target *target, const void *const *parts)
+{
+	unsigned int calls = calls_in_parts(job, parts, target->arch);
+	const struct gpf_cuda_driver *cu = job->cu;
+	int device, mode;
+	void *context;
+
+	if (!calls)
+		return;
+	device = device_to_link_on(cu, target->arch);
+	if (device < 0 || cu->DevicePrimaryCtxRetain(&context, device)) {
+		give_up(job->code, calls,
+			"it has to be linked before any GPU is in use; build it for this one");
+		return;
+	}
+	mode = gpf_cuda_enter(cu, context);
+	if (!link_here(cu, &target->own, parts))
+		give_up(job->code, calls, "the driver's linker refuses its parts");
+	gpf_cuda_leave(cu, mode);
+	cu->DevicePrimaryCtxRelease_v2(device);
 }
 
 static void find_cubin(struct job *job, struct target *target)

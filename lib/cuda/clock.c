@@ -4,6 +4,8 @@
  * clock into the ring while the host watches the word. The two clocks drift
  * apart by tens of microseconds a second, so this is repeated.
  */
+#include <stdlib.h>
+
 #include "cuda/context.h"
 
 #define INTERVAL (10 * GPF_SECOND)
@@ -56,7 +58,9 @@ static void load_library(void)
 	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
 	void *library;
 
-	if (cu->LibraryLoadData(&library, kernel, NULL, NULL, 0, NULL, NULL, 0) ||
+	/* Under ncu it would count as the program's first kernel, and be replayed at leisure. */
+	if (getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ||
+	    cu->LibraryLoadData(&library, kernel, NULL, NULL, 0, NULL, NULL, 0) ||
 	    cu->LibraryGetKernel(&any_kernel, library, "gpuprintf_clock"))
 		any_kernel = NULL;
 }

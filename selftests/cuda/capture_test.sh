@@ -24,12 +24,17 @@ assert_named() {
 		"$(fields message kernel | sed -E 's/^kernel (.)\|void named<(.)>\(float\*\)$/\1 \2/' | sort | uniq -c | xargs)"
 }
 
+check_strings() {
+	cmp <("$1" strings 1 | sort) <(captured "$1" strings | sort)
+}
+
 # check_build FLAG...
 check_build() {
 	nvcc "$@" "$GPF_SRC/selftests/cuda/native.cu" -o program 2>/dev/null
-	for scenario in text strings stack; do
+	for scenario in text stack; do
 		same_as_native ./program $scenario
 	done
+	check_strings ./program
 	diff <(./program attributes) <(captured ./program attributes)
 	captured ./program names 5 >/dev/null
 	assert_named
@@ -91,7 +96,7 @@ test_every_way_to_load_and_launch() {
 test_a_small_ring_waits_or_drops() {
 	GPUPRINTF_RING_SIZE=64K timeout 60 gpuprintf run -- "$CUDA/native" flood 262144 | (sleep 1 && cat) >out
 	assert_flood 262144 out
-	GPUPRINTF_RING_SIZE=64K same_as_native "$CUDA/native" strings
+	GPUPRINTF_RING_SIZE=64K check_strings "$CUDA/native"
 	timeout 60 gpuprintf run --ring-size 64K --full drop -- "$CUDA/native" flood 1048576 | cat >out
 	dropped=$(awk '/^gpuprintf: .* dropped/ { n += $2 } END { print n }' out)
 	((dropped > 0))
@@ -120,10 +125,12 @@ test_a_failed_assert_is_a_line_and_is_reported_as_ever() {
 test_each_death_of_a_context_is_one_line() {
 	local line='fault|3|store_at(int*)|CUDA_ERROR_ILLEGAL_ADDRESS: an illegal memory access was encountered; in flight: store_at(int*)'
 
-	diff <("$CUDA/native" fault 1 2>&1) <(captured "$CUDA/native" fault 1 2>&1)
-	assert_eq "$line"$'\n'"$line" "$(fields event priority kernel message)"
-	captured "$CUDA/native" unseen_fault
+	diff <("$CUDA/native" fault 2>&1) <(captured "$CUDA/native" fault 2>&1)
 	assert_eq "$line" "$(fields event priority kernel message)"
+	for reset in 0 1; do
+		captured "$CUDA/native" unseen_fault $reset
+		assert_eq "$line" "$(fields event priority kernel message)" "reset $reset"
+	done
 }
 
 test_a_trap_does_not_cut_other_warps_off() {
@@ -138,9 +145,9 @@ test_a_trap_does_not_cut_other_warps_off() {
 test_code_that_stays_native_is_named_once_when_it_runs() {
 	cat >full.cu <<-'EOF'
 		#include <cstdio>
-		__constant__ char all[65536];
+		__constant__ char table[65536];
 		__global__ void quiet() {}
-		__global__ void loud(int i) { printf("%d\n", all[i]); }
+		__global__ void loud(int i) { printf("%d\n", table[i]); }
 		int main(int argc, char **) { quiet<<<1, 1>>>(); while (--argc) loud<<<1, 1>>>(argc); return cudaDeviceSynchronize(); }
 	EOF
 	nvcc -arch=native full.cu -o full

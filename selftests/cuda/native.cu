@@ -138,12 +138,11 @@ static void attributes(long)
 	}
 }
 
-static __device__ char long_text[3000];
+static __device__ char device_text[3000];
 
 /* Lanes that part ways, with strings of every length and a format made at run time. */
-static __global__ void varied(void)
+static __host__ __device__ void vary(int i, const char *long_text)
 {
-	int i = blockIdx.x * blockDim.x + threadIdx.x;
 	char format[] = "%d made ? %s\n";
 
 	format[8] = (char)('a' + i % 5);
@@ -157,14 +156,25 @@ static __global__ void varied(void)
 		       3, 4, 5.0, 6, 7, 8.0, 9, 10, 11.0, 'c', 13, 14.0, 15, 16, 17.0, 18, -i);
 }
 
-static void strings(long)
+static __global__ void varied(void)
 {
-	char text[sizeof(long_text)] = "";
+	/* Again, when the formats are known. */
+	for (int round = 0; round < 3; round++)
+		vary(blockIdx.x * blockDim.x + threadIdx.x, device_text);
+}
+
+/* With n, the host prints the same: CUDA's own printf cannot. */
+static void strings(long n)
+{
+	char text[sizeof(device_text)] = "";
 
 	for (size_t i = 0; i < sizeof(text) - 1; i++)
 		text[i] = (char)('A' + i % 26);
-	CHECK(cudaMemcpyToSymbol(long_text, text, sizeof(text)));
-	CHECK(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 64 << 20));
+	for (int i = 0; n && i < 3 * 9 * 77; i++)
+		vary(i / 3, text);
+	if (n)
+		return;
+	CHECK(cudaMemcpyToSymbol(device_text, text, sizeof(text)));
 	varied<<<9, 77>>>();
 	CHECK(cudaDeviceSynchronize());
 }
@@ -244,23 +254,22 @@ __global__ void store_at(int *address)
 	*address = 1;
 }
 
-/* With n, twice over. */
-static void fault(long n)
+static void fault(long)
 {
-	for (int i = 0; i <= n; i++) {
-		harmless<<<1, 1>>>(NULL);
-		CHECK(cudaDeviceSynchronize());
-		store_at<<<1, 1>>>((int *)16);
-		print_status();
-		print_status();
-		cudaDeviceReset();
-	}
+	harmless<<<1, 1>>>(NULL);
+	CHECK(cudaDeviceSynchronize());
+	store_at<<<1, 1>>>((int *)16);
+	print_status();
+	print_status();
 }
 
-static void unseen_fault(long)
+/* With n, it ends with a reset. */
+static void unseen_fault(long n)
 {
 	store_at<<<1, 1>>>((int *)16);
-	usleep(1000000);
+	usleep(2000000);
+	if (n)
+		cudaDeviceReset();
 }
 
 static __device__ int arrived;

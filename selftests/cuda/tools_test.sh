@@ -36,7 +36,7 @@ test_compute_sanitizer() {
 test_compute_sanitizer_around_run() {
 	need_tool compute-sanitizer
 	timeout 120 compute-sanitizer --error-exitcode 9 gpuprintf run --output json:ring.json -- "$CUDA/native" strings
-	assert_eq 693 "$(wc -l <ring.json)"
+	assert_eq 2079 "$(wc -l <ring.json)"
 }
 
 test_cuda_gdb() {
@@ -56,9 +56,9 @@ test_cuda_gdb_stops_at_a_failed_assert() {
 
 test_ncu() {
 	# A virtual machine may not set the clocks.
-	both_ways ncu --clock-control none
-	assert_fails grep ERROR said
-	(($(grep -c 'Registers Per Thread' said) >= 2))
+	both_ways ncu --clock-control none --log-file "$PWD/report.%p"
+	assert_fails grep -E 'ERROR|gpuprintf_clock' report.*
+	assert_eq 2 "$(cat report.* | grep -c 'Registers Per Thread')"
 }
 
 test_nsys() {

@@ -5,7 +5,7 @@
  * That writer has the 24 registers that every caller has, and the 240 bytes of stack that
  * the driver keeps for vprintf(). The one in warp.h would need far more. So here the call
  * stays in memory, and goes through steps that call nothing: the stack holds the job and
- * one step. There are no arrays, as each pass over the arguments reads the format again.
+ * one step. There are no arrays, as each pass over arguments with strings reads the format again.
  */
 #ifndef GPF_CUDA_DEVICE_JOB_H
 #define GPF_CUDA_DEVICE_JOB_H
@@ -42,11 +42,14 @@ struct job {
 		struct gpf_spot spot;
 	};
 	struct gpf_plan plan;
-	__u32 mine; /* the bytes of this lane's strings */
+	union {
+		__u32 mine; /* unless plain: the bytes of this lane's strings */
+		__u32 wide_ones; /* if plain: a bit for each argument that takes 8 bytes */
+	};
 	__u16 number; /* of the kernel */
 	__u8 count; /* of arguments */
 	__u8 wide; /* those of them that take 8 bytes */
-	__u8 strings;
+	__u8 plain; /* there are at most 32, and no string */
 	__u8 flags; /* GPF_SITE_* */
 };
 

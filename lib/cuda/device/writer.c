@@ -5,29 +5,86 @@
  */
 #include "sites.h"
 
-/* Counts the arguments, and sets the key. Does the call pass the filter? */
-STEP int survey(struct job *job)
+/*
+ * By whole words, each of which lies in a page with some of the text. The result depends on
+ * where in a word the text starts, which at worst gives one format several sites.
+ */
+GPF_FN __u64 hash_format(const char *text)
 {
-	struct gpf_call call = { .level = GPF_LEVEL_INFO };
-	__u32 left = GPF_MAX_ARGS + 1, count = 0, wide = 0, strings = 0;
+	const __u64 *at = (const __u64 *)((__u64)text & ~7ul), ones = 0x0101010101010101;
+	__u64 hash = GPF_HASH_START, word = *at | ((1ul << (__u64)text % 8 * 8) - 1), ends;
+
+	GPF_NO_UNROLL
+	for (; !(ends = (word - ones) & ~word & ones << 7); word = *++at) {
+		hash = gpf_hash_add(hash, word);
+		hash ^= hash >> 29;
+	}
+	/* Up to the first NUL. */
+	hash = gpf_hash_add(hash, word & (ends ^ (ends - 1)));
+	return gpf_hash_add(hash ^ hash >> 29, 0);
+}
+
+/*
+ * Reading a format takes longer than all the rest of a call. So a plain one's layout is kept with
+ * its site, where calls would be counted: those of captured code are counted in another slot.
+ */
+#define LAYOUT(count, wide_ones) ((__u64)(wide_ones) << 32 | 1u << 8 | (count))
+
+GPF_FN struct gpf_site_slot *own_slot(const struct job *job)
+{
+	struct gpf_call call = call_of(job);
+	__u64 key = gpf_site_key(writer_of(job), &call);
+	struct gpf_site_slot *slot = gpf_site_probe(writer_of(job), key, 0);
+
+	return slot->key == (key | 1) ? slot : 0;
+}
+
+/* Sets the key. Returns true if the layout was known too. */
+STEP int recall(struct job *job)
+{
+	const struct gpf_site_slot *slot;
+	__u64 layout;
+
+	job->key = hash_format(job->text) + 2 * !job->block;
+	slot = own_slot(job);
+	layout = slot ? slot->calls : 0;
+	job->count = (__u8)layout;
+	job->wide_ones = (__u32)(layout >> 32);
+	job->wide = (__u8)gpf_count(job->wide_ones);
+	return job->plain = layout != 0;
+}
+
+STEP void survey(struct job *job)
+{
+	__u32 left = GPF_MAX_ARGS + 1, count = 0, wide = 0, wide_ones = 0, plain = 1;
+	struct gpf_site_slot *slot;
 
 	for_each_argument(walk, job, left)
 	{
+		__u32 is_wide = gpf_cell_size(walk.type) == 8;
+
 		if (!left) {
 			job->flags |= GPF_SITE_EXCESS;
 			break;
 		}
-		count++;
-		wide += gpf_cell_size(walk.type) == 8;
-		strings += walk.type == GPF_ARG_STR;
+		plain &= walk.type != GPF_ARG_STR && count < 32;
+		wide_ones |= is_wide << count++ % 32;
+		wide += is_wide;
 	}
 	job->count = (__u8)count;
 	job->wide = (__u8)wide;
-	job->strings = (__u8)strings;
-	if (!gpf_wanted(writer_of(job), &call))
-		return 0;
-	job->key = gpf_hash_text(gpf_hash_add(GPF_HASH_START, count), job->text);
-	return 1;
+	job->wide_ones = wide_ones;
+	job->plain = (__u8)plain;
+	slot = own_slot(job);
+	if (plain && slot)
+		slot->calls = LAYOUT(count, wide_ones);
+}
+
+STEP int is_wanted(const struct job *job)
+{
+	struct gpf_call call = { .level = GPF_LEVEL_INFO };
+
+	return gpf_wanted(writer_of(job), &call);
 }
 
 /* Returns the lanes of @mask that "first" and "every" keep. */
@@ -75,13 +132,34 @@ STEP void take_lanes(struct job *job, gpf_mask mask)
 	struct gpf_plan plan = job->plan;
 
 	gpf_take_lanes(&plan, mask, gpf_record_room(writer_of(job), &plan, job->count),
-		       cells_size(job), job->mine);
+		       cells_size(job), job->plain ? 0 : job->mine);
 	job->plan = plan;
 }
 
 STEP void begin_record(struct job *job)
 {
 	job->spot = gpf_begin_record(writer_of(job), &job->plan, 0, columns_size(job));
+}
+
+STEP void write_plain_arguments(const struct job *job)
+{
+	__u32 lanes = gpf_count(job->plan.lanes), rank = gpf_rank(job->plan.lanes);
+	struct gpf_pen pen = gpf_data_pen(writer_of(job), job->spot.body + job->plan.site_size);
+	const __u32 *words = job->block;
+
+	GPF_NO_UNROLL
+	for (__u32 left = job->count, wide = job->wide_ones; left; left--, wide >>= 1) {
+		if (wide & 1) {
+			words += (__u64)words / 4 & 1;
+			*(__u64 *)(pen.base + ((pen.at + 8 * rank) & pen.wrap)) =
+				*(const __u64 *)words;
+			words += 2;
+			pen.at += 8 * lanes;
+		} else {
+			*(__u32 *)(pen.base + ((pen.at + 4 * rank) & pen.wrap)) = *words++;
+			pen.at += GPF_ALIGN8(4 * lanes);
+		}
+	}
 }
 
 STEP void write_arguments(const struct job *job)
@@ -134,7 +212,8 @@ GPF_FN void write_group(struct job *job, gpf_mask mask)
 		get_site(job);
 	job->plan.lanes = mask;
 	share_site(job);
-	job->mine = job->strings ? measure(job) : 0;
+	if (!job->plain)
+		job->mine = measure(job);
 	do {
 		take_lanes(job, mask);
 		if (has_me(job->plan.lanes)) {
@@ -142,7 +221,10 @@ GPF_FN void write_group(struct job *job, gpf_mask mask)
 			if (job->spot.pos != GPF_NO_ROOM) {
 				if (job->plan.site_size && !gpf_rank(job->plan.lanes))
 					copy_site(job);
-				write_arguments(job);
+				if (job->plain)
+					write_plain_arguments(job);
+				else
+					write_arguments(job);
 				end_record(job);
 			}
 		}
@@ -173,15 +255,20 @@ int gpf_write(const char *text, const void *block, __u32 number, __u32 flags,
 			   .block = block,
 			   .names = names,
 			   .number = (__u16)number,
+			   .plain = 1,
 			   .flags = (__u8)flags };
 	gpf_mask mask;
 
-	if (flags)
+	if (flags) {
 		set_assert_key(&job);
-	else if (!text)
-		return -1;
-	else if (!survey(&job))
-		return job.count;
+	} else {
+		if (!text)
+			return -1;
+		if (!recall(&job))
+			survey(&job);
+		if (!is_wanted(&job))
+			return job.count;
+	}
 	mask = gpf_active();
 	do {
 		gpf_mask group = gpf_first_group(mask, job.key);
