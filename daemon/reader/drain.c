@@ -47,12 +47,21 @@ static bool has_text(const struct gpf_batch *batch)
 	return false;
 }
 
+static void read_flags(struct gpf_reader *reader)
+{
+	reader->stream.flags = gpf_acquire(&reader->map->flags);
+	if (gpf_acquire(&reader->map->cursor[GPF_READER_LOCAL].failed))
+		reader->stream.flags &= ~GPF_RING_COVERED;
+}
+
 /* Returns false if the records were freed while they were being copied. */
 static bool deliver_batch(struct gpf_reader *reader, struct gpf_batch *batch, bool early)
 {
 	for (;;) {
 		if (gpf_catch_up(reader))
 			return false;
+		/* A pass may have begun before the producer, ahead of its first record, set them. */
+		read_flags(reader);
 		gpf_deliver(reader, batch, early);
 		/* A corrupt record behind a gap is found by every search, and is no progress. */
 		if (!early || has_text(batch))
@@ -272,9 +281,7 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 	/* All of these are read before any commit word: they speak of the records before them. */
 	busy = gpf_acquire(&reader->map->busy);
 	asked = gpf_acquire(&reader->map->flush);
-	reader->stream.flags = gpf_acquire(&reader->map->flags);
-	if (gpf_acquire(&reader->map->cursor[GPF_READER_LOCAL].failed))
-		reader->stream.flags &= ~GPF_RING_COVERED;
+	read_flags(reader);
 	gpf_catch_up(reader);
 	if (!reader->final && writers_are_gone(reader, busy, began)) {
 		reader->final = true;
