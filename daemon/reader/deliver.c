@@ -100,7 +100,9 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 
 			if (!run.count || to_stderr != run.to_stderr || event != run.event) {
 				deliver_calls(reader, &run);
-				run = (struct gpf_calls){ run.text, start, ends, 0, to_stderr, event };
+				run =
+					(struct gpf_calls){ run.text, start,	 ends,
+							    0,	      to_stderr, event };
 			}
 			if (!repeated)
 				run.count += item->lanes;

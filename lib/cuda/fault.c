@@ -31,24 +31,24 @@ struct suspects {
 	bool asserts; /* one of them has had its asserts captured */
 	struct {
 		uint64_t serial;
-		char *name;
+		char name[GPF_MAX_KERNEL + 1];
 	} list[MAX_LISTED + 1];
 };
 
 static void suspect(struct suspects *suspects, uint64_t serial, const char *name)
 {
 	unsigned int at = suspects->listed++;
+	char *plain = gpf_demangle(name, GPF_MAX_KERNEL);
 
 	suspects->count++;
 	for (; at && suspects->list[at - 1].serial > serial; at--)
 		suspects->list[at] = suspects->list[at - 1];
 	suspects->list[at].serial = serial;
-	suspects->list[at].name = strdup(name);
-	if (suspects->listed > MAX_LISTED) {
-		free(suspects->list[0].name);
+	snprintf(suspects->list[at].name, sizeof(suspects->list[at].name), "%s", plain ?: name);
+	free(plain);
+	if (suspects->listed > MAX_LISTED)
 		memmove(suspects->list, suspects->list + 1,
 			--suspects->listed * sizeof(*suspects->list));
-	}
 }
 
 static void consider(const struct gpf_cuda_handle *kernel, void *data)
@@ -75,12 +75,9 @@ static void describe(FILE *out, const struct gpf_cuda_driver *cu, int error,
 	fputs(suspects->count ? "; in flight: " : "; no kernel was in flight", out);
 	if (suspects->count > suspects->listed)
 		fprintf(out, "%u earlier kernels; ", suspects->count - suspects->listed);
-	for (unsigned int i = 0; i < suspects->listed; i++) {
-		char *name = gpf_demangle(suspects->list[i].name ?: "", LISTED_NAME);
-
-		fprintf(out, "%s%s", i ? "; " : "", name ?: "");
-		free(name);
-	}
+	for (unsigned int i = 0; i < suspects->listed; i++)
+		fprintf(out, "%s%.*s%s", i ? "; " : "", LISTED_NAME, suspects->list[i].name,
+			strlen(suspects->list[i].name) > LISTED_NAME ? "..." : "");
 }
 
 /* Into a ring of its own, as the host cannot write to the GPU's. */
@@ -108,30 +105,29 @@ static void write_line(const struct gpf_cuda_driver *cu, const char *text, const
 	gpf_ring_close(ring);
 }
 
+/* Hold the lock. */
 static void report(const struct gpf_cuda_driver *cu, void *context, int error)
 {
-	struct suspects suspects = { .context = context,
-				     .graph = gpf_cuda_last_in_flight(&gpf_cuda_graph_launches,
-								      context) };
-	char *text = NULL, *kernel = NULL;
+	/* Too large for the stack of any thread that might come here. */
+	static struct suspects suspects;
+	char *text = NULL;
 	FILE *out;
 	size_t size;
 
+	suspects = (struct suspects){ .context = context,
+				      .graph = gpf_cuda_last_in_flight(&gpf_cuda_graph_launches,
+								       context) };
 	gpf_cuda_for_each_handle(consider, &suspects);
 	if (suspects.graph)
 		suspect(&suspects, suspects.graph, "a graph");
-	else if (suspects.count == 1)
-		kernel = gpf_demangle(suspects.list[0].name ?: "", GPF_MAX_KERNEL);
 	/* The asserts' own lines say more. */
-	if ((error != CUDA_ERROR_ASSERT || !suspects.asserts) &&
-	    (out = open_memstream(&text, &size))) {
-		describe(out, cu, error, &suspects);
-		if (!fclose(out))
-			write_line(cu, text, kernel);
-	}
-	for (unsigned int i = 0; i < suspects.listed; i++)
-		free(suspects.list[i].name);
-	free(kernel);
+	if ((error == CUDA_ERROR_ASSERT && suspects.asserts) ||
+	    !(out = open_memstream(&text, &size)))
+		return;
+	describe(out, cu, error, &suspects);
+	if (!fclose(out))
+		write_line(cu, text,
+			   suspects.count == 1 && !suspects.graph ? suspects.list[0].name : NULL);
 	free(text);
 }
 

@@ -29,8 +29,9 @@ test_last_words_reach_the_journal() {
 		"$CUDA/kernels" die $how >/dev/null &
 		wait $! || assert_eq "2 137" "$how $?"
 		wait_drained
-		journal "GPUPRINTF_PID=$!" >lines
+		journal "GPUPRINTF_PID=$!" PRIORITY=6 >lines
 		assert_ids 4096 lines
+		assert_eq $((how < 2)) "$(journal "GPUPRINTF_PID=$!" GPUPRINTF_EVENT=fault | wc -l)"
 	done
 }
 

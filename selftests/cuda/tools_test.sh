@@ -17,9 +17,9 @@ need_tool() {
 # both_ways TOOL...: each program prints its lines under it, which leaves its own in "said".
 both_ways() {
 	need_tool "$1"
-	captured "$@" "$CUDA/native" flood 512 >plain 2>&1
-	GPUPRINTF_OUTPUT=stdout timeout 120 "$@" "$CUDA/kernels" flood 512 >rebuilt 2>&1
-	cat plain rebuilt | grep -v '^thread' | tee said
+	captured "$@" "$CUDA/native" flood 512 >plain 2>errors
+	GPUPRINTF_OUTPUT=stdout timeout 120 "$@" "$CUDA/kernels" flood 512 >rebuilt 2>>errors
+	cat plain rebuilt errors | grep -v '^thread' | tee said
 	assert_flood 512 <(grep ^thread plain | sort -u)
 	assert_flood 512 <(grep ^thread rebuilt)
 	assert_fails grep gpuprintf: said
@@ -56,9 +56,9 @@ test_cuda_gdb_stops_at_a_failed_assert() {
 
 test_ncu() {
 	# A virtual machine may not set the clocks.
-	both_ways ncu --clock-control none --log-file "$PWD/report.%p"
-	assert_fails grep -E 'ERROR|gpuprintf_clock' report.*
-	assert_eq 2 "$(cat report.* | grep -c 'Registers Per Thread')"
+	both_ways ncu --clock-control none --log-file stderr
+	assert_fails grep -E 'ERROR|gpuprintf_clock' said
+	assert_eq 2 "$(grep -c 'Registers Per Thread' said)"
 }
 
 test_nsys() {
