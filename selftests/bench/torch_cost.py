@@ -5,6 +5,7 @@ Two groups of processes run natively and one is captured, so the noise stands be
 They take turns, since both the GPU's clock and the machine's load drift.
 """
 
+import itertools
 import statistics
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import time
 GROUPS = {"native": [], "again": [], "captured": ["gpuprintf", "run", "--"]}
 PROCESSES = 4
 TURNS = 60
-STARTS = 5
+STARTS = 6
 FIRST_OPERATION = """
 import os, torch
 assert (torch.ones(8, device="cuda") + 1).sum().item() == 16
@@ -52,12 +53,9 @@ def start(group, *arguments):
 
 def time_steps():
     servers = [(g, start(g, __file__, "serve"), []) for _ in range(PROCESSES) for g in GROUPS]
-    for turn in range(TURNS):
-        for _, server, _ in servers if not turn else []:
-            print(file=server.stdin, flush=True)
+    for _ in range(TURNS):
         for _, server, times in servers:
-            if turn:
-                print(file=server.stdin, flush=True)
+            print(file=server.stdin, flush=True)
             times.append(float(server.stdout.readline()))
     for _, server, _ in servers:
         server.stdin.close()
@@ -70,12 +68,12 @@ def time_steps():
 
 def time_starts():
     times = {group: [] for group in GROUPS}
-    for _ in range(STARTS):
-        for group, taken in times.items():
+    for order in itertools.islice(itertools.cycle(itertools.permutations(GROUPS)), STARTS):
+        for group in order:
             began = time.perf_counter()
             with start(group, "-c", FIRST_OPERATION) as process:
                 assert process.stdout.readline()
-                taken.append(time.perf_counter() - began)
+                times[group].append(time.perf_counter() - began)
     return {group: statistics.median(taken) for group, taken in times.items()}
 
 

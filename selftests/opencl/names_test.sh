@@ -52,11 +52,20 @@ test_counts_are_by_place_whatever_the_kernel() {
 	assert_eq "3 a:a 2 b:b" "$(GPUPRINTF_FILTER=first=5 named build=shared.cl run=a:3 run=b:3 run=a finish)"
 }
 
-test_names_outlast_saving_and_linking() {
-	echo 'void say(void) { printf("x\n"); }' >say.cl
-	echo 'void say(void); kernel void k(global int *p) { p[get_global_id(0)] = 1; say(); }' >main.cl
+need_linking() {
+	[[ ! ${OPENCL_ON:-} ]] || native compile=say.cl keep compile=main.cl keep link run=k finish ||
+		skip "the driver fails at this by itself"
+}
+
+test_names_outlast_saving() {
 	captured build=shared.cl save=saved
 	assert_eq "1 a:a 1 b:b" "$(named load=saved build run=a run=b finish)"
+}
+
+test_names_outlast_linking() {
+	echo 'void say(void) { printf("x\n"); }' >say.cl
+	echo 'void say(void); kernel void k(global int *p) { p[get_global_id(0)] = 1; say(); }' >main.cl
+	need_linking
 	assert_eq "1 k:x" "$(named compile=say.cl keep compile=main.cl keep link run=k finish)"
 }
 
@@ -94,12 +103,13 @@ test_code_that_would_see_the_stamp_gets_none() {
 	echo 'void say(ulong z, uint n) { printf("%lu %u\n", z, n); }' >say.cl
 	echo 'void say(ulong z, uint n);
 		kernel void k(global int *p) { say(get_global_id(2), get_work_dim()); }' >main.cl
-	assert_eq "1 null:0 1" "$(named "${link[@]}" save=saved run=k finish)"
-	assert_eq "1 null:0 1" "$(named load=saved build run=k finish)"
 	cat - say.cl main.cl >own.cl <<<$'#undef get_work_dim\n#define get_global_id(n) get_global_id(n)'
 	assert_eq "1 null:0 1" "$(named build=own.cl run=k finish)"
 	printf '#define OWN "own.cl"\n#include OWN\n' >hidden.cl
 	assert_eq "1 null:0 1" "$(named options=-I. build=hidden.cl run=k finish)"
+	need_linking
+	assert_eq "1 null:0 1" "$(named "${link[@]}" save=saved run=k finish)"
+	assert_eq "1 null:0 1" "$(named load=saved build run=k finish)"
 }
 
 test_names_past_the_room_for_them_are_left_out() {
