@@ -114,7 +114,7 @@ static void describe(struct gpf_cuda_handle *handle, const char *name)
 	handle->name = name ? strdup(name) : NULL;
 	if (survey && name)
 		handle->number = gpf_survey_number(survey, name);
-	if (handle->number)
+	if (survey && handle->number)
 		handle->calls = survey->kernels[handle->number - 1].calls;
 	else if (survey && (survey->vague || !name))
 		handle->calls = survey->calls;
