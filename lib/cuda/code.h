@@ -34,6 +34,7 @@ struct gpf_cuda_handle {
 	unsigned int number; /* in its code's survey, or 0 */
 	char *name; /* mangled; NULL if it has none */
 	struct gpf_cuda_code *code; /* NULL if nothing in it prints */
+	struct gpf_cuda_handle *parent; /* what it was got from, or NULL */
 	struct gpf_cuda_handle *root; /* the module or library whose unloading ends it */
 	LIST_HEAD(, gpf_cuda_handle) derived;
 	LIST_ENTRY(gpf_cuda_handle) sibling;

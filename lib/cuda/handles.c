@@ -88,6 +88,7 @@ static struct gpf_cuda_handle *add_root(void *value, struct gpf_cuda_code *code,
 		gpf_cuda_code_free(code);
 	} else if ((handle = claim(value))) {
 		handle->code = code;
+		handle->parent = NULL;
 		handle->root = handle;
 		if (is_stray)
 			LIST_INSERT_HEAD(&strays.derived, handle, sibling);
@@ -134,6 +135,7 @@ struct gpf_cuda_handle *gpf_cuda_handle_derive(void *value, struct gpf_cuda_hand
 	     strcmp(handle->name ?: "", name ?: "") != 0) &&
 	    (handle = claim(value))) {
 		handle->code = parent->code;
+		handle->parent = parent;
 		handle->root = parent->root;
 		handle->is_kernel = is_kernel;
 		describe(handle, name);

@@ -150,6 +150,10 @@ int gpf_cuda_on_get(struct gpf_hooked *call)
 
 	if (error || !parent)
 		return gpf_cuda_check(error);
+	/* A runtime may ask for a kernel's function at every launch. */
+	handle = gpf_cuda_handle_find(*(void **)call->args[0]);
+	if (handle && handle->parent == parent && !(call->hook->arg & GPF_GET_NAMED))
+		return 0;
 	handle = gpf_cuda_handle_derive(*(void **)call->args[0], parent,
 					call->hook->arg & GPF_GET_NAMED ? call->args[2] : NULL,
 					is_kernel);

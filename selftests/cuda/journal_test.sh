@@ -27,11 +27,12 @@ test_a_million_lines_reach_the_journal_and_stdout() {
 test_last_words_reach_the_journal() {
 	for how in 0 1 2; do
 		"$CUDA/kernels" die $how >/dev/null &
-		wait $! || assert_eq "2 137" "$how $?"
+		pid=$!
+		wait $pid || assert_eq "2 137" "$how $?"
 		wait_drained
-		journal "GPUPRINTF_PID=$!" PRIORITY=6 >lines
+		journal "GPUPRINTF_PID=$pid" PRIORITY=6 >lines
 		assert_ids 4096 lines
-		assert_eq $((how < 2)) "$(journal "GPUPRINTF_PID=$!" GPUPRINTF_EVENT=fault | wc -l)"
+		assert_eq $((how < 2)) "$(journal "GPUPRINTF_PID=$pid" GPUPRINTF_EVENT=fault | wc -l)"
 	done
 }
 
