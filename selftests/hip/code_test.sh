@@ -45,6 +45,9 @@ test_a_weaker_fence_would_be_noticed() {
 ring_atomics() {
 	# The compiler loses the trace of a pointer that may be null.
 	sed -i '/^GPF_FN.*gpf_site_find/,/^}/s/return 0;/return w->sites;/' include/gpuprintf/site.h
+	# And of one that is handed back through another, but not of the same slot by its index.
+	sed -i 's/gpf_site_publish(w, slot,/gpf_site_publish(w, \&w->sites[(__u32)(slot - w->sites)],/' \
+		include/gpuprintf/site.h
 	compile "$@" -DINLINED >&2
 	llvm-objdump-19 -d probe.o >listing
 	grep -q global_atomic_add listing || fail "no reservation was found"

@@ -317,8 +317,7 @@ GPF_FN __u32 gpf_site_id(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call 
 	id = gpf_site_place(w, gpf_site_size(w, call, nargs));
 	if (id != GPF_SITE_INLINE)
 		gpf_site_write(w, gpf_table_pen(w, id), call, types, nargs);
-	/* By its index, or the compiler forgets which kind of memory the slot is in. */
-	return gpf_site_publish(w, &w->sites[(__u32)(slot - w->sites)], id);
+	return gpf_site_publish(w, slot, id);
 }
 
 #endif
