@@ -113,33 +113,40 @@ static const char *open_doors(const struct gpf_cuda_link *link, void *module)
 	return NULL;
 }
 
-static void set_up(struct gpf_cuda_link *link, const struct gpf_cuda_handle *kernel, void *module)
+/* Returns where the names of @count kernels will be, or 0. */
+static uint64_t place_names(struct gpf_cuda_context *context, unsigned int count)
 {
-	struct gpf_cuda_context *context = link->context;
-	const struct gpf_survey *survey = &kernel->code->survey;
-	uint64_t *table = calloc(survey->count + 2, sizeof(*table));
-	const char *why = "its context could not be given a ring";
-	struct gpf_kernels kernels = { 0 };
+	/* The writers' state, and then no name for the number 0. */
+	uint64_t *table = calloc(count + 2, sizeof(*table)), start = 0;
 
 	if (table && gpf_cuda_has_ring(context)) {
 		table[0] = context->writer_address;
-		kernels.names =
-			gpf_cuda_place(context, table, (survey->count + 2) * sizeof(*table));
+		start = gpf_cuda_place(context, table, (count + 2) * sizeof(*table));
 	}
 	free(table);
-	link->names = kernels.names += kernels.names ? sizeof(*table) : 0;
+	return start ? start + sizeof(*table) : 0;
+}
+
+static void set_up(struct gpf_cuda_link *link, struct gpf_cuda_code *code, void *module)
+{
+	struct gpf_cuda_context *context = link->context;
+	const struct gpf_survey *survey = &code->survey;
+	const struct gpf_kernels kernels = { .names = place_names(context, survey->count) };
+	const char *why;
+
+	link->names = kernels.names;
 	if (link->names && survey->calls & GPF_CALLS_RING)
 		link->works =
 			!set_variable(context, module, GPF_WRITER_SYMBOL, &context->writer_address,
 				      sizeof(context->writer_address));
 	if (link->names && survey->has_stand_in)
 		set_variable(context, module, GPF_KERNELS_SYMBOL, &kernels, sizeof(kernels));
-	if (!kernel->code->changed || !(survey->calls & GPF_CALLS_NATIVE))
+	if (!code->changed || !(survey->calls & GPF_CALLS_NATIVE))
 		return;
-	why = link->names ? open_doors(link, module) : why;
+	why = link->names ? open_doors(link, module) : "its context could not be given a ring";
 	link->works |= !why;
 	if (why)
-		gpf_release(&kernel->code->why_native, why);
+		gpf_release(&code->why_native, why);
 }
 
 /* Hold the context's setup lock. */
@@ -153,7 +160,7 @@ static struct gpf_cuda_link *add_link(struct gpf_cuda_context *context,
 		return NULL;
 	link->context = context;
 	link->named[0] = true;
-	set_up(link, kernel, module);
+	set_up(link, code, module);
 	if (link->works && code->survey.count && code->survey.count <= FEW_KERNELS)
 		send_names(link, &code->survey, 1, code->survey.count);
 	link->next = gpf_acquire(&code->links);

@@ -14,6 +14,12 @@
 
 /* A hooked function returns an int, and takes at most this many integers and pointers. */
 #define GPF_HOOK_ARGS 14
+#define GPF_PARAMETERS                                                                            \
+	void *a0, void *a1, void *a2, void *a3, void *a4, void *a5, void *a6, void *a7, void *a8, \
+		void *a9, void *a10, void *a11, void *a12, void *a13
+#define GPF_ARGUMENTS a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13
+
+typedef int (*gpf_any_function)(GPF_PARAMETERS);
 
 struct gpf_hook;
 

@@ -13,13 +13,6 @@
 #include "core/util.h"
 #include "hook/hook.h"
 
-#define PARAMETERS                                                                                \
-	void *a0, void *a1, void *a2, void *a3, void *a4, void *a5, void *a6, void *a7, void *a8, \
-		void *a9, void *a10, void *a11, void *a12, void *a13
-#define ARGUMENTS a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13
-
-typedef int (*any_function)(PARAMETERS);
-
 struct binding {
 	const struct gpf_hook *hook; /* set last */
 	const struct gpf_hook_set *set;
@@ -67,13 +60,13 @@ static void *resolve(const struct binding *binding)
 	return own ?: first ?: gpf_hook_symbol(binding->set->library, binding->name);
 }
 
-__attribute__((noinline)) static int dispatch(struct binding *binding, PARAMETERS)
+__attribute__((noinline)) static int dispatch(struct binding *binding, GPF_PARAMETERS)
 {
 	struct gpf_hooked call = { binding->hook,
 				   binding->name,
 				   gpf_acquire(&binding->real),
 				   binding->per_thread,
-				   { ARGUMENTS } };
+				   { GPF_ARGUMENTS } };
 	const struct gpf_hook *outer = handling;
 	int result;
 
@@ -99,8 +92,8 @@ int gpf_hook_forward(const struct gpf_hooked *call)
 {
 	void *const *a = call->args;
 
-	return ((any_function)call->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
-					  a[9], a[10], a[11], a[12], a[13]);
+	return ((gpf_any_function)call->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
+					      a[9], a[10], a[11], a[12], a[13]);
 }
 
 /* clang-format off */
@@ -110,10 +103,10 @@ int gpf_hook_forward(const struct gpf_hooked *call)
 #define EACH_THUNK(f) EACH_64(f, 00) EACH_64(f, 01) EACH_64(f, 02) EACH_64(f, 03) \
 		      EACH_64(f, 04) EACH_64(f, 05) EACH_64(f, 06) EACH_64(f, 07)
 #define DEFINE(octal) \
-	static int thunk_##octal(PARAMETERS) { return dispatch(&bindings[octal], ARGUMENTS); }
+	static int thunk_##octal(GPF_PARAMETERS) { return dispatch(&bindings[octal], GPF_ARGUMENTS); }
 #define LIST(octal) thunk_##octal,
 EACH_THUNK(DEFINE)
-static const any_function thunks[MAX_THUNKS] = { EACH_THUNK(LIST) };
+static const gpf_any_function thunks[MAX_THUNKS] = { EACH_THUNK(LIST) };
 /* clang-format on */
 
 /* Is @suffix made of "_v2", "_ptsz", "_ptds" and "_13"-like parts alone? */

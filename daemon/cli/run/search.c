@@ -209,16 +209,10 @@ static char *in_cache(const char *name)
 /* Our own search path ends with them. */
 static char *in_default_folders(const char *name)
 {
-	void *self = dlopen(NULL, RTLD_LAZY);
-	gpf_scoped Dl_serinfo *list = NULL;
+	gpf_scoped Dl_serinfo *list = gpf_search_path(dlopen(NULL, RTLD_LAZY));
 	char *path = NULL;
-	Dl_serinfo size;
 
-	if (dlinfo(self, RTLD_DI_SERINFOSIZE, &size))
-		return NULL;
-	list = gpf_must(malloc(size.dls_size));
-	*list = size;
-	if (dlinfo(self, RTLD_DI_SERINFO, list))
+	if (!list)
 		return NULL;
 	for (const Dl_serpath *dir = list->dls_serpath; !path && list->dls_cnt--; dir++)
 		path = in_folder(dir->dls_name, name);

@@ -13,17 +13,11 @@
 #include "core/util.h"
 #include "cuda/front/front.h"
 #include "cuda/names.h"
+#include "hook/hook.h"
 
 #define LIBRARY "libgpuprintf.so.0"
 #define CUDA_ERROR_NOT_SUPPORTED 801
 
-/* GPF_HOOK_ARGS of them. */
-#define PARAMETERS                                                                                \
-	void *a0, void *a1, void *a2, void *a3, void *a4, void *a5, void *a6, void *a7, void *a8, \
-		void *a9, void *a10, void *a11, void *a12, void *a13
-#define ARGUMENTS a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13
-
-typedef int (*any_function)(PARAMETERS);
 typedef __typeof__(&gpf_cuda_front) wrapper;
 
 static wrapper chosen;
@@ -95,16 +89,12 @@ static void *open_library(const char *front)
  */
 static void check_driver(const char *front, void *driver)
 {
-	void *self = dlopen(front, RTLD_LAZY | RTLD_NOLOAD);
+	Dl_serinfo *list = gpf_search_path(dlopen(front, RTLD_LAZY | RTLD_NOLOAD));
 	bool in_variable = false;
-	Dl_serinfo size, *list;
 	char *first = NULL;
 
-	if (!self || dlinfo(self, RTLD_DI_SERINFOSIZE, &size) || !(list = malloc(size.dls_size)))
+	if (!list)
 		return;
-	*list = size;
-	if (dlinfo(self, RTLD_DI_SERINFO, list))
-		list->dls_cnt = 0;
 	/* From the end: the default folders, our DT_RUNPATH, and then LD_LIBRARY_PATH. */
 	for (const Dl_serpath *dir = list->dls_serpath + list->dls_cnt;
 	     dir-- > list->dls_serpath;) {
@@ -164,14 +154,14 @@ static int not_supported(void)
 }
 
 /* Of threads that race here, all get the winner's answer. */
-__attribute__((noinline)) static any_function bind(const char *name, any_function *slot,
-						   any_function unbound)
+__attribute__((noinline)) static gpf_any_function bind(const char *name, gpf_any_function *slot,
+						       gpf_any_function unbound)
 {
 	gpf_keep_errno();
 	void *error = swap_dlerror(NULL);
 	void *driver = dlopen(GPF_FRONT_DRIVER, RTLD_LAZY | RTLD_NOLOAD);
 	void *real = driver ? dlsym(driver, name) : NULL;
-	any_function target = real ? choose_wrapper(driver)(name, real) : (void *)not_supported;
+	gpf_any_function target = real ? choose_wrapper(driver)(name, real) : (void *)not_supported;
 
 	/* The first call gives an error of ours, and the second frees it. */
 	if (dlerror())
@@ -194,13 +184,13 @@ __attribute__((noinline)) static any_function bind(const char *name, any_functio
 #endif
 
 #define EXPORT(name)								\
-	static int first_##name(PARAMETERS);					\
+	static int first_##name(GPF_PARAMETERS);				\
 	__attribute__((used, visibility("hidden")))				\
-	any_function gpf_slot_##name = first_##name;				\
+	gpf_any_function gpf_slot_##name = first_##name;				\
 	extern const char gpf_own_##name[] __attribute__((visibility("hidden")));	\
-	static int first_##name(PARAMETERS)					\
+	static int first_##name(GPF_PARAMETERS)					\
 	{									\
-		return bind(#name, &gpf_slot_##name, first_##name)(ARGUMENTS);	\
+		return bind(#name, &gpf_slot_##name, first_##name)(GPF_ARGUMENTS);	\
 	}									\
 	__asm__(".pushsection .text; .p2align 4\n"				\
 		".globl " #name "; .type " #name ", %function\n"		\

@@ -3,9 +3,11 @@
 #ifndef GPF_CUDA_FRONT_FRONT_H
 #define GPF_CUDA_FRONT_FRONT_H
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,6 +44,20 @@ static inline bool gpf_ends_search(const char *path)
 		  !memcmp(header.e_ident, ELFMAG, SELFMAG) && !gpf_is_our_machine(&header);
 	close(fd);
 	return !foreign;
+}
+
+/* The folders in which the dynamic loader looks on behalf of @object, from malloc(); or NULL. */
+static inline Dl_serinfo *gpf_search_path(void *object)
+{
+	Dl_serinfo size, *list;
+
+	if (!object || dlinfo(object, RTLD_DI_SERINFOSIZE, &size) ||
+	    !(list = malloc(size.dls_size)))
+		return NULL;
+	*list = size;
+	if (dlinfo(object, RTLD_DI_SERINFO, list))
+		list->dls_cnt = 0;
+	return list;
 }
 
 static inline bool gpf_is_same_file(const char *a, const char *b)

@@ -14,16 +14,11 @@
 #define static __attribute__((internal_linkage))
 #endif
 
-/* The headers that CUDA shares are C, where this is no keyword. */
-#pragma push_macro("kernel")
-#undef kernel
-#define kernel gpf_kernel
 #include <gpuprintf/arch/opencl.h>
 #include <gpuprintf/each.h>
 #include <gpuprintf/scratch.h>
 #include <gpuprintf/warp.h>
 #include <gpuprintf.h>
-#pragma pop_macro("kernel")
 
 #define GPF_QUOTE(x) #x
 #define GPF_SPELL(x) GPF_QUOTE(x)

@@ -106,8 +106,6 @@ GPF_FN void gpf_pause(__global struct gpf_writer *w, int full)
 #endif
 #endif
 
-#undef GPF_KERNEL_NAME
-#undef GPF_KERNEL_KEY
 #define GPF_KERNEL_NAME(w, call) ((__global const char *)((w) + 1) + 8 * (call)->name)
 #define GPF_KERNEL_KEY(w, call) ((call)->name)
 
