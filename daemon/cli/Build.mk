@@ -2,7 +2,7 @@
 CLI := $(O)/bin/gpuprintf
 # What every part of it needs
 CLI_BASE := $(call objects,daemon/cli/common.c daemon/gpuprintfd/escape.c lib/core/filter.c \
-	lib/core/util.c)
+	lib/base/util.c)
 
 PROBE := $(O)/lib/gpuprintf/gpuprintf-probe
 PROBE_OBJS := $(call objects,daemon/cli/probe/*.c)

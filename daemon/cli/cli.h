@@ -6,7 +6,7 @@
 #include <getopt.h>
 #include <stdbool.h>
 
-#include "core/util.h"
+#include "base/util.h"
 
 #define GPF_EXIT_USAGE 2
 

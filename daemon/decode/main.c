@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "vendor/vendor.h"
 
 /* Both vendors count a buffer's bytes in 32 bits. */

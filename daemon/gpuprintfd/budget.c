@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "budget.h"
 
-#include "core/util.h"
+#include "base/util.h"
 
 /* What journald spends on an entry's objects and indices, beyond the bytes sent. */
 #define ENTRY_OVERHEAD 1536

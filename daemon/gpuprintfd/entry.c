@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "escape.h"
 #include "origins.h"
 #include "reader/loss.h"

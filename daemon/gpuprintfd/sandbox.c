@@ -18,7 +18,7 @@
 
 #include <gpuprintf/ioctl.h>
 
-#include "core/util.h"
+#include "base/util.h"
 
 /* A small ring can make a lot of unfinished text, and it is charged to the daemon's cgroup. */
 #define WORKER_HEAP (UINT64_C(1) << 30)

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "core/util.h"
+#include "base/util.h"
 
 struct gpfd_ring *gpfd_status_next(struct gpfd *daemon, uid_t uid, uint64_t after)
 {

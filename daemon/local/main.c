@@ -14,7 +14,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "local/local.h"
 #include "reader/loop.h"
 

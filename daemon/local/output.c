@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "local/local.h"
 
 #define QUEUE_LIMIT (256u << 10)

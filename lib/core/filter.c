@@ -10,7 +10,7 @@
 #include <gpuprintf/record.h>
 
 #include "core/filter.h"
-#include "core/util.h"
+#include "base/util.h"
 
 #define SPACE " \t\r\n"
 

@@ -8,7 +8,7 @@
 
 #include "core/ring.h"
 #include "core/settings.h"
-#include "core/util.h"
+#include "base/util.h"
 
 #define GPF_PATIENCE (5 * GPF_SECOND)
 

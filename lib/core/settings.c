@@ -14,7 +14,7 @@
 #include "core/filter.h"
 #include "core/local-protocol.h"
 #include "core/settings.h"
-#include "core/util.h"
+#include "base/util.h"
 
 static struct gpf_settings settings;
 static bool refusing; /* bad values are errors, so nothing is used in their place */

@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 #include "core/ring.h"
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/code.h"
 
 /* A stream with printing work that has not been seen to end. */

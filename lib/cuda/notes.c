@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/driver.h"
 #include "cuda/notes.h"
 

@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 #include "core/ring.h"
-#include "core/util.h"
+#include "base/util.h"
 #include "hip/runtime.h"
 
 #define GPF_HIP_MAX_GPUS 64

@@ -2,7 +2,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "hip/runtime.h"
 #include "hook/hook.h"
 

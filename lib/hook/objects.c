@@ -12,7 +12,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/front/front.h"
 #include "hook/hook.h"
 

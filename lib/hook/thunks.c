@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "hook/hook.h"
 
 struct binding {

@@ -5,7 +5,7 @@
 
 #include <gpuprintf.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "libc/rpc.h"
 
 static struct gpf_site_desc site_of(bool to_stderr)

@@ -4,7 +4,7 @@
 #define GPF_OPENCL_CLOCK_H
 
 #include "core/ring.h"
-#include "core/util.h"
+#include "base/util.h"
 
 #if defined(__x86_64__) || defined(__aarch64__)
 #define GPF_CL_HAVE_COUNTER 1

@@ -8,7 +8,7 @@
 
 #include <gpuprintf.h>
 
-#include "core/util.h"
+#include "base/util.h"
 
 #define LAYER "libgpuprintf-opencl.so"
 

@@ -16,7 +16,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <CL/cl_layer.h>
 
-#include "core/util.h"
+#include "base/util.h"
 
 /* The functions of the layer below, or of the driver that made @object. */
 const cl_icd_dispatch *gpf_cl_below(const void *object);

@@ -7,7 +7,7 @@
 #include <kselftest_harness.h>
 
 #include "core/filter.h"
-#include "core/util.h"
+#include "base/util.h"
 
 static struct gpf_filter_error error;
 static struct gpf_filter filter;

@@ -11,7 +11,7 @@
 #include <gpuprintf.h>
 
 #include "core/ring.h"
-#include "core/util.h"
+#include "base/util.h"
 
 #define FORMAT "thread %d step %d value %f\n"
 #define ARGS(i) (int)(i), (int)((i) % 200), (float)((i) % 100003) * 0.37f

@@ -2,7 +2,7 @@
 /* The front library's list of names and the library's table of hooks are kept by hand. */
 #include <kselftest_harness.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/front/front.h"
 #include "cuda/names.h"
 #include "hook/hook.h"

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "hip/fake.h"
 
 struct ihipModule_t {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "hip/fake.h"
 
 enum kind {

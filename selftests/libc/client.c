@@ -19,7 +19,7 @@
 #include <gpuprintf/varargs.h>
 #include <gpuprintf_rpc.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "wave/sim.h"
 
 #define PORTS 3

@@ -14,7 +14,7 @@
 #include <gpuprintf_rpc.h>
 
 #include "core/ring.h"
-#include "core/util.h"
+#include "base/util.h"
 #include "wave/sim.h"
 
 static bool running = true;

@@ -3,7 +3,7 @@
 #ifndef GPF_SELFTESTS_READER_RIG_H
 #define GPF_SELFTESTS_READER_RIG_H
 
-#include "core/util.h"
+#include "base/util.h"
 #include "format/format.h"
 #include "reader/loop.h"
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "core/ring.h"
-#include "core/util.h"
+#include "base/util.h"
 #include "wave/kernels.h"
 #include "wave/sim.h"
 

@@ -8,7 +8,7 @@
 
 #include <gpuprintf/record.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "wave/arch.h"
 #include "wave/sim.h"
 

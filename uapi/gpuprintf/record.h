@@ -42,6 +42,12 @@ struct gpf_record {
 };
 GPF_PIN_SIZE(gpf_record, 48);
 
+/*
+ * On an OpenCL CPU device, gpf_record.launch names the host thread that ran the work-item, and its
+ * low bits number the launch. Launches with different numbers other than 0 never run at once.
+ */
+#define GPF_CPU_LAUNCH_MASK 31u
+
 /* An argument's type is a byte: a kind, and for a vector its width. */
 #define GPF_ARG_I8 0u
 #define GPF_ARG_I16 1u

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/front/front.h"
 #include "cuda/names.h"
 #include "hook/hook.h"

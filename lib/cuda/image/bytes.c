@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/image/bytes.h"
 
 #define SMALLEST_PAGE 4096u

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/image/cubin.h"
 
 /* From CUDA 13, and for Blackwell, the architecture is in the second byte of the flags. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/image/cubin.h"
 
 /* In the file, which needs no more than its tables do. */

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/image/cubin.h"
 #include "cuda/image/fatbin.h"
 

@@ -6,7 +6,7 @@
 
 #include <gpuprintf/kernels.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/image/rebind.h"
 #include "cuda/image/sass.h"
 

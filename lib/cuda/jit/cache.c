@@ -13,7 +13,7 @@
 
 #include <gpuprintf/hash.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/driver.h"
 #include "cuda/jit/jit.h"
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "cuda/driver.h"
 #include "cuda/jit/jit.h"
 

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#include "core/util.h"
+#include "base/util.h"
 
 void gpf_warn(const char *format, ...)
 {

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "format/format.h"
 #include "reader/loop.h"
 

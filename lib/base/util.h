@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Small things that the library and the readers both need. */
-#ifndef GPF_CORE_UTIL_H
-#define GPF_CORE_UTIL_H
+#ifndef GPF_BASE_UTIL_H
+#define GPF_BASE_UTIL_H
 
 #include <errno.h>
 #include <stddef.h>
