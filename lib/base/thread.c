@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: MIT
+/* Starts a thread that inherits none of its creator's settings. See thread.h for its callers. */
+#include <fpu_control.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+#include "base/thread.h"
+#include "base/util.h"
+
+struct start {
+	void *(*run)(void *data);
+	void *data;
+	char name[16];
+};
+
+static void *begin(void *data)
+{
+	struct start start = *(struct start *)data;
+	fpu_control_t control = _FPU_DEFAULT;
+
+	free(data);
+	prctl(PR_SET_NAME, start.name);
+	/* A kernel's text must not depend on the host's locale, rounding mode or traps. */
+	uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+	_FPU_SETCW(control);
+#ifdef __x86_64__
+	__builtin_ia32_ldmxcsr(0x1f80); /* SSE's default */
+#endif
+	return start.run(start.data);
+}
+
+int gpf_thread_start(pthread_t *thread, const char *name, void *(*run)(void *data), void *data)
+{
+	gpf_keep_errno();
+	struct start *start = malloc(sizeof(*start));
+	sigset_t all, old;
+	pthread_t id;
+	int err;
+
+	if (!start)
+		return -ENOMEM;
+	*start = (struct start){ run, data, "" };
+	snprintf(start->name, sizeof(start->name), GPF_THREAD_PREFIX "%s", name);
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	err = pthread_create(thread ?: &id, NULL, begin, start);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (err)
+		free(start);
+	else if (!thread)
+		pthread_detach(id);
+	return -err;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Starts the threads that the library runs inside a user's program, and the readers' helpers. */
+#ifndef GPF_BASE_THREAD_H
+#define GPF_BASE_THREAD_H
+
+#include <pthread.h>
+
+/* Tells our threads from the program's in /proc, whichever copy of the library started them. */
+#define GPF_THREAD_PREFIX "gpuprintf:"
+
+/*
+ * Starts a thread that takes no signal, named GPF_THREAD_PREFIX and five letters of @name.
+ * With a NULL @thread it is detached. Returns 0 or a negative errno.
+ */
+int gpf_thread_start(pthread_t *thread, const char *name, void *(*run)(void *data), void *data);
+
+#endif
