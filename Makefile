@@ -15,7 +15,7 @@ GPF_CFLAGS := -std=gnu11 -fPIC -pthread $(WARNINGS)
 
 # $(call objects,PATTERNS): the objects of the sources that match
 objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(1))))
-link = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^)
+link = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) $(filter %.a,$^)
 say = @printf '  %-7s %s\n' $(1) $@; mkdir -p $(@D)
 Q := $(if $(V),,@)
 

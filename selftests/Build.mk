@@ -14,8 +14,8 @@ $(call objects,$(C_TESTS)): | $(KSELFTEST)/kselftest_harness.h
 $(O)/obj/selftests/%_test.o: GPF_CFLAGS += -Wno-missing-prototypes
 $(O)/obj/selftests/%.o: GPF_CPPFLAGS += -Iselftests -isystem $(KSELFTEST)
 
-# A program that has $(LIB) as a prerequisite is linked with it.
-$(O)/selftests/%: $(O)/obj/selftests/%.o
+# A program that has $(LIB) as a prerequisite is linked with it. All can use lib/base.
+$(O)/selftests/%: $(O)/obj/selftests/%.o $(BASE)
 	$(call say,LD)
 	$(Q)$(link) $(if $(filter $(LIB),$^),$(call link_lib,../../lib)) $(LDLIBS)
 

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: MIT
 CLI := $(O)/bin/gpuprintf
 # What every part of it needs
-CLI_BASE := $(call objects,daemon/cli/common.c daemon/gpuprintfd/escape.c lib/core/filter.c \
-	lib/base/util.c)
+CLI_BASE := $(call objects,daemon/cli/common.c lib/core/filter.c) $(BASE)
 
 PROBE := $(O)/lib/gpuprintf/gpuprintf-probe
 PROBE_OBJS := $(call objects,daemon/cli/probe/*.c)

@@ -11,7 +11,7 @@
 
 #include "cli/cli.h"
 #include "core/filter.h"
-#include "gpuprintfd/escape.h"
+#include "base/escape.h"
 
 void *gpf_must(void *pointer)
 {
@@ -36,9 +36,9 @@ char *gpf_sprintf(const char *format, ...)
 char *gpf_printable(const char *text, size_t size)
 {
 	size_t length = strnlen(text, size);
-	char *copy = gpf_must(malloc(length * GPFD_ESCAPE_FACTOR + 1));
+	char *copy = gpf_must(malloc(length * GPF_ESCAPE_FACTOR + 1));
 
-	*gpfd_escape(copy, text, length) = '\0';
+	*gpf_escape(copy, text, length) = '\0';
 	return copy;
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 DECODE := $(O)/lib/gpuprintf/gpuprintf-decode
 
-$(DECODE): $(call objects,daemon/decode/*.c lib/base/util.c) $(VENDOR_OBJS) $(FORMAT_OBJS)
+$(DECODE): $(call objects,daemon/decode/*.c) $(VENDOR_OBJS) $(FORMAT_OBJS) $(BASE)
 	$(call say,LD)
 	$(Q)$(link) $(VENDOR_LDLIBS)
 

@@ -7,7 +7,7 @@ GPFD_LIBS := -lsystemd -lseccomp -lcap
 # sd-event and the sink decide what a callback takes.
 $(O)/obj/daemon/gpuprintfd/%.o: GPF_CFLAGS += -Wno-unused-parameter
 
-$(GPUPRINTFD): $(call objects,daemon/gpuprintfd/*.c lib/reader/*.c) $(FORMAT_OBJS)
+$(GPUPRINTFD): $(call objects,daemon/gpuprintfd/*.c lib/reader/*.c) $(FORMAT_OBJS) $(BASE)
 	$(call say,LD)
 	$(Q)$(link) $(GPFD_LIBS)
 

@@ -3,8 +3,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 static bool index_names(struct gpfd_names *list, const char *name, const char *end, long longest)
 {
@@ -64,58 +62,4 @@ int gpfd_chunk_parse(struct gpfd_chunk *chunk, const void *message, size_t size)
 		text_length += line->length;
 	}
 	return text_length == header->text_length ? 0 : -EBADMSG;
-}
-
-union rights {
-	struct cmsghdr header;
-	char space[CMSG_SPACE(sizeof(int) * GPFD_MAX_PASSED)];
-};
-
-ssize_t gpfd_send(int socket, const void *data, size_t size, const int *fds, unsigned int count)
-{
-	union rights rights = { .space = { 0 } };
-	struct iovec iov = { (void *)data, size };
-	struct msghdr message = { .msg_iov = &iov, .msg_iovlen = 1 };
-	ssize_t sent;
-
-	if (count) {
-		rights.header.cmsg_len = CMSG_LEN(sizeof(int) * count);
-		rights.header.cmsg_level = SOL_SOCKET;
-		rights.header.cmsg_type = SCM_RIGHTS;
-		memcpy(rights.space + CMSG_LEN(0), fds, sizeof(int) * count);
-		message.msg_control = &rights;
-		message.msg_controllen = CMSG_SPACE(sizeof(int) * count);
-	}
-	sent = sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
-	return sent < 0 ? -errno : sent;
-}
-
-ssize_t gpfd_receive(int socket, void *data, size_t size, struct gpfd_fds *fds, int flags)
-{
-	union rights rights;
-	struct iovec iov = { data, size };
-	struct msghdr message = {
-		.msg_iov = &iov,
-		.msg_iovlen = 1,
-		.msg_control = &rights,
-		.msg_controllen = sizeof(rights),
-	};
-	ssize_t got;
-
-	fds->count = 0;
-	got = recvmsg(socket, &message, flags | MSG_DONTWAIT | MSG_TRUNC | MSG_CMSG_CLOEXEC);
-	if (got < 0)
-		return -errno;
-	/* None of our sockets asks for any other kind of control message. */
-	if (CMSG_FIRSTHDR(&message) && rights.header.cmsg_type == SCM_RIGHTS) {
-		fds->count = (rights.header.cmsg_len - CMSG_LEN(0)) / sizeof(int);
-		memcpy(fds->fd, rights.space + CMSG_LEN(0), sizeof(int) * fds->count);
-	}
-	return message.msg_flags & MSG_CTRUNC && fds->count < GPFD_MAX_PASSED ? -EMFILE : got;
-}
-
-void gpfd_close_all(const int *fds, unsigned int count)
-{
-	while (count--)
-		close(*fds++);
 }

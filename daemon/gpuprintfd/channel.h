@@ -12,10 +12,9 @@
 #ifndef GPFD_CHANNEL_H
 #define GPFD_CHANNEL_H
 
-#include <sys/types.h>
-
 #include <gpuprintf/record.h>
 
+#include "base/fd.h"
 #include "reader/sink.h"
 
 #define GPFD_ORDERS_FD 3
@@ -114,18 +113,5 @@ struct gpfd_chunk {
 
 /* @message is aligned to 8 bytes. Returns 0 or -EBADMSG. */
 int gpfd_chunk_parse(struct gpfd_chunk *chunk, const void *message, size_t size);
-
-/* The most that are sent or received. The kernel discards any more, without flushing them. */
-#define GPFD_MAX_PASSED 4
-
-struct gpfd_fds {
-	unsigned int count;
-	int fd[GPFD_MAX_PASSED];
-};
-
-/* Neither waits. Both return the message's whole size, or a negative errno. */
-ssize_t gpfd_send(int socket, const void *data, size_t size, const int *fds, unsigned int count);
-ssize_t gpfd_receive(int socket, void *data, size_t size, struct gpfd_fds *fds, int flags);
-void gpfd_close_all(const int *fds, unsigned int count);
 
 #endif

@@ -10,17 +10,17 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/escape.h"
 #include "base/util.h"
-#include "escape.h"
 #include "origins.h"
 #include "reader/loss.h"
 
-#define MESSAGE_ROOM ((size_t)GPFD_CHUNK_TEXT * GPFD_ESCAPE_FACTOR)
+#define MESSAGE_ROOM ((size_t)GPFD_CHUNK_TEXT * GPF_ESCAPE_FACTOR)
 /* All other fields: mostly one file's name, and the units twice. */
 #define OTHER_ROOM (12u << 10)
 /* The list of files, that of kernels, and a field for each kernel. */
-#define NAMES_ROOM                                           \
-	((size_t)3 * GPFD_CHUNK_NAMES * GPFD_ESCAPE_FACTOR + \
+#define NAMES_ROOM                                          \
+	((size_t)3 * GPFD_CHUNK_NAMES * GPF_ESCAPE_FACTOR + \
 	 GPFD_CHUNK_LINES * sizeof("GPUPRINTF_KERNEL="))
 
 _Static_assert(MESSAGE_ROOM + NAMES_ROOM + (size_t)GPFD_CHUNK_LINES * (GPFD_ORIGINS_ROW + 2) +
@@ -51,7 +51,7 @@ static char *put_text(char *out, const char *name, const char *text, size_t size
 {
 	if (!*text)
 		return out;
-	return end_field(gpfd_escape(put_name(out, name), text, strnlen(text, size)));
+	return end_field(gpf_escape(put_name(out, name), text, strnlen(text, size)));
 }
 
 #define PUT_ARRAY(out, name, array) put_text(out, name, array, sizeof(array))
@@ -81,7 +81,7 @@ static char *put_identity(char *out, const struct gpfd_owner *owner)
 	const struct gpf_identity *who = &owner->identity;
 	const char *comm = *who->comm ? who->comm : "gpuprintf";
 
-	out = gpfd_escape(put_name(out, "SYSLOG_IDENTIFIER"), comm, strlen(comm));
+	out = gpf_escape(put_name(out, "SYSLOG_IDENTIFIER"), comm, strlen(comm));
 	if (who->pid) {
 		*out++ = '/';
 		out = gpfd_put_number(out, who->pid);
@@ -160,7 +160,7 @@ static char *put_list(char *out, const char *name, const struct gpfd_names *list
 		return out;
 	out = value = begin_block(out, name);
 	for (unsigned int i = 1; i <= list->count; i++)
-		out = end_field(gpfd_escape(out, list->names[i], strlen(list->names[i])));
+		out = end_field(gpf_escape(out, list->names[i], strlen(list->names[i])));
 	return end_block(value, out - 1);
 }
 
@@ -196,9 +196,9 @@ static char *put_single(char *out, const struct gpfd_chunk *chunk, struct gpfd_p
 	const struct gpfd_line *line = &chunk->lines[progress->lines];
 	const char *text = chunk->text + progress->text_bytes + progress->piece_bytes;
 	size_t left = line->length - progress->piece_bytes;
-	size_t length = gpfd_escape_fit(text, left, MESSAGE_ROOM);
+	size_t length = gpf_escape_fit(text, left, MESSAGE_ROOM);
 
-	out = end_field(gpfd_escape(put_name(out, "MESSAGE"), text, length));
+	out = end_field(gpf_escape(put_name(out, "MESSAGE"), text, length));
 	if (line->unfinished)
 		out = put_number(out, "GPUPRINTF_UNFINISHED", 1);
 	if (length < line->length)
@@ -220,7 +220,7 @@ static char *put_shared(char *out, const struct gpfd_chunk *chunk, struct gpfd_p
 
 	out = value = begin_block(out, "MESSAGE");
 	for (unsigned int i = 0; i < count; i++) {
-		out = gpfd_escape(out, chunk->text + progress->text_bytes, lines[i].length);
+		out = gpf_escape(out, chunk->text + progress->text_bytes, lines[i].length);
 		*out++ = '\n';
 		progress->text_bytes += lines[i].length;
 	}

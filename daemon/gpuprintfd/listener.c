@@ -56,7 +56,7 @@ static void refuse(int fd, const struct ucred *peer, const struct gpf_reply *rep
 }
 
 /* Takes the client's connection and @fds, unless it refuses. */
-static bool take_ring(struct gpfd_client *client, uint32_t slots, uint64_t id, struct gpfd_fds *fds,
+static bool take_ring(struct gpfd_client *client, uint32_t slots, uint64_t id, struct gpf_fds *fds,
 		      struct gpf_reply *reply)
 {
 	struct gpfd_usage usage = gpfd_ring_usage(slots);
@@ -78,7 +78,7 @@ static bool take_ring(struct gpfd_client *client, uint32_t slots, uint64_t id, s
 
 	gpfd_store_add(ring);
 	/* The client may be gone by now, and its lines are still wanted. */
-	gpfd_send(client_free(client), &success, sizeof(success), NULL, 0);
+	gpf_send(client_free(client), &success, sizeof(success), NULL, 0, MSG_DONTWAIT);
 	gpfd_worker_update(user);
 	return true;
 }
@@ -95,7 +95,7 @@ static void list_next(struct gpfd_client *client)
 		client->listed = ring->token;
 		gpfd_status_fill(ring, &status);
 	}
-	if (!ring || gpfd_send(client->fd, &status, sizeof(status), NULL, 0) < 0)
+	if (!ring || gpf_send(client->fd, &status, sizeof(status), NULL, 0, MSG_DONTWAIT) < 0)
 		gpfd_close_connection(client_free(client));
 }
 
@@ -104,7 +104,7 @@ static void read_request(struct gpfd_client *client)
 	struct ucred peer = client->peer;
 	struct gpf_request request;
 	struct gpf_reply reply;
-	struct gpfd_fds fds;
+	struct gpf_fds fds;
 	uint64_t id = 0;
 	ssize_t size;
 
@@ -120,7 +120,7 @@ static void read_request(struct gpfd_client *client)
 		gpfd_refuse(&reply, EMFILE, "gpuprintfd is at its limit of open files");
 	} else if (gpfd_check_request(&request, size, &fds, &id, &reply)) {
 		if (request.op == GPF_REQUEST_STATUS) {
-			gpfd_send(client->fd, &success, sizeof(success), NULL, 0);
+			gpf_send(client->fd, &success, sizeof(success), NULL, 0, MSG_DONTWAIT);
 			client->listing = true;
 			sd_event_source_set_io_events(client->io, EPOLLOUT);
 			return;

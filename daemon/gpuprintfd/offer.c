@@ -62,7 +62,7 @@ static bool is_eventfd(int fd)
 	       !strcmp(target, "anon_inode:[eventfd]");
 }
 
-bool gpfd_check_request(const struct gpf_request *request, size_t size, const struct gpfd_fds *fds,
+bool gpfd_check_request(const struct gpf_request *request, size_t size, const struct gpf_fds *fds,
 			uint64_t *id, struct gpf_reply *reply)
 {
 	unsigned int count;
@@ -78,8 +78,7 @@ bool gpfd_check_request(const struct gpf_request *request, size_t size, const st
 	count = request->op == GPF_REQUEST_RING ? GPFD_FD_LIFE : 0;
 	if (fds->count != count)
 		return gpfd_refuse(reply, EINVAL, "the request takes %u descriptors, not %u%s",
-				   count, fds->count,
-				   fds->count == GPFD_MAX_PASSED ? " or more" : "");
+				   count, fds->count, fds->count == GPF_MAX_FDS ? " or more" : "");
 	if (request->op == GPF_REQUEST_STATUS)
 		return true;
 
@@ -124,7 +123,7 @@ static bool start_closing(struct closing *closing)
 }
 
 /* A thread for each, since none may be left in the table: the next worker would close it too. */
-void gpfd_close_foreign(const struct gpfd_fds *fds, atomic_uint *pending)
+void gpfd_close_foreign(const struct gpf_fds *fds, atomic_uint *pending)
 {
 	for (const int *fd = fds->fd; fd < fds->fd + fds->count; fd++) {
 		struct closing *closing = malloc(sizeof(*closing));
@@ -157,12 +156,12 @@ static void interrupt_waits(bool on)
 	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
 }
 
-ssize_t gpfd_receive_foreign(int connection, struct gpf_request *request, struct gpfd_fds *fds)
+ssize_t gpfd_receive_foreign(int connection, struct gpf_request *request, struct gpf_fds *fds)
 {
 	ssize_t size;
 
 	interrupt_waits(true);
-	size = gpfd_receive(connection, request, sizeof(*request), fds, 0);
+	size = gpf_receive(connection, request, sizeof(*request), fds, MSG_DONTWAIT);
 	interrupt_waits(false);
 	return size;
 }
@@ -176,7 +175,7 @@ void gpfd_close_connection(int connection)
 
 void gpfd_reply_and_close(int connection, const struct gpf_reply *reply)
 {
-	gpfd_send(connection, reply, sizeof(*reply), NULL, 0);
+	gpf_send(connection, reply, sizeof(*reply), NULL, 0, MSG_DONTWAIT);
 	/* With its request unread, the client would get ECONNRESET in place of the reply. */
 	shutdown(connection, SHUT_RDWR);
 	interrupt_waits(true);

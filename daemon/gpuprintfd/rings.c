@@ -71,7 +71,7 @@ static void ring_free(struct gpfd_ring *ring)
 	TAILQ_REMOVE(&ring->user->rings, ring, link);
 	if (ring->mode == GPF_MODE_SOCKET)
 		gpfd_close_connection(ring->fds[GPFD_FD_LIFE]);
-	gpfd_close_all(ring->fds, ring->mode == GPF_MODE_SOCKET ? GPFD_FD_LIFE : 1);
+	gpf_close_all(ring->fds, ring->mode == GPF_MODE_SOCKET ? GPFD_FD_LIFE : 1);
 	free(ring);
 }
 

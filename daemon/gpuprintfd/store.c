@@ -34,9 +34,10 @@ void gpfd_store_add(const struct gpfd_ring *ring)
 	if (!r) {
 		snprintf(state, sizeof(state), "FDSTORE=1\nFDPOLL=0\nFDNAME=%c%" PRIx64, LETTER,
 			 ring->token);
-		r = gpfd_send(pair[1], identity, sizeof(*identity), ring->fds, GPFD_FDS) < 0 ||
+		r = gpf_send(pair[1], identity, sizeof(*identity), ring->fds, GPFD_FDS,
+			     MSG_DONTWAIT) < 0 ||
 		    sd_pid_notify_with_fds(0, false, state, &pair[0], 1) < 0;
-		gpfd_close_all(pair, 2);
+		gpf_close_all(pair, 2);
 	}
 	if (r)
 		gpfd_log_limited("the ring of process %u will not outlast a restart: %m",
@@ -52,7 +53,7 @@ bool gpfd_store_restore(struct gpfd *daemon, int fd, const char *name)
 {
 	struct gpf_identity identity;
 	struct gpfd_user *user = NULL;
-	struct gpfd_fds fds;
+	struct gpf_fds fds;
 	uint64_t token;
 	char *end;
 
@@ -62,13 +63,14 @@ bool gpfd_store_restore(struct gpfd *daemon, int fd, const char *name)
 	if (*end || !token)
 		return false;
 
-	if (gpfd_receive(fd, &identity, sizeof(identity), &fds, MSG_PEEK) == sizeof(identity) &&
+	if (gpf_receive(fd, &identity, sizeof(identity), &fds, MSG_PEEK | MSG_DONTWAIT) ==
+		    sizeof(identity) &&
 	    fds.count == GPFD_FDS)
 		user = gpfd_user_get(daemon, identity.uid);
 	/* Quotas are not checked: they were when it came. */
 	if (!user || !gpfd_ring_new(user, &identity, fds.fd, GPFD_FDS, token)) {
 		gpfd_log_limited("cannot restore the ring stored as %s", name);
-		gpfd_close_all(fds.fd, fds.count);
+		gpf_close_all(fds.fd, fds.count);
 		gpfd_store_remove(token);
 	}
 	close(fd);

@@ -155,7 +155,7 @@ void gpfd_worker_resume(struct gpfd_user *user, const struct gpfd_ack *ack)
 
 	/* If this fails the worker is dead, or leaves its answers unread at its own cost. */
 	if (user->inbox.chunk.header->flags & GPFD_CHUNK_COMMIT)
-		gpfd_send(fd_of(worker->chunks), ack, sizeof(*ack), NULL, 0);
+		gpf_send(fd_of(worker->chunks), ack, sizeof(*ack), NULL, 0, MSG_DONTWAIT);
 	user->inbox.ring = NULL;
 	sd_event_source_set_enabled(worker->chunks, SD_EVENT_ON);
 }
@@ -164,15 +164,15 @@ static void send_orders(struct gpfd_user *user)
 {
 	sd_event_source *orders = user->worker.orders;
 	struct gpfd_ring *ring;
-	ssize_t sent = 0;
+	int sent = 0;
 
 	TAILQ_FOREACH(ring, &user->rings, link) {
 		struct gpfd_order order = { ring->token, ring->author.owner.identity.slots };
 
 		if (ring->handed || ring->duplicate)
 			continue;
-		sent = gpfd_send(fd_of(orders), &order, sizeof(order), ring->fds,
-				 gpfd_ring_fd_count(ring));
+		sent = gpf_send(fd_of(orders), &order, sizeof(order), ring->fds,
+				gpfd_ring_fd_count(ring), MSG_DONTWAIT);
 		if (sent < 0)
 			break;
 		ring->handed = true;

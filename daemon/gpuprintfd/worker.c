@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -59,8 +60,9 @@ static void take_orders(void)
 	while (!orders.ended && !orders.refused) {
 		struct gpf_source source;
 		struct gpfd_order order;
-		struct gpfd_fds fds;
-		ssize_t size = gpfd_receive(GPFD_ORDERS_FD, &order, sizeof(order), &fds, 0);
+		struct gpf_fds fds;
+		ssize_t size =
+			gpf_receive(GPFD_ORDERS_FD, &order, sizeof(order), &fds, MSG_DONTWAIT);
 		int r;
 
 		orders.ended = !size;
@@ -70,8 +72,6 @@ static void take_orders(void)
 			return;
 		if (size < 0)
 			_exit((int)-size);
-		while (fds.count < GPFD_FDS)
-			fds.fd[fds.count++] = -1;
 		source = (struct gpf_source){
 			.ring_fd = fds.fd[GPFD_FD_RING],
 			.kick_fd = fds.fd[GPFD_FD_KICK],

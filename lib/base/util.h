@@ -4,12 +4,14 @@
 #define GPF_BASE_UTIL_H
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <time.h>
-#include <unistd.h>
 
 #include <gpuprintf/ring.h>
+
+#include "base/fd.h"
 
 #define GPF_ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -54,13 +56,6 @@ static inline void gpf_restore_errno(const int *saved)
 
 /* Leaves errno, at the end of the scope, as it is now: main() must start with it at 0. */
 #define gpf_keep_errno() __attribute__((cleanup(gpf_restore_errno), unused)) int gpf_errno = errno
-
-static inline void gpf_close(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}
 
 /* The commit word of position @pos. */
 static inline __u64 *gpf_tag_at(struct gpf_ring *map, uint32_t slots, uint64_t pos)
@@ -122,14 +117,13 @@ static inline const char *gpf_api_name(uint32_t api)
 
 /* Writes "gpuprintf: ", the message and a newline to stderr. Keeps errno. */
 void gpf_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* Moves a new descriptor off 0 to 2, where a program that closed those would use it. Passes -1. */
-int gpf_own_fd(int fd);
-/* A memfd of @size bytes that cannot be resized, or -1 with errno set. */
-int gpf_sealed_memfd(const char *name, size_t size);
-/* Sends one message with descriptors, never raising SIGPIPE. Returns 0 or a negative errno. */
-int gpf_send(int socket, const void *message, size_t size, const int *fds, unsigned int nfds,
-	     int flags);
 
-#define GPF_MAX_FDS 3
+/* gpf_warn(), but only the first time that a process reaches this call. */
+#define gpf_warn_once(...)                                                     \
+	do {                                                                   \
+		static bool gpf_warned;                                        \
+		if (!__atomic_exchange_n(&gpf_warned, true, __ATOMIC_RELAXED)) \
+			gpf_warn(__VA_ARGS__);                                 \
+	} while (0)
 
 #endif

@@ -20,14 +20,6 @@
 /* A daemon that is slower than this to answer is presumed to agree. */
 #define ANSWER_MS 1000
 
-/* A process may open many rings; each kind of trouble is told once. */
-#define warn_once(...)                                                   \
-	do {                                                             \
-		static bool told;                                        \
-		if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED)) \
-			gpf_warn(__VA_ARGS__);                           \
-	} while (0)
-
 static uint32_t wanted_readers(void)
 {
 	const struct gpf_settings *settings = gpf_settings();
@@ -66,8 +58,8 @@ static int open_module(struct gpf_producer *ring)
 		return -errno;
 	if (!TEMP_FAILURE_RETRY(ioctl(ring->fd, GPF_IOC_CREATE, &create)))
 		return 0;
-	warn_once("%s refused a ring (%s); carrying on without the module", GPF_DEVICE_PATH,
-		  errno == EDQUOT ? limit_name(create.limit) : strerror(errno));
+	gpf_warn_once("%s refused a ring (%s); carrying on without the module", GPF_DEVICE_PATH,
+		      errno == EDQUOT ? limit_name(create.limit) : strerror(errno));
 	return -errno;
 }
 
@@ -146,8 +138,8 @@ bool gpf_daemon_answer(struct gpf_producer *ring)
 	if (size < 0 ? errno == EAGAIN : size && !reply.error)
 		return true;
 	if (reply.error)
-		warn_once("gpuprintfd refused a ring (%.*s); carrying on without the journal",
-			  (int)sizeof(reply.reason), reply.reason);
+		gpf_warn_once("gpuprintfd refused a ring (%.*s); carrying on without the journal",
+			      (int)sizeof(reply.reason), reply.reason);
 	gpf_close(&ring->daemon_fd);
 	/* A daemon that died without an answer will be offered the ring again. */
 	errno = reply.error ? ECONNREFUSED : 0;
@@ -162,11 +154,12 @@ static bool join_daemon(struct gpf_producer *ring)
 
 	if (err) {
 		if (settings->journal_named)
-			warn_once("GPUPRINTF_OUTPUT: no journal (%s: %s)%s",
-				  err == -ENOTSUP ? "GPUPRINTF_MODE" : settings->socket,
-				  err == -ENOTSUP ? "private" : strerror(-err),
-				  gpf_has_reader(ring, GPF_READER_LOCAL) ? "" :
-									   "; writing to stdout");
+			gpf_warn_once("GPUPRINTF_OUTPUT: no journal (%s: %s)%s",
+				      err == -ENOTSUP ? "GPUPRINTF_MODE" : settings->socket,
+				      err == -ENOTSUP ? "private" : strerror(-err),
+				      gpf_has_reader(ring, GPF_READER_LOCAL) ?
+					      "" :
+					      "; writing to stdout");
 		return false;
 	}
 	answer.fd = ring->daemon_fd;

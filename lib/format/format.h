@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The formatter: turns a format and a record's columns into text, byte for
- * byte as glibc's printf would. It trusts neither, and uses nothing else in
- * the project. What cannot be shown leaves a "<gpuprintf: ...>" marker.
+ * byte as glibc's printf would. It trusts neither, and uses nothing of the
+ * project's but lib/base. What cannot be shown leaves a "<gpuprintf: ...>" marker.
  */
 #ifndef GPF_FORMAT_H
 #define GPF_FORMAT_H
@@ -12,18 +12,9 @@
 
 #include <gpuprintf/record.h>
 
+#include "base/text.h"
+
 #define GPF_MARKER(text) "<gpuprintf: " text ">"
-
-/* A growing buffer. It starts as zeroes; free() its data. */
-struct gpf_text {
-	char *data;
-	size_t length;
-	size_t capacity;
-};
-
-/* Both return 0 or -ENOMEM. */
-int gpf_text_reserve(struct gpf_text *text, size_t more);
-int gpf_text_append(struct gpf_text *text, const void *bytes, size_t length);
 
 /* A format compiled for one list of argument types. Threads may share it. */
 struct gpf_format;

@@ -7,7 +7,7 @@ TSAN_TESTS += daemon/isolation
 
 $(DAEMON_TESTS): $(GPFD_OBJS)
 $(DAEMON_TESTS): private LDLIBS += $(GPFD_LIBS)
-$(O)/selftests/daemon/client: $(call objects,selftests/daemon/raw.c daemon/gpuprintfd/channel.c)
+$(O)/selftests/daemon/client: $(call objects,selftests/daemon/raw.c)
 $(O)/selftests/daemon/printer: $(LIB)
 # Every action takes a number, which some have no use for.
 $(O)/obj/selftests/daemon/client.o: GPF_CFLAGS += -Wno-unused-parameter

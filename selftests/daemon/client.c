@@ -208,7 +208,7 @@ static int lingering_socket(void)
 	return fd;
 }
 
-/* More than gpfd_send() takes. */
+/* More than gpf_send() takes. */
 static void send_many(int connection, const void *data, size_t size, const int fds[MANY])
 {
 	union {
@@ -236,7 +236,7 @@ static void linger(unsigned int unused)
 		for (int j = 0; j < MANY; j++)
 			fds[j] = lingering_socket();
 		send_many(connection, "?", 1, fds);
-		gpfd_close_all(fds, MANY);
+		gpf_close_all(fds, MANY);
 	}
 	hold();
 }
@@ -244,7 +244,7 @@ static void linger(unsigned int unused)
 /* Each of these is a good offer with one thing wrong. */
 static void bad_offers(unsigned int unused)
 {
-	int many[GPFD_MAX_PASSED], plain = open(".", O_TMPFILE | O_RDWR, 0600);
+	int many[GPF_MAX_FDS], plain = open(".", O_TMPFILE | O_RDWR, 0600);
 	struct raw_ring good, ring;
 	char path[32];
 
@@ -273,10 +273,10 @@ static void bad_offers(unsigned int unused)
 	    ring.fds[0] = ring.fds[0] < 0 ? plain : ring.fds[0]);
 	TRY("doorbell", ring.fds[2] = plain);
 
-	for (int i = 0; i < GPFD_MAX_PASSED; i++)
+	for (int i = 0; i < GPF_MAX_FDS; i++)
 		many[i] = good.fds[0];
 	printf("many ");
-	raw_request(&good.request, sizeof(good.request), many, GPFD_MAX_PASSED);
+	raw_request(&good.request, sizeof(good.request), many, GPF_MAX_FDS);
 	printf("short ");
 	raw_request(&good.request, 8, good.fds, 3);
 }

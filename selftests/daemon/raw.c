@@ -79,7 +79,7 @@ int raw_request(const void *request, size_t size, const int *fds, unsigned int c
 	int connection = raw_connect();
 	struct gpf_reply reply;
 
-	gpfd_send(connection, request, size, fds, count);
+	gpf_send(connection, request, size, fds, count, MSG_DONTWAIT);
 	if (recv(connection, &reply, sizeof(reply), 0) != sizeof(reply))
 		err(2, "no reply");
 	if (!reply.error)

@@ -48,12 +48,12 @@ static void try_request(uint8_t choice, const uint8_t *data, size_t size)
 	const struct gpf_request good = { GPF_SOCKET_VERSION, GPF_REQUEST_RING, GPF_MIN_SLOTS, 0 };
 	struct gpf_request request;
 	struct gpf_reply reply;
-	struct gpfd_fds fds;
+	struct gpf_fds fds;
 	uint64_t id;
 
-	if (gpfd_send(pair[0], data, size, sent, choice >> 6) < 0)
+	if (gpf_send(pair[0], data, size, sent, choice >> 6, MSG_DONTWAIT) < 0)
 		return;
-	if (gpfd_receive(pair[1], &request, sizeof(request), &fds, 0) != (ssize_t)size)
+	if (gpf_receive(pair[1], &request, sizeof(request), &fds, MSG_DONTWAIT) != (ssize_t)size)
 		abort();
 	if (!gpfd_check_request(&request, size, &fds, &id, &reply)) {
 		if (!reply.error || !*reply.reason || reply.reason[sizeof(reply.reason) - 1])
@@ -66,7 +66,7 @@ static void try_request(uint8_t choice, const uint8_t *data, size_t size)
 		/* These descriptors make just one good offer. */
 		abort();
 	}
-	gpfd_close_all(fds.fd, fds.count);
+	gpf_close_all(fds.fd, fds.count);
 }
 
 static void try_cgroup(const uint8_t *data, size_t size)

@@ -7,7 +7,7 @@
 
 #include "cli/cli.h"
 #include "cli/log/unpack.h"
-#include "gpuprintfd/escape.h"
+#include "base/escape.h"
 
 /* Far above what gpuprintfd writes. */
 #define MAX_FIELD (1u << 20)
@@ -56,15 +56,15 @@ struct gpf_unpacker {
 /* Escapes again, for a sender that did not. What was escaped stays as it is. */
 static char *clean_copy(const char *text, size_t size, bool keep_newlines)
 {
-	char *copy = gpf_must(malloc(size * GPFD_ESCAPE_FACTOR + 1)), *out = copy;
+	char *copy = gpf_must(malloc(size * GPF_ESCAPE_FACTOR + 1)), *out = copy;
 	const char *end = text + size, *newline;
 
 	while (keep_newlines && (newline = memchr(text, '\n', (size_t)(end - text)))) {
-		out = gpfd_escape(out, text, (size_t)(newline - text));
+		out = gpf_escape(out, text, (size_t)(newline - text));
 		*out++ = '\n';
 		text = newline + 1;
 	}
-	*gpfd_escape(out, text, (size_t)(end - text)) = '\0';
+	*gpf_escape(out, text, (size_t)(end - text)) = '\0';
 	return copy;
 }
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format.h"
+#include "base/text.h"
 
 int gpf_text_reserve(struct gpf_text *text, size_t more)
 {

@@ -5,13 +5,13 @@
 
 #include "kselftest_harness.h"
 
-#include "gpuprintfd/escape.h"
+#include "base/escape.h"
 
 static const char *escaped(const char *text, size_t length)
 {
 	static char out[1024];
 
-	*gpfd_escape(out, text, length) = '\0';
+	*gpf_escape(out, text, length) = '\0';
 	return out;
 }
 
@@ -104,10 +104,10 @@ TEST(a_piece_fits_its_room_and_ends_between_characters)
 		char text[40], joined[200];
 
 		random_text(text, sizeof(text));
-		piece = gpfd_escape_fit(text, sizeof(text), room);
+		piece = gpf_escape_fit(text, sizeof(text), room);
 		ASSERT_LT(0u, piece);
 		ASSERT_LE(strlen(escaped(text, piece)), room);
-		*gpfd_escape(gpfd_escape(joined, text, piece), text + piece, sizeof(text) - piece) =
+		*gpf_escape(gpf_escape(joined, text, piece), text + piece, sizeof(text) - piece) =
 			0;
 		ASSERT_STREQ(escaped(text, sizeof(text)), joined);
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "escape.h"
+#include "base/escape.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -40,7 +40,7 @@ static size_t printable(const char *text, size_t left)
 	return length;
 }
 
-char *gpfd_escape(char *out, const char *text, size_t length)
+char *gpf_escape(char *out, const char *text, size_t length)
 {
 	static const char hex[] = "0123456789abcdef";
 	const char *end = text + length;
@@ -70,15 +70,15 @@ char *gpfd_escape(char *out, const char *text, size_t length)
 	return out;
 }
 
-size_t gpfd_escape_fit(const char *text, size_t length, size_t room)
+size_t gpf_escape_fit(const char *text, size_t length, size_t room)
 {
 	size_t at = 0;
 
-	if (length <= room / GPFD_ESCAPE_FACTOR)
+	if (length <= room / GPF_ESCAPE_FACTOR)
 		return length;
 	while (at < length) {
 		size_t n = printable(text + at, length - at);
-		size_t cost = n ?: GPFD_ESCAPE_FACTOR;
+		size_t cost = n ?: GPF_ESCAPE_FACTOR;
 
 		if (cost > room)
 			break;
