@@ -252,7 +252,8 @@ struct range {
 };
 
 /* Gives @range the stamp of @twin's kernel if it has room for one. It then points into @sizes. */
-static void stamp_range(struct range *range, size_t sizes[3][3], struct twin *twin)
+static void stamp_range(struct range *range, size_t sizes[3][3], struct twin *twin,
+			uint32_t launch)
 {
 	size_t *offset = sizes[0], *global = sizes[1], *local = sizes[2];
 	uint32_t stamp;
@@ -266,8 +267,9 @@ static void stamp_range(struct range *range, size_t sizes[3][3], struct twin *tw
 		global[axis] = given ? range->global[axis] : 1;
 		local[axis] = given && range->local ? range->local[axis] : 1;
 	}
-	stamp = GPF_STAMP(find_name(twin), range->dimensions);
-	if (offset[2] > GPF_STAMP_MAX_OFFSET || global[2] > INT32_MAX - stamp - offset[2])
+	stamp = GPF_STAMP(launch, find_name(twin), range->dimensions);
+	if (offset[2] > GPF_STAMP_MAX_OFFSET(twin->target->arch == GPF_CL_ARCH_CPU) ||
+	    global[2] > INT32_MAX - stamp - offset[2])
 		return;
 	offset[2] += stamp;
 	*range = (struct range){ 3, offset, global, range->local ? local : NULL };
@@ -293,7 +295,7 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel handle, cl_uint di
 		struct range range = { dimensions, offset, global, local };
 		size_t sizes[3][3];
 
-		stamp_range(&range, sizes, twin);
+		stamp_range(&range, sizes, twin, gpf_cl_launch_number(launch));
 		twin_error = CL(clEnqueueNDRangeKernel, queue, twin->kernel, range.dimensions,
 				range.offset, range.global, range.local, nwaits, waits, &event);
 		if (event && event_ret) {

@@ -18,6 +18,7 @@ struct gpf_cl_launch {
 	cl_event event;
 	cl_event drained; /* completed once its records have left device memory, or NULL */
 	bool ended;
+	uint32_t number;
 };
 
 static void add_busy(struct gpf_cl_target *target, int change)
@@ -62,6 +63,25 @@ static void wait_for_drain(struct gpf_cl_target *target, struct gpf_cl_launch *l
 	}
 }
 
+/* Only a launch that follows all those still running gets a number. */
+static void count_launch(struct gpf_cl_target *target, struct gpf_cl_launch *launch)
+{
+	bool idle;
+
+	pthread_mutex_lock(&target->lock);
+	idle = !is_busy(target);
+	target->only_queue = idle || target->only_queue == launch->ordered ? launch->ordered : NULL;
+	if (target->arch == GPF_CL_ARCH_CPU && (idle || target->only_queue))
+		launch->number = target->last_number = target->last_number % GPF_CPU_LAUNCH_MASK + 1;
+	add_busy(target, 1);
+	pthread_mutex_unlock(&target->lock);
+}
+
+uint32_t gpf_cl_launch_number(const struct gpf_cl_launch *launch)
+{
+	return launch->number;
+}
+
 struct gpf_cl_launch *gpf_cl_launch_begin(struct gpf_cl_target *target, cl_command_queue queue)
 {
 	cl_command_queue_properties properties = 0;
@@ -80,7 +100,7 @@ struct gpf_cl_launch *gpf_cl_launch_begin(struct gpf_cl_target *target, cl_comma
 		wait_for_drain(target, launch);
 	if (target->arch == GPF_CL_ARCH_CPU)
 		gpf_cl_clock_publish(target->ring, target->counter_scale);
-	add_busy(target, 1);
+	count_launch(target, launch);
 	gpf_ring_begin(target->ring);
 	return launch;
 }

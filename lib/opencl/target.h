@@ -49,6 +49,8 @@ struct gpf_cl_target {
 	TAILQ_HEAD(gpf_cl_launches, gpf_cl_launch) launches;
 	unsigned int busy; /* launches whose records may not all be in the ring */
 	bool stopping;
+	cl_command_queue only_queue; /* the in-order queue that has all of those, or NULL */
+	uint32_t last_number;
 
 	pthread_mutex_t collecting; /* held while finding and relaying ended launches */
 	pthread_t thread; /* relays; none if direct */
@@ -77,6 +79,8 @@ uint32_t gpf_cl_name_find(struct gpf_cl_target *target, const char *name);
 
 /* NULL means that the twin must not be launched. Else gpf_cl_launch_end() must follow. */
 struct gpf_cl_launch *gpf_cl_launch_begin(struct gpf_cl_target *target, cl_command_queue queue);
+/* For the stamp: see GPF_CPU_LAUNCH_MASK. */
+uint32_t gpf_cl_launch_number(const struct gpf_cl_launch *launch);
 /* Takes over @event, which is NULL if the launch failed. */
 void gpf_cl_launch_end(struct gpf_cl_target *target, struct gpf_cl_launch *launch, cl_event event);
 /* Returns an errno. */

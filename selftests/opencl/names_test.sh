@@ -78,6 +78,7 @@ as_native() {
 
 geometry() {
 	as_native build=k.cl run=k run=k:4:2 run=k:4x6:2x3:5x7 run=k:2x2x4:1x2x2:1x2x8191 \
+		run=k:2x2x4:1x2x2:1x2x255 run=k:1x1x2:1x1x1:0x0x256 \
 		run=k:1x1x2:1x1x1:0x0x8192 run=k:64 run=k:8x4 finish
 }
 
@@ -86,8 +87,38 @@ test_work_items_see_the_launch_that_was_asked_for() {
 }
 
 test_an_offset_with_no_room_for_the_stamp_costs_only_the_name() {
-	assert_eq "1 a:a 1 null:b" "$(named build=shared.cl run=a:1x1x1:1x1x1:0x0x8191 \
-		run=b:1x1x1:1x1x1:0x0x8192 finish)"
+	local limit=256
+
+	[[ ! ${OPENCL_ON:-} ]] || limit=8192
+	assert_eq "1 a:a 1 null:b" "$(named build=shared.cl run=a:1x1x1:1x1x1:0x0x$((limit - 1)) \
+		run=b:1x1x1:1x1x1:0x0x$limit finish)"
+}
+
+# numbers STEP...: each line's text and the low bits of its launch.
+numbers() {
+	named "$@" >/dev/null
+	jq -r '"\(.message)\(.launch % 32)"' lines | xargs
+}
+
+test_a_cpu_numbers_launches_that_follow_all_others() {
+	local runs=()
+
+	need_pocl
+	for _ in {1..33}; do
+		runs+=(run=a)
+	done
+	assert_eq "$(echo a{1..31} a1 a2 b3)" \
+		"$(numbers build=shared.cl "${runs[@]}" finish queue run=b finish)"
+}
+
+test_a_launch_beside_another_queues_has_no_number() {
+	need_pocl
+	cat >>shared.cl <<-'END'
+		kernel void waits(volatile global int *p) { while (!p[0]) continue; }
+		kernel void frees(global int *p) { say('f'); p[0] = 1; }
+	END
+	assert_eq "f0 a2" \
+		"$(numbers build=shared.cl run=waits queue run=frees finish queue=back finish run=a finish)"
 }
 
 test_an_offset_that_looks_like_a_stamp_keeps_its_printf() {

@@ -61,7 +61,7 @@ GPF_FN __u32 gpf_get_stamp(void)
 {
 	size_t offset = gpf_stamped_offset();
 
-	return GPF_IS_STAMPED(offset) ? (__u32)offset & ~GPF_STAMP_MAX_OFFSET : 0;
+	return GPF_IS_STAMPED(offset) ? (__u32)offset & ~GPF_STAMP_MAX_OFFSET(GPF_ON_CPU) : 0;
 }
 
 /* The layer defines this unless the program has its own ideas about these names. */
@@ -101,7 +101,7 @@ GPF_CALL_FN __u64 *gpf_scratch_start(__u64 *scratch, __u32 count)
 GPF_SLOW_FN __u64 *gpf_scratch_borrow(__u32 count)
 {
 	__global __u64 *pool = (__global __u64 *)(gpf_state() + 1) + GPF_NAMES_SIZE / 8, *entry;
-	__u32 i = gpf_launch() * 0x9e3779b9u >> 16;
+	__u32 i = gpf_worker() >> 16;
 
 	for (;; gpf_pause(gpf_state(), 0)) {
 		entry = pool + i++ % GPF_POOL_ENTRIES * GPF_POOL_ENTRY_WORDS;
@@ -283,6 +283,7 @@ GPF_SLOW_FN int gpf_emit(const gpf_char *format, const gpf_char *file, __u32 lin
 		.thread = { x, y, z },
 		.block_size = { size_x, size_y },
 		.name = GPF_STAMP_NAME(stamp),
+		.launch = GPF_STAMP_LAUNCH(stamp),
 	};
 	int result = 0;
 

@@ -28,6 +28,9 @@
 #ifndef GPF_WHERE
 #define GPF_WHERE(call, what, axis) ((void)(call), gpf_##what(axis))
 #endif
+#ifndef GPF_LAUNCH
+#define GPF_LAUNCH(call) gpf_launch()
+#endif
 
 GPF_FN __u32 gpf_rank(gpf_mask mask)
 {
@@ -97,7 +100,7 @@ GPF_FN __u64 gpf_header_word(const struct gpf_call *call, __u64 time, __u32 i, _
 	word = i == 2 ? lanes : word;
 	word = i == 3 ? GPF_WHERE(call, block, 0) | (__u64)GPF_WHERE(call, block, 1) << 32 : word;
 	word = i == 4 ? GPF_WHERE(call, block, 2) | (__u64)thread << 32 : word;
-	return i == 5 ? x | y << 16 | (__u64)gpf_launch() << 32 : word;
+	return i == 5 ? x | y << 16 | (__u64)GPF_LAUNCH(call) << 32 : word;
 }
 
 /* What the lanes of one record have agreed on. */

@@ -17,8 +17,14 @@
 #define GPF_IS_VECTOR(type) ((type) >> 5)
 
 /* PoCL copies every function that asks for a coordinate into each of its callers. */
-#define GPF_CALL_FIELDS __u32 block[3], thread[3], block_size[2], name;
+#define GPF_CALL_FIELDS __u32 block[3], thread[3], block_size[2], name, launch;
 #define GPF_WHERE(call, what, axis) ((call)->what[axis])
+
+#ifdef GPF_OPENCL_CPU
+#define GPF_ON_CPU 1
+#else
+#define GPF_ON_CPU 0
+#endif
 
 #ifdef GPF_OPENCL_PTX
 
@@ -77,14 +83,16 @@ GPF_FN __u64 gpf_clock(void)
 	return ticks;
 }
 
-/* A work-item stays on one host thread, which runs one kernel at a time. */
-GPF_FN __u32 gpf_launch(void)
+/* A hash of the host thread. A work-item stays on one, which runs one kernel at a time. */
+GPF_FN __u32 gpf_worker(void)
 {
 	__u64 thread;
 
 	__asm__(GPF_READ_THREAD);
-	return (__u32)(thread >> 12);
+	return (__u32)((thread >> 12) * 0x9e3779b97f4a7c15ul >> 32);
 }
+
+#define GPF_LAUNCH(call) ((gpf_worker() & ~GPF_CPU_LAUNCH_MASK) | (call)->launch)
 
 GPF_FN void gpf_pause(__global struct gpf_writer *w, int full)
 {
