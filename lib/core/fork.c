@@ -4,6 +4,7 @@
  * handlers, so the sign of a fork is a page that the kernel gives to every child as zeroes.
  */
 #include <pthread.h>
+#include <stdbool.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -94,10 +94,23 @@ test_an_offset_with_no_room_for_the_stamp_costs_only_the_name() {
 		run=b:1x1x1:1x1x1:0x0x$limit finish)"
 }
 
-# numbers STEP...: each line's text and the low bits of its launch.
+# numbers STEP...: no output shows a CPU's launch, so each kernel reads its own record back.
 numbers() {
-	named "$@" >/dev/null
-	jq -r '"\(.message)\(.launch % 32)"' lines | xargs
+	cat >numbers.cl <<-'END'
+		kernel void say(global int *p)
+		{
+		#ifdef GPF_STATE
+			global struct gpf_writer *w = gpf_state();
+			ulong at = GPF_DATA_OFFSET(w->slots) + w->head * GPF_SLOT_SIZE;
+
+			printf(" ");
+			printf("%u\n", ((global struct gpf_record *)(w->ring + at))->launch % 32);
+		#endif
+			p[0] = 1;
+		}
+		kernel void waits(volatile global int *p) { while (!p[0]) continue; }
+	END
+	captured build=numbers.cl "$@" | xargs
 }
 
 test_a_cpu_numbers_launches_that_follow_all_others() {
@@ -105,20 +118,14 @@ test_a_cpu_numbers_launches_that_follow_all_others() {
 
 	need_pocl
 	for _ in {1..33}; do
-		runs+=(run=a)
+		runs+=(run=say)
 	done
-	assert_eq "$(echo a{1..31} a1 a2 b3)" \
-		"$(numbers build=shared.cl "${runs[@]}" finish queue run=b finish)"
+	assert_eq "$(echo {1..31} 1 2 3)" "$(numbers "${runs[@]}" finish queue run=say finish)"
 }
 
 test_a_launch_beside_another_queues_has_no_number() {
 	need_pocl
-	cat >>shared.cl <<-'END'
-		kernel void waits(volatile global int *p) { while (!p[0]) continue; }
-		kernel void frees(global int *p) { say('f'); p[0] = 1; }
-	END
-	assert_eq "f0 a2" \
-		"$(numbers build=shared.cl run=waits queue run=frees finish queue=back finish run=a finish)"
+	assert_eq "0 2" "$(numbers run=waits queue run=say finish queue=back finish run=say finish)"
 }
 
 test_an_offset_that_looks_like_a_stamp_keeps_its_printf() {
