@@ -53,16 +53,19 @@ static int visit(const struct gpf_process *process, const char *text)
 	gpf_scoped char *command = NULL, *shown = NULL;
 	struct gpf_filter_page page = { 0 };
 	DIR *fds = gpf_process_fds(process->pid);
-	int fd, result;
+	int fd, result = 0;
 
 	if (!fds)
 		return -errno;
-	fd = gpf_next_memfd(fds, GPF_FILTER_MEMFD, text ? O_RDWR : O_RDONLY);
+	/* Each copy of the library that has a ring has a page. */
+	while (result >= 0 &&
+	       (fd = gpf_next_memfd(fds, GPF_FILTER_MEMFD, text ? O_RDWR : O_RDONLY)) >= 0) {
+		result = exchange(fd, text, &page) ? 1 : -errno;
+		close(fd);
+	}
 	closedir(fds);
-	if (fd < 0)
+	if (!result)
 		return 0;
-	result = exchange(fd, text, &page) ? 1 : -errno;
-	close(fd);
 	command = gpf_printable(process->command, sizeof(process->command));
 	shown = gpf_printable(page.text, GPF_FILTER_MAX_TEXT);
 	if (result > 0)

@@ -6,8 +6,7 @@
 #include <stdio_ext.h>
 #include <sys/eventfd.h>
 
-#include <gpuprintf.h>
-
+#include "core/copies.h"
 #include "core/producer.h"
 
 /* Under GPUPRINTF_FULL=drop, how long a flush waits for a reader that is not moving. */
@@ -169,7 +168,7 @@ void gpf_flush_host(void)
 		fflush(stdout);
 }
 
-int gpuprintf_flush(void)
+int gpf_flush_rings(void)
 {
 	struct gpf_producer *ring;
 	int saved = errno, result = 0, cancel;

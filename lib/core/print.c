@@ -12,6 +12,7 @@
 #include <gpuprintf/hash.h>
 #include <gpuprintf/scan.h>
 
+#include "core/copies.h"
 #include "core/producer.h"
 
 #define SITE_BITS 16
@@ -351,6 +352,8 @@ int gpuprintf_vprint(int level, const char *file, unsigned int line, int constan
 {
 	struct gpf_producer *ring = gpf_acquire(&gpf_host_ring);
 
+	if (gpf_owner)
+		return gpf_owner->vprint(level, file, line, constant, format, args);
 	if (constant && ring && gpf_acquire(&ring->ready) && !ring->writer.filter.active &&
 	    !gpf_acquire(&gpf_stdout_is_prompt) && !gpf_acquire(&gpf_stdout_has_changed) &&
 	    !__fpending(stdout)) {

@@ -7,6 +7,7 @@
 
 #include <gpuprintf.h>
 
+#include "core/copies.h"
 #include "cuda/front/front.h"
 #include "cuda/hooks.h"
 
@@ -175,6 +176,8 @@ void gpuprintf_cuda_init(const void *caller)
 	Dl_info object = { 0 };
 	gpf_keep_errno();
 
+	if (gpf_owner)
+		return gpf_owner->cuda_init(caller);
 	gpf_release(&gpf_cuda_linked, true);
 	gpf_hook_install(&hook_set);
 	/* Each file of an object calls in turn. Another object may have brought a runtime along. */
@@ -189,6 +192,8 @@ void gpuprintf_cuda_init(const void *caller)
 
 void *gpf_cuda_front(const char *name, void *real)
 {
+	if (gpf_owner)
+		return gpf_owner->cuda_front(name, real);
 	gpf_release(&gpf_cuda_in_front, true);
 	gpf_hook_declare(&hook_set);
 	return gpf_hook_wrap(name, real, false);

@@ -9,6 +9,7 @@
 
 #include <gpuprintf.h>
 
+#include "core/copies.h"
 #include "hip/gpu.h"
 #include "hook/hook.h"
 
@@ -210,6 +211,8 @@ void gpuprintf_hip_init(const void *variable)
 {
 	gpf_keep_errno();
 
+	if (gpf_owner)
+		return gpf_owner->hip_init(variable);
 	if (variable)
 		gpf_hip_add_source(variable);
 	gpf_hook_install(&hook_set);
@@ -217,5 +220,7 @@ void gpuprintf_hip_init(const void *variable)
 
 void gpuprintf_hip_forget(const void *variable)
 {
+	if (gpf_owner)
+		return gpf_owner->hip_forget(variable);
 	gpf_hip_remove_source(variable);
 }

@@ -48,14 +48,18 @@ static bool holds(const struct dl_phdr_info *object, ElfW(Word) type, const void
 	return false;
 }
 
-/* Not this library, nor the hooked libraries, nor their profiler. */
+/*
+ * Not the hooked libraries, nor their profiler, nor any copy of this library. One of 0.1.0 hooks
+ * our dlsym(), so hooking its dlsym() in return would make an endless loop.
+ */
 static bool is_client(const struct dl_phdr_info *object)
 {
 	for (const struct gpf_hook_set *set = gpf_hook_sets; set; set = set->next)
 		if (is_named(object, set->library))
 			return false;
 	return !holds(object, PT_LOAD, done) && !is_named(object, GPF_FRONT_DRIVER) &&
-	       !is_named(object, "libcupti.so");
+	       !is_named(object, "libcupti.so") && !is_named(object, "libgpuprintf.") &&
+	       !is_named(object, "libgpuprintf-");
 }
 
 static void patch(const struct dl_phdr_info *object, void **slot, void *value)

@@ -3,8 +3,7 @@
 
 OPENCL_LAYER := $(O)/lib/gpuprintf/libgpuprintf-opencl.so
 OPENCL_PRELUDE := $(O)/obj/lib/opencl/prelude.cl
-OPENCL_INIT := $(call objects,lib/opencl/init.c)
-LIB_OBJS += $(OPENCL_INIT)
+LIB_OBJS += $(call objects,lib/opencl/*.c)
 
 $(OPENCL_PRELUDE): lib/opencl/prelude.awk $(shell find lib/include uapi -name '*.h')
 	$(call say,GEN)
@@ -13,9 +12,8 @@ $(OPENCL_PRELUDE): lib/opencl/prelude.awk $(shell find lib/include uapi -name '*
 $(call objects,lib/opencl/source.c): $(OPENCL_PRELUDE)
 $(call objects,lib/opencl/source.c): GPF_CPPFLAGS += -DGPF_PRELUDE_PATH='"$(OPENCL_PRELUDE)"'
 
-$(OPENCL_LAYER): $(filter-out $(OPENCL_INIT),$(call objects,lib/opencl/*.c)) lib/opencl/layer.map $(LIB)
+$(OPENCL_LAYER): $(call objects,lib/opencl/stub/*.c) $(LIB)
 	$(call say,LD)
-	$(Q)$(link) -shared -Wl,-soname,$(@F),--version-script=lib/opencl/layer.map,-z,nodelete \
-		$(call link_lib,..)
+	$(Q)$(link) -shared -Wl,-soname,$(@F),-z,nodelete $(call link_lib,..)
 
 ALL += $(OPENCL_LAYER)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The one part of OpenCL that is in libgpuprintf: it has the ICD loader load the layer. */
+/* gpuprintf_opencl_init(), which a program calls to have the ICD loader load the layer. */
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -9,6 +9,7 @@
 #include <gpuprintf.h>
 
 #include "base/util.h"
+#include "core/copies.h"
 
 #define LAYER "libgpuprintf-opencl.so"
 
@@ -53,10 +54,14 @@ static void start_loader(get_platforms_fn get_platforms, uint32_t *count)
 
 int gpuprintf_opencl_init(void)
 {
-	void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
-	get_platforms_fn get_platforms = loader ? dlsym(loader, "clGetPlatformIDs") : NULL;
+	get_platforms_fn get_platforms;
 	uint32_t count = 0;
+	void *loader;
 
+	if (gpf_owner)
+		return gpf_owner->opencl_init();
+	loader = dlopen("libOpenCL.so.1", RTLD_NOW);
+	get_platforms = loader ? dlsym(loader, "clGetPlatformIDs") : NULL;
 	if (!get_platforms) {
 		gpf_warn("no OpenCL: %s", dlerror());
 		return -1;

@@ -17,8 +17,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "core/copies.h"
 #include "opencl/clock.h"
 #include "opencl/layer.h"
+#include "opencl/stub/stub.h"
 
 #define MAX_DRIVERS 16u
 /* A driver's table ends where its version of OpenCL does. This is OpenCL 2.1's last that we use. */
@@ -141,7 +143,7 @@ static void hook_installed_drivers(void)
 }
 
 /* The first thing that a loader asks of a driver. */
-void *clGetExtensionFunctionAddress(const char *name)
+static void *get_extension(const char *name)
 {
 	static bool asked;
 
@@ -154,7 +156,7 @@ void *clGetExtensionFunctionAddress(const char *name)
 	return NULL;
 }
 
-cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_ret)
+static cl_int get_info(cl_layer_info name, size_t size, void *value, size_t *size_ret)
 {
 	const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
 
@@ -165,7 +167,7 @@ cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size
 	return CL_INVALID_VALUE;
 }
 
-cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *below, cl_uint *entries_ret,
+static cl_int init(cl_uint entries, const cl_icd_dispatch *below, cl_uint *entries_ret,
 		   const cl_icd_dispatch **table_ret)
 {
 	if (next_layer || entries < ENTRIES)
@@ -177,4 +179,11 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *below, cl_uint *entri
 	*entries_ret = sizeof(cl_icd_dispatch) / sizeof(void *);
 	*table_ret = hooks();
 	return CL_SUCCESS;
+}
+
+const struct gpf_cl_layer *gpf_opencl_layer(void)
+{
+	static const struct gpf_cl_layer layer = { get_extension, get_info, init };
+
+	return gpf_owner ? gpf_owner->opencl_layer() : &layer;
 }

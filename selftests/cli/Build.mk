@@ -4,7 +4,8 @@ TESTS += $(addprefix $(O)/selftests/cli/,entry grid pristine signals)
 $(O)/selftests/cli/entry: private LDLIBS += -lsystemd
 
 # It opens a ring as a GPU API does, through calls that the shared library keeps to itself.
-$(O)/selftests/cli/grid: $(call objects,lib/core/*.c) | $(O)/selftests/cli/gpuprintf
+$(O)/selftests/cli/grid: $(LIB_OBJS) | $(O)/selftests/cli/gpuprintf
+$(O)/selftests/cli/grid: private LDLIBS += $(LIB_LIBS)
 $(O)/selftests/cli/gpuprintf: | $(LOCAL_READER)
 	$(Q)mkdir -p $(@D) && ln -sfn ../../lib/gpuprintf $@
 

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Several copies of the library in one process, as a wheel beside a system install brings. The
+ * first to start is the owner: it alone hooks GPU libraries and writes host lines. The other
+ * copies pass those calls to gpf_owner.
+ */
+#ifndef GPF_CORE_COPIES_H
+#define GPF_CORE_COPIES_H
+
+#include <gpuprintf.h>
+
+/*
+ * All that one copy knows of another, which may be of any version. So a member never moves or
+ * changes its meaning. Add new ones at the end, and check size before using them.
+ */
+struct gpf_copy {
+	size_t size;
+	struct gpf_copy *next;
+	int (*flush_rings)(void);
+	__typeof__(gpuprintf_vprint) *vprint;
+	__typeof__(gpuprintf_cuda_init) *cuda_init;
+	__typeof__(gpuprintf_hip_init) *hip_init;
+	__typeof__(gpuprintf_hip_forget) *hip_forget;
+	__typeof__(gpuprintf_opencl_init) *opencl_init;
+	void *(*cuda_front)(const char *name, void *real);
+	const struct gpf_cl_layer *(*opencl_layer)(void);
+};
+
+/* NULL in the owner itself. */
+extern const struct gpf_copy *gpf_owner __attribute__((visibility("hidden")));
+
+/* gpuprintf_flush() for the rings of this copy alone. */
+int gpf_flush_rings(void);
+
+#endif
