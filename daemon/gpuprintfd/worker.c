@@ -193,7 +193,7 @@ static void on_line(struct gpf_sink *sink, const struct gpf_stream *stream,
 		.file = file,
 		.kernel = kernel,
 		.level = origin->level,
-		.unfinished = line->unfinished,
+		.unfinished = origin->unfinished,
 	};
 	if (line->length)
 		memcpy(chunk.text + header->text_length, line->text, line->length);

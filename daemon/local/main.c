@@ -6,7 +6,6 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <locale.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -174,7 +173,6 @@ int main(void)
 	}
 	if (detach())
 		return EXIT_FAILURE;
-	setlocale(LC_CTYPE, "C.UTF-8");
 	/* Every output is named before the first ring. */
 	while (!new_rings.length && receive(0))
 		;

@@ -77,19 +77,6 @@ static struct binary unpack(uint64_t bits)
 	return (struct binary){ bits << 11 | 1ull << 63, (int)(bits >> 52 & 0x7ff) - 1023 - 63 };
 }
 
-char *gpf_put_large(char *p, uint64_t v)
-{
-	uint64_t high = v / GPF_E8;
-
-	if (high < GPF_E8) {
-		p = gpf_put_small(p, high);
-	} else {
-		p = gpf_put_small(p, high / GPF_E8);
-		p = gpf_put_digits(p, gpf_digits8(high % GPF_E8), 8);
-	}
-	return gpf_put_digits(p, gpf_digits8(v % GPF_E8), 8);
-}
-
 /* Does @rest, a fraction of 2^64, carry into @last? A tie does if that makes it even. */
 static bool rounds_up(uint64_t rest, uint64_t last)
 {

@@ -7,60 +7,16 @@
 #define GPF_FORMAT_DECIMAL_H
 
 #include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "digits are laid out in words");
+#include "base/digits.h"
 
 #define GPF_NUMBER_ROOM 72
 #define GPF_FIXED_MAX_PRECISION 19
 #define GPF_MAX_SIGNIFICANT 18
 
-#define GPF_INLINE static inline __attribute__((always_inline))
-#define GPF_ZEROES 0x3030303030303030ull
-#define GPF_E8 100000000u
-
 typedef unsigned __int128 gpf_u128;
 
 extern const uint64_t gpf_pow10[20] __attribute__((visibility("hidden")));
-
-/* The eight digits of @v < 10^8, one to a byte, first digit lowest. Halves are split in step. */
-GPF_INLINE uint64_t gpf_digits8(uint32_t v)
-{
-	uint64_t high = v / 10000;
-	uint64_t x = ((uint64_t)v << 32) - high * ((10000ull << 32) - 1);
-
-	high = (x * 10486 >> 20) & 0x0000007f0000007full;
-	x = (x << 16) - high * ((100u << 16) - 1);
-	high = (x * 103 >> 10) & 0x000f000f000f000full;
-	return (x << 8) - high * ((10u << 8) - 1);
-}
-
-/* The last @count of the eight @digits. */
-GPF_INLINE char *gpf_put_digits(char *p, uint64_t digits, unsigned int count)
-{
-	digits = (digits | GPF_ZEROES) >> (64 - 8 * count) % 64;
-	memcpy(p, &digits, 8);
-	return p + count;
-}
-
-/* @v < 10^8. Its length is no branch, since neighbouring lanes' lengths differ at random. */
-GPF_INLINE char *gpf_put_small(char *p, uint32_t v)
-{
-	uint64_t digits = gpf_digits8(v);
-	unsigned int skip = __builtin_ctzll(digits | 1ull << 56) & 56;
-
-	digits = (digits | GPF_ZEROES) >> skip;
-	memcpy(p, &digits, 8);
-	return p + 8 - skip / 8;
-}
-
-char *gpf_put_large(char *p, uint64_t v);
-
-GPF_INLINE char *gpf_put_unsigned(char *p, uint64_t v)
-{
-	return __builtin_expect(v < GPF_E8, 1) ? gpf_put_small(p, v) : gpf_put_large(p, v);
-}
 
 GPF_INLINE char *gpf_put_signed(char *p, int64_t v)
 {

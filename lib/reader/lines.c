@@ -79,8 +79,9 @@ static void discard(struct gpf_lines *lines, struct gpf_partial *partial)
 static void finish(struct gpf_reader *reader, struct gpf_partial *partial, bool unfinished,
 		   bool muted)
 {
-	struct gpf_line line = { partial->origin, partial->text, partial->length, unfinished };
+	struct gpf_line line = { partial->origin, partial->text, partial->length };
 
+	line.origin.unfinished = unfinished;
 	if (!muted)
 		gpf_deliver_line(reader, &line);
 	discard(&reader->lines, partial);
@@ -187,9 +188,10 @@ void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const c
 	partial = TAILQ_EMPTY(&lines->queue) ? NULL : *find(lines, origin);
 	for (origin->part = 0; text < end; partial = NULL) {
 		const char *newline = memchr(text, '\n', (size_t)(end - text));
-		struct gpf_line line = { *origin, text, (size_t)((newline ? newline : end) - text),
-					 !newline && !origin->event };
+		struct gpf_line line = { *origin, text,
+					 (size_t)((newline ? newline : end) - text) };
 
+		line.origin.unfinished = !newline && !origin->event;
 		text = newline ? newline + 1 : end;
 		if (partial && append(lines, partial, line.text, line.length)) {
 			if (newline || partial->length >= GPF_MAX_TEXT)
@@ -199,7 +201,7 @@ void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const c
 		/* Without memory, pieces go out as they are. */
 		if (partial)
 			finish(reader, partial, true, muted);
-		if ((!line.unfinished || !begin(reader, &line)) && !muted)
+		if ((!line.origin.unfinished || !begin(reader, &line)) && !muted)
 			gpf_deliver_line(reader, &line);
 		origin->part++;
 	}

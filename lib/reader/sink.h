@@ -6,11 +6,9 @@
 #ifndef GPF_READER_SINK_H
 #define GPF_READER_SINK_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include <gpuprintf/ring.h>
+
+#include "base/origin.h"
 
 /* One ring, as its sinks see it. Everything but owner is the producer's claim. */
 struct gpf_stream {
@@ -19,44 +17,11 @@ struct gpf_stream {
 	void *owner; /* from struct gpf_source */
 };
 
-/* A line that the program did not print itself. */
-enum gpf_event {
-	GPF_EVENT_NONE,
-	GPF_EVENT_ASSERT,
-	GPF_EVENT_FAULT, /* it has no block or thread */
-	GPF_EVENTS,
-};
-
-/* As stored in JSON and the journal; "" for none. */
-static inline const char *gpf_event_name(unsigned int event)
-{
-	return event == GPF_EVENT_ASSERT ? "assert" : event == GPF_EVENT_FAULT ? "fault" : "";
-}
-
-/* Where a line began. Position, lane and part identify it across restarts. */
-struct gpf_origin {
-	uint64_t pos;
-	uint64_t time; /* CLOCK_REALTIME, ns */
-	uint32_t lane;
-	uint32_t part; /* lines that the same call began before this one */
-	uint32_t block[3];
-	uint32_t thread[3]; /* in a host ring, thread[0] is the thread's id */
-	uint32_t launch;
-	uint32_t line; /* 0 if unknown */
-	const char *file; /* any bytes but NUL; "" if unknown */
-	const char *kernel; /* likewise */
-	uint8_t level; /* a syslog priority, 0 to 7 */
-	uint8_t event; /* GPF_EVENT_* */
-	bool to_stderr;
-	bool names_last; /* file and kernel are valid for as long as the ring is read */
-};
-
 /* One thread's line, joined from its calls. It is valid during the callback. */
 struct gpf_line {
 	struct gpf_origin origin;
 	const char *text; /* any bytes, without the newline */
 	size_t length; /* under GPF_MAX_LINE */
-	bool unfinished; /* its newline has not come */
 };
 
 #define GPF_MAX_LINE (160u << 10)

@@ -139,13 +139,13 @@ static void take_line(struct gpf_sink *sink, const struct gpf_stream *stream,
 		      const struct gpf_line *line)
 {
 	struct rig_reader *reader = (struct rig_reader *)sink;
-	const char *end = line->unfinished ? "...\n" : "\n";
+	const char *end = line->origin.unfinished ? "...\n" : "\n";
 
 	/* What sink.h promises, whatever the ring holds. */
 	if (line->length >= GPF_MAX_LINE || memchr(line->text, '\n', line->length) ||
 	    line->origin.level > 7 || strlen(line->origin.file) > GPF_MAX_FILE ||
 	    strlen(line->origin.kernel) > GPF_MAX_KERNEL || line->origin.event >= GPF_EVENTS ||
-	    (line->origin.event && line->unfinished) ||
+	    (line->origin.event && line->origin.unfinished) ||
 	    strlen(stream->info.device) >= sizeof(stream->info.device) ||
 	    strlen(stream->info.job) >= sizeof(stream->info.job))
 		abort();

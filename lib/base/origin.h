@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Where a line came from. The reader core fills in a struct gpf_origin, and the same structure
+ * reaches the sinks, gpuprintfd's main process and "gpuprintf log".
+ *
+ * To add a field, add a member and a row of gpf_origin_fields[], and set it in lib/reader/deliver.c.
+ * The table carries it through the worker's channel, the journal and JSON.
+ */
+#ifndef GPF_BASE_ORIGIN_H
+#define GPF_BASE_ORIGIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <gpuprintf/record.h>
+
+/* A line that the program did not print itself. */
+enum gpf_event {
+	GPF_EVENT_NONE,
+	GPF_EVENT_ASSERT,
+	GPF_EVENT_FAULT, /* it has no block or thread */
+	GPF_EVENTS,
+};
+
+/* As stored in JSON and the journal; "" for none. */
+static inline const char *gpf_event_name(unsigned int event)
+{
+	return event == GPF_EVENT_ASSERT ? "assert" : event == GPF_EVENT_FAULT ? "fault" : "";
+}
+
+#define GPF_AXES 6
+
+/* Position, lane and part identify a line within its ring, across restarts of the reader. */
+struct gpf_origin {
+	uint64_t pos;
+	uint64_t time; /* CLOCK_REALTIME, ns */
+	uint32_t lane;
+	uint32_t part; /* lines that the same call began before this one */
+	union {
+		struct {
+			uint32_t block[3];
+			uint32_t thread[3]; /* in a host ring, thread[0] is the thread's id */
+		};
+		uint32_t axes[GPF_AXES];
+	};
+	uint32_t launch;
+	uint32_t line; /* 0 if unknown */
+	const char *file; /* any bytes but NUL; "" if unknown */
+	const char *kernel; /* likewise */
+	uint8_t level; /* a syslog priority, 0 to 7 */
+	uint8_t event; /* GPF_EVENT_* */
+	bool unfinished; /* the line's newline has not come */
+
+	/* For the reader core and its sinks only. */
+	bool to_stderr;
+	bool names_last; /* file and kernel are valid for as long as the ring is read */
+};
+
+enum gpf_origin_type {
+	GPF_ORIGIN_NUMBER,
+	GPF_ORIGIN_FLAG, /* a bool */
+	GPF_ORIGIN_EVENT,
+	GPF_ORIGIN_TRIPLE, /* x, y and z, which a fault lacks */
+	GPF_ORIGIN_NAME, /* a string; lines that are sent together share a list of these */
+};
+
+/* One for each GPF_ORIGIN_NAME. */
+enum gpf_list {
+	GPF_LIST_FILES,
+	GPF_LIST_KERNELS,
+	GPF_LISTS,
+};
+
+#define GPF_ORIGIN_OPTIONAL (1u << 0) /* JSON leaves it out if it is 0 */
+#define GPF_ORIGIN_NO_TRACE (1u << 1) /* "gpuprintf log --trace" leaves it out */
+
+/* The names are stored formats: see docs/output.md and gpuprintf.journal-fields(7). */
+struct gpf_origin_field {
+	uint8_t offset, size;
+	enum gpf_origin_type type;
+	const char *key; /* in JSON */
+	char letter; /* in GPUPRINTF_ORIGINS; 0 if all lines of an entry have the same value */
+	const char *journal; /* NULL if it is stored in a way of its own */
+	uint64_t max; /* the largest value, or the longest name; 0 for all that the member holds */
+	unsigned int flags;
+	enum gpf_list list;
+};
+
+#define GPF_MEMBER(member, type)                                                       \
+	offsetof(struct gpf_origin, member), sizeof(((struct gpf_origin *)0)->member), \
+		GPF_ORIGIN_##type
+
+/* In the order of JSON's keys. */
+/* clang-format off */
+static const struct gpf_origin_field gpf_origin_fields[] = {
+	{ GPF_MEMBER(time, NUMBER), "time", 't', "GPUPRINTF_TIME", .flags = GPF_ORIGIN_NO_TRACE },
+	{ GPF_MEMBER(level, NUMBER), "priority", 'v', .max = GPF_LEVEL_DEBUG },
+	{ GPF_MEMBER(event, EVENT), "event", .journal = "GPUPRINTF_EVENT", .max = GPF_EVENTS - 1 },
+	{ GPF_MEMBER(kernel, NAME), "kernel", 'e', .max = GPF_MAX_KERNEL, .list = GPF_LIST_KERNELS },
+	{ GPF_MEMBER(block, TRIPLE), "block", 'b', .journal = "GPUPRINTF_BLOCK" },
+	{ GPF_MEMBER(thread, TRIPLE), "thread", 'h', .journal = "GPUPRINTF_THREAD" },
+	{ GPF_MEMBER(launch, NUMBER), "launch", 'g', .journal = "GPUPRINTF_LAUNCH" },
+	{ GPF_MEMBER(pos, NUMBER), "position", 'p', .flags = GPF_ORIGIN_NO_TRACE },
+	{ GPF_MEMBER(lane, NUMBER), "lane", 'l', .flags = GPF_ORIGIN_NO_TRACE },
+	{ GPF_MEMBER(part, NUMBER), "part", 'k', .flags = GPF_ORIGIN_NO_TRACE },
+	{ GPF_MEMBER(file, NAME), "file", 'f', "GPUPRINTF_FILE", .max = GPF_MAX_FILE,
+	  .list = GPF_LIST_FILES },
+	{ GPF_MEMBER(line, NUMBER), "line", 'c', "GPUPRINTF_LINE", .flags = GPF_ORIGIN_OPTIONAL },
+	{ GPF_MEMBER(unfinished, FLAG), "unfinished", 'u', "GPUPRINTF_UNFINISHED", .max = 1,
+	  .flags = GPF_ORIGIN_NO_TRACE },
+};
+
+#define GPF_ORIGIN_FIELDS (sizeof(gpf_origin_fields) / sizeof(*gpf_origin_fields))
+
+/* Unrolled, so that the compiler reads the table and each line costs only loads and stores. */
+#define gpf_for_each_field(field) \
+	_Pragma("GCC unroll 32") \
+	for (const struct gpf_origin_field *field = gpf_origin_fields; \
+	     field < gpf_origin_fields + GPF_ORIGIN_FIELDS; field++)
+/* clang-format on */
+
+static inline void *gpf_origin_at(const struct gpf_origin *origin,
+				  const struct gpf_origin_field *field)
+{
+	return (char *)origin + field->offset;
+}
+
+static inline const char **gpf_origin_name(const struct gpf_origin *origin,
+					   const struct gpf_origin_field *field)
+{
+	return gpf_origin_at(origin, field);
+}
+
+/* These three take any field but a triple. Members are little-endian, as rings are. */
+static inline uint64_t gpf_origin_get(const struct gpf_origin *origin,
+				      const struct gpf_origin_field *field)
+{
+	uint64_t value = 0;
+
+	memcpy(&value, gpf_origin_at(origin, field), field->size < 8 ? field->size : 8);
+	return value;
+}
+
+static inline void gpf_origin_set(struct gpf_origin *origin, const struct gpf_origin_field *field,
+				  uint64_t value)
+{
+	memcpy(gpf_origin_at(origin, field), &value, field->size < 8 ? field->size : 8);
+}
+
+static inline uint64_t gpf_origin_max(const struct gpf_origin_field *field)
+{
+	return field->max ?: field->size < 8 ? (UINT64_C(1) << 8 * field->size) - 1 : UINT64_MAX;
+}
+
+#endif

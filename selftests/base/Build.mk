@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+TESTS += $(O)/selftests/base/quote
+$(O)/selftests/base/memory_test: private LDLIBS += -Wl,--wrap=realloc
