@@ -7,10 +7,10 @@ PROBE := $(O)/lib/gpuprintf/gpuprintf-probe
 PROBE_OBJS := $(call objects,daemon/cli/probe/*.c)
 
 $(CLI): $(filter-out $(PROBE_OBJS),$(call objects,daemon/cli/*.c daemon/cli/*/*.c)) $(CLI_BASE)
-$(CLI): $(call objects,lib/core/settings.c)
+$(CLI): $(call objects,daemon/journal/*.c lib/core/settings.c)
 	$(call say,LD)
 	$(Q)$(link) $(LDLIBS)
-$(CLI): private LDLIBS += -lsystemd -ljson-c
+$(CLI): private LDLIBS += -lsystemd
 
 $(PROBE): $(PROBE_OBJS) $(LIB)
 	$(call say,LD)

@@ -4,8 +4,10 @@
 #define GPF_CLI_CLI_H
 
 #include <getopt.h>
-#include <stdbool.h>
+#include <stdio.h>
 
+#include "base/json.h"
+#include "base/parse.h"
 #include "base/util.h"
 
 #define GPF_EXIT_USAGE 2
@@ -41,8 +43,9 @@ char *gpf_sprintf(const char *format, ...) __attribute__((format(printf, 1, 2)))
 char *gpf_printable(const char *text, size_t size);
 /* Makes room for one more in *@array, which has @count items of @size bytes and may be NULL. */
 void gpf_grow(void *array, size_t count, size_t size);
-/* Takes a decimal number of at most @max from *@at. Returns false, having taken nothing, if none. */
-bool gpf_take_number(const char **at, uint64_t max, uint64_t *number);
+/* Starts a JSON object, one at a time, which gpf_json_print() ends and writes on a line. */
+struct gpf_json gpf_json_start(void);
+void gpf_json_print(FILE *out, struct gpf_json *json);
 /* Is stdout a terminal whose user wants colour? */
 bool gpf_wants_colour(void);
 /* The folder of the private programs and plug-ins that belong with this executable. */

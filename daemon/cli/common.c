@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
+/* Helpers for all of the gpuprintf command's subcommands: see cli.h. */
 #include <ctype.h>
-#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -51,18 +51,19 @@ void gpf_grow(void *array, size_t count, size_t size)
 		*items = gpf_must(reallocarray(*items, count ? 2 * count : 1, size));
 }
 
-bool gpf_take_number(const char **at, uint64_t max, uint64_t *number)
+struct gpf_json gpf_json_start(void)
 {
-	char *end;
+	static struct gpf_text text;
 
-	if (!isdigit((unsigned char)**at))
-		return false;
-	errno = 0;
-	*number = strtoull(*at, &end, 10);
-	if (errno || *number > max)
-		return false;
-	*at = end;
-	return true;
+	text.length = 0;
+	return gpf_json_begin(&text);
+}
+
+void gpf_json_print(FILE *out, struct gpf_json *json)
+{
+	gpf_must(gpf_json_end(json) ? NULL : json);
+	fwrite(json->text->data, 1, json->text->length, out);
+	fputc('\n', out);
 }
 
 bool gpf_wants_colour(void)

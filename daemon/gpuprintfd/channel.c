@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: MIT
+/* Checks a chunk for the main process, which trusts nothing that a worker sends. */
 #include "channel.h"
 
 #include <errno.h>
-#include <string.h>
 
-static bool index_names(struct gpfd_names *list, const char *name, const char *end, long longest)
+static bool index_names(struct gpf_name_list *list, const char *name, const char *end,
+			size_t longest)
 {
 	list->count = 0;
 	list->names[0] = "";
 	while (name < end) {
 		const char *nul = memchr(name, '\0', end - name);
 
-		if (!nul || nul == name || list->count == GPFD_CHUNK_LINES)
+		if (!nul || nul == name || (size_t)(nul - name) > longest ||
+		    list->count == GPFD_CHUNK_LINES)
 			return false;
 		list->names[++list->count] = name;
-		if (nul - name > longest)
-			return false;
 		name = nul + 1;
 	}
 	return true;
@@ -23,43 +23,66 @@ static bool index_names(struct gpfd_names *list, const char *name, const char *e
 
 static bool header_is_valid(const struct gpfd_chunk_header *header, size_t size)
 {
+	size_t names = 0;
+
 	if (size < sizeof(*header) || header->flags & ~GPFD_CHUNK_FLAGS)
 		return false;
 	if (header->lines > (header->flags & GPFD_CHUNK_FINISHED ? 0 : GPFD_CHUNK_LINES))
 		return false;
-	if (header->files_length > GPFD_CHUNK_NAMES || header->kernels_length > GPFD_CHUNK_NAMES ||
-	    header->event >= GPF_EVENTS)
-		return false;
+	for (int list = 0; list < GPF_LISTS; list++) {
+		if (header->names_length[list] > GPFD_CHUNK_NAMES)
+			return false;
+		names += header->names_length[list];
+	}
 	if (header->text_length > (header->lines == 1 ? GPF_MAX_LINE : GPFD_CHUNK_TEXT))
 		return false;
-	return size == sizeof(*header) + header->lines * sizeof(struct gpfd_line) +
-			       header->files_length + header->kernels_length + header->text_length;
+	return size == sizeof(*header) + header->lines * sizeof(struct gpfd_line) + names +
+			       header->text_length;
+}
+
+/* Copies field by field, so that no pointer or unchecked byte of the worker's is taken over. */
+static bool copy_origin(struct gpfd_chunk *chunk, struct gpf_origin *to,
+			const struct gpf_origin *from)
+{
+	gpf_for_each_field(field) {
+		const struct gpf_name_list *list = &chunk->lists[field->list];
+		uint64_t value = gpf_origin_get(from, field);
+		bool is_name = field->type == GPF_ORIGIN_NAME;
+
+		if (value > (is_name ? list->count : gpf_origin_max(field)))
+			return false;
+		if (is_name)
+			*gpf_origin_name(to, field) = list->names[value];
+		else
+			memcpy(gpf_origin_at(to, field), gpf_origin_at(from, field), field->size);
+	}
+	return to->event == chunk->origins->event;
 }
 
 int gpfd_chunk_parse(struct gpfd_chunk *chunk, const void *message, size_t size)
 {
 	const struct gpfd_chunk_header *header = message;
+	const struct gpfd_line *lines;
+	const char *starts[GPF_LISTS + 1];
 	uint64_t text_length = 0;
-	const char *files, *kernels;
 
 	if (!header_is_valid(header, size))
 		return -EBADMSG;
+	lines = (const void *)(header + 1);
+	starts[0] = (const char *)(lines + header->lines);
+	for (int list = 0; list < GPF_LISTS; list++)
+		starts[list + 1] = starts[list] + header->names_length[list];
 	chunk->header = header;
-	chunk->lines = (const void *)(header + 1);
-	files = (const char *)(chunk->lines + header->lines);
-	kernels = files + header->files_length;
-	chunk->text = kernels + header->kernels_length;
-	if (!index_names(&chunk->files, files, kernels, GPF_MAX_FILE) ||
-	    !index_names(&chunk->kernels, kernels, chunk->text, GPF_MAX_KERNEL))
-		return -EBADMSG;
+	chunk->text = starts[GPF_LISTS];
+	gpf_for_each_name(field)
+		if (!index_names(&chunk->lists[field->list], starts[field->list],
+				 starts[field->list + 1], field->max))
+			return -EBADMSG;
 
 	for (unsigned int i = 0; i < header->lines; i++) {
-		const struct gpfd_line *line = &chunk->lines[i];
-
-		if (line->file > chunk->files.count || line->kernel > chunk->kernels.count ||
-		    line->level > GPF_LEVEL_DEBUG || line->unfinished > 1)
+		if (!copy_origin(chunk, &chunk->origins[i], &lines[i].origin))
 			return -EBADMSG;
-		text_length += line->length;
+		text_length += chunk->lengths[i] = lines[i].length;
 	}
 	return text_length == header->text_length ? 0 : -EBADMSG;
 }

@@ -12,9 +12,8 @@
 #ifndef GPFD_CHANNEL_H
 #define GPFD_CHANNEL_H
 
-#include <gpuprintf/record.h>
-
 #include "base/fd.h"
+#include "journal/origins.h"
 #include "reader/sink.h"
 
 #define GPFD_ORDERS_FD 3
@@ -34,8 +33,8 @@ struct gpfd_order {
 	uint64_t slots;
 };
 
-#define GPFD_CHUNK_LINES 256u
-#define GPFD_CHUNK_NAMES (8u << 10) /* of files, and as much again of kernels */
+#define GPFD_CHUNK_LINES GPF_ENTRY_LINES
+#define GPFD_CHUNK_NAMES (8u << 10) /* for each enum gpf_list */
 /* A longer line has a chunk to itself. */
 #define GPFD_CHUNK_TEXT (40u << 10)
 
@@ -56,59 +55,37 @@ struct gpfd_labels {
 	char job[64];
 };
 
-/*
- * Followed by the lines, the files' and then the kernels' names with a NUL after
- * each, and the lines' raw text.
- */
+/* Followed by the lines, each list's names with a NUL after each, and the lines' raw text. */
 struct gpfd_chunk_header {
 	uint64_t loss[GPF_LOSS_KINDS]; /* met before these lines */
 	uint64_t token;
 	uint32_t flags;
 	uint32_t lines;
-	uint32_t files_length;
-	uint32_t kernels_length;
+	uint32_t names_length[GPF_LISTS];
 	uint32_t text_length;
-	uint32_t event; /* GPF_EVENT_*, of every line */
 	struct gpfd_labels labels;
-	uint32_t pad;
 };
 
 struct gpfd_line {
-	uint64_t pos;
-	uint64_t time;
-	uint32_t lane;
-	uint32_t part;
-	uint32_t block[3];
-	uint32_t thread[3];
-	uint32_t launch;
-	uint32_t line;
+	struct gpf_origin origin; /* with each name's number in its list, in place of the pointer */
 	uint32_t length;
-	uint16_t file; /* counts from 1; 0 if unknown */
-	uint16_t kernel; /* likewise */
-	uint8_t level;
-	uint8_t unfinished;
-	uint8_t pad[6];
 };
 
 #define GPFD_CHUNK_MAX                                                                    \
 	(sizeof(struct gpfd_chunk_header) + GPFD_CHUNK_LINES * sizeof(struct gpfd_line) + \
-	 GPFD_CHUNK_NAMES + GPFD_CHUNK_NAMES + GPF_MAX_LINE)
+	 (size_t)GPF_LISTS * GPFD_CHUNK_NAMES + GPF_MAX_LINE)
 
 struct gpfd_ack {
 	uint32_t gather; /* the user sends too many small entries: let lines pile up */
 };
 
-struct gpfd_names {
-	unsigned int count;
-	const char *names[GPFD_CHUNK_LINES + 1]; /* names[0] is "" */
-};
-
-/* A chunk that has been checked. It points into the message. */
+/* A chunk that has been checked. Its header, text and names point into the message. */
 struct gpfd_chunk {
 	const struct gpfd_chunk_header *header;
-	const struct gpfd_line *lines;
 	const char *text;
-	struct gpfd_names files, kernels;
+	struct gpf_name_list lists[GPF_LISTS];
+	struct gpf_origin origins[GPFD_CHUNK_LINES];
+	uint32_t lengths[GPFD_CHUNK_LINES];
 };
 
 /* @message is aligned to 8 bytes. Returns 0 or -EBADMSG. */

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: MIT
+/* Reads gpuprintfd.conf and its drop-ins, for main.c. */
 #include "config.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/parse.h"
+#include "base/util.h"
 
 #define KIB (UINT64_C(1) << 10)
 #define MIB (UINT64_C(1) << 20)
@@ -40,9 +41,7 @@ static const struct setting settings[] = {
 	{ "MachineConnections", AT(machine.connections), false, 4096, 1, 65536 },
 };
 
-#define SETTINGS_END (settings + sizeof(settings) / sizeof(*settings))
-
-static const char units[] = "KMGT";
+#define SETTINGS_END (settings + GPF_ARRAY_SIZE(settings))
 
 struct parser {
 	struct gpfd_config *config;
@@ -70,24 +69,12 @@ static uint64_t *value_of(const struct gpfd_config *config, const struct setting
 	return (uint64_t *)((const char *)config + setting->offset);
 }
 
-static const char *spell(char text[static 24], const struct setting *setting, uint64_t value)
+static const char *spell(char text[static GPF_SIZE_ROOM], const struct setting *setting,
+			 uint64_t value)
 {
-	int unit = 0;
-
-	for (; setting->is_size && value && value % 1024 == 0 && units[unit]; unit++)
-		value /= 1024;
-	snprintf(text, 24, "%" PRIu64 "%.*s", value, !!unit, unit ? &units[unit - 1] : "");
-	return text;
-}
-
-static char *trim(char *text)
-{
-	char *end = text + strlen(text);
-
-	while (end > text && isspace((unsigned char)end[-1]))
-		*--end = '\0';
-	while (isspace((unsigned char)*text))
-		text++;
+	if (setting->is_size)
+		return gpf_spell_size(text, value);
+	snprintf(text, GPF_SIZE_ROOM, "%" PRIu64, value);
 	return text;
 }
 
@@ -98,33 +85,13 @@ static char *unquote(char *text)
 	if (length < 2 || !strchr("\"'", *text) || text[length - 1] != *text)
 		return text;
 	text[length - 1] = '\0';
-	return trim(text + 1);
-}
-
-/* A whole number; a size may end as in 4M, 4 MB or 4MiB, which are all the same. */
-static bool parse_number(const char *text, bool is_size, uint64_t *value)
-{
-	const char *unit;
-	char *end;
-
-	if (!isdigit((unsigned char)*text))
-		return false;
-	*value = strtoull(text, &end, 10);
-	end += strspn(end, " \t");
-	if (!*end || !is_size)
-		return !*end;
-	unit = strchr(units, toupper((unsigned char)*end));
-	if (!unit)
-		return !strcasecmp(end, "B");
-	if (__builtin_mul_overflow(*value, KIB << 10 * (unit - units), value))
-		*value = UINT64_MAX;
-	return !end[1] || !strcasecmp(end + 1, "B") || !strcasecmp(end + 1, "iB");
+	return gpf_trim(text + 1);
 }
 
 static void assign(struct parser *p, const char *key, const char *text)
 {
 	const struct setting *s = settings;
-	char min[24], max[24];
+	char min[GPF_SIZE_ROOM], max[GPF_SIZE_ROOM];
 	uint64_t value;
 
 	while (s < SETTINGS_END && strcasecmp(s->name, key) != 0)
@@ -133,7 +100,7 @@ static void assign(struct parser *p, const char *key, const char *text)
 		fault(p, "unknown setting '%.60s'", key);
 	else if (!*text)
 		*value_of(p->config, s) = s->initial;
-	else if (!parse_number(text, s->is_size, &value))
+	else if (!gpf_parse_size(text, &value) || (!s->is_size && text[strspn(text, "0123456789")]))
 		fault(p, "%s=%.60s is not %s", s->name, text,
 		      s->is_size ? "a size such as 512K, 64M or 2G" : "a whole number");
 	else if (value < s->min || value > s->max)
@@ -149,14 +116,14 @@ static void parse_line(struct parser *p, char *line)
 
 	/* No value holds either sign, so a comment may start anywhere. */
 	line[strcspn(line, "#;")] = '\0';
-	line = trim(line);
+	line = gpf_trim(line);
 	if (!*line)
 		return;
 
 	mark = line + strlen(line) - 1;
 	if (*line == '[' && *mark == ']') {
 		*mark = '\0';
-		line = trim(line + 1);
+		line = gpf_trim(line + 1);
 		p->foreign_section = strcasecmp(line, "Daemon") != 0;
 		if (p->foreign_section)
 			fault(p, "unknown section [%.60s], where [Daemon] is the only one", line);
@@ -171,7 +138,7 @@ static void parse_line(struct parser *p, char *line)
 		return;
 	}
 	*mark = '\0';
-	assign(p, trim(line), unquote(trim(mark + 1)));
+	assign(p, gpf_trim(line), unquote(gpf_trim(mark + 1)));
 }
 
 int gpfd_config_parse(struct gpfd_config *config, FILE *file, const char *name, FILE *errors)
@@ -253,7 +220,7 @@ void gpfd_config_defaults(struct gpfd_config *config)
 
 void gpfd_config_print(const struct gpfd_config *config, FILE *out)
 {
-	char text[24];
+	char text[GPF_SIZE_ROOM];
 
 	fputs("[Daemon]\n", out);
 	for (const struct setting *s = settings; s < SETTINGS_END; s++)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
+ * Builds journal entries for sender.c.
+ *
  * Every name here is a constant, and every value is a number or has been
  * escaped, so nothing that a ring or a worker holds can add a field.
  */
@@ -10,21 +12,20 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/digits.h"
 #include "base/escape.h"
 #include "base/util.h"
-#include "origins.h"
 #include "reader/loss.h"
 
 #define MESSAGE_ROOM ((size_t)GPFD_CHUNK_TEXT * GPF_ESCAPE_FACTOR)
 /* All other fields: mostly one file's name, and the units twice. */
 #define OTHER_ROOM (12u << 10)
 /* The list of files, that of kernels, and a field for each kernel. */
-#define NAMES_ROOM                                          \
-	((size_t)3 * GPFD_CHUNK_NAMES * GPF_ESCAPE_FACTOR + \
+#define NAMES_ROOM                                                        \
+	((size_t)(GPF_LISTS + 1) * GPFD_CHUNK_NAMES * GPF_ESCAPE_FACTOR + \
 	 GPFD_CHUNK_LINES * sizeof("GPUPRINTF_KERNEL="))
 
-_Static_assert(MESSAGE_ROOM + NAMES_ROOM + (size_t)GPFD_CHUNK_LINES * (GPFD_ORIGINS_ROW + 2) +
-			       OTHER_ROOM <=
+_Static_assert(MESSAGE_ROOM + NAMES_ROOM + GPFD_CHUNK_LINES * (GPF_ORIGINS_ROW + 2) + OTHER_ROOM <=
 		       sizeof(((struct gpfd_entry *)0)->data),
 	       "the largest entry fits");
 
@@ -43,7 +44,7 @@ static char *end_field(char *out)
 
 static char *put_number(char *out, const char *name, uint64_t number)
 {
-	return end_field(gpfd_put_number(put_name(out, name), number));
+	return end_field(gpf_put_unsigned(put_name(out, name), number));
 }
 
 /* Leaves the field out if @text is empty. */
@@ -84,7 +85,7 @@ static char *put_identity(char *out, const struct gpfd_owner *owner)
 	out = gpf_escape(put_name(out, "SYSLOG_IDENTIFIER"), comm, strlen(comm));
 	if (who->pid) {
 		*out++ = '/';
-		out = gpfd_put_number(out, who->pid);
+		out = gpf_put_unsigned(out, who->pid);
 	}
 	out = end_field(out);
 	out = put_number(out, "GPUPRINTF_RING", who->id);
@@ -129,85 +130,84 @@ static char *begin_entry(struct gpfd_entry *entry, const struct gpfd_author *aut
 	return put_labels(out, &author->labels);
 }
 
-static char *put_origin(char *out, const struct gpfd_chunk *chunk, const struct gpfd_line *line)
-{
-	out = gpfd_put_number(put_name(out, "GPUPRINTF_POSITION"), line->pos);
-	*out++ = '.';
-	out = gpfd_put_number(out, line->lane);
-	*out++ = '.';
-	out = end_field(gpfd_put_number(out, line->part));
-	if (line->time)
-		out = put_number(out, "GPUPRINTF_TIME", line->time);
-	if (chunk->header->event)
-		out = end_field(stpcpy(put_name(out, "GPUPRINTF_EVENT"),
-				       gpf_event_name(chunk->header->event)));
-	if (chunk->header->event != GPF_EVENT_FAULT) {
-		out = end_field(gpfd_put_triple(put_name(out, "GPUPRINTF_BLOCK"), line->block));
-		out = end_field(gpfd_put_triple(put_name(out, "GPUPRINTF_THREAD"), line->thread));
-	}
-	if (line->launch)
-		out = put_number(out, "GPUPRINTF_LAUNCH", line->launch);
-	if (line->line)
-		out = put_number(out, "GPUPRINTF_LINE", line->line);
-	return put_text(out, "GPUPRINTF_FILE", chunk->files.names[line->file], GPF_MAX_FILE);
-}
-
-static char *put_list(char *out, const char *name, const struct gpfd_names *list)
+/* GPUPRINTF_FILES or GPUPRINTF_KERNELS: the field's name in the plural. */
+static char *put_list(char *out, const char *name, const struct gpf_name_list *list)
 {
 	char *value;
 
 	if (!list->count)
 		return out;
-	out = value = begin_block(out, name);
+	out = value = begin_block(stpcpy(out, name), "S");
 	for (unsigned int i = 1; i <= list->count; i++)
 		out = end_field(gpf_escape(out, list->names[i], strlen(list->names[i])));
 	return end_block(value, out - 1);
 }
 
-/* How many of @count lines in a row have the first one's kernel. */
-static unsigned int kernel_run(const struct gpfd_line *lines, unsigned int count)
+/* journald matches any value of a repeated field, but keeps them in no order: hence the list. */
+static char *put_names(char *out, const struct gpf_origin_field *field,
+		       const struct gpf_name_list *list, const struct gpf_origin *origins,
+		       unsigned int count)
 {
-	unsigned int run = 1;
+	bool searchable = field->flags & GPF_ORIGIN_SEARCHABLE;
+	const char *written[GPFD_CHUNK_LINES];
+	unsigned int distinct = 0;
 
-	while (run < count && lines[run].kernel == lines->kernel)
-		run++;
-	return run;
+	for (unsigned int i = 0; i < (searchable ? count : 1); i++) {
+		const char *name = *gpf_origin_name(&origins[i], field);
+		unsigned int at = distinct;
+
+		while (at && written[at - 1] != name)
+			at--;
+		if (!at)
+			out = put_text(out, field->journal, written[distinct++] = name, field->max);
+	}
+	return (searchable ? distinct : count) > 1 ? put_list(out, field->journal, list) : out;
 }
 
-/* journald matches any value of a repeated field, but keeps them in no order: hence the list. */
-static char *put_kernels(char *out, const struct gpfd_chunk *chunk, const struct gpfd_line *lines,
-			 unsigned int count)
+/* The fields that describe the first of @count lines, and the names of all. */
+static char *put_origin(char *out, const struct gpfd_chunk *chunk, const struct gpf_origin *origin,
+			unsigned int count)
 {
-	bool named[GPFD_CHUNK_LINES + 1] = { false };
+	out = gpf_put_unsigned(put_name(out, "GPUPRINTF_POSITION"), origin->pos);
+	*out++ = '.';
+	out = gpf_put_unsigned(out, origin->lane);
+	*out++ = '.';
+	out = end_field(gpf_put_unsigned(out, origin->part));
+	gpf_for_each_field(field) {
+		uint64_t value = gpf_origin_get(origin, field);
 
-	for (const struct gpfd_line *line = lines; line < lines + count; line++) {
-		if (!named[line->kernel])
-			out = put_text(out, "GPUPRINTF_KERNEL", chunk->kernels.names[line->kernel],
-				       GPF_MAX_KERNEL);
-		named[line->kernel] = true;
+		if (!field->journal || (field->type == GPF_ORIGIN_FLAG && count > 1))
+			continue;
+		if (field->type == GPF_ORIGIN_NAME)
+			out = put_names(out, field, &chunk->lists[field->list], origin, count);
+		else if (field->type == GPF_ORIGIN_EVENT)
+			out = value ? end_field(stpcpy(put_name(out, field->journal),
+						       gpf_event_name(value))) :
+				      out;
+		else if (field->type != GPF_ORIGIN_TRIPLE)
+			out = value ? put_number(out, field->journal, value) : out;
+		else if (origin->event != GPF_EVENT_FAULT)
+			out = end_field(gpf_put_triple(put_name(out, field->journal),
+						       gpf_origin_at(origin, field), ','));
 	}
-	if (kernel_run(lines, count) == count)
-		return out;
-	return put_list(out, "GPUPRINTF_KERNELS", &chunk->kernels);
+	return out;
 }
 
 static char *put_single(char *out, const struct gpfd_chunk *chunk, struct gpfd_progress *progress)
 {
-	const struct gpfd_line *line = &chunk->lines[progress->lines];
+	size_t whole = chunk->lengths[progress->lines];
 	const char *text = chunk->text + progress->text_bytes + progress->piece_bytes;
-	size_t left = line->length - progress->piece_bytes;
+	size_t left = whole - progress->piece_bytes;
 	size_t length = gpf_escape_fit(text, left, MESSAGE_ROOM);
 
 	out = end_field(gpf_escape(put_name(out, "MESSAGE"), text, length));
-	if (line->unfinished)
-		out = put_number(out, "GPUPRINTF_UNFINISHED", 1);
-	if (length < line->length)
+	if (length < whole)
 		out = put_number(out, "GPUPRINTF_PIECE", ++progress->pieces);
 	progress->piece_bytes += length;
 	if (length == left)
 		*progress = (struct gpfd_progress){
 			.lines = progress->lines + 1,
-			.text_bytes = progress->text_bytes + line->length,
+			.text_bytes = progress->text_bytes + whole,
 		};
 	return out;
 }
@@ -215,50 +215,55 @@ static char *put_single(char *out, const struct gpfd_chunk *chunk, struct gpfd_p
 static char *put_shared(char *out, const struct gpfd_chunk *chunk, struct gpfd_progress *progress,
 			unsigned int count)
 {
-	const struct gpfd_line *lines = &chunk->lines[progress->lines];
+	const struct gpf_origin *origins = &chunk->origins[progress->lines];
 	char *value;
 
 	out = value = begin_block(out, "MESSAGE");
 	for (unsigned int i = 0; i < count; i++) {
-		out = gpf_escape(out, chunk->text + progress->text_bytes, lines[i].length);
-		*out++ = '\n';
-		progress->text_bytes += lines[i].length;
-	}
-	out = end_block(value, out - 1);
-	progress->lines += count;
+		size_t length = chunk->lengths[progress->lines++];
 
-	out = put_list(out, "GPUPRINTF_FILES", &chunk->files);
-	value = begin_block(out, "GPUPRINTF_ORIGINS");
-	out = end_block(value, gpfd_put_origins(value, lines, count));
+		out = end_field(gpf_escape(out, chunk->text + progress->text_bytes, length));
+		progress->text_bytes += length;
+	}
+	value = begin_block(end_block(value, out - 1), "GPUPRINTF_ORIGINS");
+	out = end_block(value, gpf_put_origins(value, origins, count, chunk->lists));
 	return put_number(out, "GPUPRINTF_LINES", count);
+}
+
+/* How many of @count lines in a row have the first one's kernel. */
+static unsigned int kernel_run(const struct gpf_origin *origins, unsigned int count)
+{
+	unsigned int run = 1;
+
+	while (run < count && origins[run].kernel == origins->kernel)
+		run++;
+	return run;
 }
 
 /*
  * Where one kernel follows another, each gets its own entry, so that journalctl finds
  * just its lines. Where they take turns, that would cost an entry for every few lines.
  */
-static unsigned int count_shared(const struct gpfd_line *lines, unsigned int left)
+static unsigned int count_shared(const struct gpf_origin *origins, unsigned int left)
 {
-	unsigned int run = kernel_run(lines, left);
+	unsigned int run = kernel_run(origins, left);
 
-	return run < left && kernel_run(lines + run, left - run) == left - run ? run : left;
+	return run < left && kernel_run(origins + run, left - run) == left - run ? run : left;
 }
 
 void gpfd_entry_lines(struct gpfd_entry *entry, const struct gpfd_author *author,
 		      const struct gpfd_chunk *chunk, struct gpfd_progress *progress, bool share)
 {
-	const struct gpfd_line *lines = &chunk->lines[progress->lines];
+	const struct gpf_origin *origins = &chunk->origins[progress->lines];
 	unsigned int count =
-		share ? count_shared(lines, chunk->header->lines - progress->lines) : 1;
-	unsigned int priority = lines->level;
+		share ? count_shared(origins, chunk->header->lines - progress->lines) : 1;
+	unsigned int priority = origins->level;
 	char *out;
 
 	for (unsigned int i = 1; i < count; i++)
-		if (lines[i].level < priority)
-			priority = lines[i].level;
-	out = begin_entry(entry, author, priority);
-	out = put_origin(out, chunk, lines);
-	out = put_kernels(out, chunk, lines, count);
+		if (origins[i].level < priority)
+			priority = origins[i].level;
+	out = put_origin(begin_entry(entry, author, priority), chunk, origins, count);
 	out = count > 1 ? put_shared(out, chunk, progress, count) :
 			  put_single(out, chunk, progress);
 	entry->length = out - entry->data;

@@ -14,7 +14,7 @@ struct gpfd_entry {
 	uid_t uid; /* to be sent as */
 	gid_t gid;
 	size_t length;
-	char data[328 << 10];
+	char data[384 << 10];
 };
 
 /* What all of a ring's entries have in common. */

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: MIT
+/*
+ * A worker: the sandboxed process that reads one user's rings. supervisor.c starts it. Its sink
+ * packs lines into chunks, which it sends to the main process.
+ */
 #include "worker.h"
 
 #include <errno.h>
@@ -22,18 +26,12 @@
 #define GATHER_MS_PER_BATCH 10
 #define GATHER_MS_MAX 250
 
-struct names {
-	char bytes[GPFD_CHUNK_NAMES];
-	size_t length;
-	const char *names[GPFD_CHUNK_LINES];
-	unsigned int count;
-};
-
 /* The chunk being filled. */
 static struct {
 	struct gpfd_chunk_header header;
 	struct gpfd_line lines[GPFD_CHUNK_LINES];
-	struct names files, kernels;
+	struct gpf_name_list lists[GPF_LISTS];
+	char names[GPF_LISTS][GPFD_CHUNK_NAMES];
 	char text[GPF_MAX_LINE];
 } chunk;
 
@@ -112,23 +110,21 @@ static bool must_retry(ssize_t result, short events)
 static void send_chunk(const struct gpf_stream *stream, uint32_t flags)
 {
 	struct gpfd_chunk_header *header = &chunk.header;
-	const struct iovec parts[] = {
+	struct iovec parts[3 + GPF_LISTS] = {
 		{ header, sizeof(*header) },
 		{ chunk.lines, header->lines * sizeof(*chunk.lines) },
-		{ chunk.files.bytes, chunk.files.length },
-		{ chunk.kernels.bytes, chunk.kernels.length },
-		{ chunk.text, header->text_length },
+		[2 + GPF_LISTS] = { chunk.text, header->text_length },
 	};
+	/* Events never go to stdout, so what the ring's flags say of stdout does not hold for them. */
+	uint32_t ring_flags = header->lines && chunk.lines->origin.event ? 0 : stream->flags;
 
+	for (int list = 0; list < GPF_LISTS; list++) {
+		parts[2 + list] = (struct iovec){ chunk.names[list], header->names_length[list] };
+		chunk.lists[list].count = 0;
+	}
 	header->token = (uintptr_t)stream->owner;
-	header->flags = flags;
-	header->files_length = chunk.files.length;
-	header->kernels_length = chunk.kernels.length;
-	/* These two speak of stdout, which gets no events. */
-	if (stream->flags & GPF_RING_COVERED && !header->event)
-		header->flags |= GPFD_CHUNK_COVERED;
-	if (stream->flags & GPF_RING_STDOUT_JOURNAL && !header->event)
-		header->flags |= GPFD_CHUNK_STDOUT_JOURNAL;
+	header->flags = flags | (ring_flags & GPF_RING_COVERED ? GPFD_CHUNK_COVERED : 0) |
+			(ring_flags & GPF_RING_STDOUT_JOURNAL ? GPFD_CHUNK_STDOUT_JOURNAL : 0);
 	header->labels.api = stream->info.api;
 	header->labels.gpu = stream->info.gpu;
 	header->labels.rank = stream->info.rank;
@@ -137,64 +133,57 @@ static void send_chunk(const struct gpf_stream *stream, uint32_t flags)
 	while (must_retry(writev(GPFD_CHUNKS_FD, parts, sizeof(parts) / sizeof(*parts)), POLLOUT))
 		;
 	memset(header, 0, sizeof(*header));
-	chunk.files.length = chunk.kernels.length = 0;
-	chunk.files.count = chunk.kernels.count = 0;
 }
 
 /* Returns the name's number in the chunk, or -1 if there is no room for it. */
-static int number_name(struct names *list, const char *name)
+static int number_name(enum gpf_list which, const char *name)
 {
-	char *end = list->bytes + list->length;
+	struct gpf_name_list *list = &chunk.lists[which];
+	uint32_t *length = &chunk.header.names_length[which];
 	size_t size;
 
 	if (!*name)
 		return 0;
 	for (unsigned int i = list->count; i; i--)
-		if (!strcmp(list->names[i - 1], name))
+		if (!strcmp(list->names[i], name))
 			return (int)i;
 	size = strlen(name) + 1;
-	if (list->length + size > sizeof(list->bytes))
+	if (*length + size > GPFD_CHUNK_NAMES)
 		return -1;
-	list->length += size;
-	list->names[list->count++] = memcpy(end, name, size);
+	list->names[++list->count] = memcpy(chunk.names[which] + *length, name, size);
+	*length += size;
 	return (int)list->count;
 }
 
-static bool can_take(const struct gpf_line *line)
+/* Fills in the chunk's next line. Returns false if @line needs a new chunk. */
+static bool describe(const struct gpf_line *line)
 {
 	const struct gpfd_chunk_header *header = &chunk.header;
+	struct gpfd_line *next = chunk.lines + header->lines;
 
-	return !header->lines ||
-	       (header->lines < GPFD_CHUNK_LINES && header->event == line->origin.event &&
-		header->text_length + line->length <= GPFD_CHUNK_TEXT);
+	if (header->lines &&
+	    (header->lines == GPFD_CHUNK_LINES || chunk.lines->origin.event != line->origin.event ||
+	     header->text_length + line->length > GPFD_CHUNK_TEXT))
+		return false;
+	*next = (struct gpfd_line){ line->origin, line->length };
+	gpf_for_each_name(field) {
+		int number = number_name(field->list, *gpf_origin_name(&line->origin, field));
+
+		if (number < 0)
+			return false;
+		gpf_origin_set(&next->origin, field, number);
+	}
+	return true;
 }
 
 static void on_line(struct gpf_sink *sink, const struct gpf_stream *stream,
 		    const struct gpf_line *line)
 {
 	struct gpfd_chunk_header *header = &chunk.header;
-	const struct gpf_origin *origin = &line->origin;
-	int file, kernel;
 
-	while (!can_take(line) || (file = number_name(&chunk.files, origin->file)) < 0 ||
-	       (kernel = number_name(&chunk.kernels, origin->kernel)) < 0)
+	while (!describe(line))
 		send_chunk(stream, 0);
-	header->event = origin->event;
-	chunk.lines[header->lines++] = (struct gpfd_line){
-		.pos = origin->pos,
-		.time = origin->time,
-		.lane = origin->lane,
-		.part = origin->part,
-		.block = { origin->block[0], origin->block[1], origin->block[2] },
-		.thread = { origin->thread[0], origin->thread[1], origin->thread[2] },
-		.launch = origin->launch,
-		.line = origin->line,
-		.length = line->length,
-		.file = file,
-		.kernel = kernel,
-		.level = origin->level,
-		.unfinished = origin->unfinished,
-	};
+	header->lines++;
 	if (line->length)
 		memcpy(chunk.text + header->text_length, line->text, line->length);
 	header->text_length += line->length;

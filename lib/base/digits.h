@@ -57,6 +57,14 @@ GPF_INLINE char *gpf_put_unsigned(char *p, uint64_t v)
 	return __builtin_expect(v < GPF_E8, 1) ? gpf_put_small(p, v) : gpf_put_large(p, v);
 }
 
+GPF_INLINE char *gpf_put_signed(char *p, int64_t v)
+{
+	uint64_t sign = v >> 63;
+
+	*p = '-';
+	return gpf_put_unsigned(p + (v < 0), (v ^ sign) - sign);
+}
+
 char *gpf_put_triple(char *p, const uint32_t xyz[3], char separator);
 
 #endif

@@ -3,8 +3,8 @@
  * Where a line came from. The reader core fills in a struct gpf_origin, and the same structure
  * reaches the sinks, gpuprintfd's main process and "gpuprintf log".
  *
- * To add a field, add a member and a row of gpf_origin_fields[], and set it in lib/reader/deliver.c.
- * The table carries it through the worker's channel, the journal and JSON.
+ * To add a field, add a member, a row of gpf_origin_fields[] and a letter here, and set it in
+ * lib/reader/deliver.c. The table carries it through the worker's channel, the journal and JSON.
  */
 #ifndef GPF_BASE_ORIGIN_H
 #define GPF_BASE_ORIGIN_H
@@ -75,6 +75,8 @@ enum gpf_list {
 
 #define GPF_ORIGIN_OPTIONAL (1u << 0) /* JSON leaves it out if it is 0 */
 #define GPF_ORIGIN_NO_TRACE (1u << 1) /* "gpuprintf log --trace" leaves it out */
+/* A name that a journal entry has once for each of its values, so that journalctl can match any. */
+#define GPF_ORIGIN_SEARCHABLE (1u << 2)
 
 /* The names are stored formats: see docs/output.md and gpuprintf.journal-fields(7). */
 struct gpf_origin_field {
@@ -82,7 +84,7 @@ struct gpf_origin_field {
 	enum gpf_origin_type type;
 	const char *key; /* in JSON */
 	char letter; /* in GPUPRINTF_ORIGINS; 0 if all lines of an entry have the same value */
-	const char *journal; /* NULL if it is stored in a way of its own */
+	const char *journal; /* NULL for those in PRIORITY and GPUPRINTF_POSITION */
 	uint64_t max; /* the largest value, or the longest name; 0 for all that the member holds */
 	unsigned int flags;
 	enum gpf_list list;
@@ -98,7 +100,8 @@ static const struct gpf_origin_field gpf_origin_fields[] = {
 	{ GPF_MEMBER(time, NUMBER), "time", 't', "GPUPRINTF_TIME", .flags = GPF_ORIGIN_NO_TRACE },
 	{ GPF_MEMBER(level, NUMBER), "priority", 'v', .max = GPF_LEVEL_DEBUG },
 	{ GPF_MEMBER(event, EVENT), "event", .journal = "GPUPRINTF_EVENT", .max = GPF_EVENTS - 1 },
-	{ GPF_MEMBER(kernel, NAME), "kernel", 'e', .max = GPF_MAX_KERNEL, .list = GPF_LIST_KERNELS },
+	{ GPF_MEMBER(kernel, NAME), "kernel", 'e', "GPUPRINTF_KERNEL", .max = GPF_MAX_KERNEL,
+	  .flags = GPF_ORIGIN_SEARCHABLE, .list = GPF_LIST_KERNELS },
 	{ GPF_MEMBER(block, TRIPLE), "block", 'b', .journal = "GPUPRINTF_BLOCK" },
 	{ GPF_MEMBER(thread, TRIPLE), "thread", 'h', .journal = "GPUPRINTF_THREAD" },
 	{ GPF_MEMBER(launch, NUMBER), "launch", 'g', .journal = "GPUPRINTF_LAUNCH" },
@@ -113,12 +116,16 @@ static const struct gpf_origin_field gpf_origin_fields[] = {
 };
 
 #define GPF_ORIGIN_FIELDS (sizeof(gpf_origin_fields) / sizeof(*gpf_origin_fields))
+/* In the order in which they are written. */
+#define GPF_ORIGIN_LETTERS "ptlkbhgvfceu"
+_Static_assert(sizeof(GPF_ORIGIN_LETTERS) == GPF_ORIGIN_FIELDS, "only the event has no letter");
 
 /* Unrolled, so that the compiler reads the table and each line costs only loads and stores. */
 #define gpf_for_each_field(field) \
 	_Pragma("GCC unroll 32") \
 	for (const struct gpf_origin_field *field = gpf_origin_fields; \
 	     field < gpf_origin_fields + GPF_ORIGIN_FIELDS; field++)
+#define gpf_for_each_name(field) gpf_for_each_field(field) if (field->type == GPF_ORIGIN_NAME)
 /* clang-format on */
 
 static inline void *gpf_origin_at(const struct gpf_origin *origin,
@@ -131,6 +138,12 @@ static inline const char **gpf_origin_name(const struct gpf_origin *origin,
 					   const struct gpf_origin_field *field)
 {
 	return gpf_origin_at(origin, field);
+}
+
+static inline bool gpf_origin_same(const struct gpf_origin *a, const struct gpf_origin *b,
+				   const struct gpf_origin_field *field)
+{
+	return !memcmp(gpf_origin_at(a, field), gpf_origin_at(b, field), field->size);
 }
 
 /* These three take any field but a triple. Members are little-endian, as rings are. */

@@ -18,14 +18,6 @@ typedef unsigned __int128 gpf_u128;
 
 extern const uint64_t gpf_pow10[20] __attribute__((visibility("hidden")));
 
-GPF_INLINE char *gpf_put_signed(char *p, int64_t v)
-{
-	uint64_t sign = v >> 63;
-
-	*p = '-';
-	return gpf_put_unsigned(p + (v < 0), (v ^ sign) - sign);
-}
-
 /* Exactly @count digits, of a @v that has no more. */
 GPF_INLINE char *gpf_put_padded(char *p, uint64_t v, unsigned int count)
 {

@@ -8,7 +8,8 @@
 
 static bool is_repeat(struct gpf_log_ring *ring, uint64_t pos, uint32_t lane)
 {
-	return gpf_is_repeat(ring, &(struct gpf_log_line){ .pos = pos, .lane = lane }, 0);
+	return gpf_is_repeat(ring, &(struct gpf_log_line){ .origin = { .pos = pos, .lane = lane } },
+			     0);
 }
 
 TEST(lines_in_any_order_are_new_exactly_once)

@@ -12,9 +12,12 @@ struct message {
 	char text[4];
 };
 
+#define NUMBER(n) ((const char *)(n))
+
 static const struct message good = {
-	.header = { .lines = 2, .files_length = 4, .kernels_length = 8, .text_length = 4 },
-	.lines = { { .length = 1, .file = 1, .kernel = 1 }, { .length = 3, .kernel = 2 } },
+	.header = { .lines = 2, .names_length = { 4, 8 }, .text_length = 4 },
+	.lines = { { { .file = NUMBER(1), .kernel = NUMBER(1) }, 1 },
+		   { { .kernel = NUMBER(2) }, 3 } },
 	.files = "a\nb",
 	.kernels = "k\nl\0m\nn",
 	.text = { 'w', 'x', '\n', 'z' },
@@ -38,12 +41,15 @@ TEST(a_chunk_that_does_not_add_up_is_refused)
 	EXPECT_REFUSED(header.flags = 1u << 31);
 	EXPECT_REFUSED(header.flags = GPFD_CHUNK_FINISHED);
 	EXPECT_REFUSED(lines[0].length = 2);
-	EXPECT_REFUSED(lines[1].file = 2);
-	EXPECT_REFUSED(lines[1].level = 8);
+	EXPECT_REFUSED(lines[1].origin.file = NUMBER(2));
+	EXPECT_REFUSED(lines[1].origin.level = 8);
 	EXPECT_REFUSED(files[3] = 'c');
-	EXPECT_REFUSED(lines[1].kernel = 3);
+	EXPECT_REFUSED(lines[1].origin.kernel = NUMBER(3));
 	EXPECT_REFUSED(kernels[7] = 'c');
-	EXPECT_REFUSED(header.event = GPF_EVENTS);
+	EXPECT_REFUSED(lines[1].origin.file = "a pointer");
+	EXPECT_REFUSED(lines[1].origin.event = GPF_EVENT_FAULT);
+	EXPECT_REFUSED(lines[0].origin.event = message.lines[1].origin.event = GPF_EVENTS);
+	EXPECT_REFUSED(header.names_length[GPF_LIST_FILES] = -4u);
 }
 
 static bool holds(const struct gpfd_entry *entry, const char *text)
@@ -58,7 +64,7 @@ TEST(a_newline_from_a_worker_adds_no_field_line_or_file)
 	struct gpfd_progress progress = { 0 };
 	struct message message = good;
 
-	message.lines[1].kernel = 1;
+	message.lines[1].origin.kernel = NUMBER(1);
 	ASSERT_EQ(0, gpfd_chunk_parse(&chunk, &message, sizeof(message)));
 	gpfd_entry_lines(&entry, &author, &chunk, &progress, true);
 	EXPECT_EQ(1001u, entry.uid);
@@ -71,15 +77,18 @@ TEST(a_newline_from_a_worker_adds_no_field_line_or_file)
 /* Makes the first entry of lines whose kernels have the digits of @kernels. Returns its lines. */
 static unsigned int share(struct gpfd_entry *entry, const char *kernels)
 {
-	static struct gpfd_line lines[8];
-	struct gpfd_chunk_header header = { .lines = strlen(kernels) };
-	const struct gpfd_chunk mixed = {
-		&header, lines, "", { 0, { "" } }, { 3, { "", "a\nb", "two", "three" } }
+	static struct gpfd_chunk mixed = {
+		.text = "", .lists = { { 0, { "" } }, { 3, { "", "a\nb", "two", "three" } } }
 	};
+	static struct gpfd_chunk_header header;
 	struct gpfd_progress progress = { 0 };
 
-	for (unsigned int i = 0; i < header.lines; i++)
-		lines[i].kernel = kernels[i] - '0';
+	mixed.header = &header;
+	header.lines = strlen(kernels);
+	for (unsigned int i = 0; i < header.lines; i++) {
+		mixed.origins[i].file = mixed.lists[GPF_LIST_FILES].names[0];
+		mixed.origins[i].kernel = mixed.lists[GPF_LIST_KERNELS].names[kernels[i] - '0'];
+	}
 	gpfd_entry_lines(entry, &(struct gpfd_author){ 0 }, &mixed, &progress, true);
 	return progress.lines;
 }

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kselftest_harness.h"
 
-#include "gpuprintfd/origins.h"
+#include "journal/origins.h"
 
-static char text[GPFD_CHUNK_LINES * (GPFD_ORIGINS_ROW + 1)];
+static char text[GPF_ENTRY_LINES * (GPF_ORIGINS_ROW + 1)];
+static const char names[][2] = { "", "a", "b", "c" };
+static const struct gpf_name_list lists[GPF_LISTS] = {
+	[0 ... GPF_LISTS - 1] = { 3, { names[0], names[1], names[2], names[3] } },
+};
 
 static char *read_triple(char *at, uint32_t xyz[3])
 {
@@ -13,9 +17,9 @@ static char *read_triple(char *at, uint32_t xyz[3])
 }
 
 /* A reader written from gpuprintf.journal-fields(7). */
-static unsigned int decode(char *rows, struct gpfd_line *lines)
+static unsigned int decode(char *rows, struct gpf_origin *lines)
 {
-	struct gpfd_line now = { 0 };
+	struct gpf_origin now = { .file = names[0], .kernel = names[0] };
 	unsigned int count = 0;
 	char *row, *word;
 
@@ -31,8 +35,8 @@ static unsigned int decode(char *rows, struct gpfd_line *lines)
 			now.part = *word == 'k' ? value : now.part;
 			now.launch = *word == 'g' ? value : now.launch;
 			now.level = *word == 'v' ? value : now.level;
-			now.file = *word == 'f' ? value : now.file;
-			now.kernel = *word == 'e' ? value : now.kernel;
+			now.file = *word == 'f' ? names[value] : now.file;
+			now.kernel = *word == 'e' ? names[value] : now.kernel;
 			now.line = *word == 'c' ? value : now.line;
 			now.unfinished = *word == 'u' ? value : now.unfinished;
 			run = *word == 'n' ? value : run;
@@ -50,57 +54,85 @@ static unsigned int decode(char *rows, struct gpfd_line *lines)
 
 TEST(the_manual_s_example_is_what_is_stored)
 {
-	struct gpfd_line lines[64];
+	struct gpf_origin lines[64];
 
 	for (unsigned int i = 0; i < 64; i++)
-		lines[i] = (struct gpfd_line){
+		lines[i] = (struct gpf_origin){
 			.pos = 4096 + i / 32 * 4,
 			.time = 1767225600000000000 + i / 32 * 640,
 			.lane = i % 32,
 			.block = { 7 },
 			.thread = { i },
 			.line = 12,
-			.file = 1,
+			.file = names[1],
+			.kernel = names[0],
 			.level = 6,
 		};
-	*gpfd_put_origins(text, lines, 64) = '\0';
+	*gpf_put_origins(text, lines, 64, lists) = '\0';
 	EXPECT_STREQ("p4096 t1767225600000000000 b7,0,0 v6 f1 c12 n32\np4 t640 l0 h32,0,0 n32",
 		     text);
 }
 
+static bool same(const struct gpf_origin *a, const struct gpf_origin *b, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		gpf_for_each_field(field)
+			if (!gpf_origin_same(&a[i], &b[i], field))
+				return false;
+	return true;
+}
+
+static void change_a_field(struct gpf_origin *origin)
+{
+	const struct gpf_origin_field *field = &gpf_origin_fields[lrand48() % GPF_ORIGIN_FIELDS];
+
+	if (field->type == GPF_ORIGIN_NAME)
+		*gpf_origin_name(origin, field) = names[lrand48() % 4];
+	else if (field->max && field->letter)
+		gpf_origin_set(origin, field, lrand48() % (field->max + 1));
+	else if (field->letter)
+		((char *)gpf_origin_at(origin, field))[lrand48() % field->size] =
+			(char)(lrand48() % 3 - 1);
+}
+
 TEST(every_origin_is_recoverable)
 {
-	struct gpfd_line lines[GPFD_CHUNK_LINES], back[GPFD_CHUNK_LINES], now = { 0 };
+	struct gpf_origin lines[GPF_ENTRY_LINES], back[GPF_ENTRY_LINES],
+		now = { .file = names[0], .kernel = names[0] };
 
 	srand48(1);
 	for (int round = 0; round < 2000; round++) {
-		unsigned int count = 2 + lrand48() % (GPFD_CHUNK_LINES - 1);
+		unsigned int count = 2 + lrand48() % (GPF_ENTRY_LINES - 1);
 
 		for (unsigned int i = 0; i < count; i++) {
-			/* Mostly the next lane, and now and then any one byte changed. */
+			/* Mostly the next lane, and now and then one field changed. */
 			bool next = lrand48() % 8;
 
 			now.lane += next;
 			now.thread[0] += next;
 			if (lrand48() % 3 == 0)
-				((char *)&now)[lrand48() % sizeof(now)] = (char)(lrand48() % 3 - 1);
-			now.length = 0;
-			memset(now.pad, 0, sizeof(now.pad));
+				change_a_field(&now);
 			lines[i] = now;
 		}
-		*gpfd_put_origins(text, lines, count) = '\0';
+		*gpf_put_origins(text, lines, count, lists) = '\0';
+		ASSERT_TRUE(gpf_take_origins(text, back, count, lists));
+		ASSERT_TRUE(same(lines, back, count));
+		memset(back, 0, sizeof(back));
 		ASSERT_EQ(count, decode(text, back));
-		ASSERT_EQ(0, memcmp(lines, back, count * sizeof(*lines)));
+		ASSERT_TRUE(same(lines, back, count));
 	}
 }
 
 TEST(the_longest_row_fits_its_bound)
 {
-	struct gpfd_line line;
+	struct gpf_origin line;
 
 	memset(&line, 0xff, sizeof(line));
+	line.file = line.kernel = names[3];
 	line.pos = line.time = 1ull << 63;
-	EXPECT_LE(gpfd_put_origins(text, &line, 1) - text + strlen(" n256"), GPFD_ORIGINS_ROW);
+	/* The numbers of both names, and the count of lines, can be 256. */
+	EXPECT_LE(gpf_put_origins(text, &line, 1, lists) - text + strlen("5656 n256"),
+		  GPF_ORIGINS_ROW);
 }
 
 TEST_HARNESS_MAIN

@@ -21,14 +21,16 @@ static void check_text(const char *text)
 static void put_unpacked(struct gpf_stage *stage, const struct gpf_log_line *line)
 {
 	const struct gpf_log_ring *ring = line->ring;
-	const char *texts[] = { line->text,    line->file, line->loss,	    ring->host,
-				ring->command, ring->unit, ring->user_unit, ring->api,
-				ring->device,  ring->job,  line->kernel,    line->event };
+	const char *texts[] = {
+		line->text,    line->origin.file, line->loss,	       ring->host,
+		ring->command, ring->unit,	  ring->user_unit,     ring->api,
+		ring->device,  ring->job,	  line->origin.kernel, line->event
+	};
 
 	(void)stage;
 	for (size_t i = 0; i < sizeof(texts) / sizeof(*texts); i++)
 		check_text(texts[i]);
-	gpf_print_kernel(nowhere, line->kernel);
+	gpf_print_kernel(nowhere, line->origin.kernel);
 	unpacked++;
 	collapse->put(collapse, line);
 }
@@ -39,7 +41,7 @@ static void put_folded(struct gpf_stage *stage, const struct gpf_log_line *line)
 
 	(void)stage;
 	for (int axis = 0; axis < GPF_AXES; axis++)
-		threads *= line->last[axis] - line->first[axis] + 1ull;
+		threads *= line->last[axis] - line->origin.axes[axis] + 1ull;
 	folded += threads;
 }
 

@@ -81,12 +81,12 @@ static void try_mended(const uint8_t *data, size_t size)
 	memcpy(&header, data, sizeof(header));
 	header.flags = 0;
 	header.lines %= GPFD_CHUNK_LINES + 2;
-	header.files_length %= GPFD_CHUNK_NAMES + 2;
-	header.kernels_length %= GPFD_CHUNK_NAMES + 2;
-	header.event %= GPF_EVENTS;
+	header.names_length[GPF_LIST_FILES] %= GPFD_CHUNK_NAMES + 2;
+	header.names_length[GPF_LIST_KERNELS] %= GPFD_CHUNK_NAMES + 2;
 	header.text_length %= GPF_MAX_LINE + 2;
-	total = sizeof(header) + header.lines * sizeof(*lines) + header.files_length +
-		header.kernels_length + header.text_length;
+	total = sizeof(header) + header.lines * sizeof(*lines) +
+		header.names_length[GPF_LIST_FILES] + header.names_length[GPF_LIST_KERNELS] +
+		header.text_length;
 	message = malloc(total);
 	lines = mempcpy(message, &header, sizeof(header));
 	for (size_t i = sizeof(header); i < total; i++)
@@ -97,10 +97,15 @@ static void try_mended(const uint8_t *data, size_t size)
 	for (unsigned int i = 0; i < header.lines; i++) {
 		lines[i].length = i + 1 < header.lines ? lines[i].length % (left + 1) : left;
 		left -= lines[i].length;
-		lines[i].level &= 7;
-		lines[i].unfinished &= 1;
-		lines[i].file %= 3;
-		lines[i].kernel %= 3;
+		gpf_for_each_field(field) {
+			uint64_t value = gpf_origin_get(&lines[i].origin, field);
+
+			if (field->type == GPF_ORIGIN_NAME)
+				gpf_origin_set(&lines[i].origin, field, value % 3);
+			else if (field->max)
+				gpf_origin_set(&lines[i].origin, field, value % (field->max + 1));
+		}
+		lines[i].origin.event = lines->origin.event;
 	}
 	try_chunk(message, total, data[0] & 1);
 	free(message);

@@ -37,26 +37,27 @@ struct collapse {
 static uint64_t *chain_of(struct collapse *collapse, const struct gpf_log_line *line)
 {
 	uint64_t hash = gpf_hash_add(gpf_hash_add(GPF_HASH_START, (uint32_t)line->ring->index),
-				     line->launch);
+				     line->origin.launch);
 
 	for (int axis = 0; axis < 3 && !collapse->across_blocks; axis++)
-		hash = gpf_hash_add(hash, line->first[GPF_BLOCK + axis]);
+		hash = gpf_hash_add(hash, line->origin.block[axis]);
 	return &collapse->newest[(hash ^ hash >> 32) % WINDOW];
 }
 
 static bool overlap(const struct gpf_log_line *a, const struct gpf_log_line *b)
 {
 	for (int axis = 0; axis < GPF_AXES; axis++)
-		if (a->last[axis] < b->first[axis] || b->last[axis] < a->first[axis])
+		if (a->last[axis] < b->origin.axes[axis] || b->last[axis] < a->origin.axes[axis])
 			return false;
 	return true;
 }
 
 static bool same_call(const struct gpf_log_line *a, const struct gpf_log_line *b)
 {
-	return a->line == b->line && a->level == b->level && a->unfinished == b->unfinished &&
-	       !*a->loss && !*b->loss && !strcmp(a->text, b->text) && !strcmp(a->file, b->file) &&
-	       !strcmp(a->kernel, b->kernel) && !strcmp(a->event, b->event);
+	return a->origin.line == b->origin.line && a->origin.level == b->origin.level &&
+	       a->origin.unfinished == b->origin.unfinished && !*a->loss && !*b->loss &&
+	       !strcmp(a->text, b->text) && !strcmp(a->origin.file, b->origin.file) &&
+	       !strcmp(a->origin.kernel, b->origin.kernel) && !strcmp(a->event, b->event);
 }
 
 /* The one axis on which the boxes differ, if they touch there; or -1. */
@@ -65,10 +66,10 @@ static int seam(const struct gpf_log_line *a, const struct gpf_log_line *b)
 	int found = -1;
 
 	for (int axis = 0; axis < GPF_AXES; axis++) {
-		if (a->first[axis] == b->first[axis] && a->last[axis] == b->last[axis])
+		if (a->origin.axes[axis] == b->origin.axes[axis] && a->last[axis] == b->last[axis])
 			continue;
-		if (found >= 0 || (a->last[axis] + 1ull != b->first[axis] &&
-				   b->last[axis] + 1ull != a->first[axis]))
+		if (found >= 0 || (a->last[axis] + 1ull != b->origin.axes[axis] &&
+				   b->last[axis] + 1ull != a->origin.axes[axis]))
 			return -1;
 		found = axis;
 	}
@@ -84,12 +85,12 @@ static void release(struct collapse *collapse, struct slot *slot)
 
 static void join(struct gpf_log_line *into, const struct gpf_log_line *line, int axis)
 {
-	if (line->first[axis] < into->first[axis])
-		into->first[axis] = line->first[axis];
+	if (line->origin.axes[axis] < into->origin.axes[axis])
+		into->origin.axes[axis] = line->origin.axes[axis];
 	else
 		into->last[axis] = line->last[axis];
-	if (line->time < into->time)
-		into->time = line->time;
+	if (line->origin.time < into->origin.time)
+		into->origin.time = line->origin.time;
 }
 
 /* Moves the newest line of @chain back for as long as it finds others to join. */
@@ -101,7 +102,8 @@ static void fold(struct collapse *collapse, uint64_t *chain)
 	for (int tries = 0; tries < REACH && *link >= collapse->oldest; tries++) {
 		struct slot *slot = &collapse->slots[*link % WINDOW];
 		struct gpf_log_line *earlier = slot->line, *line = moving->line;
-		int axis = earlier->ring == line->ring && earlier->launch == line->launch ?
+		int axis = earlier->ring == line->ring &&
+					   earlier->origin.launch == line->origin.launch ?
 				   seam(earlier, line) :
 				   -2;
 

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Lines for programs: the keys of the json: output, and what only the journal knows. */
-#include <string.h>
-
-#include "cli/json.h"
+/* The last stage of "gpuprintf log --json": the json: output's keys, and those of the journal. */
 #include "cli/log/line.h"
 
 struct json {
@@ -11,73 +8,42 @@ struct json {
 	size_t group_threads;
 };
 
-static void add_xyz(struct json_object *object, const char *key, const uint32_t *xyz)
+void gpf_json_log_origin(struct gpf_json *json, const struct gpf_log_line *line, unsigned int skip)
 {
-	struct json_object *array = gpf_must(json_object_new_array_ext(3));
-
-	for (const uint32_t *end = xyz + 3; xyz < end; xyz++)
-		json_object_array_add(array, gpf_must(json_object_new_uint64(*xyz)));
-	gpf_json_add(object, key, array);
-}
-
-void gpf_json_origin(struct json_object *object, const struct gpf_log_line *line)
-{
-	gpf_json_number(object, "priority", line->level);
-	gpf_json_text(object, "event", line->event);
-	gpf_json_text(object, "kernel", line->kernel);
-	if (!gpf_is_fault(line)) {
-		add_xyz(object, "block", &line->first[GPF_BLOCK]);
-		add_xyz(object, "thread", &line->first[GPF_THREAD]);
+	gpf_json_origin(json, &line->origin, skip);
+	if (!line->origin.event)
+		gpf_json_text(json, "event", line->event);
+	if (memcmp(line->origin.axes, line->last, sizeof(line->last)) != 0) {
+		gpf_json_triple(json, "last_block", &line->last[GPF_BLOCK]);
+		gpf_json_triple(json, "last_thread", &line->last[GPF_THREAD]);
 	}
-	if (memcmp(line->first, line->last, sizeof(line->last)) != 0) {
-		add_xyz(object, "last_block", &line->last[GPF_BLOCK]);
-		add_xyz(object, "last_thread", &line->last[GPF_THREAD]);
-	}
-	gpf_json_number(object, "launch", line->launch);
-	gpf_json_text(object, "file", line->file);
-	gpf_json_known(object, "line", line->line ? (int64_t)line->line : -1);
-}
-
-static void add_ring(struct json_object *object, const struct gpf_log_ring *ring)
-{
-	gpf_json_text(object, "host", ring->host);
-	gpf_json_text(object, "boot", ring->boot);
-	gpf_json_text(object, "ring", ring->id);
-	gpf_json_number(object, "uid", ring->uid);
-	gpf_json_known(object, "pid", ring->pid);
-	gpf_json_known(object, "inner_pid", ring->inner_pid);
-	gpf_json_text(object, "command", ring->command);
-	gpf_json_text(object, "unit", ring->unit);
-	gpf_json_text(object, "user_unit", ring->user_unit);
-	gpf_json_text(object, "api", ring->api);
-	gpf_json_known(object, "gpu", ring->gpu);
-	gpf_json_text(object, "device", ring->device);
-	gpf_json_text(object, "job", ring->job);
-	gpf_json_known(object, "rank", ring->rank);
 }
 
 static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 {
-	struct json_object *object = gpf_json_new();
-	const struct json *json = (struct json *)stage;
+	const struct json *self = (struct json *)stage;
+	struct gpf_json json = gpf_json_start();
 
-	gpf_json_add(object, "message", json_object_new_string(line->text));
-	gpf_json_number(object, "time", line->time);
-	add_ring(object, line->ring);
-	if (*line->loss) {
-		gpf_json_text(object, "loss", line->loss);
-		gpf_json_number(object, "count", line->count);
-	} else {
-		gpf_json_origin(object, line);
-		gpf_json_number(object, "position", line->pos);
-		gpf_json_number(object, "lane", line->lane);
-		gpf_json_number(object, "part", line->part);
+	gpf_json_string(&json, "message", line->text, strlen(line->text));
+	for (size_t i = 0; i < GPF_RING_FIELDS; i++) {
+		const struct gpf_ring_field *field = &gpf_log_ring_fields[i];
+		const void *member = (const char *)line->ring + field->offset;
+
+		if (field->is_number)
+			gpf_json_known(&json, field->key, *(const int64_t *)member);
+		else
+			gpf_json_text(&json, field->key, *(char *const *)member);
 	}
-	if (line->unfinished)
-		gpf_json_add(object, "unfinished", json_object_new_boolean(1));
-	if (json->group_threads)
-		gpf_json_number(object, "threads_at_site", json->group_threads);
-	gpf_json_print(json->out, object);
+	if (*line->loss) {
+		gpf_json_number(&json, "time", line->origin.time);
+		gpf_json_text(&json, "loss", line->loss);
+		gpf_json_number(&json, "count", line->count);
+	} else {
+		gpf_json_log_origin(&json, line, 0);
+	}
+	if (self->group_threads)
+		gpf_json_number(&json, "threads_at_site", self->group_threads);
+	gpf_json_print(self->out, &json);
 }
 
 static void start_group(struct gpf_stage *stage, const struct gpf_log_group *group)

@@ -76,10 +76,11 @@ static const char *skip_number(const char *text)
 /* A captured call may have no file or line. Its text, less the numbers, then stands for those. */
 static int compare_places(const struct gpf_log_line *a, const struct gpf_log_line *b)
 {
-	int order = gpf_compare(a->line, b->line) ?: strcmp(a->file, b->file);
+	int order = gpf_compare(a->origin.line, b->origin.line) ?:
+			    strcmp(a->origin.file, b->origin.file);
 	const char *x = a->text, *y = b->text;
 
-	if (order || a->line)
+	if (order || a->origin.line)
 		return order;
 	while (*(x = skip_number(x)) == *(y = skip_number(y)) && *x) {
 		x++;
@@ -96,27 +97,11 @@ static int compare_sites(const void *left, const void *right)
 	return gpf_compare(a->ring->index, b->ring->index) ?: compare_places(a, b);
 }
 
-static int compare_threads(const void *a, const void *b)
-{
-	return gpf_compare_threads(a, b);
-}
-
-/* The item that equals @key; a copy of @key if there was none. */
-static void *intern(void **tree, const void *key, size_t size,
-		    int (*compare)(const void *, const void *))
-{
-	void **slot = gpf_must(tsearch(key, tree, compare));
-
-	if (*slot == key)
-		*slot = memcpy(gpf_must(malloc(size)), key, size);
-	return *slot;
-}
-
 /* A launch is over if a later one comes to the same call site. */
 static void visit_site(struct last *last, const struct gpf_log_line *line, struct launch *launch)
 {
 	struct site key = { (struct gpf_log_line *)line, launch };
-	struct site *site = intern(&last->sites, &key, sizeof(key), compare_sites);
+	struct site *site = gpf_intern(&last->sites, &key, sizeof(key), compare_sites);
 	struct launch *earlier = site->launch;
 
 	if (site->line == line)
@@ -132,17 +117,17 @@ static void visit_site(struct last *last, const struct gpf_log_line *line, struc
 static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 {
 	struct last *last = (struct last *)stage;
-	struct launch key = { line->ring, line->launch, .start = line->time };
-	struct launch *launch = intern(&last->launches, &key, sizeof(key), compare_launches);
+	struct launch key = { line->ring, line->origin.launch, .start = line->origin.time };
+	struct launch *launch = gpf_intern(&last->launches, &key, sizeof(key), compare_launches);
 	struct gpf_log_line *copy = gpf_line_copy(line), **slot;
 
 	if (!launch->run)
-		launch->run = intern(&last->runs, &(struct run){ .ring = line->ring },
-				     sizeof(struct run), compare_runs);
-	launch->end = gpf_clamp(line->time, launch->end, UINT64_MAX);
-	launch->run->end = gpf_clamp(line->time, launch->run->end, UINT64_MAX);
+		launch->run = gpf_intern(&last->runs, &(struct run){ .ring = line->ring },
+					 sizeof(struct run), compare_runs);
+	launch->end = gpf_clamp(line->origin.time, launch->end, UINT64_MAX);
+	launch->run->end = gpf_clamp(line->origin.time, launch->run->end, UINT64_MAX);
 	visit_site(last, line, launch);
-	slot = gpf_must(tsearch(copy, &launch->threads, compare_threads));
+	slot = gpf_must(tsearch(copy, &launch->threads, gpf_compare_threads));
 	if (*slot != copy)
 		free(*slot);
 	*slot = copy;

@@ -1,26 +1,51 @@
 // SPDX-License-Identifier: MIT
+/* Copying and comparing lines, for all stages of "gpuprintf log". */
+#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "cli/cli.h"
 #include "cli/log/line.h"
+
+#define AT(member) .offset = offsetof(struct gpf_log_ring, member)
+
+const struct gpf_ring_field gpf_log_ring_fields[GPF_RING_FIELDS] = {
+	{ "_HOSTNAME", "host", AT(host) },
+	{ "_BOOT_ID", "boot", AT(boot) },
+	{ "GPUPRINTF_RING", "ring", AT(id) },
+	{ "GPUPRINTF_UID", "uid", AT(uid), true },
+	{ "GPUPRINTF_PID", "pid", AT(pid), true },
+	{ "GPUPRINTF_INNER_PID", "inner_pid", AT(inner_pid), true },
+	{ "GPUPRINTF_COMM", "command", AT(command) },
+	{ "GPUPRINTF_UNIT", "unit", AT(unit) },
+	{ "GPUPRINTF_USER_UNIT", "user_unit", AT(user_unit) },
+	{ "GPUPRINTF_API", "api", AT(api) },
+	{ "GPUPRINTF_GPU", "gpu", AT(gpu), true },
+	{ "GPUPRINTF_DEVICE", "device", AT(device) },
+	{ "GPUPRINTF_JOB", "job", AT(job) },
+	{ "GPUPRINTF_RANK", "rank", AT(rank), true },
+};
+
+/* Copies *@text to @at, points it there, and returns the copy's end. */
+static char *move_text(char *at, const char **text)
+{
+	char *end = stpcpy(at, *text) + 1;
+
+	*text = at;
+	return end;
+}
 
 struct gpf_log_line *gpf_line_copy(const struct gpf_log_line *line)
 {
-	size_t size = strlen(line->text) + strlen(line->file) + strlen(line->kernel) +
-		      strlen(line->event) + strlen(line->loss) + 5;
-	struct gpf_log_line *copy = gpf_must(malloc(sizeof(*copy) + size));
-	const char **texts[] = { &copy->text, &copy->file, &copy->kernel, &copy->event,
-				 &copy->loss };
-	char *at = (char *)(copy + 1);
+	size_t size = strlen(line->text) + strlen(line->event) + strlen(line->loss) + 3;
+	struct gpf_log_line *copy;
+	char *at;
 
-	*copy = *line;
-	for (size_t i = 0; i < GPF_ARRAY_SIZE(texts); i++) {
-		const char *text = *texts[i];
-
-		*texts[i] = at;
-		at = stpcpy(at, text) + 1;
-	}
+	gpf_for_each_name(field)
+		size += strlen(*gpf_origin_name(&line->origin, field)) + 1;
+	copy = gpf_must(malloc(sizeof(*copy) + size));
+	at = mempcpy(copy, line, sizeof(*copy));
+	at = move_text(move_text(move_text(at, &copy->text), &copy->event), &copy->loss);
+	gpf_for_each_name(field)
+		at = move_text(at, gpf_origin_name(&copy->origin, field));
 	return copy;
 }
 
@@ -34,15 +59,26 @@ int gpf_compare_rings(const struct gpf_log_ring *a, const struct gpf_log_ring *b
 						       gpf_compare(a->pid, b->pid);
 }
 
-int gpf_compare_threads(const struct gpf_log_line *a, const struct gpf_log_line *b)
+int gpf_compare_threads(const void *line, const void *other)
 {
 	static const int axes[GPF_AXES] = { 2, 1, 0, 5, 4, 3 };
-	int order =
-		gpf_compare(a->ring->index, b->ring->index) ?: gpf_compare(a->launch, b->launch);
+	const struct gpf_log_line *a = line, *b = other;
+	int order = gpf_compare(a->ring->index, b->ring->index) ?:
+			    gpf_compare(a->origin.launch, b->origin.launch);
 
 	for (int i = 0; !order && i < GPF_AXES; i++)
-		order = gpf_compare(a->first[axes[i]], b->first[axes[i]]);
+		order = gpf_compare(a->origin.axes[axes[i]], b->origin.axes[axes[i]]);
 	return order;
+}
+
+void *gpf_intern(void **tree, const void *key, size_t size,
+		 int (*compare)(const void *, const void *))
+{
+	void **slot = gpf_must(tsearch(key, tree, compare));
+
+	if (*slot == key)
+		*slot = memcpy(gpf_must(malloc(size)), key, size);
+	return *slot;
 }
 
 void *gpf_stage_new(size_t size, struct gpf_stage stage)

@@ -3,21 +3,16 @@
 #ifndef GPF_CLI_LOG_LINE_H
 #define GPF_CLI_LOG_LINE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <string.h>
+#include "cli/cli.h"
 
 /* Text here has been escaped: it is valid UTF-8, with no control character but tab. */
 
 /* The ring that a line came through. What is unknown is "", or -1. */
 struct gpf_log_ring {
 	char *boot, *host, *id;
-	uint32_t uid;
 	size_t index; /* rings count from 0 in the order of their first entries */
 	char *command, *unit, *user_unit, *api, *device, *job;
-	int64_t pid, inner_pid, gpu, rank;
+	int64_t uid, pid, inner_pid, gpu, rank;
 	bool on_host;
 
 	struct gpf_seen *seen; /* see repeats.c */
@@ -25,31 +20,34 @@ struct gpf_log_ring {
 	bool active; /* it has had a line since the last sweep */
 };
 
-/* A thread's coordinates: x, y and z of its block, then of itself. */
+/* A member of struct gpf_log_ring, by its names in the journal and in JSON. */
+struct gpf_ring_field {
+	const char *journal, *key;
+	size_t offset;
+	bool is_number; /* an int64_t, and otherwise a char * */
+};
+
+#define GPF_RING_FIELDS 14
+extern const struct gpf_ring_field gpf_log_ring_fields[GPF_RING_FIELDS];
+
+/* Where block and thread start among an origin's axes. */
 #define GPF_BLOCK 0
 #define GPF_THREAD 3
-#define GPF_AXES 6
 
 struct gpf_log_line {
+	struct gpf_origin origin;
 	const struct gpf_log_ring *ring;
 	const char *text;
-	const char *file; /* "" if unknown */
-	const char *kernel; /* likewise */
-	const char *event; /* "assert", "fault" or a later release's; or else "" */
+	const char *event; /* the name of origin.event, or of one from a later release */
 	const char *loss; /* the kind of a loss entry, or else "" */
 	uint64_t count; /* of what was lost */
-	uint64_t time;
-	uint64_t pos;
-	uint32_t lane, part, launch, line, level;
-	/* These are equal, unless the line stands for a box of threads. */
-	uint32_t first[GPF_AXES], last[GPF_AXES];
-	bool unfinished;
+	uint32_t last[GPF_AXES]; /* as origin.axes, unless the line stands for a box of threads */
 };
 
 /* A fault comes from no block or thread. */
 static inline bool gpf_is_fault(const struct gpf_log_line *line)
 {
-	return !strcmp(line->event, "fault");
+	return line->origin.event == GPF_EVENT_FAULT;
 }
 
 /* The threads that share their last call site. */
@@ -76,9 +74,12 @@ struct gpf_stage {
 /* One block of memory, for free(). */
 struct gpf_log_line *gpf_line_copy(const struct gpf_log_line *line);
 /* By ring, launch, block and thread, with x changing fastest. */
-int gpf_compare_threads(const struct gpf_log_line *a, const struct gpf_log_line *b);
+int gpf_compare_threads(const void *line, const void *other);
 /* By job, rank, host and process. */
 int gpf_compare_rings(const struct gpf_log_ring *a, const struct gpf_log_ring *b);
+/* The item of the tsearch() tree that equals @key; a copy of its @size bytes if there was none. */
+void *gpf_intern(void **tree, const void *key, size_t size,
+		 int (*compare)(const void *, const void *));
 /* Zeroed memory of @size bytes that starts with a copy of @stage. It lasts until exit. */
 void *gpf_stage_new(size_t size, struct gpf_stage stage);
 
@@ -111,8 +112,7 @@ void gpf_print_threads(FILE *out, const struct gpf_log_line *line);
 /* kernel.c: "ns::saxpy" for "void ns::saxpy<float>(float*, int)". */
 void gpf_print_kernel(FILE *out, const char *name);
 
-/* json.c: adds where in the code and in the grid @line came from. */
-struct json_object;
-void gpf_json_origin(struct json_object *object, const struct gpf_log_line *line);
+/* json.c: gpf_json_origin(), and what the journal and --collapse add to an origin. */
+void gpf_json_log_origin(struct gpf_json *json, const struct gpf_log_line *line, unsigned int skip);
 
 #endif

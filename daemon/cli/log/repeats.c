@@ -56,8 +56,9 @@ static void forget_old(struct gpf_log_ring *ring)
 bool gpf_is_repeat(struct gpf_log_ring *ring, const struct gpf_log_line *line, uint32_t piece)
 {
 	/* A line that first came unfinished may come again with more of its text. */
-	uint32_t length = line->unfinished ? (uint32_t)strlen(line->text) + 1 : 0;
-	struct gpf_seen key = { line->pos, line->part, length << 8 ^ piece, 1ull << line->lane };
+	uint32_t length = line->origin.unfinished ? (uint32_t)strlen(line->text) + 1 : 0;
+	struct gpf_seen key = { line->origin.pos, line->origin.part, length << 8 ^ piece,
+				1ull << line->origin.lane };
 	size_t at;
 
 	ring->active = true;

@@ -219,11 +219,11 @@ static bool matches(const struct gpf_selection *selection, const char *text)
 
 bool gpf_is_selected(const struct gpf_selection *selection, const struct gpf_log_line *line)
 {
-	const uint32_t *block = &line->first[GPF_BLOCK], *thread = &line->first[GPF_THREAD];
+	const uint32_t *block = line->origin.block, *thread = line->origin.thread;
 	const struct gpf_boxes *places = selection->places;
 	const struct gpf_log_ring *ring = line->ring;
 
-	if (line->time < selection->since || line->time > selection->until ||
+	if (line->origin.time < selection->since || line->origin.time > selection->until ||
 	    !is_in(&places[GPF_AT_RANK], NULL, ring->rank, 0, 0) ||
 	    !is_in(&places[GPF_AT_GPU], NULL, ring->gpu, 0, 0))
 		return false;
@@ -232,12 +232,12 @@ bool gpf_is_selected(const struct gpf_selection *selection, const struct gpf_log
 	if (gpf_is_fault(line) && (places[GPF_AT_BLOCK].count || places[GPF_AT_THREAD].count))
 		return false;
 	/* A host thread is in no block. */
-	return line->level <= selection->level &&
-	       is_in(&places[GPF_AT_LAUNCH], NULL, line->launch, 0, 0) &&
+	return line->origin.level <= selection->level &&
+	       is_in(&places[GPF_AT_LAUNCH], NULL, line->origin.launch, 0, 0) &&
 	       is_in(&places[GPF_AT_BLOCK], NULL, ring->on_host ? -1 : (int64_t)block[0], block[1],
 		     block[2]) &&
 	       is_in(&places[GPF_AT_THREAD], NULL, thread[0], thread[1], thread[2]) &&
-	       is_in(&places[GPF_AT_SITE], line->file, line->line, 0, 0) &&
+	       is_in(&places[GPF_AT_SITE], line->origin.file, line->origin.line, 0, 0) &&
 	       matches(selection, line->text);
 }
 

@@ -29,8 +29,9 @@ static int compare(const void *left, const void *right, void *data)
 {
 	const struct item *a = left, *b = right;
 	const struct sort *sort = data;
-	int order = sort->order == GPF_BY_TIME ? gpf_compare(a->line->time, b->line->time) :
-						 gpf_compare_rings(a->line->ring, b->line->ring);
+	int order = sort->order == GPF_BY_TIME ?
+			    gpf_compare(a->line->origin.time, b->line->origin.time) :
+			    gpf_compare_rings(a->line->ring, b->line->ring);
 
 	if (!order && sort->order == GPF_BY_THREAD)
 		order = gpf_compare_threads(a->line, b->line);

@@ -52,8 +52,8 @@ static void print_axes(FILE *out, const char *name, const struct gpf_log_line *l
 {
 	fputs(name, out);
 	for (int axis = start; axis < start + count; axis++) {
-		fprintf(out, axis == start ? " %u" : ",%u", line->first[axis]);
-		if (line->last[axis] != line->first[axis])
+		fprintf(out, axis == start ? " %u" : ",%u", line->origin.axes[axis]);
+		if (line->last[axis] != line->origin.axes[axis])
 			fprintf(out, "-%u", line->last[axis]);
 	}
 }
@@ -95,7 +95,7 @@ static void print_prefix(struct text *text, const struct gpf_log_line *line)
 	paint(text, FAINT);
 	if (text->grouped)
 		fputs("    ", out);
-	print_time(text, line->time);
+	print_time(text, line->origin.time);
 	paint(text, PLAIN ";" CYAN);
 	if (!text->grouped || *ring->job)
 		gpf_print_ring(out, ring, text->flags & GPF_TEXT_HOSTS);
@@ -104,26 +104,26 @@ static void print_prefix(struct text *text, const struct gpf_log_line *line)
 	if (!*line->loss && !gpf_is_fault(line)) {
 		if (!text->grouped || *ring->job || ring->gpu >= 0)
 			fputc(' ', out);
-		if (*line->kernel) {
+		if (*line->origin.kernel) {
 			fputs("kernel ", out);
-			gpf_print_kernel(out, line->kernel);
+			gpf_print_kernel(out, line->origin.kernel);
 			fputc(' ', out);
 		}
-		if (text->grouped && line->launch)
-			fprintf(out, "launch %u ", line->launch);
+		if (text->grouped && line->origin.launch)
+			fprintf(out, "launch %u ", line->origin.launch);
 		gpf_print_threads(out, line);
 	}
 	paint(text, PLAIN ";" FAINT);
-	if (!text->grouped && (*line->file || line->line)) {
+	if (!text->grouped && (*line->origin.file || line->origin.line)) {
 		fputc(' ', out);
-		print_site(out, basename(line->file), line->line);
+		print_site(out, basename(line->origin.file), line->origin.line);
 	}
 	if (*line->event)
 		fprintf(out, " %s", line->event);
-	else if (!*line->loss && line->level != GPF_LEVEL_INFO)
-		fputs(line->level <= GPF_LEVEL_ERROR ? " error" :
-		      line->level < GPF_LEVEL_INFO   ? " warn" :
-						       " debug",
+	else if (!*line->loss && line->origin.level != GPF_LEVEL_INFO)
+		fputs(line->origin.level <= GPF_LEVEL_ERROR ? " error" :
+		      line->origin.level < GPF_LEVEL_INFO   ? " warn" :
+							      " debug",
 		      out);
 	fputs(": ", out);
 	paint(text, PLAIN);
@@ -135,10 +135,10 @@ static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 
 	if (!(text->flags & GPF_TEXT_BARE))
 		print_prefix(text, line);
-	if (line->level < GPF_LEVEL_INFO)
-		paint(text, line->level <= GPF_LEVEL_ERROR ? RED : YELLOW);
+	if (line->origin.level < GPF_LEVEL_INFO)
+		paint(text, line->origin.level <= GPF_LEVEL_ERROR ? RED : YELLOW);
 	fputs(line->text, text->out);
-	if (line->level < GPF_LEVEL_INFO)
+	if (line->origin.level < GPF_LEVEL_INFO)
 		paint(text, PLAIN);
 	fputc('\n', text->out);
 }
@@ -180,8 +180,9 @@ static void start_group(struct gpf_stage *stage, const struct gpf_log_group *gro
 	text->grouped = true;
 	paint(text, group->smallest ? YELLOW : BOLD);
 	fprintf(text->out, "  %zu thread%s at ", group->threads, plural(group->threads, "s"));
-	print_site(text->out, *line->file || line->line ? line->file : "an unnamed call",
-		   line->line);
+	print_site(text->out,
+		   *line->origin.file || line->origin.line ? line->origin.file : "an unnamed call",
+		   line->origin.line);
 	if (group->smallest)
 		fputs("  <-- fewest", text->out);
 	paint(text, PLAIN);

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * A timeline in the Trace Event Format, which Perfetto opens. Each ring poses
- * as a process, each block or host thread as one of its threads, and each line
- * is an instant event there.
+ * The last stage of "gpuprintf log --trace": a timeline in the Trace Event Format,
+ * which Perfetto opens. Each ring is shown as a process, each block or host thread
+ * as one of its threads, and each line as an instant event there.
  */
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/json.h"
 #include "cli/log/line.h"
 
 struct track {
@@ -27,65 +26,69 @@ struct trace {
 	uint64_t rank;
 };
 
-static int compare_tracks(const void *a, const void *b)
+/* Adds what all events have, and opens "args". */
+static void begin_event(struct gpf_json *json, const struct track *track, const char *phase,
+			const char *name)
 {
-	return gpf_compare_threads(a, b);
+	gpf_json_text(json, "ph", phase);
+	gpf_json_string(json, "name", name, strlen(name));
+	gpf_json_number(json, "pid", track->line.ring->index + 1);
+	/* Apart from the pids: a thread with its process's number is shown as the main one. */
+	gpf_json_number(json, "tid", track->id + (1u << 24));
+	gpf_json_open(json, "args");
 }
 
-static void print_event(struct trace *trace, const struct track *track, const char *phase,
-			const char *name, struct json_object *event, struct json_object *args)
+static void end_event(struct trace *trace, struct gpf_json *json)
 {
-	gpf_json_text(event, "ph", phase);
-	gpf_json_add(event, "name", json_object_new_string(name));
-	gpf_json_number(event, "pid", track->line.ring->index + 1);
-	/* Apart from the pids: a thread with its process's number is shown as the main one. */
-	gpf_json_number(event, "tid", track->id + (1u << 24));
-	gpf_json_add(event, "args", args);
+	gpf_json_close(json);
 	if (trace->nevents++)
 		fputc(',', trace->out);
-	gpf_json_print(trace->out, event);
+	gpf_json_print(trace->out, json);
 }
 
 static const struct track *find_track(struct trace *trace, const struct gpf_log_line *line)
 {
-	struct track key = { .line.ring = line->ring, .id = trace->ntracks }, **slot;
+	struct track key = { .line.ring = line->ring, .id = trace->ntracks }, *track;
 
-	memcpy(key.line.first, line->first,
-	       (line->ring->on_host ? GPF_AXES : GPF_THREAD) * sizeof(*line->first));
-	slot = gpf_must(tsearch(&key, &trace->tracks, compare_tracks));
-	if (*slot == &key) {
-		*slot = memcpy(gpf_must(malloc(sizeof(key))), &key, sizeof(key));
-		trace->ntracks++;
-	}
-	return *slot;
+	memcpy(key.line.origin.axes, line->origin.axes,
+	       (line->ring->on_host ? GPF_AXES : GPF_THREAD) * sizeof(*line->origin.axes));
+	track = gpf_intern(&trace->tracks, &key, sizeof(key), gpf_compare_threads);
+	trace->ntracks += track->id == key.id;
+	return track;
 }
 
 static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 {
-	struct json_object *event = gpf_json_new(), *args = gpf_json_new();
 	struct trace *trace = (struct trace *)stage;
+	struct gpf_json json = gpf_json_start();
 	char micros[32];
 	uint64_t ns;
 
 	if (!trace->nevents)
-		trace->start = line->time;
-	ns = line->time - trace->start;
+		trace->start = line->origin.time;
+	ns = line->origin.time - trace->start;
 	snprintf(micros, sizeof(micros), "%ju.%03u", (uintmax_t)(ns / 1000),
 		 (unsigned int)(ns % 1000));
-	gpf_json_add(event, "ts", json_object_new_double_s((double)ns / 1000, micros));
+	gpf_json_literal(&json, "ts", micros);
 	/* A fault is drawn across the whole ring. */
-	gpf_json_text(event, "s", gpf_is_fault(line) ? "p" : "t");
-	gpf_json_origin(args, line);
-	print_event(trace, find_track(trace, line), "i", line->text, event, args);
+	gpf_json_text(&json, "s", gpf_is_fault(line) ? "p" : "t");
+	begin_event(&json, find_track(trace, line), "i", line->text);
+	gpf_json_log_origin(&json, line, GPF_ORIGIN_NO_TRACE);
+	end_event(trace, &json);
 }
 
+/* Writes a metadata event: @name, or without one the track's place in the order. */
 static void describe(struct trace *trace, const struct track *track, const char *what,
-		     const char *key, struct json_object *value)
+		     const char *name)
 {
-	struct json_object *args = gpf_json_new();
+	struct gpf_json json = gpf_json_start();
 
-	gpf_json_add(args, key, value);
-	print_event(trace, track, "M", what, gpf_json_new(), args);
+	begin_event(&json, track, "M", what);
+	if (name)
+		gpf_json_text(&json, "name", name);
+	else
+		gpf_json_number(&json, "sort_index", trace->rank++);
+	end_event(trace, &json);
 }
 
 static void name_ring(struct trace *trace, const struct track *track)
@@ -97,13 +100,13 @@ static void name_ring(struct trace *trace, const struct track *track)
 	trace->named = track->line.ring;
 	gpf_print_ring(text, trace->named, true);
 	fclose(text);
-	describe(trace, track, "process_name", "name", json_object_new_string(gpf_must(name)));
+	describe(trace, track, "process_name", gpf_must(name));
 }
 
 static void name_track(const void *node, VISIT visit, void *data)
 {
 	const struct track *track = *(struct track *const *)node;
-	const uint32_t *at = track->line.first;
+	const uint32_t *at = track->line.origin.axes;
 	struct trace *trace = data;
 	char name[64];
 
@@ -115,9 +118,8 @@ static void name_track(const void *node, VISIT visit, void *data)
 		snprintf(name, sizeof(name), "host thread %u", at[GPF_THREAD]);
 	else
 		snprintf(name, sizeof(name), "block %u,%u,%u", at[0], at[1], at[2]);
-	describe(trace, track, "thread_name", "name", json_object_new_string(name));
-	describe(trace, track, "thread_sort_index", "sort_index",
-		 json_object_new_uint64(trace->rank++));
+	describe(trace, track, "thread_name", name);
+	describe(trace, track, "thread_sort_index", NULL);
 }
 
 static void flush(struct gpf_stage *stage)

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: MIT
+/* Turns journal entries into lines, for journal.c: see unpack.h. */
 #include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include <gpuprintf/record.h>
-
-#include "cli/cli.h"
-#include "cli/log/unpack.h"
 #include "base/escape.h"
+#include "cli/log/unpack.h"
 
 /* Far above what gpuprintfd writes. */
 #define MAX_FIELD (1u << 20)
@@ -15,38 +12,53 @@
 /* Nothing marks a ring's end. One that is silent for this many of the others' lines is over. */
 #define SWEEP_LINES (1u << 22)
 
-/* The journal's fields, and ours less their prefix. */
-/* clang-format off */
-#define FIELDS(JOURNAL, OURS) \
-	JOURNAL(MESSAGE) OURS(FILES) OURS(KERNELS) OURS(ORIGINS) \
-	JOURNAL(PRIORITY) JOURNAL(_UID) JOURNAL(_BOOT_ID) JOURNAL(_HOSTNAME) \
-	OURS(RING) OURS(UID) OURS(PID) OURS(INNER_PID) OURS(COMM) OURS(UNIT) OURS(USER_UNIT) \
-	OURS(API) OURS(GPU) OURS(DEVICE) OURS(JOB) OURS(RANK) \
-	OURS(POSITION) OURS(TIME) OURS(BLOCK) OURS(THREAD) OURS(LAUNCH) OURS(FILE) OURS(LINE) \
-	OURS(KERNEL) OURS(EVENT) OURS(UNFINISHED) OURS(PIECE) OURS(LINES) OURS(LOSS) OURS(COUNT)
-#define AS_INDEX(name) FIELD_##name,
-#define AS_NAME(name) { #name "=", sizeof(#name) },
-#define AS_OUR_NAME(name) AS_NAME(GPUPRINTF_##name)
-/* clang-format on */
-
+/* The journal fields that are read. */
 enum field {
-	FIELDS(AS_INDEX, AS_INDEX) NFIELDS
+	/* These may hold several lines. */
+	FIELD_LISTS, /* one for each enum gpf_list */
+	FIELD_MESSAGE = FIELD_LISTS + GPF_LISTS,
+	FIELD_ORIGINS,
+
+	FIELD_SENDER,
+	FIELD_PRIORITY,
+	FIELD_POSITION,
+	FIELD_PIECE,
+	FIELD_LINES,
+	FIELD_LOSS,
+	FIELD_COUNT,
+	FIELDS_OF_RING, /* one for each of gpf_log_ring_fields[] */
+	FIELDS_OF_ORIGIN = FIELDS_OF_RING + GPF_RING_FIELDS, /* and of gpf_origin_fields[] */
+	NFIELDS = FIELDS_OF_ORIGIN + GPF_ORIGIN_FIELDS,
 };
 
-/* The fields up to this one have several lines. */
-#define LAST_LIST FIELD_ORIGINS
+static const char *const own_names[FIELDS_OF_RING] = {
+	[FIELD_MESSAGE] = "MESSAGE",
+	[FIELD_ORIGINS] = "GPUPRINTF_ORIGINS",
+	[FIELD_SENDER] = "_UID",
+	[FIELD_PRIORITY] = "PRIORITY",
+	[FIELD_POSITION] = "GPUPRINTF_POSITION",
+	[FIELD_PIECE] = "GPUPRINTF_PIECE",
+	[FIELD_LINES] = "GPUPRINTF_LINES",
+	[FIELD_LOSS] = "GPUPRINTF_LOSS",
+	[FIELD_COUNT] = "GPUPRINTF_COUNT",
+};
 
 struct gpf_unpacker {
 	struct gpf_stage *stage;
 	void *rings; /* a tsearch() tree */
 	size_t nrings;
 	uint64_t nlines;
+	struct {
+		char text[40]; /* with its "=" */
+		size_t length; /* 0 for an origin's field that has no name of its own */
+	} names[NFIELDS];
 
 	/* The entry so far. */
 	char *values[NFIELDS];
+	bool repeated[NFIELDS];
 	bool malformed;
-	bool several_kernels;
-	struct gpf_log_line lines[GPF_ENTRY_LINES];
+	struct gpf_origin origins[GPF_ENTRY_LINES];
+	const char *texts[GPF_ENTRY_LINES];
 
 	/* A line that may have more pieces. */
 	struct gpf_log_line *pieced;
@@ -68,27 +80,28 @@ static char *clean_copy(const char *text, size_t size, bool keep_newlines)
 	return copy;
 }
 
+static bool may_repeat(enum field field)
+{
+	return field >= FIELDS_OF_ORIGIN &&
+	       gpf_origin_fields[field - FIELDS_OF_ORIGIN].flags & GPF_ORIGIN_SEARCHABLE;
+}
+
 void gpf_unpack_field(struct gpf_unpacker *unpacker, const char *field, size_t size)
 {
-	static const struct {
-		const char *text;
-		size_t length;
-	} names[] = { FIELDS(AS_NAME, AS_OUR_NAME) };
-
 	for (enum field i = 0; i < NFIELDS; i++) {
-		size_t length = names[i].length;
+		size_t length = unpacker->names[i].length;
 
-		if (size < length || field[length - 1] != '=' ||
-		    memcmp(field, names[i].text, length) != 0)
+		if (!length || size < length || field[length - 1] != '=' ||
+		    memcmp(field, unpacker->names[i].text, length) != 0)
 			continue;
 		/* With two values, an entry could be selected by one and shown with the other. */
-		if (unpacker->values[i] && i == FIELD_KERNEL)
-			unpacker->several_kernels = true;
+		if (unpacker->values[i] && may_repeat(i))
+			unpacker->repeated[i] = true;
 		else if (unpacker->values[i] || size > MAX_FIELD)
 			unpacker->malformed = true;
 		else
 			unpacker->values[i] =
-				clean_copy(field + length, size - length, i <= LAST_LIST);
+				clean_copy(field + length, size - length, i <= FIELD_ORIGINS);
 		return;
 	}
 }
@@ -110,18 +123,6 @@ static uint64_t number_of(struct gpf_unpacker *unpacker, enum field field, uint6
 	return 0;
 }
 
-static uint32_t small_of(struct gpf_unpacker *unpacker, enum field field)
-{
-	return (uint32_t)number_of(unpacker, field, UINT32_MAX);
-}
-
-static void triple_of(struct gpf_unpacker *unpacker, enum field field, uint32_t xyz[3])
-{
-	const char *at = text_of(unpacker, field);
-
-	unpacker->malformed |= !gpf_take_triple(&at, ',', xyz) || *at;
-}
-
 /* The user is part of a ring's name, so nobody can add to another's ring, or hide its lines. */
 static int compare_rings(const void *left, const void *right)
 {
@@ -135,132 +136,136 @@ static int compare_rings(const void *left, const void *right)
 
 static void free_ring(void *data)
 {
-	struct gpf_log_ring *ring = data;
-	void *parts[] = { ring->boot,	   ring->host, ring->id,     ring->command, ring->unit,
-			  ring->user_unit, ring->api,  ring->device, ring->job,	    ring->seen };
-
-	for (size_t i = 0; i < GPF_ARRAY_SIZE(parts); i++)
-		free(parts[i]);
-	free(ring);
+	for (size_t i = 0; i < GPF_RING_FIELDS; i++)
+		if (!gpf_log_ring_fields[i].is_number)
+			free(*(char **)((char *)data + gpf_log_ring_fields[i].offset));
+	free(((struct gpf_log_ring *)data)->seen);
+	free(data);
 }
 
-static void learn_text(struct gpf_unpacker *unpacker, enum field field, char **text)
+/* The ring as this entry describes it. Its strings are the entry's. */
+static struct gpf_log_ring read_ring(struct gpf_unpacker *unpacker)
 {
-	if (*text && (**text || !unpacker->values[field]))
-		return;
-	free(*text);
-	*text = gpf_must(strdup(text_of(unpacker, field)));
-}
+	struct gpf_log_ring ring = { .index = unpacker->nrings };
 
-static void learn_number(struct gpf_unpacker *unpacker, enum field field, int64_t *number)
-{
-	if (*number < 0 && unpacker->values[field])
-		*number = small_of(unpacker, field);
-}
+	for (size_t i = 0; i < GPF_RING_FIELDS; i++) {
+		void *member = (char *)&ring + gpf_log_ring_fields[i].offset;
+		enum field field = FIELDS_OF_RING + i;
 
-static struct gpf_log_ring *find_ring(struct gpf_unpacker *unpacker, uint32_t uid)
-{
-	struct gpf_log_ring key = { .boot = (char *)text_of(unpacker, FIELD__BOOT_ID),
-				    .host = (char *)text_of(unpacker, FIELD__HOSTNAME),
-				    .id = (char *)text_of(unpacker, FIELD_RING),
-				    .uid = uid };
-	struct gpf_log_ring **slot = gpf_must(tsearch(&key, &unpacker->rings, compare_rings));
-	struct gpf_log_ring *ring = *slot;
-
-	if (ring == &key) {
-		ring = *slot = gpf_must(malloc(sizeof(*ring)));
-		*ring = (struct gpf_log_ring){ .uid = uid, .index = unpacker->nrings++ };
-		ring->pid = ring->inner_pid = ring->gpu = ring->rank = -1;
-		learn_text(unpacker, FIELD__BOOT_ID, &ring->boot);
-		learn_text(unpacker, FIELD__HOSTNAME, &ring->host);
-		learn_text(unpacker, FIELD_RING, &ring->id);
+		if (!gpf_log_ring_fields[i].is_number)
+			*(const char **)member = text_of(unpacker, field);
+		else if (unpacker->values[field])
+			*(int64_t *)member = (int64_t)number_of(unpacker, field, UINT32_MAX);
+		else
+			*(int64_t *)member = -1;
 	}
-	/* A ring's first entry may come before the daemon knows its labels. */
-	learn_text(unpacker, FIELD_COMM, &ring->command);
-	learn_text(unpacker, FIELD_UNIT, &ring->unit);
-	learn_text(unpacker, FIELD_USER_UNIT, &ring->user_unit);
-	learn_text(unpacker, FIELD_API, &ring->api);
-	learn_text(unpacker, FIELD_DEVICE, &ring->device);
-	learn_text(unpacker, FIELD_JOB, &ring->job);
-	learn_number(unpacker, FIELD_PID, &ring->pid);
-	learn_number(unpacker, FIELD_INNER_PID, &ring->inner_pid);
-	learn_number(unpacker, FIELD_GPU, &ring->gpu);
-	learn_number(unpacker, FIELD_RANK, &ring->rank);
+	return ring;
+}
+
+/* A ring's first entry may come before the daemon knows its labels, so later ones fill gaps. */
+static struct gpf_log_ring *find_ring(struct gpf_unpacker *unpacker, const struct gpf_log_ring *key)
+{
+	struct gpf_log_ring *ring = gpf_intern(&unpacker->rings, key, sizeof(*key), compare_rings);
+	bool is_new = ring->index == unpacker->nrings;
+
+	unpacker->nrings += is_new;
+	for (size_t i = 0; i < GPF_RING_FIELDS; i++) {
+		const struct gpf_ring_field *field = &gpf_log_ring_fields[i];
+		const void *from = (const char *)key + field->offset;
+		void *to = (char *)ring + field->offset;
+
+		if (field->is_number) {
+			if (*(int64_t *)to < 0)
+				*(int64_t *)to = *(const int64_t *)from;
+		} else if (is_new || (!**(char **)to && **(char *const *)from)) {
+			free(is_new ? NULL : *(char **)to);
+			*(char **)to = gpf_must(strdup(*(char *const *)from));
+		}
+	}
 	ring->on_host = !strcmp(ring->api, "host");
 	return ring;
 }
 
-static void read_single(struct gpf_unpacker *unpacker, struct gpf_log_line *line)
+/* Reads the origin of an entry's only line, but for its names and event. */
+static bool read_single(struct gpf_unpacker *unpacker, struct gpf_origin *origin)
 {
 	const char *at = text_of(unpacker, FIELD_POSITION);
-	uint64_t lane = 0, part = 0;
+	bool is_loss = *text_of(unpacker, FIELD_LOSS);
+	uint64_t id[3] = { 0 };
 
-	*line = (struct gpf_log_line){
-		.file = text_of(unpacker, FIELD_FILE),
-		.event = text_of(unpacker, FIELD_EVENT),
-		.time = number_of(unpacker, FIELD_TIME, UINT64_MAX),
-		.count = number_of(unpacker, FIELD_COUNT, UINT64_MAX),
-		.launch = small_of(unpacker, FIELD_LAUNCH),
-		.line = small_of(unpacker, FIELD_LINE),
-		.level = small_of(unpacker, FIELD_PRIORITY),
-		.unfinished = small_of(unpacker, FIELD_UNFINISHED),
-	};
-	if (*text_of(unpacker, FIELD_LOSS))
-		return;
-	unpacker->malformed |= !gpf_take_number(&at, UINT64_MAX, &line->pos) || *at++ != '.' ||
-			       !gpf_take_number(&at, UINT32_MAX, &lane) || *at++ != '.' ||
-			       !gpf_take_number(&at, UINT32_MAX, &part) || *at;
-	line->lane = (uint32_t)lane;
-	line->part = (uint32_t)part;
-	if (gpf_is_fault(line))
-		return;
-	triple_of(unpacker, FIELD_BLOCK, &line->first[GPF_BLOCK]);
-	triple_of(unpacker, FIELD_THREAD, &line->first[GPF_THREAD]);
-}
-
-static void split_list(char *rest, struct gpf_log_list *list)
-{
-	list->names[0] = "";
-	for (list->count = 1; rest && list->count < GPF_ARRAY_SIZE(list->names); list->count++)
-		list->names[list->count] = strsep(&rest, "\n");
-}
-
-static void read_shared(struct gpf_unpacker *unpacker, size_t count)
-{
-	struct gpf_log_list files, kernels;
-
-	split_list(unpacker->values[FIELD_FILES], &files);
-	split_list(unpacker->values[FIELD_KERNELS], &kernels);
-	unpacker->malformed |=
-		!gpf_read_origins(text_of(unpacker, FIELD_ORIGINS), &files,
-				  kernels.count > 1 ? &kernels : NULL, unpacker->lines, count);
-}
-
-/* Fills in all of each line but its ring, and returns how many there are. */
-static size_t read_lines(struct gpf_unpacker *unpacker, uint64_t time)
-{
-	size_t count = number_of(unpacker, FIELD_LINES, GPF_ENTRY_LINES);
-	char *rest = unpacker->values[FIELD_MESSAGE];
-
-	if (count)
-		read_shared(unpacker, count);
-	else
-		read_single(unpacker, &unpacker->lines[count++]);
-	for (size_t i = 0; i < count; i++) {
-		struct gpf_log_line *line = &unpacker->lines[i];
-
-		line->text = strsep(&rest, "\n");
-		unpacker->malformed |= !line->kernel && unpacker->several_kernels;
-		line->kernel = line->kernel ?: text_of(unpacker, FIELD_KERNEL);
-		line->event = text_of(unpacker, FIELD_EVENT);
-		line->loss = text_of(unpacker, FIELD_LOSS);
-		line->time = line->time ?: time;
-		memcpy(line->last, line->first, sizeof(line->last));
-		unpacker->malformed |=
-			!line->text || line->lane >= GPF_MAX_LANES || line->level > GPF_LEVEL_DEBUG;
+	if (!is_loss && (!gpf_take_triple(&at, '.', UINT64_MAX, id) || *at))
+		return false;
+	origin->pos = id[0];
+	origin->lane = (uint32_t)id[1];
+	origin->part = (uint32_t)id[2];
+	origin->level = (uint8_t)number_of(unpacker, FIELD_PRIORITY, GPF_LEVEL_DEBUG);
+	gpf_for_each_field(field) {
+		at = unpacker->values[FIELDS_OF_ORIGIN + (field - gpf_origin_fields)];
+		if (field->type == GPF_ORIGIN_TRIPLE) {
+			if (is_loss || origin->event == GPF_EVENT_FAULT)
+				continue;
+			at = at ?: "";
+		} else if (field->type == GPF_ORIGIN_NAME || field->type == GPF_ORIGIN_EVENT) {
+			continue;
+		}
+		if (at && (!gpf_take_value(&at, field, origin) || *at))
+			return false;
 	}
-	unpacker->malformed |= rest != NULL;
-	return count;
+	return true;
+}
+
+static bool read_shared(struct gpf_unpacker *unpacker, unsigned int count)
+{
+	struct gpf_name_list lists[GPF_LISTS];
+
+	gpf_for_each_name(field) {
+		struct gpf_name_list *list = &lists[field->list];
+		char *rest = unpacker->values[FIELD_LISTS + field->list];
+
+		/* Without a list of kernels, all lines have the entry's one kernel. */
+		list->names[0] = !rest && field->flags & GPF_ORIGIN_SEARCHABLE ? NULL : "";
+		for (list->count = 0; rest && list->count < GPF_ENTRY_LINES;)
+			list->names[++list->count] = strsep(&rest, "\n");
+	}
+	return gpf_take_origins(text_of(unpacker, FIELD_ORIGINS), unpacker->origins, count, lists);
+}
+
+/* Fills in the origins and texts, and *@line with what they share. Returns their count, or 0. */
+static unsigned int read_lines(struct gpf_unpacker *unpacker, struct gpf_log_line *line)
+{
+	unsigned int count = (unsigned int)number_of(unpacker, FIELD_LINES, GPF_ENTRY_LINES);
+	char *rest = unpacker->values[FIELD_MESSAGE];
+	uint8_t event = GPF_EVENTS - 1;
+
+	gpf_for_each_field(field)
+		if (field->type == GPF_ORIGIN_EVENT)
+			line->event =
+				text_of(unpacker, FIELDS_OF_ORIGIN + (field - gpf_origin_fields));
+	while (event && strcmp(line->event, gpf_event_name(event)) != 0)
+		event--;
+	line->loss = text_of(unpacker, FIELD_LOSS);
+	line->count = number_of(unpacker, FIELD_COUNT, UINT64_MAX);
+	unpacker->origins[0] = (struct gpf_origin){ .event = event };
+	if (count ? !read_shared(unpacker, count) : !read_single(unpacker, unpacker->origins))
+		return 0;
+	count = count ?: 1;
+	for (unsigned int i = 0; i < count; i++) {
+		struct gpf_origin *origin = &unpacker->origins[i];
+
+		origin->event = event;
+		gpf_for_each_name(field) {
+			enum field own = FIELDS_OF_ORIGIN + (field - gpf_origin_fields);
+			const char **name = gpf_origin_name(origin, field);
+
+			if (!*name && unpacker->repeated[own])
+				return 0;
+			*name = *name ?: text_of(unpacker, own);
+		}
+		unpacker->texts[i] = strsep(&rest, "\n");
+		if (!unpacker->texts[i] || origin->lane >= GPF_MAX_LANES)
+			return 0;
+	}
+	return rest ? 0 : count;
 }
 
 static void end_pieces(struct gpf_unpacker *unpacker)
@@ -277,8 +282,9 @@ static void add_piece(struct gpf_unpacker *unpacker, struct gpf_log_line line, u
 	const struct gpf_log_line *head = unpacker->pieced;
 	gpf_scoped char *text = NULL;
 
-	if (head && head->ring == line.ring && head->pos == line.pos && head->lane == line.lane &&
-	    head->part == line.part && piece == unpacker->pieces + 1) {
+	if (head && head->ring == line.ring && head->origin.pos == line.origin.pos &&
+	    head->origin.lane == line.origin.lane && head->origin.part == line.origin.part &&
+	    piece == unpacker->pieces + 1) {
 		text = gpf_sprintf("%s%s", head->text, line.text);
 		line.text = text;
 		free(unpacker->pieced);
@@ -298,32 +304,34 @@ static void sweep(const void *node, VISIT visit, int depth)
 
 static enum gpf_verdict unpack(struct gpf_unpacker *unpacker, uint64_t time)
 {
-	uint32_t uid = small_of(unpacker, FIELD_UID), sender = small_of(unpacker, FIELD__UID);
+	uint64_t sender = number_of(unpacker, FIELD_SENDER, UINT32_MAX);
 	uint32_t piece = (uint32_t)number_of(unpacker, FIELD_PIECE, MAX_PIECES);
-	struct gpf_log_ring *ring;
-	size_t count;
+	struct gpf_log_ring key = read_ring(unpacker), *ring;
+	struct gpf_log_line line;
+	unsigned int count;
 
-	if (!unpacker->values[FIELD__UID] || (sender && sender != uid))
+	if (!unpacker->values[FIELD_SENDER] || (sender && (int64_t)sender != key.uid))
 		return GPF_ENTRY_FORGED;
-	count = read_lines(unpacker, time);
-	if (unpacker->malformed || !unpacker->values[FIELD_UID] || !*text_of(unpacker, FIELD_RING))
+	count = read_lines(unpacker, &line);
+	if (!count || unpacker->malformed || key.uid < 0 || !*key.id)
 		return GPF_ENTRY_MALFORMED;
-	ring = find_ring(unpacker, uid);
-	if (unpacker->malformed)
-		return GPF_ENTRY_MALFORMED;
+	line.ring = ring = find_ring(unpacker, &key);
 
-	for (struct gpf_log_line *line = unpacker->lines; count--; line++) {
-		line->ring = ring;
+	for (unsigned int i = 0; i < count; i++) {
+		line.text = unpacker->texts[i];
+		line.origin = unpacker->origins[i];
+		line.origin.time = line.origin.time ?: time;
+		memcpy(line.last, line.origin.axes, sizeof(line.last));
 		if (!(++unpacker->nlines % SWEEP_LINES))
 			twalk(unpacker->rings, sweep);
-		if (!*line->loss && gpf_is_repeat(ring, line, piece))
+		if (!*line.loss && gpf_is_repeat(ring, &line, piece))
 			continue;
 		if (piece) {
-			add_piece(unpacker, *line, piece);
+			add_piece(unpacker, line, piece);
 			continue;
 		}
 		end_pieces(unpacker);
-		unpacker->stage->put(unpacker->stage, line);
+		unpacker->stage->put(unpacker->stage, &line);
 	}
 	return GPF_ENTRY_GOOD;
 }
@@ -333,8 +341,9 @@ static void clear_entry(struct gpf_unpacker *unpacker)
 	for (enum field i = 0; i < NFIELDS; i++) {
 		free(unpacker->values[i]);
 		unpacker->values[i] = NULL;
+		unpacker->repeated[i] = false;
 	}
-	unpacker->malformed = unpacker->several_kernels = false;
+	unpacker->malformed = false;
 }
 
 enum gpf_verdict gpf_unpack_entry(struct gpf_unpacker *unpacker, uint64_t time)
@@ -351,11 +360,28 @@ void gpf_unpack_flush(struct gpf_unpacker *unpacker)
 	unpacker->stage->flush(unpacker->stage);
 }
 
+static void name_field(struct gpf_unpacker *unpacker, enum field i, const char *name,
+		       const char *end)
+{
+	if (name)
+		unpacker->names[i].length =
+			(size_t)snprintf(unpacker->names[i].text, sizeof(unpacker->names[i].text),
+					 "%s%s", name, end);
+}
+
 struct gpf_unpacker *gpf_unpacker_new(struct gpf_stage *stage)
 {
 	struct gpf_unpacker *unpacker = gpf_must(calloc(1, sizeof(*unpacker)));
 
 	unpacker->stage = stage;
+	for (enum field i = 0; i < NFIELDS; i++)
+		name_field(unpacker, i,
+			   i < FIELDS_OF_RING	? own_names[i] :
+			   i < FIELDS_OF_ORIGIN ? gpf_log_ring_fields[i - FIELDS_OF_RING].journal :
+						  gpf_origin_fields[i - FIELDS_OF_ORIGIN].journal,
+			   "=");
+	gpf_for_each_name(field)
+		name_field(unpacker, FIELD_LISTS + field->list, field->journal, "S=");
 	return unpacker;
 }
 

@@ -7,8 +7,7 @@
 #define GPF_CLI_LOG_UNPACK_H
 
 #include "cli/log/line.h"
-
-#define GPF_ENTRY_LINES 256
+#include "journal/origins.h"
 
 enum gpf_verdict {
 	GPF_ENTRY_GOOD,
@@ -28,22 +27,6 @@ void gpf_unpack_field(struct gpf_unpacker *unpacker, const char *field, size_t s
 enum gpf_verdict gpf_unpack_entry(struct gpf_unpacker *unpacker, uint64_t time);
 /* Passes on a line whose further pieces were awaited, and flushes the stage. */
 void gpf_unpack_flush(struct gpf_unpacker *unpacker);
-
-/* Files or kernels, by their numbers in an entry. names[0] is "". */
-struct gpf_log_list {
-	size_t count;
-	const char *names[1 + GPF_ENTRY_LINES];
-};
-
-/* origins.c */
-/* Takes "A<separator>B<separator>C" from *@at. */
-bool gpf_take_triple(const char **at, char separator, uint32_t xyz[3]);
-/*
- * Fills in the origins of exactly @count lines. Returns false if malformed.
- * Without @kernels, the lines' kernels are left NULL.
- */
-bool gpf_read_origins(const char *text, const struct gpf_log_list *files,
-		      const struct gpf_log_list *kernels, struct gpf_log_line *lines, size_t count);
 
 /* repeats.c */
 /* Has @ring had this line, or this @piece of it, before? Remembers it if not. */

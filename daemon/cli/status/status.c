@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/json.h"
+#include "cli/cli.h"
 #include "cli/status/rings.h"
 
 #define INTERVAL (250 * GPF_MS)
@@ -83,33 +83,33 @@ static void print_json(const struct row *row)
 {
 	const struct gpf_ring_status *status = row->status;
 	const struct gpf_ring_info *info = row->info;
-	struct json_object *object = gpf_json_new();
+	struct gpf_json json = gpf_json_start();
 
-	gpf_json_known(object, "pid", status->identity.pid ? (int64_t)status->identity.pid : -1);
-	gpf_json_number(object, "uid", status->identity.uid);
-	gpf_json_text(object, "user", row->user);
-	gpf_json_text(object, "command", row->command);
-	gpf_json_text(object, "mode", gpf_mode_name(status->mode));
-	gpf_json_text(object, "state", row->state);
-	gpf_json_number(object, "size", row->bytes);
+	gpf_json_known(&json, "pid", status->identity.pid ? (int64_t)status->identity.pid : -1);
+	gpf_json_number(&json, "uid", status->identity.uid);
+	gpf_json_text(&json, "user", row->user);
+	gpf_json_text(&json, "command", row->command);
+	gpf_json_text(&json, "mode", gpf_mode_name(status->mode));
+	gpf_json_text(&json, "state", row->state);
+	gpf_json_number(&json, "size", row->bytes);
 	if (info) {
 		gpf_scoped char *device = gpf_printable(info->device, sizeof(info->device));
 		gpf_scoped char *job = gpf_printable(info->job, sizeof(info->job));
 
-		gpf_json_text(object, "api", gpf_api_name(info->api));
-		gpf_json_known(object, "gpu", info->gpu);
-		gpf_json_text(object, "device", device);
-		gpf_json_text(object, "job", job);
-		gpf_json_known(object, "rank", info->rank);
-		gpf_json_number(object, "used", status->used * GPF_SLOT_SIZE);
-		gpf_json_number(object, "calls", row->calls);
-		gpf_json_number(object, "rate", row->rate);
-		gpf_json_number(object, "waited", status->ring.waited);
-		gpf_json_number(object, "dropped", status->dropped);
-		gpf_json_number(object, "journal_lines", status->lines);
-		gpf_json_number(object, "journal_suppressed", status->suppressed);
+		gpf_json_text(&json, "api", gpf_api_name(info->api));
+		gpf_json_known(&json, "gpu", info->gpu);
+		gpf_json_text(&json, "device", device);
+		gpf_json_text(&json, "job", job);
+		gpf_json_known(&json, "rank", info->rank);
+		gpf_json_number(&json, "used", status->used * GPF_SLOT_SIZE);
+		gpf_json_number(&json, "calls", row->calls);
+		gpf_json_number(&json, "rate", row->rate);
+		gpf_json_number(&json, "waited", status->ring.waited);
+		gpf_json_number(&json, "dropped", status->dropped);
+		gpf_json_number(&json, "journal_lines", status->lines);
+		gpf_json_number(&json, "journal_suppressed", status->suppressed);
 	}
-	gpf_json_print(stdout, object);
+	gpf_json_print(stdout, &json);
 }
 
 static void print_heading(void)
@@ -123,12 +123,10 @@ static void print_row(const struct row *row)
 {
 	const struct gpf_ring_status *status = row->status;
 	const struct gpf_ring_info *info = row->info;
-	int shift = row->bytes >> 20 ? 20 : 10;
-	char gpu[16] = "-";
+	char gpu[16] = "-", size[GPF_SIZE_ROOM];
 
-	printf("%7u %-10s %-7s %-7s %4ju%c ", status->identity.pid, row->user,
-	       gpf_mode_name(status->mode), row->state, (uintmax_t)(row->bytes >> shift),
-	       shift == 20 ? 'M' : 'K');
+	printf("%7u %-10s %-7s %-7s %5s ", status->identity.pid, row->user,
+	       gpf_mode_name(status->mode), row->state, gpf_spell_size(size, row->bytes));
 	if (info && info->gpu >= 0)
 		snprintf(gpu, sizeof(gpu), "%d", info->gpu);
 	if (info)
