@@ -12,7 +12,7 @@ $(O)/obj/lib/amdgpu/%.o: GPF_CPPFLAGS += $(AMDGPU_CPPFLAGS)
 
 $(AMDGPU_LIB).0: $(AMDGPU_OBJS) $(LIB) lib/amdgpu/exports.map
 	$(call say,LD)
-	$(Q)$(link) -shared -Wl,-soname,$(@F),--version-script=lib/amdgpu/exports.map \
+	$(Q)$(link) -shared -Wl,-soname,$(@F),--version-script=lib/amdgpu/exports.map,-z,nodelete \
 		$(call link_lib,.) $(AMDGPU_LIBS)
 
 $(AMDGPU_LIB): $(AMDGPU_LIB).0

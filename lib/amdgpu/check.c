@@ -54,7 +54,7 @@ static void add_write(struct check *check, uint64_t offset, uint32_t value)
 
 static uint64_t data_offset(const struct check *check)
 {
-	return GPF_DATA_OFFSET(gpf_ring_map(check->gpu->producer)->info.slots);
+	return GPF_DATA_OFFSET(gpf_ring_map(check->gpu->device.ring)->info.slots);
 }
 
 static void build_commands(struct check *check)
@@ -96,7 +96,7 @@ static int submit_and_wait(struct check *check, const char **step)
 
 static bool has_landed(const struct check *check)
 {
-	const char *ring = (const char *)gpf_ring_map(check->gpu->producer);
+	const char *ring = (const char *)gpf_ring_map(check->gpu->device.ring);
 
 	return *(const __u64 *)(ring + GPF_TAGS_OFFSET) == GPF_TAG(0, 1) &&
 	       !memcmp(ring + data_offset(check), (const char *)&check->record, GPF_SLOT_SIZE);
@@ -105,7 +105,7 @@ static bool has_landed(const struct check *check)
 static int run(struct check *check, const char **step)
 {
 	const struct gpuprintf_amdgpu *ring = &check->gpu->public;
-	amdgpu_device_handle device = check->gpu->device;
+	amdgpu_device_handle device = check->gpu->handle;
 	amdgpu_bo_handle buffers[] = { ring->ring_bo, ring->writer_bo, NULL };
 	amdgpu_bo_list_handle list;
 	int err;
@@ -154,7 +154,7 @@ int gpf_amdgpu_check(amdgpu_device_handle device, const char *text, const char *
 	err = gpuprintf_amdgpu_open(device, &ring);
 	if (err)
 		return err;
-	check.gpu = (struct gpf_amdgpu *)ring;
+	check.gpu = gpf_amdgpu_of(ring);
 
 	err = run(&check, step);
 	/* Even after a timeout: the kernel keeps a submission's buffers until it ends. */

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
+/* What the files of the libdrm_amdgpu back end, and its self-check, share. */
 #ifndef GPF_AMDGPU_PRIVATE_H
 #define GPF_AMDGPU_PRIVATE_H
 
 #include <gpuprintf_amdgpu.h>
 
-#include "core/ring.h"
+#include "device/device.h"
 
 /* A buffer with a GPU address. All zeroes is none. Calls return 0 or a negative errno. */
 struct gpf_amdgpu_buffer {
@@ -24,14 +25,19 @@ int gpf_amdgpu_buffer_import(struct gpf_amdgpu_buffer *buffer, amdgpu_device_han
 void gpf_amdgpu_buffer_free(struct gpf_amdgpu_buffer *buffer);
 
 struct gpf_amdgpu {
-	struct gpuprintf_amdgpu public; /* first, so that each leads to the other */
-	amdgpu_device_handle device;
-	struct gpf_producer *producer;
+	struct gpf_device device;
+	struct gpuprintf_amdgpu public;
+	amdgpu_device_handle handle;
 	struct gpf_amdgpu_buffer ring;
 	struct gpf_amdgpu_buffer writer;
-	unsigned int submissions;
+	uint64_t clock_scale;
 	int attach_error;
 };
+
+static inline struct gpf_amdgpu *gpf_amdgpu_of(const struct gpuprintf_amdgpu *ring)
+{
+	return (struct gpf_amdgpu *)((char *)ring - offsetof(struct gpf_amdgpu, public));
+}
 
 /*
  * Has the GPU's command processor write a record of @text to a new ring, and

@@ -1,113 +1,105 @@
 // SPDX-License-Identifier: MIT
 /*
- * A ring for a libdrm_amdgpu device. It must come from the module, as a dma-buf:
- * amdgpu takes no other shared memory, since its user pointers are anonymous only.
+ * The back end for programs that use libdrm_amdgpu, which call it through <gpuprintf_amdgpu.h>.
+ * Its ring must come from the module, as a dma-buf: amdgpu takes no other shared memory, since
+ * its user pointers are anonymous only.
  */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 #include <amdgpu_drm.h>
 
 #include "amdgpu/private.h"
 
-#define NS_PER_MS 1000000u
-#define NS_PER_SECOND 1000000000
-/* Writers that are out of room read the host's tail about this often. */
-#define POLL_NS 16384u
-
-static int attach(struct gpf_producer *producer, void *device)
+static int attach(struct gpf_device *device, struct gpf_producer *ring)
 {
-	struct gpf_amdgpu *gpu = device;
+	struct gpf_amdgpu *gpu = (struct gpf_amdgpu *)device;
 	int dma_buf;
 
 	/* Asked again with a memfd: keep the first reason, which is the true one. */
 	if (gpu->attach_error)
 		return gpu->attach_error;
-	dma_buf = gpf_ring_export(producer);
+	dma_buf = gpf_ring_export(ring);
 	if (dma_buf < 0)
 		return gpu->attach_error = dma_buf;
-	gpu->attach_error = gpf_amdgpu_buffer_import(&gpu->ring, gpu->device, dma_buf);
+	gpu->attach_error = gpf_amdgpu_buffer_import(&gpu->ring, gpu->handle, dma_buf);
+	device->ring_address = gpu->ring.address;
 	close(dma_buf);
 	return gpu->attach_error;
 }
 
-static bool in_flight(void *device)
+/* The writers' clock is the GPU's constant-rate counter. */
+static int set_clock(struct gpf_amdgpu *gpu, struct gpf_producer *ring)
 {
-	struct gpf_amdgpu *gpu = device;
+	uint64_t count;
+	int err = amdgpu_query_info(gpu->handle, AMDGPU_INFO_TIMESTAMP, sizeof(count), &count);
 
-	return __atomic_load_n(&gpu->submissions, __ATOMIC_SEQ_CST);
+	if (!err)
+		gpf_device_set_clock(ring, gpu->clock_scale, count, gpf_now(CLOCK_REALTIME));
+	return err;
 }
 
-static void set_filter(void *device, const struct gpf_filter *filter)
+static void update_clock(struct gpf_device *device)
 {
-	struct gpf_amdgpu *gpu = device;
-	struct gpf_writer *writer = gpu->writer.cpu;
-
-	writer->filter = *filter;
+	set_clock((struct gpf_amdgpu *)device, device->ring);
 }
 
-static const struct gpf_device_ops ops = {
-	.attach = attach,
-	.in_flight = in_flight,
-	.set_filter = set_filter,
-};
-
-/* The writers' clock is the GPU's constant-rate counter, which ticks at @khz. */
-static int set_clock(struct gpf_amdgpu *gpu, uint32_t khz)
+/* In the GPU's own memory, where its atomics work whatever the bus supports. */
+static int allocate(struct gpf_device *device, struct gpf_producer *ring, struct gpf_writer *writer)
 {
-	struct gpf_writer *writer = gpu->writer.cpu;
-	uint64_t scale = ((uint64_t)NS_PER_MS << 32) / khz, ticks;
-	uint32_t shift = 0;
-	struct timespec now;
-	int err;
+	struct gpf_amdgpu *gpu = (struct gpf_amdgpu *)device;
+	int err = gpf_amdgpu_buffer_alloc(&gpu->writer, gpu->handle, sizeof(*writer),
+					  AMDGPU_GEM_DOMAIN_VRAM, 0);
 
-	err = amdgpu_query_info(gpu->device, AMDGPU_INFO_TIMESTAMP, sizeof(ticks), &ticks);
-	if (err)
-		return err;
-	clock_gettime(CLOCK_REALTIME, &now);
-	gpf_ring_set_clock(gpu->producer, scale,
-			   now.tv_sec * NS_PER_SECOND + now.tv_nsec -
-				   (int64_t)((unsigned __int128)ticks * scale >> 32));
+	device->state = gpu->writer.address;
+	gpf_device_set_tick(writer, gpu->clock_scale);
+	return err ?: set_clock(gpu, ring);
+}
 
-	while (scale << (shift + 1) >> 32 <= POLL_NS)
-		shift++;
-	writer->tick_shift = shift;
-	writer->tick_ns = (uint32_t)(scale << shift >> 32);
+static int copy(struct gpf_device *device, uint64_t to, const void *from, size_t size)
+{
+	struct gpf_amdgpu *gpu = (struct gpf_amdgpu *)device;
+
+	memcpy((char *)gpu->writer.cpu + (to - gpu->writer.address), from, size);
 	return 0;
 }
 
-static int start(struct gpf_amdgpu *gpu)
+static struct gpf_backend backend = {
+	.attach = attach,
+	.allocate = allocate,
+	.copy = copy,
+	.clock = update_clock,
+	.clock_interval = 10 * GPF_SECOND,
+};
+
+int gpuprintf_amdgpu_open(amdgpu_device_handle device, const struct gpuprintf_amdgpu **ring)
 {
-	struct gpf_device_info device = {
-		.api = GPF_API_AMDGPU,
-		.gpu = -1, /* libdrm numbers no devices */
-		.name = amdgpu_get_marketing_name(gpu->device) ?: "AMD GPU",
-		.ops = &ops,
-		.device = gpu,
-	};
 	struct amdgpu_gpu_info info;
+	struct gpf_amdgpu *gpu;
 	int err;
 
-	err = amdgpu_query_gpu_info(gpu->device, &info);
+	if (!device || !ring)
+		return -EINVAL;
+	*ring = NULL;
+	err = amdgpu_query_gpu_info(device, &info);
 	if (err)
 		return err;
 	/* Earlier page tables cannot say "uncached". */
 	if (info.family_id < AMDGPU_FAMILY_AI || !info.gpu_counter_freq)
 		return -EOPNOTSUPP;
+	gpu = calloc(1, sizeof(*gpu));
+	if (!gpu)
+		return -ENOMEM;
+	gpu->handle = device;
+	gpu->clock_scale = GPF_MS * GPF_CLOCK_IN_NS / info.gpu_counter_freq;
 
-	/* In the GPU's own memory, where its atomics work whatever the bus supports. */
-	err = gpf_amdgpu_buffer_alloc(&gpu->writer, gpu->device, sizeof(struct gpf_writer),
-				      AMDGPU_GEM_DOMAIN_VRAM, 0);
-	if (err)
-		return err;
-	gpu->producer = gpf_ring_open(&device);
-	if (!gpu->producer)
-		return -errno;
-
-	gpf_ring_init_writer(gpu->producer, gpu->writer.cpu, gpu->ring.address);
+	gpf_backend_lock(&backend);
+	gpf_device_add(&backend, &gpu->device);
+	/* libdrm numbers no devices. */
+	err = gpf_device_open(&gpu->device, GPF_API_AMDGPU, -1,
+			      amdgpu_get_marketing_name(device) ?: "AMD GPU");
+	err = err == GPF_NO_RING ? -errno : err;
+	gpf_backend_unlock(&backend);
 	gpu->public = (struct gpuprintf_amdgpu){
 		.ring_bo = gpu->ring.bo,
 		.writer_bo = gpu->writer.bo,
@@ -115,23 +107,6 @@ static int start(struct gpf_amdgpu *gpu)
 		.ring_size = gpu->ring.size,
 		.writer_address = gpu->writer.address,
 	};
-	return set_clock(gpu, info.gpu_counter_freq);
-}
-
-int gpuprintf_amdgpu_open(amdgpu_device_handle device, const struct gpuprintf_amdgpu **ring)
-{
-	struct gpf_amdgpu *gpu;
-	int err;
-
-	if (!device || !ring)
-		return -EINVAL;
-	*ring = NULL;
-	gpu = calloc(1, sizeof(*gpu));
-	if (!gpu)
-		return -ENOMEM;
-	gpu->device = device;
-
-	err = start(gpu);
 	if (err)
 		gpuprintf_amdgpu_close(&gpu->public);
 	else
@@ -141,28 +116,24 @@ int gpuprintf_amdgpu_open(amdgpu_device_handle device, const struct gpuprintf_am
 
 void gpuprintf_amdgpu_begin(const struct gpuprintf_amdgpu *ring)
 {
-	struct gpf_amdgpu *gpu = (struct gpf_amdgpu *)ring;
-
-	__atomic_add_fetch(&gpu->submissions, 1, __ATOMIC_SEQ_CST);
-	gpf_ring_begin(gpu->producer);
+	gpf_device_begin(&gpf_amdgpu_of(ring)->device, 0);
 }
 
 void gpuprintf_amdgpu_end(const struct gpuprintf_amdgpu *ring)
 {
-	struct gpf_amdgpu *gpu = (struct gpf_amdgpu *)ring;
-	unsigned int others = __atomic_sub_fetch(&gpu->submissions, 1, __ATOMIC_SEQ_CST);
-
-	gpf_ring_sync(gpu->producer, others);
+	gpf_device_end(&gpf_amdgpu_of(ring)->device);
+	gpf_device_sync(&gpf_amdgpu_of(ring)->device, false);
 }
 
 void gpuprintf_amdgpu_close(const struct gpuprintf_amdgpu *ring)
 {
-	struct gpf_amdgpu *gpu = (struct gpf_amdgpu *)ring;
+	struct gpf_amdgpu *gpu = ring ? gpf_amdgpu_of(ring) : NULL;
 
 	if (!gpu)
 		return;
-	if (gpu->producer)
-		gpf_ring_close(gpu->producer);
+	gpf_backend_lock(&backend);
+	gpf_device_close(&gpu->device);
+	gpf_backend_unlock(&backend);
 	gpf_amdgpu_buffer_free(&gpu->ring);
 	gpf_amdgpu_buffer_free(&gpu->writer);
 	free(gpu);

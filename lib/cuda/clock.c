@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * Puts the GPU's timestamps on the host's clock. A one-thread kernel stores its
- * clock into the ring while the host watches the word. The two clocks drift
- * apart by tens of microseconds a second, so this is repeated.
+ * CUDA's clock operation, for the device layer. A one-thread kernel stores the GPU's clock into
+ * the ring while the host watches the word.
  */
 #include <stdlib.h>
 
 #include "cuda/context.h"
 
-#define INTERVAL (10 * GPF_SECOND)
 /* The first launch loads the kernel. A later one that is slow is queued behind the program's. */
 #define FIRST_WAIT (20 * GPF_MS)
 #define WAIT (200 * GPF_US)
@@ -28,8 +26,8 @@ static const char kernel[] = ".version 6.3\n"
 
 static bool sample(struct gpf_cuda_context *context, uint64_t wait)
 {
-	__u64 *word = &gpf_ring_map(context->ring)->clock_sample;
-	uint64_t address = context->ring_address + offsetof(struct gpf_ring, clock_sample);
+	__u64 *word = &gpf_ring_map(context->device.ring)->clock_sample;
+	uint64_t address = context->device.ring_address + offsetof(struct gpf_ring, clock_sample);
 	void *parameters[] = { &address };
 	uint64_t before = gpf_now(CLOCK_REALTIME), start, now, gpu;
 
@@ -44,9 +42,9 @@ static bool sample(struct gpf_cuda_context *context, uint64_t wait)
 		before = now;
 	now = gpf_now(CLOCK_REALTIME);
 	/* A rough first sample is better than none. */
-	if (!gpu || (now - before > PRECISION && context->clock_set_at))
+	if (!gpu || (now - before > PRECISION && wait != FIRST_WAIT))
 		return false;
-	gpf_ring_set_clock(context->ring, 1ull << 32, (int64_t)(now - gpu));
+	gpf_device_set_clock(context->device.ring, GPF_CLOCK_IN_NS, gpu, now);
 	return true;
 }
 
@@ -106,19 +104,15 @@ void gpf_cuda_clock_start(struct gpf_cuda_context *context)
 		return;
 	if (sample(context, FIRST_WAIT))
 		cu->StreamSynchronize(context->clock_stream);
-	context->clock_set_at = gpf_now(CLOCK_MONOTONIC_COARSE);
 	sample(context, WAIT);
 }
 
-void gpf_cuda_clock_tend(struct gpf_cuda_context *context)
+void gpf_cuda_clock_update(struct gpf_device *device)
 {
-	uint64_t now = gpf_now(CLOCK_MONOTONIC_COARSE);
-	int mode;
+	struct gpf_cuda_context *context = (struct gpf_cuda_context *)device;
+	int mode = gpf_cuda_enter(context->cu, device->context);
 
-	if (!context->clock_kernel || context->off_limits || now - context->clock_set_at < INTERVAL)
-		return;
-	mode = gpf_cuda_enter(context->cu, context->handle);
-	sample(context, WAIT);
+	if (context->clock_kernel)
+		sample(context, WAIT);
 	gpf_cuda_leave(context->cu, mode);
-	context->clock_set_at = now;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Connects a module, in one context, to that context's ring. What the module needs is written
- * into its __constant__ variables before the first launch of a kernel that can print.
+ * Connects a module, in one context, to that context's ring. launch.c calls it, and what the module
+ * needs is written into its __constant__ variables before the first launch that can print.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -24,11 +24,13 @@ struct gpf_cuda_link {
 	bool named[]; /* by number */
 };
 
+bool gpf_cuda_any_prints;
+
 static struct gpf_cuda_link *find_link(const struct gpf_cuda_code *code, const void *handle)
 {
 	struct gpf_cuda_link *link = gpf_acquire(&code->links);
 
-	while (link && gpf_acquire(&link->context->handle) != handle)
+	while (link && gpf_acquire(&link->context->device.context) != handle)
 		link = link->next;
 	return link;
 }
@@ -77,8 +79,8 @@ static void send_names(struct gpf_cuda_link *link, const struct gpf_survey *surv
 	for (unsigned int i = 0; start && i < count; i++)
 		addresses[i] += start;
 	if (start)
-		gpf_cuda_copy(link->context, link->names + first * sizeof(*addresses), addresses,
-			      count * sizeof(*addresses));
+		gpf_cuda_copy(&link->context->device, link->names + first * sizeof(*addresses),
+			      addresses, count * sizeof(*addresses));
 	/* After a failure its lines have no name, but they come. */
 	for (unsigned int i = 0; i < count; i++)
 		gpf_release(&link->named[first + i], true);
@@ -93,7 +95,7 @@ static int set_variable(struct gpf_cuda_context *context, void *module, const ch
 
 	if (!error && room != size)
 		return CUDA_ERROR_NOT_FOUND;
-	return error ?: gpf_cuda_copy(context, address, value, size);
+	return error ?: gpf_cuda_copy(&context->device, address, value, size);
 }
 
 /* Returns NULL, or else why they stay shut. */
@@ -119,8 +121,8 @@ static uint64_t place_names(struct gpf_cuda_context *context, unsigned int count
 	/* The writers' state, and then no name for the number 0. */
 	uint64_t *table = calloc(count + 2, sizeof(*table)), start = 0;
 
-	if (table && gpf_cuda_has_ring(context)) {
-		table[0] = context->writer_address;
+	if (table && context->device.ring) {
+		table[0] = context->device.state;
 		start = gpf_cuda_place(context, table, (count + 2) * sizeof(*table));
 	}
 	free(table);
@@ -136,9 +138,8 @@ static void set_up(struct gpf_cuda_link *link, struct gpf_cuda_code *code, void 
 
 	link->names = kernels.names;
 	if (link->names && survey->calls & GPF_CALLS_RING)
-		link->works =
-			!set_variable(context, module, GPF_WRITER_SYMBOL, &context->writer_address,
-				      sizeof(context->writer_address));
+		link->works = !set_variable(context, module, GPF_WRITER_SYMBOL,
+					    &context->device.state, sizeof(context->device.state));
 	if (link->names && survey->has_stand_in)
 		set_variable(context, module, GPF_KERNELS_SYMBOL, &kernels, sizeof(kernels));
 	if (!code->changed || !(survey->calls & GPF_CALLS_NATIVE))
@@ -180,7 +181,8 @@ static struct gpf_cuda_link *connect_slowly(const struct gpf_cuda_driver *cu, vo
 
 	/* The launch itself is about to meet the same error, and tell the program. */
 	if ((kernel->is_kernel && cu->KernelGetFunction(&function, kernel->value)) ||
-	    cu->FuncGetModule(&module, function) || !(context = gpf_cuda_context_get(cu, handle)))
+	    cu->FuncGetModule(&module, function) ||
+	    !(context = gpf_cuda_context_get(cu, handle, true)))
 		return NULL;
 	pthread_mutex_lock(&context->setup_lock);
 	link = find_link(kernel->code, handle) ?: add_link(context, kernel, module);
@@ -210,7 +212,9 @@ struct gpf_cuda_context *gpf_cuda_connect(const struct gpf_cuda_driver *cu, void
 		tell_native(kernel, why);
 	if (!link || !link->works)
 		return NULL;
-	if (kernel->calls != GPF_CALLS_ASSERT && !gpf_acquire(&link->context->prints))
+	if (kernel->calls != GPF_CALLS_ASSERT && !gpf_acquire(&link->context->prints)) {
+		gpf_release(&gpf_cuda_any_prints, true);
 		gpf_release(&link->context->prints, true);
+	}
 	return link->context;
 }

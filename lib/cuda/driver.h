@@ -62,7 +62,6 @@
 	X(StreamSynchronize, (void *stream))                                                       \
 	X(EventCreate, (void **event, unsigned int flags))                                         \
 	X(EventRecord, (void *event, void *stream))                                                \
-	X(EventDestroy_v2, (void *event))                                                          \
 	X(EventQuery, (void *event))                                                               \
 	X(ModuleLoadData, (void **module, const void *image))                                      \
 	X(ModuleGetGlobal_v2, (uint64_t * address, size_t * size, void *module, const char *name)) \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Noticing that a context has died, and the one line that says so. */
+/* Notices that a context has died, from a hook's error or at exit, and writes a line about it. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,14 +18,13 @@ struct contexts {
 
 /* Those that have had a launch since any was last destroyed, and those that have had their line. */
 static struct contexts used, dead;
-static void *last_used;
 /* Threads that learn of a death together all wait for its line, as any of them may abort. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The kernels in flight that were launched last, oldest first. */
+/* The running kernels that were launched last, oldest first. */
 struct suspects {
 	void *context;
-	uint64_t graph; /* the serial of the last one in flight, or 0 */
+	uint64_t graph; /* the serial of the last one running, or 0 */
 	unsigned int count; /* of all */
 	unsigned int listed;
 	bool asserts; /* one of them has had its asserts captured */
@@ -54,7 +53,7 @@ static void suspect(struct suspects *suspects, uint64_t serial, const char *name
 static void consider(const struct gpf_cuda_handle *kernel, void *data)
 {
 	struct suspects *suspects = data;
-	uint64_t serial = gpf_cuda_last_in_flight(&kernel->launches, suspects->context);
+	uint64_t serial = gpf_cuda_last_running(&kernel->launches, suspects->context);
 
 	if (serial)
 		suspect(suspects, serial, kernel->name ?: "an unnamed kernel");
@@ -115,8 +114,8 @@ static void report(const struct gpf_cuda_driver *cu, void *context, int error)
 	size_t size;
 
 	suspects = (struct suspects){ .context = context,
-				      .graph = gpf_cuda_last_in_flight(&gpf_cuda_graph_launches,
-								       context) };
+				      .graph = gpf_cuda_last_running(&gpf_cuda_graph_launches,
+								     context) };
 	gpf_cuda_for_each_handle(consider, &suspects);
 	if (suspects.graph)
 		suspect(&suspects, suspects.graph, "a graph");
@@ -144,23 +143,31 @@ static bool is_fatal(int error)
 	return false;
 }
 
-/* Returns contexts->count if it is not there. */
-static unsigned int find(const struct contexts *contexts, const void *context)
+/* Returns -1 if it is not there. It needs no lock. */
+static int find(const struct contexts *contexts, const void *context)
 {
-	unsigned int i = 0;
+	unsigned int i = 0, count = gpf_acquire(&contexts->count);
 
-	while (i < contexts->count && contexts->list[i] != context)
+	while (i < count && gpf_acquire(&contexts->list[i]) != context)
 		i++;
-	return i;
+	return i < count ? (int)i : -1;
 }
 
 /* Returns false if it was there already, or there is no room. */
 static bool add(struct contexts *contexts, void *context)
 {
-	if (find(contexts, context) < contexts->count || contexts->count == MAX_CONTEXTS)
+	if (find(contexts, context) >= 0 || contexts->count == MAX_CONTEXTS)
 		return false;
-	contexts->list[contexts->count++] = context;
+	gpf_release(&contexts->list[contexts->count], context);
+	gpf_release(&contexts->count, contexts->count + 1);
 	return true;
+}
+
+/* A kernel that can only assert is not followed, so its ring may seem idle. */
+static void wake_readers(struct gpf_device *device, void *unused)
+{
+	(void)unused;
+	gpf_device_share(device);
 }
 
 /* The program's call may have been about any context, so each is asked. Hold the lock. */
@@ -169,12 +176,13 @@ static void examine(const struct gpf_cuda_driver *cu, void *context)
 	int mode, error;
 	void *same;
 
-	if (find(&dead, context) < dead.count)
+	if (find(&dead, context) >= 0)
 		return;
 	mode = gpf_cuda_enter(cu, context);
 	error = cu->StreamGetCtx(NULL, &same);
 	if (is_fatal(error) && add(&dead, context)) {
-		gpf_cuda_collect();
+		gpf_backend_visit(&gpf_cuda_backend, wake_readers, NULL);
+		gpf_backend_sync(&gpf_cuda_backend, true);
 		report(cu, context, error);
 		gpf_cuda_note_wait(gpf_cuda_launch_count(), context, NULL);
 	}
@@ -186,15 +194,13 @@ static void examine_all(void *also, bool forget)
 {
 	gpf_keep_errno();
 
-	pthread_mutex_lock(&lock);
+	gpf_lock_checked(&lock);
 	for (unsigned int i = 0; i < used.count; i++)
 		examine(gpf_cuda_driver(), used.list[i]);
 	if (also)
 		examine(gpf_cuda_driver(), also);
-	if (forget) {
-		used.count = 0;
-		gpf_release(&last_used, NULL);
-	}
+	if (forget)
+		gpf_release(&used.count, 0);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -215,23 +221,24 @@ static void after_fork(void)
 	pthread_mutex_init(&lock, NULL);
 }
 
+__attribute__((constructor)) static void watch_forks(void)
+{
+	gpf_on_fork(after_fork);
+}
+
 void gpf_cuda_watch(void *context)
 {
 	static bool registered;
-	unsigned int at;
+	int at;
 
-	if (gpf_acquire(&last_used) == context || !context)
+	if (!context || find(&used, context) >= 0)
 		return;
-	pthread_mutex_lock(&lock);
+	gpf_lock_checked(&lock);
 	/* Now, so that it runs before the runtime's and the driver's own handlers. */
 	if (!registered)
-		registered =
-			!atexit(gpf_cuda_last_check) && !pthread_atfork(NULL, NULL, after_fork);
+		registered = !atexit(gpf_cuda_last_check);
 	/* A launch has worked since it was destroyed, so it has been made anew. */
-	at = find(&dead, context);
-	if (at < dead.count && find(&used, context) == used.count)
+	if (add(&used, context) && (at = find(&dead, context)) >= 0)
 		dead.list[at] = dead.list[--dead.count];
-	add(&used, context);
-	gpf_release(&last_used, context);
 	pthread_mutex_unlock(&lock);
 }

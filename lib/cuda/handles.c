@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* A table of the driver's handles, which a launch reads with no lock and no call to the driver. */
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/util.h"
 #include "cuda/code.h"
+#include "device/device.h"
 
 #define BUCKET_BITS 13
 
@@ -81,7 +80,7 @@ static struct gpf_cuda_handle *add_root(void *value, struct gpf_cuda_code *code,
 {
 	struct gpf_cuda_handle *handle;
 
-	pthread_mutex_lock(&lock);
+	gpf_lock_checked(&lock);
 	/* Another thread may have come upon the same stray. */
 	handle = is_stray ? gpf_cuda_handle_find(value) : NULL;
 	if (handle) {
@@ -126,7 +125,7 @@ struct gpf_cuda_handle *gpf_cuda_handle_derive(void *value, struct gpf_cuda_hand
 {
 	struct gpf_cuda_handle *handle;
 
-	pthread_mutex_lock(&lock);
+	gpf_lock_checked(&lock);
 	handle = gpf_cuda_handle_find(value);
 	name = name ?: parent->name;
 	/* Programs ask for the same function again and again. */
@@ -151,7 +150,7 @@ struct gpf_cuda_code *gpf_cuda_handle_remove(void *value)
 	struct gpf_cuda_handle *handle;
 	struct gpf_cuda_code *code = NULL;
 
-	pthread_mutex_lock(&lock);
+	gpf_lock_checked(&lock);
 	handle = gpf_cuda_handle_find(value);
 	/* The driver refuses to unload a library's module. */
 	if (handle && handle->root == handle)
@@ -162,7 +161,7 @@ struct gpf_cuda_code *gpf_cuda_handle_remove(void *value)
 
 void gpf_cuda_forget_strays(void)
 {
-	pthread_mutex_lock(&lock);
+	gpf_lock_checked(&lock);
 	/* Their code is left, as another thread may be launching it. */
 	while (!LIST_EMPTY(&strays.derived))
 		retire(LIST_FIRST(&strays.derived));
@@ -172,7 +171,7 @@ void gpf_cuda_forget_strays(void)
 void gpf_cuda_for_each_handle(void (*visit)(const struct gpf_cuda_handle *handle, void *data),
 			      void *data)
 {
-	pthread_mutex_lock(&lock);
+	gpf_lock_checked(&lock);
 	for (size_t i = 0; i < GPF_ARRAY_SIZE(buckets); i++)
 		for (const struct gpf_cuda_handle *handle = buckets[i]; handle;
 		     handle = handle->next)
@@ -189,5 +188,5 @@ static void after_fork(void)
 
 __attribute__((constructor)) static void watch_forks(void)
 {
-	pthread_atfork(NULL, NULL, after_fork);
+	gpf_on_fork(after_fork);
 }

@@ -38,7 +38,7 @@ static int wait_call(struct gpf_hooked *call)
 
 	if (error == CUDA_ERROR_NOT_READY)
 		return error;
-	gpf_cuda_sync(error);
+	gpf_backend_sync(&gpf_cuda_backend, error);
 	if (!error && launches && call->hook->arg != NOTHING)
 		note_wait(call, launches);
 	return gpf_cuda_check(error);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Every way to start a kernel. One that cannot print costs a look in a table, and a note. */
-#include <stdlib.h>
-
+/* The hooks for every way to start a kernel. One that cannot print costs a lookup and a note. */
 #include "cuda/hooks.h"
 
 /* The GPUs that one launch can span. */
@@ -49,16 +47,20 @@ struct launch {
 	void *stream;
 	struct gpf_cuda_launch *notes; /* NULL for a function that the driver does not know */
 	unsigned int calls;
-	struct gpf_cuda_context *context; /* set if its flight is being followed */
+	struct gpf_cuda_context *context; /* set if the device layer is following it */
+	uint64_t queue;
 };
 
-static bool is_blocking(void)
+/* By the stream's id, since a destroyed one's handle may come back while its kernel still runs. */
+static void follow(struct launch *launch, struct gpf_cuda_context *context)
 {
-	static int blocking = -1;
+	unsigned long long id;
 
-	if (gpf_acquire(&blocking) < 0)
-		gpf_release(&blocking, gpf_cuda_is_set("CUDA_LAUNCH_BLOCKING"));
-	return gpf_acquire(&blocking);
+	if (!context || context->cu->StreamGetId(launch->stream, &id))
+		return;
+	launch->context = context;
+	launch->queue = id + 1;
+	gpf_device_begin(&context->device, launch->queue);
 }
 
 static struct launch begin(void *function, void *stream)
@@ -70,8 +72,8 @@ static struct launch begin(void *function, void *stream)
 
 	if (!kernel)
 		return launch;
-	launch = (struct launch){ gpf_cuda_current(cu), stream, &kernel->launches, kernel->calls,
-				  NULL };
+	launch = (struct launch){ gpf_cuda_current(cu), stream, &kernel->launches,
+				  kernel->calls,	NULL,	0 };
 	if (gpf_acquire(&kernel->context) != launch.current) {
 		gpf_release(&kernel->context, launch.current);
 		gpf_cuda_clock_load_early(cu);
@@ -80,24 +82,24 @@ static struct launch begin(void *function, void *stream)
 		return launch;
 	context = gpf_cuda_connect(cu, gpf_cuda_context_of(cu, stream), kernel);
 	/* An assert ends its context, which is noticed anyway. A captured launch does not run. */
-	if (context && kernel->calls != GPF_CALLS_ASSERT && !is_capturing(cu, stream)) {
-		launch.context = context;
-		gpf_cuda_take_off(context);
-	}
+	if (context && kernel->calls != GPF_CALLS_ASSERT && !is_capturing(cu, stream))
+		follow(&launch, context);
 	return launch;
 }
 
 /* With CUDA_LAUNCH_BLOCKING=1 a launch is also a wait, and native printf flushes at its end. */
 static int end(const struct launch *launch, int error)
 {
+	bool blocks = gpf_backend_blocks(&gpf_cuda_backend);
+
 	if (launch->context)
-		gpf_cuda_launched(launch->context, launch->context->handle, launch->stream);
-	if (launch->notes && (!error || is_blocking())) {
+		gpf_device_mark(&launch->context->device, launch->queue, launch->stream);
+	if (launch->notes && (!error || blocks)) {
 		gpf_cuda_note_launch(launch->notes, launch->current, launch->stream);
 		gpf_cuda_watch(launch->current);
 	}
-	if (!error && is_blocking()) {
-		gpf_cuda_sync(false);
+	if (!error && blocks) {
+		gpf_backend_sync(&gpf_cuda_backend, false);
 		gpf_cuda_note_wait(gpf_cuda_launch_count(), launch->current, launch->stream);
 	}
 	return gpf_cuda_check(error);
@@ -107,11 +109,9 @@ static int launch_one(struct gpf_hooked *call, void *function, void *stream)
 {
 	struct launch launch = begin(function, gpf_cuda_stream_of(call, stream));
 	int error = gpf_hook_forward(call);
-	static bool told;
 
-	if (error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES && launch.calls & GPF_CALLS_RING &&
-	    !__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
-		gpf_warn(
+	if (error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES && launch.calls & GPF_CALLS_RING)
+		gpf_warn_once(
 			"a launch has failed for want of registers, which printing adds to a kernel. If it fits without, give the kernel __launch_bounds__");
 	return end(&launch, error);
 }
@@ -145,7 +145,13 @@ int gpf_cuda_on_launch_many(struct gpf_hooked *call)
 	return error;
 }
 
-/* Its kernels were readied as they were added. */
+static void share(struct gpf_device *device, void *launcher)
+{
+	if (device != launcher && gpf_acquire(&((struct gpf_cuda_context *)device)->prints))
+		gpf_device_share(device);
+}
+
+/* Its kernels were readied as they were added, and may be in any context. */
 int gpf_cuda_on_launch_graph(struct gpf_hooked *call)
 {
 	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
@@ -156,10 +162,12 @@ int gpf_cuda_on_launch_graph(struct gpf_hooked *call)
 	if (!cu)
 		return gpf_hook_forward(call);
 	launch.current = gpf_cuda_current(cu);
-	handle = gpf_cuda_any_prints() ? gpf_cuda_context_of(cu, launch.stream) : NULL;
-	if (!handle || is_capturing(cu, launch.stream))
-		return end(&launch, gpf_hook_forward(call));
-	return end(&launch, gpf_cuda_launch_graph(handle, launch.stream, gpf_cuda_forward, call));
+	handle = gpf_acquire(&gpf_cuda_any_prints) ? gpf_cuda_context_of(cu, launch.stream) : NULL;
+	if (handle && !is_capturing(cu, launch.stream))
+		follow(&launch, gpf_cuda_context_get(cu, handle, false));
+	if (launch.context)
+		gpf_backend_visit(&gpf_cuda_backend, share, launch.context);
+	return end(&launch, gpf_hook_forward(call));
 }
 
 /* Once the driver has taken the node, so that its parameters are known to be sound. */

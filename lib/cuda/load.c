@@ -137,7 +137,7 @@ int gpf_cuda_on_unload(struct gpf_hooked *call)
 	if (!error)
 		gpf_cuda_code_free(code);
 	gpf_cuda_forget_strays();
-	gpf_cuda_sync(false);
+	gpf_backend_sync(&gpf_cuda_backend, false);
 	return error;
 }
 

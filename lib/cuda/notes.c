@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* There are no locks. Threads that race on one note mix theirs, which only blurs a fault's line. */
+/*
+ * The notes of notes.h. There are no locks: threads that race on one note mix theirs, which only
+ * blurs a fault's line.
+ */
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -47,7 +50,7 @@ static bool has_waited(const void *context, const void *stream, uint64_t serial)
 	return gpf_acquire(&wait->serial) >= serial && is_about(wait, context, stream);
 }
 
-static bool is_in_flight(const struct gpf_cuda_launch *launch)
+static bool is_running(const struct gpf_cuda_launch *launch)
 {
 	uint64_t serial = gpf_acquire(&launch->serial);
 	void *context = gpf_acquire(&launch->context);
@@ -61,9 +64,9 @@ static struct gpf_cuda_launch *find_room(struct gpf_cuda_launch *list)
 	struct gpf_cuda_launch *added, *none = NULL;
 	unsigned int count = 1;
 
-	for (; is_in_flight(list) && gpf_acquire(&list->next); count++)
+	for (; is_running(list) && gpf_acquire(&list->next); count++)
 		list = gpf_acquire(&list->next);
-	if (!is_in_flight(list) || count >= MAX_NOTES || !(added = calloc(1, sizeof(*added))))
+	if (!is_running(list) || count >= MAX_NOTES || !(added = calloc(1, sizeof(*added))))
 		return list;
 	if (__atomic_compare_exchange_n(&list->next, &none, added, false, __ATOMIC_RELEASE,
 					__ATOMIC_RELAXED))
@@ -94,12 +97,12 @@ void gpf_cuda_note_wait(uint64_t count, void *context, void *stream)
 	note(wait_of(context, stream), count, context, stream);
 }
 
-uint64_t gpf_cuda_last_in_flight(const struct gpf_cuda_launch *list, const void *context)
+uint64_t gpf_cuda_last_running(const struct gpf_cuda_launch *list, const void *context)
 {
 	uint64_t last = 0;
 
 	for (; list; list = gpf_acquire(&list->next))
-		if (gpf_acquire(&list->context) == context && is_in_flight(list))
+		if (gpf_acquire(&list->context) == context && is_running(list))
 			last = gpf_clamp(last, gpf_acquire(&list->serial), UINT64_MAX);
 	return last;
 }

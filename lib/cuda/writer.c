@@ -28,7 +28,7 @@ static const char *install(struct gpf_cuda_context *context, struct gpf_span ima
 		return "the GPU has no memory for gpuprintf's writer";
 	if (!gpf_cubin_open(&cubin, image) || !gpf_link_writer(&linked, &cubin, address))
 		return "this driver compiles gpuprintf's writer in an unknown way";
-	error = gpf_cuda_copy(context, address, linked.code.data, linked.code.size);
+	error = gpf_cuda_copy(&context->device, address, linked.code.data, linked.code.size);
 	gpf_bytes_free(&linked.code);
 	if (error)
 		return gpf_cuda_error(error);
@@ -46,7 +46,7 @@ const char *gpf_cuda_load_writer(struct gpf_cuda_context *context)
 	if (context->writer_entry || context->why_no_writer)
 		return context->why_no_writer;
 	context->why_no_writer =
-		gpf_compile(&compiled, ptx, gpf_cuda_arch(context->cu, context->device), FLAGS) ?:
+		gpf_compile(&compiled, ptx, gpf_cuda_arch(context->cu, context->gpu), FLAGS) ?:
 			install(context, gpf_span_of(compiled.cubin));
 	gpf_bytes_free(&compiled.cubin);
 	gpf_bytes_free(&compiled.log);

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * The HIP calls that matter: launches, graphs, waits, module loads and resets.
+ * The hooks that lib/hook runs for a program's HIP calls: launches, graphs, waits, loads and resets.
  * Up to ROCm 6 every call replaces the thread's last error, so none of ours
  * follows one of the program's that failed.
  */
-#include <stdlib.h>
 #include <string.h>
 
 #include <gpuprintf.h>
@@ -12,8 +11,6 @@
 #include "core/copies.h"
 #include "hip/gpu.h"
 #include "hook/hook.h"
-
-#define SERIALIZE_AFTER 2
 
 /* How hipLaunchConfig_t and HIP_LAUNCH_CONFIG both start. */
 struct launch_config {
@@ -34,22 +31,16 @@ static int device_of(const struct gpf_hip_runtime *hip, void *stream)
 	return device < GPF_HIP_MAX_GPUS ? device : -1;
 }
 
-static long setting(const char *name)
+/*
+ * A graph is launched on one device, but a node runs on the device for which it was made. Which
+ * graph has which is not followed: every launch counts on each device that has had a node.
+ */
+static uint64_t have_nodes;
+
+static void note_node(int device)
 {
-	const char *value = getenv(name);
-
-	return value ? strtol(value, NULL, 10) : 0;
-}
-
-/* With either setting the runtime waits for each kernel, so its lines are due at once. */
-static bool launches_block(void)
-{
-	static int known = -1;
-
-	if (gpf_acquire(&known) < 0)
-		gpf_release(&known, setting("HIP_LAUNCH_BLOCKING") ||
-					    setting("AMD_SERIALIZE_KERNEL") & SERIALIZE_AFTER);
-	return gpf_acquire(&known);
+	if (device >= 0)
+		__atomic_fetch_or(&have_nodes, 1ull << device, __ATOMIC_RELEASE);
 }
 
 /* The device on which a launch into *@stream runs now, or -1. Spells out a per-thread stream. */
@@ -64,45 +55,67 @@ static int destination(const struct gpf_hooked *call, void **stream)
 		return -1;
 	if (!capturing)
 		return device_of(hip, *stream);
-	gpf_hip_add_node(device_of(hip, *stream));
+	note_node(device_of(hip, *stream));
 	return -1;
 }
 
-/* @gpu has taken off, or is NULL if nothing can print. */
-static int fly(struct gpf_hooked *call, struct gpf_hip_gpu *gpu, void *stream)
+/* @gpu is NULL if nothing can print. The launch may also print on the set of @others. */
+static int launch_on(struct gpf_hooked *call, struct gpf_device *gpu, void *stream, uint64_t others)
 {
-	int error = gpf_hook_forward(call);
+	/* A handle never comes back while its work runs, since destroying a stream waits for that. */
+	uint64_t queue =
+		stream == GPF_HIP_STREAM_PER_THREAD ? pthread_self() : (uintptr_t)stream + 1;
+	int error;
 
 	if (!gpu)
-		return error;
-	gpf_hip_launched(gpu, stream, error);
-	if (launches_block())
-		gpf_hip_sync(error);
+		return gpf_hook_forward(call);
+	gpf_device_begin(gpu, queue);
+	for (; others; others &= others - 1) {
+		struct gpf_device *other = gpf_hip_gpu(__builtin_ctzll(others));
+
+		if (other)
+			gpf_device_share(other);
+	}
+	error = gpf_hook_forward(call);
+	if (error)
+		gpf_device_end(gpu);
+	else
+		gpf_device_mark(gpu, queue, stream);
+	if (gpf_backend_blocks(&gpf_hip_backend))
+		gpf_backend_sync(&gpf_hip_backend, error);
 	return error;
 }
 
 static int launch(struct gpf_hooked *call, const void *function, void *stream)
 {
 	int device = destination(call, &stream);
-	struct gpf_hip_gpu *gpu = device < 0 ? NULL : gpf_hip_prepare(device, function);
 
-	if (gpu)
-		gpf_hip_take_off(gpu);
-	return fly(call, gpu, stream);
+	return launch_on(call, device < 0 ? NULL : gpf_hip_prepare(device, function), stream, 0);
 }
 
 static int launch_graph(struct gpf_hooked *call)
 {
 	void *stream = call->args[1];
 	int device = destination(call, &stream);
+	uint64_t others;
 
-	return fly(call, device < 0 ? NULL : gpf_hip_graph_take_off(device), stream);
+	if (device < 0)
+		return gpf_hook_forward(call);
+	others = gpf_acquire(&have_nodes) & ~(1ull << device);
+	for (uint64_t rest = others; rest; rest &= rest - 1)
+		if (!gpf_hip_prepare(__builtin_ctzll(rest), NULL))
+			others &= ~(rest & -rest);
+	return launch_on(call,
+			 gpf_hip_prepare(device, NULL) ?:
+				 others		       ? gpf_hip_gpu(device) :
+							 NULL,
+			 stream, others);
 }
 
 /* The node belongs to the current device. */
 static int add_node(struct gpf_hooked *call)
 {
-	gpf_hip_add_node(device_of(gpf_hip_runtime(), NULL));
+	note_node(device_of(gpf_hip_runtime(), NULL));
 	return gpf_hook_forward(call);
 }
 
@@ -139,7 +152,7 @@ static int wait_call(struct gpf_hooked *call)
 	int error = gpf_hook_forward(call);
 
 	if (error != GPF_HIP_NOT_READY)
-		gpf_hip_sync(error);
+		gpf_backend_sync(&gpf_hip_backend, error);
 	return error;
 }
 
@@ -150,7 +163,7 @@ static int reset_device(struct gpf_hooked *call)
 	if (device >= 0) {
 		gpf_hip_release(device);
 		gpf_hip_disconnect(device);
-		gpf_hip_forget_nodes(device);
+		__atomic_fetch_and(&have_nodes, ~(1ull << device), __ATOMIC_RELEASE);
 	}
 	return gpf_hook_forward(call);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Finds the HIP runtime's functions, and lets the back end call them unnoticed by the program. */
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -36,22 +37,22 @@ const struct gpf_hip_runtime *gpf_hip_runtime(void)
 	return gpf_acquire(&runtime);
 }
 
-struct gpf_hip_visit gpf_hip_enter(int device)
+struct gpf_hip_saved gpf_hip_enter(int device)
 {
-	struct gpf_hip_visit visit = { device, GPF_HIP_CAPTURE_RELAXED,
+	struct gpf_hip_saved saved = { device, GPF_HIP_CAPTURE_RELAXED,
 				       runtime->PeekAtLastError() };
 
-	runtime->ThreadExchangeStreamCaptureMode(&visit.capture_mode);
-	runtime->GetDevice(&visit.device);
+	runtime->ThreadExchangeStreamCaptureMode(&saved.capture_mode);
+	runtime->GetDevice(&saved.device);
 	runtime->SetDevice(device);
-	return visit;
+	return saved;
 }
 
-void gpf_hip_leave(struct gpf_hip_visit visit)
+void gpf_hip_leave(struct gpf_hip_saved saved)
 {
-	runtime->SetDevice(visit.device);
-	runtime->ThreadExchangeStreamCaptureMode(&visit.capture_mode);
+	runtime->SetDevice(saved.device);
+	runtime->ThreadExchangeStreamCaptureMode(&saved.capture_mode);
 	/* Newer runtimes keep an error until it is asked for: ours must not reach the program. */
-	if (!visit.error)
+	if (!saved.error)
 		runtime->GetLastError();
 }

@@ -53,15 +53,15 @@ struct gpf_hip_runtime {
 /* NULL if the program has not loaded HIP, or that is too old. */
 const struct gpf_hip_runtime *gpf_hip_runtime(void);
 
-/* What a thread's calls of ours must leave as it was. */
-struct gpf_hip_visit {
+/* The state of a thread that gpf_hip_leave() restores. */
+struct gpf_hip_saved {
 	int device;
 	int capture_mode;
 	int error;
 };
 
 /* Makes @device current, and allows any call even while a stream is being captured. */
-struct gpf_hip_visit gpf_hip_enter(int device);
-void gpf_hip_leave(struct gpf_hip_visit visit);
+struct gpf_hip_saved gpf_hip_enter(int device);
+void gpf_hip_leave(struct gpf_hip_saved saved);
 
 #endif

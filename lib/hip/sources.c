@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The code that may print: source files that include the header, each a module
- * with a variable of its own, and modules that the program loads by itself.
+ * Connects the code that may print to a device's ring, for hooks.c. That code is source files that
+ * include the header, each a module with a variable of its own, and modules that the program loads.
  */
 #include <dlfcn.h>
 #include <link.h>
@@ -49,7 +49,7 @@ void gpf_hip_add_source(const void *variable)
 	const void *library = library_of(variable);
 	struct source *source;
 
-	pthread_mutex_lock(&lock);
+	gpf_lock_checked(&lock);
 	source = find(NULL);
 	if (!source && (source = calloc(1, sizeof(*source)))) {
 		source->next = sources;
@@ -67,30 +67,41 @@ void gpf_hip_remove_source(const void *variable)
 {
 	struct source *source;
 
-	pthread_mutex_lock(&lock);
+	gpf_lock_checked(&lock);
 	source = find(variable);
 	if (source)
 		gpf_release(&source->variable, NULL);
 	pthread_mutex_unlock(&lock);
 }
 
+/* Sets a module's variable, which is at @address on the device. */
+static bool connect(struct gpf_device *gpu, void *address)
+{
+	int error = gpu->backend->copy(gpu, (uintptr_t)address, &gpu->state, sizeof(gpu->state));
+
+	if (error)
+		gpf_warn("a kernel on device %d cannot print: %s", (int)gpu->unit,
+			 gpf_hip_runtime()->GetErrorString(error));
+	return !error;
+}
+
 /* Two threads may do this at once, to the same effect. */
 static void connect_source(struct source *source, const void *variable, int device)
 {
-	struct gpf_hip_gpu *gpu = gpf_hip_gpu(device);
-	struct gpf_hip_visit visit;
+	struct gpf_device *gpu = gpf_hip_gpu(device);
+	struct gpf_hip_saved saved;
 	void *address;
 
 	if (!gpu)
 		return;
-	visit = gpf_hip_enter(device);
+	saved = gpf_hip_enter(device);
 	/* It fails if HIP has yet to hear of the file, or has no code in it for this device. */
-	if (!gpu->hip->GetSymbolAddress(&address, variable) && !gpf_hip_connect(gpu, address))
+	if (!gpf_hip_runtime()->GetSymbolAddress(&address, variable) && connect(gpu, address))
 		__atomic_fetch_or(&source->connected, 1ull << device, __ATOMIC_RELEASE);
-	gpf_hip_leave(visit);
+	gpf_hip_leave(saved);
 }
 
-struct gpf_hip_gpu *gpf_hip_prepare(int device, const void *function)
+struct gpf_device *gpf_hip_prepare(int device, const void *function)
 {
 	bool may_print = !function && gpf_acquire(&have_modules) >> device & 1;
 	const void *library = function ? library_of(function) : NULL;
@@ -110,16 +121,16 @@ struct gpf_hip_gpu *gpf_hip_prepare(int device, const void *function)
 
 void gpf_hip_add_module(int device, void *module)
 {
-	struct gpf_hip_visit visit = gpf_hip_enter(device);
-	struct gpf_hip_gpu *gpu = NULL;
+	struct gpf_hip_saved saved = gpf_hip_enter(device);
+	struct gpf_device *gpu = NULL;
 	void *address;
 	size_t size;
 
 	if (!gpf_hip_runtime()->ModuleGetGlobal(&address, &size, module, SYMBOL))
 		gpu = gpf_hip_gpu(device);
-	if (gpu && !gpf_hip_connect(gpu, address))
+	if (gpu && connect(gpu, address))
 		__atomic_fetch_or(&have_modules, 1ull << device, __ATOMIC_RELEASE);
-	gpf_hip_leave(visit);
+	gpf_hip_leave(saved);
 }
 
 void gpf_hip_disconnect(int device)
@@ -127,4 +138,14 @@ void gpf_hip_disconnect(int device)
 	__atomic_fetch_and(&have_modules, ~(1ull << device), __ATOMIC_RELEASE);
 	for (struct source *source = gpf_acquire(&sources); source; source = source->next)
 		__atomic_fetch_and(&source->connected, ~(1ull << device), __ATOMIC_RELEASE);
+}
+
+static void after_fork(void)
+{
+	pthread_mutex_init(&lock, NULL);
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+	gpf_on_fork(after_fork);
 }

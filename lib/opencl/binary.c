@@ -41,7 +41,8 @@ static size_t read_binary(cl_program handle, cl_device_id device, unsigned char 
 static void append_twin(cl_program handle, const struct gpf_cl_twin *twin, size_t *size,
 			unsigned char *data)
 {
-	struct gpf_cl_trailer trailer = { .state = twin->target->state, .magic = GPF_CL_MAGIC };
+	struct gpf_cl_trailer trailer = { .state = twin->target->device.state,
+					  .magic = GPF_CL_MAGIC };
 	size_t twin_size = read_binary(twin->program, twin->device, NULL);
 
 	trailer.original_size = read_binary(handle, twin->device, NULL);
@@ -106,9 +107,9 @@ static bool load_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 	copy = malloc(size);
 	if (copy) {
 		memcpy(copy, data + trailer.original_size + 1, size);
-		if (trailer.state == target->state ||
+		if (trailer.state == target->device.state ||
 		    (target->arch == GPF_CL_ARCH_PTX &&
-		     gpf_cl_move_state(copy, size, trailer.state, target->state)))
+		     gpf_cl_move_state(copy, size, trailer.state, target->device.state)))
 			twin = CL(clCreateProgramWithBinary, context, 1, &device, &size,
 				  (const unsigned char **)&copy, NULL, NULL);
 		free(copy);

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include <unistd.h>
-
+/* Measures the processor's counter, for a target whose kernels run on the CPU. */
 #include "opencl/clock.h"
 
 #define SHORTEST_BASE_NS (5 * GPF_MS)
-#define TICK_NS 16000
 
 struct sample {
 	uint64_t count;
@@ -50,24 +48,19 @@ void gpf_cl_clock_start(void)
 	start = take_sample(CLOCK_MONOTONIC_RAW);
 }
 
-uint64_t gpf_cl_clock_measure(struct gpf_writer *writer)
+uint64_t gpf_cl_clock_measure(void)
 {
 	struct sample now;
-	double ns;
 
 	while ((now = take_sample(CLOCK_MONOTONIC_RAW)).ns - start.ns < SHORTEST_BASE_NS)
 		usleep(1000);
-	ns = (double)(now.ns - start.ns) / (double)(now.count - start.count);
-	for (writer->tick_shift = 0; ns * (1u << writer->tick_shift) < TICK_NS;)
-		writer->tick_shift++;
-	writer->tick_ns = (uint32_t)(ns * (1u << writer->tick_shift));
-	return (uint64_t)(ns * 0x1p32);
+	return (uint64_t)(((unsigned __int128)(now.ns - start.ns) << 32) /
+			  (now.count - start.count));
 }
 
 void gpf_cl_clock_publish(struct gpf_producer *ring, uint64_t scale)
 {
 	struct sample now = take_sample(CLOCK_REALTIME);
-	uint64_t scaled = (uint64_t)((unsigned __int128)now.count * scale >> 32);
 
-	gpf_ring_set_clock(ring, scale, (int64_t)(now.ns - scaled));
+	gpf_device_set_clock(ring, scale, now.count, now.ns);
 }

@@ -3,8 +3,7 @@
 #ifndef GPF_OPENCL_CLOCK_H
 #define GPF_OPENCL_CLOCK_H
 
-#include "core/ring.h"
-#include "base/util.h"
+#include "device/device.h"
 
 #if defined(__x86_64__) || defined(__aarch64__)
 #define GPF_CL_HAVE_COUNTER 1
@@ -14,9 +13,9 @@
 
 /* The counter's rate is measured from this call on. */
 void gpf_cl_clock_start(void);
-/* Returns ns per count, times 2^32, and sets @writer's tick to match. */
-uint64_t gpf_cl_clock_measure(struct gpf_writer *writer);
-/* Tells the ring's readers what the counter says now, so that errors of rate do not add up. */
+/* Returns its scale. */
+uint64_t gpf_cl_clock_measure(void);
+/* Tells the ring's readers what the counter says now. */
 void gpf_cl_clock_publish(struct gpf_producer *ring, uint64_t scale);
 
 #endif

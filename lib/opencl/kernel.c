@@ -236,7 +236,7 @@ static uint32_t find_name(struct twin *twin)
 	char *name;
 
 	/* A relay's names are copied by a command, which a callback must not wait for. */
-	if (!gpf_acquire(&twin->named) && !(gpf_cl_in_callback && twin->target->relay)) {
+	if (!gpf_acquire(&twin->named) && !(gpf_in_callback && twin->target->device.relay)) {
 		name = name_of(twin->kernel);
 		gpf_release(&twin->name, name ? gpf_cl_name_find(twin->target, name) : 0);
 		gpf_release(&twin->named, true);
@@ -252,8 +252,7 @@ struct range {
 };
 
 /* Gives @range the stamp of @twin's kernel if it has room for one. It then points into @sizes. */
-static void stamp_range(struct range *range, size_t sizes[3][3], struct twin *twin,
-			uint32_t launch)
+static void stamp_range(struct range *range, size_t sizes[3][3], struct twin *twin, uint32_t launch)
 {
 	size_t *offset = sizes[0], *global = sizes[1], *local = sizes[2];
 	uint32_t stamp;
@@ -281,8 +280,7 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel handle, cl_uint di
 {
 	struct twin *twin = twin_for(handle, queue);
 	cl_int twin_error = twin ? twin->error : CL_SUCCESS, error;
-	struct gpf_cl_launch *launch;
-	cl_event event = NULL;
+	struct gpf_cl_launch launch = { 0 };
 
 	if (twin && dimensions == 3 && offset && GPF_IS_STAMPED(offset[2])) {
 		gpf_cl_not_captured(
@@ -290,19 +288,19 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel handle, cl_uint di
 			offset[2]);
 		twin = NULL;
 	}
-	launch = twin && !twin_error ? gpf_cl_launch_begin(twin->target, queue) : NULL;
-	if (launch) {
+	if (twin && !twin_error && gpf_cl_launch_begin(twin->target, queue, &launch)) {
 		struct range range = { dimensions, offset, global, local };
 		size_t sizes[3][3];
 
-		stamp_range(&range, sizes, twin, gpf_cl_launch_number(launch));
-		twin_error = CL(clEnqueueNDRangeKernel, queue, twin->kernel, range.dimensions,
-				range.offset, range.global, range.local, nwaits, waits, &event);
-		if (event && event_ret) {
-			CL(clRetainEvent, event);
-			*event_ret = event;
+		stamp_range(&range, sizes, twin, launch.number);
+		twin_error =
+			CL(clEnqueueNDRangeKernel, queue, twin->kernel, range.dimensions,
+			   range.offset, range.global, range.local, nwaits, waits, &launch.event);
+		if (launch.event && event_ret) {
+			CL(clRetainEvent, launch.event);
+			*event_ret = launch.event;
 		}
-		gpf_cl_launch_end(twin->target, launch, event);
+		gpf_cl_launch_end(twin->target, &launch);
 		if (!twin_error)
 			return CL_SUCCESS;
 	}

@@ -32,13 +32,7 @@ void gpf_cl_hook_waits(cl_icd_dispatch *table);
 void gpf_cl_hook_contexts(cl_icd_dispatch *table);
 
 /* Says, once for each cause, why a program keeps its native printf and what to do about it. */
-#define gpf_cl_not_captured(format, ...)                                                   \
-	do {                                                                               \
-		static bool told;                                                          \
-                                                                                           \
-		if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))                   \
-			gpf_warn("OpenCL printf is not captured: " format, ##__VA_ARGS__); \
-	} while (0)
+#define gpf_cl_not_captured(...) gpf_warn_once("OpenCL printf is not captured: " __VA_ARGS__)
 
 /* These answer a clGet*Info() call. */
 cl_int gpf_cl_answer_bytes(const void *data, size_t length, size_t size, void *value,

@@ -1,132 +1,89 @@
 // SPDX-License-Identifier: MIT
 /*
- * The driver's memory behind a relay. Twins hold their state's address, so it is
- * shared virtual memory: the one kind whose address OpenCL promises to keep.
+ * A target's memory, as operations for the device layer. Twins hold their state's address, so on
+ * a GPU it is shared virtual memory: the one kind whose address OpenCL promises to keep.
  */
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "opencl/clock.h"
-#include "opencl/relay.h"
+#include "opencl/target.h"
+
+/*
+ * Only a steady address lets a twin be cached. This one, for a direct target, lies below where
+ * executables load, and suits the sanitizers too.
+ */
+#define DIRECT_STATE_HINT ((void *)(uintptr_t)0x550067700000)
 
 /* From NVIDIA's cl_nv_create_buffer. */
 #define MEM_LOCATION_HOST_NV 1
 typedef cl_mem (*create_buffer_fn)(cl_context context, cl_mem_flags flags, cl_bitfield location,
 				   size_t size, void *host, cl_int *error);
 
-#define WATCHDOG_PATIENCE_NS GPF_SECOND
 #define PROBE_RUNS 3
 
 static const char probe_source[] = "__kernel void probe(__global ulong *out)"
 				   "{ out[0] = (ulong)out; out[1] = gpf_clock(); }";
 
-static cl_int copy(struct gpf_cl_relay *relay, void *to, const void *from, size_t size)
+int gpf_cl_copy(struct gpf_device *device, uint64_t to, const void *from, size_t size)
 {
-	if (!size)
-		return CL_SUCCESS;
-	return CL(clEnqueueSVMMemcpy, relay->queue, CL_TRUE, to, from, size, 0, NULL, NULL);
+	cl_command_queue queue = ((struct gpf_cl_target *)device)->queue;
+
+	if (queue)
+		return CL(clEnqueueSVMMemcpy, queue, CL_TRUE, (void *)to, from, size, 0, NULL,
+			  NULL);
+	memcpy((void *)to, from, size);
+	return CL_SUCCESS;
 }
 
-static uint8_t *device_ring(const struct gpf_cl_relay *relay)
+int gpf_cl_fetch(struct gpf_device *device, void *to, uint64_t from, size_t size)
 {
-	return (uint8_t *)relay->writer + gpf_cl_state_size(relay->target->arch);
-}
-
-static void fetch_bytes(struct gpf_cl_relay *relay, uint64_t offset, uint64_t size)
-{
-	copy(relay, relay->ring + offset, device_ring(relay) + offset, size);
-}
-
-/* Fetches the entries of @count slots from the tail on, in the array at @offset. */
-static void fetch_slots(struct gpf_cl_relay *relay, uint64_t offset, size_t each, uint64_t count)
-{
-	uint64_t first = relay->tail & (relay->slots - 1);
-	uint64_t before_end = count < relay->slots - first ? count : relay->slots - first;
-
-	fetch_bytes(relay, offset + first * each, before_end * each);
-	fetch_bytes(relay, offset, (count - before_end) * each);
-}
-
-uint64_t gpf_cl_relay_fetch(struct gpf_cl_relay *relay)
-{
-	uint64_t head = 0;
-
-	copy(relay, &head, &relay->writer->head, sizeof(head));
-	if (head <= relay->tail || head - relay->tail > relay->slots)
-		return relay->tail;
-	/* Tags first: another queue's kernel may be running, and a tag vouches for the rest. */
-	fetch_slots(relay, GPF_TAGS_OFFSET, sizeof(uint64_t), head - relay->tail);
-	fetch_slots(relay, GPF_DATA_OFFSET(relay->slots), GPF_SLOT_SIZE, head - relay->tail);
-	fetch_bytes(relay, GPF_DROPS_OFFSET, GPF_TAGS_OFFSET - GPF_DROPS_OFFSET);
-	return head;
-}
-
-void gpf_cl_relay_free_slots(struct gpf_cl_relay *relay)
-{
-	/* Pairs with the acquire in gpf_poll(). */
-	if (relay->buffer)
-		gpf_release(&((struct gpf_ring *)relay->ring)->tail, relay->tail);
-	else
-		copy(relay, &relay->writer->tail, &relay->tail, sizeof(relay->tail));
-}
-
-void gpf_cl_relay_set_filter(struct gpf_cl_relay *relay, const struct gpf_filter *filter)
-{
-	copy(relay, &relay->writer->filter, filter, sizeof(*filter));
-}
-
-cl_int gpf_cl_relay_set_name(struct gpf_cl_relay *relay, size_t at, const char *name, size_t size)
-{
-	return copy(relay, (char *)(relay->writer + 1) + at, name, size);
+	return gpf_cl_copy(device, (uintptr_t)to, (void *)from, size);
 }
 
 /* The run that took least time tells best when the device read its clock. */
-static cl_int run_probe(struct gpf_cl_relay *relay, cl_kernel kernel, struct gpf_writer *writer)
+static cl_int run_probe(struct gpf_cl_target *target, struct gpf_producer *ring, cl_kernel kernel)
 {
-	cl_int error = CL(clSetKernelArg, kernel, 0, sizeof(cl_mem), &relay->buffer);
-	const volatile uint64_t *out = (uint64_t *)relay->ring;
+	cl_int error = CL(clSetKernelArg, kernel, 0, sizeof(cl_mem), &target->buffer);
+	const volatile uint64_t *out = target->mapping;
 	uint64_t shortest = UINT64_MAX;
 	const size_t one = 1;
 
 	for (int i = 0; !error && i < PROBE_RUNS; i++) {
 		uint64_t before = gpf_now(CLOCK_REALTIME), span;
 
-		error = CL(clEnqueueNDRangeKernel, relay->queue, kernel, 1, NULL, &one, &one, 0,
+		error = CL(clEnqueueNDRangeKernel, target->queue, kernel, 1, NULL, &one, &one, 0,
 			   NULL, NULL);
 		if (!error)
-			error = CL(clFinish, relay->queue);
+			error = CL(clFinish, target->queue);
 		span = gpf_now(CLOCK_REALTIME) - before;
 		if (span < shortest) {
 			shortest = span;
-			gpf_ring_set_clock(relay->target->ring, 1ull << 32,
-					   (int64_t)(before + span / 2 - out[1]));
+			gpf_device_set_clock(ring, GPF_CLOCK_IN_NS, out[1], before + span / 2);
 		}
 	}
-	writer->ring = out[0];
-	/* If the stores did not show, the mapping is only a copy. */
-	return error || writer->ring ? error : CL_MAP_FAILURE;
+	return error;
 }
 
-/* Asks the device for the buffer's address, and for the time. */
-static cl_int probe(struct gpf_cl_relay *relay, struct gpf_writer *writer)
+/* Has the device store the buffer's address, and the time, at the buffer's start. */
+static cl_int probe(struct gpf_cl_target *target, struct gpf_producer *ring, cl_device_id device)
 {
-	const struct gpf_cl_target *target = relay->target;
 	char *source = gpf_cl_twin_source(probe_source, "", 0, target->arch, 0);
 	cl_kernel kernel = NULL;
 	cl_program program;
 	cl_int error;
 
-	program = CL(clCreateProgramWithSource, target->context, 1, (const char **)&source, NULL,
-		     &error);
+	program = CL(clCreateProgramWithSource, target->device.context, 1, (const char **)&source,
+		     NULL, &error);
 	free(source);
 	if (!program)
 		return error;
-	error = CL(clBuildProgram, program, 1, &target->device, NULL, NULL, NULL);
+	error = CL(clBuildProgram, program, 1, &device, NULL, NULL, NULL);
 	if (!error)
 		kernel = CL(clCreateKernel, program, "probe", &error);
 	if (kernel) {
-		error = run_probe(relay, kernel, writer);
+		error = run_probe(target, ring, kernel);
 		CL(clReleaseKernel, kernel);
 	}
 	CL(clReleaseProgram, program);
@@ -134,95 +91,79 @@ static cl_int probe(struct gpf_cl_relay *relay, struct gpf_writer *writer)
 }
 
 /* Of NVIDIA's kinds of host memory, only this one shows a kernel's stores as it runs. */
-static cl_int open_mapped(struct gpf_cl_relay *relay, struct gpf_writer *writer,
-			  cl_platform_id platform)
+static cl_int map_ring(struct gpf_cl_target *target, struct gpf_producer *ring,
+		       struct gpf_writer *writer)
 {
-	create_buffer_fn create =
-		CL(clGetExtensionFunctionAddressForPlatform, platform, "clCreateBufferNV");
-	struct gpf_cl_target *target = relay->target;
-	size_t size = GPF_DONE_OFFSET(relay->slots);
+	cl_device_id device = (cl_device_id)target->device.unit;
+	size_t size = GPF_DONE_OFFSET(writer->slots);
 	cl_int error = CL_INVALID_OPERATION;
+	cl_platform_id platform = NULL;
 	cl_bool watchdog = CL_FALSE;
+	create_buffer_fn create;
 
+	CL(clGetDeviceInfo, device, CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, sizeof(watchdog), &watchdog,
+	   NULL);
+	target->device.watchdog = watchdog;
+	CL(clGetDeviceInfo, device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+	create = CL(clGetExtensionFunctionAddressForPlatform, platform, "clCreateBufferNV");
 	if (create)
-		relay->buffer = create(target->context, CL_MEM_READ_WRITE, MEM_LOCATION_HOST_NV,
-				       size, NULL, &error);
-	if (relay->buffer)
-		relay->ring = CL(clEnqueueMapBuffer, relay->queue, relay->buffer, CL_TRUE,
-				 CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &error);
-	if (!relay->ring)
+		target->buffer = create(target->device.context, CL_MEM_READ_WRITE,
+					MEM_LOCATION_HOST_NV, size, NULL, &error);
+	if (target->buffer)
+		target->mapping = CL(clEnqueueMapBuffer, target->queue, target->buffer, CL_TRUE,
+				     CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &error);
+	if (!target->mapping)
 		return error;
-	memset(relay->ring, 0, GPF_DATA_OFFSET(relay->slots));
-
-	/* The relay drops when the real reader is silent, so kernels need not time it. */
-	CL(clGetDeviceInfo, target->device, CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, sizeof(watchdog),
-	   &watchdog, NULL);
-	writer->patience = watchdog ? WATCHDOG_PATIENCE_NS : UINT64_MAX;
-	writer->flags |= GPF_WRITER_WATCHDOG;
-	if (target->arch == GPF_CL_ARCH_CPU)
-		target->counter_scale = gpf_cl_clock_measure(writer);
-	return probe(relay, writer);
+	*(volatile uint64_t *)target->mapping = 0;
+	error = probe(target, ring, device);
+	writer->ring = *(volatile uint64_t *)target->mapping;
+	/* If the store did not show, the mapping is only a copy. */
+	return error || writer->ring ? error : CL_MAP_FAILURE;
 }
 
-static cl_int open_copied(struct gpf_cl_relay *relay, struct gpf_writer *writer)
+int gpf_cl_allocate(struct gpf_device *device, struct gpf_producer *ring, struct gpf_writer *writer)
 {
-	relay->ring = calloc(1, GPF_DONE_OFFSET(relay->slots));
-	if (!relay->ring)
-		return CL_OUT_OF_HOST_MEMORY;
-	writer->ring = (uintptr_t)device_ring(relay);
-	return copy(relay, device_ring(relay), relay->ring, GPF_DATA_OFFSET(relay->slots));
-}
-
-cl_int gpf_cl_relay_open(struct gpf_cl_target *target, cl_platform_id platform)
-{
-	struct gpf_cl_relay *relay = calloc(1, sizeof(*relay));
+	struct gpf_cl_target *target = (struct gpf_cl_target *)device;
+	size_t size = sizeof(*writer) + device->state_extra;
 	bool mapped = target->memory == GPF_CL_MAPPED;
-	size_t size = gpf_cl_state_size(target->arch);
-	struct gpf_writer *writer;
 	cl_int error;
 
-	if (!relay)
-		return CL_OUT_OF_HOST_MEMORY;
-	target->relay = relay;
-	relay->target = target;
-	relay->slots = gpf_ring_map(target->ring)->info.slots;
-	relay->queue = CL(clCreateCommandQueue, target->context, target->device, 0, &error);
-	if (!relay->queue)
-		return error;
-	relay->writer = CL(clSVMAlloc, target->context, CL_MEM_READ_WRITE,
-			   size + (mapped ? 0 : GPF_DONE_OFFSET(relay->slots)), 0);
-	relay->whole = malloc((size_t)GPF_MAX_RECORD_SLOTS(relay->slots) * GPF_SLOT_SIZE);
-	writer = calloc(1, size);
-	error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-	if (relay->writer && relay->whole && writer) {
-		gpf_ring_init_writer(target->ring, writer, 0);
-		error = mapped ? open_mapped(relay, writer, platform) : open_copied(relay, writer);
+	if (target->arch == GPF_CL_ARCH_CPU) {
+		target->counter_scale = gpf_cl_clock_measure();
+		gpf_device_set_tick(writer, target->counter_scale);
 	}
-	if (!error)
-		error = copy(relay, relay->writer, writer, size);
-	free(writer);
-	target->svm = relay->writer;
-	gpf_release(&target->state, (uintptr_t)relay->writer);
-	return error;
+	if (target->memory == GPF_CL_DIRECT) {
+		writer->ring = (uintptr_t)gpf_ring_map(ring);
+		device->state = (uintptr_t)mmap(DIRECT_STATE_HINT, size, PROT_READ | PROT_WRITE,
+						MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		return (void *)device->state == MAP_FAILED ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;
+	}
+	target->queue =
+		CL(clCreateCommandQueue, device->context, (cl_device_id)device->unit, 0, &error);
+	if (!target->queue)
+		return error;
+	target->svm = CL(clSVMAlloc, device->context, CL_MEM_READ_WRITE,
+			 size + (mapped ? 0 : GPF_DONE_OFFSET(writer->slots)), 0);
+	if (!target->svm)
+		return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+	device->state = (uintptr_t)target->svm;
+	writer->ring = device->state + size;
+	if (mapped && (error = map_ring(target, ring, writer)))
+		return error;
+	return gpf_device_relay(device, ring, writer, target->mapping) ? 0 : CL_OUT_OF_HOST_MEMORY;
 }
 
-void gpf_cl_relay_close(struct gpf_cl_relay *relay)
+void gpf_cl_free_memory(struct gpf_cl_target *target)
 {
-	if (!relay)
-		return;
-	if (!relay->buffer) {
-		free(relay->ring);
-	} else {
-		if (relay->ring)
-			CL(clEnqueueUnmapMemObject, relay->queue, relay->buffer, relay->ring, 0,
-			   NULL, NULL);
-		CL(clFinish, relay->queue);
-		CL(clReleaseMemObject, relay->buffer);
+	if (target->mapping) {
+		CL(clEnqueueUnmapMemObject, target->queue, target->buffer, target->mapping, 0, NULL,
+		   NULL);
+		CL(clFinish, target->queue);
 	}
-	if (relay->writer)
-		CL(clSVMFree, relay->target->context, relay->writer);
-	if (relay->queue)
-		CL(clReleaseCommandQueue, relay->queue);
-	free(relay->whole);
-	free(relay);
+	if (target->buffer)
+		CL(clReleaseMemObject, target->buffer);
+	if (target->svm)
+		CL(clSVMFree, target->device.context, target->svm);
+	if (target->queue)
+		CL(clReleaseCommandQueue, target->queue);
 }

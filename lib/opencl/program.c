@@ -173,7 +173,7 @@ static void build_twin(struct gpf_cl_program *program, cl_device_id device,
 	target = gpf_cl_target_get(context, device);
 	if (!target)
 		return;
-	text = gpf_cl_twin_source(source, options, uses, target->arch, target->state);
+	text = gpf_cl_twin_source(source, options, uses, target->arch, target->device.state);
 	if (text)
 		twin = CL(clCreateProgramWithSource, context, 1, (const char **)&text, NULL,
 			  &error);

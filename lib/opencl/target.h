@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* A target is where twins print: a writer's state, a ring, and the launches that use them. */
+/* The OpenCL back end's devices. It calls them targets, since OpenCL has devices of its own. */
 #ifndef GPF_OPENCL_TARGET_H
 #define GPF_OPENCL_TARGET_H
-
-#include <pthread.h>
-#include <sys/queue.h>
 
 #include <gpuprintf/scratch.h>
 #include <gpuprintf/stamp.h>
 
-#include "core/ring.h"
+#include "device/device.h"
 #include "opencl/source.h"
 
 enum gpf_cl_memory {
@@ -18,49 +15,26 @@ enum gpf_cl_memory {
 	GPF_CL_COPIED, /* they write a ring in device memory, relayed when one of them ends */
 };
 
-/* The bytes at a target's state: its writer, and what follows it. */
-static inline size_t gpf_cl_state_size(enum gpf_cl_arch arch)
-{
-	return sizeof(struct gpf_writer) + GPF_NAMES_SIZE +
-	       (arch == GPF_CL_ARCH_CPU ? GPF_POOL_SIZE : 0);
-}
-
-struct gpf_cl_launch;
-struct gpf_cl_relay;
-
 struct gpf_cl_target {
-	LIST_ENTRY(gpf_cl_target) link;
+	struct gpf_device device; /* its context and unit are OpenCL's handles, or 0 if direct */
 	unsigned int refs;
 	bool abandoned; /* the application has released the context, which this may be keeping */
-
-	cl_context context; /* NULL if direct */
-	cl_device_id device;
 	enum gpf_cl_arch arch;
 	enum gpf_cl_memory memory;
-	struct gpf_producer *ring;
-	uint64_t state; /* the address of its struct gpf_writer, as kernels see it */
-	void *svm; /* the shared virtual memory that holds that, or NULL */
 	uint64_t counter_scale; /* with GPF_CL_ARCH_CPU */
-	struct gpf_cl_relay *relay; /* NULL if direct */
+	uint32_t launches; /* that have had a number */
 
-	/* Guards the list, and is never held while waiting for anything. */
-	pthread_mutex_t lock;
-	pthread_cond_t launched;
-	TAILQ_HEAD(gpf_cl_launches, gpf_cl_launch) launches;
-	unsigned int busy; /* launches whose records may not all be in the ring */
-	bool stopping;
-	cl_command_queue only_queue; /* the in-order queue that has all of those, or NULL */
-	uint32_t last_number;
-
-	pthread_mutex_t collecting; /* held while finding and relaying ended launches */
-	pthread_t thread; /* relays; none if direct */
-	uint64_t ended; /* rises when launches have ended and their records are in the ring */
-	uint64_t synced; /* a value of ended whose records are on the outputs */
+	/* Unless it is direct: */
+	cl_command_queue queue; /* for our own commands */
+	void *svm; /* the shared virtual memory that holds the state */
+	cl_mem buffer; /* holds the ring if it is mapped; else the ring follows the state */
+	void *mapping;
 
 	pthread_mutex_t naming;
-	char names[]; /* the host's copy: GPF_NAMES_SIZE bytes */
+	char names[GPF_NAMES_SIZE]; /* the host's copy: see <gpuprintf/stamp.h> */
 };
 
+/* target.c */
 /* Returns a reference, or NULL having told the user why. */
 struct gpf_cl_target *gpf_cl_target_get(cl_context context, cl_device_id device);
 struct gpf_cl_target *gpf_cl_target_hold(struct gpf_cl_target *target);
@@ -69,27 +43,31 @@ void gpf_cl_target_put(struct gpf_cl_target *target);
 bool gpf_cl_forked(void);
 /* Puts what ended launches have printed on the outputs. */
 void gpf_cl_sync(void);
-/* The driver is calling the application back on this thread, which must not wait for commands. */
-extern __thread bool gpf_cl_in_callback;
-
-/* names.c: returns what stands for the kernel @name in a stamp; 0 if there is no room for it. */
+/* Returns what stands for the kernel @name in a stamp; 0 if there is no room for it. */
 uint32_t gpf_cl_name_find(struct gpf_cl_target *target, const char *name);
 
-/* launch.c */
+/* memory.c: operations for the device layer, and the undoing of the first. */
+int gpf_cl_allocate(struct gpf_device *device, struct gpf_producer *ring,
+		    struct gpf_writer *writer);
+int gpf_cl_copy(struct gpf_device *device, uint64_t to, const void *from, size_t size);
+int gpf_cl_fetch(struct gpf_device *device, void *to, uint64_t from, size_t size);
+void gpf_cl_free_memory(struct gpf_cl_target *target);
 
-/* NULL means that the twin must not be launched. Else gpf_cl_launch_end() must follow. */
-struct gpf_cl_launch *gpf_cl_launch_begin(struct gpf_cl_target *target, cl_command_queue queue);
-/* For the stamp: see GPF_CPU_LAUNCH_MASK. */
-uint32_t gpf_cl_launch_number(const struct gpf_cl_launch *launch);
-/* Takes over @event, which is NULL if the launch failed. */
-void gpf_cl_launch_end(struct gpf_cl_target *target, struct gpf_cl_launch *launch, cl_event event);
-/* Returns an errno. */
-int gpf_cl_launches_start(struct gpf_cl_target *target);
-/* Collects one last time. After it, only waits call the driver. */
-void gpf_cl_launches_stop(struct gpf_cl_target *target);
-void gpf_cl_launches_sync(struct gpf_cl_target *target);
-/* For struct gpf_device_ops. */
-bool gpf_cl_in_flight(void *device);
-void gpf_cl_collect(void *device);
+/* launch.c */
+struct gpf_cl_launch {
+	uint64_t queue; /* for the device layer */
+	uint32_t number; /* for the stamp: see GPF_CPU_LAUNCH_MASK */
+	cl_event event; /* NULL unless the driver has taken the launch */
+};
+
+/* False means that the twin must not be launched. Else gpf_cl_launch_end() must follow. */
+bool gpf_cl_launch_begin(struct gpf_cl_target *target, cl_command_queue queue,
+			 struct gpf_cl_launch *launch);
+/* Takes over the launch's event. */
+void gpf_cl_launch_end(struct gpf_cl_target *target, const struct gpf_cl_launch *launch);
+/* Operations for the device layer. */
+int gpf_cl_mark(struct gpf_device *device, struct gpf_marker *marker, void *event);
+enum gpf_progress gpf_cl_poll(struct gpf_device *device, const struct gpf_marker *marker);
+void gpf_cl_release(struct gpf_marker *marker);
 
 #endif

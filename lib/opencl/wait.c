@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* However the application learns that a kernel has ended, its lines are out by then. */
+/* Hooks each way for an application to learn that a kernel has ended, and delivers its lines. */
 #include <stdlib.h>
 
 #include "opencl/target.h"
@@ -113,13 +113,13 @@ static cl_int get_event_info(cl_event event, cl_event_info name, size_t size, vo
 static void call_back(cl_event event, cl_int status, void *data)
 {
 	struct callback callback = *(struct callback *)data;
-	bool outer = gpf_cl_in_callback;
+	bool outer = gpf_in_callback;
 
 	free(data);
-	gpf_cl_in_callback = true;
+	gpf_in_callback = true;
 	gpf_cl_sync();
 	callback.function(event, status, callback.data);
-	gpf_cl_in_callback = outer;
+	gpf_in_callback = outer;
 }
 
 static cl_int set_event_callback(cl_event event, cl_int status, event_fn function, void *data)

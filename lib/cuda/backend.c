@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+/* CUDA's operations for the device layer, and device memory for connect.c and writer.c. */
+#include "cuda/context.h"
+#include "cuda/image/sass.h"
+
+#define SPARE_CHUNK (256u << 10)
+
+/* On a stream of our own, so that it waits for none of the program's kernels. */
+int gpf_cuda_copy(struct gpf_device *device, uint64_t to, const void *from, size_t size)
+{
+	struct gpf_cuda_context *context = (struct gpf_cuda_context *)device;
+	const struct gpf_cuda_driver *cu = context->cu;
+	int mode = gpf_cuda_enter(cu, device->context);
+	int error = cu->MemcpyHtoDAsync_v2(to, from, size, context->copy_stream);
+
+	if (!error)
+		error = cu->StreamSynchronize(context->copy_stream);
+	gpf_cuda_leave(cu, mode);
+	return error;
+}
+
+uint64_t gpf_cuda_place(struct gpf_cuda_context *context, const void *data, size_t size)
+{
+	size_t taken = (size + GPF_CODE_ALIGN - 1) / GPF_CODE_ALIGN * GPF_CODE_ALIGN;
+	uint64_t address = context->spare;
+
+	if (taken > context->spare_size) {
+		size_t chunk = gpf_clamp(taken, SPARE_CHUNK, SIZE_MAX);
+
+		if (context->cu->MemAlloc_v2(&address, chunk))
+			return 0;
+		context->spare_size = chunk;
+	}
+	context->spare = address + taken;
+	context->spare_size -= taken;
+	return data && gpf_cuda_copy(&context->device, address, data, size) ? 0 : address;
+}
+
+static int attach(struct gpf_device *device, struct gpf_producer *ring)
+{
+	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
+	struct gpf_ring *map = gpf_ring_map(ring);
+	/* The readers' own part need not be pinned. */
+	size_t size = (GPF_DONE_OFFSET(map->info.slots) + 0xffff) & ~0xffffull;
+
+	if (cu->MemHostRegister_v2(map, size, CU_MEMHOSTREGISTER_DEVICEMAP))
+		return -EIO;
+	if (!cu->MemHostGetDevicePointer_v2(&device->ring_address, map, 0))
+		return 0;
+	cu->MemHostUnregister(map);
+	return -EIO;
+}
+
+/* Destroying a context unpins the ring, and frees its memory, streams and events. */
+static void detach(struct gpf_device *device, struct gpf_producer *ring)
+{
+	if (device->context)
+		gpf_cuda_driver()->MemHostUnregister(gpf_ring_map(ring));
+}
+
+static int allocate(struct gpf_device *device, struct gpf_producer *ring, struct gpf_writer *writer)
+{
+	struct gpf_cuda_context *context = (struct gpf_cuda_context *)device;
+	const struct gpf_cuda_driver *cu = context->cu;
+	int watchdog = 0;
+
+	(void)ring;
+	cu->DeviceGetAttribute(&watchdog, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, context->gpu);
+	device->watchdog = watchdog;
+	return cu->StreamCreate(&context->copy_stream, CU_STREAM_NON_BLOCKING) ?:
+		       cu->MemAlloc_v2(&device->state, sizeof(*writer));
+}
+
+static int mark(struct gpf_device *device, struct gpf_marker *marker, void *stream)
+{
+	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
+
+	if (!marker->event) {
+		int mode = gpf_cuda_enter(cu, device->context);
+		int error = cu->EventCreate(&marker->event, CU_EVENT_DISABLE_TIMING);
+
+		gpf_cuda_leave(cu, mode);
+		if (error) {
+			marker->event = NULL;
+			return error;
+		}
+	}
+	/* If this fails, so has the launch. */
+	cu->EventRecord(marker->event, stream);
+	return 0;
+}
+
+/* A fault counts as an end: fault.c reports it. */
+static enum gpf_progress poll(struct gpf_device *device, const struct gpf_marker *marker)
+{
+	const struct gpf_cuda_driver *cu = ((struct gpf_cuda_context *)device)->cu;
+	int mode = CU_STREAM_CAPTURE_MODE_RELAXED, result;
+
+	cu->ThreadExchangeStreamCaptureMode(&mode);
+	result = cu->EventQuery(marker->event);
+	cu->ThreadExchangeStreamCaptureMode(&mode);
+	return result == CUDA_ERROR_NOT_READY ? GPF_RUNNING : GPF_ENDED;
+}
+
+static bool launches_block(void)
+{
+	return gpf_cuda_is_set("CUDA_LAUNCH_BLOCKING");
+}
+
+struct gpf_backend gpf_cuda_backend = {
+	.attach = attach,
+	.detach = detach,
+	.allocate = allocate,
+	.copy = gpf_cuda_copy,
+	.mark = mark,
+	.poll = poll,
+	.clock = gpf_cuda_clock_update,
+	.clock_interval = 10 * GPF_SECOND,
+	.launches_block = launches_block,
+};

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: MIT
+/* The registry of devices, and their life: open, close, exit and fork. Back ends call it. */
+#include <stdlib.h>
+
+#include "device/private.h"
+
+/* How long exit waits, in all, for kernels that nobody has waited for. */
+#define EXIT_WAIT (2 * GPF_SECOND)
+#define EXIT_POLL_US 200
+/* How long a kernel waits for room on a GPU with a display, whose driver ends it after 2 to 5 s. */
+#define WATCHDOG_PATIENCE GPF_SECOND
+
+__thread bool gpf_in_callback;
+static struct gpf_backend *backends;
+
+void gpf_backend_lock(struct gpf_backend *backend)
+{
+	if (!__atomic_exchange_n(&backend->listed, true, __ATOMIC_RELAXED))
+		while (!__atomic_compare_exchange_n(&backends, &backend->next, backend, false,
+						    __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+			;
+	gpf_lock_checked(&backend->lock);
+}
+
+void gpf_backend_unlock(struct gpf_backend *backend)
+{
+	pthread_mutex_unlock(&backend->lock);
+}
+
+void gpf_backend_visit(struct gpf_backend *backend,
+		       void (*visit)(struct gpf_device *device, void *data), void *data)
+{
+	gpf_process_check();
+	if (!gpf_acquire(&backend->devices))
+		return;
+	pthread_rwlock_rdlock(&backend->list_lock);
+	for (struct gpf_device *device = gpf_acquire(&backend->devices); device;
+	     device = device->next)
+		visit(device, data);
+	pthread_rwlock_unlock(&backend->list_lock);
+}
+
+struct search {
+	const void *context;
+	intptr_t unit;
+	struct gpf_device *found;
+};
+
+static void match(struct gpf_device *device, void *data)
+{
+	struct search *search = data;
+
+	if (gpf_acquire(&device->context) == search->context && device->unit == search->unit)
+		search->found = device;
+}
+
+struct gpf_device *gpf_device_find(struct gpf_backend *backend, const void *context, intptr_t unit)
+{
+	struct search search = { context, unit, NULL };
+
+	gpf_backend_visit(backend, match, &search);
+	return search.found;
+}
+
+static void reset(struct gpf_device *device)
+{
+	pthread_mutex_init(&device->lock, NULL);
+	pthread_mutex_init(&device->copy_lock, NULL);
+	TAILQ_INIT(&device->markers);
+	TAILQ_INIT(&device->spare);
+}
+
+void gpf_device_add(struct gpf_backend *backend, struct gpf_device *device)
+{
+	reset(device);
+	device->backend = backend;
+	device->next = backend->devices;
+	gpf_release(&backend->devices, device);
+}
+
+void gpf_device_stop(struct gpf_device *device, bool stopped)
+{
+	pthread_mutex_lock(&device->copy_lock);
+	pthread_mutex_lock(&device->lock);
+	gpf_release(&device->stopped, stopped);
+	pthread_mutex_unlock(&device->lock);
+	pthread_mutex_unlock(&device->copy_lock);
+}
+
+static void await_end(struct gpf_device *device, void *deadline)
+{
+	while (gpf_device_is_running(device) && gpf_now(CLOCK_MONOTONIC) < *(uint64_t *)deadline)
+		usleep(EXIT_POLL_US);
+}
+
+static void finish(struct gpf_device *device, void *unused)
+{
+	struct gpf_producer *ring = gpf_acquire(&device->ring);
+
+	(void)unused;
+	if (ring)
+		gpf_relay_stop(device->relay);
+	gpf_device_stop(device, true);
+	if (ring)
+		gpf_ring_sync(ring, gpf_device_is_running(device));
+}
+
+/* In two passes, as one device may be waiting for a launch on another. */
+static void before_exit(int status, void *backend)
+{
+	static uint64_t deadline;
+
+	(void)status;
+	deadline = deadline ?: gpf_now(CLOCK_MONOTONIC) + EXIT_WAIT;
+	gpf_backend_visit(backend, await_end, &deadline);
+	gpf_backend_visit(backend, finish, NULL);
+}
+
+/* The core calls the next four. */
+static int attach(struct gpf_producer *ring, void *data)
+{
+	struct gpf_device *device = data;
+
+	return device->backend->attach ? device->backend->attach(device, ring) : 0;
+}
+
+static bool is_running(void *device)
+{
+	return gpf_device_is_running(device);
+}
+
+static void set_filter(void *data, const struct gpf_filter *filter)
+{
+	struct gpf_device *device = data;
+
+	pthread_mutex_lock(&device->copy_lock);
+	if (gpf_acquire(&device->ring) && device->state && !device->stopped)
+		device->backend->copy(device, device->state + offsetof(struct gpf_writer, filter),
+				      filter, sizeof(*filter));
+	pthread_mutex_unlock(&device->copy_lock);
+}
+
+static void collect(void *data)
+{
+	struct gpf_device *device = data;
+
+	if (gpf_acquire(&device->ring) && !gpf_acquire(&device->stopped))
+		gpf_relay_collect(device->relay, true);
+}
+
+static void close_ring(struct gpf_device *device, struct gpf_producer *ring)
+{
+	gpf_relay_stop(device->relay);
+	gpf_device_stop(device, true);
+	if (device->backend->detach)
+		device->backend->detach(device, ring);
+	gpf_ring_close(ring);
+	gpf_release(&device->ring, NULL);
+	gpf_relay_free(device->relay);
+	device->relay = NULL;
+}
+
+static int send_state(struct gpf_device *device, struct gpf_producer *ring,
+		      struct gpf_writer *writer, size_t size)
+{
+	int error;
+
+	gpf_ring_init_writer(ring, writer, device->ring_address);
+	error = device->backend->allocate(device, ring, writer);
+	if (device->watchdog) {
+		writer->flags |= GPF_WRITER_WATCHDOG;
+		writer->patience = WATCHDOG_PATIENCE;
+	}
+	return error ?: device->backend->copy(device, device->state, writer, size);
+}
+
+int gpf_device_open(struct gpf_device *device, uint32_t api, int gpu, const char *name)
+{
+	static const struct gpf_device_ops ops = { attach, is_running, set_filter, collect };
+	size_t size = sizeof(struct gpf_writer) + device->state_extra;
+	struct gpf_backend *backend = device->backend;
+	struct gpf_writer *writer = calloc(1, size);
+	struct gpf_producer *ring = NULL;
+	int error = GPF_NO_RING;
+
+	if (writer)
+		ring = gpf_ring_open(&(struct gpf_device_info){ api, gpu, name, &ops, device });
+	else
+		gpf_warn("cannot make a ring for %s: out of memory", name ?: "a GPU");
+	if (ring)
+		error = backend->allocate ? send_state(device, ring, writer, size) : 0;
+	free(writer);
+	if (error) {
+		if (ring)
+			close_ring(device, ring);
+		return error;
+	}
+	device->clock_set_at = gpf_now(CLOCK_MONOTONIC_COARSE);
+	gpf_release(&device->ring, ring);
+	/* The driver has registered its own handlers by now, so this one runs before them. */
+	if (!backend->has_exit_handler)
+		backend->has_exit_handler = !on_exit(before_exit, backend);
+	return 0;
+}
+
+void gpf_device_close(struct gpf_device *device)
+{
+	struct gpf_backend *backend = device->backend;
+	struct gpf_device **link = &backend->devices;
+
+	pthread_rwlock_wrlock(&backend->list_lock);
+	while (*link && *link != device)
+		link = &(*link)->next;
+	if (*link)
+		gpf_release(link, device->next);
+	pthread_rwlock_unlock(&backend->list_lock);
+	if (device->ring)
+		close_ring(device, device->ring);
+	gpf_markers_free(device, &device->markers);
+	gpf_markers_free(device, &device->spare);
+}
+
+/* The child has none of the rings. The structures stay, for whoever points at them. */
+static void after_fork(void)
+{
+	for (struct gpf_backend *backend = backends; backend; backend = backend->next) {
+		for (struct gpf_device *device = backend->devices; device; device = device->next) {
+			reset(device);
+			device->ring = NULL;
+			device->relay = NULL;
+			device->stopped = backend->forked = true;
+		}
+		backend->devices = NULL;
+		pthread_mutex_init(&backend->lock, NULL);
+		pthread_rwlock_init(&backend->list_lock, NULL);
+	}
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+	gpf_on_fork(after_fork);
+}
