@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -14,6 +13,7 @@
 #include "core/filter.h"
 #include "core/local-protocol.h"
 #include "core/settings.h"
+#include "base/parse.h"
 #include "base/util.h"
 
 static struct gpf_settings settings;
@@ -33,17 +33,6 @@ __attribute__((format(printf, 2, 3))) static void complain(const char *instead, 
 	valid = false;
 }
 
-static char *trim(char *text)
-{
-	size_t length;
-
-	while (isspace((unsigned char)*text))
-		text++;
-	for (length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
-		text[--length] = '\0';
-	return text;
-}
-
 /* A trimmed copy that lasts as long as the process, or NULL if the variable is unset or blank. */
 static char *variable(const char *name)
 {
@@ -54,7 +43,7 @@ static char *variable(const char *name)
 
 	if (!value || used == GPF_ARRAY_SIZE(copies) || !(copies[used] = strdup(value)))
 		return NULL;
-	copy = trim(copies[used++]);
+	copy = gpf_trim(copies[used++]);
 	return *copy ? copy : NULL;
 }
 
@@ -128,10 +117,10 @@ void gpf_settings_reopen(void)
 static bool add_output(char *item)
 {
 	char *path = item;
-	const char *kind = trim(strsep(&path, ":"));
+	const char *kind = gpf_trim(strsep(&path, ":"));
 
 	if (path && (!strcasecmp(kind, "file") || !strcasecmp(kind, "json")))
-		return add_file(trim(path), !strcasecmp(kind, "json"));
+		return add_file(gpf_trim(path), !strcasecmp(kind, "json"));
 	if (!path && !strcasecmp(kind, "stdout")) {
 		settings.local |= GPF_LOCAL_STDOUT;
 	} else if (!path && !strcasecmp(kind, "stderr")) {
@@ -163,28 +152,18 @@ static void read_outputs(void)
 
 static void read_ring_size(void)
 {
-	static const char units[] = "kmg";
-	const char *value = variable("GPUPRINTF_RING_SIZE"), *unit;
-	unsigned long long count;
-	unsigned int shift = 0;
-	char *end;
+	const char *value = variable("GPUPRINTF_RING_SIZE");
+	uint64_t size;
 
 	if (!value)
 		return;
-	count = strtoull(value, &end, 10);
-	end = trim(end);
-	if (*end && (unit = strchr(units, tolower((unsigned char)*end)))) {
-		shift = 10 * (unsigned int)(unit - units + 1);
-		end += tolower((unsigned char)end[1]) == 'i' ? 2 : 1;
-	}
-	if (!isdigit((unsigned char)*value) || (*end && strcasecmp(end, "b") != 0) ||
-	    count > (uint64_t)GPF_MAX_SLOTS * GPF_SLOT_SIZE >> shift ||
-	    count << shift < (uint64_t)GPF_MIN_SLOTS * GPF_SLOT_SIZE) {
+	if (!gpf_parse_size(value, &size) || size > (uint64_t)GPF_MAX_SLOTS * GPF_SLOT_SIZE ||
+	    size < (uint64_t)GPF_MIN_SLOTS * GPF_SLOT_SIZE) {
 		complain("the default", "GPUPRINTF_RING_SIZE: \"%s\" is not a size from 64K to 1G",
 			 value);
 		return;
 	}
-	for (settings.slots = GPF_MIN_SLOTS; settings.slots * GPF_SLOT_SIZE < count << shift;)
+	for (settings.slots = GPF_MIN_SLOTS; settings.slots * GPF_SLOT_SIZE < size;)
 		settings.slots *= 2;
 }
 

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
  * Finds a library as glibc's dynamic loader would for another program, without
- * loading it. DT_RPATH is left out: it comes before LD_LIBRARY_PATH, so what it
- * finds is loaded whatever we do.
+ * loading it, for "gpuprintf run". DT_RPATH is left out: it comes before
+ * LD_LIBRARY_PATH, so what it finds is loaded whatever we do.
  */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "base/span.h"
 #include "cli/cli.h"
 #include "cli/run/run.h"
 #include "cuda/front/front.h"
@@ -27,12 +28,7 @@ struct cache_entry {
 	uint64_t hwcap;
 };
 
-struct file {
-	const char *data;
-	size_t size;
-};
-
-static struct file map_file(const char *path)
+static struct gpf_span map_file(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	void *data = MAP_FAILED;
@@ -41,48 +37,39 @@ static struct file map_file(const char *path)
 	if (fd >= 0 && !fstat(fd, &info) && S_ISREG(info.st_mode))
 		data = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	gpf_close(&fd);
-	return data == MAP_FAILED ? (struct file){ "", 0 } :
-				    (struct file){ data, (size_t)info.st_size };
+	return data == MAP_FAILED ? (struct gpf_span){ "", 0 } :
+				    (struct gpf_span){ data, (size_t)info.st_size };
 }
 
-static void unmap_file(const struct file *file)
+static void unmap_file(struct gpf_span file)
 {
-	if (file->size)
-		munmap((void *)file->data, file->size);
+	if (file.size)
+		munmap((void *)file.data, file.size);
 }
 
-static bool read_at(const struct file *file, uint64_t offset, void *to, size_t size)
+static const char *string_at(struct gpf_span file, uint64_t offset)
 {
-	if (offset > file->size || size > file->size - offset)
-		return false;
-	memcpy(to, file->data + offset, size);
-	return true;
-}
-
-static const char *string_at(const struct file *file, uint64_t offset)
-{
-	if (offset >= file->size || !memchr(file->data + offset, 0, file->size - offset))
+	if (offset >= file.size || !memchr(file.data + offset, 0, file.size - offset))
 		return "";
-	return file->data + offset;
+	return file.data + offset;
 }
 
 /* The first segment of @type; for PT_LOAD, the one that holds @address. */
-static bool find_segment(const struct file *file, uint32_t type, uint64_t address,
-			 ElfW(Phdr) * part)
+static bool find_segment(struct gpf_span file, uint32_t type, uint64_t address, ElfW(Phdr) * part)
 {
 	ElfW(Ehdr) header;
 
-	if (!read_at(file, 0, &header, sizeof(header)) || !gpf_is_our_machine(&header))
+	if (!gpf_span_read(file, 0, &header, sizeof(header)) || !gpf_is_our_machine(&header))
 		return false;
 	for (size_t i = 0; i < header.e_phnum; i++)
-		if (read_at(file, header.e_phoff + i * sizeof(*part), part, sizeof(*part)) &&
+		if (gpf_span_read(file, header.e_phoff + i * sizeof(*part), part, sizeof(*part)) &&
 		    part->p_type == type &&
 		    (type != PT_LOAD || address - part->p_vaddr < part->p_filesz))
 			return true;
 	return false;
 }
 
-static const char *runpath_of(const struct file *file)
+static const char *runpath_of(struct gpf_span file)
 {
 	uint64_t strings = 0, runpath = 0;
 	ElfW(Phdr) part;
@@ -90,8 +77,8 @@ static const char *runpath_of(const struct file *file)
 
 	if (!find_segment(file, PT_DYNAMIC, 0, &part))
 		return "";
-	for (uint64_t at = part.p_offset; read_at(file, at, &entry, sizeof(entry)) && entry.d_tag;
-	     at += sizeof(entry)) {
+	for (uint64_t at = part.p_offset;
+	     gpf_span_read(file, at, &entry, sizeof(entry)) && entry.d_tag; at += sizeof(entry)) {
 		if (entry.d_tag == DT_STRTAB)
 			strings = entry.d_un.d_val;
 		if (entry.d_tag == DT_RUNPATH)
@@ -146,7 +133,7 @@ static char *expand(const char *item, size_t length, const char *program)
 	return length ? gpf_sprintf("%.*s", (int)length, item) : gpf_sprintf(".");
 }
 
-/* Leaves *@list at the item that has it. */
+/* Searches a list of folders. Leaves *@list at the one that has the library. */
 static char *in_list(const char **list, const char *separators, const char *name,
 		     const char *program)
 {
@@ -168,24 +155,24 @@ static char *in_list(const char **list, const char *separators, const char *name
 	return NULL;
 }
 
-/* It serves the program's own requests and not its libraries', so the program must name it. */
+/* DT_RUNPATH applies only to what the program itself loads, so the program must mention @name. */
 static char *in_runpath(const char *name, const char *program)
 {
-	struct file file = map_file(program);
-	const char *list = runpath_of(&file);
+	struct gpf_span file = map_file(program);
+	const char *list = runpath_of(file);
 	char *path = in_list(&list, ":", name, program);
 
 	if (path && !memmem(file.data, file.size, name, strlen(name))) {
 		free(path);
 		path = NULL;
 	}
-	unmap_file(&file);
+	unmap_file(file);
 	return path;
 }
 
 static char *in_cache(const char *name)
 {
-	struct file file = map_file("/etc/ld.so.cache"), cache = { "", 0 };
+	struct gpf_span file = map_file("/etc/ld.so.cache"), cache = { "", 0 };
 	/* A table in an older format may come first. */
 	const char *start = memmem(file.data, file.size, CACHE_MAGIC, strlen(CACHE_MAGIC));
 	struct cache_header header = { .count = 0 };
@@ -193,20 +180,21 @@ static char *in_cache(const char *name)
 	char *path = NULL;
 
 	if (start)
-		cache = (struct file){ start, file.size - (size_t)(start - file.data) };
-	read_at(&cache, 0, &header, sizeof(header));
+		cache = (struct gpf_span){ start, file.size - (size_t)(start - file.data) };
+	gpf_span_read(cache, 0, &header, sizeof(header));
 	for (size_t i = 0; !path && i < header.count; i++) {
-		if (!read_at(&cache, sizeof(header) + i * sizeof(entry), &entry, sizeof(entry)))
+		if (!gpf_span_read(cache, sizeof(header) + i * sizeof(entry), &entry,
+				   sizeof(entry)))
 			break;
-		if (!entry.hwcap && !strcmp(string_at(&cache, entry.name), name) &&
-		    gpf_ends_search(string_at(&cache, entry.path)))
-			path = gpf_sprintf("%s", string_at(&cache, entry.path));
+		if (!entry.hwcap && !strcmp(string_at(cache, entry.name), name) &&
+		    gpf_ends_search(string_at(cache, entry.path)))
+			path = gpf_sprintf("%s", string_at(cache, entry.path));
 	}
-	unmap_file(&file);
+	unmap_file(file);
 	return path;
 }
 
-/* Our own search path ends with them. */
+/* The loader's default folders are the end of this program's own search path. */
 static char *in_default_folders(const char *name)
 {
 	gpf_scoped Dl_serinfo *list = gpf_search_path(dlopen(NULL, RTLD_LAZY));
