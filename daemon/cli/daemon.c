@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Asks gpuprintfd what it is reading. */
+/* Asks gpuprintfd for its list of rings, for "gpuprintf status" and "gpuprintf doctor". */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

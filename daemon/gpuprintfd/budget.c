@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "budget.h"
 
-#include "base/util.h"
-
 /* What journald spends on an entry's objects and indices, beyond the bytes sent. */
 #define ENTRY_OVERHEAD 1536
 #define REPORT_OVERDRAFT (1 << 20)
@@ -14,11 +12,6 @@
 #define SMALL_ENTRY_LINES 64
 #define BUDGET_PER_SMALL_ENTRY 65536.0
 #define RATE_PER_SMALL_ENTRY 8192.0
-
-uint64_t gpfd_now(void)
-{
-	return gpf_now(CLOCK_MONOTONIC) / GPF_US;
-}
 
 double gpfd_bucket_level(struct gpfd_bucket *bucket, uint64_t now)
 {

@@ -23,7 +23,6 @@ struct gpfd_budget {
 	struct gpfd_bucket *machine;
 };
 
-uint64_t gpfd_now(void);
 /* Refills @bucket, and returns what is left in it. */
 double gpfd_bucket_level(struct gpfd_bucket *bucket, uint64_t now);
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Between the main process and a worker: two SOCK_SEQPACKET pairs, so that an
- * order never stands in front of the answer that a worker waits for.
+ * The protocol between gpuprintfd's main process (supervisor.c) and a worker (worker.c). It has
+ * two SOCK_SEQPACKET pairs, so that an order never delays an acknowledgement.
  *
- * orders	main sends a struct gpfd_order for each ring. Their end means stop.
- * chunks	the worker sends chunks. Main answers one marked GPFD_CHUNK_COMMIT
- *		with a struct gpfd_ack, once journald has it and all before it.
+ * orders	The main process passes each ring with a struct gpfd_order. End of file means stop.
+ * chunks	The worker sends lines in chunks. One marked GPFD_CHUNK_COMMIT is answered with a
+ *		struct gpfd_ack, once journald has it and all before it.
  *
  * Both ends are the same program, so nothing here has a version.
  */
@@ -43,27 +43,19 @@ struct gpfd_order {
 #define GPFD_CHUNK_COVERED (1u << 2) /* as GPF_RING_COVERED */
 #define GPFD_CHUNK_STDOUT_JOURNAL (1u << 3) /* as GPF_RING_STDOUT_JOURNAL */
 #define GPFD_CHUNK_FINISHED (1u << 4) /* the worker is done with the ring; no labels or lines */
-#define GPFD_CHUNK_REFUSED (1u << 5) /* with FINISHED: it was no ring */
+#define GPFD_CHUNK_REFUSED (1u << 5) /* with FINISHED: the memory was not a valid ring */
 #define GPFD_CHUNK_FLAGS ((1u << 6) - 1)
-
-/* What the producer says of itself. The strings need not be terminated. */
-struct gpfd_labels {
-	uint32_t api;
-	int32_t gpu;
-	int32_t rank;
-	char device[64];
-	char job[64];
-};
 
 /* Followed by the lines, each list's names with a NUL after each, and the lines' raw text. */
 struct gpfd_chunk_header {
-	uint64_t loss[GPF_LOSS_KINDS]; /* met before these lines */
+	uint64_t loss[GPF_LOSS_KINDS]; /* counts of losses that came before these lines */
 	uint64_t token;
 	uint32_t flags;
 	uint32_t lines;
 	uint32_t names_length[GPF_LISTS];
 	uint32_t text_length;
-	struct gpfd_labels labels;
+	struct gpf_ring_info
+		labels; /* as the producer claims; the strings need not be terminated */
 };
 
 struct gpfd_line {

@@ -17,9 +17,6 @@
 #include "journal.h"
 #include "offer.h"
 
-#define GPFD_MS 1000ull
-#define GPFD_SECOND (1000 * GPFD_MS)
-
 struct gpfd_usage {
 	uint64_t rings; /* in socket mode: the module keeps its own quotas */
 	uint64_t ring_bytes;
@@ -55,7 +52,7 @@ struct gpfd_worker {
 	bool resting; /* until the timer starts the next */
 	bool dismissed; /* for having no rings */
 	bool late; /* it has not stopped in the first STOP_TIME that was its own */
-	size_t last_words; /* bytes that it has sent since it was asked to stop */
+	size_t stop_bytes; /* bytes that it has sent since it was asked to stop */
 };
 
 /* The one chunk of a user's that the main process holds. */
@@ -110,16 +107,6 @@ struct gpfd {
 };
 
 /* Functions that return int give 0 or a negative errno. */
-
-/* events.c */
-/* Takes @fd, even on failure. */
-int gpfd_watch(struct gpfd *daemon, sd_event_source **source, int fd, uint32_t events,
-	       sd_event_io_handler_t handler, void *context);
-/* Makes a timer that is off. */
-int gpfd_timer_new(sd_event *event, sd_event_source **timer, sd_event_time_handler_t handler,
-		   void *context);
-void gpfd_timer_set(sd_event_source *timer, uint64_t delay);
-void gpfd_source_free(sd_event_source **source);
 
 /* users.c */
 /* Finds or makes the user. Users who hold nothing may be freed by the next call. */

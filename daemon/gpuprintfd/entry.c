@@ -99,7 +99,7 @@ static char *put_identity(char *out, const struct gpfd_owner *owner)
 	return PUT_ARRAY(out, "GPUPRINTF_USER_UNIT", owner->user_unit);
 }
 
-static char *put_labels(char *out, const struct gpfd_labels *labels)
+static char *put_labels(char *out, const struct gpf_ring_info *labels)
 {
 	out = put_text(out, "GPUPRINTF_API", gpf_api_name(labels->api), 16);
 	if (labels->gpu >= 0)

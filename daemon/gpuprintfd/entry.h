@@ -20,7 +20,7 @@ struct gpfd_entry {
 /* What all of a ring's entries have in common. */
 struct gpfd_author {
 	struct gpfd_owner owner;
-	struct gpfd_labels labels;
+	struct gpf_ring_info labels;
 	bool stdout_journal;
 };
 

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* The few shapes in which the daemon uses sd-event. */
-#include "daemon.h"
+#include "events.h"
 
-#include <unistd.h>
+#include "base/util.h"
 
-int gpfd_watch(struct gpfd *daemon, sd_event_source **source, int fd, uint32_t events,
+uint64_t gpfd_now(void)
+{
+	return gpf_now(CLOCK_MONOTONIC) / GPF_US;
+}
+
+int gpfd_watch(sd_event *event, sd_event_source **source, int fd, uint32_t events,
 	       sd_event_io_handler_t handler, void *context)
 {
-	int r = sd_event_add_io(daemon->event, source, fd, events, handler, context);
+	int r = sd_event_add_io(event, source, fd, events, handler, context);
 
 	if (r < 0) {
 		close(fd);

@@ -8,7 +8,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "daemon.h"
 #include "log.h"
 
 /*
@@ -92,7 +91,7 @@ bool gpfd_journal_send(struct gpfd_journal *journal, const struct gpfd_entry *en
 	}
 	if (errno == EAGAIN)
 		return false;
-	/* Trying again would not help these, and would hold up everybody else. */
+	/* After these errors a retry would fail too, and delay other users' entries. */
 	if (errno == EMSGSIZE || errno == EINVAL) {
 		gpfd_log_limited("lost an entry of %zu bytes for user %u: %m", entry->length,
 				 entry->uid);

@@ -3,9 +3,8 @@
 #ifndef GPFD_JOURNAL_H
 #define GPFD_JOURNAL_H
 
-#include <systemd/sd-event.h>
-
 #include "entry.h"
+#include "events.h"
 
 struct gpfd_journal {
 	int fd;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The socket: rings from programs that do not use the module, and requests for status. */
+/* The daemon's socket: accepts rings from programs that lack the module, and status requests. */
 #include "daemon.h"
 
 #include <errno.h>
@@ -144,7 +144,7 @@ static bool must_wait(const struct gpfd_client *client)
 	/* Each listing takes a share of this thread, so a user has one at a time. */
 	if (client->listing)
 		return client->user->lister && client->user->lister != client;
-	/* Short programs can come faster than rings drain. Slow them, or some are refused. */
+	/* Short programs can start faster than their rings drain: delay them, not refuse them. */
 	return gpfd_now() - client->since < MAX_HOLD && gpfd_user_is_crowded(client->user);
 }
 
@@ -262,7 +262,7 @@ int gpfd_listener_start(struct gpfd *daemon, int fd)
 
 	if (fcntl(fd, F_SETFL, O_NONBLOCK))
 		return -errno;
-	r = gpfd_watch(daemon, &daemon->listener, fd, EPOLLIN, on_connection, daemon);
+	r = gpfd_watch(daemon->event, &daemon->listener, fd, EPOLLIN, on_connection, daemon);
 	/* With no descriptors left, the socket would stay readable and the loop would spin. */
 	return r < 0 ? r : sd_event_source_set_ratelimit(daemon->listener, 100 * GPFD_MS, 2000);
 }

@@ -3,9 +3,13 @@
 #ifndef GPFD_LOG_H
 #define GPFD_LOG_H
 
-/* Both take %m, and return the negative errno that they were called with. */
-int gpfd_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#include <stdbool.h>
+
+void gpfd_say(bool limited, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Both take %m. */
+#define gpfd_log(...) gpfd_say(false, __VA_ARGS__)
 /* For what a client can cause at will: at most one message a second, after a burst. */
-int gpfd_log_limited(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define gpfd_log_limited(...) gpfd_say(true, __VA_ARGS__)
 
 #endif

@@ -33,7 +33,7 @@ static int on_ring(sd_event_source *source, int control, uint32_t events, void *
 	if (fd >= 0 && take_ring(context, fd))
 		return 0;
 	gpfd_log_limited("cannot take a ring from the module: %m");
-	/* That offers it again. */
+	/* The module offers a closed ring again. */
 	if (fd >= 0)
 		close(fd);
 	return 0;
@@ -43,7 +43,7 @@ static void try_open(struct gpfd *daemon)
 {
 	int fd = open(GPF_CONTROL_PATH, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 
-	if (fd < 0 || gpfd_watch(daemon, &daemon->control, fd, EPOLLIN, on_ring, daemon) < 0)
+	if (fd < 0 || gpfd_watch(daemon->event, &daemon->control, fd, EPOLLIN, on_ring, daemon) < 0)
 		return;
 	/* A claim that keeps failing must not spin. */
 	sd_event_source_set_ratelimit(daemon->control, 100 * GPFD_MS, 2000);

@@ -122,7 +122,7 @@ static bool start_closing(struct closing *closing)
 	return !error;
 }
 
-/* A thread for each, since none may be left in the table: the next worker would close it too. */
+/* A thread closes each. One left open would be inherited, and block the next worker's start. */
 void gpfd_close_foreign(const struct gpf_fds *fds, atomic_uint *pending)
 {
 	for (const int *fd = fds->fd; fd < fds->fd + fds->count; fd++) {
@@ -131,7 +131,7 @@ void gpfd_close_foreign(const struct gpf_fds *fds, atomic_uint *pending)
 		++*pending;
 		if (closing)
 			*closing = (struct closing){ *fd, pending };
-		/* Then it stays open, and counts against its sender for good. */
+		/* Without a thread the descriptor stays open, and counts against its sender. */
 		if (!closing || !start_closing(closing)) {
 			free(closing);
 			continue;

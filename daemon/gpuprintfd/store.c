@@ -19,7 +19,7 @@
 
 #include "log.h"
 
-/* Another layout of the message needs another letter: an upgrade finds the old ones. */
+/* Starts each stored name. Change it with the message's layout, as stores outlast upgrades. */
 #define LETTER 'r'
 
 void gpfd_store_add(const struct gpfd_ring *ring)
@@ -67,7 +67,7 @@ bool gpfd_store_restore(struct gpfd *daemon, int fd, const char *name)
 		    sizeof(identity) &&
 	    fds.count == GPFD_FDS)
 		user = gpfd_user_get(daemon, identity.uid);
-	/* Quotas are not checked: they were when it came. */
+	/* Quotas were checked when the ring first arrived. */
 	if (!user || !gpfd_ring_new(user, &identity, fds.fd, GPFD_FDS, token)) {
 		gpfd_log_limited("cannot restore the ring stored as %s", name);
 		gpf_close_all(fds.fd, fds.count);

@@ -14,7 +14,7 @@
 
 #include "log.h"
 
-/* With no rings, so that a run of short programs shares one worker. */
+/* A worker with no rings stays this long, so that a series of short programs shares it. */
 #define IDLE_TIME GPFD_SECOND
 /*
  * Once their workers have gone, other users' programs wait only 5 s. So a worker
@@ -22,7 +22,7 @@
  */
 #define STOP_TIME (2 * GPFD_SECOND)
 #define STOP_BYTES (32u << 20)
-/* A worker that lived this long wipes its predecessors' record. */
+/* A worker that lived this long resets the counts of deaths and crashes. */
 #define HEALTHY_TIME (60 * GPFD_SECOND)
 #define FREE_DEATHS 3
 #define MAX_DELAY (30 * GPFD_SECOND)
@@ -33,7 +33,7 @@ static int fd_of(sd_event_source *source)
 	return sd_event_source_get_io_fd(source);
 }
 
-/* Else a ring that crashes every worker would block its owner's journal, and stay, for ever. */
+/* Otherwise a ring that crashes every worker would block its owner's lines for ever. */
 static void abandon_rings(struct gpfd_user *user)
 {
 	gpfd_log_limited("user %u's worker keeps crashing: giving up on that user's open rings",
@@ -56,7 +56,7 @@ static void restart_later(struct gpfd_user *user)
 	gpfd_timer_set(worker->timer, delay < MAX_DELAY ? delay : MAX_DELAY);
 }
 
-static void bury(struct gpfd_user *user, const siginfo_t *end)
+static void handle_exit(struct gpfd_user *user, const siginfo_t *end)
 {
 	struct gpfd_worker *worker = &user->worker;
 	bool exited = end->si_code == CLD_EXITED;
@@ -84,7 +84,7 @@ static void bury(struct gpfd_user *user, const siginfo_t *end)
 
 static int on_exit_status(sd_event_source *source, const siginfo_t *end, void *context)
 {
-	bury(context, end);
+	handle_exit(context, end);
 	return 0;
 }
 
@@ -96,7 +96,7 @@ static void close_channels(struct gpfd_user *user)
 	user->inbox.message = NULL;
 }
 
-/* The inbox is empty. Its exit is asked for only now, so that all it sent comes first. */
+/* Call with the inbox empty. The exit is watched only from here, so its chunks come first. */
 static void end_worker(struct gpfd_user *user)
 {
 	struct gpfd_worker *worker = &user->worker;
@@ -108,7 +108,7 @@ static void end_worker(struct gpfd_user *user)
 	if (sd_event_add_child(user->daemon->event, &worker->exit, worker->pid, WEXITED,
 			       on_exit_status, user) < 0 &&
 	    !waitid(P_PID, worker->pid, &end, WEXITED))
-		bury(user, &end);
+		handle_exit(user, &end);
 }
 
 /* A worker can name only the rings that it was given. */
@@ -131,7 +131,7 @@ static int on_chunk(sd_event_source *source, int fd, uint32_t events, void *cont
 	/* ECONNRESET says that it died with an answer unread; its chunks are still to come. */
 	if (size < 0 && (errno == EAGAIN || errno == ECONNRESET))
 		return 0;
-	if (size > 0 && user->daemon->stopping && (user->worker.last_words += size) > STOP_BYTES) {
+	if (size > 0 && user->daemon->stopping && (user->worker.stop_bytes += size) > STOP_BYTES) {
 		end_worker(user);
 		return 0;
 	}
@@ -225,7 +225,7 @@ static int open_channel(struct gpfd_user *user, sd_event_source **source, uint32
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, pair))
 		return -errno;
-	r = gpfd_watch(user->daemon, source, pair[0], events, handler, user);
+	r = gpfd_watch(user->daemon->event, source, pair[0], events, handler, user);
 	if (r < 0)
 		close(pair[1]);
 	return r < 0 ? r : pair[1];

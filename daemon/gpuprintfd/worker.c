@@ -15,13 +15,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/util.h"
 #include "channel.h"
 #include "reader/loop.h"
 #include "sandbox.h"
 
-/* A batch this large is worth its entry; waiting for more would only slow the program. */
+/* After a batch of this many lines the worker does not pause to let more gather. */
 #define WORTHWHILE_LINES 128
-/* After a smaller batch, more records only mean that the program is still printing. */
+/* Waiting records count as a backlog only after a batch of this many lines. */
 #define BACKLOG_LINES 1024
 #define GATHER_MS_PER_BATCH 10
 #define GATHER_MS_MAX 250
@@ -36,13 +37,13 @@ static struct {
 } chunk;
 
 static struct {
-	bool open; /* something is sent or waiting that main has not answered for */
+	bool open; /* it has lines or losses that the main process has not acknowledged */
 	size_t lines;
 } batch;
 
 /* One call of gpf_loop_serve(). */
 static struct {
-	unsigned int gathers; /* small batches that main would rather have larger */
+	unsigned int gathers; /* acknowledgements that asked for larger batches */
 	bool busy;
 } pass;
 
@@ -50,7 +51,7 @@ static struct gpf_loop *loop;
 
 static struct {
 	bool ended;
-	void *refused; /* a ring to tell main about, between batches; no more are taken till then */
+	void *refused; /* an invalid ring to report between batches; orders wait until then */
 } orders;
 
 static void take_orders(void)
@@ -79,7 +80,7 @@ static void take_orders(void)
 			.owner = (void *)(uintptr_t)order.token,
 		};
 		r = gpf_loop_add(loop, &source);
-		/* No fault of the ring's: leave it for the next worker. */
+		/* Out of resources, with a ring that may be good: exit, and the next worker gets it. */
 		if (r == -ENOMEM || r == -EMFILE || r == -ENFILE || r == -ENOSPC)
 			_exit(-r);
 		if (r < 0)
@@ -98,7 +99,7 @@ static bool must_retry(ssize_t result, short events)
 
 	if (result > 0)
 		return false;
-	/* Main is gone, so leave at once: the cursor must not pass text that nobody has. */
+	/* The main process is gone. Exit before the cursor moves past undelivered text. */
 	if (!result || errno != EAGAIN)
 		_exit(result ? errno : EPIPE);
 	poll(watch, orders.ended || orders.refused ? 1 : 2, -1);
@@ -125,12 +126,8 @@ static void send_chunk(const struct gpf_stream *stream, uint32_t flags)
 	header->token = (uintptr_t)stream->owner;
 	header->flags = flags | (ring_flags & GPF_RING_COVERED ? GPFD_CHUNK_COVERED : 0) |
 			(ring_flags & GPF_RING_STDOUT_JOURNAL ? GPFD_CHUNK_STDOUT_JOURNAL : 0);
-	header->labels.api = stream->info.api;
-	header->labels.gpu = stream->info.gpu;
-	header->labels.rank = stream->info.rank;
-	memcpy(header->labels.device, stream->info.device, sizeof(header->labels.device));
-	memcpy(header->labels.job, stream->info.job, sizeof(header->labels.job));
-	while (must_retry(writev(GPFD_CHUNKS_FD, parts, sizeof(parts) / sizeof(*parts)), POLLOUT))
+	header->labels = stream->info;
+	while (must_retry(writev(GPFD_CHUNKS_FD, parts, GPF_ARRAY_SIZE(parts)), POLLOUT))
 		;
 	memset(header, 0, sizeof(*header));
 }

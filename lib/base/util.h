@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Small things that the library and the readers both need. */
+/* Time, atomics, warnings and shared ring words: small helpers for the library and the daemon. */
 #ifndef GPF_BASE_UTIL_H
 #define GPF_BASE_UTIL_H
 

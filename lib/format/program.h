@@ -22,7 +22,7 @@
 enum gpf_op {
 	GPF_OP_END,
 	GPF_OP_GENERAL,
-	/* Hints for quick.c: a conversion, and the cell that it reads. */
+	/* Hints for quick.h: a conversion, and the cell that it reads. */
 	GPF_OP_SIGNED_32,
 	GPF_OP_SIGNED_64,
 	GPF_OP_UNSIGNED_32,
@@ -42,7 +42,7 @@ struct gpf_step {
 	uint32_t literal_length;
 	struct gpf_spec spec;
 	uint8_t op;
-	/* For quick.c: */
+	/* For quick.h: */
 	bool dressed; /* has a width, or a prefix other than a minus sign */
 	uint8_t min_digits;
 	uint8_t prefix_lengths[2]; /* indexed by the sign bit */

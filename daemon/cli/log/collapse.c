@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Folds neighbouring threads that printed the same text. Warps arrive in any
- * order, so lines wait in a window. A line joins an earlier one whose box of
- * threads it extends, but never passes one that has a thread of its own: each
- * thread's lines keep their order.
+ * The stage of "gpuprintf log --collapse": folds neighbouring threads that printed the same
+ * text into one line with a box (a range on each axis). Warps arrive in any order, so lines
+ * wait in a window. A line merges into an earlier one whose box it extends, but never moves
+ * ahead of another line from one of its own threads: each thread's lines keep their order.
  */
 #include <stdlib.h>
 #include <string.h>

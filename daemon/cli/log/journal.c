@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Walks the journal. */
+/* Reads the journal through sd-journal, and passes each matching entry to unpack.c. */
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* A query of the journal, as "gpuprintf log" and "gpuprintf doctor" make it. */
 #ifndef GPF_CLI_LOG_JOURNAL_H
 #define GPF_CLI_LOG_JOURNAL_H
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Keeps each thread's last line, and passes them on by run and call site. A run
- * is a cluster job, or else a process. Of a kernel that was launched many times
- * only the latest launch counts, or the finished ones would bury it.
+ * The stage of "gpuprintf log --last": keeps each thread's last line, and groups them by run
+ * and call site. A run is a cluster job, or else a process. Of a kernel that was launched many
+ * times only the latest launch counts, since the finished ones would hide one that hangs.
  */
 #include <search.h>
 #include <stdlib.h>

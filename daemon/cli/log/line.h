@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Lines read back from the journal, and the stages that they pass on their way out. */
+/*
+ * "gpuprintf log" passes each line from the journal down a chain of stages: any that sort, fold or
+ * pick lines, and last one that writes them.
+ */
 #ifndef GPF_CLI_LOG_LINE_H
 #define GPF_CLI_LOG_LINE_H
 
@@ -63,9 +66,9 @@ struct gpf_log_group {
 struct gpf_stage {
 	/* @line is valid during the call. */
 	void (*put)(struct gpf_stage *stage, const struct gpf_log_line *line);
-	/* No line will come for now. A stage that sorts takes that to mean ever. */
+	/* Writes what is held back. A stage that sorts treats this as the end of its input. */
 	void (*flush)(struct gpf_stage *stage);
-	/* The lines up to the next flush are a group. Only the last stage has this, or none. */
+	/* The lines up to the next flush are a group. Optional, and called on the last stage only. */
 	void (*group)(struct gpf_stage *stage, const struct gpf_log_group *group);
 	struct gpf_stage *next;
 };

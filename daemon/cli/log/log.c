@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* gpuprintf log: options become a query, and the stages that its lines pass. */
+/* gpuprintf log: turns the options into a query, and a chain of stages (line.h) for its lines. */
 #include <errno.h>
 #include <locale.h>
 #include <stdlib.h>

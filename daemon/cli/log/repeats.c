@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * A reader that is killed has sent lines past its cursor, and the next one
- * sends them again. A highest position seen would not find those: a record
- * whose writer was slow comes late, as does a line made of several calls. So
- * each ring has a sorted list of what it has had, as far back as a ring is long.
+ * Spots duplicate lines for unpack.c. After a reader is killed, the next one sends its last
+ * batch again. The highest position seen would not identify those, since a slow writer's record
+ * comes late, as does a line made of several calls. So each ring keeps a sorted list of the
+ * lines seen, reaching back by the length of the largest ring.
  */
 #include <stdlib.h>
 #include <string.h>

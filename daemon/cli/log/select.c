@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Parses the selecting options for log.c, and tests lines against them for journal.c. */
 #include <ctype.h>
 #include <pwd.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The stage of "gpuprintf log --sort": holds all lines, and passes them on in order. */
 #include <stdlib.h>
 
 #include "cli/cli.h"

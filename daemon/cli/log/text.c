@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Lines for people. */
+/* The last stage of "gpuprintf log" by default: writes lines as text, each with a prefix. */
 #include <string.h>
 
 #include <gpuprintf/record.h>

@@ -33,7 +33,7 @@ static void begin_event(struct gpf_json *json, const struct track *track, const 
 	gpf_json_text(json, "ph", phase);
 	gpf_json_string(json, "name", name, strlen(name));
 	gpf_json_number(json, "pid", track->line.ring->index + 1);
-	/* Apart from the pids: a thread with its process's number is shown as the main one. */
+	/* Offset, since Perfetto shows a thread whose tid equals its pid as the main thread. */
 	gpf_json_number(json, "tid", track->id + (1u << 24));
 	gpf_json_open(json, "args");
 }

@@ -9,7 +9,7 @@
 /* Far above what gpuprintfd writes. */
 #define MAX_FIELD (1u << 20)
 #define MAX_PIECES 8
-/* Nothing marks a ring's end. One that is silent for this many of the others' lines is over. */
+/* No entry marks a ring's end, so its duplicate list is freed once this many lines pass it by. */
 #define SWEEP_LINES (1u << 22)
 
 /* The journal fields that are read. */
@@ -65,7 +65,7 @@ struct gpf_unpacker {
 	uint64_t pieces;
 };
 
-/* Escapes again, for a sender that did not. What was escaped stays as it is. */
+/* Escapes a value, in case gpuprintfd did not write it. Escaped text stays as it is. */
 static char *clean_copy(const char *text, size_t size, bool keep_newlines)
 {
 	char *copy = gpf_must(malloc(size * GPF_ESCAPE_FACTOR + 1)), *out = copy;
@@ -123,7 +123,7 @@ static uint64_t number_of(struct gpf_unpacker *unpacker, enum field field, uint6
 	return 0;
 }
 
-/* The user is part of a ring's name, so nobody can add to another's ring, or hide its lines. */
+/* The uid is part of the key, so no user can add lines to another's ring, or hide them. */
 static int compare_rings(const void *left, const void *right)
 {
 	const struct gpf_log_ring *a = left, *b = right;

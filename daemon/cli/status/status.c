@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* gpuprintf status: two samples of every ring, for a rate. */
+/* gpuprintf status: lists the open rings. Each is sampled twice, to give its rate of calls. */
 #include <errno.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -34,7 +34,7 @@ static int sample(struct gpf_rings *rings)
 	return err;
 }
 
-/* Those that the ring's leading reader has delivered. */
+/* The calls that the ring's local reader has delivered, or without one the journal's reader. */
 static uint64_t calls_of(const struct gpf_ring_status *status)
 {
 	bool local = status->identity.readers & 1u << GPF_READER_LOCAL;
