@@ -8,6 +8,7 @@
 #ifndef GPF_HOOK_HOOK_H
 #define GPF_HOOK_HOOK_H
 
+#include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -72,8 +73,10 @@ const struct gpf_hook *gpf_hook_find(const char *name, const struct gpf_hook_set
 void *gpf_hook_import(const char *name, const char *soname);
 /* The thunk that stands for @real, or NULL. */
 void *gpf_hook_thunk_of(const void *real);
-/* Hooks the imports of objects that have been loaded since the last time, unless a fork is on. */
+/* Hooks the imports of objects that have been loaded since the last time. */
 void gpf_hook_refresh(void);
+/* As dl_iterate_phdr(). It visits nothing in a child that has inherited that call's lock. */
+int gpf_hook_walk(int (*visit)(struct dl_phdr_info *object, size_t size, void *data), void *data);
 void *gpf_hook_dlsym(void *handle, const char *name);
 
 #endif

@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: MIT
 /*
- * Points the import tables of loaded objects at the thunks. All of it happens
- * inside dl_iterate_phdr(), whose lock keeps objects mapped and these statics safe.
+ * Points the import tables of loaded objects at the thunks, for the CUDA and HIP back ends and
+ * for dlsym.c. All of it happens inside gpf_hook_walk(), where the dynamic linker's lock keeps
+ * objects mapped and these statics safe.
  */
 #include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
 #include <link.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 
 #include "base/util.h"
+#include "core/process.h"
 #include "cuda/front/front.h"
 #include "hook/hook.h"
 
@@ -30,8 +31,9 @@
 static const void *done[4093];
 static const struct gpf_hook_set *done_sets;
 static unsigned long long done_adds, done_subs;
-/* A child that is forked during dl_iterate_phdr() inherits its lock, taken for good. */
-static pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+/* The program headers of the object that was last in the dynamic linker's list. */
+static const void *done_last;
+static bool is_forked;
 
 static bool is_named(const struct dl_phdr_info *object, const char *library)
 {
@@ -168,6 +170,7 @@ static int hook_object(struct dl_phdr_info *object, size_t size, void *data)
 	if (!*started && !has_changed(object))
 		return 1;
 	*started = true;
+	gpf_release(&done_last, object->dlpi_phdr);
 	if (*mark == object->dlpi_phdr || !is_client(object))
 		return 0;
 	/* Another thread is still relocating it, and would undo or garble the change. */
@@ -186,39 +189,34 @@ static int hook_object(struct dl_phdr_info *object, size_t size, void *data)
 static void hook_new_objects(void)
 {
 	bool started = false;
-	int saved = errno;
 
-	dl_iterate_phdr(hook_object, &started);
-	errno = saved;
+	gpf_hook_walk(hook_object, &started);
 }
 
+/*
+ * One of the program's own threads may have been in dl_iterate_phdr() when it forked, and the
+ * child's dlsym() must not wait for that lock. A child that has loaded something has got past it.
+ */
 void gpf_hook_refresh(void)
 {
-	/* Never waits: other fork handlers may need a lock that this thread holds. */
-	if (pthread_rwlock_tryrdlock(&fork_lock))
+	struct dl_find_object last;
+
+	gpf_process_check();
+	if (gpf_acquire(&is_forked) && !_dl_find_object((void *)gpf_acquire(&done_last), &last) &&
+	    !last.dlfo_link_map->l_next)
 		return;
 	hook_new_objects();
-	pthread_rwlock_unlock(&fork_lock);
+	gpf_release(&is_forked, false);
 }
 
-static void before_fork(void)
+static void note_fork(void)
 {
-	pthread_rwlock_wrlock(&fork_lock);
-}
-
-static void in_parent(void)
-{
-	pthread_rwlock_unlock(&fork_lock);
-}
-
-static void in_child(void)
-{
-	fork_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+	is_forked = !__libc_single_threaded;
 }
 
 __attribute__((constructor)) static void watch_forks(void)
 {
-	pthread_atfork(before_fork, in_parent, in_child);
+	gpf_on_fork(note_fork);
 }
 
 static int add_set(struct dl_phdr_info *object, size_t size, void *data)
@@ -239,7 +237,7 @@ void gpf_hook_declare(struct gpf_hook_set *set)
 {
 	/* Without the dynamic linker's lock, if it can be helped. */
 	if (gpf_acquire(&gpf_hook_sets) != set)
-		dl_iterate_phdr(add_set, set);
+		gpf_hook_walk(add_set, set);
 }
 
 void gpf_hook_install(struct gpf_hook_set *set)
@@ -286,7 +284,7 @@ retrofit_object(struct dl_phdr_info *object, size_t size, void *data)
 
 void gpf_hook_retrofit(const char *library, const void *address)
 {
-	dl_iterate_phdr(retrofit_object, &(struct search){ library, address, "" });
+	gpf_hook_walk(retrofit_object, &(struct search){ library, address, "" });
 }
 
 static int find_path(struct dl_phdr_info *object, size_t size, void *data)
@@ -304,7 +302,7 @@ void *gpf_hook_symbol(const char *library, const char *name)
 	struct search search = { .library = library };
 	void *handle = NULL;
 
-	if (dl_iterate_phdr(find_path, &search))
+	if (gpf_hook_walk(find_path, &search))
 		handle = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
 	return handle ? dlsym(handle, name) : NULL;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 
 #include <kselftest_harness.h>
 
@@ -136,21 +137,131 @@ static void *look_up_for_ever(void *unused)
 	return unused;
 }
 
-TEST(a_child_forked_during_dlsym_can_call_it)
+/* Unlike dlsym(), this takes no lock that a child of _Fork() would find taken natively. */
+static void *install_for_ever(void *unused)
+{
+	for (;;)
+		gpf_hook_install(&set);
+	return unused;
+}
+
+static bool succeeds(pid_t child)
+{
+	int status;
+
+	return waitpid(child, &status, 0) == child && !status;
+}
+
+/* The walk of loaded objects blocks signals, so only SIGKILL ends a child that hangs in it. */
+static void limit_time(void)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL };
+	timer_t timer;
+
+	if (!timer_create(CLOCK_MONOTONIC, &event, &timer))
+		timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_sec = 20 }, NULL);
+}
+
+TEST_F(client, a_child_forked_during_dlsym_hooks_what_it_loads)
 {
 	pthread_t thread;
-	int status = 0;
 
 	gpf_hook_install(&set);
 	ASSERT_EQ(0, pthread_create(&thread, NULL, look_up_for_ever, NULL));
-	for (int i = 0; i < 300 && !status; i++) {
-		if (!fork()) {
-			alarm(10);
+	for (int i = 0; i < 150; i++) {
+		pid_t child = fork();
+
+		if (!child) {
+			limit_time();
+			call(dlopen(self->path, RTLD_LAZY), "by_import");
+			_exit(seen != 1);
+		}
+		ASSERT_TRUE(succeeds(child));
+	}
+}
+
+TEST(a_child_of_a_fork_without_handlers_can_call_dlsym)
+{
+	pthread_t thread;
+
+	gpf_hook_install(&set);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, install_for_ever, NULL));
+	for (int i = 0; i < 300; i++) {
+		pid_t child = i % 2 ? _Fork() : syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+
+		if (!child) {
+			limit_time();
 			_exit(!dlsym(RTLD_DEFAULT, "puts"));
 		}
-		wait(&status);
+		ASSERT_TRUE(succeeds(child));
 	}
-	EXPECT_EQ(0, status);
+}
+
+static int wait_twice(struct dl_phdr_info *object, size_t size, void *barrier)
+{
+	(void)object;
+	(void)size;
+	pthread_barrier_wait(barrier);
+	pthread_barrier_wait(barrier);
+	return 1;
+}
+
+static void *hold_the_lock(void *barrier)
+{
+	dl_iterate_phdr(wait_twice, barrier);
+	return NULL;
+}
+
+TEST(a_child_forked_during_the_programs_own_walk_can_call_dlsym)
+{
+	pthread_barrier_t barrier;
+	pthread_t thread;
+	pid_t child;
+
+	gpf_hook_install(&set);
+	pthread_barrier_init(&barrier, NULL, 2);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, hold_the_lock, &barrier));
+	pthread_barrier_wait(&barrier);
+	child = fork();
+	if (!child) {
+		limit_time();
+		_exit(!dlsym(RTLD_DEFAULT, "puts"));
+	}
+	pthread_barrier_wait(&barrier);
+	pthread_join(thread, NULL);
+	EXPECT_TRUE(succeeds(child));
+}
+
+static volatile sig_atomic_t forked = -1;
+
+static void fork_in_handler(int number)
+{
+	(void)number;
+	forked = fork();
+}
+
+/* The child returns from the handler to whatever the signal interrupted. */
+TEST_F(client, a_signal_handler_may_fork_during_a_walk)
+{
+	signal(SIGUSR1, fork_in_handler);
+	for (int i = 0; i < 100; i++) {
+		struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1 };
+		timer_t timer;
+
+		forked = -1;
+		ASSERT_EQ(0, timer_create(CLOCK_MONOTONIC, &event, &timer));
+		timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_nsec = 100000 }, NULL);
+		do
+			gpf_hook_install(&set);
+		while (forked < 0);
+		if (!forked) {
+			limit_time();
+			call(dlopen(self->path, RTLD_LAZY), "by_import");
+			_exit(seen != 1);
+		}
+		timer_delete(timer);
+		ASSERT_TRUE(succeeds(forked));
+	}
 }
 
 TEST_HARNESS_MAIN
