@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+COPIES_T := $(O)/selftests/copies
+
+# The other areas' programs, as libraries that "client" can load.
+$(COPIES_T)/cuda.so: $(O)/obj/selftests/cubin/client.o $(O)/selftests/cubin/libcuda.so.1
+$(COPIES_T)/cuda.so: private LDLIBS += $(O)/selftests/cubin/libcuda.so.1
+$(COPIES_T)/opencl.so: $(O)/obj/selftests/opencl/clrun.o
+$(COPIES_T)/opencl.so: private LDLIBS += -lOpenCL
+$(COPIES_T)/cuda.so $(COPIES_T)/opencl.so:
+	$(call say,LD)
+	$(Q)$(link) -shared $(LDLIBS)
+
+TESTS += $(addprefix $(COPIES_T)/,client cuda.so opencl.so)

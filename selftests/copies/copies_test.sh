@@ -1,0 +1,168 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Two copies of the library in one process. client.c lists the steps.
+# shellcheck source=selftests/opencl/lib.sh
+. "$(dirname "$0")/../opencl/lib.sh"
+# shellcheck source=selftests/cubin/lib.sh
+. "$(dirname "$0")/../cubin/lib.sh"
+
+DIR=$GPF_BUILD/selftests/copies
+CLIENT=$DIR/client
+SYSTEM=$GPF_BUILD/lib/libgpuprintf.so.0
+export GPUPRINTF_MODE=private
+# Each copy has the same variables.
+export ASAN_OPTIONS=$ASAN_OPTIONS:detect_odr_violation=0
+
+# Two more installations: "same", and "wheel", whose library is renamed as auditwheel does.
+setup() {
+	local name
+
+	for name in same wheel; do
+		mkdir -p $name/selftests/hip
+		cp -a "$GPF_BUILD"/{bin,lib} $name
+		cp "$GPF_BUILD/selftests/hip/plugin.so" $name/selftests/hip
+	done
+	LC_ALL=C sed -i 's/libgpuprintf\.so\.0/libgpuprintf-w.so/g' wheel/lib/libgpuprintf.so.0 \
+		wheel/lib/gpuprintf/*.so wheel/selftests/hip/plugin.so
+	mv wheel/lib/libgpuprintf{.so.0,-w.so}
+	WHEEL=$PWD/wheel/lib/libgpuprintf-w.so
+	SAME=$PWD/same/lib/libgpuprintf.so.0
+}
+
+# each_pair FUNCTION: calls it with the steps that load the first copy and the second.
+each_pair() {
+	local other first second
+
+	for other in "$WHEEL" "$SAME"; do
+		for first in local global; do
+			for second in local global; do
+				echo "$first and $second, with $other"
+				"$1" "$first=$SYSTEM" "$second=$other"
+				"$1" "$first=$other" "$second=$SYSTEM"
+			done
+		done
+	done
+}
+
+# gives TEXT COMMAND...: it ends, having printed those lines, joined by commas, and no others.
+gives() {
+	timeout -s KILL 30 "${@:2}" >out 2>&1 || fail "status $?: $(<out)"
+	assert_eq "$1" "$(paste -sd, out)"
+}
+
+host_lines() {
+	local steps=("$1" atexit=5 call=gpuprintf_{cuda,hip}_init print=1
+		"$2" call=gpuprintf_{cuda,hip}_init print=2 "$1" print=3 "$2" print=4)
+
+	gives 1,2,3,4,5 "$CLIENT" "${steps[@]}"
+	rm -f file
+	GPUPRINTF_OUTPUT=file:file gives "" "$CLIENT" "${steps[@]}"
+	assert_eq 1,2,3,4,5 "$(paste -sd, file)"
+}
+
+test_host_lines_arrive_once_and_in_order() {
+	each_pair host_lines
+}
+
+test_a_flush_from_either_copy_covers_both() {
+	local first=local=$SYSTEM second=local=$WHEEL flusher
+
+	for flusher in "$first" "$second"; do
+		rm -f json
+		GPUPRINTF_OUTPUT=json:json gives a,b,c,d "$CLIENT" "$first" print=a direct=b "$second" \
+			print=c direct=d "$flusher" call=gpuprintf_flush "shell=jq -r .message json | sort"
+	done
+}
+
+# shellcheck disable=SC2016
+test_a_filter_reaches_both() {
+	gives 1,2,direct,4,6,2 "$CLIENT" "local=$SYSTEM" print=1 "local=$WHEEL" print=2 \
+		direct=$'direct\n' call=gpuprintf_flush 'shell=gpuprintf filter $PPID level=error >/dev/null' \
+		'shell=for fd in $(find /proc/$PPID/fd -lname "*memfd*filter*"); do cp $fd page${fd##*/}; done' \
+		call=gpuprintf_flush print=3 error=4 "local=$SYSTEM" print=5 error=6 \
+		"shell=grep -l level=error page* | wc -l"
+}
+
+test_hip_kernels_of_both_print() {
+	local how plugin=$GPF_BUILD/selftests/hip/plugin.so renamed=$PWD/wheel/selftests/hip/plugin.so
+	local fake=global=$GPF_BUILD/selftests/hip/fake/libamdhip64.so.5
+
+	export GPUPRINTF_RING_SIZE=64K
+	for how in local global; do
+		gives "other 1 file 1.0,a,other 2 file 2.0,b" "$CLIENT" "$fake" \
+			"$how=$renamed" call={launch_other\,1,hipDeviceSynchronize} print=a \
+			"$how=$plugin" call={launch_other\,2,hipDeviceSynchronize} print=b
+	done
+	gives "other 1 file 1.0" "$CLIENT" "$fake" "local=$SAME" call=gpuprintf_hip_init \
+		"local=$renamed" call={launch_other\,1,hipDeviceSynchronize}
+}
+
+# Whatever the stand-in driver is asked to do, it is asked as with one copy.
+CUDA=("local=$DIR/cuda.so" "main=image=prints,load,run=_Z5printi,wait,fault=700,launch,wait")
+REBUILT=("${CUDA[0]}" "main=image=rebuilt,load,run=first,wait")
+
+cuda_linked() {
+	assert_eq "$expected" "$(stand_in timeout -s KILL 30 "$CLIENT" "$1" call=gpuprintf_cuda_init "$2" \
+		call=gpuprintf_cuda_init "${REBUILT[@]}")"
+}
+
+test_cuda_is_captured_once() {
+	local expected
+
+	cubin rebuilt
+	expected=$(stand_in "$CLIENT" "local=$SYSTEM" call=gpuprintf_cuda_init "${REBUILT[@]}")
+	assert_contains "$expected" "run on 0: first"
+	each_pair cuda_linked
+}
+
+test_cuda_is_captured_once_under_run() {
+	local expected other run=(stand_in timeout -s KILL 30 gpuprintf run --)
+
+	cubin prints
+	# The first run fills the compiler's cache.
+	"${run[@]}" "$CLIENT" "${CUDA[@]}" >/dev/null
+	expected=$("${run[@]}" "$CLIENT" "${CUDA[@]}" main=run=_Z5printi)
+	assert_contains "$expected" "run on 0: print(int)"
+	for other in {local,global}={"$WHEEL","$SAME"}; do
+		assert_eq "$expected" "$("${run[@]}" "$CLIENT" "$other" call=gpuprintf_cuda_init \
+			"${CUDA[@]}" main=run=_Z5printi)" "$other first"
+		assert_eq "$expected" "$("${run[@]}" "$CLIENT" "${CUDA[@]}" "$other" \
+			call=gpuprintf_cuda_init "${CUDA[0]}" main=run=_Z5printi)" "$other second"
+	done
+	assert_eq "$expected" "$("${run[@]}" wheel/bin/gpuprintf run -- "$CLIENT" "${CUDA[@]}" \
+		main=run=_Z5printi)" "under both"
+}
+
+OPENCL=("local=$DIR/opencl.so" "main=build=hello.cl,run=hello,finish")
+
+# captures TEXT COMMAND...: the lines go to a file, which the native printf cannot reach.
+captures() {
+	lines 'kernel void hello(global int *p) { printf("kernel\n"); }' >hello.cl
+	rm -f file
+	GPUPRINTF_OUTPUT=file:file gives "" "${@:2}"
+	assert_eq "$1" "$(paste -sd, file)"
+}
+
+test_opencl_is_captured_once() {
+	local other
+
+	for other in "local=$WHEEL" "global=$WHEEL" "local=$SAME"; do
+		captures a,kernel,b "$CLIENT" "local=$SYSTEM" "$other" call=gpuprintf_opencl_init print=a \
+			"local=$SYSTEM" call=gpuprintf_opencl_init "${OPENCL[@]}" "$other" print=b
+	done
+}
+
+test_opencl_is_captured_once_under_run() {
+	local other
+
+	for other in "local=$WHEEL" "global=$WHEEL" "local=$SAME"; do
+		captures a,kernel,b gpuprintf run -- "$CLIENT" "$other" call=gpuprintf_opencl_init \
+			print=a "${OPENCL[@]}" "$other" print=b
+		captures kernel,b gpuprintf run -- "$CLIENT" "${OPENCL[@]}" "$other" \
+			call=gpuprintf_opencl_init print=b
+	done
+	captures kernel,b gpuprintf run -- wheel/bin/gpuprintf run -- "$CLIENT" "${OPENCL[@]}" \
+		"local=$WHEEL" print=b
+}
+
+tap_main
