@@ -37,7 +37,7 @@ GPF_INLINE char *put_word(char *out, const struct gpf_origin_field *field,
 {
 	uint64_t value = gpf_origin_get(is, field);
 
-	*out++ = field->letter;
+	*out++ = (char)field->letter;
 	if (field->type == GPF_ORIGIN_TRIPLE)
 		return gpf_put_triple(out, gpf_origin_at(is, field), ',');
 	if (is_difference(field))

@@ -83,7 +83,7 @@ struct gpf_origin_field {
 	uint8_t offset, size;
 	enum gpf_origin_type type;
 	const char *key; /* in JSON */
-	char letter; /* in GPUPRINTF_ORIGINS; 0 if all lines of an entry have the same value */
+	int letter; /* in GPUPRINTF_ORIGINS; 0 if all lines of an entry have the same value */
 	const char *journal; /* NULL for those in PRIORITY and GPUPRINTF_POSITION */
 	uint64_t max; /* the largest value, or the longest name; 0 for all that the member holds */
 	unsigned int flags;
@@ -123,9 +123,9 @@ _Static_assert(sizeof(GPF_ORIGIN_LETTERS) == GPF_ORIGIN_FIELDS, "only the event 
 /* Unrolled, so that the compiler reads the table and each line costs only loads and stores. */
 #define gpf_for_each_field(field) \
 	_Pragma("GCC unroll 32") \
-	for (const struct gpf_origin_field *field = gpf_origin_fields; \
-	     field < gpf_origin_fields + GPF_ORIGIN_FIELDS; field++)
-#define gpf_for_each_name(field) gpf_for_each_field(field) if (field->type == GPF_ORIGIN_NAME)
+	for (const struct gpf_origin_field *(field) = gpf_origin_fields; \
+	     (field) < gpf_origin_fields + GPF_ORIGIN_FIELDS; (field)++)
+#define gpf_for_each_name(field) gpf_for_each_field(field) if ((field)->type == GPF_ORIGIN_NAME)
 /* clang-format on */
 
 static inline void *gpf_origin_at(const struct gpf_origin *origin,

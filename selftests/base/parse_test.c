@@ -18,7 +18,7 @@ TEST(a_size_has_many_spellings)
 
 	for (size_t i = 0; i < ARRAY_SIZE(same); i++)
 		EXPECT_EQ(1 << 20, size_of(same[i]));
-	EXPECT_EQ(3ll << 40, size_of("3T"));
+	EXPECT_EQ(3LL << 40, size_of("3T"));
 }
 
 TEST(other_text_is_no_size)
