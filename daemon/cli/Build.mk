@@ -14,6 +14,6 @@ $(CLI): private LDLIBS += -lsystemd
 
 $(PROBE): $(PROBE_OBJS) $(LIB)
 	$(call say,LD)
-	$(Q)$(link) $(call link_lib,..)
+	$(Q)$(link) -rdynamic $(call link_lib,..)
 
 ALL += $(CLI) $(PROBE)

@@ -9,6 +9,7 @@
 
 #include "cli/cli.h"
 #include "cli/doctor/doctor.h"
+#include "cli/run/backends.h"
 #include "cli/status/rings.h"
 #include "core/settings.h"
 
@@ -87,22 +88,18 @@ static void check_host(struct gpf_trial *trial)
 			  start);
 }
 
-static void check_gpus(struct gpf_trial *trial)
+static void check_backend(const struct gpf_cli_backend *backend, struct gpf_trial *trial)
 {
-	gpf_try("cuda", trial);
-	gpf_report_trial("cuda", trial,
-			 "nvidia-smi must show the GPU, with free memory, and CUDA 12.0 or later");
-	gpf_try("opencl", trial);
-	gpf_report_trial("opencl", trial,
-			 "clinfo must show the device; if only capture fails, "
-			 "install ocl-icd-libopencl1 2.3 or later");
-	gpf_try("hip", trial);
-	gpf_report_trial("hip", trial, "rocminfo must show the GPU, and HIP must be 5.2 or later");
-	if (access("/sys/module/amdgpu", F_OK)) {
-		gpf_report(GPF_ABSENT, "amdgpu", "the driver is not loaded");
+	gpf_scoped char *module = gpf_sprintf("/sys/module/%s", backend->driver ?: "");
+
+	if (!backend->driver) {
+		gpf_try(backend->name, trial);
+		gpf_report_trial(backend->name, trial, backend->advice);
+	} else if (access(module, F_OK)) {
+		gpf_report(GPF_ABSENT, backend->name, "the driver is not loaded");
 	} else {
-		gpf_report(GPF_OK, "amdgpu", "the driver is loaded");
-		gpf_remedy("to send a line from each GPU: gpuprintf doctor --amdgpu");
+		gpf_report(GPF_OK, backend->name, "the driver is loaded");
+		gpf_remedy("%s", backend->advice);
 	}
 }
 
@@ -138,8 +135,8 @@ static int run(int argc, char **argv)
 		gpf_remedy("correct or unset it; see ENVIRONMENT in gpuprintf(1)");
 	}
 	check_host(&trial);
-	if (option != 'n')
-		check_gpus(&trial);
+	for (size_t i = 0; option != 'n' && gpf_cli_backends[i].name; i++)
+		check_backend(&gpf_cli_backends[i], &trial);
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -32,11 +32,11 @@ static const char ptx[] =
 
 /* Calls a driver function, whose parameters have the types of these arguments. */
 #define CALL(name, parameters, ...) \
-	check(name, ((int(*) parameters)gpf_probe_symbol(name))(__VA_ARGS__))
+	check(name, ((int(*) parameters)gpf_runtime_symbol(name))(__VA_ARGS__))
 
 static void check(const char *name, int error)
 {
-	int (*describe)(int, const char **) = gpf_probe_symbol("cuGetErrorString");
+	int (*describe)(int, const char **) = gpf_runtime_symbol("cuGetErrorString");
 	const char *text = NULL;
 
 	if (!error)
@@ -73,7 +73,7 @@ void gpf_probe_cuda(void)
 	for (const char *at = GPF_PROBE_LINE; *at; at++)
 		end += sprintf(end, "%d, ", *at);
 	snprintf(code, sizeof(code), ptx, sizeof(GPF_PROBE_LINE) + 1, bytes);
-	gpf_probe_load("libcuda.so.1");
+	gpf_load_runtime("libcuda.so.1");
 	CALL("cuInit", (unsigned int), 0);
 	CALL("cuDeviceGetCount", (int *), &count);
 	for (int number = 0; number < count; number++)

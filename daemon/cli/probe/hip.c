@@ -18,11 +18,11 @@ static void load(void)
 	for (int version = NEWEST; version >= OLDEST; version--) {
 		snprintf(name, sizeof(name), GPF_HIP_LIBRARY ".so.%d", version);
 		if (dlopen(name, RTLD_NOW)) {
-			gpf_probe_load(name);
+			gpf_load_runtime(name);
 			return;
 		}
 	}
-	gpf_probe_load(GPF_HIP_LIBRARY ".so");
+	gpf_load_runtime(GPF_HIP_LIBRARY ".so");
 }
 
 void gpf_probe_hip(void)
@@ -33,9 +33,9 @@ void gpf_probe_hip(void)
 	int count = 0;
 
 	load();
-#define LOOK_UP(result, name, parameters) *(void **)&hip.name = gpf_probe_symbol("hip" #name);
+#define LOOK_UP(result, name, parameters) *(void **)&hip.name = gpf_runtime_symbol("hip" #name);
 	GPF_HIP_FUNCTIONS(LOOK_UP)
-	*(void **)&count_devices = gpf_probe_symbol("hipGetDeviceCount");
+	*(void **)&count_devices = gpf_runtime_symbol("hipGetDeviceCount");
 	if (count_devices(&count) || !count) {
 		puts("the runtime finds no GPU; it needs access to /dev/kfd");
 		exit(GPF_PROBE_ABSENT);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
+/* gpuprintf-probe NAME runs gpf_probe_NAME(). See probe.h. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include <gpuprintf.h>
 
@@ -10,7 +10,7 @@
 
 static void *runtime;
 
-void gpf_probe_load(const char *library)
+void gpf_load_runtime(const char *library)
 {
 	runtime = dlopen(library, RTLD_NOW);
 	if (runtime)
@@ -19,7 +19,7 @@ void gpf_probe_load(const char *library)
 	exit(GPF_PROBE_ABSENT);
 }
 
-void *gpf_probe_symbol(const char *name)
+void *gpf_runtime_symbol(const char *name)
 {
 	void *symbol = dlsym(runtime, name);
 
@@ -29,7 +29,7 @@ void *gpf_probe_symbol(const char *name)
 	exit(EXIT_FAILURE);
 }
 
-static void probe_host(void)
+void gpf_probe_host(void)
 {
 	puts(GPF_PROBE_DEVICE);
 	gpuprintf(GPF_PROBE_LINE "\n");
@@ -38,22 +38,18 @@ static void probe_host(void)
 
 int main(int argc, char **argv)
 {
-	const char *what = argc == 2 ? argv[1] : "";
+	void (*probe)(void);
+	char name[64];
 
-	setlinebuf(stdout);
-	if (!strcmp(what, "host")) {
-		probe_host();
-	} else if (!strcmp(what, "cuda")) {
-		gpf_probe_cuda();
-	} else if (!strcmp(what, "opencl")) {
-		gpf_probe_opencl();
-	} else if (!strcmp(what, "hip")) {
-		gpf_probe_hip();
-	} else {
+	snprintf(name, sizeof(name), "gpf_probe_%s", argc == 2 ? argv[1] : "");
+	probe = dlsym(RTLD_DEFAULT, name);
+	if (!probe) {
 		fputs(GPF_PROBE_PROGRAM ": only \"gpuprintf doctor\" starts this program\n",
 		      stderr);
 		return EXIT_FAILURE;
 	}
+	setlinebuf(stdout);
+	probe();
 	puts(GPF_PROBE_DONE);
 	/* The rings stay open to be looked at. */
 	getchar();

@@ -10,7 +10,7 @@
 
 #define MOST 64
 
-#define CL(name) ((__typeof__(name) *)gpf_probe_symbol(#name))
+#define CL(name) ((__typeof__(name) *)gpf_runtime_symbol(#name))
 #define CALL(name, ...) check(#name, CL(name)(__VA_ARGS__))
 
 static void check(const char *name, cl_int error)
@@ -52,7 +52,7 @@ void gpf_probe_opencl(void)
 	cl_platform_id platforms[MOST];
 	cl_uint nplatforms = 0, found = 0;
 
-	gpf_probe_load("libOpenCL.so.1");
+	gpf_load_runtime("libOpenCL.so.1");
 	CL(clGetPlatformIDs)(MOST, platforms, &nplatforms);
 	for (cl_uint p = 0; p < nplatforms && p < MOST; p++) {
 		cl_device_id devices[MOST];

@@ -19,13 +19,15 @@
 /* Its exit status if the runtime is not installed, or has no device. */
 #define GPF_PROBE_ABSENT 77
 
+/* Found by name: the host, and those in run/backends.c. */
+void gpf_probe_host(void);
 void gpf_probe_cuda(void);
 void gpf_probe_opencl(void);
 void gpf_probe_hip(void);
 
 /* Exits with GPF_PROBE_ABSENT if there is no such library. */
-void gpf_probe_load(const char *library);
+void gpf_load_runtime(const char *library);
 /* Of the library that was loaded. Exits if there is none. */
-void *gpf_probe_symbol(const char *name);
+void *gpf_runtime_symbol(const char *name);
 
 #endif

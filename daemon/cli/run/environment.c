@@ -95,10 +95,11 @@ static void append(const char *variable, const char *item)
 		gpf_set_variable(variable, list);
 }
 
-static void add_layer(void)
+void gpf_add_layer(const char *command)
 {
 	gpf_scoped char *dir = plain_name(gpf_private_dir(), LAYER_SPECIALS), *path = NULL;
 
+	(void)command;
 	if (!dir) {
 		gpf_warn("OpenCL kernels keep their native printf");
 		return;
@@ -111,10 +112,4 @@ static void add_layer(void)
 	append("OPENCL_LAYERS", path);
 	/* The CUDA toolkit's loader knows no layers, but opens this one as a driver. */
 	append("OCL_ICD_FILENAMES", path);
-}
-
-void gpf_add_plugins(const char *command)
-{
-	add_layer();
-	gpf_add_front(command);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
+#include "cli/run/backends.h"
 #include "cli/run/run.h"
 #include "core/settings.h"
 

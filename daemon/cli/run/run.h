@@ -22,8 +22,8 @@
 void gpf_set_variable(const char *name, const char *value);
 /* Makes the paths in GPUPRINTF_OUTPUT absolute. Returns false having said why not. */
 bool gpf_anchor_outputs(void);
-/* Opens each API's door for @command, which is as execvp() takes it, and for its children. */
-void gpf_add_plugins(const char *command);
+/* This and the next are in the table of backends.c. */
+void gpf_add_layer(const char *command);
 
 /* front.c */
 void gpf_add_front(const char *command);
