@@ -72,7 +72,8 @@ static struct gpf_backend backend = {
 	.clock_interval = 10 * GPF_SECOND,
 };
 
-int gpuprintf_amdgpu_open(amdgpu_device_handle device, const struct gpuprintf_amdgpu **ring)
+int gpuprintf_amdgpu_open_version(amdgpu_device_handle device, const struct gpuprintf_amdgpu **ring,
+				  unsigned int version)
 {
 	struct amdgpu_gpu_info info;
 	struct gpf_amdgpu *gpu;
@@ -81,6 +82,10 @@ int gpuprintf_amdgpu_open(amdgpu_device_handle device, const struct gpuprintf_am
 	if (!device || !ring)
 		return -EINVAL;
 	*ring = NULL;
+	if (version != GPF_STATE_VERSION) {
+		gpf_device_refuse_version();
+		return -EPROTO;
+	}
 	err = amdgpu_query_gpu_info(device, &info);
 	if (err)
 		return err;
@@ -112,6 +117,12 @@ int gpuprintf_amdgpu_open(amdgpu_device_handle device, const struct gpuprintf_am
 	else
 		*ring = &gpu->public;
 	return err;
+}
+
+/* Programs that were built with 0.1.0 call this. */
+int(gpuprintf_amdgpu_open)(amdgpu_device_handle device, const struct gpuprintf_amdgpu **ring)
+{
+	return gpuprintf_amdgpu_open_version(device, ring, 1);
 }
 
 void gpuprintf_amdgpu_begin(const struct gpuprintf_amdgpu *ring)

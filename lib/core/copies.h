@@ -19,7 +19,7 @@ struct gpf_copy {
 	int (*flush_rings)(void);
 	__typeof__(gpuprintf_vprint) *vprint;
 	__typeof__(gpuprintf_cuda_init) *cuda_init;
-	__typeof__(gpuprintf_hip_init) *hip_init;
+	__typeof__(gpuprintf_hip_init_version) *hip_init;
 	__typeof__(gpuprintf_hip_forget) *hip_forget;
 	__typeof__(gpuprintf_opencl_init) *opencl_init;
 	void *(*cuda_front)(const char *name, void *real);

@@ -70,6 +70,7 @@ static void compile(struct job *job, struct target *target, const struct gpf_cho
 	gpf_scoped_bytes flags = { 0 };
 	const char *why = UNUSUAL_OPTION;
 
+	job->code->survey.other_version |= gpf_mentions_other_version(choice->code);
 	/* The driver is about to refuse it. */
 	if (!calls || gpf_cuda_is_set("CUDA_DISABLE_PTX_JIT") ||
 	    gpf_cuda_is_set("CUDA_DISABLE_JIT"))
@@ -101,6 +102,7 @@ static unsigned int calls_in_parts(const struct job *job, const void *const *par
 			gpf_choose_code((struct gpf_span){ *parts, GPF_UNKNOWN_SIZE }, arch, false);
 
 		calls |= gpf_calls_mentioned(part.code, job->load->wanted);
+		job->code->survey.other_version |= gpf_mentions_other_version(part.code);
 		gpf_bytes_free(&part.unpacked);
 	}
 	return calls;
@@ -237,6 +239,8 @@ struct gpf_cuda_code *gpf_cuda_capture(const struct gpf_cuda_driver *cu, struct 
 		gpf_cubin_close(&target->cubin);
 		gpf_bytes_free(&target->own);
 	}
+	if (code->survey.other_version)
+		gpf_device_refuse_version();
 	if (code->survey.calls)
 		return code;
 	gpf_cuda_code_free(code);

@@ -138,7 +138,7 @@ static void set_up(struct gpf_cuda_link *link, struct gpf_cuda_code *code, void 
 
 	link->names = kernels.names;
 	if (link->names && survey->calls & GPF_CALLS_RING)
-		link->works = !set_variable(context, module, GPF_WRITER_SYMBOL,
+		link->works = !set_variable(context, module, GPF_STATE_SYMBOL,
 					    &context->device.state, sizeof(context->device.state));
 	if (link->names && survey->has_stand_in)
 		set_variable(context, module, GPF_KERNELS_SYMBOL, &kernels, sizeof(kernels));

@@ -190,7 +190,7 @@ static struct gpf_cuda_handle *adopt(const struct gpf_cuda_driver *cu, void *mod
 	uint64_t address;
 
 	if (gpf_acquire(&gpf_cuda_linked) &&
-	    !cu->ModuleGetGlobal_v2(&address, NULL, module, GPF_WRITER_SYMBOL) &&
+	    !cu->ModuleGetGlobal_v2(&address, NULL, module, GPF_STATE_SYMBOL) &&
 	    (code = calloc(1, sizeof(*code))))
 		code->survey = (struct gpf_survey){ .calls = GPF_CALLS_RING, .vague = true };
 	return gpf_cuda_handle_add_stray(module, code);

@@ -4,11 +4,10 @@
 #include "cuda/image/link.h"
 #include "cuda/image/sass.h"
 
-#define QUOTE(x) #x
-#define SPELL(x) QUOTE(x)
 /* The compiler would otherwise keep constants in a bank, which will be another kernel's. */
-#define FLAGS \
-	"--compile-only --disable-optimizer-constants --maxrregcount=" SPELL(GPF_WRITER_REGISTERS)
+#define FLAGS                                                                     \
+	"--compile-only --disable-optimizer-constants --maxrregcount=" GPF_SPELL( \
+		GPF_WRITER_REGISTERS)
 
 __asm__(".pushsection .rodata\n"
 	"gpf_writer_ptx: .incbin \"" GPF_WRITER_PTX "\"\n"

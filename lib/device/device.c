@@ -220,6 +220,12 @@ void gpf_device_close(struct gpf_device *device)
 	gpf_markers_free(device, &device->spare);
 }
 
+void gpf_device_refuse_version(void)
+{
+	gpf_warn_once("some GPU code was built with the headers of another version of gpuprintf, "
+		      "so it cannot print. Rebuild it with those of " GPF_VERSION);
+}
+
 /* The child has none of the rings. The structures stay, for whoever points at them. */
 static void after_fork(void)
 {

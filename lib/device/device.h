@@ -131,6 +131,8 @@ int gpf_device_open(struct gpf_device *device, uint32_t api, int gpu, const char
 void gpf_device_stop(struct gpf_device *device, bool stopped);
 /* No kernel can print any more. Delivers what is left, and undoes gpf_device_add(). */
 void gpf_device_close(struct gpf_device *device);
+/* Tells the user, once, that some code was built for another GPF_STATE_VERSION. */
+void gpf_device_refuse_version(void);
 
 /* launch.c */
 

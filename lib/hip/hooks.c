@@ -220,15 +220,23 @@ static const struct gpf_hook hooks[] = {
 
 static struct gpf_hook_set hook_set = { GPF_HIP_LIBRARY, hooks, GPF_ARRAY_SIZE(hooks), NULL };
 
-void gpuprintf_hip_init(const void *variable)
+void gpuprintf_hip_init_version(const void *variable, unsigned int version)
 {
 	gpf_keep_errno();
 
 	if (gpf_owner)
-		return gpf_owner->hip_init(variable);
-	if (variable)
+		return gpf_owner->hip_init(variable, version);
+	if (variable && version != GPF_STATE_VERSION)
+		gpf_device_refuse_version();
+	else if (variable)
 		gpf_hip_add_source(variable);
 	gpf_hook_install(&hook_set);
+}
+
+/* Source files that were built with 0.1.0 pass their variable here. */
+void gpuprintf_hip_init(const void *variable)
+{
+	gpuprintf_hip_init_version(variable, 1);
 }
 
 void gpuprintf_hip_forget(const void *variable)

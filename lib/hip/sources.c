@@ -6,11 +6,9 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "hip/gpu.h"
-
-/* As device.h names it. */
-#define SYMBOL "_Z16gpuprintf_writerIvE"
 
 struct source {
 	const void *variable; /* its stand-in on the host; NULL once unloaded */
@@ -119,6 +117,21 @@ struct gpf_device *gpf_hip_prepare(int device, const void *function)
 	return may_print ? gpf_hip_gpu(device) : NULL;
 }
 
+/* HIP cannot list a module's variables, so each version's is asked for. */
+static bool has_other_version(void *module)
+{
+	char later[] = GPF_LATER_STATE_SYMBOL(0), *digit = strrchr(later, '0');
+	void *address;
+	size_t size;
+
+	for (*digit = '1'; *digit <= '9'; ++*digit)
+		if (!gpf_hip_runtime()->ModuleGetGlobal(&address, &size, module,
+							*digit == '1' ? GPF_FIRST_STATE_SYMBOL :
+									later))
+			return true;
+	return false;
+}
+
 void gpf_hip_add_module(int device, void *module)
 {
 	struct gpf_hip_saved saved = gpf_hip_enter(device);
@@ -126,8 +139,10 @@ void gpf_hip_add_module(int device, void *module)
 	void *address;
 	size_t size;
 
-	if (!gpf_hip_runtime()->ModuleGetGlobal(&address, &size, module, SYMBOL))
+	if (!gpf_hip_runtime()->ModuleGetGlobal(&address, &size, module, GPF_STATE_SYMBOL))
 		gpu = gpf_hip_gpu(device);
+	else if (has_other_version(module))
+		gpf_device_refuse_version();
 	if (gpu && connect(gpu, address))
 		__atomic_fetch_or(&have_modules, 1ull << device, __ATOMIC_RELEASE);
 	gpf_hip_leave(saved);

@@ -54,11 +54,12 @@ int gpuprintf_flush(void);
 void gpuprintf_cuda_init(const void *caller);
 
 /*
- * The same for HIP. A source file that includes this header passes its own
- * variable, and has it forgotten when unloaded. A program with none calls the
- * first with NULL, before it loads a module.
+ * The same for HIP. A source file that includes this header passes its own variable
+ * and its GPF_STATE_VERSION, and has it forgotten when unloaded. A program with none
+ * calls the first with NULL, before it loads a module.
  */
 void gpuprintf_hip_init(const void *variable);
+void gpuprintf_hip_init_version(const void *variable, unsigned int version);
 void gpuprintf_hip_forget(const void *variable);
 
 /*

@@ -11,6 +11,8 @@
 
 #include <amdgpu.h>
 
+#include <gpuprintf/state.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -28,9 +30,14 @@ struct gpuprintf_amdgpu {
 /*
  * Makes a ring and maps it into @device's address space. @device must outlive it.
  * Returns 0, or a negative errno: -ENODEV if the ring could not come from
- * gpuprintf.ko, -EOPNOTSUPP for a GPU before gfx9, or else amdgpu's.
+ * gpuprintf.ko, -EOPNOTSUPP for a GPU before gfx9, -EPROTO if the library's
+ * GPF_STATE_VERSION is not this header's, or else amdgpu's.
  */
 int gpuprintf_amdgpu_open(amdgpu_device_handle device, const struct gpuprintf_amdgpu **ring);
+int gpuprintf_amdgpu_open_version(amdgpu_device_handle device, const struct gpuprintf_amdgpu **ring,
+				  unsigned int version);
+#define gpuprintf_amdgpu_open(device, ring) \
+	gpuprintf_amdgpu_open_version(device, ring, GPF_STATE_VERSION)
 
 /* Call before each submission that may print. */
 void gpuprintf_amdgpu_begin(const struct gpuprintf_amdgpu *ring);

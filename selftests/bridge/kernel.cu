@@ -38,7 +38,7 @@ int write_on_gpu(struct gpf_writer *writer)
 	CHECK(cudaHostGetDevicePointer((void **)&writer->ring, ring, 0));
 	CHECK(cudaMalloc(&state, sizeof(*writer)));
 	CHECK(cudaMemcpy(state, writer, sizeof(*writer), cudaMemcpyHostToDevice));
-	CHECK(cudaMemcpyToSymbol(gpuprintf_writer<void>, &state, sizeof(state)));
+	CHECK(cudaMemcpyToSymbol(GPF_WRITER, &state, sizeof(state)));
 
 	greet<<<BRIDGE_BLOCKS, BRIDGE_THREADS>>>();
 	CHECK(cudaGetLastError());

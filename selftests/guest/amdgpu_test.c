@@ -140,6 +140,19 @@ TEST_F(amdgpu, self_check_notices_a_hang_and_lost_writes)
 	EXPECT_STREQ("", read_output(self->output));
 }
 
+TEST_F(amdgpu, opens_only_for_its_own_version_of_the_state)
+{
+	const struct gpuprintf_amdgpu *ring;
+
+	EXPECT_EQ(-EPROTO,
+		  gpuprintf_amdgpu_open_version(self->device, &ring, GPF_STATE_VERSION + 1));
+	EXPECT_EQ(NULL, ring);
+	/* As a program that was built with 0.1.0 calls it. */
+	EXPECT_EQ(GPF_STATE_VERSION == 1 ? 0 : -EPROTO,
+		  (gpuprintf_amdgpu_open)(self->device, &ring));
+	gpuprintf_amdgpu_close(ring);
+}
+
 TEST_F(amdgpu, needs_the_module_and_gfx9)
 {
 	const struct gpuprintf_amdgpu *ring;

@@ -56,7 +56,7 @@ int main(int argc, char **argv)
 
 	gpf_ring_init_writer(ring, &writer, (uintptr_t)gpf_ring_map(ring));
 	wave_host_memory(gpf_ring_map(ring), GPF_MAP_SIZE(writer.slots));
-	*(void **)dlsym(code, "_Z16gpuprintf_writerIvE") = &writer;
+	*(void **)dlsym(code, GPF_STATE_SYMBOL) = &writer;
 	config.memory = malloc(gpuprintf_rpc_size(config.ports, config.lanes));
 	config.address = (uintptr_t)config.memory;
 	wave_host_memory(config.memory, gpuprintf_rpc_size(config.ports, config.lanes));

@@ -25,7 +25,7 @@ unsigned long kernel_drops;
 
 void kernel_set_writer(struct gpf_writer *writer)
 {
-	gpuprintf_writer<void> = (__u64)writer;
+	GPF_WRITER = (__u64)writer;
 }
 
 /* For grids of one dimension. */
@@ -152,7 +152,7 @@ static void flood(void *)
 
 static void print_block(const char *format, const void *block, __u32 align)
 {
-	gpf_writer *w = (gpf_writer *)gpuprintf_writer<void>;
+	gpf_writer *w = (gpf_writer *)GPF_WRITER;
 	gpf_call call = { format, NULL, 0, 0, 0, GPF_LEVEL_INFO, 0 };
 	gpf_varargs room;
 	gpf_args args = gpf_read_varargs(&room, &call, block, align);

@@ -26,4 +26,8 @@ typedef long long __s64;
 #define GPF_PIN_SIZE(name, bytes) \
 	typedef char name##_has_its_abi_size[sizeof(struct name) == (bytes) ? 1 : -1]
 
+/* A macro's value, as a string. */
+#define GPF_QUOTE(x) #x
+#define GPF_SPELL(x) GPF_QUOTE(x)
+
 #endif

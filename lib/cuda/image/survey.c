@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
+ * Finds the kernels of a cubin that can print, for capture.c.
+ *
  * Ordinarily all that a kernel calls is compiled into its own section. With -rdc or -G,
  * functions have sections of their own, and what one of those calls counts for every kernel.
  */
@@ -11,7 +13,7 @@
 #include "cuda/image/survey.h"
 
 const char *const gpf_call_symbols[GPF_CALL_KINDS] = { "vprintf", "__assertfail",
-						       GPF_WRITER_SYMBOL };
+						       GPF_STATE_SYMBOL };
 
 /* Among a section's calls: it holds a kernel. */
 #define IS_KERNEL (1u << 7)
@@ -21,6 +23,7 @@ struct search {
 	unsigned int symbols[GPF_CALL_KINDS]; /* 0 for one that is absent, or not wanted */
 	uint8_t *calls; /* by section */
 	bool launches; /* kernels may launch others */
+	bool other_version;
 };
 
 static unsigned int find_symbols(struct search *search, unsigned int wanted)
@@ -36,6 +39,9 @@ static unsigned int find_symbols(struct search *search, unsigned int wanted)
 			continue;
 		}
 		search->launches |= strstr(name, "LaunchDevice") != NULL;
+		search->other_version |=
+			!strncmp(name, GPF_STATE_PREFIX, strlen(GPF_STATE_PREFIX)) &&
+			strcmp(name, GPF_STATE_SYMBOL) != 0;
 		/* A module may define a vprintf of its own. */
 		for (unsigned int kind = 0; kind < GPF_CALL_KINDS; kind++) {
 			if (wanted >> kind & 1 && !strcmp(name, gpf_call_symbols[kind]) &&
@@ -133,6 +139,7 @@ bool gpf_survey_cubin(struct gpf_survey *survey, const struct gpf_cubin *cubin, 
 	unsigned int module = search.calls ? find_symbols(&search, wanted) : 0;
 	bool ok = search.calls;
 
+	survey->other_version |= search.other_version;
 	if (module) {
 		find_callers(&search);
 		survey->calls |= module;
@@ -153,6 +160,13 @@ unsigned int gpf_calls_mentioned(struct gpf_span code, unsigned int wanted)
 						 strlen(gpf_call_symbols[kind])))
 			found |= 1u << kind;
 	return found;
+}
+
+bool gpf_mentions_other_version(struct gpf_span code)
+{
+	return code.data &&
+	       memmem(code.data, code.size, GPF_STATE_PREFIX, strlen(GPF_STATE_PREFIX)) &&
+	       !gpf_calls_mentioned(code, GPF_CALLS_RING);
 }
 
 unsigned int gpf_survey_number(const struct gpf_survey *survey, const char *name)

@@ -3,6 +3,8 @@
 #ifndef GPF_CUDA_IMAGE_SURVEY_H
 #define GPF_CUDA_IMAGE_SURVEY_H
 
+#include <gpuprintf/state.h>
+
 #include "cuda/image/cubin.h"
 
 /* Ways to print. Each has a symbol, in this order, in gpf_call_symbols. */
@@ -11,9 +13,6 @@
 #define GPF_CALLS_RING (1u << 2) /* it was built with gpuprintf.h */
 #define GPF_CALLS_NATIVE (GPF_CALLS_PRINTF | GPF_CALLS_ASSERT)
 #define GPF_CALL_KINDS 3
-
-/* gpuprintf_writer<void> of device.h */
-#define GPF_WRITER_SYMBOL "_Z16gpuprintf_writerIvE"
 
 extern const char *const gpf_call_symbols[GPF_CALL_KINDS];
 
@@ -25,6 +24,7 @@ struct gpf_printer {
 struct gpf_survey {
 	unsigned int calls; /* of the whole module */
 	bool has_stand_in; /* the module has GPF_KERNELS_SYMBOL */
+	bool other_version; /* it has the variable of another GPF_STATE_VERSION */
 	bool vague; /* its kernels could not be told apart, so any may print */
 	unsigned int count;
 	struct gpf_printer *kernels; /* by name. A kernel's number is 1 + its index. */
@@ -35,6 +35,8 @@ bool gpf_survey_cubin(struct gpf_survey *survey, const struct gpf_cubin *cubin,
 		      unsigned int wanted);
 /* Those of the @wanted calls whose names appear in @code, of any kind. */
 unsigned int gpf_calls_mentioned(struct gpf_span code, unsigned int wanted);
+/* Does @code, of any kind, name the variable of another GPF_STATE_VERSION? */
+bool gpf_mentions_other_version(struct gpf_span code);
 /* Returns 0 for a kernel that is not listed. */
 unsigned int gpf_survey_number(const struct gpf_survey *survey, const char *name);
 void gpf_survey_free(struct gpf_survey *survey);

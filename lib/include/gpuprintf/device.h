@@ -39,10 +39,10 @@ template <class T> __constant__ gpf_kernels gpuprintf_kernels;
  */
 #ifndef __HIP__
 template <class T> __constant__ __u64 gpuprintf_writer;
-#define GPF_WRITER gpuprintf_writer<void>
+#define GPF_WRITER gpuprintf_writer<GPF_STATE_TAG>
 #else
 /* HIP finds a program's variables by their host addresses, so each file needs its own. */
-static __attribute__((constant)) __u64 gpf_hip_writer __asm__("_Z16gpuprintf_writerIvE");
+static __attribute__((constant)) __u64 gpf_hip_writer __asm__(GPF_STATE_SYMBOL);
 #define GPF_WRITER gpf_hip_writer
 #endif
 
@@ -316,7 +316,7 @@ GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *fo
 #ifdef __HIP__
 __attribute__((constructor(101))) static void gpf_hip_start(void)
 {
-	gpuprintf_hip_init(&gpf_hip_writer);
+	gpuprintf_hip_init_version(&gpf_hip_writer, GPF_STATE_VERSION);
 }
 
 __attribute__((destructor(101))) static void gpf_hip_stop(void)

@@ -20,9 +20,6 @@
 #include <gpuprintf/warp.h>
 #include <gpuprintf.h>
 
-#define GPF_QUOTE(x) #x
-#define GPF_SPELL(x) GPF_QUOTE(x)
-
 /* GPF_STATE is the address of the struct gpf_writer: no kernel or function gains a parameter. */
 GPF_FN __global struct gpf_writer *gpf_state(void)
 {

@@ -210,11 +210,14 @@ GPF_FN int gpf_site_is_new(__u32 site)
 	return GPF_SITE_NEW && (site & 7) == GPF_SITE_NEW;
 }
 
-/* What tells the site of @call in this kernel from all others. */
+/*
+ * What tells the site of @call in this kernel from all others. Code that was built with 0.1.0
+ * uses call->key itself and does not know the mark, so a marked site never has that key.
+ */
 GPF_FN __u64 gpf_site_key(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call)
 {
 	(void)w;
-	return call->key + GPF_KERNEL_KEY(w, call) * 0x9e3779b97f4a7c16ul;
+	return call->key + 2 * GPF_SITE_NEW + GPF_KERNEL_KEY(w, call) * 0x9e3779b97f4a7c16ul;
 }
 
 /* The fast path: 1 + the id of a site that is in its first slot and not new; else 0. */

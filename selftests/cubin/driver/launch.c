@@ -31,7 +31,7 @@ static const char *outcome(const struct function *function)
 	const struct gpf_doors *doors = find_variable(function->module, GPF_DOORS_SYMBOL, NULL);
 	const struct gpf_kernels *kernels =
 		find_variable(function->module, GPF_KERNELS_SYMBOL, NULL);
-	const uint64_t *state = find_variable(function->module, GPF_WRITER_SYMBOL, NULL);
+	const uint64_t *state = find_variable(function->module, GPF_STATE_SYMBOL, NULL);
 	uint64_t names = 0;
 
 	if (doors && doors->writer) {

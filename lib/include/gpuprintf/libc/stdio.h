@@ -44,8 +44,7 @@ typedef struct gpf_host_file FILE;
 #define GPF_LIBC_SHARED __attribute__((weak, visibility("protected")))
 
 /* libgpuprintf sets the first, under the name that it has in device.h; the loader the second. */
-GPF_LIBC_SHARED __attribute__((address_space(4)))
-__u64 gpf_libc_writer __asm__("_Z16gpuprintf_writerIvE");
+GPF_LIBC_SHARED __attribute__((address_space(4))) __u64 gpf_libc_writer __asm__(GPF_STATE_SYMBOL);
 GPF_LIBC_SHARED struct gpuprintf_rpc_client gpuprintf_rpc_client;
 
 /* A call, kept by its caller for as long as its count may be asked for. */

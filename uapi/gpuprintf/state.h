@@ -1,12 +1,33 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What the writers of one ring share. It lives in their own memory (a GPU's,
- * for a GPU), where atomics work and are fast. Readers never see it.
+ * for a GPU), where atomics work and are fast. Readers never see it. The library
+ * fills it in, and its layout is compiled into users' kernels.
  */
 #ifndef GPUPRINTF_STATE_H
 #define GPUPRINTF_STATE_H
 
 #include <gpuprintf/ring.h>
+
+/* Raise it when kernels built before would misread the state, the ring or a record. At most 9. */
+#define GPF_STATE_VERSION 1
+
+/*
+ * A kernel finds the state through a variable, which the library looks up by name and sets. The
+ * name holds the version, so no library sets that of another. In C++ it is
+ * gpuprintf_writer<GPF_STATE_TAG>.
+ */
+#define GPF_STATE_PREFIX "_Z16gpuprintf_writerI"
+#define GPF_FIRST_STATE_SYMBOL GPF_STATE_PREFIX "vE"
+#define GPF_LATER_STATE_SYMBOL(version) GPF_STATE_PREFIX "A" GPF_SPELL(version) "_cE"
+
+#if GPF_STATE_VERSION == 1
+#define GPF_STATE_TAG void
+#define GPF_STATE_SYMBOL GPF_FIRST_STATE_SYMBOL
+#else
+#define GPF_STATE_TAG char[GPF_STATE_VERSION]
+#define GPF_STATE_SYMBOL GPF_LATER_STATE_SYMBOL(GPF_STATE_VERSION)
+#endif
 
 #define GPF_FILTER_PLACES 8u
 
