@@ -19,6 +19,10 @@ $(O)/selftests/%: $(O)/obj/selftests/%.o $(BASE)
 	$(call say,LD)
 	$(Q)$(link) $(if $(filter $(LIB),$^),$(call link_lib,../../lib)) $(LDLIBS)
 
+# An area's "backend" is the program of selftests/device, on that area's back end.
+DEVICE_STEPS := $(call objects,selftests/device/steps.c)
+CPU_QUEUE := $(call objects,selftests/device/cpu-queue.c)
+
 # "make fuzz" builds these with clang, in a folder of their own.
 FUZZERS := $(patsubst %.c,$(O)/%,$(wildcard selftests/fuzz/*_fuzz.c))
 $(FUZZERS): private LDLIBS += -fsanitize=fuzzer

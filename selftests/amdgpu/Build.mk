@@ -2,7 +2,7 @@
 # The ring must be the module's, so the tests are selftests/guest/amdgpu_*.
 
 FAKE_AMDGPU := $(O)/obj/selftests/amdgpu/fake.o
-$(FAKE_AMDGPU) $(O)/obj/selftests/guest/amdgpu_test.o: GPF_CPPFLAGS += $(AMDGPU_CPPFLAGS)
+$(call objects,selftests/amdgpu/*.c selftests/guest/amdgpu_test.c): GPF_CPPFLAGS += $(AMDGPU_CPPFLAGS)
 
 $(O)/selftests/amdgpu/fake.so: $(FAKE_AMDGPU)
 	$(call say,LD)
@@ -12,4 +12,7 @@ $(O)/selftests/guest/amdgpu_test: $(FAKE_AMDGPU) $(O)/obj/selftests/kmod/client.
 	$(AMDGPU_CHECK_OBJS) $(LIB)
 $(O)/selftests/guest/amdgpu_test: LDLIBS += $(AMDGPU_LIBS)
 
-TESTS += $(O)/selftests/amdgpu/fake.so
+$(O)/selftests/amdgpu/backend: $(DEVICE_STEPS) $(CPU_QUEUE) $(FAKE_AMDGPU) $(AMDGPU_LIB) $(LIB)
+$(O)/selftests/amdgpu/backend: private LDLIBS += -lgpuprintf-amdgpu $(AMDGPU_LIBS)
+
+TESTS += $(addprefix $(O)/selftests/amdgpu/,fake.so backend)

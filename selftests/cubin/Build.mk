@@ -24,3 +24,7 @@ $(CUBIN_TESTS)/client-linked: $(LIB)
 $(CUBIN_TESTS)/client-linked: private LDLIBS += -Wl,--no-as-needed $(call link_lib,../../lib)
 
 TESTS += $(addprefix $(CUBIN_TESTS)/,tool libnvidia-ptxjitcompiler.so.1 client client-linked)
+
+TESTS += $(CUBIN_TESTS)/backend
+$(CUBIN_TESTS)/backend: $(DEVICE_STEPS) $(CPU_QUEUE) $(CUBIN_TESTS)/libcuda.so.1 $(LIB)
+$(CUBIN_TESTS)/backend: private LDLIBS += $(CUBIN_TESTS)/libcuda.so.1

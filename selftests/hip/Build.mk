@@ -7,7 +7,7 @@ HIP_FLAGS := -x hip --offload-arch=gfx90a -nogpuinc -fhip-new-launch-api -D__HIP
 	-Wall -Wextra -fno-exceptions
 WRITER_HEADERS := $(DEVICE_HEADERS) selftests/wave/arch.h selftests/wave/retarget
 
-TESTS += $(addprefix $(HIP_T)/,program modules plugin.so other.code)
+TESTS += $(addprefix $(HIP_T)/,program backend modules plugin.so other.code)
 $(HIP_O)/%.o: GPF_CPPFLAGS += -D__HIP_PLATFORM_AMD__
 
 $(FAKE_HIP): $(call objects,selftests/hip/fake-*.c) $(call objects,selftests/wave/sim.c)
@@ -23,7 +23,9 @@ $(HIP_O)/%.host.o: selftests/hip/%.hip $(HIP_T)/%.code
 	$(Q)clang-19 $(GPF_CPPFLAGS) $(HIP_FLAGS) -nogpulib --cuda-host-only -Xclang -cuid=$* -O2 -fPIC \
 		-Xclang -fcuda-include-gpubinary -Xclang $(HIP_T)/$*.code -c -o $@ $<
 
-$(HIP_T)/program: $(HIP_O)/program.host.o $(HIP_O)/other.host.o $(FAKE_HIP) $(LIB)
+$(HIP_T)/program: $(HIP_O)/other.host.o
+$(HIP_T)/backend: $(DEVICE_STEPS)
+$(HIP_T)/program $(HIP_T)/backend: $(HIP_T)/%: $(HIP_O)/%.host.o $(FAKE_HIP) $(LIB)
 	$(call say,LD)
 	$(Q)$(link) $(FAKE_HIP) $(call link_lib,../../lib)
 

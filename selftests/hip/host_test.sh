@@ -41,22 +41,6 @@ test_readers_follow_a_running_kernel_and_then_park() {
 	assert_eq 4 "$(grep -c woken out)"
 }
 
-test_a_changed_filter_reaches_the_device() {
-	fake program live go >out &
-	wait_for grep -q meanwhile out
-	gpuprintf filter "$(pgrep -P $! -x program)" thread=2
-	touch go
-	wait $!
-	assert_eq "woken 2 0" "$(grep woken out)"
-}
-
-test_exit_waits_for_a_short_kernel_and_a_forked_child_does_not() {
-	# In the child, what the simulated GPU's thread holds looks leaked.
-	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
-	GPUPRINTF_RING_SIZE=1M fake program unwaited >out
-	assert_eq 3200 "$(sort -u out | wc -l)"
-}
-
 test_a_failed_launch_keeps_its_error() {
 	prints "error 9" program refused
 	FAKE_HIP_STICKY=1 prints "error 9" program refused
@@ -86,10 +70,6 @@ test_a_blocking_launch_is_a_wait() {
 	export FAKE_HIP_BLOCKING=1
 	HIP_LAUNCH_BLOCKING=1 prints "$text" program launches
 	AMD_SERIALIZE_KERNEL=3 prints "$text" program launches
-}
-
-test_printing_goes_on_after_a_reset() {
-	prints "first 0 0,reset,second 0 0" program reset
 }
 
 test_a_plugin_may_be_loaded_and_unloaded() {

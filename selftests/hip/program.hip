@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include <gpuprintf.h>
 #include <unistd.h>
@@ -126,16 +125,6 @@ static void live(void)
 	say<<<1, 4>>>("woken", 1);
 }
 
-static void unwaited(void)
-{
-	int status;
-
-	say<<<1, 64>>>("late", 50);
-	if (!fork())
-		exit(0);
-	EXPECT(wait(&status) > 0 && !status);
-}
-
 static void refused(void)
 {
 	say<<<1, 2000>>>("never", 1);
@@ -209,14 +198,6 @@ static void launches(void)
 	}
 }
 
-static void reset(void)
-{
-	say<<<1, 1>>>("first", 1);
-	CALL(hipDeviceReset());
-	mark("reset");
-	say<<<1, 1>>>("second", 1);
-}
-
 static void plugin(void)
 {
 	for (long round = 0; round < 2; round++) {
@@ -239,10 +220,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} scenarios[] = {
-		{ "hello", hello },   { "devices", devices },	{ "waits", waits },
-		{ "live", live },     { "unwaited", unwaited }, { "refused", refused },
-		{ "graph", graph },   { "reset", reset },	{ "plugin", plugin },
-		{ "joined", joined }, { "added", added },	{ "launches", launches },
+		{ "hello", hello },	  { "devices", devices }, { "waits", waits },
+		{ "live", live },	  { "refused", refused }, { "graph", graph },
+		{ "plugin", plugin },	  { "joined", joined },	  { "added", added },
+		{ "launches", launches },
 	};
 
 	file = argc > 2 ? argv[2] : NULL;

@@ -13,3 +13,7 @@ $(O)/selftests/opencl/disguise.so: $(call objects,selftests/opencl/disguise.c)
 
 $(O)/selftests/fuzz/opencl_fuzz: $(call objects,lib/opencl/image.c lib/opencl/source.c)
 $(O)/selftests/fuzz/opencl_fuzz: private LDLIBS += -Wl,--wrap=stat
+
+TESTS += $(O)/selftests/opencl/backend
+$(O)/selftests/opencl/backend: $(DEVICE_STEPS) $(LIB)
+$(O)/selftests/opencl/backend: private LDLIBS += -lOpenCL

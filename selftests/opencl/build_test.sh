@@ -245,6 +245,15 @@ test_a_foreign_binary_keeps_its_printf_and_says_so_once() {
 	assert_eq 1 "$(grep -c "not captured: .*binary.*kernel cache" stderr)"
 }
 
+# The trailer's version, a hash of the headers that the twin was built with, starts 16 bytes from its end.
+test_a_binary_of_another_version_keeps_its_printf_and_says_so() {
+	write_hello
+	captured build=hello.cl save=hello.bin
+	printf XXXXXXXX | dd of=hello.bin bs=1 seek=$(($(stat -c %s hello.bin) - 16)) conv=notrunc status=none
+	assert_eq "hello 7" "$(GPUPRINTF_OUTPUT=file:ring with_warnings load=hello.bin build run=k finish 2>stderr)"
+	assert_eq 1 "$(grep -c "not captured: .*binary.*build from source" stderr)"
+}
+
 test_spirv_that_prints_is_told_of_once() {
 	local name
 

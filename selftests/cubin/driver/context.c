@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: MIT
-/* Devices, contexts, memory and streams. Work ends as soon as it is given. */
+/* Devices, contexts, memory and streams. Work ends as soon as it is given, but see gpu.h. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cubin/driver/driver.h"
 
+struct event {
+	void *stream;
+	unsigned int launches;
+};
+
+const struct driver_gpu *gpu;
 static struct context contexts[MAX_GPUS];
 static int count;
 static __thread struct context *stack[8];
@@ -17,6 +24,11 @@ __attribute__((constructor)) static void find_gpus(void)
 
 	for (; *list && count < MAX_GPUS; count++)
 		contexts[count] = (struct context){ count, strtoul(list, &list, 10), 0, false };
+}
+
+void driver_use_gpu(const struct driver_gpu *to_use)
+{
+	gpu = to_use;
 }
 
 struct context *current(void)
@@ -168,7 +180,7 @@ int cuMemAlloc_v2(void **address, size_t size)
 
 int cuMemHostRegister_v2(void)
 {
-	printf("ring on %d\n", current()->device);
+	SAY("ring on %d\n", current()->device);
 	return CHECK_CONTEXT();
 }
 
@@ -210,14 +222,20 @@ int cuStreamIsCapturing(void *stream, int *status)
 
 int cuEventCreate(void **event)
 {
-	*event = allocate(1);
+	*event = allocate(sizeof(struct event));
 	return CHECK_CONTEXT();
 }
 
-int cuEventRecord(void *event, uintptr_t stream)
+int cuEventRecord(struct event *event, void *stream)
 {
-	printf("event on stream %ju\n", (uintmax_t)stream);
+	SAY("event on stream %ju\n", (uintmax_t)stream);
+	*event = (struct event){ stream, gpu ? gpu->launched(stream) : 0 };
 	return 0;
+}
+
+int cuEventQuery(const struct event *event)
+{
+	return !gpu || gpu->has_ended(event->stream, event->launches) ? 0 : CUDA_ERROR_NOT_READY;
 }
 
 int cuCtxSynchronize(void)
@@ -225,13 +243,14 @@ int cuCtxSynchronize(void)
 	return CHECK_CONTEXT();
 }
 
-int cuStreamSynchronize(intptr_t stream)
+int cuStreamSynchronize(void *stream)
 {
-	return stream == -1 ? 700 : CHECK_CONTEXT();
+	while (gpu && !gpu->has_ended(stream, gpu->launched(stream)))
+		usleep(100);
+	return stream == (void *)-1 ? 700 : CHECK_CONTEXT();
 }
 
 SUCCEEDS(cuDevicePrimaryCtxRelease_v2)
 SUCCEEDS(cuThreadExchangeStreamCaptureMode)
 SUCCEEDS(cuMemHostUnregister)
 SUCCEEDS(cuStreamQuery)
-SUCCEEDS(cuEventQuery)

@@ -6,6 +6,7 @@
 #ifndef GPF_SELFTESTS_CUBIN_DRIVER_H
 #define GPF_SELFTESTS_CUBIN_DRIVER_H
 
+#include "cubin/driver/gpu.h"
 #include "cuda/driver.h"
 #include "cuda/image/cubin.h"
 
@@ -50,6 +51,8 @@ struct module {
 };
 
 /* context.c */
+extern const struct driver_gpu *gpu; /* NULL unless kernels really run */
+#define SAY(...) (gpu ? 0 : printf(__VA_ARGS__))
 struct context *current(void);
 /* Memory that is never freed. */
 void *allocate(size_t size);

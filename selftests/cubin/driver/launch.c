@@ -60,9 +60,14 @@ static int run(const struct function *function)
 int cuLaunchKernel(struct function *function, int a, int b, int c, int x, int y, int z, int shared,
 		   void *stream, uint64_t ***parameters)
 {
-	if (strcmp(function->name, "gpuprintf_clock") != 0)
+	if (!strcmp(function->name, "gpuprintf_clock"))
+		**parameters[0] = 1;
+	else if (gpu)
+		gpu->launch(stream,
+			    *(void **)find_variable(function->module, GPF_STATE_SYMBOL, NULL),
+			    (void **)parameters);
+	else
 		return run(function);
-	**parameters[0] = 1;
 	return 0;
 }
 

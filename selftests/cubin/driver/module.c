@@ -44,7 +44,7 @@ static int load(const char *call, struct module **handle, const char *image)
 	while (module->loaded)
 		module++;
 	if (!is_clock)
-		printf("%s %s\n", call, image == original ? "original" : "changed");
+		SAY("%s %s\n", call, image == original ? "original" : "changed");
 	*module = (struct module){ 0 };
 	if (image != original && !is_clock) {
 		if (!strcmp(refuses, "now"))

@@ -1,0 +1,21 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The device suite on PoCL, posing as a driver whose ring is relayed as kernels run.
+# shellcheck source=selftests/opencl/lib.sh
+. "$(dirname "$0")/../opencl/lib.sh"
+# shellcheck source=selftests/device/suite.sh
+. "$GPF_SRC/selftests/device/suite.sh"
+
+LACKS="direct"
+export DISGUISE=mapped
+CLRUN=$GPF_BUILD/selftests/opencl/backend
+
+setup() {
+	need_pocl
+}
+
+become() {
+	become_captured "$@"
+}
+
+tap_main

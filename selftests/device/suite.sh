@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# What the device layer promises, whichever back end is above it. A test file sources this after
+# tap.sh, and defines "become STEP...", which execs steps.c on its back end. It may set LACKS to:
+#
+#	running		a kernel cannot be seen while it runs
+#	live		a kernel's lines come only once it has ended
+#	direct		they are relayed, so a kill loses those that have not been
+#	waiting		a kernel cannot wait for room
+
+export GPUPRINTF_OUTPUT=stdout
+# Drivers, and threads that play them, never free what they set up.
+export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0
+
+need() {
+	[[ " ${LACKS:-} " != *" $1 "* ]] || skip "this back end lacks \"$1\""
+}
+
+# summary <OUTPUT: on one line, with each run of consecutive items as FIRST-LAST.
+summary() {
+	awk 'function end_run() { if (n) printf "%s ", first == last ? first : first "-" last; n = 0 }
+		$1 != "item" { end_run(); printf "%s ", $0; next }
+		n && $2 != last + 1 { end_run() }
+		{ if (!n++) first = $2; last = $2 }
+		END { end_run() }' | sed 's/ $//'
+}
+
+# shows SUMMARY STEP...: and says nothing on stderr.
+shows() {
+	(become "${@:2}") >out 2>errors || fail "status $?: $(<errors)"
+	assert_eq "$1" "$(summary <out)"
+	assert_eq "" "$(<errors)"
+}
+
+# survives SUMMARY STEP...: the same, with a SIGKILL. The pipe ends once all has been delivered.
+survives() {
+	local status=0
+
+	{ (become "${@:2}" kill) | summary >out; } 2>errors || status=$?
+	assert_eq "137 $1" "$status $(<out)" "$(<errors)"
+}
+
+test_lines_follow_printf_and_are_out_when_a_wait_returns() {
+	shows "a 0-2 b c 3-8 d" printf=a run=3 wait write=b printf=c run=3 run=3 wait write=d
+}
+
+test_a_wait_with_nothing_printed_adds_nothing() {
+	shows "a 0 b" wait run=0 wait write=a run=1 wait wait write=b
+}
+
+test_a_wait_on_one_queue_delivers_while_another_runs() {
+	need running
+	shows "0-1 4-6 a 2-3 b" hold=2 queue=1 run=3 wait write=a release queue=0 wait write=b
+}
+
+test_a_running_kernels_lines_need_no_wait() {
+	need live
+	shows "0-1 a 2-3" hold=2 shell="until grep -q 'item 1' out; do sleep 0.05; done" write=a \
+		release wait
+}
+
+test_a_flush_delivers_a_running_kernels_lines() {
+	need live
+	shows "0-99 a 100-199" hold=100 flush write=a release wait
+}
+
+test_a_full_ring_holds_the_kernel_up_and_loses_nothing() {
+	need waiting
+	GPUPRINTF_RING_SIZE=64K shows "0-4999 a" run=2500 run=2500 wait write=a
+}
+
+test_a_changed_filter_reaches_the_device() {
+	# shellcheck disable=SC2016
+	local filter='shell=gpuprintf filter $PPID >/dev/null'
+
+	shows "0 2" run=1 wait "$filter level=error" run=1 wait "$filter level=info" run=1 wait
+}
+
+test_exit_waits_for_a_running_kernel() {
+	need running
+	shows "0-199" hold=100 release_in_exit
+}
+
+test_exit_gives_up_on_a_hung_kernel() {
+	need live
+	shows "0-99" hold=100
+}
+
+test_a_child_of_any_fork_exits_and_prints_nothing() {
+	shows "0-2 a 3-5" run=3 wait fork={fork,_Fork,clone} write=a run=3 wait
+}
+
+test_a_child_leaves_a_running_kernel_to_its_parent() {
+	need running
+	shows "0-5 a" hold=3 fork={fork,_Fork,clone} release wait write=a
+}
+
+test_a_reset_delivers_and_printing_goes_on() {
+	shows "0-2 closed 3-5 closed 6-8" run=3 reset run=3 reset run=3 wait
+}
+
+test_a_kill_after_a_wait_loses_nothing() {
+	survives "0-999" run=1000 wait
+}
+
+test_a_kill_loses_none_of_a_running_kernels_lines() {
+	need direct
+	survives "0-999" hold=1000
+}
