@@ -7,6 +7,7 @@
 #	live		a kernel's lines come only once it has ended
 #	direct		they are relayed, so a kill loses those that have not been
 #	waiting		a kernel cannot wait for room
+#	filters		no filter applies to it
 
 export GPUPRINTF_OUTPUT=stdout
 # Drivers, and threads that play them, never free what they set up.
@@ -73,6 +74,7 @@ test_a_changed_filter_reaches_the_device() {
 	# shellcheck disable=SC2016
 	local filter='shell=gpuprintf filter $PPID >/dev/null'
 
+	need filters
 	shows "0 2" run=1 wait "$filter level=error" run=1 wait "$filter level=info" run=1 wait
 }
 

@@ -5,7 +5,7 @@
 # shellcheck source=selftests/device/suite.sh
 . "$GPF_SRC/selftests/device/suite.sh"
 
-LACKS="running live direct"
+LACKS="running live direct filters"
 
 become() {
 	cd "$GPF_BUILD/selftests/vendor" && exec ./backend "$@"
