@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Turns a kernel's symbol into the name that connect.c and fault.c show. */
 #include <stdlib.h>
 #include <string.h>
 

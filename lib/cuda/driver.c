@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Finds the real driver's functions, and asks it small questions for the rest of the back end. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Reads saved binaries and SPIR-V, for binary.c. See image.h for the layout. */
 #include <stdio.h>
 #include <string.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Scans a program's source for what it uses, and makes its twin's source, for program.c. */
 #include <ctype.h>
 #include <libgen.h>
 #include <limits.h>

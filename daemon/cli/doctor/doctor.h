@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* What the files of "gpuprintf doctor" share. */
 #ifndef GPF_CLI_DOCTOR_DOCTOR_H
 #define GPF_CLI_DOCTOR_DOCTOR_H
 

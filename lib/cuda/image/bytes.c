@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The buffers and bounded reads of bytes.h, which every reader of an image uses. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>

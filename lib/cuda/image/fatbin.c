@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Chooses a GPU's code from a fat binary as the driver would, and packs cubins, for capture.c. */
 #include <lz4.h>
 #include <stdlib.h>
 #include <string.h>

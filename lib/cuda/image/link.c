@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Links the compiled writer for an address in device memory, for writer.c. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Turns the JIT options of a program's load call into compiler flags, and answers with the log. */
 #include <stdio.h>
 #include <string.h>
 
