@@ -71,12 +71,11 @@ static char *put_row(char *row, const struct gpf_origin *was, const struct gpf_o
 
 static bool is_next_lane(const struct gpf_origin *a, const struct gpf_origin *b)
 {
-	struct gpf_origin back = *b;
-
-	if (!back.lane-- || !back.thread[0]--)
+	if (b->lane != a->lane + UINT64_C(1) || b->thread[0] != a->thread[0] + UINT64_C(1) ||
+	    b->thread[1] != a->thread[1] || b->thread[2] != a->thread[2])
 		return false;
 	gpf_for_each_field(field)
-		if (!gpf_origin_same(a, &back, field))
+		if (field->letter != 'l' && field->letter != 'h' && !gpf_origin_same(a, b, field))
 			return false;
 	return true;
 }

@@ -106,6 +106,8 @@ static inline __attribute__((always_inline)) char *escape(char *out, const char 
 		if (is_plain(word) && !(json && (has_byte(word, '"') || has_byte(word, '\\')))) {
 			out = mempcpy(out, &word, 8);
 			text += 8;
+		} else if (*text >= ' ' && *text < 0x7f && *text != '"' && *text != '\\') {
+			*out++ = *text++;
 		} else {
 			out = (json ? put_json : put_plain)(out, &text, end - text);
 		}

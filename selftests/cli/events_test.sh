@@ -207,4 +207,12 @@ test_entries_whose_kernels_do_not_add_up_are_passed_over() {
 	assert_contains "$(<stderr)" "passed over 2 entries"
 }
 
+test_an_event_from_a_later_release_is_shown_by_its_name() {
+	"$GPF_BUILD/selftests/cli/entry" MESSAGE=a GPUPRINTF_{FORMAT=1,UID=0,RING=7,POSITION=1.0.0} \
+		GPUPRINTF_{BLOCK=0,THREAD=5},0,0 GPUPRINTF_EVENT=trap
+	settle
+	assert_eq '["trap",5]' "$(gpuprintf log --json | jq -c '[.event, .thread[0]]')"
+	assert_contains "$(gpuprintf log)" " trap: a"
+}
+
 tap_main
