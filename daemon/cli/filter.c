@@ -56,7 +56,7 @@ static int visit(const struct gpf_process *process, const char *text)
 	int fd, result = 0;
 
 	if (!fds)
-		return -errno;
+		return errno == EACCES ? -EACCES : 0;
 	/* Each copy of the library that has a ring has a page. */
 	while (result >= 0 &&
 	       (fd = gpf_next_memfd(fds, GPF_FILTER_MEMFD, text ? O_RDWR : O_RDONLY)) >= 0) {

@@ -7,8 +7,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/thread.h"
 #include "cli/cli.h"
 #include "cli/process.h"
+#include "core/descriptors.h"
 
 /* Fields of /proc/PID/stat, as proc(5) numbers them. */
 enum {
@@ -87,32 +89,27 @@ bool gpf_process_descends(const struct gpf_process *process, pid_t ancestor)
 	return true;
 }
 
-/* After pthread_exit() the main thread has no descriptors, or working directory, to show. */
-static pid_t living_thread(pid_t pid)
-{
-	const struct dirent *entry;
-	pid_t thread = pid;
-	char path[32];
-	DIR *threads;
-
-	snprintf(path, sizeof(path), "/proc/%d/cwd", pid);
-	if (readlink(path, &(char){ 0 }, 1) >= 0 || errno != ENOENT)
-		return pid;
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	threads = opendir(path);
-	while (threads && thread == pid && (entry = readdir(threads)))
-		thread = (pid_t)strtol(entry->d_name, NULL, 10) ?: pid;
-	if (threads)
-		closedir(threads);
-	return thread;
-}
-
 DIR *gpf_process_fds(pid_t pid)
 {
-	char path[48];
+	const struct dirent *entry;
+	DIR *threads, *fds = NULL;
+	char path[64], name[32];
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/fd", pid, living_thread(pid));
-	return opendir(path);
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	threads = opendir(path);
+	if (!threads)
+		return NULL;
+	errno = ENOENT;
+	while (!fds && (entry = readdir(threads))) {
+		snprintf(path, sizeof(path), "task/%.20s/comm", entry->d_name);
+		if (*entry->d_name == '.' || !gpf_process_file(pid, path, name, sizeof(name)) ||
+		    strcmp(name, GPF_THREAD_PREFIX GPF_DESCRIPTOR_THREAD "\n") != 0)
+			continue;
+		snprintf(path, sizeof(path), "/proc/%d/task/%.20s/fd", pid, entry->d_name);
+		fds = opendir(path);
+	}
+	closedir(threads);
+	return fds;
 }
 
 /* The process could put a device or a file of root's there, so look before opening. */

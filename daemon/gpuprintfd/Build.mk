@@ -7,7 +7,8 @@ GPFD_LIBS := -lsystemd -lseccomp -lcap
 # sd-event and the sink decide what a callback takes.
 $(O)/obj/daemon/gpuprintfd/%.o: GPF_CFLAGS += -Wno-unused-parameter
 
-$(GPUPRINTFD): $(call objects,daemon/gpuprintfd/*.c daemon/journal/*.c lib/reader/*.c) $(FORMAT_OBJS) $(BASE)
+$(GPUPRINTFD): $(call objects,daemon/gpuprintfd/*.c daemon/journal/*.c) $(READER_OBJS) \
+		$(READER_LOOP_OBJS) $(FORMAT_OBJS) $(BASE)
 	$(call say,LD)
 	$(Q)$(link) $(GPFD_LIBS)
 

@@ -27,7 +27,7 @@ static void *begin(void *data)
 	uselocale(newlocale(LC_ALL_MASK, "C", NULL));
 	_FPU_SETCW(control);
 #ifdef __x86_64__
-	__builtin_ia32_ldmxcsr(0x1f80); /* SSE's default */
+	__builtin_ia32_ldmxcsr(GPF_SSE_DEFAULT);
 #endif
 	return start.run(start.data);
 }

@@ -8,6 +8,10 @@
 /* Tells our threads from the program's in /proc, whichever copy of the library started them. */
 #define GPF_THREAD_PREFIX "gpuprintf:"
 
+/* x86's MXCSR register: its value when a program starts, and its exception flags. */
+#define GPF_SSE_DEFAULT 0x1f80u
+#define GPF_SSE_FLAGS 0x3fu
+
 /*
  * Starts a thread that takes no signal, named GPF_THREAD_PREFIX and five letters of @name.
  * With a NULL @thread it is detached. Returns 0 or a negative errno.

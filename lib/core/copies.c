@@ -52,3 +52,8 @@ int gpuprintf_flush(void)
 		result |= copy->flush_rings();
 	return result;
 }
+
+bool gpf_copies_claim_exit(void)
+{
+	return !__atomic_exchange_n(&gpf_copies->exiting, true, __ATOMIC_RELAXED);
+}

@@ -7,6 +7,9 @@
 #ifndef GPF_CORE_COPIES_H
 #define GPF_CORE_COPIES_H
 
+#include <stdbool.h>
+#include <stddef.h>
+
 #include <gpuprintf.h>
 
 /*
@@ -16,6 +19,7 @@
 struct gpf_copy {
 	size_t size;
 	struct gpf_copy *next;
+	bool exiting; /* the owner's: see gpf_copies_claim_exit() */
 	int (*flush_rings)(void);
 	__typeof__(gpuprintf_vprint) *vprint;
 	__typeof__(gpuprintf_cuda_init) *cuda_init;
@@ -29,6 +33,8 @@ struct gpf_copy {
 /* NULL in the owner itself. */
 extern const struct gpf_copy *gpf_owner __attribute__((visibility("hidden")));
 
+/* True for one caller only, as each copy may see that the program has no thread left. */
+bool gpf_copies_claim_exit(void);
 /* gpuprintf_flush() for the rings of this copy alone. */
 int gpf_flush_rings(void);
 

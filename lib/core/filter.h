@@ -19,8 +19,8 @@ struct gpf_filter_error {
 int gpf_filter_parse(const char *text, struct gpf_filter *filter, struct gpf_filter_error *error);
 
 /*
- * Every process with a ring holds a memfd of this name. Opening it through
- * /proc/PID/fd leaves it to the kernel to decide who may change the filter.
+ * Every process that has printed holds a memfd of this name. Opening it
+ * through /proc leaves it to the kernel to decide who may change the filter.
  */
 #define GPF_FILTER_MEMFD "gpuprintf-filter"
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The process's filter: GPUPRINTF_FILTER at first, then what "gpuprintf filter" writes. */
+/*
+ * The process's filter: GPUPRINTF_FILTER at first, then what "gpuprintf filter" writes. Host calls,
+ * launches and the monitor take their copies from here.
+ */
 #include <string.h>
 #include <sys/mman.h>
 
@@ -10,70 +13,83 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* The filter in force. A forked child starts with its parent's. */
 static struct gpf_filter_page current;
 static struct gpf_filter_page *page = &current;
-static int page_fd = -1;
 
-/* Without the page the filter still works, but cannot be changed. */
-static void share(void)
+static void read_environment(void)
 {
-	void *map = MAP_FAILED;
-
-	page_fd = gpf_sealed_memfd(GPF_FILTER_MEMFD, sizeof(current));
-	if (page_fd >= 0 && write(page_fd, &current, sizeof(current)) == sizeof(current))
-		map = mmap(NULL, sizeof(current), PROT_READ, MAP_SHARED, page_fd, 0);
-	if (map == MAP_FAILED)
-		gpf_close(&page_fd);
-	else
-		gpf_release(&page, map);
+	if (!current.seq) {
+		memcpy(current.text, gpf_settings()->filter, sizeof(current.text));
+		gpf_release(&current.seq, 2);
+	}
 }
 
-void gpf_filter_start(void)
+/* Without the page the filter still works, but cannot be changed. */
+int gpf_filter_share(void *unused)
 {
-	pthread_mutex_lock(&lock);
-	if (!current.seq) {
-		current.seq = 2;
-		memcpy(current.text, gpf_settings()->filter, sizeof(current.text));
-	}
-	if (page_fd < 0)
-		share();
-	pthread_mutex_unlock(&lock);
+	int fd = gpf_sealed_memfd(GPF_FILTER_MEMFD, sizeof(current));
+	void *map = MAP_FAILED;
+
+	(void)unused;
+	read_environment();
+	if (fd >= 0 && write(fd, &current, sizeof(current)) == sizeof(current))
+		map = mmap(NULL, sizeof(current), PROT_READ, MAP_SHARED, fd, 0);
+	if (map == MAP_FAILED)
+		gpf_close(&fd);
+	else
+		gpf_release(&page, map);
+	return 0;
 }
 
 void gpf_filter_forget(void)
 {
+	struct gpf_filter filter;
+
 	pthread_mutex_init(&lock, NULL);
-	if (page != &current)
-		munmap(page, sizeof(*page));
+	if (page == &current)
+		return;
+	/* An idle parent may not have taken up the filter in force. */
+	gpf_filter_update(&filter, &(uint32_t){ 1 });
+	munmap(page, sizeof(*page));
 	page = &current;
-	gpf_close(&page_fd);
+}
+
+__attribute__((noinline)) static bool take(struct gpf_filter *filter, uint32_t *version)
+{
+	struct gpf_filter_error error;
+	struct gpf_filter_page copy;
+	struct gpf_filter parsed;
+	bool changed;
+	uint32_t seq;
+
+	pthread_mutex_lock(&lock);
+	read_environment();
+	seq = gpf_acquire(&page->seq);
+	copy = *page;
+	copy.text[GPF_FILTER_MAX_TEXT] = '\0';
+	gpf_read_barrier();
+	changed = !(seq & 1) && gpf_acquire(&page->seq) == seq && seq != *version;
+	if (changed) {
+		/* A malformed filter leaves the last good one in force. */
+		if (gpf_filter_parse(copy.text, &parsed, &error))
+			gpf_filter_parse(current.text, &parsed, &error);
+		else if (page != &current)
+			current = copy;
+		/* A call that races with this may see terms of both filters. */
+		*filter = parsed;
+		gpf_release(version, seq);
+	}
+	pthread_mutex_unlock(&lock);
+	return changed;
+}
+
+bool gpf_filter_update(struct gpf_filter *filter, uint32_t *version)
+{
+	uint32_t seq = gpf_acquire(&gpf_acquire(&page)->seq);
+
+	return (!seq || seq != gpf_acquire(version)) && take(filter, version);
 }
 
 void gpf_filter_apply(struct gpf_producer *ring)
 {
-	const struct gpf_filter_page *shared = gpf_acquire(&page);
-	uint32_t seq = gpf_acquire(&shared->seq);
-	struct gpf_filter_error error;
-	struct gpf_filter_page copy;
-	struct gpf_filter filter;
-	bool taken = false;
-
-	if (seq == gpf_acquire(&ring->filter_seq) || seq & 1)
-		return;
-	pthread_mutex_lock(&lock);
-	copy = *shared;
-	copy.text[GPF_FILTER_MAX_TEXT] = '\0';
-	gpf_read_barrier();
-	if (gpf_acquire(&shared->seq) == seq && seq != ring->filter_seq) {
-		/* A malformed filter leaves the last good one in force. */
-		if (gpf_filter_parse(copy.text, &filter, &error))
-			gpf_filter_parse(current.text, &filter, &error);
-		else
-			current = copy;
-		/* A call that races with this may see terms of both filters. */
-		ring->writer.filter = filter;
-		gpf_release(&ring->filter_seq, seq);
-		taken = true;
-	}
-	pthread_mutex_unlock(&lock);
-	if (taken && ring->ops.set_filter)
-		ring->ops.set_filter(ring->device, &filter);
+	if (gpf_filter_update(&ring->writer.filter, &ring->filter_seq) && ring->ops.set_filter)
+		ring->ops.set_filter(ring->device, &ring->writer.filter);
 }

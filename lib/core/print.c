@@ -1,143 +1,85 @@
 // SPDX-License-Identifier: MIT
-/* gpuprintf() on host threads. */
-#include <errno.h>
-#include <stdio.h>
-#include <stdio_ext.h>
+/* gpuprintf() on host threads: filters a call, reads its arguments, and passes it to direct.c. */
+#include <fpu_control.h>
+#include <langinfo.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <gpuprintf.h>
 #include <gpuprintf/arch/cpu.h>
 #include <gpuprintf/filter.h>
-#include <gpuprintf/hash.h>
 #include <gpuprintf/scan.h>
 
 #include "core/copies.h"
-#include "core/producer.h"
+#include "core/host.h"
 
-#define SITE_BITS 16
-#define SITE_PROBES 32
-/* After a want of descriptors or memory. It doubles, since each failure is reported. */
+/* After a lack of threads or memory. It doubles, since each failure may be reported. */
 #define FIRST_RETRY (500 * GPF_MS)
 
-/* How to read a format's arguments from a va_list. */
-struct signature {
-	unsigned int nargs;
-	uint32_t flags;
-	bool needs_libc; /* it has conversions whose arguments a ring cannot carry */
-	uint8_t types[GPF_MAX_ARGS];
-	uint32_t precisions[GPF_MAX_ARGS];
-};
-
-/* What tells call sites apart. */
-struct key {
-	const char *format; /* NULL where formats are made at run time */
-	const char *file;
-	unsigned int line;
-	int level;
-};
-
-/* A call site that has been seen before. Only calls changes once it is in the table. */
-struct site {
-	struct key key;
-	uint32_t file_hash;
-	uint32_t id;
-	bool is_scalar; /* gpf_write_scalars() can write its calls */
-	uint64_t calls;
-	struct signature signature;
-	/* Copies of the key's strings: an unloaded library's addresses may be used again. */
-	const char *file;
-	char text[];
-};
+/* The bits of the control word that choose a rounding mode other than to nearest. */
+#ifdef __x86_64__
+#define ROUNDING_BITS _FPU_RC_ZERO
+#else
+#define ROUNDING_BITS _FPU_FPCR_RM_MASK
+#endif
 
 struct gpf_producer *gpf_host_ring;
-static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t open_lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static uint64_t open_at, retry_interval, calls_missed;
-static struct site *sites[1 << SITE_BITS];
+static struct gpf_filter filter;
+static uint32_t filter_version;
 
 void gpf_print_forget(void)
 {
-	pthread_mutex_init(&open_lock, NULL);
+	open_lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 	open_at = retry_interval = calls_missed = 0;
-	/* The table is large, and most programs have never touched it. */
-	if (!gpf_host_ring)
-		return;
 	gpf_host_ring = NULL;
-	for (size_t i = 0; i < GPF_ARRAY_SIZE(sites); i++) {
-		if (sites[i]) {
-			free(sites[i]);
-			sites[i] = NULL;
-		}
-	}
 }
 
 static void plan_retry(int error)
 {
-	bool may_pass = error == EMFILE || error == ENFILE || error == ENOMEM || error == EAGAIN;
-
 	retry_interval = retry_interval ? 2 * retry_interval : FIRST_RETRY;
-	open_at = may_pass ? gpf_now(CLOCK_MONOTONIC) + retry_interval : UINT64_MAX;
+	gpf_release(&open_at, error == ENOMEM || error == EAGAIN ?
+				      gpf_now(CLOCK_MONOTONIC_COARSE) + retry_interval :
+				      UINT64_MAX);
 }
 
-static struct gpf_producer *open_ring(void)
+__attribute__((noinline)) static struct gpf_producer *open_ring(void)
 {
 	const struct gpf_device_info info = { .api = GPF_API_HOST, .gpu = -1 };
+	uint64_t now = gpf_now(CLOCK_MONOTONIC_COARSE);
 	struct gpf_producer *ring;
+	gpf_keep_errno();
 
-	pthread_mutex_lock(&open_lock);
+	/* The lock fails in a signal's handler that has interrupted the first call. */
+	if (now < gpf_acquire(&open_at) || pthread_mutex_lock(&open_lock))
+		return NULL;
 	ring = gpf_host_ring;
-	if (!ring && gpf_now(CLOCK_MONOTONIC) >= open_at) {
-		ring = gpf_ring_open(&info);
-		if (ring)
-			gpf_ring_count_drops(ring, calls_missed);
-		else
+	if (!ring && now >= open_at) {
+		ring = gpf_open(&info, true);
+		if (!ring)
 			plan_retry(errno);
+		else if (ring->is_read)
+			gpf_ring_count_drops(ring, gpf_acquire(&calls_missed));
 		gpf_release(&gpf_host_ring, ring);
 	}
-	calls_missed += !ring;
 	pthread_mutex_unlock(&open_lock);
 	return ring;
 }
 
-/* The conversion ends just before @end. */
-static bool needs_libc(const struct gpf_conversion *conv, const char *end)
+/* Host threads have no block or thread index, so those terms do not apply. */
+static bool is_wanted(struct gpf_host_site *site)
 {
-	bool is_long_double = conv->length == 'L' || conv->length == 'q' ||
-			      (conv->length == 'l' && conv->letter && end[-3] == 'l');
+	uint32_t active = filter.active;
 
-	return conv->position || (conv->letter && strchr("mCS", conv->letter)) ||
-	       (conv->length == 'l' && (conv->letter == 'c' || conv->letter == 's')) ||
-	       (conv->type == GPF_ARG_F64 && is_long_double);
+	return !(active & GPF_FILTER_LEVEL(site->key.level)) &&
+	       (!(active & GPF_FILTER_PLACE) ||
+		gpf_filter_place(&filter, site->file_hash, site->key.line)) &&
+	       (!(active & GPF_FILTER_COUNT) ||
+		gpf_filter_count(&filter, __atomic_fetch_add(&site->calls, 1, __ATOMIC_RELAXED)));
 }
 
-static void read_signature(const char *format, struct signature *signature)
-{
-	struct gpf_conversion conv;
-	bool stores = false;
-
-	signature->nargs = signature->flags = 0;
-	signature->needs_libc = false;
-	while ((format = gpf_scan(format, &conv))) {
-		stores |= conv.letter == 'n';
-		signature->needs_libc |= needs_libc(&conv, format);
-		for (unsigned int i = 0;
-		     !signature->needs_libc && i < conv.stars + (conv.type != GPF_ARG_OTHER); i++) {
-			if (signature->nargs == GPF_MAX_ARGS) {
-				signature->flags = GPF_SITE_EXCESS;
-				break;
-			}
-			signature->precisions[signature->nargs] = conv.precision;
-			signature->types[signature->nargs++] =
-				i < conv.stars ? GPF_ARG_I32 : conv.type;
-		}
-	}
-	/* libc would obey a %n. The formatter marks it, and the arguments that were not read. */
-	if (stores)
-		signature->needs_libc = false;
-}
-
-static struct gpf_site_desc describe(const struct site *site, const char *format,
-				     const struct signature *signature)
+static struct gpf_site_desc describe(const struct gpf_host_site *site, const char *format,
+				     const struct gpf_signature *signature)
 {
 	return (struct gpf_site_desc){
 		.format = format,
@@ -150,100 +92,38 @@ static struct gpf_site_desc describe(const struct site *site, const char *format
 	};
 }
 
-static void init_site(struct site *site, struct key key)
+/* Gives the site a place in the ring's table. A forked child has a new ring, and new counts. */
+__attribute__((noinline)) static void enter_site(struct gpf_producer *ring,
+						 struct gpf_host_site *site)
 {
-	site->key = key;
-	site->file_hash = key.file ? gpf_file_hash(key.file) : 0;
-	site->id = GPF_SITE_INLINE;
-	site->is_scalar = false;
-	site->calls = 0;
+	struct gpf_site_desc desc = describe(site, site->text, &site->signature);
+	const struct gpf_producer *before = gpf_acquire(&site->ring);
+
+	if (before && before != ring)
+		gpf_release(&site->calls, 0);
+	desc.format_length = strlen(site->text);
+	desc.flags |= ring->direct ? GPF_SITE_SHOWN : 0;
+	gpf_release(&site->id, site->key.format && !site->signature.needs_libc ?
+				       gpf_ring_add_site(ring, &desc) :
+				       GPF_SITE_INLINE);
+	gpf_release(&site->ring, ring);
 }
 
-static struct site *new_site(struct gpf_producer *ring, struct key key)
+static int deliver(struct gpf_producer *ring, struct gpf_host_call *call)
 {
-	size_t length = key.format ? strlen(key.format) : 0;
-	struct site *site = calloc(1, sizeof(*site) + length + strlen(key.file ?: "") + 2);
-	struct gpf_site_desc desc;
-
-	if (!site)
-		return NULL;
-	init_site(site, key);
-	site->file = site->text + length + 1;
-	stpcpy(site->text + length + 1, key.file ?: "");
-	if (!key.format)
-		return site;
-	memcpy(site->text, key.format, length);
-	read_signature(site->text, &site->signature);
-	desc = describe(site, site->text, &site->signature);
-	desc.format_length = length;
-	if (!site->signature.needs_libc)
-		site->id = gpf_ring_add_site(ring, &desc);
-	site->is_scalar = site->id != GPF_SITE_INLINE && desc.nargs <= GPF_SLOT_ARGS &&
-			  !memchr(desc.types, GPF_ARG_STR, desc.nargs);
-	return site;
+	if (!ring)
+		__atomic_fetch_add(&calls_missed, 1, __ATOMIC_RELAXED);
+	/* A failure of a file shows in the calls that follow it, as with a buffered printf. */
+	if (!ring || ring->direct)
+		return gpf_print_directly(ring, call) ?: gpf_outputs_error(~GPF_LOCAL_STREAMS);
+	return gpf_record_call(ring, call, 0) ?: gpf_outputs_error(UINT32_MAX);
 }
 
-/* Without a @ring to add it to, only looks. Returns NULL if it is not there, or has no room. */
-__attribute__((always_inline)) static inline struct site *find_site(struct gpf_producer *ring,
-								    struct key key)
+static int print_args(struct gpf_producer *ring, struct gpf_host_call *call,
+		      const struct gpf_signature *signature, va_list args)
 {
-	uint64_t hash = ((uintptr_t)key.format ^ (uintptr_t)key.file << 7) + key.line;
-
-	hash = hash * 0x9e3779b97f4a7c15ull >> (64 - SITE_BITS);
-	for (unsigned int i = 0; i < SITE_PROBES; i++) {
-		struct site **slot = &sites[(hash + i) % GPF_ARRAY_SIZE(sites)];
-		struct site *site = gpf_acquire(slot);
-
-		if (!site) {
-			struct site *made = ring ? new_site(ring, key) : NULL;
-
-			if (!made ||
-			    __atomic_compare_exchange_n(slot, &site, made, false, __ATOMIC_ACQ_REL,
-							__ATOMIC_ACQUIRE))
-				return made;
-			free(made);
-		}
-		if (site->key.format == key.format && site->key.file == key.file &&
-		    site->key.line == key.line && site->key.level == key.level &&
-		    (!key.format || !strcmp(site->text, key.format)) &&
-		    (!key.file || !strcmp(site->file, key.file)))
-			return site;
-	}
-	return NULL;
-}
-
-/* Host threads have no block or thread index, so those terms do not apply. */
-static bool is_wanted(const struct gpf_filter *filter, struct site *site)
-{
-	uint32_t active = filter->active;
-
-	return !(active & GPF_FILTER_LEVEL(site->key.level)) &&
-	       (!(active & GPF_FILTER_PLACE) ||
-		gpf_filter_place(filter, site->file_hash, site->key.line)) &&
-	       (!(active & GPF_FILTER_COUNT) ||
-		gpf_filter_count(filter, __atomic_fetch_add(&site->calls, 1, __ATOMIC_RELAXED)));
-}
-
-static int write_call(struct gpf_producer *ring, uint32_t id, struct gpf_site_desc *desc,
-		      const struct gpf_value *values)
-{
-	struct gpf_record header = { .site = id };
-
-	gpf_stamp(ring, &header);
-	if (id == GPF_SITE_INLINE)
-		desc->format_length = strnlen(desc->format, GPF_MAX_TEXT + 1);
-	return gpf_ring_write(ring, &header, desc, values);
-}
-
-static int write_args(struct gpf_producer *ring, const struct site *site, const char *format,
-		      const struct signature *signature, va_list args)
-{
-	struct gpf_site_desc desc = describe(site, format, signature);
 	struct gpf_value values[GPF_MAX_ARGS];
-	union {
-		uint64_t integer;
-		double real;
-	} cells[GPF_MAX_ARGS];
+	uint64_t cells[GPF_MAX_ARGS];
 
 	for (unsigned int i = 0; i < signature->nargs; i++) {
 		uint8_t type = signature->types[i];
@@ -252,35 +132,37 @@ static int write_args(struct gpf_producer *ring, const struct site *site, const 
 
 		values[i].data = &cells[i];
 		if (type == GPF_ARG_F64) {
-			cells[i].real = va_arg(args, double);
+			memcpy(&cells[i], &(double){ va_arg(args, double) }, sizeof(double));
 		} else if (GPF_CELL_SIZE(type) == 4) {
-			cells[i].integer = va_arg(args, unsigned int);
+			cells[i] = va_arg(args, unsigned int);
 		} else if (type != GPF_ARG_STR) {
-			cells[i].integer = va_arg(args, uint64_t);
+			cells[i] = va_arg(args, uint64_t);
 		} else {
 			text = va_arg(args, const char *);
-			limit = gpf_scan_limit(signature->precisions[i],
-					       i ? cells[i - 1].integer : 0);
-			cells[i].integer = 0;
+			limit = gpf_scan_limit(signature->precisions[i], i ? cells[i - 1] : 0);
+			cells[i] = 0;
 			values[i].data = text;
 			values[i].length =
 				text ? strnlen(text, gpf_clamp(limit, 0, GPF_MAX_TEXT + 1)) : 0;
 		}
 	}
-	return write_call(ring, site->id, &desc, values);
+	call->values = values;
+	call->cells = signature->has_strings ? NULL : cells;
+	call->has_floats = signature->has_floats;
+	return deliver(ring, call);
 }
 
-/* Long doubles, wide text, %m and positional arguments are formatted here and sent as text. */
-__attribute__((format(printf, 3, 0))) static int write_formatted(struct gpf_producer *ring,
-								 const struct site *site,
-								 const char *format, va_list args)
+/* What only libc can format, or only in this thread, is formatted here and passed on as text. */
+__attribute__((noinline, format(printf, 3, 0))) static int
+print_formatted(struct gpf_producer *ring, const struct gpf_host_site *site, const char *format,
+		va_list args)
 {
-	static const struct signature strings = { .nargs = 1,
-						  .types = { GPF_ARG_STR, GPF_ARG_STR } };
-	struct gpf_site_desc desc = describe(site, "%s", &strings);
+	static const struct gpf_signature strings = { .nargs = 1,
+						      .types = { GPF_ARG_STR, GPF_ARG_STR } };
 	char *text = malloc(GPF_MAX_TEXT + 2);
-	int length = text ? vsnprintf(text, GPF_MAX_TEXT + 2, format, args) : -1, result;
+	int length = text ? vsnprintf(text, GPF_MAX_TEXT + 2, format, args) : -1, err;
 	struct gpf_value values[2] = { { text, gpf_clamp((size_t)length, 0, GPF_MAX_TEXT + 1) } };
+	struct gpf_host_call call = { .desc = describe(site, "%s", &strings), .values = values };
 	bool ends_line = format[strlen(format) - 1] == '\n';
 
 	if (length < 0) {
@@ -289,82 +171,72 @@ __attribute__((format(printf, 3, 0))) static int write_formatted(struct gpf_prod
 			(struct gpf_value){ text ?: "", text ? strnlen(text, GPF_MAX_TEXT) : 0 };
 		values[1].data = strerror(errno);
 		values[1].length = strlen(values[1].data);
-		desc.format = ends_line ? "%s<gpuprintf: %s>\n" : "%s<gpuprintf: %s>";
-		desc.nargs = 2;
+		call.desc.format = ends_line ? "%s<gpuprintf: %s>\n" : "%s<gpuprintf: %s>";
+		call.desc.nargs = 2;
 	} else if (ends_line) {
 		/* So that a line that is cut short still ends. */
-		desc.format = "%s\n";
+		call.desc.format = "%s\n";
 		values[0].length -= length <= (int)GPF_MAX_TEXT;
 	}
-	result = write_call(ring, GPF_SITE_INLINE, &desc, values);
+	err = deliver(ring, &call);
 	free(text);
-	return result;
+	return err;
 }
 
-__attribute__((noinline, format(printf, 5, 0))) static int
-print_slowly(int level, const char *file, unsigned int line, int constant, const char *format,
-	     va_list args)
+/* Our formatter rounds to nearest, and writes a decimal point. */
+static bool has_default_numbers(void)
 {
-	struct key key = { constant ? format : NULL, file, line, level };
-	struct gpf_producer *ring = gpf_acquire(&gpf_host_ring);
-	const struct signature *signature;
-	int saved = errno, result = -1;
-	struct site passing, *site;
+	fpu_control_t control;
 
-	if (!format || (!ring && !(ring = open_ring())))
-		goto out;
-	site = find_site(ring, key);
+	_FPU_GETCW(control);
+	return !(control & ROUNDING_BITS) && *nl_langinfo(RADIXCHAR) == '.';
+}
+
+__attribute__((format(printf, 2, 0))) static int print(struct gpf_site_key key, const char *format,
+						       va_list args)
+{
+	struct gpf_producer *ring = gpf_acquire(&gpf_host_ring) ?: open_ring();
+	struct gpf_host_site *site = gpf_find_site(key), passing;
+	const struct gpf_signature *signature;
+	struct gpf_host_call call;
+
 	if (!site) {
 		key.format = NULL;
 		site = &passing;
-		init_site(site, key);
+		gpf_init_site(site, key);
 	}
-	/* While nothing passes the ring stays idle, and nobody else looks for a new filter. */
-	gpf_filter_apply(ring);
-	result = 0;
-	if (!is_wanted(&ring->writer.filter, site))
-		goto out;
-	if (__fpending(stdout) || gpf_acquire(&gpf_stdout_has_changed))
-		gpf_flush_host();
-
+	if (ring && gpf_acquire(&site->ring) != ring && site != &passing)
+		enter_site(ring, site);
+	gpf_filter_update(&filter, &filter_version);
+	if (filter.active && !is_wanted(site))
+		return 0;
 	signature = &site->signature;
 	if (!key.format) {
-		read_signature(format, &passing.signature);
+		gpf_read_signature(format, &passing.signature);
 		signature = &passing.signature;
 	}
-	errno = saved;
-	if (site->is_scalar)
-		result =
-			gpf_write_scalars(ring, site->id, signature->types, signature->nargs, args);
-	else if (signature->needs_libc)
-		result = write_formatted(ring, site, format, args);
-	else
-		result = write_args(ring, site, format, signature, args);
-	if (gpf_acquire(&gpf_stdout_is_prompt))
-		gpf_keep_pace(ring);
-out:
-	errno = saved;
-	return result;
+	if (signature->needs_libc || (signature->has_floats && !has_default_numbers()))
+		return print_formatted(ring, site, format, args);
+	call.desc = describe(site, format, signature);
+	call.site = key.format ? site : NULL;
+	return print_args(ring, &call, signature, args);
 }
 
 int gpuprintf_vprint(int level, const char *file, unsigned int line, int constant,
 		     const char *format, va_list args)
 {
-	struct gpf_producer *ring = gpf_acquire(&gpf_host_ring);
+	int saved, err;
 
 	if (gpf_owner)
 		return gpf_owner->vprint(level, file, line, constant, format, args);
-	if (constant && ring && gpf_acquire(&ring->ready) && !ring->writer.filter.active &&
-	    !gpf_acquire(&gpf_stdout_is_prompt) && !gpf_acquire(&gpf_stdout_has_changed) &&
-	    !__fpending(stdout)) {
-		const struct site *site =
-			find_site(NULL, (struct key){ format, file, line, level & 7 });
-
-		if (site && site->is_scalar)
-			return gpf_write_scalars(ring, site->id, site->signature.types,
-						 site->signature.nargs, args);
-	}
-	return print_slowly(level & 7, file, line, constant, format, args);
+	saved = errno;
+	gpf_process_check();
+	err = format ? print((struct gpf_site_key){ constant ? format : NULL, file, line,
+						    level & 7 },
+			     format, args) :
+		       -EINVAL;
+	errno = -err ?: saved;
+	return err ? -1 : 0;
 }
 
 int gpuprintf_print(int level, const char *file, unsigned int line, int constant,

@@ -1,29 +1,80 @@
 // SPDX-License-Identifier: MIT
-/* What becomes of the rings at fork and at exit. */
+/* The library's life in a process: its start at the first ring or host call, fork, and exit. */
+#include <sys/mman.h>
+
 #include "core/producer.h"
 
 bool gpf_exiting;
+static bool started;
+/* gpf_client, unless there is a page to share with the guardian. */
+static struct gpf_client unshared;
 
+static void describe_client(const int *errors)
+{
+	const struct gpf_settings *settings = gpf_settings();
+
+	gpf_client->pid = getpid();
+	snprintf(gpf_client->command, sizeof(gpf_client->command), "%s",
+		 program_invocation_short_name);
+	gpf_client->flags = settings->local;
+	/* If only the journal is named, stdout is where lines go when there is no journal. */
+	if (!settings->nfiles && !(settings->local & GPF_LOCAL_STDERR))
+		gpf_client->flags |= GPF_LOCAL_STDOUT;
+	for (unsigned int i = 0; i < settings->nfiles; i++) {
+		if (errors[i]) {
+			gpf_settings_cannot_open(i, errors[i]);
+			gpf_client->flags |= GPF_LOCAL_STDOUT;
+		}
+	}
+}
+
+void gpf_process_start(void)
+{
+	int errors[GPF_MAX_FILES], err;
+	bool main_has_left = false;
+
+	gpf_settings();
+	pthread_mutex_lock(&gpf_lock);
+	if (!started) {
+		gpf_client = &unshared;
+		/* Without descriptors there is no journal, file or guardian, but stdout still works. */
+		err = gpf_descriptors_start();
+		for (unsigned int i = 0; i < GPF_MAX_FILES; i++)
+			errors[i] = err;
+		gpf_with_descriptors(gpf_filter_share, NULL);
+		gpf_with_descriptors(gpf_guardian_share, NULL);
+		gpf_with_descriptors(gpf_open_files, errors);
+		main_has_left = gpf_with_descriptors(gpf_open_tasks, NULL) > 0;
+		describe_client(errors);
+		started = true;
+	}
+	pthread_mutex_unlock(&gpf_lock);
+	if (main_has_left)
+		gpf_monitor_start();
+}
+
+/* It takes no lock, as a signal's handler may fork in the middle of any of our calls. */
 static void before_fork(void)
 {
-	struct gpf_producer *host = gpf_acquire(&gpf_host_ring);
-
-	/* The child starts with the filter in force, which an idle ring has yet to take up. */
-	if (host)
-		gpf_filter_apply(host);
-	/* The child has a reader of its own, and its lines belong after these. */
-	if (host && !gpf_settings()->drop)
-		gpf_drain(host, GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED);
-	pthread_mutex_lock(&gpf_lock);
+	gpf_process_check();
+	/* The child's lines belong after the parent's, in a file too. */
+	gpf_drain_host();
 }
 
-static void in_parent(void)
+/* If a handler forked in the middle of a host call, the child goes on with that call's stores. */
+static void cover_host_ring(void)
 {
-	pthread_mutex_unlock(&gpf_lock);
+	const struct gpf_producer *ring = gpf_host_ring;
+	gpf_keep_errno();
+
+	if (ring)
+		(void)mmap(ring->map, GPF_MAP_SIZE(ring->slots), PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1,
+			   0);
 }
 
-/* Holding the parent's descriptors would keep its readers waiting for this process too. */
-static void in_child(void)
+/* It frees nothing: after _Fork(), one of the parent's threads may have left the heap locked. */
+static void forget_parent(void)
 {
 	/* The structures stay, for whoever points at them. */
 	static struct gpf_producer *volatile inherited;
@@ -34,24 +85,41 @@ static void in_child(void)
 		gpf_rings = ring->next;
 		ring->next = inherited;
 		inherited = ring;
-		/* The mapping was not inherited. */
 		ring->map = NULL;
-		gpf_memory_close(ring);
 	}
+	pthread_mutex_init(&gpf_lock, NULL);
+	pthread_rwlock_init(&gpf_rings_lock, NULL);
+	started = false;
+	unshared = (struct gpf_client){ 0 };
+	gpf_client = &unshared;
+	gpf_descriptors_forget();
+	gpf_guardian_forget();
 	gpf_local_forget();
+	gpf_outputs_forget();
+	gpf_streams_forget();
 	gpf_monitor_forget();
 	gpf_filter_forget();
 	gpf_print_forget();
 	gpf_write_forget();
 	gpf_watch_main_thread();
-	pthread_rwlock_init(&gpf_rings_lock, NULL);
-	pthread_mutex_unlock(&gpf_lock);
 }
 
 __attribute__((constructor)) static void watch_process(void)
 {
+	gpf_client = gpf_client ?: &unshared;
 	gpf_watch_main_thread();
-	pthread_atfork(before_fork, in_parent, in_child);
+	gpf_on_fork(forget_parent);
+	pthread_atfork(before_fork, NULL, cover_host_ring);
+}
+
+bool gpf_process_ending(void)
+{
+	gpf_process_check();
+	/* The child of a vfork() shares our memory, but the rings are not its to end. */
+	if (gpf_client->pid != getpid())
+		return false;
+	gpf_release(&gpf_client->ending, true);
+	return true;
 }
 
 /*
@@ -63,17 +131,20 @@ __attribute__((destructor)) static void drain_at_exit(void)
 {
 	struct gpf_producer *ring;
 
+	if (!gpf_process_ending())
+		return;
 	gpf_release(&gpf_exiting, true);
 	/* Only for reading: a signal's handler may have called exit() from inside a flush. */
 	pthread_rwlock_rdlock(&gpf_rings_lock);
 	gpf_for_each_ring(ring)
-		gpf_monitor_hand_over(ring);
+		gpf_call_daemon(ring);
 	gpf_for_each_ring(ring) {
 		gpf_drain(ring, gpf_acquire(&ring->busy) ? 0 : GPF_OMIT_SEARCH);
-		/* The readers would give a busy GPU time to stop, holding stdout meanwhile. */
+		/* The guardian would give a busy GPU time to stop, holding stdout meanwhile. */
 		if (ring->ops.in_flight &&
 		    gpf_acquire(&ring->settled) == gpf_acquire(&ring->launches))
-			gpf_try_deactivate(ring);
+			gpf_release(&ring->map->busy, 0);
 	}
 	pthread_rwlock_unlock(&gpf_rings_lock);
+	gpf_streams_detach();
 }

@@ -1,54 +1,67 @@
 /* SPDX-License-Identifier: MIT */
-/* What the files behind ring.h share. */
+/* What the files of lib/core/ share. Everything else uses ring.h and process.h. */
 #ifndef GPF_CORE_PRODUCER_H
 #define GPF_CORE_PRODUCER_H
 
 #include <pthread.h>
-#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
 
+#include "base/futex.h"
+#include "base/util.h"
+#include "core/descriptors.h"
+#include "core/process.h"
 #include "core/ring.h"
 #include "core/settings.h"
-#include "base/util.h"
 
+/* How long a reader may show no sign of life before writers and flushes give up on it. */
 #define GPF_PATIENCE (5 * GPF_SECOND)
+/* How often the daemon and the guardian are checked on, while they are needed. */
+#define GPF_CHECK_INTERVAL (250 * GPF_MS)
 
 struct gpf_producer {
 	/* For writes from the host. First, so that gpf_pause() finds the ring. */
 	struct gpf_writer writer;
 	struct gpf_producer *next;
 	struct gpf_ring *map; /* NULL in a forked child, which has no part in the ring */
+	uint64_t id; /* never used again in this process */
+	unsigned int refs; /* its opener's, and the reader thread's */
 	uint32_t slots;
 	uint32_t readers;
 	enum gpf_mode mode;
 	bool timed; /* some output shows the time of each line */
-	int fd;
-	int kick_fd;
-	int wake_fd;
+	bool direct; /* its writers are host threads that write stdout and stderr themselves */
+	bool to_streams; /* the local reader writes its lines to stdout or stderr */
+	bool is_read; /* false if every line is direct, and no other output wants it */
 	struct gpf_device_ops ops;
 	void *device;
 
-	bool busy; /* gpf_ring.busy; changes under gpf_lock */
-	bool ready; /* busy, and stdout has not been due for lending since it was lent */
+	bool busy; /* writers may be running, and readers are looking for records */
+	bool kick_local, kick_journal; /* that reader is to look at once */
+	uint32_t woken; /* a futex: the local reader has freed space or served a flush */
+	pthread_mutex_t room_lock; /* lets one host thread at a time poll for space */
 	uint64_t launches;
 	uint64_t settled; /* launches, as of the last wait that left nothing running */
-	uint64_t synced; /* the local cursor at the last gpf_ring_sync() */
 	uint64_t kicked; /* the last gpf_ring.wanted that a host writer kicked for */
 	uint64_t given_up; /* 1 + the reader's sign of life when a flush last gave up on it */
 	uint32_t filter_seq; /* of the filter that the writers have */
-	uint64_t beat_when_sent; /* the local cursor's, which moves once the reader has the ring */
 
 	/* The monitor's. */
-	uint64_t vouched; /* beats that it has made on the local reader's behalf */
 	uint64_t activity;
-	uint64_t owed; /* the host writers' head when stdout was seen to have changed */
+	uint64_t check_daemon_at;
+
+	/* Only for jobs: see descriptors.h. */
+	int fd; /* -1 if the ring is anonymous memory */
+	int kick_fd;
+	int wake_fd;
 	int daemon_fd; /* socket mode; -1 while the daemon is away */
-	uint64_t offer_at;
+	uint64_t offer_at; /* the daemon is not offered the ring again before this */
+	struct gpf_producer *next_guarded;
 };
 
 /*
- * gpf_lock guards the local reader, each ring's change between busy and idle,
- * and additions to gpf_rings. Nothing waits for a reader or a GPU under it.
- * To walk gpf_rings without it, hold gpf_rings_lock for reading.
+ * gpf_lock guards the library's start and additions to gpf_rings. Nothing waits for a reader or a
+ * GPU under it. To walk gpf_rings without it, hold gpf_rings_lock for reading.
  */
 extern pthread_mutex_t gpf_lock;
 extern pthread_rwlock_t gpf_rings_lock;
@@ -57,105 +70,161 @@ extern struct gpf_producer *gpf_rings;
 #define gpf_for_each_ring(ring) \
 	for ((ring) = gpf_acquire(&gpf_rings); (ring); (ring) = gpf_acquire(&(ring)->next))
 
+/* False in a forked child. */
+static inline bool gpf_is_ours(const struct gpf_producer *ring)
+{
+	gpf_process_check();
+	return ring->map;
+}
+
 static inline bool gpf_has_reader(const struct gpf_producer *ring, unsigned int reader)
 {
 	return gpf_acquire(&ring->readers) & 1u << reader;
 }
 
+/* The cursor of the reader that frees space. */
 static inline struct gpf_cursor *gpf_lead(const struct gpf_producer *ring)
 {
 	return &ring->map->cursor[gpf_has_reader(ring, GPF_READER_LOCAL) ? GPF_READER_LOCAL :
 									   GPF_READER_JOURNAL];
 }
 
+static inline FILE *gpf_stream(unsigned int index)
+{
+	return index == GPF_STDOUT ? stdout : stderr;
+}
+
+/* process.c */
+extern bool gpf_exiting;
+/* Sets up gpf_client, the library's descriptors and the filter, once in each process. */
+void gpf_process_start(void);
+
 /* ring.c */
-void gpf_kick(struct gpf_producer *ring);
-/* Marks the ring busy, and lends stdout if that is due. */
+/* gpf_ring_open(). @host_calls says that it is the ring of gpuprintf() on host threads. */
+struct gpf_producer *gpf_open(const struct gpf_device_info *info, bool host_calls);
+void gpf_put(struct gpf_producer *ring);
+/* Has the reader that frees space look at once. */
+void gpf_kick_lead(struct gpf_producer *ring);
+/* Marks the ring busy, so that its readers look for records. */
 void gpf_activate(struct gpf_producer *ring);
-/* Parks the readers, unless the ring's activity is no longer @activity. */
+/* Lets the readers sleep, unless the ring's activity is no longer @activity. */
 void gpf_deactivate(struct gpf_producer *ring, uint64_t activity);
-/* Likewise as things stand, unless gpf_lock is taken: this thread may be holding it. */
-void gpf_try_deactivate(struct gpf_producer *ring);
 /* A count that moves with each launch, and as host threads write or wait for room. */
 uint64_t gpf_activity(struct gpf_producer *ring);
+/* Has the cursor of the @reader passed every record? */
+bool gpf_is_delivered(const struct gpf_producer *ring, unsigned int reader);
 
-/* modes.c: finds memory for a ring, and gives it up. */
+/* modes.c */
 int gpf_memory_open(struct gpf_producer *ring, const struct gpf_device_info *info);
 void gpf_memory_close(struct gpf_producer *ring);
-/* Connects to the daemon and sends it the ring. Returns 0 or a negative errno. */
-int gpf_daemon_offer(struct gpf_producer *ring);
-/*
- * Reads what the daemon's connection has to say. Returns false, having closed it,
- * if it is over: errno is then ECONNREFUSED after a refusal, and otherwise 0.
- */
-bool gpf_daemon_answer(struct gpf_producer *ring);
+/* Kicks the daemon, having offered it the ring again if it has lost it. */
+void gpf_call_daemon(struct gpf_producer *ring);
 
-/* spawn.c. Hold gpf_lock. */
-extern char gpf_reader_path[];
-/* Starts the local reader with @socket as its GPF_LOCAL_FD. Returns 0 or a negative errno. */
-int gpf_spawn_reader(int socket);
+/* local.c */
+/* Gives the ring to the reader thread, and to the guardian. Hold gpf_lock. */
+int gpf_local_add(struct gpf_producer *ring);
+void gpf_local_kick(struct gpf_producer *ring);
+/* Shows the ring's writers a heartbeat if the reader thread is blocked in an output. */
+void gpf_local_heartbeat(struct gpf_producer *ring);
+/* For the reader thread: is a writer waiting for space in any ring? */
+bool gpf_local_is_full(void);
+void gpf_local_forget(void);
+
+/* outputs.c */
+/* A job: opens the files, and fills in gpf_client's list of them. @errors gets one for each. */
+int gpf_open_files(void *errors);
+/* For a job: the descriptor of the file that is output @index. */
+int gpf_file_fd(unsigned int index);
+/* Has the sinks write through this process's descriptors. Returns as gpf_local_sinks() does. */
+struct gpf_sink *gpf_outputs_start(struct gpf_sink **files);
+bool gpf_output_is_blocked(void);
+/* Finds which file the first stream among the outputs is. Returns false if there is none. */
+bool gpf_stat_stream(struct stat *stream);
+/* Updates the ring's flags; and, if work is @starting, the guardian's copies of the streams. */
+void gpf_follow_streams(struct gpf_producer *ring, bool starting);
+/* 0, or the error of an output in the bit mask @outputs whose last write failed. */
+int gpf_outputs_error(uint32_t outputs);
+/* Keeps @error for gpuprintf_flush(). */
+void gpf_note_error(int error);
+/* Returns the last one kept since the previous call, or 0. */
+int gpf_take_error(void);
+void gpf_outputs_forget(void);
+
+/* streams.c */
+/* Writes a host call's text, as printf and fflush would. Returns 0 or a negative errno. */
+int gpf_stream_print(unsigned int index, const char *text, size_t length, __u64 *calls);
+/* For the reader thread: a struct gpf_output's write(). */
+int gpf_stream_deliver(struct gpf_output *output, const char *text, size_t length);
+void gpf_streams_before_launch(void);
+/* Call these around a wait for the reader. Pass the first one's result to the second. */
+uint32_t gpf_streams_begin_wait(void);
+void gpf_streams_end_wait(uint32_t held);
+/* The reader thread must leave stdio alone from now on, as exit() is about to flush it. */
+void gpf_streams_detach(void);
+void gpf_streams_forget(void);
+
+/* guardian.c */
+/* A job: makes the page that the guardian will share, and points gpf_client into it. */
+int gpf_guardian_share(void *unused);
+/* The reader thread calls this first. The guardian starts its work once that thread has died. */
+void gpf_guardian_watch_reader(void);
+void gpf_guardian_add(struct gpf_producer *ring);
+/* For a job. */
+void gpf_guardian_remove(struct gpf_producer *ring);
+/* Sees that the guardian has copies of the streams. @stream tells which file the first is. */
+void gpf_guardian_pass_streams(const struct stat *stream);
+/* For the monitor: is a ring active, and one with lines for the streams? Returns ns to sleep. */
+uint64_t gpf_guardian_tend(bool active, bool needs_streams);
+void gpf_guardian_forget(void);
+
+/* spawn.c, for a job */
+/* Starts the guardian with @socket as its GPF_GUARDIAN_FD. Returns 0 or a negative errno. */
+int gpf_spawn_guardian(int socket, bool own_session);
 void gpf_spawn_forget(void);
 
-/* local.c: the local reader. Hold gpf_lock. */
-/* The lent stdout is one to which the program's own printf writes each line at once. */
-extern bool gpf_stdout_is_prompt;
-/* The lent stdout is no longer the program's, but is owed earlier calls. New ones wait for that. */
-extern bool gpf_stdout_has_changed;
-int gpf_local_add(struct gpf_producer *ring);
-/* Takes over an open ring that was for the journal alone, which the daemon has refused. */
-void gpf_local_adopt(struct gpf_producer *ring);
-int gpf_local_fd(void);
-void gpf_local_restart(void);
-void gpf_local_forget(void);
-/* Lends stdout and stderr if @always, or if stdout has changed. Returns GPF_RING_* flags. */
-uint32_t gpf_local_lend(bool always);
-/* Likewise if it has changed, but only once the old one has what was printed until now. */
-uint32_t gpf_local_follow(void);
-
 /* flush.c */
-/* Sleeps until the reader signals, or for @ns. */
-void gpf_await_reader(struct gpf_producer *ring, uint64_t ns);
 /* Flushes if the ring holds anything that its local reader has not delivered. */
 void gpf_drain(struct gpf_producer *ring, unsigned int omit);
-/* After a call from the host: keeps it ahead of a printf that is written at once. */
-void gpf_keep_pace(struct gpf_producer *ring);
-/* Puts what host threads have printed, by either means, ahead of what comes next. */
-void gpf_flush_host(void);
+/* Puts the host calls that went through their ring ahead of what comes next. */
+void gpf_drain_host(void);
 
-/* monitor.c. Hold gpf_lock to start it. */
+/* monitor.c */
 int gpf_monitor_start(void);
 void gpf_monitor_wake(void);
 void gpf_monitor_forget(void);
-/* Offers the ring to the daemon now, unless the daemon has it. */
-void gpf_monitor_hand_over(struct gpf_producer *ring);
 
 /* last-thread.c */
 /* Does nothing in another thread. */
 void gpf_watch_main_thread(void);
+/* A job. Returns 1 if the main thread has ended, and so the monitor is needed at once. */
+int gpf_open_tasks(void *unused);
 /* For the monitor: exits if the program has no thread left. Returns whether to ask again soon. */
 bool gpf_end_if_alone(void);
 
 /* live-filter.c */
-void gpf_filter_start(void);
-void gpf_filter_forget(void);
-/* Brings the ring's writers up to date with the process's filter. */
+/* A job: lets "gpuprintf filter" reach this process. */
+int gpf_filter_share(void *unused);
+/* Brings @filter, which is the version *@seq, up to date. Returns whether it changed. */
+bool gpf_filter_update(struct gpf_filter *filter, uint32_t *seq);
+/* The same for the ring's writers. */
 void gpf_filter_apply(struct gpf_producer *ring);
+void gpf_filter_forget(void);
 
 /* write.c */
-/* Writes a call of at most GPF_SLOT_ARGS numbers and pointers, whose site is in the table. */
-int gpf_write_scalars(struct gpf_producer *ring, uint32_t site, const uint8_t *types,
-		      unsigned int nargs, va_list args);
-/* The time and thread of a call from this thread. */
-void gpf_stamp(const struct gpf_producer *ring, struct gpf_record *header);
-void gpf_write_forget(void);
-
 #define GPF_SLOT_ARGS ((GPF_SLOT_SIZE - sizeof(struct gpf_record)) / 8)
+
+/* Writes a call of at most GPF_SLOT_ARGS numbers and pointers, whose site is in the table. */
+int gpf_write_scalars(struct gpf_producer *ring, uint32_t site, const uint64_t *cells,
+		      unsigned int nargs);
+/* Replaces @body with a call's columns and strings, for the formatter. Returns 0 or -ENOMEM. */
+int gpf_pack_body(struct gpf_text *body, const struct gpf_site_desc *desc,
+		  const struct gpf_value *values);
+/* The thread of a call from this thread, and its time if @timed. */
+void gpf_stamp(struct gpf_record *header, bool timed);
+void gpf_write_forget(void);
 
 /* print.c */
 extern struct gpf_producer *gpf_host_ring;
 void gpf_print_forget(void);
-
-/* process.c */
-extern bool gpf_exiting;
 
 #endif

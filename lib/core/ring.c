@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* A ring's life: opened, busy and idle by turns, closed. */
-#include <errno.h>
+/* A ring's life: opened, busy and idle by turns, closed. The device layer and print.c call it. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
-#include <sys/ioctl.h>
-
-#include <gpuprintf/ioctl.h>
 
 #include "core/producer.h"
 
@@ -36,72 +31,111 @@ void gpf_ring_init_writer(struct gpf_producer *ring, struct gpf_writer *writer, 
 	memset(writer, 0, sizeof(*writer));
 	configure(ring, writer, address, DEVICE_TICK_SHIFT);
 	writer->filter = ring->writer.filter;
+	/*
+	 * The local reader is silent only while the program is stopped, by Ctrl-Z or a debugger, so
+	 * kernels wait for it. But amdgpu lets a job outlive its process, and that one must end.
+	 */
+	if (gpf_has_reader(ring, GPF_READER_LOCAL) && ring->map->info.api != GPF_API_AMDGPU)
+		writer->patience = GPF_FOREVER;
+}
+
+/* Decides who writes the ring's lines to which outputs. */
+static void assign_outputs(struct gpf_producer *ring, bool host_calls)
+{
+	bool has_journal = gpf_has_reader(ring, GPF_READER_JOURNAL);
+	bool streams =
+		gpf_client->flags & GPF_LOCAL_STREAMS && gpf_has_reader(ring, GPF_READER_LOCAL);
+
+	ring->timed = has_journal || gpf_settings()->timed;
+	/* Under GPUPRINTF_FULL=drop a call must not block, as a write can. */
+	ring->direct = host_calls && streams && !gpf_settings()->drop;
+	/* Only the reader can join the pieces of a line, and still show one that is never finished. */
+	ring->to_streams = streams && (!ring->direct || gpf_client->flags & GPF_LOCAL_LINES);
+	ring->is_read = ring->to_streams || has_journal || gpf_client->nfiles;
 }
 
 static int publish(struct gpf_producer *ring)
 {
-	int err;
+	static uint64_t last_id;
+	int err = ring->is_read ? gpf_monitor_start() : 0;
 
 	pthread_mutex_lock(&gpf_lock);
-	err = gpf_monitor_start();
-	if (!err && gpf_has_reader(ring, GPF_READER_LOCAL))
+	ring->id = ++last_id;
+	if (!err && ring->is_read && gpf_has_reader(ring, GPF_READER_LOCAL))
 		err = gpf_local_add(ring);
 	if (!err) {
 		ring->next = gpf_rings;
 		gpf_release(&gpf_rings, ring);
-		gpf_monitor_wake();
 	}
 	pthread_mutex_unlock(&gpf_lock);
 	return err;
 }
 
-struct gpf_producer *gpf_ring_open(const struct gpf_device_info *info)
+static int set_up(struct gpf_producer *ring, const struct gpf_device_info *info, bool host_calls)
+{
+	int err;
+
+	ring->refs = 1;
+	ring->room_lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+	ring->slots = gpf_settings()->slots		?:
+			      info->api == GPF_API_HOST ? HOST_SLOTS :
+							  DEVICE_SLOTS;
+	/* Before the device's ops are in place: it takes its first filter with its state. */
+	gpf_filter_apply(ring);
+	if (info->ops)
+		ring->ops = *info->ops;
+	ring->device = info->device;
+	err = gpf_memory_open(ring, info);
+	if (err)
+		return err;
+	configure(ring, &ring->writer, (uintptr_t)ring->map, HOST_TICK_SHIFT);
+	assign_outputs(ring, host_calls);
+	return publish(ring);
+}
+
+struct gpf_producer *gpf_open(const struct gpf_device_info *info, bool host_calls)
 {
 	struct gpf_producer *ring = calloc(1, sizeof(*ring));
-	int err = -ENOMEM, cancel;
+	int err, cancel;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-	if (ring) {
-		ring->slots = gpf_settings()->slots;
-		if (!ring->slots)
-			ring->slots = info->api == GPF_API_HOST ? HOST_SLOTS : DEVICE_SLOTS;
-		/* Before the device's ops are in place: it takes its first filter with its state. */
-		gpf_filter_start();
-		gpf_filter_apply(ring);
-		if (info->ops)
-			ring->ops = *info->ops;
-		ring->device = info->device;
-		err = gpf_memory_open(ring, info);
-	}
-	if (!err) {
-		configure(ring, &ring->writer, (uintptr_t)ring->map, HOST_TICK_SHIFT);
-		ring->timed = gpf_has_reader(ring, GPF_READER_JOURNAL) || gpf_settings()->timed;
-		err = publish(ring);
-	}
-	if (err) {
-		gpf_warn("cannot make a ring for %s: %s", info->name ? info->name : "this process",
-			 err == -EFBIG ? "GPUPRINTF_RING_SIZE is above \"ulimit -f\"" :
-					 strerror(-err));
-		if (ring)
-			gpf_memory_close(ring);
-		free(ring);
-		ring = NULL;
-		errno = -err;
-	}
+	gpf_process_check();
+	gpf_process_start();
+	err = ring ? set_up(ring, info, host_calls) : -ENOMEM;
+	/* Host calls reach stdout without a ring, so only another output's loss is news. */
+	if (err && (!host_calls || gpf_client->nfiles || gpf_settings()->journal_named))
+		gpf_warn("cannot make a ring for %s: %s", info->name ?: "this process",
+			 strerror(-err));
+	if (err && ring)
+		gpf_put(ring);
 	pthread_setcancelstate(cancel, NULL);
-	return ring;
+	if (err)
+		errno = -err;
+	return err ? NULL : ring;
+}
+
+struct gpf_producer *gpf_ring_open(const struct gpf_device_info *info)
+{
+	return gpf_open(info, false);
+}
+
+void gpf_put(struct gpf_producer *ring)
+{
+	if (__atomic_sub_fetch(&ring->refs, 1, __ATOMIC_ACQ_REL))
+		return;
+	gpf_memory_close(ring);
+	free(ring);
 }
 
 void gpf_ring_close(struct gpf_producer *ring)
 {
 	struct gpf_producer **link;
 
-	if (!ring->map)
+	if (!gpf_is_ours(ring))
 		return;
-	gpf_monitor_hand_over(ring);
-	gpf_activate(ring);
 	gpf_release(&ring->map->closed, 1);
-	gpf_kick(ring);
+	gpf_call_daemon(ring);
+	gpf_local_kick(ring);
 	gpf_ring_sync(ring, true);
 
 	pthread_rwlock_wrlock(&gpf_rings_lock);
@@ -109,12 +143,9 @@ void gpf_ring_close(struct gpf_producer *ring)
 	for (link = &gpf_rings; *link != ring;)
 		link = &(*link)->next;
 	gpf_release(link, ring->next);
-	gpf_monitor_wake();
 	pthread_mutex_unlock(&gpf_lock);
 	pthread_rwlock_unlock(&gpf_rings_lock);
-
-	gpf_memory_close(ring);
-	free(ring);
+	gpf_put(ring);
 }
 
 struct gpf_ring *gpf_ring_map(const struct gpf_producer *ring)
@@ -122,25 +153,31 @@ struct gpf_ring *gpf_ring_map(const struct gpf_producer *ring)
 	return ring->map;
 }
 
-int gpf_ring_export(struct gpf_producer *ring)
-{
-	int fd;
-
-	if (ring->mode != GPF_IN_MODULE)
-		return -ENODEV;
-	fd = ioctl(ring->fd, GPF_IOC_EXPORT);
-	return fd < 0 ? -errno : fd;
-}
-
 void gpf_ring_set_clock(struct gpf_producer *ring, uint64_t scale, int64_t offset)
 {
+	if (!gpf_is_ours(ring))
+		return;
 	gpf_release(&ring->map->clock_scale, scale);
 	gpf_release(&ring->map->clock_offset, offset);
 }
 
-void gpf_kick(struct gpf_producer *ring)
+void gpf_kick_lead(struct gpf_producer *ring)
 {
-	eventfd_write(ring->kick_fd, 1);
+	if (gpf_has_reader(ring, GPF_READER_LOCAL))
+		gpf_local_kick(ring);
+	else
+		gpf_call_daemon(ring);
+}
+
+bool gpf_is_delivered(const struct gpf_producer *ring, unsigned int reader)
+{
+	const struct gpf_cursor *cursor = &ring->map->cursor[reader];
+	uint64_t seq = gpf_acquire(&cursor->at.seq), pos = gpf_mark_load(&cursor->at).pos;
+
+	return pos >= gpf_acquire(&ring->writer.head) && !gpf_acquire(&cursor->loose) &&
+	       !GPF_TAG_NAMES(gpf_acquire(gpf_tag_at(ring->map, ring->slots, pos)), pos) &&
+	       /* The tag may be a lap ahead, if the reader has moved on since pos was read. */
+	       gpf_acquire(&cursor->at.seq) == seq;
 }
 
 uint64_t gpf_activity(struct gpf_producer *ring)
@@ -150,61 +187,49 @@ uint64_t gpf_activity(struct gpf_producer *ring)
 	       gpf_acquire(&ring->writer.waited);
 }
 
+/* Tells the readers that gpf_ring.busy has changed. The monitor passes it on to the daemon. */
+static void kick_all(struct gpf_producer *ring)
+{
+	gpf_local_kick(ring);
+	gpf_release(&ring->kick_journal, true);
+	gpf_monitor_wake();
+}
+
+static void set_busy(struct gpf_producer *ring, bool busy)
+{
+	__atomic_store_n(&ring->map->busy, busy, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&ring->busy, busy, __ATOMIC_SEQ_CST);
+}
+
 void gpf_activate(struct gpf_producer *ring)
 {
-	int saved = errno, cancel;
-	bool was_busy;
-
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-	pthread_mutex_lock(&gpf_lock);
-	was_busy = ring->busy;
-	gpf_release(&ring->busy, true);
-	/* Before the loan, or the reader might see no busy ring and hand it straight back. */
-	gpf_release(&ring->map->busy, 1);
-	if (gpf_has_reader(ring, GPF_READER_LOCAL))
-		gpf_release(&ring->map->flags, gpf_local_lend(!gpf_acquire(&ring->ready)));
-	gpf_release(&ring->ready, true);
-	if (!was_busy) {
-		gpf_kick(ring);
-		gpf_monitor_wake();
+	gpf_follow_streams(ring, true);
+	if (!__atomic_load_n(&ring->busy, __ATOMIC_SEQ_CST)) {
+		set_busy(ring, true);
+		kick_all(ring);
 	}
-	pthread_mutex_unlock(&gpf_lock);
 	gpf_filter_apply(ring);
-	pthread_setcancelstate(cancel, NULL);
-	errno = saved;
 }
 
-static void deactivate(struct gpf_producer *ring, uint64_t activity)
-{
-	/* Pairs with a host writer's reservation and its later load of ready: one sees the other. */
-	__atomic_store_n(&ring->ready, false, __ATOMIC_SEQ_CST);
-	if (gpf_activity(ring) == activity) {
-		gpf_release(&ring->busy, false);
-		gpf_release(&ring->map->busy, 0);
-		gpf_kick(ring);
-	}
-}
-
+/*
+ * A writer counts its activity and then reads busy; this clears busy and then reads the activity.
+ * So one of the two sees the other, and sets busy again, with no lock.
+ */
 void gpf_deactivate(struct gpf_producer *ring, uint64_t activity)
 {
-	pthread_mutex_lock(&gpf_lock);
-	deactivate(ring, activity);
-	pthread_mutex_unlock(&gpf_lock);
-}
-
-void gpf_try_deactivate(struct gpf_producer *ring)
-{
-	if (pthread_mutex_trylock(&gpf_lock))
-		return;
-	deactivate(ring, gpf_activity(ring));
-	pthread_mutex_unlock(&gpf_lock);
+	set_busy(ring, false);
+	if (gpf_activity(ring) != activity)
+		set_busy(ring, true);
+	kick_all(ring);
 }
 
 void gpf_ring_begin(struct gpf_producer *ring)
 {
-	if (!ring->map)
+	if (!gpf_is_ours(ring))
 		return;
 	__atomic_fetch_add(&ring->launches, 1, __ATOMIC_SEQ_CST);
-	gpf_flush_host();
+	gpf_drain_host();
+	if (ring->to_streams)
+		gpf_streams_before_launch();
 	gpf_activate(ring);
 }

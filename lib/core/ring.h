@@ -58,7 +58,7 @@ void gpf_ring_init_writer(struct gpf_producer *ring, struct gpf_writer *writer, 
 /* Sets gpf_ring.clock_scale and clock_offset, at first 1 << 32 and 0. A scale of 0 is no clock. */
 void gpf_ring_set_clock(struct gpf_producer *ring, uint64_t scale, int64_t offset);
 
-/* Call before each launch that may print: flushes stdout, and starts the readers looking. */
+/* Call before each launch that may print: it starts the readers looking for records. */
 void gpf_ring_begin(struct gpf_producer *ring);
 /*
  * Call after a wait returns: what the finished work printed is then on the

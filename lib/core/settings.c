@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Parses the environment: see settings.h, and docs/output.md for the variables. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -10,11 +11,10 @@
 
 #include <gpuprintf/socket.h>
 
-#include "core/filter.h"
-#include "core/local-protocol.h"
-#include "core/settings.h"
+#include "base/fd.h"
 #include "base/parse.h"
 #include "base/util.h"
+#include "core/settings.h"
 
 static struct gpf_settings settings;
 static bool refusing; /* bad values are errors, so nothing is used in their place */
@@ -69,49 +69,36 @@ static bool is_on(const char *name)
 	return choice(name, words, "0 or 1") & 1;
 }
 
-static bool open_file(struct gpf_file *file, const char *path)
+int gpf_settings_open_file(unsigned int index)
 {
+	struct gpf_file *file = &settings.files[index];
 	/* Appending lets the processes of one job share a file. */
-	file->fd =
-		gpf_own_fd(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666));
-	return file->fd >= 0 && !fstat(file->fd, &file->opened);
+	int fd = gpf_own_fd(
+		open(file->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666));
+
+	if (fd < 0)
+		return -errno;
+	if (*file->path != '/')
+		file->path = realpath(file->path, NULL) ?: file->path;
+	return fd;
+}
+
+void gpf_settings_cannot_open(unsigned int index, int error)
+{
+	complain("stdout", "GPUPRINTF_OUTPUT: cannot open \"%s\": %s", settings.files[index].name,
+		 strerror(-error));
 }
 
 static bool add_file(const char *path, bool json)
 {
-	struct gpf_file file = { .json = json, .path = path };
-
 	if (settings.nfiles == GPF_MAX_FILES) {
 		complain("stdout", "GPUPRINTF_OUTPUT: \"%s\" is past the limit of %d files", path,
 			 GPF_MAX_FILES);
 		return false;
 	}
-	if (!open_file(&file, path)) {
-		complain("stdout", "GPUPRINTF_OUTPUT: cannot open \"%s\": %s", path,
-			 strerror(errno));
-		return false;
-	}
-	file.full_path = realpath(path, NULL) ?: path;
-	settings.files[settings.nfiles++] = file;
+	settings.files[settings.nfiles++] = (struct gpf_file){ json, path, path };
 	settings.timed |= json;
 	return true;
-}
-
-void gpf_settings_reopen(void)
-{
-	for (unsigned int i = settings.nfiles; i--;) {
-		struct gpf_file *file = &settings.files[i];
-		struct stat now;
-
-		if ((!fstat(file->fd, &now) && now.st_dev == file->opened.st_dev &&
-		     now.st_ino == file->opened.st_ino) ||
-		    open_file(file, file->full_path))
-			continue;
-		complain("stdout", "GPUPRINTF_OUTPUT: cannot open \"%s\" again: %s", file->path,
-			 strerror(errno));
-		*file = settings.files[--settings.nfiles];
-		settings.local |= GPF_LOCAL_STDOUT;
-	}
 }
 
 static bool add_output(char *item)
@@ -199,6 +186,17 @@ static void read_labels(void)
 		snprintf(settings.job, sizeof(settings.job), "%s", job);
 }
 
+/* "DEVICE:INODE" */
+static void read_journal_stream(void)
+{
+	char *text = variable("JOURNAL_STREAM");
+
+	if (!text)
+		return;
+	settings.journal_device = strtoull(text, &text, 10);
+	settings.journal_inode = *text == ':' ? strtoull(text + 1, NULL, 10) : 0;
+}
+
 static void read_filter(void)
 {
 	const char *text = secure_getenv("GPUPRINTF_FILTER");
@@ -221,6 +219,7 @@ static void read_settings(void)
 	read_ring_size();
 	read_filter();
 	read_labels();
+	read_journal_stream();
 	settings.drop = choice("GPUPRINTF_FULL", full, "wait or drop");
 	settings.first_mode = choice("GPUPRINTF_MODE", modes, "module, socket or private");
 	if (is_on("GPUPRINTF_LINES"))
@@ -244,6 +243,12 @@ const struct gpf_settings *gpf_settings(void)
 bool gpf_settings_valid(void)
 {
 	refusing = true;
-	gpf_settings();
+	for (unsigned int i = 0; i < gpf_settings()->nfiles; i++) {
+		/* It stays open, or a FIFO's reader would see its end before the program's lines. */
+		int fd = gpf_settings_open_file(i);
+
+		if (fd < 0)
+			gpf_settings_cannot_open(i, fd);
+	}
 	return valid;
 }

@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* The GPUPRINTF_* environment, read once. A bad value is reported and its default used. */
+/*
+ * The GPUPRINTF_* environment, read once, for the library and for the command that checks it.
+ * A bad value is reported and its default used.
+ */
 #ifndef GPF_CORE_SETTINGS_H
 #define GPF_CORE_SETTINGS_H
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/stat.h>
+#include <sys/types.h>
 
 #include "core/filter.h"
-
-#define GPF_MAX_FILES 8
+#include "reader/output.h"
 
 /* In the order in which they are tried. */
 enum gpf_mode {
@@ -19,11 +21,10 @@ enum gpf_mode {
 };
 
 struct gpf_file {
-	int fd;
 	bool json;
-	const char *path;
-	const char *full_path;
-	struct stat opened;
+	const char *name; /* as the user gave it */
+	const char
+		*path; /* the same, until it has been opened; then absolute, for forked children */
 };
 
 struct gpf_settings {
@@ -37,14 +38,17 @@ struct gpf_settings {
 	const char *socket;
 	unsigned int nfiles;
 	struct gpf_file files[GPF_MAX_FILES];
+	dev_t journal_device; /* of the stream that systemd connects to the journal */
+	ino_t journal_inode;
 	int rank;
 	char job[64];
 	char filter[GPF_FILTER_MAX_TEXT + 1];
 };
 
 const struct gpf_settings *gpf_settings(void);
-/* Opens again the files that the program has closed, as a forked child may. Hold gpf_lock. */
-void gpf_settings_reopen(void);
+/* Opens the file @index. Returns its descriptor, or a negative errno for the next call. */
+int gpf_settings_open_file(unsigned int index);
+void gpf_settings_cannot_open(unsigned int index, int error);
 /* For a command that refuses bad values: reports them, naming no default. Call it first. */
 bool gpf_settings_valid(void);
 

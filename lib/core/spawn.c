@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * Starts the local reader's process. It must stay out of the program's wait()
- * and raise no SIGCHLD, so its parent is a go-between that has no exit signal.
- * fork() would be seen, would run the program's handlers, and would copy its
- * page tables. Both share the program's memory, so they make system calls
- * themselves: profilers put a posix_spawn() and an execve() of their own in
- * libc's place, and those cannot run there.
+ * Starts the guardian's process, for guardian.c. It must stay out of the program's wait() and raise
+ * no SIGCHLD, so an intermediate process with no exit signal starts it, as in a double fork.
+ * fork() itself would run the program's handlers and copy its page tables. Both new processes
+ * share the program's memory, so they make system calls themselves: profilers put a posix_spawn()
+ * and an execve() of their own in libc's place, and those cannot run there.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -21,7 +20,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "core/local-protocol.h"
+#include "core/guardian.h"
 #include "core/producer.h"
 
 /* The rest of the environment, such as LD_PRELOAD, is meant for the program. */
@@ -34,14 +33,15 @@ static const char *const inherited[] = {
 
 struct spawn {
 	int socket;
+	bool own_session;
 	char pid[16];
 	char *environment[GPF_ARRAY_SIZE(inherited) + 1];
-	int tether; /* -1 unless the go-between is to stay */
+	int stay_fd; /* the intermediate process lives until this closes; -1 if it ends at once */
 	int error;
 };
 
-char gpf_reader_path[PATH_MAX];
-/* A go-between that has stayed, and the socket whose closing ends it. */
+static char guardian_path[PATH_MAX];
+/* An intermediate process that has stayed, and the other end of its stay_fd. */
 static pid_t keeper;
 static int keeper_fd = -1;
 
@@ -55,66 +55,67 @@ __attribute__((constructor)) static void find_program(void)
 	Dl_info self;
 	gpf_keep_errno();
 
-	if (dladdr(gpf_reader_path, &self) && realpath(self.dli_fname, path))
-		snprintf(gpf_reader_path, sizeof(gpf_reader_path),
-			 "%.*s/gpuprintf/" GPF_LOCAL_PROGRAM, (int)(strrchr(path, '/') - path),
+	if (dladdr(guardian_path, &self) && realpath(self.dli_fname, path))
+		snprintf(guardian_path, sizeof(guardian_path),
+			 "%.*s/gpuprintf/" GPF_GUARDIAN_PROGRAM, (int)(strrchr(path, '/') - path),
 			 path);
 }
 
 __attribute__((no_sanitize("address", "thread"))) static bool keep_only(long socket)
 {
-	if (socket == GPF_LOCAL_FD ? syscall(SYS_fcntl, socket, F_SETFD, 0) :
-				     syscall(SYS_dup3, socket, GPF_LOCAL_FD, 0) < 0)
+	if (socket == GPF_GUARDIAN_FD ? syscall(SYS_fcntl, socket, F_SETFD, 0) :
+					syscall(SYS_dup3, socket, GPF_GUARDIAN_FD, 0) < 0)
 		return false;
-	if (!syscall(SYS_close_range, GPF_LOCAL_FD + 1, UINT_MAX, 0))
+	if (!syscall(SYS_close_range, GPF_GUARDIAN_FD + 1, UINT_MAX, 0))
 		return true;
 	/* Before Linux 5.9 closefrom() needs this folder, and aborts without it. */
 	if (syscall(SYS_faccessat, AT_FDCWD, "/proc/self/fd", R_OK))
 		return false;
-	closefrom(GPF_LOCAL_FD + 1);
+	closefrom(GPF_GUARDIAN_FD + 1);
 	return true;
 }
 
-__attribute__((no_sanitize("address", "thread"))) static int become_reader(void *data)
+__attribute__((no_sanitize("address", "thread"))) static int become_guardian(void *data)
 {
 	struct spawn *spawn = data;
-	char *const argv[] = { GPF_LOCAL_PROGRAM, spawn->pid, NULL };
+	char *const argv[] = { GPF_GUARDIAN_PROGRAM, spawn->pid, NULL };
 
-	/* In a session of its own, Ctrl-C does not reach it. */
-	syscall(SYS_setsid);
+	/* A kill of the program's process group must spare it. Else it does this itself, later. */
+	if (spawn->own_session)
+		syscall(SYS_setsid);
 	if (keep_only(spawn->socket))
-		syscall(SYS_execve, gpf_reader_path, argv, spawn->environment);
+		syscall(SYS_execve, guardian_path, argv, spawn->environment);
 	spawn->error = errno;
 	return (int)syscall(SYS_exit, EXIT_FAILURE);
 }
 
-/* It borrows its creator's thread-local storage, so once that runs again it leaves libc alone. */
-__attribute__((no_sanitize("address", "thread"))) static int go_between(void *data)
+/* It uses its creator's thread-local storage, so it leaves libc alone once that runs again. */
+__attribute__((no_sanitize("address", "thread"))) static int intermediate(void *data)
 {
 	static char stack[32 << 10] __attribute__((aligned(16)));
 	struct spawn *spawn = data;
-	long tether = spawn->tether;
+	long stay_fd = spawn->stay_fd;
 	char byte = 0;
 
 	/* gpuprintf run looks for this name, and we go on before exec has set it. */
-	syscall(SYS_prctl, PR_SET_NAME, GPF_LOCAL_PROGRAM);
-	if (__clone(become_reader, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, spawn) <
-	    0)
+	syscall(SYS_prctl, PR_SET_NAME, GPF_GUARDIAN_PROGRAM);
+	if (__clone(become_guardian, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD,
+		    spawn) < 0)
 		spawn->error = errno;
 	else if (spawn->error)
 		syscall(SYS_wait4, -1, NULL, 0, NULL);
-	if (tether >= 0) {
+	if (stay_fd >= 0) {
 		syscall(SYS_prctl, PR_SET_NAME, "gpuprintf-keep");
-		syscall(SYS_close_range, 0, tether - 1, 0);
-		syscall(SYS_close_range, tether + 1, UINT_MAX, 0);
-		syscall(SYS_write, tether, &byte, 1);
-		syscall(SYS_read, tether, &byte, 1);
+		syscall(SYS_close_range, 0, stay_fd - 1, 0);
+		syscall(SYS_close_range, stay_fd + 1, UINT_MAX, 0);
+		syscall(SYS_write, stay_fd, &byte, 1);
+		syscall(SYS_read, stay_fd, &byte, 1);
 		syscall(SYS_wait4, -1, NULL, WNOHANG, NULL);
 	}
 	return (int)syscall(SYS_exit, 0);
 }
 
-/* The reader would become such a program's own child if the go-between left it an orphan. */
+/* An orphaned guardian would become such a program's own child. */
 static bool adopts_orphans(void)
 {
 	int subreaper = 0;
@@ -131,7 +132,7 @@ static void dismiss_keeper(void)
 	keeper = 0;
 }
 
-static int run_go_between(struct spawn *spawn)
+static int run_intermediate(struct spawn *spawn)
 {
 	static char stack[64 << 10] __attribute__((aligned(16)));
 	int pair[2] = { -1, -1 }, err;
@@ -140,26 +141,24 @@ static int run_go_between(struct spawn *spawn)
 	dismiss_keeper();
 	if (adopts_orphans() && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair))
 		return -errno;
-	keeper_fd = gpf_own_fd(pair[0]);
-	spawn->tether = gpf_own_fd(pair[1]);
-	keeper = __clone(go_between, stack + sizeof(stack),
-			 CLONE_VM | (spawn->tether < 0 ? CLONE_VFORK : 0), spawn);
+	keeper_fd = pair[0];
+	spawn->stay_fd = pair[1];
+	keeper = __clone(intermediate, stack + sizeof(stack),
+			 CLONE_VM | (spawn->stay_fd < 0 ? CLONE_VFORK : 0), spawn);
 	err = keeper < 0 ? errno : 0;
-	if (spawn->tether < 0) {
+	if (spawn->stay_fd < 0) {
 		dismiss_keeper();
 	} else {
-		syscall(SYS_close, spawn->tether);
+		syscall(SYS_close, spawn->stay_fd);
 		syscall(SYS_read, keeper_fd, &byte, 1);
 	}
 	return err ? -err : -spawn->error;
 }
 
-int gpf_spawn_reader(int socket)
+int gpf_spawn_guardian(int socket, bool own_session)
 {
-	struct spawn spawn = { .socket = socket };
+	struct spawn spawn = { .socket = socket, .own_session = own_session };
 	unsigned int count = 0;
-	sigset_t all, old;
-	int err;
 
 	snprintf(spawn.pid, sizeof(spawn.pid), "%d", getpid());
 	for (size_t i = 0; i < GPF_ARRAY_SIZE(inherited); i++) {
@@ -169,16 +168,12 @@ int gpf_spawn_reader(int socket)
 		if (value)
 			spawn.environment[count++] = value - strlen(inherited[i]) - 1;
 	}
-	/* The reader keeps them blocked: it ends when the program has, and not before. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	err = run_go_between(&spawn);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	return err;
+	/* It inherits this thread's mask, so no signal ends it before its work is done. */
+	return run_intermediate(&spawn);
 }
 
 void gpf_spawn_forget(void)
 {
-	gpf_close(&keeper_fd);
+	keeper_fd = -1;
 	keeper = 0;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Records written by host threads. */
+/* Writes records from host threads: for print.c, the relay, the vendor drain and the RPC server. */
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
@@ -19,10 +19,11 @@
 
 /* How many slots ahead of its record a writer starts taking cache lines back from the reader. */
 #define PREFETCH_SLOTS 16
+#define DAEMON_POLL (250 * GPF_US)
 
 static __thread uint32_t thread_id __attribute__((tls_model("initial-exec")));
 
-/* Writes to the data area or the table, wrapping at its end. */
+/* A place to write in the data area or the table. It wraps at the end of that area. */
 struct pen {
 	char *base;
 	uint32_t wrap; /* the area's size, less 1 */
@@ -47,29 +48,45 @@ static inline void pad(struct pen *pen)
 	pen->at = GPF_ALIGN8(pen->at);
 }
 
-static inline void ensure_ready(struct gpf_producer *ring)
+static inline void ensure_busy(struct gpf_producer *ring)
 {
-	if (!__atomic_load_n(&ring->ready, __ATOMIC_SEQ_CST))
+	if (!__atomic_load_n(&ring->busy, __ATOMIC_SEQ_CST))
 		gpf_activate(ring);
 }
 
 void gpf_pause(struct gpf_writer *w, int full)
 {
 	struct gpf_producer *ring = (struct gpf_producer *)w;
+	uint32_t seen = gpf_acquire(&ring->woken);
 	uint64_t wanted = gpf_acquire(&ring->map->wanted);
-	int saved = errno;
 
-	/* A parked reader would neither free the space that the journal holds, nor beat. */
-	ensure_ready(ring);
+	/* An idle reader would neither free the space that the journal holds, nor show a heartbeat. */
+	ensure_busy(ring);
+	gpf_local_heartbeat(ring);
 	if (wanted <= gpf_acquire(&ring->map->tail))
 		return;
 	if (__atomic_exchange_n(&ring->kicked, wanted, __ATOMIC_RELAXED) != wanted)
-		gpf_kick(ring);
+		gpf_kick_lead(ring);
+	/* Only the local reader can end the sleep early. */
 	if (full)
-		gpf_await_reader(ring, GPF_MAX_POLL_GAP / 2);
+		gpf_futex_wait(&ring->woken, seen,
+			       gpf_has_reader(ring, GPF_READER_LOCAL) ? GPF_MAX_POLL_GAP / 2 :
+									DAEMON_POLL);
 	else
 		sched_yield();
-	errno = saved;
+}
+
+/* One thread polls for space and the others sleep, so that waiting costs no more with many. */
+__attribute__((noinline)) static uint64_t wait_for_room(struct gpf_producer *ring, uint32_t n)
+{
+	/* The lock fails in a signal's handler that has interrupted its holder. */
+	bool locked =
+		!(ring->writer.flags & GPF_WRITER_DROP) && !pthread_mutex_lock(&ring->room_lock);
+	uint64_t pos = gpf_reserve_slowly(&ring->writer, n);
+
+	if (locked)
+		pthread_mutex_unlock(&ring->room_lock);
+	return pos;
 }
 
 static uint32_t record_limit(const struct gpf_producer *ring)
@@ -124,7 +141,7 @@ uint32_t gpf_ring_add_site(struct gpf_producer *ring, const struct gpf_site_desc
 	uint64_t id = gpf_add(&ring->writer.table_used, site_size(&site));
 	struct pen pen = { .wrap = UINT32_MAX, .at = (uint32_t)id };
 
-	if (!ring->map || id + site_size(&site) > GPF_TABLE_SIZE)
+	if (!gpf_is_ours(ring) || id + site_size(&site) > GPF_TABLE_SIZE)
 		return GPF_SITE_INLINE;
 	pen.base = (char *)ring->map + GPF_TABLE_OFFSET;
 	put_site(&pen, &site, desc);
@@ -136,10 +153,12 @@ static inline uint64_t reserve(struct gpf_producer *ring, uint32_t n, struct pen
 {
 	uint64_t pos;
 
-	if (!ring->map)
+	if (!gpf_is_ours(ring))
 		return GPF_NO_ROOM;
-	ensure_ready(ring);
-	pos = gpf_reserve(&ring->writer, n);
+	ensure_busy(ring);
+	pos = gpf_try_reserve(&ring->writer, n);
+	if (pos == GPF_NO_ROOM)
+		pos = wait_for_room(ring, n);
 	__tsan_acquire(ring->map);
 	pen->base = (char *)ring->map + GPF_DATA_OFFSET(ring->slots);
 	pen->wrap = ring->slots * GPF_SLOT_SIZE - 1;
@@ -152,52 +171,103 @@ static inline void commit(struct gpf_producer *ring, uint64_t pos, uint32_t n)
 	__tsan_release(ring->map);
 	gpf_fence();
 	gpf_commit(&ring->writer, pos, n);
-	/* Again, as the readers may have been parked before the reservation: see gpf_deactivate(). */
-	ensure_ready(ring);
+	/* Again, as the ring may have gone idle before the reservation: see gpf_deactivate(). */
+	ensure_busy(ring);
 	if (gpf_acquire(&gpf_exiting))
 		gpf_drain(ring, GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED);
 }
 
 void gpf_ring_count_drops(struct gpf_producer *ring, uint64_t calls)
 {
-	if (!ring->map || !calls)
+	if (!calls || !gpf_is_ours(ring))
 		return;
 	gpf_drop(&ring->writer, calls, 0);
-	/* Counted as activity, so that the readers look before they are parked. */
+	/* Counted as activity, so that the readers look before the ring goes idle. */
 	__atomic_fetch_add(&ring->launches, 1, __ATOMIC_SEQ_CST);
-	ensure_ready(ring);
+	ensure_busy(ring);
 }
 
-/* Gives each string its place after @size bytes of columns, within @room. Returns the new size. */
-static uint32_t place_strings(const struct gpf_site_desc *desc, unsigned int nargs,
-			      const struct gpf_value *values, struct gpf_string *cells,
-			      uint32_t size, uint32_t room)
+/* A call's columns and strings, and where each string goes. */
+struct body {
+	const uint8_t *types;
+	const struct gpf_value *values;
+	unsigned int nargs;
+	bool has_strings;
+	struct gpf_string strings[GPF_MAX_ARGS];
+};
+
+/* Fills in @body, cutting its strings to fit in @room. Returns its size. */
+static inline uint32_t measure_body(struct body *body, const struct gpf_site_desc *desc,
+				    const struct gpf_value *values, uint32_t room)
 {
-	for (unsigned int i = 0; i < nargs; i++) {
+	uint32_t size = 0;
+
+	body->types = desc->types;
+	body->values = values;
+	body->nargs = (unsigned int)gpf_clamp(desc->nargs, 0, GPF_MAX_ARGS);
+	body->has_strings = false;
+	for (unsigned int i = 0; i < body->nargs; i++) {
+		size += GPF_COLUMN_SIZE(desc->types[i], 1);
+		body->has_strings |= desc->types[i] == GPF_ARG_STR;
+	}
+	for (unsigned int i = 0; body->has_strings && i < body->nargs; i++) {
 		uint32_t length;
 
 		if (desc->types[i] != GPF_ARG_STR)
 			continue;
-		cells[i] = (struct gpf_string){ size, GPF_STRING_NULL };
+		body->strings[i] = (struct gpf_string){ size, GPF_STRING_NULL };
 		if (!values[i].data)
 			continue;
 		length = (uint32_t)gpf_clamp(values[i].length, 0,
 					     gpf_clamp(room - size, 0, GPF_MAX_TEXT));
-		cells[i].length = length | (length < values[i].length ? GPF_STRING_CUT : 0);
+		body->strings[i].length = length | (length < values[i].length ? GPF_STRING_CUT : 0);
 		size += length;
 	}
 	return size;
 }
 
+static inline void put_body(struct pen *pen, const struct body *body)
+{
+	for (unsigned int i = 0; i < body->nargs; i++) {
+		unsigned int cell = GPF_CELL_SIZE(body->types[i]);
+		const void *data =
+			body->types[i] == GPF_ARG_STR ? &body->strings[i] : body->values[i].data;
+
+		/* The common sizes are spelled out so that they become single moves. */
+		if (cell == 8)
+			put(pen, data, 8);
+		else if (cell == 4)
+			put(pen, data, 4);
+		else
+			put(pen, data, cell);
+		pad(pen);
+	}
+	for (unsigned int i = 0; body->has_strings && i < body->nargs; i++)
+		if (body->types[i] == GPF_ARG_STR && body->values[i].data)
+			put(pen, body->values[i].data, body->strings[i].length & ~GPF_STRING_CUT);
+}
+
+int gpf_pack_body(struct gpf_text *text, const struct gpf_site_desc *desc,
+		  const struct gpf_value *values)
+{
+	struct body body;
+	uint32_t size = measure_body(&body, desc, values, UINT32_MAX);
+
+	text->length = 0;
+	if (gpf_text_reserve(text, GPF_ALIGN8(size) + GPF_SLOT_SIZE))
+		return -ENOMEM;
+	put_body(&(struct pen){ text->data, UINT32_MAX, 0 }, &body);
+	text->length = size;
+	return 0;
+}
+
 int gpf_ring_write(struct gpf_producer *ring, const struct gpf_record *header,
 		   const struct gpf_site_desc *desc, const struct gpf_value *values)
 {
-	unsigned int nargs = (unsigned int)gpf_clamp(desc->nargs, 0, GPF_MAX_ARGS);
-	uint32_t start = sizeof(*header), size = 0, n;
-	struct gpf_string strings[GPF_MAX_ARGS];
+	uint32_t start = sizeof(*header), size, n;
 	struct gpf_record record = *header;
 	struct gpf_site site = { 0 };
-	bool has_strings = false;
+	struct body body;
 	struct pen pen;
 	uint64_t pos;
 
@@ -205,13 +275,7 @@ int gpf_ring_write(struct gpf_producer *ring, const struct gpf_record *header,
 		site = measure_site(ring, desc);
 		start += site_size(&site);
 	}
-	for (unsigned int i = 0; i < nargs; i++) {
-		size += GPF_COLUMN_SIZE(desc->types[i], 1);
-		has_strings |= desc->types[i] == GPF_ARG_STR;
-	}
-	if (has_strings)
-		size = place_strings(desc, nargs, values, strings, size,
-				     record_limit(ring) - start);
+	size = measure_body(&body, desc, values, record_limit(ring) - start);
 	n = (start + size + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE;
 	pos = reserve(ring, n, &pen);
 	if (pos == GPF_NO_ROOM) {
@@ -225,33 +289,18 @@ int gpf_ring_write(struct gpf_producer *ring, const struct gpf_record *header,
 	put(&pen, &record, sizeof(record));
 	if (header->site == GPF_SITE_INLINE)
 		put_site(&pen, &site, desc);
-	for (unsigned int i = 0; i < nargs; i++) {
-		unsigned int cell = GPF_CELL_SIZE(desc->types[i]);
-		const void *data = desc->types[i] == GPF_ARG_STR ? &strings[i] : values[i].data;
-
-		/* The common sizes are spelled out so that they become single moves. */
-		if (cell == 8)
-			put(&pen, data, 8);
-		else if (cell == 4)
-			put(&pen, data, 4);
-		else
-			put(&pen, data, cell);
-		pad(&pen);
-	}
-	for (unsigned int i = 0; has_strings && i < nargs; i++)
-		if (desc->types[i] == GPF_ARG_STR && values[i].data)
-			put(&pen, values[i].data, strings[i].length & ~GPF_STRING_CUT);
+	put_body(&pen, &body);
 	commit(ring, pos, n);
 	return 0;
 }
 
-void gpf_stamp(const struct gpf_producer *ring, struct gpf_record *header)
+void gpf_stamp(struct gpf_record *header, bool timed)
 {
 	if (!thread_id)
 		thread_id = (uint32_t)gettid();
 	header->thread = thread_id;
 	/* Reading the clock costs as much as all the rest of a call. */
-	header->time = ring->timed ? gpf_now(CLOCK_REALTIME) : 0;
+	header->time = timed ? gpf_now(CLOCK_REALTIME) : 0;
 }
 
 void gpf_write_forget(void)
@@ -269,12 +318,12 @@ static inline void prefetch_for_write(const void *address)
 #endif
 }
 
-int gpf_write_scalars(struct gpf_producer *ring, uint32_t site, const uint8_t *types,
-		      unsigned int nargs, va_list args)
+int gpf_write_scalars(struct gpf_producer *ring, uint32_t site, const uint64_t *cells,
+		      unsigned int nargs)
 {
 	struct gpf_record *record;
 	struct pen pen;
-	uint64_t pos = reserve(ring, 1, &pen), *cells;
+	uint64_t pos = reserve(ring, 1, &pen);
 
 	if (pos == GPF_NO_ROOM) {
 		gpf_ring_count_drops(ring, 1);
@@ -293,15 +342,9 @@ int gpf_write_scalars(struct gpf_producer *ring, uint32_t site, const uint8_t *t
 	*record = (struct gpf_record){
 		.type = GPF_RECORD_CALL, .size = sizeof(*record), .site = site, .lanes = 1
 	};
-	gpf_stamp(ring, record);
-	cells = (uint64_t *)(record + 1);
-	for (unsigned int i = 0; i < nargs; i++) {
-		if (types[i] == GPF_ARG_F64)
-			memcpy(&cells[i], &(double){ va_arg(args, double) }, sizeof(double));
-		else
-			cells[i] =
-				types[i] & 1 ? va_arg(args, uint64_t) : va_arg(args, unsigned int);
-	}
+	gpf_stamp(record, ring->timed);
+	for (unsigned int i = 0; i < nargs; i++)
+		((uint64_t *)(record + 1))[i] = cells[i];
 	commit(ring, pos, 1);
 	return 0;
 }

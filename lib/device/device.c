@@ -111,6 +111,8 @@ static void before_exit(int status, void *backend)
 	static uint64_t deadline;
 
 	(void)status;
+	if (!gpf_process_ending())
+		return;
 	deadline = deadline ?: gpf_now(CLOCK_MONOTONIC) + EXIT_WAIT;
 	gpf_backend_visit(backend, await_end, &deadline);
 	gpf_backend_visit(backend, finish, NULL);

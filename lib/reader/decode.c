@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Copies records and sites out of the ring, checks the copies, and formats them. */
+/* For pool.c and drain.c: copies records and sites out of the ring, checks them, and formats them. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "reader/reader.h"
 
@@ -13,11 +12,11 @@
 #define GATHER_LANES 32u
 #define GATHER_ARGS ((GPF_SLOT_SIZE - sizeof(struct gpf_record)) / 8)
 
-/* The record is not at fault, so leave it, and the cursor, for the reader that replaces this one. */
-static void need_memory(bool got)
+/* Notes a failed allocation. The record is not at fault, so it stays in the ring for a later try. */
+static bool allocated(struct gpf_batch *batch, bool got)
 {
-	if (!got)
-		_exit(ENOMEM);
+	batch->starved |= !got;
+	return got;
 }
 
 /* The size of the site at @bytes, or 0 if it is not one that fits in @room. Copies its header. */
@@ -41,14 +40,15 @@ static size_t names_size(const struct gpf_site *header)
 	return header->file_length + 1u + header->kernel_length + 1u;
 }
 
-/* @bytes is a private copy of the site. */
+/* @bytes is a private copy of the site. Returns NULL without memory. */
 static struct gpf_known_site *compile_site(const struct gpf_site *header, const char *bytes)
 {
 	struct gpf_known_site *site = calloc(1, sizeof(*site) + names_size(header));
 	const char *types = bytes + sizeof(*header), *file = types + header->nargs;
 	const char *format = file + header->file_length, *kernel = format + header->format_length;
 
-	need_memory(site);
+	if (!site)
+		return NULL;
 	site->header = *header;
 	memcpy(site->types, types, header->nargs);
 	site->is_scalar = header->nargs <= GATHER_ARGS;
@@ -58,8 +58,10 @@ static struct gpf_known_site *compile_site(const struct gpf_site *header, const 
 	memcpy(site->names + header->file_length + 1, kernel, header->kernel_length);
 	site->format = gpf_format_compile(format, header->format_length, (const uint8_t *)types,
 					  header->nargs, header->flags);
-	need_memory(site->format);
-	return site;
+	if (site->format)
+		return site;
+	free(site);
+	return NULL;
 }
 
 static void free_site(struct gpf_known_site *site)
@@ -69,8 +71,9 @@ static void free_site(struct gpf_known_site *site)
 	free(site);
 }
 
-static struct gpf_known_site *load_site(struct gpf_reader *reader, uint32_t id)
+static struct gpf_known_site *load_site(struct gpf_batch *batch, uint32_t id)
 {
+	struct gpf_reader *reader = batch->reader;
 	const char *shared = (const char *)reader->map + GPF_TABLE_OFFSET + id;
 	struct gpf_known_site *site;
 	struct gpf_site header;
@@ -81,15 +84,16 @@ static struct gpf_known_site *load_site(struct gpf_reader *reader, uint32_t id)
 	if (!size || reader->sites_size + size > GPF_TABLE_SIZE)
 		return NULL;
 	copy = malloc(size);
-	need_memory(copy);
-	site = compile_site(&header, memcpy(copy, shared, size));
+	site = copy ? compile_site(&header, memcpy(copy, shared, size)) : NULL;
 	free(copy);
-	reader->sites_size += size;
+	if (allocated(batch, site))
+		reader->sites_size += size;
 	return site;
 }
 
-static const struct gpf_known_site *table_site(struct gpf_reader *reader, uint32_t id)
+static const struct gpf_known_site *table_site(struct gpf_batch *batch, uint32_t id)
 {
+	struct gpf_reader *reader = batch->reader;
 	struct gpf_known_site **slot, *site;
 
 	if (id >= GPF_TABLE_SIZE)
@@ -99,7 +103,7 @@ static const struct gpf_known_site *table_site(struct gpf_reader *reader, uint32
 	if (site)
 		return site;
 	pthread_mutex_lock(&reader->sites_lock);
-	site = *slot ? *slot : load_site(reader, id);
+	site = *slot ? *slot : load_site(batch, id);
 	gpf_release(slot, site);
 	pthread_mutex_unlock(&reader->sites_lock);
 	return site;
@@ -126,19 +130,19 @@ static const struct gpf_known_site *inline_site(struct gpf_batch *batch, size_t 
 		return batch->inline_site;
 	free_site(batch->inline_site);
 	last->length = 0;
-	need_memory(!gpf_text_append(last, bytes, size));
-	batch->inline_site = compile_site(&header, bytes);
+	batch->inline_site =
+		gpf_text_append(last, bytes, size) ? NULL : compile_site(&header, bytes);
+	allocated(batch, batch->inline_site);
 	return batch->inline_site;
 }
 
 static void copy_record(struct gpf_batch *batch, const struct gpf_item *item, size_t size)
 {
 	const struct gpf_reader *reader = batch->reader;
-	uint32_t slots = reader->source.slots, slot = item->pos & (slots - 1);
+	uint32_t slots = reader->slots, slot = item->pos & (slots - 1);
 	const char *data = (const char *)reader->map + GPF_DATA_OFFSET(slots);
 	size_t first = gpf_clamp(size, 0, (size_t)(slots - slot) * GPF_SLOT_SIZE);
 
-	need_memory(batch->record.capacity >= size || !gpf_text_reserve(&batch->record, size));
 	memcpy(batch->record.data, data + (size_t)slot * GPF_SLOT_SIZE, first);
 	if (first < size)
 		memcpy(batch->record.data + first, data, size - first);
@@ -151,6 +155,9 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 	const struct gpf_known_site *site;
 	int err;
 
+	if (batch->record.capacity < size &&
+	    !allocated(batch, !gpf_text_reserve(&batch->record, size)))
+		return -ENOMEM;
 	copy_record(batch, item, size);
 	memcpy(&item->header, batch->record.data, sizeof(item->header));
 	if (item->header.type > GPF_RECORD_CALL)
@@ -163,11 +170,11 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 		item->header.lanes == 1 ? 1 : (uint32_t)__builtin_popcountll(item->header.lanes);
 	item->done =
 		gpf_acquire(gpf_done_at(reader, item->pos)) == gpf_done_value(reader, item->pos);
-	if (item->done)
+	if (item->done || !reader->sinks)
 		return 0;
 
 	site = item->header.site == GPF_SITE_INLINE ? inline_site(batch, &at, size) :
-						      table_site(reader, item->header.site);
+						      table_site(batch, item->header.site);
 	if (!site)
 		return -EBADMSG;
 	item->site = site->header;
@@ -175,19 +182,20 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 	if (site == batch->inline_site) {
 		item->names = NULL;
 		item->names_at = (uint32_t)batch->names.length;
-		need_memory(
-			!gpf_text_append(&batch->names, site->names, names_size(&site->header)));
+		if (!allocated(batch, !gpf_text_append(&batch->names, site->names,
+						       names_size(&site->header))))
+			return -ENOMEM;
 	}
 	err = gpf_format_run(site->format, batch->record.data + at, size - at, item->lanes,
 			     &batch->text, ends);
-	need_memory(err != -ENOMEM);
+	allocated(batch, err != -ENOMEM);
 	item->has_text = !err;
 	return err;
 }
 
 static const char *slot_at(const struct gpf_reader *reader, uint64_t pos)
 {
-	uint32_t slots = reader->source.slots;
+	uint32_t slots = reader->slots;
 
 	return (const char *)reader->map + GPF_DATA_OFFSET(slots) +
 	       (pos & (slots - 1)) * GPF_SLOT_SIZE;
@@ -217,9 +225,10 @@ static bool format_gathered(struct gpf_batch *batch, uint32_t *ends)
 	const struct gpf_reader *reader = batch->reader;
 	const struct gpf_known_site *site;
 
-	if (batch->count - batch->formatted < GATHER_LANES || !can_gather(reader, items, items))
+	if (!reader->sinks || batch->count - batch->formatted < GATHER_LANES ||
+	    !can_gather(reader, items, items))
 		return false;
-	site = table_site(batch->reader, items->header.site);
+	site = table_site(batch, items->header.site);
 	if (!site || !site->is_scalar)
 		return false;
 	for (unsigned int lane = 1; lane < GATHER_LANES; lane++)
@@ -266,7 +275,9 @@ void gpf_batch_format(struct gpf_batch *batch)
 		item->lanes = 0;
 		item->has_text = item->done = false;
 		item->corrupt = item->corrupt || format_item(batch, item, ends);
-		if (item->has_text)
+		if (batch->starved)
+			batch->count = --batch->formatted;
+		else if (item->has_text)
 			ends += item->lanes;
 	}
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Hands formatted records, lines and losses to the sinks. */
+/* For drain.c: hands a formatted batch, and any losses, to the sinks, and then saves the cursor. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -11,21 +11,24 @@ void gpf_deliver_line(struct gpf_reader *reader, const struct gpf_line *line)
 	struct gpf_line plain;
 
 	/* On a CPU, "launch" is the host thread that ran the work-item: it only joins pieces. */
-	if (reader->stream.info.api == GPF_API_OPENCL && reader->stream.info.gpu < 0) {
+	if (gpf_is_cpu_device(reader)) {
 		plain = *line;
 		plain.origin.launch = 0;
 		line = &plain;
 	}
-	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
+	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next) {
 		if (sink->line)
 			sink->line(sink, &reader->stream, line);
+		else if (sink->event && line->origin.event)
+			sink->event(sink, &reader->stream, line);
+	}
 }
 
-static void deliver_calls(struct gpf_reader *reader, const struct gpf_calls *calls)
+void gpf_deliver_text(struct gpf_reader *reader, const char *text, size_t length, bool to_stderr)
 {
-	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
-		if (sink->calls && calls->count)
-			sink->calls(sink, calls);
+	for (struct gpf_sink *sink = reader->sinks; sink && length; sink = sink->next)
+		if (sink->text)
+			sink->text(sink, &reader->stream, text, length, to_stderr);
 }
 
 static uint64_t host_time(const struct gpf_reader *reader, uint64_t time)
@@ -76,40 +79,78 @@ static void split_lines(struct gpf_reader *reader, const struct gpf_batch *batch
 		origin.thread[1] = x && y ? thread / x % y : 0;
 		origin.thread[2] = x && y ? thread / x / y : 0;
 		gpf_lines_add(reader, &origin, batch->text.data + start, *ends - start,
-			      item->pos < reader->replay);
+			      item->site.flags & GPF_SITE_SHOWN, item->pos < reader->replay);
 		start = *ends++;
 	}
 }
 
+/* Consecutive whole lines of a batch's text, which go to the sinks in one call. */
+struct run {
+	const char *start;
+	size_t length;
+	bool to_stderr;
+};
+
+static void end_run(struct gpf_reader *reader, struct run *run)
+{
+	gpf_deliver_text(reader, run->start, run->length, run->to_stderr);
+	run->length = 0;
+}
+
+/* Passes an item's @text to the sinks that take bytes. */
+static void add_text(struct gpf_reader *reader, struct run *run, const struct gpf_item *item,
+		     const char *text, size_t length)
+{
+	uint32_t writer = gpf_is_cpu_device(reader) ? item->header.launch : 0;
+	uint32_t launch = writer & GPF_CPU_LAUNCH_MASK;
+	bool to_stderr = item->site.flags & GPF_SITE_STDERR, muted = item->pos < reader->replay;
+	bool is_event = event_of(&item->site);
+
+	/* What an earlier launch left unfinished comes before this one's text. */
+	if (is_event || (launch && launch != reader->cpu_launch)) {
+		end_run(reader, run);
+		gpf_rows_end(reader, is_event ? 0 : GPF_CPU_LAUNCH_MASK, muted);
+		reader->cpu_launch = launch;
+	}
+	if (is_event || !length)
+		return;
+	if (muted || text[length - 1] != '\n' || gpf_rows_has(reader, writer, to_stderr)) {
+		end_run(reader, run);
+		gpf_rows_add(reader, item->pos, writer, to_stderr, text, length, muted);
+		return;
+	}
+	if (!run->length || to_stderr != run->to_stderr) {
+		end_run(reader, run);
+		*run = (struct run){ text, 0, to_stderr };
+	}
+	run->length += length;
+}
+
 void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool early)
 {
-	struct gpf_calls run = { .text = batch->text.data, .ends = batch->ends };
+	bool wants_lines = false, wants_text = false;
 	const uint32_t *ends = batch->ends;
-	bool wants_lines = false;
+	struct run run = { 0 };
 	uint32_t start = 0;
 
-	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
+	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next) {
 		wants_lines |= sink->line != NULL;
+		wants_text |= sink->text != NULL;
+	}
+	reader->stream.batch = early || gpf_lines_loose(reader) ? 0 : 1 + reader->read;
 	for (unsigned int i = batch->first; i < batch->formatted; i++) {
 		const struct gpf_item *item = &batch->items[i];
 		bool repeated = item->pos < reader->replay;
 
 		if (item->has_text) {
-			bool to_stderr = item->site.flags & GPF_SITE_STDERR;
-			uint8_t event = event_of(&item->site);
+			uint32_t end = ends[item->lanes - 1];
 
-			if (!run.count || to_stderr != run.to_stderr || event != run.event) {
-				deliver_calls(reader, &run);
-				run =
-					(struct gpf_calls){ run.text, start,	 ends,
-							    0,	      to_stderr, event };
-			}
-			if (!repeated)
-				run.count += item->lanes;
-			if (wants_lines)
+			if (wants_text)
+				add_text(reader, &run, item, batch->text.data + start, end - start);
+			if (wants_lines || event_of(&item->site))
 				split_lines(reader, batch, item, start, ends);
 			ends += item->lanes;
-			start = ends[-1];
+			start = end;
 		}
 		if (!early) {
 			reader->losses[GPF_LOSS_CORRUPT] += item->corrupt && !repeated;
@@ -119,7 +160,8 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 			reader->calls += item->lanes;
 		}
 	}
-	deliver_calls(reader, &run);
+	end_run(reader, &run);
+	reader->stream.batch = 0;
 }
 
 static void report(struct gpf_reader *reader, enum gpf_loss_kind kind)
@@ -149,7 +191,7 @@ void gpf_commit_batch(struct gpf_reader *reader, bool backlog)
 	}
 	mark.read = reader->read > reader->replay ? reader->read : reader->replay;
 	mark.dropped = reader->dropped;
-	gpf_release(&reader->cursor->loose, reader->lines.loose);
+	gpf_release(&reader->cursor->loose, gpf_lines_loose(reader));
 	gpf_mark_store(&reader->cursor->at, &mark);
 	gpf_beat(reader);
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* One ring's turn: which records to read, and when to look again. */
+/*
+ * One turn at reading a ring: which records to read, and when to look again. It is called by the
+ * program's reader thread (core/local.c), by the guardian, and by loop.c in the daemon.
+ */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-
-#include <gpuprintf/ioctl.h>
 
 #include "reader/reader.h"
 
@@ -23,7 +23,7 @@
 static uint32_t committed(const struct gpf_reader *reader, uint64_t pos)
 {
 	/* Pairs with the release in gpf_commit(): the record is complete. */
-	uint64_t tag = gpf_acquire(gpf_tag_at(reader->map, reader->source.slots, pos));
+	uint64_t tag = gpf_acquire(gpf_tag_at(reader->map, reader->slots, pos));
 
 	return GPF_TAG_NAMES(tag, pos) ? GPF_TAG_SLOTS(tag) : 0;
 }
@@ -34,7 +34,7 @@ static uint32_t add_item(struct gpf_batch *batch, uint64_t pos, uint32_t slots)
 	struct gpf_item *item = &batch->items[batch->count++];
 
 	item->pos = pos;
-	item->corrupt = slots > GPF_MAX_RECORD_SLOTS(batch->reader->source.slots);
+	item->corrupt = slots > GPF_MAX_RECORD_SLOTS(batch->reader->slots);
 	item->slots = item->corrupt ? 1 : slots;
 	return item->slots;
 }
@@ -54,7 +54,7 @@ static void read_flags(struct gpf_reader *reader)
 		reader->stream.flags &= ~GPF_RING_COVERED;
 }
 
-/* Returns false if the records were freed while they were being copied. */
+/* Returns false if the records were freed while they were being copied, or memory ran out. */
 static bool deliver_batch(struct gpf_reader *reader, struct gpf_batch *batch, bool early)
 {
 	for (;;) {
@@ -64,14 +64,15 @@ static bool deliver_batch(struct gpf_reader *reader, struct gpf_batch *batch, bo
 		read_flags(reader);
 		gpf_deliver(reader, batch, early);
 		/* A corrupt record behind a gap is found by every search, and is no progress. */
-		if (!early || has_text(batch))
+		if (early ? has_text(batch) : batch->first < batch->formatted)
 			gpf_commit_batch(reader, committed(reader, reader->read));
 		for (unsigned int i = batch->first; early && i < batch->formatted; i++)
 			if (batch->items[i].has_text)
 				gpf_release(gpf_done_at(reader, batch->items[i].pos),
 					    gpf_done_value(reader, batch->items[i].pos));
+		reader->starved = batch->starved;
 		if (batch->formatted == batch->count)
-			return true;
+			return !batch->starved;
 		gpf_batch_format(batch);
 	}
 }
@@ -110,7 +111,7 @@ static bool read_in_order(struct gpf_reader *reader, struct gpf_pool *pool, uint
  */
 static void read_behind_gap(struct gpf_reader *reader, struct gpf_pool *pool)
 {
-	uint32_t slots = reader->source.slots, i;
+	uint32_t slots = reader->slots, i;
 	uint64_t base = reader->read;
 	uint8_t *found = NULL;
 
@@ -175,12 +176,12 @@ static bool writers_wait(const struct gpf_reader *reader, bool busy)
  */
 static bool expire_lines(struct gpf_reader *reader, bool caught_up)
 {
-	uint64_t held = gpf_lines_mark(reader).pos, slots = reader->source.slots;
+	uint64_t held = gpf_lines_mark(reader).pos, slots = reader->slots;
 	bool news = false;
 
 	if (reader->read - held + GPF_MAX_RECORD_SLOTS(slots) > slots &&
 	    gpf_acquire(&reader->map->wanted) > held)
-		news = gpf_lines_loosen(&reader->lines, held + slots / 4);
+		news = gpf_lines_loosen(reader, held + slots / 4);
 	if (reader->clock > LINE_WAIT && (caught_up || reader->read >= 2 * slots))
 		news |= gpf_lines_force(reader, caught_up ? GPF_NEVER : reader->read - 2 * slots,
 					reader->clock - LINE_WAIT);
@@ -210,7 +211,6 @@ static bool start(struct gpf_reader *reader)
 	if (info->magic == GPF_RING_MAGIC && info->version == GPF_RING_VERSION &&
 	    mark.pos < INT64_MAX) {
 		reader->losses[GPF_LOSS_CUT] = gpf_acquire(&reader->cursor->loose);
-		/* Tells the producer that the ring has been taken. */
 		gpf_beat(reader);
 		return true;
 	}
@@ -231,13 +231,12 @@ static bool writers_are_gone(const struct gpf_reader *reader, bool busy, uint64_
 static uint64_t next_look(struct gpf_reader *reader, bool busy, bool held_back, uint64_t now)
 {
 	uint64_t poll = now + gpf_clamp((now - reader->active_at) / 8, MIN_POLL, MAX_POLL);
-	__u64 pos = reader->read;
 
 	if (!busy)
-		return TAILQ_EMPTY(&reader->lines.queue) ? GPF_NEVER : now + SEARCH_INTERVAL;
+		return gpf_lines_pending(reader) ? now + SEARCH_INTERVAL : GPF_NEVER;
 	/* The module watches for records, but not for the other cursor or a full ring. */
-	if (reader->source.kick_fd >= 0 || held_back || reader->gone_at ||
-	    !TAILQ_EMPTY(&reader->lines.queue) || ioctl(reader->source.ring_fd, GPF_IOC_ARM, &pos))
+	if (!reader->arm || held_back || reader->gone_at || gpf_lines_pending(reader) ||
+	    !reader->arm(reader))
 		return poll;
 	return reader->searched_at + SEARCH_INTERVAL;
 }
@@ -264,6 +263,9 @@ static void tidy(struct gpf_reader *reader, struct gpf_pool *pool, bool empty, b
 		news |= expire_lines(reader, empty && !writers_wait(reader, busy));
 	else
 		news |= gpf_lines_force(reader, GPF_NEVER, GPF_NEVER);
+	/* Like a GPU's own printf, any wait shows all that has been printed so far. */
+	if (flushed && !gpf_is_cpu_device(reader))
+		news |= gpf_rows_end(reader, 0, false);
 	if (news)
 		gpf_commit_batch(reader, !empty);
 }
@@ -285,13 +287,13 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 	gpf_catch_up(reader);
 	if (!reader->final && writers_are_gone(reader, busy, began)) {
 		reader->final = true;
-		reader->final_end = reader->read + reader->source.slots;
+		reader->final_end = reader->read + reader->slots;
 	}
 	/* Writers may go on for ever, but what preceded the request is within one lap. */
 	if (!reader->flushing && asked != reader->flush) {
 		reader->flushing = true;
 		reader->flush = asked;
-		reader->flush_end = reader->read + reader->source.slots;
+		reader->flush_end = reader->read + reader->slots;
 	}
 	if (reader->slept_at)
 		reader->clock += began - reader->slept_at;
@@ -310,15 +312,37 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 		reader->flushing = false;
 		/* Pairs with the acquire in await_flush(). A finished ring owes nothing more. */
 		gpf_release(&reader->cursor->flushed, reader->finished ? GPF_NEVER : reader->flush);
-		gpf_wake_producer(reader);
+		if (reader->wake)
+			reader->wake(reader);
 	}
 
 	now = gpf_now(CLOCK_MONOTONIC);
 	if (reader->tail != tail)
 		reader->active_at = now;
 	reader->slept_at = empty && !writers_wait(reader, busy) ? now : 0;
-	if (!empty || reader->final || asked != reader->flush)
+	if (reader->starved)
+		reader->due = now + SEARCH_INTERVAL;
+	else if (!empty || reader->final || asked != reader->flush)
 		reader->due = 0;
 	else
 		reader->due = next_look(reader, busy, held_back, now);
+}
+
+void gpf_reader_init(struct gpf_reader *reader, struct gpf_ring *map, uint32_t slots,
+		     unsigned int index)
+{
+	reader->map = map;
+	reader->slots = slots;
+	reader->index = index;
+	reader->cursor = &map->cursor[index];
+	reader->active_at = reader->searched_at = gpf_now(CLOCK_MONOTONIC);
+	for (unsigned int i = 0; i < GPF_TABLES; i++)
+		TAILQ_INIT(&reader->unfinished[i].queue);
+	pthread_mutex_init(&reader->sites_lock, NULL);
+}
+
+void gpf_reader_destroy(struct gpf_reader *reader)
+{
+	gpf_lines_free(reader);
+	gpf_sites_free(reader);
 }

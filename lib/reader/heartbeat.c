@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * Writers wait for a reader that is blocked in a sink, but not for one that is
- * dead or stopped. A write to a terminal or a network file cannot be polled
- * for, so the sign of life comes from a thread. It sleeps while the reader does.
+ * The heartbeat of a daemon's worker, started by loop.c. Writers wait for a reader that is blocked
+ * in a sink, but not for one that is dead or stopped, so a second thread shows which it is.
  */
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 
-#include "reader/reader.h"
+#include "base/util.h"
+#include "reader/heartbeat.h"
 
 #define INTERVAL (200 * GPF_MS)
 
@@ -18,7 +19,7 @@ struct gpf_heartbeat {
 	bool working;
 	bool parked;
 	bool stopping;
-	uint64_t spells; /* of work */
+	uint64_t changes; /* between working and not */
 	void (*beat)(void *data);
 	void *data;
 };
@@ -30,7 +31,7 @@ static void *run(void *data)
 	pthread_mutex_lock(&heartbeat->lock);
 	while (!heartbeat->stopping) {
 		struct timespec until = gpf_timespec(gpf_now(CLOCK_MONOTONIC) + INTERVAL);
-		uint64_t spells = heartbeat->spells;
+		uint64_t changes = heartbeat->changes;
 
 		if (heartbeat->parked) {
 			pthread_cond_wait(&heartbeat->changed, &heartbeat->lock);
@@ -38,8 +39,8 @@ static void *run(void *data)
 		}
 		pthread_cond_clockwait(&heartbeat->changed, &heartbeat->lock, CLOCK_MONOTONIC,
 				       &until);
-		/* Only a spell that lasts counts: a reader that polls in vain must look silent. */
-		if (heartbeat->spells != spells)
+		/* Short turns do not count: a reader that polls in vain must look silent. */
+		if (heartbeat->changes != changes)
 			continue;
 		if (heartbeat->working)
 			heartbeat->beat(heartbeat->data);
@@ -86,7 +87,7 @@ void gpf_heartbeat_set(struct gpf_heartbeat *heartbeat, bool working)
 {
 	pthread_mutex_lock(&heartbeat->lock);
 	heartbeat->working = working;
-	heartbeat->spells++;
+	heartbeat->changes++;
 	if (working && heartbeat->parked) {
 		heartbeat->parked = false;
 		pthread_cond_signal(&heartbeat->changed);

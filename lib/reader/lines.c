@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Joins each thread's calls into lines. An unfinished line holds the cursor at
- * its first record, so a reader that is killed loses none of it. If that keeps
- * the ring full, the line comes loose and waits in this process alone.
+ * Holds unfinished lines back for deliver.c, until their newline comes. Such a line keeps the cursor
+ * at its first record, so that the next reader can rebuild it if this one is killed. If that keeps
+ * the ring full, the line comes "loose": the cursor moves on, and only this process has its start.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -76,15 +76,17 @@ static void discard(struct gpf_lines *lines, struct gpf_partial *partial)
 	free(partial);
 }
 
-static void finish(struct gpf_reader *reader, struct gpf_partial *partial, bool unfinished,
-		   bool muted)
+static void finish(struct gpf_reader *reader, struct gpf_lines *lines, struct gpf_partial *partial,
+		   bool unfinished, bool muted)
 {
-	struct gpf_line line = { partial->origin, partial->text, partial->length };
+	struct gpf_line line = { partial->origin, partial->text, partial->length, false };
 
 	line.origin.unfinished = unfinished;
-	if (!muted)
+	if (!muted && lines == &reader->unfinished[GPF_ROWS])
+		gpf_deliver_text(reader, line.text, line.length, line.origin.to_stderr);
+	else if (!muted)
 		gpf_deliver_line(reader, &line);
-	discard(&reader->lines, partial);
+	discard(lines, partial);
 }
 
 static bool append(struct gpf_lines *lines, struct gpf_partial *partial, const char *text,
@@ -122,11 +124,10 @@ static bool make_room(struct gpf_lines *lines)
 	return true;
 }
 
-static bool begin(struct gpf_reader *reader, const struct gpf_line *line)
+static bool begin(struct gpf_reader *reader, struct gpf_lines *lines, const struct gpf_line *line)
 {
 	const struct gpf_origin *origin = &line->origin;
 	size_t size = origin->names_last ? 0 : strlen(origin->file) + strlen(origin->kernel) + 2;
-	struct gpf_lines *lines = &reader->lines;
 	struct gpf_partial *partial;
 
 	if (!make_room(lines))
@@ -145,7 +146,7 @@ static bool begin(struct gpf_reader *reader, const struct gpf_line *line)
 	partial->pos = reader->read;
 	partial->calls = reader->calls;
 	partial->clock = reader->clock;
-	/* A successor would not read a record from behind a gap again. */
+	/* The next reader would not read a record from behind a gap again. */
 	partial->loose = origin->pos != reader->read;
 	lines->loose += partial->loose;
 	if (!lines->pin && !partial->loose)
@@ -163,7 +164,7 @@ static bool begin(struct gpf_reader *reader, const struct gpf_line *line)
 /* What an event interrupts comes before it: its thread's line, or every line for a fault. */
 static void interrupt(struct gpf_reader *reader, const struct gpf_origin *origin, bool muted)
 {
-	struct gpf_lines *lines = &reader->lines;
+	struct gpf_lines *lines = &reader->unfinished[GPF_LINES];
 	struct gpf_partial *partial;
 
 	while (!TAILQ_EMPTY(&lines->queue)) {
@@ -172,14 +173,14 @@ static void interrupt(struct gpf_reader *reader, const struct gpf_origin *origin
 		if (!partial)
 			return;
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): TAILQ_REMOVE() has moved the head on */
-		finish(reader, partial, true, muted);
+		finish(reader, lines, partial, true, muted);
 	}
 }
 
 void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const char *text,
-		   size_t length, bool muted)
+		   size_t length, bool shown, bool muted)
 {
-	struct gpf_lines *lines = &reader->lines;
+	struct gpf_lines *lines = &reader->unfinished[GPF_LINES];
 	const char *end = text + length;
 	struct gpf_partial *partial;
 
@@ -188,27 +189,104 @@ void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const c
 	partial = TAILQ_EMPTY(&lines->queue) ? NULL : *find(lines, origin);
 	for (origin->part = 0; text < end; partial = NULL) {
 		const char *newline = memchr(text, '\n', (size_t)(end - text));
-		struct gpf_line line = { *origin, text,
-					 (size_t)((newline ? newline : end) - text) };
+		struct gpf_line line = { *origin, text, (size_t)((newline ? newline : end) - text),
+					 shown };
 
 		line.origin.unfinished = !newline && !origin->event;
 		text = newline ? newline + 1 : end;
 		if (partial && append(lines, partial, line.text, line.length)) {
 			if (newline || partial->length >= GPF_MAX_TEXT)
-				finish(reader, partial, !newline, muted);
+				finish(reader, lines, partial, !newline, muted);
 			continue;
 		}
 		/* Without memory, pieces go out as they are. */
 		if (partial)
-			finish(reader, partial, true, muted);
-		if ((!line.origin.unfinished || !begin(reader, &line)) && !muted)
+			finish(reader, lines, partial, true, muted);
+		if ((!line.origin.unfinished || !begin(reader, lines, &line)) && !muted)
 			gpf_deliver_line(reader, &line);
 		origin->part++;
 	}
 	while (lines->bytes > MAX_BYTES) {
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): TAILQ_REMOVE() has moved the head on */
-		finish(reader, TAILQ_FIRST(&lines->queue), true, muted);
+		finish(reader, lines, TAILQ_FIRST(&lines->queue), true, muted);
 	}
+}
+
+/*
+ * A row is the end of a writer's text, after its last newline. Holding it keeps other output from
+ * landing inside it. A GPU is one writer, so its calls keep the order that its own printf gives
+ * them. On a CPU device each of the runtime's threads is one, as each has a buffer natively.
+ */
+static struct gpf_origin row_origin(uint64_t pos, uint32_t writer, bool to_stderr)
+{
+	return (struct gpf_origin){ .pos = pos,
+				    .launch = writer,
+				    .kernel = "",
+				    .to_stderr = to_stderr,
+				    .names_last = true };
+}
+
+bool gpf_rows_has(const struct gpf_reader *reader, uint32_t writer, bool to_stderr)
+{
+	const struct gpf_lines *rows = &reader->unfinished[GPF_ROWS];
+	struct gpf_origin origin;
+
+	if (!rows->count)
+		return false;
+	origin = row_origin(0, writer, to_stderr);
+	return *find(rows, &origin);
+}
+
+void gpf_rows_add(struct gpf_reader *reader, uint64_t pos, uint32_t writer, bool to_stderr,
+		  const char *text, size_t length, bool muted)
+{
+	const char *newline = memrchr(text, '\n', length), *rest = newline ? newline + 1 : text;
+	struct gpf_line tail = { row_origin(pos, writer, to_stderr), rest,
+				 (size_t)(text + length - rest), false };
+	struct gpf_lines *rows = &reader->unfinished[GPF_ROWS];
+	struct gpf_partial *row = rows->count ? *find(rows, &tail.origin) : NULL;
+
+	if (row && !newline && row->length + length <= GPF_MAX_TEXT &&
+	    append(rows, row, text, length))
+		return;
+	if (row)
+		finish(reader, rows, row, true, muted);
+	/* Without memory, the tail goes out as it is. */
+	if (tail.length && rows->bytes < MAX_BYTES && begin(reader, rows, &tail))
+		length -= tail.length;
+	if (!muted)
+		gpf_deliver_text(reader, text, length, to_stderr);
+}
+
+bool gpf_rows_end(struct gpf_reader *reader, uint32_t mask, bool muted)
+{
+	struct gpf_lines *rows = &reader->unfinished[GPF_ROWS];
+	size_t before = rows->count;
+
+	for (struct gpf_partial *row = TAILQ_FIRST(&rows->queue), *next; row; row = next) {
+		next = TAILQ_NEXT(row, link);
+		if (!mask || row->origin.launch & mask)
+			finish(reader, rows, row, true, muted);
+	}
+	return rows->count != before;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
+#define for_each_table(lines, reader)                                       \
+	for (typeof(&(reader)->unfinished[0]) lines = (reader)->unfinished; \
+	     lines < (reader)->unfinished + GPF_TABLES; lines++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+bool gpf_lines_pending(const struct gpf_reader *reader)
+{
+	return reader->unfinished[GPF_LINES].count || reader->unfinished[GPF_ROWS].count;
+}
+
+uint64_t gpf_lines_loose(const struct gpf_reader *reader)
+{
+	/* One line may be in both tables, and must be counted once. */
+	return gpf_clamp(reader->unfinished[GPF_LINES].loose, reader->unfinished[GPF_ROWS].loose,
+			 UINT64_MAX);
 }
 
 bool gpf_lines_force(struct gpf_reader *reader, uint64_t pos, uint64_t clock)
@@ -216,40 +294,49 @@ bool gpf_lines_force(struct gpf_reader *reader, uint64_t pos, uint64_t clock)
 	struct gpf_partial *oldest;
 	bool any = false;
 
-	while ((oldest = TAILQ_FIRST(&reader->lines.queue)) && oldest->pos <= pos &&
-	       oldest->clock < clock) {
-		finish(reader, oldest, true, false);
-		any = true;
+	for_each_table(lines, reader)
+	{
+		while ((oldest = TAILQ_FIRST(&lines->queue)) && oldest->pos <= pos &&
+		       oldest->clock < clock) {
+			finish(reader, lines, oldest, true, false);
+			any = true;
+		}
 	}
 	return any;
 }
 
-bool gpf_lines_loosen(struct gpf_lines *lines, uint64_t pos)
+bool gpf_lines_loosen(struct gpf_reader *reader, uint64_t pos)
 {
-	uint64_t before = lines->loose;
+	bool any = false;
 
-	for (; lines->pin && lines->pin->pos < pos; move_pin(lines)) {
-		lines->pin->loose = true;
-		lines->loose++;
+	for_each_table(lines, reader)
+	{
+		for (; lines->pin && lines->pin->pos < pos; move_pin(lines)) {
+			any = lines->pin->loose = true;
+			lines->loose++;
+		}
 	}
-	return lines->loose != before;
+	return any;
 }
 
 struct gpf_mark gpf_lines_mark(const struct gpf_reader *reader)
 {
-	const struct gpf_partial *oldest = reader->lines.pin;
+	struct gpf_mark mark = { .pos = reader->read, .calls = reader->calls };
 
-	if (oldest)
-		return (struct gpf_mark){ .pos = oldest->pos, .calls = oldest->calls };
-	return (struct gpf_mark){ .pos = reader->read, .calls = reader->calls };
+	for_each_table(lines, reader) if (lines->pin && lines->pin->pos < mark.pos) mark =
+		(struct gpf_mark){ .pos = lines->pin->pos, .calls = lines->pin->calls };
+	return mark;
 }
 
-void gpf_lines_free(struct gpf_lines *lines)
+void gpf_lines_free(struct gpf_reader *reader)
 {
-	for (struct gpf_partial *partial = TAILQ_FIRST(&lines->queue), *next; partial;
-	     partial = next) {
-		next = TAILQ_NEXT(partial, link);
-		discard(lines, partial);
+	for_each_table(lines, reader)
+	{
+		for (struct gpf_partial *partial = TAILQ_FIRST(&lines->queue), *next; partial;
+		     partial = next) {
+			next = TAILQ_NEXT(partial, link);
+			discard(lines, partial);
+		}
+		free(lines->buckets);
 	}
-	free(lines->buckets);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The set of rings, and sleeping until one of them needs a turn. */
+/* For the daemon's workers: a set of rings, and sleeping until one of them needs a turn. */
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -10,6 +10,8 @@
 
 #include <gpuprintf/ioctl.h>
 
+#include "reader/heartbeat.h"
+#include "reader/loop.h"
 #include "reader/reader.h"
 
 /* In the low bit of an epoll event's reader: this is its producer's end, not its doorbell. */
@@ -17,6 +19,7 @@
 
 struct entry {
 	struct gpf_reader reader;
+	struct gpf_source source;
 	int doorbell; /* the module's; a memfd's is its kick_fd */
 };
 
@@ -27,7 +30,6 @@ struct gpf_loop {
 	struct gpf_heartbeat *heartbeat;
 	pthread_mutex_t lock; /* keeps the heartbeat off the list while it changes */
 	LIST_HEAD(, gpf_reader) readers;
-	unsigned int count;
 	bool stopped;
 };
 
@@ -60,7 +62,7 @@ struct gpf_loop *gpf_loop_new(const struct gpf_loop_config *config)
 
 static int doorbell_fd(const struct entry *entry)
 {
-	return entry->doorbell >= 0 ? entry->doorbell : entry->reader.source.kick_fd;
+	return entry->doorbell >= 0 ? entry->doorbell : entry->source.kick_fd;
 }
 
 static int life_fd(const struct gpf_source *source)
@@ -78,17 +80,15 @@ static void close_source(struct gpf_source source)
 
 static void destroy(struct gpf_loop *loop, struct entry *entry)
 {
-	struct gpf_reader *reader = &entry->reader;
-
 	/* Closing would not do it: other processes hold these files too. */
 	epoll_ctl(loop->epoll, EPOLL_CTL_DEL, doorbell_fd(entry), NULL);
-	epoll_ctl(loop->epoll, EPOLL_CTL_DEL, life_fd(&reader->source), NULL);
-	if (reader->map != MAP_FAILED)
-		munmap(reader->map, GPF_MAP_SIZE(reader->source.slots));
-	close_source(reader->source);
+	epoll_ctl(loop->epoll, EPOLL_CTL_DEL, life_fd(&entry->source), NULL);
+	if (entry->reader.map) {
+		munmap(entry->reader.map, GPF_MAP_SIZE(entry->source.slots));
+		gpf_reader_destroy(&entry->reader);
+	}
+	close_source(entry->source);
 	gpf_close(&entry->doorbell);
-	gpf_lines_free(&reader->lines);
-	gpf_sites_free(reader);
 	free(entry);
 }
 
@@ -97,7 +97,6 @@ static void remove_reader(struct gpf_loop *loop, struct gpf_reader *reader)
 	pthread_mutex_lock(&loop->lock);
 	LIST_REMOVE(reader, link);
 	pthread_mutex_unlock(&loop->lock);
-	loop->count--;
 	destroy(loop, (struct entry *)reader);
 }
 
@@ -119,20 +118,42 @@ void gpf_loop_free(struct gpf_loop *loop)
 	errno = saved;
 }
 
+static const struct gpf_source *source_of(const struct gpf_reader *reader)
+{
+	return &((const struct entry *)reader)->source;
+}
+
+static void wake(struct gpf_reader *reader)
+{
+	if (source_of(reader)->wake_fd >= 0)
+		eventfd_write(source_of(reader)->wake_fd, 1);
+	else
+		ioctl(source_of(reader)->ring_fd, GPF_IOC_WAKE);
+}
+
+static bool arm(struct gpf_reader *reader)
+{
+	return !ioctl(source_of(reader)->ring_fd, GPF_IOC_ARM, &(__u64){ reader->read });
+}
+
 static int attach(struct gpf_loop *loop, struct entry *entry)
 {
 	struct epoll_event bell = { EPOLLIN | EPOLLET, { .u64 = (uintptr_t)entry } };
 	struct epoll_event end = { EPOLLRDHUP | EPOLLONESHOT,
 				   { .u64 = (uintptr_t)entry | HANG_UP } };
 	struct gpf_reader *reader = &entry->reader;
-	const struct gpf_source *source = &reader->source;
+	const struct gpf_source *source = &entry->source;
+	void *map = mmap(NULL, GPF_MAP_SIZE(source->slots), PROT_READ | PROT_WRITE, MAP_SHARED,
+			 source->ring_fd, 0);
 
-	reader->map = mmap(NULL, GPF_MAP_SIZE(source->slots), PROT_READ | PROT_WRITE, MAP_SHARED,
-			   source->ring_fd, 0);
-	if (reader->map == MAP_FAILED)
+	if (map == MAP_FAILED)
 		return -errno;
-	reader->cursor = &reader->map->cursor[reader->index];
+	gpf_reader_init(reader, map, source->slots, loop->config.cursor);
+	reader->stream.owner = source->owner;
+	reader->sinks = loop->config.sinks;
+	reader->wake = wake;
 	if (source->kick_fd < 0) {
+		reader->arm = arm;
 		entry->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 		if (entry->doorbell < 0 ||
 		    ioctl(source->ring_fd, GPF_IOC_SET_DOORBELL, &entry->doorbell))
@@ -158,13 +179,7 @@ int gpf_loop_add(struct gpf_loop *loop, const struct gpf_source *source)
 	}
 	entry->doorbell = -1;
 	reader = &entry->reader;
-	reader->source = *source;
-	reader->stream.owner = source->owner;
-	reader->sinks = loop->config.sinks;
-	reader->index = loop->config.cursor;
-	reader->active_at = reader->searched_at = gpf_now(CLOCK_MONOTONIC);
-	TAILQ_INIT(&reader->lines.queue);
-	pthread_mutex_init(&reader->sites_lock, NULL);
+	entry->source = *source;
 	err = attach(loop, entry);
 	if (err) {
 		destroy(loop, entry);
@@ -173,13 +188,7 @@ int gpf_loop_add(struct gpf_loop *loop, const struct gpf_source *source)
 	pthread_mutex_lock(&loop->lock);
 	LIST_INSERT_HEAD(&loop->readers, reader, link);
 	pthread_mutex_unlock(&loop->lock);
-	loop->count++;
 	return 0;
-}
-
-unsigned int gpf_loop_count(const struct gpf_loop *loop)
-{
-	return loop->count;
 }
 
 static uint64_t next_due(const struct gpf_loop *loop)
@@ -190,24 +199,6 @@ static uint64_t next_due(const struct gpf_loop *loop)
 	LIST_FOREACH(reader, &loop->readers, link)
 		due = gpf_clamp(reader->due, 0, due);
 	return due;
-}
-
-bool gpf_loop_idle(const struct gpf_loop *loop)
-{
-	const struct gpf_reader *reader;
-
-	if (next_due(loop) != GPF_NEVER)
-		return false;
-	/* A kick may be on its way. */
-	LIST_FOREACH(reader, &loop->readers, link)
-		if (gpf_acquire(&reader->map->busy) ||
-		    gpf_acquire(&reader->map->flush) != reader->flush ||
-		    GPF_TAG_NAMES(gpf_acquire(gpf_tag_at(reader->map, reader->source.slots,
-							 reader->read)),
-				  reader->read) ||
-		    gpf_dropped(reader->map) > reader->dropped)
-			return false;
-	return true;
 }
 
 static void take_events(struct gpf_loop *loop)
@@ -241,11 +232,6 @@ bool gpf_loop_wait(struct gpf_loop *loop)
 	return watch[1].revents;
 }
 
-void gpf_loop_forget_control(struct gpf_loop *loop)
-{
-	loop->config.control_fd = -1;
-}
-
 void gpf_loop_stop(struct gpf_loop *loop)
 {
 	loop->stopped = true;
@@ -260,15 +246,18 @@ void gpf_loop_serve(struct gpf_loop *loop)
 		return;
 	gpf_heartbeat_set(loop->heartbeat, true);
 	for (reader = LIST_FIRST(&loop->readers); reader && !loop->stopped; reader = next) {
-		void *owner = reader->source.owner;
+		void *owner = reader->stream.owner;
 
 		next = LIST_NEXT(reader, link);
 		if (reader->due <= now)
 			gpf_reader_serve(reader, loop->pool);
+		/* The worker's heap is at its limit. The daemon starts another, which goes on from here. */
+		if (reader->starved)
+			_exit(ENOMEM);
 		if (!reader->finished)
 			continue;
-		if (reader->source.kick_fd < 0 && reader->index == GPF_READER_JOURNAL)
-			ioctl(reader->source.ring_fd, GPF_IOC_RETIRE);
+		if (source_of(reader)->kick_fd < 0 && reader->index == GPF_READER_JOURNAL)
+			ioctl(source_of(reader)->ring_fd, GPF_IOC_RETIRE);
 		remove_reader(loop, reader);
 		if (loop->config.finished)
 			loop->config.finished(owner);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The reader core: drains any number of rings into one list of sinks, each
- * in turn. The local reader and the daemon's workers are both
+ * Reads other processes' rings into one list of sinks, each ring in turn.
+ * A worker of the daemon runs
  *
  *	for (;;) {
  *		if (gpf_loop_wait(loop))
@@ -48,7 +48,6 @@ void gpf_loop_free(struct gpf_loop *loop);
  * may call this while it is blocked, so that the new ring gets the heartbeat too.
  */
 int gpf_loop_add(struct gpf_loop *loop, const struct gpf_source *source);
-unsigned int gpf_loop_count(const struct gpf_loop *loop);
 
 /* Sleeps until a ring needs serving; returns true if control_fd is readable or hung up. */
 bool gpf_loop_wait(struct gpf_loop *loop);
@@ -56,9 +55,5 @@ bool gpf_loop_wait(struct gpf_loop *loop);
 void gpf_loop_serve(struct gpf_loop *loop);
 /* No ring gets another turn. A sink may call this. */
 void gpf_loop_stop(struct gpf_loop *loop);
-/* Is every ring parked, with nothing left to deliver? */
-bool gpf_loop_idle(const struct gpf_loop *loop);
-/* Stops watching control_fd, as after its end. */
-void gpf_loop_forget_control(struct gpf_loop *loop);
 
 #endif

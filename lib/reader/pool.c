@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Formats later batches on helper threads while the main thread writes the earliest. */
+/* For drain.c: helper threads format later batches while the reader writes the earliest. */
+#include <sched.h>
 #include <stdlib.h>
 
+#include "base/thread.h"
 #include "reader/reader.h"
 
-#define MAX_THREADS 8
+/* More threads would format text faster than one thread can write it. */
+#define MAX_THREADS 6
 
 struct job {
 	struct gpf_batch batch;
@@ -54,6 +57,14 @@ static void *help(void *data)
 	return NULL;
 }
 
+unsigned int gpf_pool_useful_threads(void)
+{
+	cpu_set_t cpus;
+
+	/* One CPU is the reader's own. Under backlog the program is usually asleep, waiting for it. */
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? MAX_THREADS : CPU_COUNT(&cpus) - 1;
+}
+
 struct gpf_pool *gpf_pool_new(unsigned int threads)
 {
 	unsigned int depth = 2 * (unsigned int)gpf_clamp(threads, 0, MAX_THREADS) + 1;
@@ -92,6 +103,7 @@ struct gpf_batch *gpf_pool_next(struct gpf_pool *pool)
 		return NULL;
 	job->done = false;
 	job->batch.count = job->batch.formatted = 0;
+	job->batch.starved = false;
 	return &job->batch;
 }
 
@@ -106,7 +118,7 @@ void gpf_pool_submit(struct gpf_pool *pool)
 	if (waiting < 2)
 		return;
 	if (pool->nthreads < pool->max_threads && pool->nthreads < waiting - 1 &&
-	    !pthread_create(&pool->threads[pool->nthreads], NULL, help, pool))
+	    !gpf_thread_start(&pool->threads[pool->nthreads], "text", help, pool))
 		pool->nthreads++;
 	pthread_cond_signal(&pool->work);
 }

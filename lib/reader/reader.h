@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What the files of the reader core share. Everything behind gpf_reader.map is untrusted. */
+/*
+ * The reader core: turns one ring's records into text for a list of sinks. The program's reader
+ * thread, the guardian and the daemon's workers all run it. Nothing in the ring is trusted.
+ */
 #ifndef GPF_READER_READER_H
 #define GPF_READER_READER_H
 
@@ -8,7 +11,7 @@
 
 #include "base/util.h"
 #include "format/format.h"
-#include "reader/loop.h"
+#include "reader/sink.h"
 
 #define GPF_NEVER UINT64_MAX
 /* Sites are at least a header apart. */
@@ -45,6 +48,7 @@ struct gpf_batch {
 	unsigned int count;
 	unsigned int first; /* items from first to formatted have their text here */
 	unsigned int formatted;
+	bool starved; /* memory ran out, and the batch was cut short there */
 	struct gpf_item items[GPF_BATCH_SLOTS];
 	struct gpf_text text;
 	struct gpf_text names;
@@ -55,7 +59,7 @@ struct gpf_batch {
 	struct gpf_known_site *inline_site;
 };
 
-/* The lines that threads have begun and not ended, oldest first. */
+/* Lines that have been begun and not ended, oldest first. */
 struct gpf_lines {
 	TAILQ_HEAD(, gpf_partial) queue;
 	struct gpf_partial *pin; /* the oldest that holds the cursor back */
@@ -74,10 +78,23 @@ struct gpf_follower {
 	uint64_t moved_at;
 };
 
+/* gpf_reader.unfinished */
+enum {
+	GPF_LINES, /* one for each thread, for the sinks that take lines */
+	GPF_ROWS, /* for the sinks that take text: see gpf_rows_add() */
+	GPF_TABLES
+};
+
 struct gpf_reader {
-	struct gpf_source source;
-	struct gpf_stream stream;
+	/* Its owner sets these three after gpf_reader_init(). Each may be NULL. */
 	struct gpf_sink *sinks;
+	/* Tells the producer that there is space, or that its flush is served. */
+	void (*wake)(struct gpf_reader *reader);
+	/* Asks to be served when the next record comes. Returns false if the ring must be polled. */
+	bool (*arm)(struct gpf_reader *reader);
+
+	struct gpf_stream stream;
+	uint32_t slots;
 	struct gpf_ring *map;
 	struct gpf_cursor *cursor;
 	unsigned int index; /* GPF_READER_* */
@@ -95,7 +112,8 @@ struct gpf_reader {
 	uint64_t final_end; /* where reading stops */
 	bool flushing;
 	bool final; /* no writer can run any more */
-	struct gpf_lines lines;
+	struct gpf_lines unfinished[GPF_TABLES];
+	uint32_t cpu_launch; /* the last numbered launch: see GPF_CPU_LAUNCH_MASK */
 	struct gpf_follower follower;
 
 	pthread_mutex_t sites_lock;
@@ -103,20 +121,21 @@ struct gpf_reader {
 	size_t sites_size;
 
 	/* Times are CLOCK_MONOTONIC. */
-	uint64_t due;
+	uint64_t due; /* when to call gpf_reader_serve() again, unless the producer asks sooner */
 	uint64_t active_at; /* the last record or kick */
 	uint64_t searched_at; /* the last look for drops and for records behind a gap */
 	uint64_t gone_at; /* 0 while the producer lives */
 	uint64_t slept_at; /* 0 unless the last pass ran out of records */
-	uint64_t
-		clock; /* of unfinished lines: it stands while a sink or a full ring holds writers up */
+	/* Ages unfinished lines. It stands still while a sink or a full ring holds writers up. */
+	uint64_t clock;
+	bool starved; /* its last batch ran out of memory */
 	bool finished;
 	LIST_ENTRY(gpf_reader) link;
 };
 
 static inline uint32_t *gpf_done_at(const struct gpf_reader *reader, uint64_t pos)
 {
-	uint32_t slots = reader->source.slots;
+	uint32_t slots = reader->slots;
 
 	return (uint32_t *)((char *)reader->map + GPF_DONE_OFFSET(slots)) +
 	       (size_t)reader->index * slots + (pos & (slots - 1));
@@ -125,7 +144,7 @@ static inline uint32_t *gpf_done_at(const struct gpf_reader *reader, uint64_t po
 /* What gpf_done_at() holds from a record's early delivery until the cursor passes it. Never 0. */
 static inline uint32_t gpf_done_value(const struct gpf_reader *reader, uint64_t pos)
 {
-	return (uint32_t)(pos >> __builtin_ctz(reader->source.slots)) << 1 | 1;
+	return (uint32_t)(pos >> __builtin_ctz(reader->slots)) << 1 | 1;
 }
 
 /* decode.c: copies, checks and formats records. Any thread may. */
@@ -138,24 +157,33 @@ void gpf_sites_free(struct gpf_reader *reader);
 /* Items that are @early lie behind a gap: the reader's position stays where it is. */
 void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool early);
 void gpf_deliver_line(struct gpf_reader *reader, const struct gpf_line *line);
+void gpf_deliver_text(struct gpf_reader *reader, const char *text, size_t length, bool to_stderr);
 /* Reports losses, waits for the sinks, and saves the cursor. */
 void gpf_commit_batch(struct gpf_reader *reader, bool backlog);
 
 /* lines.c: joins each thread's pieces. */
 /* Takes one call's text. @muted rebuilds unfinished lines without delivering finished ones. */
 void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const char *text,
-		   size_t length, bool muted);
-/* Delivers the unfinished lines that began by @pos and before @clock. Returns true if any did. */
+		   size_t length, bool shown, bool muted);
+/* Takes text for the sinks that want bytes, and holds back what follows its last newline. */
+void gpf_rows_add(struct gpf_reader *reader, uint64_t pos, uint32_t writer, bool to_stderr,
+		  const char *text, size_t length, bool muted);
+bool gpf_rows_has(const struct gpf_reader *reader, uint32_t writer, bool to_stderr);
+/* Delivers the rows whose writer has a bit of @mask, or all of them if @mask is 0. */
+bool gpf_rows_end(struct gpf_reader *reader, uint32_t mask, bool muted);
+/* These cover lines and rows. */
+bool gpf_lines_pending(const struct gpf_reader *reader);
+uint64_t gpf_lines_loose(const struct gpf_reader *reader);
+/* Delivers those that began by @pos and before @clock. Returns true if any did. */
 bool gpf_lines_force(struct gpf_reader *reader, uint64_t pos, uint64_t clock);
-/* Lets the cursor pass the unfinished lines that began before @pos. Returns true if any did. */
-bool gpf_lines_loosen(struct gpf_lines *lines, uint64_t pos);
-/* Where a successor would have to start to rebuild the unfinished lines. */
+/* Lets the cursor pass those that began before @pos. Returns true if any did. */
+bool gpf_lines_loosen(struct gpf_reader *reader, uint64_t pos);
+/* Where the next reader would have to start to rebuild them. */
 struct gpf_mark gpf_lines_mark(const struct gpf_reader *reader);
-void gpf_lines_free(struct gpf_lines *lines);
+void gpf_lines_free(struct gpf_reader *reader);
 
 /* space.c: frees slots for the writers. */
 void gpf_beat(struct gpf_reader *reader);
-void gpf_wake_producer(struct gpf_reader *reader);
 /* Returns true if the journal's reader is holding space back. */
 bool gpf_free_space(struct gpf_reader *reader, uint64_t now);
 /* For the journal's reader: skips what the local one has freed. Returns true if it did. */
@@ -164,6 +192,8 @@ bool gpf_catch_up(struct gpf_reader *reader);
 /* pool.c: a queue of batches, formatted by helper threads and taken back in order. */
 struct gpf_pool;
 struct gpf_pool *gpf_pool_new(unsigned int threads);
+/* How many helpers the CPUs that this thread may use can keep busy. */
+unsigned int gpf_pool_useful_threads(void);
 void gpf_pool_free(struct gpf_pool *pool);
 /* An empty batch to fill and submit, or NULL if the queue is full. */
 struct gpf_batch *gpf_pool_next(struct gpf_pool *pool);
@@ -171,13 +201,18 @@ void gpf_pool_submit(struct gpf_pool *pool);
 /* The oldest batch, formatted; it stays valid until the next gpf_pool_next(). NULL if none. */
 struct gpf_batch *gpf_pool_take(struct gpf_pool *pool);
 
-/* drain.c: one turn for one ring. Sets reader->due, and reader->finished at the end. */
+/* drain.c */
+/* @reader starts as zeroes. It will go on from the ring's cursor @index, a GPF_READER_*. */
+void gpf_reader_init(struct gpf_reader *reader, struct gpf_ring *map, uint32_t slots,
+		     unsigned int index);
+void gpf_reader_destroy(struct gpf_reader *reader);
+/* Reads for a few milliseconds at most. Sets reader->due, and reader->finished at the end. */
 void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool);
 
-/* heartbeat.c: calls @beat a few times a second for as long as the main thread is at work. */
-struct gpf_heartbeat;
-struct gpf_heartbeat *gpf_heartbeat_new(void (*beat)(void *data), void *data);
-void gpf_heartbeat_free(struct gpf_heartbeat *heartbeat);
-void gpf_heartbeat_set(struct gpf_heartbeat *heartbeat, bool working);
+/* On an OpenCL CPU device, each of the runtime's threads runs whole work-groups. */
+static inline bool gpf_is_cpu_device(const struct gpf_reader *reader)
+{
+	return reader->stream.info.api == GPF_API_OPENCL && reader->stream.info.gpu < 0;
+}
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Where a reader's text goes. A sink may block for as long as it likes: the
- * reader's heartbeat goes on, and writers wait as they would for a pipe.
+ * The interface between the reader core and its outputs (sinks): text.c, json.c and the daemon's
+ * worker. A sink may block for as long as it likes, and writers then wait as they would for a pipe.
  */
 #ifndef GPF_READER_SINK_H
 #define GPF_READER_SINK_H
@@ -15,6 +15,11 @@ struct gpf_stream {
 	struct gpf_ring_info info; /* a copy, with its strings terminated */
 	uint32_t flags; /* GPF_RING_*, as of this pass */
 	void *owner; /* from struct gpf_source */
+	/*
+	 * Names the batch being delivered, if a reader that took over from the saved cursor would
+	 * make the very same text: 1 + the batch's first position. Otherwise 0.
+	 */
+	uint64_t batch;
 };
 
 /* One thread's line, joined from its calls. It is valid during the callback. */
@@ -22,19 +27,10 @@ struct gpf_line {
 	struct gpf_origin origin;
 	const char *text; /* any bytes, without the newline */
 	size_t length; /* under GPF_MAX_LINE */
+	bool shown; /* see GPF_SITE_SHOWN */
 };
 
 #define GPF_MAX_LINE (160u << 10)
-
-/* The text of consecutive calls, with nothing added. */
-struct gpf_calls {
-	const char *text;
-	uint32_t start; /* the first call's offset in text */
-	const uint32_t *ends; /* the offset after each call */
-	size_t count;
-	bool to_stderr;
-	uint8_t event; /* GPF_EVENT_* */
-};
 
 enum gpf_loss_kind {
 	GPF_LOSS_DROPPED, /* calls that found the ring full */
@@ -53,10 +49,14 @@ struct gpf_loss {
 };
 
 struct gpf_sink {
-	/* Either may be NULL. */
-	void (*calls)(struct gpf_sink *sink, const struct gpf_calls *calls);
+	/* A sink has one of these. The first takes the calls' bytes, with nothing added. */
+	void (*text)(struct gpf_sink *sink, const struct gpf_stream *stream, const char *text,
+		     size_t length, bool to_stderr);
 	void (*line)(struct gpf_sink *sink, const struct gpf_stream *stream,
 		     const struct gpf_line *line);
+	/* For a sink with no line(): the lines that are events, which text() does not get. */
+	void (*event)(struct gpf_sink *sink, const struct gpf_stream *stream,
+		      const struct gpf_line *line);
 	void (*loss)(struct gpf_sink *sink, const struct gpf_stream *stream,
 		     const struct gpf_loss *loss);
 	/*

@@ -1,35 +1,22 @@
 // SPDX-License-Identifier: MIT
 /*
- * Two cursors, one tail. The leading reader folds both cursors into the tail
- * and the beat that writers read, so a GPU deals with one reader whatever the mode.
+ * Frees slots for the writers, after each batch of drain.c's. The leading reader folds both cursors
+ * into the one tail and heartbeat that writers read, so a GPU deals with one reader in every mode.
  */
-#include <sys/eventfd.h>
-#include <sys/ioctl.h>
-
-#include <gpuprintf/ioctl.h>
-
 #include "reader/reader.h"
 
 /* How long the journal's reader may hold up a full ring before it is passed over. */
 #define DOWN_LIMIT (5 * GPF_SECOND)
 #define STALL_LIMIT (30 * GPF_SECOND)
 
-/* The heartbeat's thread calls this too. */
+/* Other threads call this too, while the reader's is blocked in a sink. */
 void gpf_beat(struct gpf_reader *reader)
 {
 	__atomic_fetch_add(&reader->cursor->beat, 1, __ATOMIC_RELAXED);
-	/* One that has had no turn yet leads if it is alone. */
+	/* leads is not set before a ring's first turn, but a lone reader always leads. */
 	if (gpf_acquire(&reader->leads) ||
 	    !(gpf_acquire(&reader->map->info.readers) & 1u << GPF_READER_LOCAL))
 		__atomic_fetch_add(&reader->map->beat, 1, __ATOMIC_RELAXED);
-}
-
-void gpf_wake_producer(struct gpf_reader *reader)
-{
-	if (reader->source.wake_fd >= 0)
-		eventfd_write(reader->source.wake_fd, 1);
-	else
-		ioctl(reader->source.ring_fd, GPF_IOC_WAKE);
 }
 
 /* Has the journal's reader, which is at @pos and should be at @goal, used up its grace? */
@@ -77,12 +64,12 @@ bool gpf_free_space(struct gpf_reader *reader, uint64_t now)
 		reader->tail = tail;
 		/* Pairs with the acquire in gpf_poll(), and comes after passed. */
 		gpf_release(&map->tail, tail);
-		if (wanted)
-			gpf_wake_producer(reader);
+		if (wanted && reader->wake)
+			reader->wake(reader);
 	}
 	if (reader->tail >= mine.pos)
 		return false;
-	/* Space is on its way, one way or the other. */
+	/* Writers should wait: the journal will either catch up or be passed over. */
 	__atomic_fetch_add(&map->beat, 1, __ATOMIC_RELAXED);
 	return true;
 }

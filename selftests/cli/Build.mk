@@ -6,7 +6,7 @@ $(O)/selftests/cli/entry: private LDLIBS += -lsystemd
 # It opens a ring as a GPU API does, through calls that the shared library keeps to itself.
 $(O)/selftests/cli/grid: $(LIB_OBJS) | $(O)/selftests/cli/gpuprintf
 $(O)/selftests/cli/grid: private LDLIBS += $(LIB_LIBS)
-$(O)/selftests/cli/gpuprintf: | $(LOCAL_READER)
+$(O)/selftests/cli/gpuprintf: | $(GUARDIAN)
 	$(Q)mkdir -p $(@D) && ln -sfn ../../lib/gpuprintf $@
 
 $(O)/selftests/cli/repeats_test: $(CLI_BASE) $(call objects,daemon/cli/log/repeats.c)

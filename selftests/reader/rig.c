@@ -129,10 +129,12 @@ void rig_fill(struct rig *rig, int *next)
 	rig->map->wanted = rig->map->tail + 1;
 }
 
-static void take_calls(struct gpf_sink *sink, const struct gpf_calls *calls)
+static void take_text(struct gpf_sink *sink, const struct gpf_stream *stream, const char *text,
+		      size_t length, bool to_stderr)
 {
-	gpf_text_append(&((struct rig_reader *)sink)->calls, calls->text + calls->start,
-			calls->ends[calls->count - 1] - calls->start);
+	(void)stream;
+	(void)to_stderr;
+	gpf_text_append(&((struct rig_reader *)sink)->calls, text, length);
 }
 
 static void take_line(struct gpf_sink *sink, const struct gpf_stream *stream,
@@ -189,10 +191,11 @@ void rig_start(struct rig_reader *reader, struct rig *rig, unsigned int cursor,
 	const struct gpf_source source = { dup(rig->fd),      dup(rig->kick), dup(rig->wake),
 					   dup(rig->life[1]), rig->slots,     reader };
 
-	*reader = (struct rig_reader){ { take_calls, take_line, take_loss, commit, false, NULL },
-				       rig,
-				       gpf_loop_new(&config),
-				       .cursor = cursor };
+	*reader =
+		(struct rig_reader){ { take_text, take_line, NULL, take_loss, commit, false, NULL },
+				     rig,
+				     gpf_loop_new(&config),
+				     .cursor = cursor };
 	if (!reader->loop || gpf_loop_add(reader->loop, &source))
 		errx(1, "cannot start a reader");
 }

@@ -97,6 +97,7 @@ struct gpf_string {
 #define GPF_SITE_STDERR (1u << 3) /* goes to stderr where other calls go to stdout */
 #define GPF_SITE_ASSERT (1u << 4) /* a failed assert, which the GPU's driver reports too */
 #define GPF_SITE_FAULT (1u << 5) /* the death of a GPU context */
+#define GPF_SITE_SHOWN (1u << 6) /* the calling thread has written it to stdout or stderr itself */
 
 /*
  * Followed by the types, the file, the format and the kernel's name, with no NULs,

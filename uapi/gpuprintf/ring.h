@@ -126,7 +126,8 @@ struct gpf_ring {
 	/* CLOCK_REALTIME in ns = (gpf_record.time * clock_scale >> 32) + clock_offset */
 	__u64 clock_scale;
 	__s64 clock_offset;
-	__u64 reserved1[11];
+	__u64 direct_calls; /* host calls that only stdout or stderr wanted, and so have no record */
+	__u64 reserved1[10];
 
 	/* The leading reader writes these; writers read them when out of credit. */
 	__u64 tail; /* slots before this position are free */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Stands in for the program towards whoever started us, and outlasts it. A
- * process that prints has a reader, an orphan that ends once the process has and
+ * process that prints has a guardian, an orphan that ends once the process has and
  * all is written. As a subreaper we inherit those, and can wait for them.
  */
 #include <errno.h>
@@ -15,13 +15,13 @@
 #include "cli/cli.h"
 #include "cli/process.h"
 #include "cli/run/run.h"
-#include "core/local-protocol.h"
+#include "core/guardian.h"
 #include "core/settings.h"
 
 /* For how long output may still be written after we are told to end. */
 #define GRACE GPF_SECOND
-/* A reader that another subreaper has adopted sends us no SIGCHLD. */
-#define READER_POLL (250 * GPF_MS)
+/* A guardian that another subreaper has adopted sends us no SIGCHLD. */
+#define GUARDIAN_POLL (250 * GPF_MS)
 #define JOURNAL_POLL (10 * GPF_MS)
 
 static sigset_t all_signals;
@@ -169,31 +169,31 @@ static void wait_for_program(struct program *program)
 	}
 }
 
-/* A reader's argument is the pid that it serves. One whose process lives on may never end. */
-static bool is_finishing_reader(const struct gpf_process *process)
+/* A guardian's argument is the pid that it serves. One whose process lives on may never end. */
+static bool is_finishing_guardian(const struct gpf_process *process)
 {
 	struct gpf_process served;
 	char arguments[64] = "";
 
-	if (strcmp(process->command, GPF_LOCAL_PROGRAM) != 0)
+	if (strcmp(process->command, GPF_GUARDIAN_PROGRAM) != 0)
 		return false;
 	gpf_process_file(process->pid, "cmdline", arguments, sizeof(arguments));
 	/* It is still in its exec. */
-	if (strcmp(arguments, GPF_LOCAL_PROGRAM) != 0)
+	if (strcmp(arguments, GPF_GUARDIAN_PROGRAM) != 0)
 		return true;
-	return !gpf_process_read((pid_t)strtol(arguments + sizeof(GPF_LOCAL_PROGRAM), NULL, 10),
+	return !gpf_process_read((pid_t)strtol(arguments + sizeof(GPF_GUARDIAN_PROGRAM), NULL, 10),
 				 &served) ||
 	       served.ending;
 }
 
-static bool reader_is_pending(void)
+static bool guardian_is_pending(void)
 {
 	struct gpf_process process;
 	bool pending = false;
 	DIR *walk = NULL;
 
 	while (gpf_process_next(&walk, &process))
-		if (is_finishing_reader(&process) && gpf_process_descends(&process, getpid()))
+		if (is_finishing_guardian(&process) && gpf_process_descends(&process, getpid()))
 			pending = true;
 	return pending;
 }
@@ -205,11 +205,11 @@ static int wait_for_output(struct program *program)
 	int fatal = 0;
 
 	for (;;) {
-		bool reading = reap(program) && reader_is_pending();
-		struct timespec pause = gpf_timespec(reading ? READER_POLL : JOURNAL_POLL);
+		bool writing = reap(program) && guardian_is_pending();
+		struct timespec pause = gpf_timespec(writing ? GUARDIAN_POLL : JOURNAL_POLL);
 		int signal;
 
-		if (!reading && !gpf_journal_is_pending())
+		if (!writing && !gpf_journal_is_pending())
 			return 0;
 		if (fatal && gpf_now(CLOCK_MONOTONIC) >= deadline)
 			return fatal;

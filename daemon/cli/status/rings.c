@@ -137,7 +137,7 @@ void gpf_add_own_rings(struct gpf_rings *rings, const struct gpf_process *proces
 
 	if (!fds)
 		return;
-	/* Readers hold rings too. Only a ring's maker has a filter. */
+	/* The filter's owner is the process's user. */
 	fd = gpf_next_memfd(fds, GPF_FILTER_MEMFD, O_RDONLY);
 	if (fd >= 0 && !fstat(fd, &filter)) {
 		status.identity.uid = filter.st_uid;

@@ -40,7 +40,8 @@ static uint64_t calls_of(const struct gpf_ring_status *status)
 	bool local = status->identity.readers & 1u << GPF_READER_LOCAL;
 
 	return gpf_mark_load(&status->ring.cursor[local ? GPF_READER_LOCAL : GPF_READER_JOURNAL].at)
-		.calls;
+		       .calls +
+	       status->ring.direct_calls;
 }
 
 static const char *state_of(const struct gpf_ring_status *status)

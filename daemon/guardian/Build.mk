@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: MIT
+GUARDIAN := $(O)/lib/gpuprintf/gpuprintf-guard
+
+$(GUARDIAN): $(call objects,daemon/guardian/*.c) $(READER_OBJS) $(LOCAL_OUTPUT_OBJS) $(FORMAT_OBJS) \
+		$(BASE)
+	$(call say,LD)
+	$(Q)$(link)
+
+# Whatever prints needs it beside the library.
+$(LIB): | $(GUARDIAN)
+ALL += $(GUARDIAN)

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Delivers a host call for print.c. The calling thread formats it and writes it to stdout or stderr
+ * itself, which needs no ring, thread or descriptor of ours. Other outputs get it through the ring.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/thread.h"
+#include "core/host.h"
+
+#define CACHED_FORMATS 64
+
+/* A thread's buffers, and the formats that it has made at run time. */
+struct scratch {
+	struct gpf_text body, text, prefixed;
+	struct {
+		char *text;
+		struct gpf_format *compiled;
+	} formats[CACHED_FORMATS];
+};
+
+static __thread struct scratch *spare __attribute__((tls_model("initial-exec")));
+/* Under GPUPRINTF_LINES: this thread's last call did not end its line. */
+static __thread bool mid_line;
+static pthread_key_t scratch_key;
+
+static void free_scratch(struct scratch *scratch)
+{
+	if (!scratch)
+		return;
+	for (size_t i = 0; i < CACHED_FORMATS; i++) {
+		free(scratch->formats[i].text);
+		gpf_format_free(scratch->formats[i].compiled);
+	}
+	free(scratch->body.data);
+	free(scratch->text.data);
+	free(scratch->prefixed.data);
+	free(scratch);
+}
+
+static void end_thread(void *unused)
+{
+	(void)unused;
+	free_scratch(spare);
+	spare = NULL;
+}
+
+static void make_key(void)
+{
+	pthread_key_create(&scratch_key, end_thread);
+}
+
+/* It is taken out of spare, so a signal's handler that prints meanwhile gets another. */
+static struct scratch *take_scratch(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct scratch *scratch = spare;
+
+	spare = NULL;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (scratch)
+		return scratch;
+	pthread_once(&once, make_key);
+	pthread_setspecific(scratch_key, &scratch_key);
+	return calloc(1, sizeof(*scratch));
+}
+
+static void return_scratch(struct scratch *scratch)
+{
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (spare)
+		free_scratch(scratch);
+	else
+		spare = scratch;
+}
+
+static struct gpf_format *compile(const struct gpf_site_desc *desc)
+{
+	size_t length = strnlen(desc->format, GPF_MAX_TEXT + 1);
+
+	return gpf_format_compile(desc->format, gpf_clamp(length, 0, GPF_MAX_TEXT), desc->types,
+				  desc->nargs,
+				  desc->flags | (length > GPF_MAX_TEXT ? GPF_SITE_CUT : 0));
+}
+
+/* Returns NULL without memory. */
+static const struct gpf_format *find_format(struct scratch *scratch,
+					    const struct gpf_host_call *call)
+{
+	const char *text = call->desc.format;
+	typeof(scratch->formats[0]) *cached;
+	struct gpf_format *format;
+
+	if (call->site) {
+		format = gpf_acquire(&call->site->compiled);
+		if (!format && !__atomic_compare_exchange_n(&call->site->compiled,
+							    &(struct gpf_format *){ NULL },
+							    format = compile(&call->desc), false,
+							    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+			gpf_format_free(format);
+		return gpf_acquire(&call->site->compiled);
+	}
+	/* A format's text decides its arguments' types. */
+	cached =
+		&scratch->formats[((uintptr_t)text * 0x9e3779b97f4a7c15ull >> 32) % CACHED_FORMATS];
+	if (!cached->text || !cached->compiled || strcmp(cached->text, text) != 0) {
+		free(cached->text);
+		gpf_format_free(cached->compiled);
+		cached->text = strdup(text);
+		cached->compiled = compile(&call->desc);
+	}
+	return cached->compiled;
+}
+
+/* Leaves the call's text in scratch->text. */
+static int format_call(struct scratch *scratch, const struct gpf_host_call *call)
+{
+	const struct gpf_format *format = find_format(scratch, call);
+	const void *body = call->cells;
+	size_t size = call->desc.nargs * sizeof(*call->cells);
+	__attribute__((unused)) unsigned int state = 0;
+	uint32_t end;
+	int err;
+
+	if (!format || (!body && gpf_pack_body(&scratch->body, &call->desc, call->values)))
+		return -ENOMEM;
+	if (!body) {
+		body = scratch->body.data;
+		size = scratch->body.length;
+	}
+	scratch->text.length = 0;
+#ifdef __x86_64__
+	/* The formatter's arithmetic must not set off the program's traps, or raise its flags. */
+	if (call->has_floats) {
+		state = __builtin_ia32_stmxcsr();
+		if ((state & ~GPF_SSE_FLAGS) != GPF_SSE_DEFAULT)
+			__builtin_ia32_ldmxcsr(GPF_SSE_DEFAULT);
+	}
+#endif
+	err = gpf_format_run(format, body, size, 1, &scratch->text, &end);
+#ifdef __x86_64__
+	if (call->has_floats && __builtin_ia32_stmxcsr() != state)
+		__builtin_ia32_ldmxcsr(state);
+#endif
+	return err;
+}
+
+/* Copies scratch->text to scratch->prefixed, with a prefix before each line that it begins. */
+static int add_prefixes(struct scratch *scratch)
+{
+	const struct gpf_ring_info info = { .api = GPF_API_HOST, .rank = gpf_settings()->rank };
+	const char *text = scratch->text.data, *end = text + scratch->text.length;
+	char prefix[GPF_PREFIX_SIZE];
+	struct gpf_record header;
+	int err = 0;
+
+	gpf_stamp(&header, true);
+	gpf_make_prefix(prefix, &info,
+			&(struct gpf_origin){ .time = header.time, .thread = { header.thread } });
+	scratch->prefixed.length = 0;
+	for (bool begins = !mid_line; text < end && !err; begins = true) {
+		const char *newline = memchr(text, '\n', (size_t)(end - text));
+		size_t length = (size_t)((newline ? newline + 1 : end) - text);
+
+		err = gpf_text_append(&scratch->prefixed, prefix, begins ? strlen(prefix) : 0) ?:
+			      gpf_text_append(&scratch->prefixed, text, length);
+		text += length;
+	}
+	return err;
+}
+
+int gpf_record_call(struct gpf_producer *ring, struct gpf_host_call *call, uint32_t flags)
+{
+	/* A site in the table has GPF_SITE_SHOWN if the ring's calls are direct. */
+	struct gpf_record header = { .site = call->site && (flags || !ring->direct) ?
+						     gpf_acquire(&call->site->id) :
+						     GPF_SITE_INLINE };
+
+	if (header.site != GPF_SITE_INLINE && call->cells && call->desc.nargs <= GPF_SLOT_ARGS)
+		return gpf_write_scalars(ring, header.site, call->cells, call->desc.nargs) ?
+			       -ENOBUFS :
+			       0;
+	if (header.site == GPF_SITE_INLINE)
+		call->desc.format_length = strnlen(call->desc.format, GPF_MAX_TEXT + 1);
+	call->desc.flags |= flags;
+	gpf_stamp(&header, ring->timed);
+	return gpf_ring_write(ring, &header, &call->desc, call->values) ? -ENOBUFS : 0;
+}
+
+static int write_streams(struct gpf_producer *ring, const struct gpf_text *text, bool count)
+{
+	/* Without a ring, stdout stands in for the outputs that need one. */
+	uint32_t streams = gpf_client->flags & GPF_LOCAL_STREAMS ?: GPF_LOCAL_STDOUT;
+	__u64 *calls = count ? &ring->map->direct_calls : NULL;
+	int err = 0;
+
+	for (unsigned int i = 0; i < GPF_STREAMS; i++) {
+		if (streams & 1u << i) {
+			err = gpf_stream_print(i, text->data, text->length, calls) ?: err;
+			calls = NULL;
+		}
+	}
+	if (err)
+		gpf_note_error(err);
+	/* The journal may then have the only copy, and must not skip it. */
+	if (err && ring)
+		gpf_release(&ring->map->cursor[GPF_READER_LOCAL].failed, 1);
+	return err;
+}
+
+static int print(struct gpf_producer *ring, struct gpf_host_call *call, struct scratch *scratch)
+{
+	bool has_others = ring && (gpf_client->nfiles || gpf_has_reader(ring, GPF_READER_JOURNAL));
+	const struct gpf_text *text = &scratch->text;
+	int err = format_call(scratch, call);
+	uint32_t flags = gpf_client->flags;
+
+	if (!err && flags & GPF_LOCAL_LINES && text->length) {
+		bool ends_line = text->data[text->length - 1] == '\n',
+		     is_piece = mid_line || !ends_line;
+
+		if (flags & GPF_LOCAL_PREFIX && !(ring && is_piece)) {
+			err = add_prefixes(scratch);
+			text = &scratch->prefixed;
+		}
+		mid_line = !ends_line;
+		/* The reader joins the pieces of a line, and the call that ends it waits for that. */
+		if (ring && is_piece) {
+			err = gpf_record_call(ring, call, 0);
+			if (memchr(text->data, '\n', text->length))
+				gpf_drain_host();
+			return err ?: gpf_outputs_error(GPF_LOCAL_STREAMS);
+		}
+	}
+	if (has_others)
+		err = gpf_record_call(ring, call, GPF_SITE_SHOWN) ?: err;
+	return write_streams(ring, text, ring && !has_others) ?: err;
+}
+
+int gpf_print_directly(struct gpf_producer *ring, struct gpf_host_call *call)
+{
+	struct scratch *scratch = take_scratch();
+	int err = scratch ? print(ring, call, scratch) : -ENOMEM;
+
+	return_scratch(scratch);
+	return err;
+}

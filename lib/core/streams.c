@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Writes to the program's stdout and stderr, in step with its own stdio: host calls from print.c,
+ * and kernels' lines from the reader thread. Both hold the stream's lock, and come after what is
+ * in its buffer. The members of FILE used here are in glibc's public headers.
+ */
+#include <limits.h>
+#include <poll.h>
+#include <stdio_ext.h>
+#include <string.h>
+
+#include "core/producer.h"
+
+/* How long kernels' lines wait for the program to finish a line of its own. */
+#define LINE_WAIT (500 * GPF_MS)
+/* How long they wait for the stream's lock, if its holder may be waiting for them. */
+#define LOCK_WAIT GPF_SECOND
+#define PAUSE (100 * GPF_US)
+/* A thread that prints without a break leaves the lock free only for moments. */
+#define LOCK_TRIES 1000
+
+struct stream {
+	/* The stream's lock guards these. */
+	bool host_mid_line; /* a host call has written part of a line */
+	bool open_at_launch; /* the buffer's unfinished line was begun before the last launch */
+
+	/* The reader's: it has waited in vain, and will not again until things change. */
+	bool line_overdue;
+	bool lock_overdue;
+
+	unsigned int waiting_holders; /* the lock's holder is waiting for the reader */
+};
+
+/* What FILE._lock points at. glibc has not changed it since 2.3, but no longer declares it. */
+struct stdio_lock {
+	int word;
+	int count;
+	pthread_t owner;
+};
+
+static struct stream streams[GPF_STREAMS];
+static unsigned int waiters;
+static bool detached;
+static pthread_t reader_thread;
+
+static bool is_held_by(FILE *file, pthread_t thread)
+{
+	return gpf_acquire(&((struct stdio_lock *)file->_lock)->owner) == thread;
+}
+
+/* The bytes in the buffer after its last newline. Wide streams are taken to have none. */
+static size_t unfinished(FILE *file)
+{
+	size_t pending = __fpending(file);
+	const char *newline;
+
+	if (!pending || file->_mode > 0 || fileno_unlocked(file) < 0)
+		return 0;
+	newline = memrchr(file->_IO_write_base, '\n', pending);
+	return newline ? (size_t)(file->_IO_write_ptr - newline - 1) : pending;
+}
+
+/* Flushes all but the last @keep bytes, which stay in the buffer. */
+static void flush_except(FILE *file, size_t keep)
+{
+	const char *kept = file->_IO_write_ptr - keep;
+
+	if (__fpending(file) == keep)
+		return;
+	file->_IO_write_ptr -= keep;
+	fflush_unlocked(file);
+	if (keep) {
+		memmove(file->_IO_write_ptr, kept, keep);
+		file->_IO_write_ptr += keep;
+	}
+}
+
+/* Would a kernel's line, written now, land inside one of the program's, or pass one begun before? */
+static bool is_mid_line(struct stream *stream, FILE *file)
+{
+	size_t pending = __fpending(file), tail = unfinished(file);
+
+	if (tail < pending)
+		stream->host_mid_line = false;
+	if (tail < pending || !pending)
+		stream->open_at_launch = false;
+	/* With no newline in the buffer, the start of its line may have been written already. */
+	return stream->host_mid_line || (pending && tail == pending);
+}
+
+/* Writes what must come before a kernel's lines. A line begun since the launch can follow them. */
+static void flush_for_kernel(struct stream *stream, FILE *file)
+{
+	is_mid_line(stream, file);
+	flush_except(file, stream->open_at_launch || stream->host_mid_line ? 0 : unfinished(file));
+}
+
+/* For a stream with no descriptor, or with text to go in the same write. */
+static int write_through_stdio(FILE *file, const char *text, size_t length)
+{
+	int err, cancel;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	errno = EBADF; /* a closed stream sets none */
+	err = fwrite_unlocked(text, 1, length, file) < length || fflush_unlocked(file) ? -errno : 0;
+	pthread_setcancelstate(cancel, NULL);
+	return err;
+}
+
+/* Leaves @file as a write through stdio would have. */
+static int note_write(FILE *file, int err)
+{
+	file->_offset = -1;
+	if (err)
+		file->_flags |= _IO_ERR_SEEN;
+	return err;
+}
+
+int gpf_stream_print(unsigned int index, const char *text, size_t length, __u64 *calls)
+{
+	FILE *file = gpf_stream(index);
+	int err;
+
+	flockfile(file);
+	if (__fpending(file) || file->_fileno < 0)
+		err = write_through_stdio(file, text, length);
+	else
+		err = note_write(file,
+				 gpf_write_all(file->_fileno, text, length) < length ? -errno : 0);
+	if (length)
+		streams[index].host_mid_line = text[length - 1] != '\n';
+	if (calls)
+		__atomic_store_n(calls, *calls + 1, __ATOMIC_RELAXED);
+	funlockfile(file);
+	return err;
+}
+
+/* Returns whether a write would block, having waited up to @ms for that to change. */
+static bool is_full(FILE *file, int ms)
+{
+	return !poll(&(struct pollfd){ gpf_acquire(&file->_fileno), POLLOUT, 0 }, 1, ms);
+}
+
+static void pause_briefly(void)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = PAUSE }, NULL);
+}
+
+/*
+ * Returns false if the reader must do without the lock. flockfile() cannot be used: the program
+ * may hold the lock while it waits for a kernel, which is waiting for the reader.
+ */
+static bool lock_for_reader(struct stream *stream, FILE *file)
+{
+	uint64_t since = gpf_now(CLOCK_MONOTONIC);
+
+	while (!gpf_acquire(&detached) && !gpf_acquire(&stream->waiting_holders)) {
+		for (int i = 0; i < LOCK_TRIES; i++) {
+			if (!ftrylockfile(file)) {
+				stream->lock_overdue = false;
+				return true;
+			}
+		}
+		if (stream->lock_overdue)
+			break;
+		/* A holder that is blocked in a write is not waiting for us. */
+		if (is_full(file, 0)) {
+			is_full(file, 10);
+			since = gpf_now(CLOCK_MONOTONIC);
+			continue;
+		}
+		stream->lock_overdue = gpf_now(CLOCK_MONOTONIC) - since > LOCK_WAIT &&
+				       (gpf_acquire(&waiters) || gpf_local_is_full());
+		pause_briefly();
+	}
+	return false;
+}
+
+/* The same, once the program is between two lines, or is waiting for the reader. */
+static bool lock_between_lines(struct stream *stream, FILE *file)
+{
+	uint64_t deadline = gpf_now(CLOCK_MONOTONIC) + LINE_WAIT;
+
+	while (lock_for_reader(stream, file)) {
+		bool mid_line = is_mid_line(stream, file);
+
+		stream->line_overdue =
+			mid_line && (stream->line_overdue || gpf_now(CLOCK_MONOTONIC) > deadline);
+		if (!mid_line || stream->line_overdue || gpf_acquire(&waiters))
+			return true;
+		funlockfile(file);
+		pause_briefly();
+	}
+	return false;
+}
+
+static int deliver(struct gpf_output *output, FILE *file, const char *text, size_t length)
+{
+	struct stream *stream = &streams[output->index];
+	int err;
+
+	if (!lock_between_lines(stream, file))
+		return gpf_output_put(output, gpf_acquire(&file->_fileno), text, length);
+	flush_for_kernel(stream, file);
+	stream->host_mid_line = false;
+	err = file->_fileno < 0 ?
+		      write_through_stdio(file, text, length) :
+		      note_write(file, gpf_output_put(output, file->_fileno, text, length));
+	funlockfile(file);
+	return err;
+}
+
+int gpf_stream_deliver(struct gpf_output *output, const char *text, size_t length)
+{
+	int err = 0;
+
+	gpf_release(&reader_thread, pthread_self());
+	for (size_t size = length; length && !err; text += size, length -= size) {
+		FILE *file = gpf_stream(output->index);
+
+		/* Under GPUPRINTF_FULL=drop, exit() must not find the lock held by a blocked write. */
+		if (gpf_settings()->drop) {
+			size = gpf_whole_lines(text, length, PIPE_BUF);
+			if (gpf_acquire(&file->_fileno) >= 0)
+				is_full(file, -1);
+		}
+		err = deliver(output, file, text, size);
+	}
+	return err;
+}
+
+void gpf_streams_before_launch(void)
+{
+	gpf_keep_errno();
+	FILE *file = stdout;
+	int cancel;
+
+	if (!(gpf_client->flags & GPF_LOCAL_STDOUT) || !__fpending(file))
+		return;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	/* The reader will not be able to flush a stream that this thread keeps locked. */
+	if (is_held_by(file, pthread_self()))
+		fflush_unlocked(file);
+	flockfile(file);
+	/* The reader tells an unfinished line from before the launch by its being alone in the buffer. */
+	streams[GPF_STDOUT].open_at_launch = unfinished(file);
+	if (streams[GPF_STDOUT].open_at_launch)
+		flush_except(file, unfinished(file));
+	funlockfile(file);
+	pthread_setcancelstate(cancel, NULL);
+}
+
+uint32_t gpf_streams_begin_wait(void)
+{
+	uint32_t held = 0;
+
+	for (unsigned int i = 0; i < GPF_STREAMS; i++) {
+		FILE *file = gpf_stream(i);
+		bool holds = is_held_by(file, pthread_self());
+
+		/* The reader will write without the lock, and so cannot flush. */
+		if ((holds || gpf_acquire(&detached)) && !ftrylockfile(file)) {
+			flush_for_kernel(&streams[i], file);
+			funlockfile(file);
+		}
+		held |= (uint32_t)holds << i;
+		__atomic_fetch_add(&streams[i].waiting_holders, holds, __ATOMIC_RELEASE);
+	}
+	__atomic_fetch_add(&waiters, 1, __ATOMIC_RELEASE);
+	return held;
+}
+
+void gpf_streams_end_wait(uint32_t held)
+{
+	__atomic_fetch_sub(&waiters, 1, __ATOMIC_RELEASE);
+	for (unsigned int i = 0; i < GPF_STREAMS; i++) {
+		if (!(held & 1u << i))
+			continue;
+		note_write(gpf_stream(i), gpf_outputs_error(1u << i));
+		__atomic_fetch_sub(&streams[i].waiting_holders, 1, __ATOMIC_RELEASE);
+	}
+}
+
+void gpf_streams_detach(void)
+{
+	gpf_release(&detached, true);
+}
+
+void gpf_streams_forget(void)
+{
+	/* fork() frees stdio's locks in the child, but _Fork() and clone() do not. */
+	for (unsigned int i = 0; reader_thread && i < GPF_STREAMS; i++)
+		if (is_held_by(gpf_stream(i), reader_thread) || is_held_by(gpf_stream(i), 0))
+			*(struct stdio_lock *)gpf_stream(i)->_lock = (struct stdio_lock){ 0 };
+	memset(streams, 0, sizeof(streams));
+	waiters = 0;
+	reader_thread = 0;
+}
