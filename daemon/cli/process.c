@@ -26,14 +26,8 @@ enum {
 size_t gpf_process_file(pid_t pid, const char *name, char *text, size_t size)
 {
 	gpf_scoped char *path = gpf_sprintf("/proc/%d/%s", pid, name);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
 
-	gpf_close(&fd);
-	if (length < 0)
-		length = 0;
-	text[length] = '\0';
-	return (size_t)length;
+	return gpf_read_text(AT_FDCWD, path, text, size);
 }
 
 bool gpf_process_read(pid_t pid, struct gpf_process *process)

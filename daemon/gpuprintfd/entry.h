@@ -14,7 +14,7 @@ struct gpfd_entry {
 	uid_t uid; /* to be sent as */
 	gid_t gid;
 	size_t length;
-	char data[384 << 10];
+	char data[400 << 10]; /* a socket with the default limits sends up to 416 KiB at once */
 };
 
 /* What all of a ring's entries have in common. */

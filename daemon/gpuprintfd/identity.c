@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "base/util.h"
 
 /* Linux 6.5; the number is that of all architectures with GPUs. */
 #ifndef SO_PEERPIDFD
@@ -39,7 +40,7 @@ static char *find_unit(char *path, char unit[static 256])
 	name += *name == '_';
 	if (strlen(name) > 255 || name[strspn(name, allowed)])
 		return NULL;
-	for (size_t i = 0; i < sizeof(types) / sizeof(*types); i++) {
+	for (size_t i = 0; i < GPF_ARRAY_SIZE(types); i++) {
 		if (ends_with(name, types[i])) {
 			snprintf(unit, 256, "%s", name);
 			return path;
@@ -83,22 +84,6 @@ uid_t gpfd_range_start(const char *subuid, uid_t uid)
 	return uid;
 }
 
-/* Leaves @text empty if the file cannot be read. */
-static size_t read_text(int folder, const char *name, char *text, size_t size)
-{
-	int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
-	ssize_t length = 0;
-
-	if (fd >= 0) {
-		length = read(fd, text, size - 1);
-		close(fd);
-	}
-	if (length < 0)
-		length = 0;
-	text[length] = '\0';
-	return length;
-}
-
 /* The rest of the line that starts with @key, which starts with a newline. */
 static char *find_line(char *text, const char *key)
 {
@@ -131,7 +116,7 @@ static void describe(struct gpf_identity *identity, int process)
 	char *line, *uids;
 	size_t length;
 
-	read_text(process, "status", text, sizeof(text));
+	gpf_read_text(process, "status", text, sizeof(text));
 	/* It follows Uid, which the line's new end therefore leaves in view. */
 	line = find_line(text, "\nNSpid:");
 	uids = find_line(text, "\nUid:\t");
@@ -143,12 +128,12 @@ static void describe(struct gpf_identity *identity, int process)
 	if (line)
 		identity->inner_pid = strtoul(line, NULL, 10);
 
-	length = read_text(process, "comm", text, sizeof(identity->comm) + 1);
+	length = gpf_read_text(process, "comm", text, sizeof(identity->comm) + 1);
 	if (length)
 		memcpy(identity->comm, text, length - 1);
 
 	text[0] = '\n';
-	read_text(process, "cgroup", text + 1, sizeof(text) - 1);
+	gpf_read_text(process, "cgroup", text + 1, sizeof(text) - 1);
 	line = find_line(text, "\n0::");
 	snprintf(identity->cgroup, sizeof(identity->cgroup), "%s", line ?: "");
 }

@@ -47,6 +47,18 @@ int gpf_sealed_memfd(const char *name, size_t size)
 	return fd;
 }
 
+size_t gpf_read_text(int folder, const char *name, char *text, size_t size)
+{
+	int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
+
+	gpf_close(&fd);
+	if (length < 0)
+		length = 0;
+	text[length] = '\0';
+	return (size_t)length;
+}
+
 int gpf_send(int socket, const void *message, size_t size, const int *fds, unsigned int nfds,
 	     int flags)
 {

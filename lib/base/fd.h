@@ -25,6 +25,8 @@ void gpf_close_all(const int *fds, unsigned int count);
 int gpf_own_fd(int fd);
 /* A memfd of @size bytes that cannot be resized, or -1 with errno set. */
 int gpf_sealed_memfd(const char *name, size_t size);
+/* Reads the start of a small file, as in /proc, and ends it with a NUL. Returns 0 on failure. */
+size_t gpf_read_text(int folder, const char *name, char *text, size_t size);
 /* Sends one message with descriptors, never raising SIGPIPE. Returns 0 or a negative errno. */
 int gpf_send(int socket, const void *message, size_t size, const int *fds, unsigned int nfds,
 	     int flags);

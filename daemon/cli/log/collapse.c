@@ -10,7 +10,6 @@
 
 #include <gpuprintf/hash.h>
 
-#include "cli/cli.h"
 #include "cli/log/line.h"
 
 /* Several lines from each warp that a large GPU holds at once. */

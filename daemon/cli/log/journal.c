@@ -6,7 +6,6 @@
 #include <string.h>
 #include <systemd/sd-journal.h>
 
-#include "cli/cli.h"
 #include "cli/log/journal.h"
 #include "cli/log/unpack.h"
 

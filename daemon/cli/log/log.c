@@ -6,7 +6,6 @@
 #include <string.h>
 #include <systemd/sd-id128.h>
 
-#include "cli/cli.h"
 #include "cli/log/journal.h"
 
 #define FOLLOW_TAIL 10

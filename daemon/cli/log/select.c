@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <gpuprintf/record.h>
-
-#include "cli/cli.h"
 #include "cli/log/select.h"
 
 /* What the kernel keeps of a command's name. */

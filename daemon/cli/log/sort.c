@@ -2,7 +2,6 @@
 /* The stage of "gpuprintf log --sort": holds all lines, and passes them on in order. */
 #include <stdlib.h>
 
-#include "cli/cli.h"
 #include "cli/log/line.h"
 
 struct item {

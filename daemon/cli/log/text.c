@@ -2,9 +2,6 @@
 /* The last stage of "gpuprintf log" by default: writes lines as text, each with a prefix. */
 #include <string.h>
 
-#include <gpuprintf/record.h>
-
-#include "cli/cli.h"
 #include "cli/log/line.h"
 
 #define PLAIN "0"

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/cli.h"
 #include "cli/log/select.h"
 
 /* The year 2286: in nanoseconds it still fits. */
