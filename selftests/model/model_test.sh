@@ -39,12 +39,20 @@ test_no_wake_up_is_lost_and_an_idle_ring_parks() {
 	holds wake
 }
 
+test_a_kill_loses_nothing_and_repeats_at_most_one_write() {
+	holds guardian
+}
+
 test_the_ring_fails_without_any_one_safeguard() {
 	catches_every_fault ring
 }
 
 test_waking_fails_without_any_one_safeguard() {
 	catches_every_fault wake
+}
+
+test_the_take_over_fails_without_any_one_safeguard() {
+	catches_every_fault guardian
 }
 
 tap_main
