@@ -83,6 +83,12 @@ test_a_filter_reaches_both() {
 		"shell=grep -l level=error page* | wc -l"
 }
 
+test_the_program_ends_with_its_last_thread() {
+	GPUPRINTF_OUTPUT=file:file gives "" "$CLIENT" "local=$SYSTEM" print=1 "local=$WHEEL" print=2 \
+		direct=$'3\n' atexit=4 pthread_exit
+	assert_eq 1,2,3,4 "$(sort file | paste -sd,)"
+}
+
 test_hip_kernels_of_both_print() {
 	local how plugin=$GPF_BUILD/selftests/hip/plugin.so renamed=$PWD/wheel/selftests/hip/plugin.so
 	local fake=global=$GPF_BUILD/selftests/hip/fake/libamdhip64.so.5
