@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Parking and waking: the library's flags and monitor (ring.c, write.c,
- * monitor.c), the module's doorbell (doorbell.c), and the local reader with
- * its loan of stdout (drain.c, main.c). The writers are a host thread or a
- * GPU, and the module is there or not: all four pairs are explored.
+ * Parking and waking a ring's reader. The writers (write.c, ring.c) and the
+ * monitor (monitor.c) change the ring's busy flag with no lock. The writers are
+ * a host thread or a GPU. The reader (drain.c) is the program's own thread on
+ * a futex (local.c), or the daemon, with or without the module's doorbell
+ * (doorbell.c). All six pairs are explored. model_test.sh runs it.
  *
  * Polling is a guard that blocks, so a lost wake-up leaves a line unread once
  * nothing can move. The reader's periodic search is left out, so that it cannot
@@ -11,108 +12,128 @@
  */
 
 /* $FAULT picks one. model_test.sh reads this list. */
-#define FAULT_NO_READY_RECHECK 1
+#define FAULT_NO_BUSY_RECHECK 1
 #define FAULT_NO_ACTIVITY_RECHECK 2
 #define FAULT_NO_BARRIER_IN_PARK 3
 #define FAULT_NO_KICK_ON_WAKE 4
 #define FAULT_NO_KICK_ON_PARK 5
 #define FAULT_KICK_BEFORE_BUSY 6
-#define FAULT_LOAN_BEFORE_BUSY 7
-#define FAULT_PARK_IN_MID_RECORD 8
-#define FAULT_WAIT_WHILE_PARKED 9
-#define FAULT_IN_FLIGHT_TOO_LATE 10
+#define FAULT_PARK_IN_MID_RECORD 7
+#define FAULT_WAIT_WHILE_PARKED 8
+#define FAULT_IN_FLIGHT_TOO_LATE 9
+#define FAULT_MONITOR_NOT_WOKEN 10
+#define FAULT_MONITOR_READS_FUTEX_LATE 11
+#define FAULT_READER_READS_FUTEX_LATE 12
+#define FAULT_FUTEX_BEFORE_FLAG 13
+#define FAULT_WRITERS_COPY_OF_BUSY 14
 
 #define CALLS 2
 /* The slots in a host ring. The GPU's never fills. */
 #define N 1
 
 byte fault;
-bool with_module;
+bool is_local, with_module;
 
 /* The library. */
-bool lock, ready, busy, in_flight, hung;
+bool in_flight, hung, kick_local, kick_journal, busy_copy;
 byte head, launches, launched;
 #define activity (head + launches)
+/* A futex is a counter. All that matters is whether it has changed since its sleeper read it. */
+bool reader_futex, monitor_futex;
 
 /* The ring. */
-bool ring_busy;
+bool busy;
 byte committed, read, tail;
 
 /* The module. */
 bool kicked, armed, watching;
 byte armed_at;
 
-/* The reader. */
-bool bell, loan_sent, has_loan, polling;
+/* The reader. bell is the daemon's eventfd. */
+bool bell, polling;
 
-inline kick()
+#define is_busy (fault == FAULT_WRITERS_COPY_OF_BUSY -> busy_copy : busy)
+
+inline set_busy(value)
+{
+	if
+	:: atomic { fault == FAULT_WRITERS_COPY_OF_BUSY -> busy = value }; busy_copy = value
+	:: atomic { fault != FAULT_WRITERS_COPY_OF_BUSY -> busy = value }
+	fi
+}
+
+/* gpf_local_kick(). It cannot be chosen unless is_local. */
+inline kick_reader_thread()
+{
+	if
+	:: atomic { is_local && fault == FAULT_FUTEX_BEFORE_FLAG -> reader_futex = true }
+		kick_local = true
+	:: atomic { is_local && fault != FAULT_FUTEX_BEFORE_FLAG -> kick_local = true }
+		reader_futex = true
+	fi
+}
+
+/* gpf_call_daemon() */
+inline kick_daemon()
 {
 	atomic { kicked = with_module; bell = bell || !with_module }
+}
+
+inline kick_all()
+{
+	if
+	:: kick_reader_thread()
+	:: atomic { !is_local -> kick_journal = true }
+	fi;
+	monitor_futex = monitor_futex || fault != FAULT_MONITOR_NOT_WOKEN
 }
 
 /* gpf_activate() */
 inline activate()
 {
-	atomic {
-		!lock -> lock = true; was_busy = busy; busy = true;
-		if
-		:: fault == FAULT_KICK_BEFORE_BUSY && !was_busy -> kick(); was_busy = true
-		:: fault == FAULT_LOAN_BEFORE_BUSY && !ready -> loan_sent = true; ready = true
-		:: else
-		fi
-	}
-	ring_busy = true;
-	atomic { loan_sent = loan_sent || !ready; ready = true }
-	atomic {
-		if
-		:: !was_busy && fault != FAULT_NO_KICK_ON_WAKE -> kick()
-		:: else
-		fi;
-		lock = false;
-		was_busy = false
-	}
-}
-
-inline ensure_ready()
-{
 	if
-	:: !ready -> activate()
+	:: !is_busy ->
+		if
+		:: fault == FAULT_KICK_BEFORE_BUSY -> kick_all(); set_busy(true)
+		:: fault == FAULT_NO_KICK_ON_WAKE -> set_busy(true); monitor_futex = true
+		:: else -> set_busy(true); kick_all()
+		fi
 	:: else
 	fi
 }
 
 proctype host_thread()
 {
-	bool was_busy, was_ready;
+	bool was_busy;
 
 	do
 	:: head < CALLS ->
-		ensure_ready();
+		activate();
 		/* gpf_pause() kicks once, and then sleeps and looks again. */
 		if
-		:: head == tail + N -> kick()
+		:: head == tail + N && is_local -> kick_reader_thread()
+		:: head == tail + N && !is_local -> kick_daemon()
 		:: else
 		fi;
 		do
 		:: head < tail + N -> break
-		:: head == tail + N && !ready && fault != FAULT_WAIT_WHILE_PARKED -> activate()
+		:: head == tail + N && !is_busy && fault != FAULT_WAIT_WHILE_PARKED -> activate()
 		od;
 		head++;
 		/* Only the reservation is a full barrier: this load may pass the commit. */
-		was_ready = ready || fault == FAULT_NO_READY_RECHECK;
+		was_busy = is_busy || fault == FAULT_NO_BUSY_RECHECK;
 		committed++;
 		if
-		:: atomic { was_ready -> was_ready = false }
+		:: atomic { was_busy -> was_busy = false }
 		:: else -> activate()
 		fi
 	:: else -> break
 	od
 }
 
+/* gpf_device_begin() and gpf_ring_begin() */
 proctype launcher()
 {
-	bool was_busy;
-
 	do
 	:: launched < CALLS && !in_flight ->
 		in_flight = fault != FAULT_IN_FLIGHT_TOO_LATE;
@@ -137,41 +158,49 @@ end:
 	od
 }
 
-#define may_park (read >= head || fault == FAULT_PARK_IN_MID_RECORD)
+#define may_park (!in_flight && (read >= head || fault == FAULT_PARK_IN_MID_RECORD))
 
-/* settle() and gpf_deactivate(). A tick may come at any moment. */
+/* gpf_deactivate() */
+inline deactivate()
+{
+	unchanged = fault == FAULT_NO_BARRIER_IN_PARK && activity == before;
+	set_busy(false);
+	atomic {
+		unchanged = unchanged || activity == before || fault == FAULT_NO_ACTIVITY_RECHECK;
+		before = 0
+	}
+	if
+	:: atomic { unchanged && fault == FAULT_NO_KICK_ON_PARK -> unchanged = false; goto done }
+	:: atomic { unchanged && fault != FAULT_NO_KICK_ON_PARK -> unchanged = false }
+	:: !unchanged -> set_busy(true)
+	fi;
+	kick_all()
+}
+
+/* monitor() and tend_busy_ring(). A tick may come at any moment. */
 proctype monitor()
 {
 	byte before;
-	bool unchanged;
+	bool unchanged, ticking;
 
 end:
 	do
-	:: atomic { busy && !in_flight && may_park -> before = activity }
+	:: atomic { monitor_futex || (ticking && may_park) -> monitor_futex = false; ticking = false }
 		if
-		:: atomic {
-			!lock && !in_flight && may_park ->
-			lock = true;
-			unchanged = activity == before
-		}
-			ready = false;
-			atomic {
-				unchanged = fault == FAULT_NO_ACTIVITY_RECHECK ||
-					    (fault == FAULT_NO_BARRIER_IN_PARK -> unchanged : activity == before);
-				busy = !unchanged;
-				before = 0
-			}
-			ring_busy = busy;
-			atomic {
-				if
-				:: unchanged && fault != FAULT_NO_KICK_ON_PARK -> kick()
-				:: else
-				fi;
-				lock = false;
-				unchanged = false
-			}
-		:: atomic { in_flight || !may_park -> before = 0 }
-		fi
+		:: atomic { is_busy -> before = activity }
+			if
+			:: may_park -> deactivate()
+			:: before = 0
+			fi
+		:: !is_busy
+		fi;
+done:
+		ticking = is_busy;
+		if
+		:: atomic { kick_journal -> kick_journal = false }; kick_daemon()
+		:: else
+		fi;
+		monitor_futex = monitor_futex && fault != FAULT_MONITOR_READS_FUTEX_LATE
 	od
 }
 
@@ -184,7 +213,7 @@ inline watch()
 		:: else
 		fi
 	}
-	watching = armed && ring_busy
+	watching = armed && busy
 }
 
 proctype module()
@@ -193,45 +222,59 @@ end:
 	do
 	:: atomic { kicked -> kicked = false; bell = true }
 		watch()
-	:: watching && (!ring_busy || !armed || committed > armed_at) -> watch()
+	:: watching && (!busy || !armed || committed > armed_at) -> watch()
 	od
 }
 
-inline take_loan()
+/* gpf_reader_serve() */
+inline serve()
 {
-	atomic { has_loan = has_loan || loan_sent; loan_sent = false }
+	saw_busy = busy;
+	do
+	:: committed > read -> read++
+	:: else -> break
+	od;
+	/* The other reader may be behind, and tells nobody when it catches up. */
+	atomic {
+		if
+		:: tail = read
+		:: head && tail < read
+		fi;
+		/* next_look() */
+		polling = saw_busy && (!with_module || tail < read)
+	}
+	if
+	:: saw_busy && !polling -> atomic { armed = true; armed_at = read }; watch()
+	:: else
+	fi;
+	saw_busy = false
 }
 
-proctype reader()
+#define poll_finds_news (polling && (committed > read || tail < read))
+
+/* read_rings() */
+proctype reader_thread()
 {
-	bool saw_busy, parked;
+	bool saw_busy;
 
 end:
 	do
-	:: atomic { bell || (polling && (committed > read || tail < read)) -> bell = false }
-		saw_busy = ring_busy;
-		do
-		:: committed > read -> has_loan || loan_sent; take_loan(); read++
-		:: else -> break
-		od;
-		/* The journal may be behind, and tells nobody when it catches up. */
-		atomic {
-			if
-			:: tail = read
-			:: head && tail < read
-			fi;
-			/* next_look() */
-			parked = !saw_busy;
-			polling = saw_busy && (!with_module || tail < read);
-			saw_busy = false
-		}
+	:: atomic { reader_futex || poll_finds_news -> reader_futex = false }
 		if
-		:: !parked && !polling -> atomic { armed = true; armed_at = read }; watch()
+		:: atomic { kick_local || poll_finds_news -> kick_local = false }; serve()
 		:: else
-		fi
-	:: loan_sent -> take_loan()
-	/* gpf_loop_idle() */
-	:: parked && has_loan && !ring_busy && committed == read -> has_loan = false
+		fi;
+		reader_futex = reader_futex && fault != FAULT_READER_READS_FUTEX_LATE
+	od
+}
+
+proctype daemon()
+{
+	bool saw_busy;
+
+end:
+	do
+	:: atomic { bell || poll_finds_news -> bell = false }; serve()
 	od
 }
 
@@ -243,14 +286,14 @@ init {
 		:: run host_thread()
 		fi;
 		if
-		:: with_module = true; run module()
-		:: skip
+		:: is_local = true; run reader_thread()
+		:: with_module = true; run module(); run daemon()
+		:: run daemon()
 		fi;
-		run monitor();
-		run reader()
+		run monitor()
 	}
 	timeout;
 	assert(read == CALLS);
-	/* With no work in flight nothing wakes, and the program's stdout is given back. */
-	assert(hung || !(watching || polling || has_loan))
+	/* With no work in flight, nothing wakes. */
+	assert(hung || !(watching || polling))
 }
