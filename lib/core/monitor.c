@@ -31,7 +31,7 @@ static void tend_busy_ring(struct gpf_producer *ring)
 static bool is_active(const struct gpf_producer *ring, unsigned int reader)
 {
 	return gpf_has_reader(ring, reader) &&
-	       (gpf_acquire(&ring->busy) || !gpf_is_delivered(ring, reader));
+	       (gpf_is_busy(ring) || !gpf_is_delivered(ring, reader));
 }
 
 /* Returns how long the monitor may sleep. In socket mode a new daemon must be offered the ring. */
@@ -59,9 +59,9 @@ static void *monitor(void *unused)
 			next_tick = now + TICK;
 		pthread_rwlock_rdlock(&gpf_rings_lock);
 		gpf_for_each_ring(ring) {
-			if (tick && gpf_acquire(&ring->busy))
+			if (tick && gpf_is_busy(ring))
 				tend_busy_ring(ring);
-			if (gpf_acquire(&ring->busy))
+			if (gpf_is_busy(ring))
 				sleep = gpf_clamp(next_tick - now, 0, sleep);
 			sleep = gpf_clamp(tend_daemon(ring, now), 0, sleep);
 			if (is_active(ring, GPF_READER_LOCAL)) {

@@ -139,7 +139,7 @@ __attribute__((destructor)) static void drain_at_exit(void)
 	gpf_for_each_ring(ring)
 		gpf_call_daemon(ring);
 	gpf_for_each_ring(ring) {
-		gpf_drain(ring, gpf_acquire(&ring->busy) ? 0 : GPF_OMIT_SEARCH);
+		gpf_drain(ring, gpf_is_busy(ring) ? 0 : GPF_OMIT_SEARCH);
 		/* The guardian would give a busy GPU time to stop, holding stdout meanwhile. */
 		if (ring->ops.in_flight &&
 		    gpf_acquire(&ring->settled) == gpf_acquire(&ring->launches))

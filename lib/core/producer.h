@@ -36,7 +36,6 @@ struct gpf_producer {
 	struct gpf_device_ops ops;
 	void *device;
 
-	bool busy; /* writers may be running, and readers are looking for records */
 	bool kick_local, kick_journal; /* that reader is to look at once */
 	uint32_t woken; /* a futex: the local reader has freed space or served a flush */
 	pthread_mutex_t room_lock; /* lets one host thread at a time poll for space */
@@ -83,6 +82,12 @@ static inline bool gpf_has_reader(const struct gpf_producer *ring, unsigned int 
 }
 
 /* The cursor of the reader that frees space. */
+/* Writers may be running, and readers are looking for records. */
+static inline bool gpf_is_busy(const struct gpf_producer *ring)
+{
+	return __atomic_load_n(&ring->map->busy, __ATOMIC_SEQ_CST);
+}
+
 static inline struct gpf_cursor *gpf_lead(const struct gpf_producer *ring)
 {
 	return &ring->map->cursor[gpf_has_reader(ring, GPF_READER_LOCAL) ? GPF_READER_LOCAL :

@@ -195,16 +195,16 @@ static void kick_all(struct gpf_producer *ring)
 	gpf_monitor_wake();
 }
 
+/* There is no private copy of the flag: with no lock, two words could end up disagreeing. */
 static void set_busy(struct gpf_producer *ring, bool busy)
 {
 	__atomic_store_n(&ring->map->busy, busy, __ATOMIC_SEQ_CST);
-	__atomic_store_n(&ring->busy, busy, __ATOMIC_SEQ_CST);
 }
 
 void gpf_activate(struct gpf_producer *ring)
 {
 	gpf_follow_streams(ring, true);
-	if (!__atomic_load_n(&ring->busy, __ATOMIC_SEQ_CST)) {
+	if (!gpf_is_busy(ring)) {
 		set_busy(ring, true);
 		kick_all(ring);
 	}

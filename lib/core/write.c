@@ -50,7 +50,7 @@ static inline void pad(struct pen *pen)
 
 static inline void ensure_busy(struct gpf_producer *ring)
 {
-	if (!__atomic_load_n(&ring->busy, __ATOMIC_SEQ_CST))
+	if (!gpf_is_busy(ring))
 		gpf_activate(ring);
 }
 
