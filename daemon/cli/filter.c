@@ -52,20 +52,20 @@ static int visit(const struct gpf_process *process, const char *text)
 {
 	gpf_scoped char *command = NULL, *shown = NULL;
 	struct gpf_filter_page page = { 0 };
-	DIR *fds = gpf_process_fds(process->pid);
-	int fd, result = 0;
+	int result = 0;
+	DIR *fds;
 
-	if (!fds)
-		return errno == EACCES ? -EACCES : 0;
-	/* Each copy of the library that has a ring has a page. */
-	while (result >= 0 &&
-	       (fd = gpf_next_memfd(fds, GPF_FILTER_MEMFD, text ? O_RDWR : O_RDONLY)) >= 0) {
-		result = exchange(fd, text, &page) ? 1 : -errno;
-		close(fd);
+	for (unsigned int copy = 0; result >= 0 && (fds = gpf_process_fds(process->pid, copy));
+	     copy++) {
+		int fd = gpf_next_memfd(fds, GPF_FILTER_MEMFD, text ? O_RDWR : O_RDONLY);
+
+		if (fd >= 0)
+			result = exchange(fd, text, &page) ? 1 : -errno;
+		gpf_close(&fd);
+		closedir(fds);
 	}
-	closedir(fds);
 	if (!result)
-		return 0;
+		return errno == EACCES ? -EACCES : 0;
 	command = gpf_printable(process->command, sizeof(process->command));
 	shown = gpf_printable(page.text, GPF_FILTER_MAX_TEXT);
 	if (result > 0)

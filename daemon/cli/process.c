@@ -83,7 +83,7 @@ bool gpf_process_descends(const struct gpf_process *process, pid_t ancestor)
 	return true;
 }
 
-DIR *gpf_process_fds(pid_t pid)
+DIR *gpf_process_fds(pid_t pid, unsigned int copy)
 {
 	const struct dirent *entry;
 	DIR *threads, *fds = NULL;
@@ -97,7 +97,7 @@ DIR *gpf_process_fds(pid_t pid)
 	while (!fds && (entry = readdir(threads))) {
 		snprintf(path, sizeof(path), "task/%.20s/comm", entry->d_name);
 		if (*entry->d_name == '.' || !gpf_process_file(pid, path, name, sizeof(name)) ||
-		    strcmp(name, GPF_THREAD_PREFIX GPF_DESCRIPTOR_THREAD "\n") != 0)
+		    strcmp(name, GPF_THREAD_PREFIX GPF_DESCRIPTOR_THREAD "\n") != 0 || copy--)
 			continue;
 		snprintf(path, sizeof(path), "/proc/%d/task/%.20s/fd", pid, entry->d_name);
 		fds = opendir(path);

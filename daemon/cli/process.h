@@ -19,8 +19,8 @@ bool gpf_process_read(pid_t pid, struct gpf_process *process);
 /* Start with *@walk NULL. Returns false after the last; to stop sooner, closedir(*@walk). */
 bool gpf_process_next(DIR **walk, struct gpf_process *process);
 bool gpf_process_descends(const struct gpf_process *process, pid_t ancestor);
-/* The descriptors of the library in @pid. NULL with errno EACCES for another user's process. */
-DIR *gpf_process_fds(pid_t pid);
+/* The descriptors of a @copy of the library in @pid, from 0. NULL, with EACCES if another user's. */
+DIR *gpf_process_fds(pid_t pid, unsigned int copy);
 /* Opens the next of @fds that is a sealed memfd called @name. Returns -1 after the last. */
 int gpf_next_memfd(DIR *fds, const char *name, int flags);
 /* Reads /proc/@pid/@name, and adds a NUL. Returns its length, which is 0 after an error. */

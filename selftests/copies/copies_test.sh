@@ -74,13 +74,15 @@ test_a_flush_from_either_copy_covers_both() {
 	done
 }
 
+# The second copy has a filter of its own, for the rings that it opens directly.
 # shellcheck disable=SC2016
 test_a_filter_reaches_both() {
+	local pages='find /proc/$PPID/task/*/fd -lname "*memfd*filter*" -exec grep -l level=error {} +'
+
 	gives 1,2,direct,4,6,2 "$CLIENT" "local=$SYSTEM" print=1 "local=$WHEEL" print=2 \
 		direct=$'direct\n' call=gpuprintf_flush 'shell=gpuprintf filter $PPID level=error >/dev/null' \
-		'shell=for fd in $(find /proc/$PPID/fd -lname "*memfd*filter*"); do cp $fd page${fd##*/}; done' \
-		call=gpuprintf_flush print=3 error=4 "local=$SYSTEM" print=5 error=6 \
-		"shell=grep -l level=error page* | wc -l"
+		print=3 error=4 "local=$SYSTEM" print=5 error=6 \
+		"shell=$pages | xargs stat -Lc %i | sort -u | wc -l"
 }
 
 test_the_program_ends_with_its_last_thread() {

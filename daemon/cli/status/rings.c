@@ -131,7 +131,7 @@ static void add_mappings(struct gpf_rings *rings, struct gpf_ring_status status,
 void gpf_add_own_rings(struct gpf_rings *rings, const struct gpf_process *process)
 {
 	struct gpf_ring_status status = { .identity.pid = (uint32_t)process->pid };
-	DIR *fds = gpf_process_fds(process->pid);
+	DIR *fds = gpf_process_fds(process->pid, 0);
 	struct stat filter;
 	int fd;
 
