@@ -98,11 +98,16 @@ static void flush_for_kernel(struct stream *stream, FILE *file)
 /* For a stream with no descriptor, or with text to go in the same write. */
 static int write_through_stdio(FILE *file, const char *text, size_t length)
 {
-	int err, cancel;
+	int earlier = file->_flags & _IO_ERR_SEEN, err = 0, cancel;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	errno = EBADF; /* a closed stream sets none */
-	err = fwrite_unlocked(text, 1, length, file) < length || fflush_unlocked(file) ? -errno : 0;
+	/* If the flush at a newline fails, fwrite() shows that only in the stream's error flag. */
+	file->_flags &= ~_IO_ERR_SEEN;
+	if (fwrite_unlocked(text, 1, length, file) < length || fflush_unlocked(file) ||
+	    ferror_unlocked(file))
+		err = -errno;
+	file->_flags |= earlier;
 	pthread_setcancelstate(cancel, NULL);
 	return err;
 }
@@ -116,17 +121,28 @@ static int note_write(FILE *file, int err)
 	return err;
 }
 
+/* Sets an empty buffer up as printf would, which decides when later text is flushed. */
+static void set_up_buffer(FILE *file)
+{
+	if (file->_mode > 0 || (file->_IO_buf_base && file->_IO_write_end == file->_IO_buf_end))
+		return;
+	if (!__overflow(file, EOF) && !__flbf(file) && __fbufsize(file) > 1)
+		file->_IO_write_end = file->_IO_buf_end;
+}
+
 int gpf_stream_print(unsigned int index, const char *text, size_t length, __u64 *calls)
 {
 	FILE *file = gpf_stream(index);
 	int err;
 
 	flockfile(file);
-	if (__fpending(file) || file->_fileno < 0)
+	if (__fpending(file) || file->_fileno < 0) {
 		err = write_through_stdio(file, text, length);
-	else
+	} else {
+		set_up_buffer(file);
 		err = note_write(file,
 				 gpf_write_all(file->_fileno, text, length) < length ? -errno : 0);
+	}
 	if (length)
 		streams[index].host_mid_line = text[length - 1] != '\n';
 	if (calls)

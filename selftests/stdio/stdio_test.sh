@@ -18,6 +18,10 @@ test_kernels_leave_the_same_bytes_as_their_native_printf() {
 	python3 "$HERE/compare.py" kernels "${SEED:-0}" "${SEEDS:-12}"
 }
 
+test_a_write_error_shows_on_a_line_buffered_stream() {
+	python3 "$HERE/compare.py" steps setvbuf=line dup2=/dev/full printf-part=0 gpuprintf=0
+}
+
 test_pytest_captures_each_tests_own_lines() {
 	no_sanitizer "Python has none"
 	gpuprintf run -- /usr/bin/python3 -m pytest -q -p no:cacheprovider "$HERE/capfd.py" >out ||
