@@ -39,7 +39,7 @@ static bool has_ended(void *stream, unsigned int count)
 void backend_open(void)
 {
 	static const struct driver_gpu gpu = { launch, launched, has_ended };
-	void *context, *module;
+	void *context = NULL, *module = NULL;
 
 	driver_use_gpu(&gpu);
 	gpuprintf_cuda_init(NULL);
