@@ -94,7 +94,7 @@ static int submit_and_wait(struct check *check, const char **step)
 	return err || done ? err : -ETIMEDOUT;
 }
 
-static bool has_landed(const struct check *check)
+static bool has_arrived(const struct check *check)
 {
 	const char *ring = (const char *)gpf_ring_map(check->gpu->device.ring);
 
@@ -132,7 +132,7 @@ static int run(struct check *check, const char **step)
 	if (err)
 		return err;
 	*step = "see the GPU's record from the CPU";
-	return has_landed(check) ? 0 : -EIO;
+	return has_arrived(check) ? 0 : -EIO;
 }
 
 int gpf_amdgpu_check(amdgpu_device_handle device, const char *text, const char **step)

@@ -11,7 +11,7 @@
 static struct gpf_cuda_handle *buckets[1 << BUCKET_BITS];
 static struct gpf_cuda_handle strays;
 /* For changes. Never held across a call to the driver. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+GPF_DEFINE_LOCK(lock)
 
 static struct gpf_cuda_handle **bucket_of(const void *value)
 {
@@ -178,15 +178,4 @@ void gpf_cuda_for_each_handle(void (*visit)(const struct gpf_cuda_handle *handle
 			if (handle->live)
 				visit(handle, data);
 	pthread_mutex_unlock(&lock);
-}
-
-/* CUDA cannot be used in the child, but its calls there must fail and not hang. */
-static void after_fork(void)
-{
-	pthread_mutex_init(&lock, NULL);
-}
-
-__attribute__((constructor)) static void watch_forks(void)
-{
-	gpf_on_fork(after_fork);
 }

@@ -3,105 +3,69 @@
 #ifndef GPF_CUDA_NAMES_H
 #define GPF_CUDA_NAMES_H
 
-#define GPF_CUDA_HOOKED(X)                      \
-	X(cuCtxDestroy)                         \
-	X(cuCtxDestroy_v2)                      \
-	X(cuCtxDetach)                          \
-	X(cuCtxSynchronize)                     \
-	X(cuCtxSynchronize_v2)                  \
-	X(cuDevicePrimaryCtxRelease)            \
-	X(cuDevicePrimaryCtxRelease_v2)         \
-	X(cuDevicePrimaryCtxReset)              \
-	X(cuDevicePrimaryCtxReset_v2)           \
-	X(cuEventQuery)                         \
-	X(cuEventSynchronize)                   \
-	X(cuGetProcAddress)                     \
-	X(cuGetProcAddress_v2)                  \
-	X(cuGraphAddKernelNode)                 \
-	X(cuGraphAddKernelNode_v2)              \
-	X(cuGraphAddNode)                       \
-	X(cuGraphAddNode_v2)                    \
-	X(cuGraphExecKernelNodeSetParams)       \
-	X(cuGraphExecKernelNodeSetParams_v2)    \
-	X(cuGraphExecNodeSetParams)             \
-	X(cuGraphKernelNodeSetParams)           \
-	X(cuGraphKernelNodeSetParams_v2)        \
-	X(cuGraphLaunch)                        \
-	X(cuGraphLaunch_ptsz)                   \
-	X(cuGraphNodeSetParams)                 \
-	X(cuGreenCtxDestroy)                    \
-	X(cuKernelGetFunction)                  \
-	X(cuLaunch)                             \
-	X(cuLaunchCooperativeKernel)            \
-	X(cuLaunchCooperativeKernelMultiDevice) \
-	X(cuLaunchCooperativeKernel_ptsz)       \
-	X(cuLaunchGrid)                         \
-	X(cuLaunchGridAsync)                    \
-	X(cuLaunchKernel)                       \
-	X(cuLaunchKernelEx)                     \
-	X(cuLaunchKernelEx_ptsz)                \
-	X(cuLaunchKernel_ptsz)                  \
-	X(cuLibraryEnumerateKernels)            \
-	X(cuLibraryGetKernel)                   \
-	X(cuLibraryGetModule)                   \
-	X(cuLibraryLoadData)                    \
-	X(cuLibraryLoadFromFile)                \
-	X(cuLibraryUnload)                      \
-	X(cuMemAlloc)                           \
-	X(cuMemAlloc_v2)                        \
-	X(cuMemFree)                            \
-	X(cuMemFree_v2)                         \
-	X(cuMemcpy)                             \
-	X(cuMemcpy2D)                           \
-	X(cuMemcpy2DUnaligned)                  \
-	X(cuMemcpy2DUnaligned_v2)               \
-	X(cuMemcpy2DUnaligned_v2_ptds)          \
-	X(cuMemcpy2D_v2)                        \
-	X(cuMemcpy2D_v2_ptds)                   \
-	X(cuMemcpy3D)                           \
-	X(cuMemcpy3DPeer)                       \
-	X(cuMemcpy3DPeer_ptds)                  \
-	X(cuMemcpy3D_v2)                        \
-	X(cuMemcpy3D_v2_ptds)                   \
-	X(cuMemcpyAsync)                        \
-	X(cuMemcpyAsync_ptsz)                   \
-	X(cuMemcpyAtoH)                         \
-	X(cuMemcpyAtoH_v2)                      \
-	X(cuMemcpyAtoH_v2_ptds)                 \
-	X(cuMemcpyDtoD)                         \
-	X(cuMemcpyDtoDAsync)                    \
-	X(cuMemcpyDtoDAsync_v2)                 \
-	X(cuMemcpyDtoDAsync_v2_ptsz)            \
-	X(cuMemcpyDtoD_v2)                      \
-	X(cuMemcpyDtoD_v2_ptds)                 \
-	X(cuMemcpyDtoH)                         \
-	X(cuMemcpyDtoHAsync)                    \
-	X(cuMemcpyDtoHAsync_v2)                 \
-	X(cuMemcpyDtoHAsync_v2_ptsz)            \
-	X(cuMemcpyDtoH_v2)                      \
-	X(cuMemcpyDtoH_v2_ptds)                 \
-	X(cuMemcpyHtoA)                         \
-	X(cuMemcpyHtoA_v2)                      \
-	X(cuMemcpyHtoA_v2_ptds)                 \
-	X(cuMemcpyHtoD)                         \
-	X(cuMemcpyHtoDAsync)                    \
-	X(cuMemcpyHtoDAsync_v2)                 \
-	X(cuMemcpyHtoDAsync_v2_ptsz)            \
-	X(cuMemcpyHtoD_v2)                      \
-	X(cuMemcpyHtoD_v2_ptds)                 \
-	X(cuMemcpyPeer)                         \
-	X(cuMemcpyPeer_ptds)                    \
-	X(cuMemcpy_ptds)                        \
-	X(cuModuleEnumerateFunctions)           \
-	X(cuModuleGetFunction)                  \
-	X(cuModuleLoad)                         \
-	X(cuModuleLoadData)                     \
-	X(cuModuleLoadDataEx)                   \
-	X(cuModuleLoadFatBinary)                \
-	X(cuModuleUnload)                       \
-	X(cuStreamQuery)                        \
-	X(cuStreamQuery_ptsz)                   \
-	X(cuStreamSynchronize)                  \
-	X(cuStreamSynchronize_ptsz)
+/* A function's later version, and those whose null stream is the thread's own. */
+#define GPF_WITH_V2(X, name) X(name) X(name##_v2)
+#define GPF_WITH_PTDS(X, name) X(name) X(name##_ptds)
+#define GPF_WITH_PTSZ(X, name) X(name) X(name##_ptsz)
+#define GPF_WITH_V2_PTDS(X, name) X(name) GPF_WITH_PTDS(X, name##_v2)
+#define GPF_WITH_V2_PTSZ(X, name) X(name) GPF_WITH_PTSZ(X, name##_v2)
+
+#define GPF_CUDA_HOOKED(X)                             \
+	GPF_WITH_V2(X, cuCtxDestroy)                   \
+	X(cuCtxDetach)                                 \
+	GPF_WITH_V2(X, cuCtxSynchronize)               \
+	GPF_WITH_V2(X, cuDevicePrimaryCtxRelease)      \
+	GPF_WITH_V2(X, cuDevicePrimaryCtxReset)        \
+	X(cuEventQuery)                                \
+	X(cuEventSynchronize)                          \
+	GPF_WITH_V2(X, cuGetProcAddress)               \
+	GPF_WITH_V2(X, cuGraphAddKernelNode)           \
+	GPF_WITH_V2(X, cuGraphAddNode)                 \
+	GPF_WITH_V2(X, cuGraphExecKernelNodeSetParams) \
+	X(cuGraphExecNodeSetParams)                    \
+	GPF_WITH_V2(X, cuGraphKernelNodeSetParams)     \
+	GPF_WITH_PTSZ(X, cuGraphLaunch)                \
+	X(cuGraphNodeSetParams)                        \
+	X(cuGreenCtxDestroy)                           \
+	X(cuKernelGetFunction)                         \
+	X(cuLaunch)                                    \
+	GPF_WITH_PTSZ(X, cuLaunchCooperativeKernel)    \
+	X(cuLaunchCooperativeKernelMultiDevice)        \
+	X(cuLaunchGrid)                                \
+	X(cuLaunchGridAsync)                           \
+	GPF_WITH_PTSZ(X, cuLaunchKernel)               \
+	GPF_WITH_PTSZ(X, cuLaunchKernelEx)             \
+	X(cuLibraryEnumerateKernels)                   \
+	X(cuLibraryGetKernel)                          \
+	X(cuLibraryGetModule)                          \
+	X(cuLibraryLoadData)                           \
+	X(cuLibraryLoadFromFile)                       \
+	X(cuLibraryUnload)                             \
+	GPF_WITH_V2(X, cuMemAlloc)                     \
+	GPF_WITH_V2(X, cuMemFree)                      \
+	GPF_WITH_PTDS(X, cuMemcpy)                     \
+	GPF_WITH_V2_PTDS(X, cuMemcpy2D)                \
+	GPF_WITH_V2_PTDS(X, cuMemcpy2DUnaligned)       \
+	GPF_WITH_V2_PTDS(X, cuMemcpy3D)                \
+	GPF_WITH_PTDS(X, cuMemcpy3DPeer)               \
+	GPF_WITH_PTSZ(X, cuMemcpyAsync)                \
+	GPF_WITH_V2_PTDS(X, cuMemcpyAtoH)              \
+	GPF_WITH_V2_PTDS(X, cuMemcpyDtoD)              \
+	GPF_WITH_V2_PTSZ(X, cuMemcpyDtoDAsync)         \
+	GPF_WITH_V2_PTDS(X, cuMemcpyDtoH)              \
+	GPF_WITH_V2_PTSZ(X, cuMemcpyDtoHAsync)         \
+	GPF_WITH_V2_PTDS(X, cuMemcpyHtoA)              \
+	GPF_WITH_V2_PTDS(X, cuMemcpyHtoD)              \
+	GPF_WITH_V2_PTSZ(X, cuMemcpyHtoDAsync)         \
+	GPF_WITH_PTDS(X, cuMemcpyPeer)                 \
+	X(cuModuleEnumerateFunctions)                  \
+	X(cuModuleGetFunction)                         \
+	X(cuModuleLoad)                                \
+	X(cuModuleLoadData)                            \
+	X(cuModuleLoadDataEx)                          \
+	X(cuModuleLoadFatBinary)                       \
+	X(cuModuleUnload)                              \
+	GPF_WITH_PTSZ(X, cuStreamQuery)                \
+	GPF_WITH_PTSZ(X, cuStreamSynchronize)
 
 #endif

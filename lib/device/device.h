@@ -103,7 +103,18 @@ struct gpf_device {
 /* The driver is calling back on this thread, which must not wait for the device. */
 extern __thread bool gpf_in_callback;
 
-/* Takes a lock that a fork handler makes anew. */
+/* Defines a static mutex that a forked child finds unlocked, if it takes it with the next. */
+#define GPF_DEFINE_LOCK(name)                                             \
+	static pthread_mutex_t name = PTHREAD_MUTEX_INITIALIZER;          \
+	static void name##_after_fork(void)                               \
+	{                                                                 \
+		pthread_mutex_init(&(name), NULL);                        \
+	}                                                                 \
+	__attribute__((constructor)) static void name##_watch_forks(void) \
+	{                                                                 \
+		gpf_on_fork(name##_after_fork);                           \
+	}
+
 static inline void gpf_lock_checked(pthread_mutex_t *lock)
 {
 	gpf_process_check();

@@ -24,7 +24,7 @@ bool gpf_device_begin(struct gpf_device *device, uint64_t queue)
 	overlapped = gpf_acquire(&device->running) &&
 		     (device->overlapped || !queue || queue != device->last_queue);
 	gpf_release(&device->overlapped, overlapped);
-	gpf_release(&device->last_queue, queue);
+	device->last_queue = queue;
 	count(&device->running, 1);
 	gpf_clock_update(device);
 	pthread_mutex_unlock(&device->lock);
@@ -194,6 +194,9 @@ void gpf_device_sync(struct gpf_device *device, bool failed)
 	if (!ring)
 		return;
 	gpf_relay_collect(device->relay, false);
+	/* With a marker for each launch, a loop of launches and waits must not pile them up. */
+	if (device->backend->release)
+		runs_own_launch(device);
 	if (!device->relay && (failed || may_be_in_mid_record(device)))
 		gpf_ring_sync(ring, true);
 	else

@@ -21,7 +21,7 @@ struct source {
 static struct source *sources;
 static uint64_t have_modules; /* a bit per device */
 /* Never held across a call to HIP or to the dynamic linker. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+GPF_DEFINE_LOCK(lock)
 
 /* NULL for the program itself, to which the linker may have copied any library's stub. */
 static const void *library_of(const void *address)
@@ -153,14 +153,4 @@ void gpf_hip_disconnect(int device)
 	__atomic_fetch_and(&have_modules, ~(1ull << device), __ATOMIC_RELEASE);
 	for (struct source *source = gpf_acquire(&sources); source; source = source->next)
 		__atomic_fetch_and(&source->connected, ~(1ull << device), __ATOMIC_RELEASE);
-}
-
-static void after_fork(void)
-{
-	pthread_mutex_init(&lock, NULL);
-}
-
-__attribute__((constructor)) static void watch_forks(void)
-{
-	gpf_on_fork(after_fork);
 }

@@ -45,7 +45,7 @@ static size_t place(const struct gpf_rpc_call *call, unsigned int arg, size_t en
 size_t gpf_rpc_take_format(struct gpf_rpc_call *call, const struct gpf_text *data, bool packed)
 {
 	size_t length = length_of(data), size = 0;
-	struct gpf_scanner scanner = { 0 };
+	struct gpf_scanner scanner;
 	struct gpf_spec spec;
 
 	call->flags = length > GPF_MAX_TEXT ? GPF_SITE_CUT : 0;
@@ -55,11 +55,8 @@ size_t gpf_rpc_take_format(struct gpf_rpc_call *call, const struct gpf_text *dat
 	append(call, &call->format, data->data, call->flags ? GPF_MAX_TEXT : length);
 	if (!call->format.length)
 		return 0;
-	scanner.at = call->format.data;
-	scanner.end = scanner.at + call->format.length;
-	while ((scanner.at = memchr(scanner.at, '%', (size_t)(scanner.end - scanner.at)))) {
-		scanner.at++;
-		gpf_spec_scan(&scanner, &spec);
+	scanner = gpf_scanner_of(call->format.data, call->format.length, false);
+	while (gpf_spec_next(&scanner, &spec)) {
 		set_type(call, spec.width_arg, GPF_ARG_I32);
 		set_type(call, spec.precision_arg, GPF_ARG_I32);
 		set_type(call, spec.arg,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Where a client's text goes: stdout and stderr to a ring, any other stream to its FILE. */
 #include <stdio.h>
-#include <stdio_ext.h>
 
 #include <gpuprintf.h>
 
@@ -45,8 +44,6 @@ static int forward(struct gpf_rpc_output *output, bool to_stderr, unsigned int p
 
 	if (!open_ring(output))
 		return -1;
-	if (__fpending(stdout))
-		fflush(stdout);
 	header.site = output->sites[to_stderr];
 	slots = gpf_ring_map(output->ring)->info.slots;
 	room = gpf_clamp((GPF_MAX_RECORD_SLOTS(slots) - 1) * GPF_SLOT_SIZE, 0, GPF_MAX_TEXT);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Programs that come without source, and the binaries that applications save. */
+/* The hooks for programs that come without source, and for the binaries that applications save. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,10 +16,11 @@ static uint64_t twin_version(bool takes_stamp)
 /* Returns the size of @handle's binary for @device, and copies it to @data unless that is NULL. */
 static size_t read_binary(cl_program handle, cl_device_id device, unsigned char *data)
 {
-	cl_device_id *devices;
+	gpf_scoped cl_device_id *devices = NULL;
 	cl_uint count = gpf_cl_program_devices(handle, &devices), i = 0;
-	unsigned char **wanted = calloc(count + 1, sizeof(*wanted));
-	size_t *sizes = calloc(count + 1, sizeof(*sizes)), size = 0;
+	gpf_scoped unsigned char **wanted = calloc(count + 1, sizeof(*wanted));
+	gpf_scoped size_t *sizes = calloc(count + 1, sizeof(*sizes));
+	size_t size = 0;
 
 	while (i < count && devices[i] != device)
 		i++;
@@ -31,9 +32,6 @@ static size_t read_binary(cl_program handle, cl_device_id device, unsigned char 
 				 count * sizeof(*wanted), wanted, NULL))
 			size = sizes[i];
 	}
-	free(sizes);
-	free(wanted);
-	free(devices);
 	return size;
 }
 
@@ -64,7 +62,7 @@ static cl_int get_program_info(cl_program handle, cl_program_info name, size_t s
 {
 	cl_int error = CL(clGetProgramInfo, handle, name, size, value, size_ret);
 	struct gpf_cl_program *program;
-	cl_device_id *devices;
+	gpf_scoped cl_device_id *devices = NULL;
 	cl_uint count;
 
 	if (error || !value || (name != CL_PROGRAM_BINARY_SIZES && name != CL_PROGRAM_BINARIES))
@@ -82,50 +80,42 @@ static cl_int get_program_info(cl_program handle, cl_program_info name, size_t s
 		else if (((unsigned char **)value)[i])
 			append_twin(handle, twin, NULL, ((unsigned char **)value)[i]);
 	}
-	free(devices);
 	return CL_SUCCESS;
 }
 
 static bool load_twin(struct gpf_cl_program *program, cl_context context, cl_device_id device,
 		      const unsigned char *data, size_t size)
 {
-	struct gpf_cl_target *target;
+	struct gpf_cl_twin twin = { .device = device };
+	gpf_scoped unsigned char *copy = NULL;
 	struct gpf_cl_trailer trailer;
-	cl_program twin = NULL;
-	unsigned char *copy;
-	bool takes_stamp;
 
 	if (!gpf_cl_read_trailer(data, size, &trailer))
 		return false;
-	takes_stamp = trailer.version == twin_version(true);
-	if (!takes_stamp && trailer.version != twin_version(false))
-		return false;
-	target = gpf_cl_target_get(context, device);
-	if (!target)
+	twin.takes_stamp = trailer.version == twin_version(true);
+	if ((!twin.takes_stamp && trailer.version != twin_version(false)) ||
+	    !(twin.target = gpf_cl_target_get(context, device)))
 		return false;
 	size -= trailer.original_size + 1 + sizeof(trailer);
 	copy = malloc(size);
 	if (copy) {
 		memcpy(copy, data + trailer.original_size + 1, size);
-		if (trailer.state == target->device.state ||
-		    (target->arch == GPF_CL_ARCH_PTX &&
-		     gpf_cl_move_state(copy, size, trailer.state, target->device.state)))
-			twin = CL(clCreateProgramWithBinary, context, 1, &device, &size,
-				  (const unsigned char **)&copy, NULL, NULL);
-		free(copy);
+		if (trailer.state == twin.target->device.state ||
+		    (twin.target->arch == GPF_CL_ARCH_PTX &&
+		     gpf_cl_move_state(copy, size, trailer.state, twin.target->device.state)))
+			twin.program = CL(clCreateProgramWithBinary, context, 1, &device, &size,
+					  (const unsigned char **)&copy, NULL, NULL);
 	}
-	if (twin)
-		gpf_cl_twin_add(program, device, twin, target, takes_stamp);
-	else
-		gpf_cl_target_put(target);
-	return twin;
+	gpf_cl_twin_add(program, twin);
+	return twin.program;
 }
 
 static cl_program create_with_binary(cl_context context, cl_uint count, const cl_device_id *devices,
 				     const size_t *sizes, const unsigned char **data,
 				     cl_int *statuses, cl_int *error)
 {
-	size_t *originals = count && sizes && data ? calloc(count, sizeof(*originals)) : NULL;
+	gpf_scoped size_t *originals =
+		count && sizes && data ? calloc(count, sizeof(*originals)) : NULL;
 	struct gpf_cl_program *program;
 	struct gpf_cl_trailer trailer;
 	cl_program handle;
@@ -145,7 +135,6 @@ static cl_program create_with_binary(cl_context context, cl_uint count, const cl
 		    gpf_cl_binary_prints(data[i], originals[i]))
 			gpf_cl_not_captured(
 				"a program comes as a binary that cannot print through this gpuprintf. Delete the application's kernel cache, or have it build from source");
-	free(originals);
 	return handle;
 }
 

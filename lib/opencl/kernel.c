@@ -33,18 +33,15 @@ static void *kernels;
 /* A kernel must declare the shared memory that it reaches without an argument: ours too. */
 static cl_int declare_memory(const struct twin *twin, const void *pointers, size_t size)
 {
-	void **all = malloc(size + sizeof(*all));
-	cl_int error;
+	gpf_scoped void **all = malloc(size + sizeof(*all));
 
 	if (!all)
 		return CL_OUT_OF_HOST_MEMORY;
 	all[0] = twin->target->svm;
 	if (size)
 		memcpy(all + 1, pointers, size);
-	error = CL(clSetKernelExecInfo, twin->kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
-		   size + sizeof(*all), all);
-	free(all);
-	return error;
+	return CL(clSetKernelExecInfo, twin->kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+		  size + sizeof(*all), all);
 }
 
 static struct kernel *new_kernel(cl_kernel handle, cl_program program, unsigned int ntwins)
@@ -74,38 +71,28 @@ static struct twin *add_twin(struct kernel *kernel, cl_device_id device,
 /* NULL on failure; else free() it. */
 static char *name_of(cl_kernel handle)
 {
-	char *name = NULL;
-	size_t size;
-
-	if (!CL(clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size))
-		name = calloc(1, size + 1);
-	if (name)
-		CL(clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
-	return name;
+	return CL_QUERY(clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
 }
 
 static void make_twins(cl_kernel handle, cl_program program_handle)
 {
 	struct gpf_cl_program *program = gpf_cl_program_find(program_handle);
+	gpf_scoped char *name = program && program->twins ? name_of(handle) : NULL;
 	unsigned int count = 0;
 	struct kernel *kernel;
-	char *name;
 
-	for (struct gpf_cl_twin *from = program ? program->twins : NULL; from; from = from->next)
+	if (!name)
+		return;
+	for (struct gpf_cl_twin *from = program->twins; from; from = from->next)
 		count++;
-	name = count ? name_of(handle) : NULL;
-	kernel = name ? new_kernel(handle, program_handle, count) : NULL;
-	if (kernel) {
-		for (struct gpf_cl_twin *from = program->twins; from; from = from->next) {
-			struct twin *twin =
-				add_twin(kernel, from->device, from->target, from->takes_stamp);
+	kernel = new_kernel(handle, program_handle, count);
+	for (struct gpf_cl_twin *from = program->twins; kernel && from; from = from->next) {
+		struct twin *twin = add_twin(kernel, from->device, from->target, from->takes_stamp);
 
-			twin->kernel = CL(clCreateKernel, from->program, name, &twin->error);
-			if (twin->kernel && twin->target->svm)
-				twin->error = declare_memory(twin, NULL, 0);
-		}
+		twin->kernel = CL(clCreateKernel, from->program, name, &twin->error);
+		if (twin->kernel && twin->target->svm)
+			twin->error = declare_memory(twin, NULL, 0);
 	}
-	free(name);
 }
 
 static cl_kernel create_kernel(cl_program program, const char *name, cl_int *error)
@@ -233,14 +220,12 @@ static struct twin *twin_for(cl_kernel handle, cl_command_queue queue)
 /* Only kernels that are launched take up room for their names. */
 static uint32_t find_name(struct twin *twin)
 {
-	char *name;
-
 	/* A relay's names are copied by a command, which a callback must not wait for. */
 	if (!gpf_acquire(&twin->named) && !(gpf_in_callback && twin->target->device.relay)) {
-		name = name_of(twin->kernel);
+		gpf_scoped char *name = name_of(twin->kernel);
+
 		gpf_release(&twin->name, name ? gpf_cl_name_find(twin->target, name) : 0);
 		gpf_release(&twin->named, true);
-		free(name);
 	}
 	return gpf_acquire(&twin->name);
 }
@@ -338,7 +323,7 @@ static cl_int record_range(void *buffer, cl_command_queue queue, const void *pro
 			   const void *waits, void *point, void *command)
 {
 	cl_platform_id platform = NULL;
-	cl_device_id *devices = NULL;
+	gpf_scoped cl_device_id *devices = NULL;
 	cl_program program;
 	record_fn record;
 
@@ -346,7 +331,6 @@ static cl_int record_range(void *buffer, cl_command_queue queue, const void *pro
 	    gpf_cl_program_devices(program, &devices))
 		CL(clGetDeviceInfo, devices[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
 		   &platform, NULL);
-	free(devices);
 	record = platform ? CL(clGetExtensionFunctionAddressForPlatform, platform, RECORD_RANGE) :
 			    NULL;
 	if (!record)

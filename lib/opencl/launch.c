@@ -68,9 +68,6 @@ bool gpf_cl_launch_begin(struct gpf_cl_target *target, cl_command_queue queue,
 	launch->queue = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE ? 0 : (uintptr_t)queue;
 	if (launch->queue && target->memory == GPF_CL_COPIED)
 		wait_for_relay(device, queue);
-	/* So that a launch which has ended unnoticed does not cost this one its number. */
-	if (!launch->queue || launch->queue != gpf_acquire(&device->last_queue))
-		gpf_device_is_running(device);
 	if (gpf_device_begin(device, launch->queue) && target->arch == GPF_CL_ARCH_CPU)
 		launch->number = 1 + __atomic_fetch_add(&target->launches, 1, __ATOMIC_RELAXED) %
 					     GPF_CPU_LAUNCH_MASK;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The tables of handles, and answers to queries. */
-#include <pthread.h>
+/* The tables of handles and the answers to queries, which the layer's other files use. */
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,13 +7,14 @@
 
 #include <gpuprintf/hash.h>
 
+#include "device/device.h"
 #include "opencl/source.h"
 
 /* Programs key their caches of binaries on the driver's version. */
 #define DRIVER_SUFFIX " gpuprintf " GPF_VERSION "-%08x"
 #define SUFFIX_ROOM (sizeof(DRIVER_SUFFIX) + 4)
 
-static pthread_mutex_t tables_lock = PTHREAD_MUTEX_INITIALIZER;
+GPF_DEFINE_LOCK(tables_lock)
 
 static int compare(const void *a, const void *b)
 {
@@ -37,7 +37,7 @@ bool gpf_cl_add(void **table, struct gpf_cl_object *object, const void *handle)
 	struct gpf_cl_object **node;
 
 	*object = (struct gpf_cl_object){ .handle = handle, .refs = 1 };
-	pthread_mutex_lock(&tables_lock);
+	gpf_lock_checked(&tables_lock);
 	node = tsearch(object, table, compare);
 	if (node)
 		*node = object;
@@ -49,7 +49,7 @@ void *gpf_cl_find(void **table, const void *handle)
 {
 	struct gpf_cl_object *object;
 
-	pthread_mutex_lock(&tables_lock);
+	gpf_lock_checked(&tables_lock);
 	object = find_locked(table, handle);
 	pthread_mutex_unlock(&tables_lock);
 	return object;
@@ -59,7 +59,7 @@ void gpf_cl_hold(void **table, const void *handle)
 {
 	struct gpf_cl_object *object;
 
-	pthread_mutex_lock(&tables_lock);
+	gpf_lock_checked(&tables_lock);
 	object = find_locked(table, handle);
 	if (object)
 		object->refs++;
@@ -70,7 +70,7 @@ void *gpf_cl_put(void **table, const void *handle)
 {
 	struct gpf_cl_object *object;
 
-	pthread_mutex_lock(&tables_lock);
+	gpf_lock_checked(&tables_lock);
 	object = find_locked(table, handle);
 	if (object && !--object->refs)
 		tdelete(object, table, compare);

@@ -11,6 +11,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
@@ -18,10 +19,34 @@
 
 #include "base/util.h"
 
+static inline void gpf_cl_free_pointer(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+/* Frees a variable's memory when it goes out of scope. */
+#define gpf_scoped __attribute__((cleanup(gpf_cl_free_pointer)))
+
 /* The functions of the layer below, or of the driver that made @object. */
 const cl_icd_dispatch *gpf_cl_below(const void *object);
 /* Calls one of them. @object is evaluated twice. */
 #define CL(name, object, ...) gpf_cl_below(object)->name(object, ##__VA_ARGS__)
+
+/*
+ * The answer of a clGet*Info() @function, whose arguments before the size are given. It is from
+ * malloc() and followed by a NUL; or NULL or empty if there is none.
+ */
+#define CL_QUERY(function, ...)                                               \
+	({                                                                    \
+		char *answer = NULL;                                          \
+		size_t length = 0;                                            \
+                                                                              \
+		if (!CL(function, __VA_ARGS__, 0, NULL, &length) && length && \
+		    (answer = calloc(1, length + 1)) &&                       \
+		    CL(function, __VA_ARGS__, length, answer, NULL))          \
+			*answer = '\0';                                       \
+		answer;                                                       \
+	})
 
 /* Each file puts its own functions in the table. */
 void gpf_cl_hook_devices(cl_icd_dispatch *table);

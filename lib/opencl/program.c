@@ -51,18 +51,22 @@ struct gpf_cl_twin *gpf_cl_twin_find(struct gpf_cl_program *program, cl_device_i
 	return twin;
 }
 
-void gpf_cl_twin_add(struct gpf_cl_program *program, cl_device_id device, cl_program handle,
-		     struct gpf_cl_target *target, bool takes_stamp)
+static void release_twin(const struct gpf_cl_twin *twin)
 {
-	struct gpf_cl_twin *twin = malloc(sizeof(*twin));
+	if (twin->program)
+		CL(clReleaseProgram, twin->program);
+	gpf_cl_target_put(twin->target);
+}
 
-	if (!twin) {
-		CL(clReleaseProgram, handle);
-		gpf_cl_target_put(target);
-		return;
-	}
-	*twin = (struct gpf_cl_twin){ program->twins, device, handle, target, takes_stamp };
-	program->twins = twin;
+void gpf_cl_twin_add(struct gpf_cl_program *program, struct gpf_cl_twin twin)
+{
+	struct gpf_cl_twin *copy = twin.program ? malloc(sizeof(*copy)) : NULL;
+
+	twin.next = program->twins;
+	if (copy)
+		program->twins = memcpy(copy, &twin, sizeof(twin));
+	else
+		release_twin(&twin);
 }
 
 static void remove_twin(struct gpf_cl_program *program, struct gpf_cl_twin *twin)
@@ -74,8 +78,7 @@ static void remove_twin(struct gpf_cl_program *program, struct gpf_cl_twin *twin
 	while (*link != twin)
 		link = &(*link)->next;
 	*link = twin->next;
-	CL(clReleaseProgram, twin->program);
-	gpf_cl_target_put(twin->target);
+	release_twin(twin);
 	free(twin);
 }
 
@@ -117,24 +120,17 @@ static bool is_for(const struct build *build, cl_device_id device)
 
 static void explain_failure(cl_program twin, cl_device_id device, cl_int error)
 {
-	char *log, *line = NULL;
-	size_t size = 0;
+	gpf_scoped char *log =
+		twin ? CL_QUERY(clGetProgramBuildInfo, twin, device, CL_PROGRAM_BUILD_LOG) : NULL;
+	const char *line = log ? strcasestr(log, "error") : NULL;
 
-	if (twin)
-		CL(clGetProgramBuildInfo, twin, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-	log = calloc(1, size + 1);
-	if (log && size) {
-		CL(clGetProgramBuildInfo, twin, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-		line = strcasestr(log, "error");
-		while (line && line > log && line[-1] != '\n')
-			line--;
-	}
+	while (line && line > log && line[-1] != '\n')
+		line--;
 	if (!line)
 		line = "no log";
 	gpf_cl_not_captured(
 		"a program does not build with printf as a macro (error %d, %.*s). Use printf only in calls, with at most 64 arguments, and put any braces in them in parentheses",
 		error, (int)strcspn(line, "\n"), line);
-	free(log);
 }
 
 /* The layer calls the application back itself, once the twins are there. */
@@ -157,43 +153,41 @@ static cl_int build_for(cl_program twin, cl_device_id device, const struct build
 	return run_build(twin, &one);
 }
 
+static void keep_if_built(struct gpf_cl_program *program, struct gpf_cl_twin twin, cl_int error)
+{
+	if (!error) {
+		gpf_cl_twin_add(program, twin);
+		return;
+	}
+	explain_failure(twin.program, twin.device, error);
+	release_twin(&twin);
+}
+
 static void build_twin(struct gpf_cl_program *program, cl_device_id device,
 		       const struct build *build, const char *source, unsigned int uses)
 {
-	const char *options = build->options ? build->options : "";
+	struct gpf_cl_twin twin = { .device = device,
+				    .takes_stamp = !(uses & GPF_CL_REFUSES_STAMP) };
 	cl_int error = CL_OUT_OF_HOST_MEMORY;
-	struct gpf_cl_target *target;
-	cl_program twin = NULL;
+	gpf_scoped char *text = NULL;
 	cl_context context;
-	char *text;
 
 	if (CL(clGetProgramInfo, (cl_program)program->object.handle, CL_PROGRAM_CONTEXT,
-	       sizeof(cl_context), &context, NULL))
+	       sizeof(cl_context), &context, NULL) ||
+	    !(twin.target = gpf_cl_target_get(context, device)))
 		return;
-	target = gpf_cl_target_get(context, device);
-	if (!target)
-		return;
-	text = gpf_cl_twin_source(source, options, uses, target->arch, target->device.state);
+	text = gpf_cl_twin_source(source, build->options ?: "", uses, twin.target->arch,
+				  twin.target->device.state);
 	if (text)
-		twin = CL(clCreateProgramWithSource, context, 1, (const char **)&text, NULL,
-			  &error);
-	free(text);
-	if (twin)
-		error = build_for(twin, device, build);
-	if (!error) {
-		gpf_cl_twin_add(program, device, twin, target, !(uses & GPF_CL_REFUSES_STAMP));
-		return;
-	}
-	explain_failure(twin, device, error);
-	if (twin)
-		CL(clReleaseProgram, twin);
-	gpf_cl_target_put(target);
+		twin.program = CL(clCreateProgramWithSource, context, 1, (const char **)&text, NULL,
+				  &error);
+	keep_if_built(program, twin, twin.program ? build_for(twin.program, device, build) : error);
 }
 
 static void build_twins(struct gpf_cl_program *program, const struct build *build,
 			const char *source, unsigned int uses)
 {
-	cl_device_id *devices;
+	gpf_scoped cl_device_id *devices = NULL;
 	cl_uint count = gpf_cl_program_devices((cl_program)program->object.handle, &devices);
 
 	for (cl_uint i = 0; i < count; i++) {
@@ -212,25 +206,21 @@ static void build_twins(struct gpf_cl_program *program, const struct build *buil
 		if (uses & GPF_CL_PRINTS)
 			build_twin(program, devices[i], build, source, uses);
 	}
-	free(devices);
 }
 
 static cl_int build_both(struct gpf_cl_program *program, const struct build *build)
 {
 	cl_program handle = (cl_program)program->object.handle;
 	const char *options = build->options ? build->options : "";
-	char *source = program->from_source ? gpf_cl_source(handle) : NULL;
+	gpf_scoped char *source = program->from_source ? gpf_cl_source(handle) : NULL;
 	unsigned int uses = source ? gpf_cl_uses(source, options, build->headers) : 0;
 	struct build original = *build;
-	char *longer = NULL;
+	gpf_scoped char *longer = NULL;
 	cl_int error;
 
-	if (uses & GPF_CL_USES_GPUPRINTF &&
-	    asprintf(&longer, "%s" AS_PRINTF "%s", options,
-		     uses & GPF_CL_USES_AT ? AT_AS_PRINTF : "") < 0) {
-		free(source);
+	if (uses & GPF_CL_USES_GPUPRINTF && asprintf(&longer, "%s" AS_PRINTF "%s", options,
+						     uses & GPF_CL_USES_AT ? AT_AS_PRINTF : "") < 0)
 		return CL_OUT_OF_HOST_MEMORY;
-	}
 	if (longer)
 		original.options = longer;
 	error = run_build(handle, &original);
@@ -249,8 +239,6 @@ static cl_int build_both(struct gpf_cl_program *program, const struct build *bui
 		if (build->notify)
 			build->notify(handle, build->data);
 	}
-	free(longer);
-	free(source);
 	return error;
 }
 
@@ -283,33 +271,25 @@ static cl_int compile_program(cl_program handle, cl_uint ndevices, const cl_devi
 static void link_twin(struct gpf_cl_program *program, cl_context context, cl_device_id device,
 		      const char *options, cl_uint ninputs, const cl_program *inputs)
 {
-	cl_program *twins = calloc(ninputs, sizeof(cl_program)), linked;
-	struct gpf_cl_target *target = NULL;
-	bool takes_stamp = true;
+	gpf_scoped cl_program *twins = calloc(ninputs, sizeof(cl_program));
+	struct gpf_cl_twin linked = { .device = device, .takes_stamp = true };
 	cl_int error;
 
 	for (cl_uint i = 0; twins && i < ninputs; i++) {
 		struct gpf_cl_program *input = gpf_cl_program_find(inputs[i]);
 		struct gpf_cl_twin *twin = gpf_cl_twin_find(input, device);
 
-		takes_stamp &= twin ? twin->takes_stamp : input && input->takes_stamp;
+		linked.takes_stamp &= twin ? twin->takes_stamp : input && input->takes_stamp;
 		twins[i] = twin ? twin->program : inputs[i];
 		if (twin)
-			target = twin->target;
+			linked.target = twin->target;
 	}
-	if (target) {
-		linked = CL(clLinkProgram, context, 1, &device, options, ninputs, twins, NULL, NULL,
-			    &error);
-		if (!error) {
-			gpf_cl_twin_add(program, device, linked, gpf_cl_target_hold(target),
-					takes_stamp);
-		} else {
-			explain_failure(linked, device, error);
-			if (linked)
-				CL(clReleaseProgram, linked);
-		}
-	}
-	free(twins);
+	if (!linked.target)
+		return;
+	gpf_cl_target_hold(linked.target);
+	linked.program =
+		CL(clLinkProgram, context, 1, &device, options, ninputs, twins, NULL, NULL, &error);
+	keep_if_built(program, linked, error);
 }
 
 static bool all_take_stamp(cl_uint count, const cl_program *handles)
@@ -329,7 +309,7 @@ static cl_program link_program(cl_context context, cl_uint ndevices, const cl_de
 {
 	struct build build = { .ndevices = ndevices, .devices = devices };
 	struct gpf_cl_program *program;
-	cl_device_id *all = NULL;
+	gpf_scoped cl_device_id *all = NULL;
 	cl_program handle;
 	cl_uint count;
 	cl_int error;
@@ -343,7 +323,6 @@ static cl_program link_program(cl_context context, cl_uint ndevices, const cl_de
 	for (cl_uint i = 0; i < count; i++)
 		if (is_for(&build, all[i]))
 			link_twin(program, context, all[i], options, ninputs, inputs);
-	free(all);
 	if (notify && (!error || error == CL_LINK_PROGRAM_FAILURE))
 		notify(handle, data);
 	if (error_ret)

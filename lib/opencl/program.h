@@ -33,8 +33,7 @@ cl_uint gpf_cl_program_devices(cl_program handle, cl_device_id **devices);
 
 /* @program may be NULL. */
 struct gpf_cl_twin *gpf_cl_twin_find(struct gpf_cl_program *program, cl_device_id device);
-/* Takes over the references to @twin and @target. */
-void gpf_cl_twin_add(struct gpf_cl_program *program, cl_device_id device, cl_program twin,
-		     struct gpf_cl_target *target, bool takes_stamp);
+/* Takes over @twin's references. If it has no program, that of its target is dropped. */
+void gpf_cl_twin_add(struct gpf_cl_program *program, struct gpf_cl_twin twin);
 
 #endif

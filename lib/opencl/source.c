@@ -37,17 +37,12 @@ struct scan {
 
 char *gpf_cl_source(cl_program program)
 {
-	size_t size = 0;
-	char *source;
+	char *source = CL_QUERY(clGetProgramInfo, program, CL_PROGRAM_SOURCE);
 
-	if (CL(clGetProgramInfo, program, CL_PROGRAM_SOURCE, 0, NULL, &size) || size <= 1)
-		return NULL;
-	source = calloc(1, size + 1);
-	if (source && CL(clGetProgramInfo, program, CL_PROGRAM_SOURCE, size, source, NULL)) {
-		free(source);
-		return NULL;
-	}
-	return source;
+	if (source && *source)
+		return source;
+	free(source);
+	return NULL;
 }
 
 /* Copies the next word of the options, without its quotes. Returns false at the end. */

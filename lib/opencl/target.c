@@ -11,16 +11,9 @@
 
 static bool has_extension(cl_device_id device, const char *name)
 {
-	size_t size = 0;
-	char *names;
-	bool found;
+	gpf_scoped char *names = CL_QUERY(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS);
 
-	CL(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
-	names = calloc(1, size + 1);
-	found = names && !CL(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS, size, names, NULL) &&
-		strstr(names, name);
-	free(names);
-	return found;
+	return names && strstr(names, name);
 }
 
 static enum gpf_cl_arch arch_of(cl_platform_id platform, cl_device_id device)
