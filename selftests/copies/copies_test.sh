@@ -1,10 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # Two copies of the library in one process. client.c lists the steps.
-# shellcheck source=selftests/opencl/lib.sh
-. "$(dirname "$0")/../opencl/lib.sh"
+. "$(dirname "$0")/../lib/tap.sh"
+# First, as the other moves the cache that holds NVIDIA's tools.
 # shellcheck source=selftests/cubin/lib.sh
 . "$(dirname "$0")/../cubin/lib.sh"
+# shellcheck source=selftests/opencl/lib.sh
+. "$(dirname "$0")/../opencl/lib.sh"
 
 DIR=$GPF_BUILD/selftests/copies
 CLIENT=$DIR/client

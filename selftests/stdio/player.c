@@ -174,6 +174,8 @@ static int step(int at, const char *name, const char *value)
 	} else if (IS("_exit")) {
 		_exit(number);
 	} else if (IS("abort")) {
+		/* A sanitizer would report it. */
+		signal(SIGABRT, SIG_DFL);
 		abort();
 	} else if (IS("kill")) {
 		raise(SIGKILL);
