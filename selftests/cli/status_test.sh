@@ -45,7 +45,7 @@ test_status_lists_the_daemons_ring_once() {
 test_status_shows_a_full_ring_and_its_waits() {
 	mkfifo pipe
 	exec 7<>pipe
-	"$PRINTER" flood=1000000 >pipe 7<&- &
+	"$PRINTER" second-ring=1000000 >pipe 7<&- &
 	wait_for ring_is $! '.state == "full" and .used > 0.99 * .size and .waited > 0 and .rate == 0'
 }
 
@@ -147,9 +147,13 @@ test_doctor_fails_on_a_bad_setting_or_a_broken_install() {
 	GPUPRINTF_FULL=never exits 1 gpuprintf doctor --no-gpu >report 2>&1
 	reports '"never"' "FAIL settings"
 	cp -a "$GPF_BUILD"/{bin,lib} .
-	rm lib/gpuprintf/gpuprintf-read
+	rm lib/gpuprintf/gpuprintf-guard
 	exits 1 bin/gpuprintf doctor --no-gpu >report
-	reports "FAIL host no line arrived" "gpuprintf-read: No such file" "-> install gpuprintf again"
+	reports "ok host a line arrived" "FAIL guardian" "gpuprintf-guard: No such file" \
+		"last lines would not survive a kill" "-> install gpuprintf again"
+	rm lib/gpuprintf/gpuprintf-probe
+	exits 1 bin/gpuprintf doctor --no-gpu >report
+	reports "FAIL host no line arrived" "gpuprintf-probe: No such file"
 }
 
 test_doctor_notices_a_printf_that_is_not_captured() {

@@ -11,7 +11,10 @@
 #include "cli/doctor/doctor.h"
 #include "cli/run/backends.h"
 #include "cli/status/rings.h"
+#include "core/guardian.h"
 #include "core/settings.h"
+
+#define REINSTALL "install gpuprintf again, whole"
 
 static const char help[] =
 	"[OPTION]\n"
@@ -83,9 +86,22 @@ static void check_host(struct gpf_trial *trial)
 	gpf_try("host", trial);
 	if (trial->mode)
 		report_mode(trial->mode, no_module, no_daemon);
-	sent = gpf_report_trial("host", trial, "install gpuprintf again, whole");
+	sent = gpf_report_trial("host", trial, REINSTALL);
 	gpf_check_journal(sent && !no_daemon && trial->mode != GPF_MODE_PRIVATE ? trial->pid : 0,
 			  start);
+}
+
+/* The library does without the guardian in silence, so no trial would show that it is missing. */
+static void check_guardian(void)
+{
+	gpf_scoped char *path = gpf_sprintf("%s/" GPF_GUARDIAN_PROGRAM, gpf_private_dir());
+
+	if (!access(path, X_OK))
+		return;
+	gpf_report(GPF_FAILED, "guardian",
+		   "%s: %s; a program's last lines would not survive a kill", path,
+		   strerror(errno));
+	gpf_remedy(REINSTALL);
 }
 
 static void check_backend(const struct gpf_cli_backend *backend, struct gpf_trial *trial)
@@ -135,6 +151,7 @@ static int run(int argc, char **argv)
 		gpf_remedy("correct or unset it; see ENVIRONMENT in gpuprintf(1)");
 	}
 	check_host(&trial);
+	check_guardian();
 	for (size_t i = 0; option != 'n' && gpf_cli_backends[i].name; i++)
 		check_backend(&gpf_cli_backends[i], &trial);
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
