@@ -143,12 +143,14 @@ test_unchanged_opencl_program_is_captured() {
 }
 
 # The pipe is read only once the killed printer is gone, so most of its lines are still in the ring.
+# Under "drop", host calls go through it as a kernel's do. It has room for them all.
 returns_after_the_last_line() {
-	{ gpuprintf run "$@" || true; touch returned; } 2>/dev/null | {
+	{ gpuprintf run --full drop "$@" || true; touch returned; } 2>/dev/null | {
 		wait_for test -e printed
 		sleep 0.3
 		assert_fails test -e returned
-		assert_eq 7000 "$(wc -l)"
+		# A kill just after a write repeats that write.
+		assert_eq 7000 "$(sort -u | wc -l)"
 	}
 }
 
@@ -167,7 +169,9 @@ test_returns_only_when_a_child_killed_at_the_last_moment_is_written() {
 
 test_daemons_left_running_are_not_waited_for() {
 	defer touch stop
-	timeout 30 gpuprintf run sh -c '"$0" line=early flush touch=ready await=stop line=late &
+	# The file gives it a guardian, which lives as long as it does.
+	timeout 30 gpuprintf run -o stdout,file:copy sh -c '
+		"$0" line=early flush touch=ready await=stop line=late &
 		echo $! >pid; until [ -e ready ]; do sleep 0.02; done' "$PRINTER" >out
 	assert_eq early "$(<out)"
 	touch stop
@@ -180,7 +184,8 @@ test_a_signal_ends_the_wait_for_a_stalled_pipe() {
 
 	mkfifo pipe
 	exec 7<>pipe
-	gpuprintf run sh -c 'echo $$ >pid; exec "$0" flood=7000 die' "$PRINTER" >pipe 7<&- &
+	gpuprintf run --full drop sh -c 'echo $$ >pid; exec "$0" flood=7000 die' "$PRINTER" \
+		>pipe 7<&- &
 	run=$!
 	wait_for has_lines 1 pid
 	wait_for test ! -e "/proc/$(<pid)"

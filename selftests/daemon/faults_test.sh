@@ -68,14 +68,17 @@ test_a_worker_killed_in_mid_flood_loses_nothing() {
 	finish_both $BATCH
 }
 
-test_a_local_reader_killed_in_mid_flood_costs_the_journal_nothing() {
+test_a_guardian_killed_in_mid_flood_costs_no_output_anything() {
+	# A host program has a guardian only for the sake of a file.
+	GPUPRINTF_OUTPUT+=,file:copy
 	start_both
-	kill -KILL "$(pgrep -xf "gpuprintf-read ${flooders[both]}")"
+	kill -KILL "$(pgrep -xf "gpuprintf-guard ${flooders[both]}")"
 	wait_flowing
 	stop_floods
 	wait_drained
 	assert_tally "$(flood_tally both)" 0
-	assert_match "$(tally both "$(<both.count)" <both.out)" '^missing=0 reported=0 '
+	assert_stdout_whole both
+	cmp both.out copy
 }
 
 test_random_faults_one_after_another_lose_nothing() {

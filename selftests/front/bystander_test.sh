@@ -30,12 +30,16 @@ test_a_musl_program_runs() {
 	assert_eq musl "$(gpuprintf run ./program 2>&1)"
 }
 
-test_the_reader_starts_under_a_profiler() {
+test_the_guardian_starts_under_a_profiler() {
 	local printer=$GPF_BUILD/selftests/core/printer
 
 	no_sanitizer "their runtime must be loaded first"
 	GPUPRINTF_MODE=private GPUPRINTF_OUTPUT=file:out LD_PRELOAD=$BUILT/profiler.so \
-		"$printer" line=one 2>err
+		"$printer" line=one touch=ready await=go 2>err &
+	wait_for test -e ready
+	wait_for pgrep -xf "gpuprintf-guard $!" >/dev/null
+	touch go
+	wait $!
 	assert_eq "" "$(<err)"
 	assert_eq one "$(<out)"
 }
