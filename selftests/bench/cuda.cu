@@ -123,14 +123,30 @@ static void one_warp(long n)
 	fprintf(stderr, "%.2f\n", (longer - shorter) * 10);
 }
 
-/* n steps of a million lines in one kernel; ns a line, until all are written. */
+static long anonymous_kib(void)
+{
+	FILE *status = fopen("/proc/self/status", "r");
+	char line[256];
+	long kib = 0;
+
+	while (fgets(line, sizeof(line), status))
+		sscanf(line, "RssAnon: %ld", &kib);
+	fclose(status);
+	return kib;
+}
+
+/*
+ * n steps of a million lines in one kernel; ns a line, until all are written, and the KiB of
+ * anonymous memory before them.
+ */
 static void endure(long n)
 {
 	warm_up();
+	long before = anonymous_kib();
 	double start = now_ms();
 
 	gpu_ms([=] { lines<<<MILLION / 256, 256>>>(0, n, MILLION); });
-	fprintf(stderr, "%.1f\n", (now_ms() - start) * 1e6 / MILLION / n);
+	fprintf(stderr, "%.1f %ld\n", (now_ms() - start) * 1e6 / MILLION / n, before);
 }
 
 #define KEPT 64

@@ -73,8 +73,8 @@ endure() {
 		measure ring endure $steps &
 		peak=0
 		while kill -0 $! 2>/dev/null; do
-			for reader in $(pgrep -x gpuprintf-read); do
-				now=$(awk '/^RssAnon/ { print $2 }' "/proc/$reader/status" 2>/dev/null || true)
+			for program in $(pgrep -x cuda-ring); do
+				now=$(awk '/^RssAnon/ { print $2 }' "/proc/$program/status" 2>/dev/null || true)
 				peak=$((${now:-0} > peak ? now : peak))
 			done
 			sleep 0.1
@@ -84,7 +84,7 @@ endure() {
 		check 1048576 $steps 1 <out
 	done
 	row "100 million lines, per line (10 million)" "${figures[0]}" "$peer" ns
-	echo "  the reader's own memory peaked at $((peak / 1024)) MiB"
+	echo "  the program's anonymous memory grew by at most $(((peak - figures[1]) / 1024)) MiB"
 }
 
 unreached() {

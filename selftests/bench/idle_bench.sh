@@ -25,28 +25,31 @@ switches() {
 }
 
 sample() {
-	echo "$(switches "${programs[@]}") $(switches "${readers[@]}") $(switches "${daemon[@]}")" \
+	echo "$(switches "${programs[@]}") $(switches "${guardians[@]}") $(switches "${daemon[@]}")" \
 		"$(awk 'NR > 1 { sum += $8 + $9 } END { print sum }' $LISTING)"
 }
 
 # measure MODE
 measure() {
-	local i before after parts=(programs "local readers" "daemon and worker" module)
+	local i before after parts=(programs guardians "daemon and worker" module)
 
 	guest_reset
 	load_module
 	start_daemon
 	programs=()
 	for ((i = 1; i <= RINGS; i++)); do
-		GPUPRINTF_MODE=$1 "$GPF_BUILD/selftests/core/printer" line=idle sleep=1000000 >>"$1" &
+		# With a file among its outputs, a program has all the library's threads and a guardian.
+		GPUPRINTF_MODE=$1 GPUPRINTF_OUTPUT=stdout,journal,file:$1.log \
+			"$GPF_BUILD/selftests/core/printer" line=idle sleep=1000000 >>"$1" &
 		programs+=($!)
 		wait_for has_lines $i "$1"
 	done
 	wait_for eval "[[ \$(journal | grep -cx idle) == $RINGS ]]"
 	[[ $1 != module ]] || assert_eq $RINGS "$(grep -c ' alive ' $LISTING)"
-	mapfile -t readers < <(pgrep -f '^gpuprintf-read ')
+	mapfile -t guardians < <(pgrep -x gpuprintf-guard)
 	mapfile -t daemon </sys/fs/cgroup/system.slice/gpuprintfd.service/cgroup.procs
-	assert_eq "$RINGS 2" "${#readers[@]} ${#daemon[@]}"
+	assert_eq "$RINGS 2" "${#guardians[@]} ${#daemon[@]}"
+	# The monitor thread stays awake for a second after the last work.
 	sleep 5
 	read -ra before <<<"$(sample)"
 	sleep 10

@@ -138,6 +138,11 @@ test_separate_compilation_and_debug_builds_print() {
 test_last_words_survive_a_trap_a_bad_address_and_sigkill() {
 	for how in 0 1 2; do
 		(kernels die $how 2>err || echo "status $?" >err) | cat >out
+		if ((how == 2)); then
+			# A kill just after a write to a pipe repeats that write, of at most PIPE_BUF.
+			(($(sort out | uniq -d | wc -c) <= 4096))
+			sort -uo out out
+		fi
 		assert_ids 4096 out
 		assert_match "$(<err)" 'cudaErrorLaunchFailure|cudaErrorIllegalAddress|status 137'
 	done
@@ -185,22 +190,27 @@ test_a_running_kernels_filter_can_be_changed() {
 	wait_for -t 10 grep -q tick out
 }
 
+# switches PID: of the library's threads in that program, and of its guardian
 switches() {
-	cat "$@" | awk '/ctxt_switches/ { n += $2 } END { print n }'
+	local files
+
+	mapfile -t files < <(grep -l '^Name:.gpuprintf:' "/proc/$1"/task/*/status)
+	((${#files[@]})) || fail "the library has no thread"
+	grep ctxt_switches "${files[@]}" "/proc/$(pgrep -xf "gpuprintf-guard $1")/status"
+}
+
+is_asleep() {
+	local before
+
+	before=$(switches "$1") && sleep 1 && [[ $(switches "$1") == "$before" ]]
 }
 
 test_nothing_wakes_once_the_kernel_has_ended() {
 	"$CUDA/kernels" idle >out &
 	defer touch release
 	wait_for has_lines 1 out
-	sleep 1
-	ours=$(dirname "$(grep -lx gpuprintf /proc/$!/task/*/comm)")
-	# The reader is the process that shares the ring.
-	ring=$(grep -m1 gpuprintf-ring /proc/$!/maps | awk '{ print $5 }')
-	reader=$(grep -l " $ring .*gpuprintf-ring" /proc/[0-9]*/maps 2>/dev/null | grep -v /$!/ || true)
-	before=$(switches "$ours/status" "${reader%/maps}"/task/*/status)
-	sleep 1
-	assert_eq "$before" "$(switches "$ours/status" "${reader%/maps}"/task/*/status)"
+	# The monitor thread stays awake for a second after the kernel.
+	wait_for -t 10 is_asleep $!
 }
 
 test_no_context_is_made_without_a_launch() {
