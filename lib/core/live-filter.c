@@ -81,15 +81,28 @@ __attribute__((noinline)) static bool take(struct gpf_filter *filter, uint32_t *
 	return changed;
 }
 
-bool gpf_filter_update(struct gpf_filter *filter, uint32_t *version)
+static bool is_outdated(const uint32_t *version)
 {
 	uint32_t seq = gpf_acquire(&gpf_acquire(&page)->seq);
 
-	return (!seq || seq != gpf_acquire(version)) && take(filter, version);
+	return !seq || seq != gpf_acquire(version);
 }
 
+bool gpf_filter_update(struct gpf_filter *filter, uint32_t *version)
+{
+	return is_outdated(version) && take(filter, version);
+}
+
+/* filter_seq changes last: a launch must not go ahead while the monitor is still copying. */
 void gpf_filter_apply(struct gpf_producer *ring)
 {
-	if (gpf_filter_update(&ring->writer.filter, &ring->filter_seq) && ring->ops.set_filter)
+	uint32_t version;
+
+	if (!is_outdated(&ring->filter_seq) || pthread_mutex_lock(&ring->filter_lock))
+		return;
+	version = ring->filter_seq;
+	if (take(&ring->writer.filter, &version) && ring->ops.set_filter)
 		ring->ops.set_filter(ring->device, &ring->writer.filter);
+	gpf_release(&ring->filter_seq, version);
+	pthread_mutex_unlock(&ring->filter_lock);
 }

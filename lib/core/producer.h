@@ -44,6 +44,7 @@ struct gpf_producer {
 	uint64_t kicked; /* the last gpf_ring.wanted that a host writer kicked for */
 	uint64_t given_up; /* 1 + the reader's sign of life when a flush last gave up on it */
 	uint32_t filter_seq; /* of the filter that the writers have */
+	pthread_mutex_t filter_lock; /* held while they are given another */
 
 	/* The monitor's. */
 	uint64_t activity;

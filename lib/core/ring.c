@@ -77,6 +77,7 @@ static int set_up(struct gpf_producer *ring, const struct gpf_device_info *info,
 
 	ring->refs = 1;
 	ring->room_lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+	ring->filter_lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 	ring->slots = gpf_settings()->slots		?:
 			      info->api == GPF_API_HOST ? HOST_SLOTS :
 							  DEVICE_SLOTS;
