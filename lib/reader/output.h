@@ -54,7 +54,6 @@ struct gpf_client {
 };
 
 struct gpf_output {
-	unsigned int index;
 	/* Gets at the descriptor, calls gpf_output_put() with it, and returns what that does. */
 	int (*write)(struct gpf_output *output, const char *text, size_t length);
 	/* For a stream: its descriptor, or -1. */
@@ -64,6 +63,7 @@ struct gpf_output {
 	uint64_t ring, batch; /* that the queued text is from */
 	struct gpf_progress resume; /* in the guardian: what the program has written already */
 	uint64_t resumed; /* bytes that have been checked against that */
+	unsigned int index;
 	bool failed; /* it has lost text */
 	bool mid_line;
 	bool torn; /* a write failed in mid-line */
