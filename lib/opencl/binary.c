@@ -18,9 +18,8 @@ static size_t read_binary(cl_program handle, cl_device_id device, unsigned char 
 {
 	gpf_scoped cl_device_id *devices = NULL;
 	cl_uint count = gpf_cl_program_devices(handle, &devices), i = 0;
-	gpf_scoped unsigned char **wanted = calloc(count + 1, sizeof(*wanted));
-	gpf_scoped size_t *sizes = calloc(count + 1, sizeof(*sizes));
-	size_t size = 0;
+	unsigned char **wanted = calloc(count + 1, sizeof(*wanted));
+	size_t *sizes = calloc(count + 1, sizeof(*sizes)), size = 0;
 
 	while (i < count && devices[i] != device)
 		i++;
@@ -32,6 +31,8 @@ static size_t read_binary(cl_program handle, cl_device_id device, unsigned char 
 				 count * sizeof(*wanted), wanted, NULL))
 			size = sizes[i];
 	}
+	free(sizes);
+	free(wanted);
 	return size;
 }
 
@@ -87,7 +88,7 @@ static bool load_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 		      const unsigned char *data, size_t size)
 {
 	struct gpf_cl_twin twin = { .device = device };
-	gpf_scoped unsigned char *copy = NULL;
+	unsigned char *copy;
 	struct gpf_cl_trailer trailer;
 
 	if (!gpf_cl_read_trailer(data, size, &trailer))
@@ -105,6 +106,7 @@ static bool load_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 		     gpf_cl_move_state(copy, size, trailer.state, twin.target->device.state)))
 			twin.program = CL(clCreateProgramWithBinary, context, 1, &device, &size,
 					  (const unsigned char **)&copy, NULL, NULL);
+		free(copy);
 	}
 	gpf_cl_twin_add(program, twin);
 	return twin.program;

@@ -271,7 +271,7 @@ static cl_int compile_program(cl_program handle, cl_uint ndevices, const cl_devi
 static void link_twin(struct gpf_cl_program *program, cl_context context, cl_device_id device,
 		      const char *options, cl_uint ninputs, const cl_program *inputs)
 {
-	gpf_scoped cl_program *twins = calloc(ninputs, sizeof(cl_program));
+	cl_program *twins = calloc(ninputs, sizeof(cl_program));
 	struct gpf_cl_twin linked = { .device = device, .takes_stamp = true };
 	cl_int error;
 
@@ -284,12 +284,13 @@ static void link_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 		if (twin)
 			linked.target = twin->target;
 	}
-	if (!linked.target)
-		return;
-	gpf_cl_target_hold(linked.target);
-	linked.program =
-		CL(clLinkProgram, context, 1, &device, options, ninputs, twins, NULL, NULL, &error);
-	keep_if_built(program, linked, error);
+	if (linked.target) {
+		gpf_cl_target_hold(linked.target);
+		linked.program = CL(clLinkProgram, context, 1, &device, options, ninputs, twins,
+				    NULL, NULL, &error);
+		keep_if_built(program, linked, error);
+	}
+	free(twins);
 }
 
 static bool all_take_stamp(cl_uint count, const cl_program *handles)

@@ -28,3 +28,4 @@ TESTS += $(addprefix $(CUBIN_TESTS)/,tool libnvidia-ptxjitcompiler.so.1 client c
 TESTS += $(CUBIN_TESTS)/backend
 $(CUBIN_TESTS)/backend: $(DEVICE_STEPS) $(CPU_QUEUE) $(CUBIN_TESTS)/libcuda.so.1 $(LIB)
 $(CUBIN_TESTS)/backend: private LDLIBS += $(CUBIN_TESTS)/libcuda.so.1
+TSAN_TESTS += device/cubin
