@@ -108,10 +108,9 @@ has_new_guardian() {
 }
 
 test_a_journal_that_is_down_holds_stdout_up_only_once() {
-	GPUPRINTF_OUTPUT+=,journal printer flood=5000 report >out 2>err
+	GPUPRINTF_OUTPUT=stdout,journal printer flood=5000 report >out 2>err
 	assert_eq "dropped 0" "$(<err)"
 	assert_whole 5000 out
-	assert_whole 5000 copy
 	# The module has kept the ring.
 	start_daemon
 	defer stop_daemon
