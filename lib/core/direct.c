@@ -12,7 +12,7 @@
 #define CACHED_FORMATS 64
 
 /* A thread's buffers, and the formats that it has made at run time. */
-struct scratch {
+struct gpf_scratch {
 	struct gpf_text body, text, prefixed;
 	struct {
 		char *text;
@@ -20,12 +20,12 @@ struct scratch {
 	} formats[CACHED_FORMATS];
 };
 
-static __thread struct scratch *spare __attribute__((tls_model("initial-exec")));
+static __thread struct gpf_scratch *spare __attribute__((tls_model("initial-exec")));
 /* Under GPUPRINTF_LINES: this thread's last call did not end its line. */
 static __thread bool mid_line;
 static pthread_key_t scratch_key;
 
-static void free_scratch(struct scratch *scratch)
+static void free_scratch(struct gpf_scratch *scratch)
 {
 	if (!scratch)
 		return;
@@ -52,10 +52,10 @@ static void make_key(void)
 }
 
 /* It is taken out of spare, so a signal's handler that prints meanwhile gets another. */
-static struct scratch *take_scratch(void)
+static struct gpf_scratch *take_scratch(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct scratch *scratch = spare;
+	struct gpf_scratch *scratch = spare;
 
 	spare = NULL;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -66,7 +66,7 @@ static struct scratch *take_scratch(void)
 	return calloc(1, sizeof(*scratch));
 }
 
-static void return_scratch(struct scratch *scratch)
+static void return_scratch(struct gpf_scratch *scratch)
 {
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	if (spare)
@@ -85,7 +85,7 @@ static struct gpf_format *compile(const struct gpf_site_desc *desc)
 }
 
 /* Returns NULL without memory. */
-static const struct gpf_format *find_format(struct scratch *scratch,
+static const struct gpf_format *find_format(struct gpf_scratch *scratch,
 					    const struct gpf_host_call *call)
 {
 	const char *text = call->desc.format;
@@ -114,7 +114,7 @@ static const struct gpf_format *find_format(struct scratch *scratch,
 }
 
 /* Leaves the call's text in scratch->text. */
-static int format_call(struct scratch *scratch, const struct gpf_host_call *call)
+static int format_call(struct gpf_scratch *scratch, const struct gpf_host_call *call)
 {
 	const struct gpf_format *format = find_format(scratch, call);
 	const void *body = call->cells;
@@ -147,7 +147,7 @@ static int format_call(struct scratch *scratch, const struct gpf_host_call *call
 }
 
 /* Copies scratch->text to scratch->prefixed, with a prefix before each line that it begins. */
-static int add_prefixes(struct scratch *scratch)
+static int add_prefixes(struct gpf_scratch *scratch)
 {
 	const struct gpf_ring_info info = { .api = GPF_API_HOST, .rank = gpf_settings()->rank };
 	const char *text = scratch->text.data, *end = text + scratch->text.length;
@@ -188,61 +188,67 @@ int gpf_record_call(struct gpf_producer *ring, struct gpf_host_call *call, uint3
 	return gpf_ring_write(ring, &header, &call->desc, call->values) ? -ENOBUFS : 0;
 }
 
-static int write_streams(struct gpf_producer *ring, const struct gpf_text *text, bool count)
+static bool has_other_outputs(const struct gpf_producer *ring)
+{
+	return ring && (gpf_client->nfiles || gpf_has_reader(ring, GPF_READER_JOURNAL));
+}
+
+/* Under GPUPRINTF_LINES. Returns true if the reader, and not this thread, is to write the call. */
+static bool is_for_reader(const struct gpf_producer *ring, struct gpf_scratch *scratch, int *err)
+{
+	struct gpf_text text = scratch->text;
+	bool ends_line = text.data[text.length - 1] == '\n';
+	bool is_piece = ring && (mid_line || !ends_line);
+
+	if (gpf_client->flags & GPF_LOCAL_PREFIX && !is_piece) {
+		*err = add_prefixes(scratch);
+		scratch->text = scratch->prefixed;
+		scratch->prefixed = text;
+	}
+	mid_line = !ends_line;
+	return is_piece;
+}
+
+int gpf_direct_format(struct gpf_producer *ring, struct gpf_host_call *call,
+		      struct gpf_scratch **text)
+{
+	struct gpf_scratch *scratch = take_scratch();
+	int err = scratch ? format_call(scratch, call) : -ENOMEM;
+
+	if (!err && gpf_client->flags & GPF_LOCAL_LINES && scratch->text.length &&
+	    is_for_reader(ring, scratch, &err)) {
+		/* The reader joins the pieces of a line, and the call that ends it waits for that. */
+		err = gpf_record_call(ring, call, 0);
+		if (memchr(scratch->text.data, '\n', scratch->text.length))
+			gpf_drain_host();
+		return_scratch(scratch);
+		return err ?: gpf_outputs_error(GPF_LOCAL_STREAMS);
+	}
+	if (err)
+		return_scratch(scratch);
+	else
+		*text = scratch;
+	return has_other_outputs(ring) ? gpf_record_call(ring, call, GPF_SITE_SHOWN) ?: err : err;
+}
+
+int gpf_direct_write(struct gpf_producer *ring, struct gpf_scratch *scratch)
 {
 	/* Without a ring, stdout stands in for the outputs that need one. */
 	uint32_t streams = gpf_client->flags & GPF_LOCAL_STREAMS ?: GPF_LOCAL_STDOUT;
-	__u64 *calls = count ? &ring->map->direct_calls : NULL;
+	__u64 *calls = ring && ring->map && !has_other_outputs(ring) ? &ring->map->direct_calls : NULL;
 	int err = 0;
 
 	for (unsigned int i = 0; i < GPF_STREAMS; i++) {
 		if (streams & 1u << i) {
-			err = gpf_stream_print(i, text->data, text->length, calls) ?: err;
+			err = gpf_stream_print(i, scratch->text.data, scratch->text.length, calls) ?: err;
 			calls = NULL;
 		}
 	}
+	return_scratch(scratch);
 	if (err)
 		gpf_note_error(err);
 	/* The journal may then have the only copy, and must not skip it. */
-	if (err && ring)
+	if (err && ring && gpf_is_ours(ring))
 		gpf_release(&ring->map->cursor[GPF_READER_LOCAL].failed, 1);
-	return err;
-}
-
-static int print(struct gpf_producer *ring, struct gpf_host_call *call, struct scratch *scratch)
-{
-	bool has_others = ring && (gpf_client->nfiles || gpf_has_reader(ring, GPF_READER_JOURNAL));
-	const struct gpf_text *text = &scratch->text;
-	int err = format_call(scratch, call);
-	uint32_t flags = gpf_client->flags;
-
-	if (!err && flags & GPF_LOCAL_LINES && text->length) {
-		bool ends_line = text->data[text->length - 1] == '\n',
-		     is_piece = mid_line || !ends_line;
-
-		if (flags & GPF_LOCAL_PREFIX && !(ring && is_piece)) {
-			err = add_prefixes(scratch);
-			text = &scratch->prefixed;
-		}
-		mid_line = !ends_line;
-		/* The reader joins the pieces of a line, and the call that ends it waits for that. */
-		if (ring && is_piece) {
-			err = gpf_record_call(ring, call, 0);
-			if (memchr(text->data, '\n', text->length))
-				gpf_drain_host();
-			return err ?: gpf_outputs_error(GPF_LOCAL_STREAMS);
-		}
-	}
-	if (has_others)
-		err = gpf_record_call(ring, call, GPF_SITE_SHOWN) ?: err;
-	return write_streams(ring, text, ring && !has_others) ?: err;
-}
-
-int gpf_print_directly(struct gpf_producer *ring, struct gpf_host_call *call)
-{
-	struct scratch *scratch = take_scratch();
-	int err = scratch ? print(ring, call, scratch) : -ENOMEM;
-
-	return_scratch(scratch);
 	return err;
 }

@@ -41,9 +41,9 @@ struct gpf_host_site {
 
 /* sites.c */
 void gpf_read_signature(const char *format, struct gpf_signature *signature);
-void gpf_init_site(struct gpf_host_site *site, struct gpf_site_key key);
+void gpf_init_site(struct gpf_host_site *site, const struct gpf_site_key *key);
 /* Adds the site if it is new. Returns NULL if there is no room or memory for it. */
-struct gpf_host_site *gpf_find_site(struct gpf_site_key key);
+struct gpf_host_site *gpf_find_site(const struct gpf_site_key *key);
 
 /* direct.c */
 /* One call, with its arguments read. */
@@ -57,7 +57,13 @@ struct gpf_host_call {
 
 /* Puts the call in @ring, with the site's flags and @flags. Returns 0 or a negative errno. */
 int gpf_record_call(struct gpf_producer *ring, struct gpf_host_call *call, uint32_t flags);
-/* Writes the call to the streams, and to @ring if that is read. @ring may be NULL. Returns likewise. */
-int gpf_print_directly(struct gpf_producer *ring, struct gpf_host_call *call);
+/*
+ * These two write a call to the streams, and to @ring if that is read; @ring may be NULL. The first
+ * may leave *@text, which the second writes and frees. They return 0 or a negative errno.
+ */
+struct gpf_scratch;
+int gpf_direct_format(struct gpf_producer *ring, struct gpf_host_call *call,
+		      struct gpf_scratch **text);
+int gpf_direct_write(struct gpf_producer *ring, struct gpf_scratch *text);
 
 #endif

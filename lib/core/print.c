@@ -109,18 +109,18 @@ __attribute__((noinline)) static void enter_site(struct gpf_producer *ring,
 	gpf_release(&site->ring, ring);
 }
 
-static int deliver(struct gpf_producer *ring, struct gpf_host_call *call)
+static int deliver(struct gpf_producer *ring, struct gpf_host_call *call, struct gpf_scratch **text)
 {
 	if (!ring)
 		__atomic_fetch_add(&calls_missed, 1, __ATOMIC_RELAXED);
 	/* A failure of a file shows in the calls that follow it, as with a buffered printf. */
 	if (!ring || ring->direct)
-		return gpf_print_directly(ring, call) ?: gpf_outputs_error(~GPF_LOCAL_STREAMS);
+		return gpf_direct_format(ring, call, text) ?: gpf_outputs_error(~GPF_LOCAL_STREAMS);
 	return gpf_record_call(ring, call, 0) ?: gpf_outputs_error(UINT32_MAX);
 }
 
 static int print_args(struct gpf_producer *ring, struct gpf_host_call *call,
-		      const struct gpf_signature *signature, va_list args)
+		      const struct gpf_signature *signature, va_list args, struct gpf_scratch **result)
 {
 	struct gpf_value values[GPF_MAX_ARGS];
 	uint64_t cells[GPF_MAX_ARGS];
@@ -149,13 +149,13 @@ static int print_args(struct gpf_producer *ring, struct gpf_host_call *call,
 	call->values = values;
 	call->cells = signature->has_strings ? NULL : cells;
 	call->has_floats = signature->has_floats;
-	return deliver(ring, call);
+	return deliver(ring, call, result);
 }
 
 /* What only libc can format, or only in this thread, is formatted here and passed on as text. */
 __attribute__((noinline, format(printf, 3, 0))) static int
 print_formatted(struct gpf_producer *ring, const struct gpf_host_site *site, const char *format,
-		va_list args)
+		va_list args, struct gpf_scratch **result)
 {
 	static const struct gpf_signature strings = { .nargs = 1,
 						      .types = { GPF_ARG_STR, GPF_ARG_STR } };
@@ -178,7 +178,7 @@ print_formatted(struct gpf_producer *ring, const struct gpf_host_site *site, con
 		call.desc.format = "%s\n";
 		values[0].length -= length <= (int)GPF_MAX_TEXT;
 	}
-	err = deliver(ring, &call);
+	err = deliver(ring, &call, result);
 	free(text);
 	return err;
 }
@@ -192,51 +192,61 @@ static bool has_default_numbers(void)
 	return !(control & ROUNDING_BITS) && *nl_langinfo(RADIXCHAR) == '.';
 }
 
-__attribute__((format(printf, 2, 0))) static int print(struct gpf_site_key key, const char *format,
-						       va_list args)
+/* Does all but write to the streams: it may leave *@text for gpf_direct_write(). */
+__attribute__((format(printf, 3, 0))) static int prepare(struct gpf_producer *ring,
+							 const struct gpf_site_key *key,
+							 const char *format, va_list args,
+							 struct gpf_scratch **text)
 {
-	struct gpf_producer *ring = gpf_acquire(&gpf_host_ring) ?: open_ring();
 	struct gpf_host_site *site = gpf_find_site(key), passing;
-	const struct gpf_signature *signature;
+	const struct gpf_signature *signature = site && key->format ? &site->signature : NULL;
 	struct gpf_host_call call;
 
+	call.site = signature ? site : NULL;
 	if (!site) {
-		key.format = NULL;
 		site = &passing;
 		gpf_init_site(site, key);
-	}
-	if (ring && gpf_acquire(&site->ring) != ring && site != &passing)
+	} else if (ring && gpf_acquire(&site->ring) != ring) {
 		enter_site(ring, site);
+	}
 	gpf_filter_update(&filter, &filter_version);
 	if (filter.active && !is_wanted(site))
 		return 0;
-	signature = &site->signature;
-	if (!key.format) {
+	if (!signature) {
 		gpf_read_signature(format, &passing.signature);
 		signature = &passing.signature;
 	}
 	if (signature->needs_libc || (signature->has_floats && !has_default_numbers()))
-		return print_formatted(ring, site, format, args);
+		return print_formatted(ring, site, format, args, text);
 	call.desc = describe(site, format, signature);
-	call.site = key.format ? site : NULL;
-	return print_args(ring, &call, signature, args);
+	return print_args(ring, &call, signature, args, text);
 }
 
-int gpuprintf_vprint(int level, const char *file, unsigned int line, int constant,
-		     const char *format, va_list args)
+/* The write comes last, with few frames open: each return after a system call is mispredicted. */
+__attribute__((always_inline, format(printf, 5, 0))) static inline int
+print(int level, const char *file, unsigned int line, int constant, const char *format, va_list args)
 {
+	const struct gpf_site_key key = { constant ? format : NULL, file, line, level & 7 };
+	struct gpf_scratch *text = NULL;
+	struct gpf_producer *ring;
 	int saved, err;
 
 	if (gpf_owner)
 		return gpf_owner->vprint(level, file, line, constant, format, args);
 	saved = errno;
 	gpf_process_check();
-	err = format ? print((struct gpf_site_key){ constant ? format : NULL, file, line,
-						    level & 7 },
-			     format, args) :
-		       -EINVAL;
+	ring = gpf_acquire(&gpf_host_ring) ?: open_ring();
+	err = format ? prepare(ring, &key, format, args, &text) : -EINVAL;
+	if (text)
+		err = gpf_direct_write(ring, text) ?: err;
 	errno = -err ?: saved;
 	return err ? -1 : 0;
+}
+
+int gpuprintf_vprint(int level, const char *file, unsigned int line, int constant,
+		     const char *format, va_list args)
+{
+	return print(level, file, line, constant, format, args);
 }
 
 int gpuprintf_print(int level, const char *file, unsigned int line, int constant,
@@ -246,7 +256,7 @@ int gpuprintf_print(int level, const char *file, unsigned int line, int constant
 	int result;
 
 	va_start(args, format);
-	result = gpuprintf_vprint(level, file, line, constant, format, args);
+	result = print(level, file, line, constant, format, args);
 	va_end(args);
 	return result;
 }

@@ -57,32 +57,32 @@ void gpf_read_signature(const char *format, struct gpf_signature *signature)
 		signature->needs_libc = signature->has_floats = false;
 }
 
-void gpf_init_site(struct gpf_host_site *site, struct gpf_site_key key)
+void gpf_init_site(struct gpf_host_site *site, const struct gpf_site_key *key)
 {
-	site->key = key;
-	site->file_hash = key.file ? gpf_file_hash(key.file) : 0;
+	site->key = *key;
+	site->file_hash = key->file ? gpf_file_hash(key->file) : 0;
 	site->calls = 0;
 	site->ring = NULL;
 }
 
-__attribute__((noinline)) static struct gpf_host_site *new_site(struct gpf_site_key key)
+__attribute__((noinline)) static struct gpf_host_site *new_site(const struct gpf_site_key *key)
 {
-	size_t length = key.format ? strlen(key.format) : 0;
-	struct gpf_host_site *site = calloc(1, sizeof(*site) + length + strlen(key.file ?: "") + 2);
+	size_t length = key->format ? strlen(key->format) : 0;
+	struct gpf_host_site *site = calloc(1, sizeof(*site) + length + strlen(key->file ?: "") + 2);
 
 	if (!site)
 		return NULL;
 	gpf_init_site(site, key);
 	site->file = site->text + length + 1;
-	stpcpy(site->text + length + 1, key.file ?: "");
-	if (key.format)
-		gpf_read_signature(memcpy(site->text, key.format, length), &site->signature);
+	stpcpy(site->text + length + 1, key->file ?: "");
+	if (key->format)
+		gpf_read_signature(memcpy(site->text, key->format, length), &site->signature);
 	return site;
 }
 
-struct gpf_host_site *gpf_find_site(struct gpf_site_key key)
+struct gpf_host_site *gpf_find_site(const struct gpf_site_key *key)
 {
-	uint64_t hash = ((uintptr_t)key.format ^ (uintptr_t)key.file << 7) + key.line;
+	uint64_t hash = ((uintptr_t)key->format ^ (uintptr_t)key->file << 7) + key->line;
 
 	hash = hash * 0x9e3779b97f4a7c15ull >> (64 - SITE_BITS);
 	for (unsigned int i = 0; i < SITE_PROBES; i++) {
@@ -98,10 +98,10 @@ struct gpf_host_site *gpf_find_site(struct gpf_site_key key)
 				return made;
 			free(made);
 		}
-		if (site->key.format == key.format && site->key.file == key.file &&
-		    site->key.line == key.line && site->key.level == key.level &&
-		    (!key.format || !strcmp(site->text, key.format)) &&
-		    (!key.file || !strcmp(site->file, key.file)))
+		if (site->key.format == key->format && site->key.file == key->file &&
+		    site->key.line == key->line && site->key.level == key->level &&
+		    (!key->format || !strcmp(site->text, key->format)) &&
+		    (!key->file || !strcmp(site->file, key->file)))
 			return site;
 	}
 	return NULL;

@@ -23,30 +23,13 @@
 struct gpf_client *gpf_client;
 struct gpf_output gpf_outputs[GPF_OUTPUTS];
 
-size_t gpf_write_all(int fd, const char *text, size_t length)
+bool gpf_may_write_again(int fd)
 {
-	size_t done = 0;
-
-	while (done < length) {
-		/* Not write(), which may cancel a host thread while it holds stdio's lock. */
-		ssize_t written = syscall(SYS_write, fd, text + done, length - done);
-
-		if (written > 0) {
-			done += (size_t)written;
-		} else if (!written) {
-			errno = ENOSPC;
-			break;
-		} else if (errno == EAGAIN) {
-			/* The descriptor is non-blocking, but the line must still arrive. */
-			errno = 0;
-			syscall(SYS_ppoll, &(struct pollfd){ fd, POLLOUT, 0 }, 1, NULL, NULL, 0);
-			if (errno && errno != EINTR)
-				break;
-		} else if (errno != EINTR) {
-			break;
-		}
-	}
-	return done;
+	if (errno != EAGAIN)
+		return errno == EINTR;
+	/* The descriptor is non-blocking, but the line must still arrive. */
+	return syscall(SYS_ppoll, &(struct pollfd){ fd, POLLOUT, 0 }, 1, NULL, NULL, 0) >= 0 ||
+	       errno == EINTR;
 }
 
 size_t gpf_whole_lines(const char *text, size_t length, size_t limit)

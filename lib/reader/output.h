@@ -6,6 +6,7 @@
 #ifndef GPF_READER_OUTPUT_H
 #define GPF_READER_OUTPUT_H
 
+#include <sys/syscall.h>
 #include <sys/types.h>
 
 #include "base/text.h"
@@ -89,10 +90,29 @@ void gpf_output_flush(struct gpf_output *output);
 void gpf_output_note(struct gpf_output *output, int error);
 /* Writes to @fd, which other processes may be writing to as well. Returns 0 or a negative errno. */
 int gpf_output_put(struct gpf_output *output, int fd, const char *text, size_t length);
-/* Writes all of @text, waiting if need be. Returns how much it wrote; errno says why no more. */
-size_t gpf_write_all(int fd, const char *text, size_t length);
+/* After a write that has failed with errno: waits if that may help, and returns whether it may. */
+bool gpf_may_write_again(int fd);
 /* How much of @text to write at once, so as to stay within @limit and end with a line. */
 size_t gpf_whole_lines(const char *text, size_t length, size_t limit);
+
+/* Writes all of @text, waiting if need be. Returns how much it wrote; errno says why no more. */
+static inline size_t gpf_write_all(int fd, const char *text, size_t length)
+{
+	size_t done = 0;
+
+	while (done < length) {
+		/* Not write(), which may cancel a host thread while it holds stdio's lock. */
+		ssize_t written = syscall(SYS_write, fd, text + done, length - done);
+
+		if (written > 0)
+			done += (size_t)written;
+		else if (!written)
+			errno = ENOSPC;
+		if (written <= 0 && !gpf_may_write_again(fd))
+			break;
+	}
+	return done;
+}
 
 /* A sink that writes to one of gpf_outputs[]. */
 struct gpf_local_sink {

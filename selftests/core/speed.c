@@ -15,7 +15,6 @@
 
 #define FORMAT "thread %d step %d value %f\n"
 #define ARGS(i) (int)(i), (int)((i) % 200), (float)((i) % 100003) * 0.37f
-#define INT_FORMAT "line %ld\n"
 #define LANES 32
 
 /* What the CUDA writer stores for a full warp. */
@@ -41,30 +40,6 @@ static double native(void)
 	for (long i = 0; i < count; i++)
 		printf(FORMAT, ARGS(i));
 	fflush(stdout);
-	return ms_so_far();
-}
-
-static double host(void)
-{
-	for (long i = 0; i < count; i++)
-		gpuprintf(FORMAT, ARGS(i));
-	gpuprintf_flush();
-	return ms_so_far();
-}
-
-static double native_int(void)
-{
-	for (long i = 0; i < count; i++)
-		printf(INT_FORMAT, i);
-	fflush(stdout);
-	return ms_so_far();
-}
-
-static double host_int(void)
-{
-	for (long i = 0; i < count; i++)
-		gpuprintf(INT_FORMAT, i);
-	gpuprintf_flush();
 	return ms_so_far();
 }
 
@@ -213,9 +188,7 @@ static const struct {
 	const char *name;
 	double (*run)(void);
 } tests[] = {
-	{ "native", native },	  { "host", host },	  { "native-int", native_int },
-	{ "host-int", host_int }, { "warps", warps },	  { "rounds", rounds },
-	{ "set-up", set_up },	  { "flowing", flowing }, { "after-silence", after_silence },
+	{ "native", native }, { "warps", warps }, { "rounds", rounds }, { "set-up", set_up }, { "flowing", flowing }, { "after-silence", after_silence },
 };
 
 int main(int argc, char **argv)
@@ -226,7 +199,7 @@ int main(int argc, char **argv)
 		count = atol(argv[2]);
 		start = gpf_now(CLOCK_MONOTONIC);
 		fprintf(stderr, "%.3f\n", tests[i].run());
-		/* Keeps the reader for whoever measures its memory, until stdin ends. */
+		/* Stays for whoever measures its memory, until stdin ends. */
 		getchar();
 		return 0;
 	}
