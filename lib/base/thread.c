@@ -16,11 +16,14 @@ struct start {
 	char name[16];
 };
 
+uint64_t gpf_threads;
+
 static void *begin(void *data)
 {
 	struct start start = *(struct start *)data;
 	fpu_control_t control = _FPU_DEFAULT;
 
+	__atomic_fetch_add(&gpf_threads, 1, __ATOMIC_SEQ_CST);
 	free(data);
 	prctl(PR_SET_NAME, start.name);
 	/* A kernel's text must not depend on the host's locale, rounding mode or traps. */
@@ -29,7 +32,9 @@ static void *begin(void *data)
 #ifdef __x86_64__
 	__builtin_ia32_ldmxcsr(GPF_SSE_DEFAULT);
 #endif
-	return start.run(start.data);
+	data = start.run(start.data);
+	__atomic_fetch_add(&gpf_threads, (1ull << 32) - 1, __ATOMIC_SEQ_CST);
+	return data;
 }
 
 int gpf_thread_start(pthread_t *thread, const char *name, void *(*run)(void *data), void *data)

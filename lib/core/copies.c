@@ -3,8 +3,10 @@
  * Chooses the owner among the copies of the library in a process; copies.h says what follows
  * from that. The dynamic linker runs it as each copy is loaded.
  */
+#include "base/thread.h"
 #include "base/util.h"
 #include "core/copies.h"
+#include "core/process.h"
 #include "cuda/front/front.h"
 #include "opencl/stub/stub.h"
 
@@ -19,9 +21,16 @@ __asm__(".pushsection .bss; .p2align 3\n"
 
 const struct gpf_copy *gpf_owner;
 
+static uint64_t threads(void)
+{
+	gpf_process_check();
+	return __atomic_load_n(&gpf_threads, __ATOMIC_SEQ_CST);
+}
+
 /* -Bsymbolic-functions makes these this copy's own functions. */
 static struct gpf_copy self = {
 	.size = sizeof(self),
+	.threads = threads,
 	.flush_rings = gpf_flush_rings,
 	.vprint = gpuprintf_vprint,
 	.cuda_init = gpuprintf_cuda_init,
@@ -56,4 +65,13 @@ int gpuprintf_flush(void)
 bool gpf_copies_claim_exit(void)
 {
 	return !__atomic_exchange_n(&gpf_copies->exiting, true, __ATOMIC_RELAXED);
+}
+
+uint64_t gpf_copies_threads(void)
+{
+	uint64_t sum = 0;
+
+	for (const struct gpf_copy *copy = gpf_copies; copy; copy = gpf_acquire(&copy->next))
+		sum += copy->threads();
+	return sum;
 }

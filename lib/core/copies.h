@@ -9,6 +9,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include <gpuprintf.h>
 
@@ -20,6 +21,7 @@ struct gpf_copy {
 	size_t size;
 	struct gpf_copy *next;
 	bool exiting; /* the owner's: see gpf_copies_claim_exit() */
+	uint64_t (*threads)(void);
 	int (*flush_rings)(void);
 	__typeof__(gpuprintf_vprint) *vprint;
 	__typeof__(gpuprintf_cuda_init) *cuda_init;
@@ -33,6 +35,8 @@ struct gpf_copy {
 /* NULL in the owner itself. */
 extern const struct gpf_copy *gpf_owner __attribute__((visibility("hidden")));
 
+/* The sum of each copy's gpf_threads. */
+uint64_t gpf_copies_threads(void);
 /* True for one caller only, as each copy may see that the program has no thread left. */
 bool gpf_copies_claim_exit(void);
 /* gpuprintf_flush() for the rings of this copy alone. */

@@ -2,6 +2,7 @@
 /* The library's life in a process: its start at the first ring or host call, fork, and exit. */
 #include <sys/mman.h>
 
+#include "base/thread.h"
 #include "core/producer.h"
 
 bool gpf_exiting;
@@ -44,7 +45,7 @@ void gpf_process_start(void)
 		gpf_with_descriptors(gpf_filter_share, NULL);
 		gpf_with_descriptors(gpf_guardian_share, NULL);
 		gpf_with_descriptors(gpf_open_files, errors);
-		main_has_left = gpf_with_descriptors(gpf_open_tasks, NULL) > 0;
+		main_has_left = gpf_with_descriptors(gpf_open_proc, NULL) > 0;
 		describe_client(errors);
 		started = true;
 	}
@@ -90,6 +91,7 @@ static void forget_parent(void)
 	pthread_mutex_init(&gpf_lock, NULL);
 	pthread_rwlock_init(&gpf_rings_lock, NULL);
 	started = false;
+	gpf_threads = 0;
 	unshared = (struct gpf_client){ 0 };
 	gpf_client = &unshared;
 	gpf_descriptors_forget();

@@ -203,7 +203,7 @@ void gpf_monitor_forget(void);
 /* Does nothing in another thread. */
 void gpf_watch_main_thread(void);
 /* A job. Returns 1 if the main thread has ended, and so the monitor is needed at once. */
-int gpf_open_tasks(void *unused);
+int gpf_open_proc(void *unused);
 /* For the monitor: exits if the program has no thread left. Returns whether to ask again soon. */
 bool gpf_end_if_alone(void);
 

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: MIT
 TESTS += $(O)/selftests/core/printer
 BENCHES += $(O)/selftests/core/calls $(O)/selftests/core/speed $(O)/selftests/core/printer
-TSAN_TESTS += core/order core/stall
+TSAN_TESTS += core/order core/stall core/streams
 
 $(addprefix $(O)/selftests/core/,calls printer speed text_test): $(LIB)
+$(O)/selftests/core/printer: private LDLIBS += -lm
 $(O)/selftests/core/parse_test $(O)/selftests/fuzz/filter_fuzz: $(O)/obj/lib/core/filter.o
 
 $(O)/obj/selftests/core/text_test.o: $(O)/obj/selftests/core/cases.inc

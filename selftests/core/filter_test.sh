@@ -48,7 +48,7 @@ test_block_and_thread_terms_leave_host_calls_alone() {
 set_filter() {
 	local page
 
-	page=$(find "/proc/$1/fd" -lname '*gpuprintf-filter*')
+	page=$(find "$(library_fds "$1")" -lname '*gpuprintf-filter*')
 	printf '%s\0' "$3" | dd of="$page" bs=8 seek=1 conv=notrunc status=none
 	printf '%b' "\\x$2" 1<>"$page"
 }

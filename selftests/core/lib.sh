@@ -7,19 +7,24 @@ PATH=$GPF_BUILD/selftests/core:$PATH
 [[ ${GPF_GUEST:-} ]] || export GPUPRINTF_MODE=private
 unset GPUPRINTF_LINES GPUPRINTF_PREFIX RANK
 
-# reader_of PID
-reader_of() {
-	pgrep -xf "gpuprintf-read $1"
+# guardian_of PID
+guardian_of() {
+	pgrep -xf "gpuprintf-guard $1"
 }
 
-# reader_has_ended PID: of the program
-reader_has_ended() {
-	! reader_of "$1" >/dev/null
+# guardian_has_ended PID: of the program
+guardian_has_ended() {
+	! guardian_of "$1" >/dev/null
 }
 
-# context_switches PID: of each thread of the program and of its reader
+# library_fds PID: the folder of the library's own descriptors
+library_fds() {
+	dirname "$(grep -lx gpuprintf:fds "/proc/$1"/task/*/comm)" | sed 's,$,/fd,'
+}
+
+# context_switches PID: of each thread of the program and of its guardian
 context_switches() {
-	cat "/proc/$1"/task/*/status "/proc/$(reader_of "$1")"/task/*/status | grep ctxt_switches
+	cat "/proc/$1"/task/*/status "/proc/$(guardian_of "$1")"/task/*/status | grep ctxt_switches
 }
 
 # is_steady SECONDS COMMAND...: it prints the same after that long

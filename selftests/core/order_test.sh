@@ -5,12 +5,13 @@
 . "$(dirname "$0")/lib.sh"
 
 test_each_threads_order_holds_through_a_small_ring() {
-	GPUPRINTF_RING_SIZE=64K printer threads=8 flood=25000 >out
+	GPUPRINTF_OUTPUT=stdout,file:text GPUPRINTF_RING_SIZE=64K printer threads=8 flood=25000 >out
 	assert_whole 200000 out
+	assert_whole 200000 text
 }
 
 test_a_flood_through_the_default_ring_loses_nothing() {
-	printer flood=300000 | assert_whole 300000
+	printer kernel=300000 wait | assert_whole 300000
 }
 
 test_calls_keep_their_order_with_buffered_printf() {
@@ -31,7 +32,7 @@ test_calls_keep_their_order_with_unbuffered_printf() {
 test_processes_that_share_a_pipe_or_a_file_tear_no_lines() {
 	flood_together() {
 		for _ in 1 2 3 4; do
-			printer flood=30000 &
+			printer kernel=15000 flood=15000 wait &
 		done
 		wait
 	}
@@ -56,8 +57,35 @@ test_pieces_are_joined_though_other_threads_fill_the_ring() {
 	assert_whole 60000 out
 }
 
+# has_threads COUNT PID
+has_threads() {
+	(($(awk '/^Threads/ { print $2 }' "/proc/$2/status") >= $1))
+}
+
+# switches PID
+switches() {
+	cat "/proc/$1"/task/*/status | awk '/^voluntary_ctxt/ { sum += $2 } END { print sum }'
+}
+
+test_threads_that_wait_for_room_sleep() {
+	local before
+
+	no_sanitizer "its threads are slow to start"
+	mkfifo pipe
+	GPUPRINTF_OUTPUT=file:pipe printer threads=500 flood=200 &
+	{
+		wait_for has_threads 300 $!
+		sleep 0.5
+		before=$(switches $!)
+		sleep 1
+		# One thread polls, 500 times a second. If all did, there would be 200,000.
+		(($(switches $!) - before < 20000)) || fail "$(($(switches $!) - before)) context switches"
+		cat
+	} <pipe | assert_whole 100000
+}
+
 test_cancelled_threads_leave_no_gap_and_hold_no_lock() {
-	GPUPRINTF_RING_SIZE=64K printer cancel=12 line=last flush >out 2>err
+	GPUPRINTF_OUTPUT=stdout,file:text GPUPRINTF_RING_SIZE=64K printer cancel=12 line=last flush >out 2>err
 	assert_eq last "$(tail -n 1 out)"
 	assert_match "$(audit out)" "^lines=[1-9][0-9]* skipped=0 repeated=0 reported=0 other=1$"
 	assert_eq "" "$(<err)"

@@ -29,35 +29,25 @@ test_dup2_is_followed() {
 }
 
 test_a_pipe_that_the_program_closes_is_not_held_open() {
-	printer line=a flush close=1 await=seen | { timeout 20 cat && touch seen; } >out
-	assert_eq a "$(<out)"
+	printer line=a launch gpu=$'b\n' wait close=1 await=seen | { timeout 20 cat && touch seen; } >out
+	assert_eq "a b" "$(xargs <out)"
 }
 
 test_lines_from_before_stdout_is_closed_or_replaced_still_go_there() {
 	local step
 
-	for step in close=1 redirect=other; do
-		rm -f changed
-		# More than the pipe holds, so that the reader is behind at the change.
-		printer flood=7000 "$step" sleep=200 touch=changed await=seen |
-			{ wait_for test -e changed && timeout 20 cat && touch seen; } >out
-		assert_whole 7000 out
+	for step in close=1 fclose redirect=other; do
+		printer flood=7000 kernel=7000 wait "$step" await=seen | { timeout 20 cat && touch seen; } >out
+		assert_whole 14000 out
 		rm seen
 	done
 	assert_eq "" "$(<other)"
-	assert_eq a "$(GPUPRINTF_LINES=1 printer piece=a sleep=100 close=1)"
 }
 
-test_a_redirect_behind_a_full_pipe_and_then_a_close_lose_nothing() {
-	printer flood=7000 redirect=other sleep=200 touch=changed flood=3500 close=1 sleep=200 | {
-		wait_for test -e changed
-		sleep 0.1
-		# Slowly, so that the reader stays behind.
-		while read -r line; do
-			echo "$line"
-		done
-	} >out
-	assert_eq 10500 "$(cat out other | wc -l)"
+test_lines_after_a_redirect_to_dev_null_and_back_arrive() {
+	printer redirect=/dev/null line=noise launch gpu=$'noise\n' wait redirect=out flood=1000 \
+		kernel=1000 wait
+	assert_whole 2000 out
 }
 
 test_lines_show_while_the_program_runs() {
@@ -148,7 +138,7 @@ test_a_limit_on_file_size_is_reported_and_does_not_end_the_program() {
 	(ulimit -f 2000 && GPUPRINTF_OUTPUT=file:text,stdout printer flood=200000 2>err) |
 		assert_whole 200000
 	assert_contains "$(<err)" "cannot write to text: File too large"
-	assert_contains "$(ulimit -f 1 && printer line=a native=spared 2>&1)" $'"ulimit -f"\nspared'
+	assert_eq "a b c" "$(ulimit -f 1 && printer line=a launch gpu=$'b\n' wait native=c 2>&1 | xargs)"
 }
 
 test_a_closed_pipe_ends_the_program() {
@@ -156,6 +146,9 @@ test_a_closed_pipe_ends_the_program() {
 
 	printer flood=2000000000 | head -n 1 >out || status=$?
 	assert_eq $((128 + 13)) $status
+	status=0
+	printer kernel=2000000000 wait | head -n 1 >out || status=$?
+	assert_eq $((128 + 13)) $status "for a kernel's lines"
 }
 
 test_a_closed_pipe_spares_a_program_that_ignores_sigpipe() {
@@ -168,7 +161,7 @@ test_a_closed_pipe_spares_a_program_that_ignores_sigpipe() {
 test_closed_standard_descriptors_do_no_harm() {
 	GPUPRINTF_OUTPUT=stdout,file:text printer flood=20000 native=stray <&- >&- 2>&-
 	assert_whole 20000 text
-	printer line=a flush close=1 line=b flush >out
+	printer line=a flush close=1 line=b flush >out 2>/dev/null
 	assert_eq a "$(<out)"
 }
 
@@ -206,7 +199,7 @@ test_ring_sizes_are_read_as_people_type_them() {
 		wait_for has_lines 1 out
 		assert_eq a "$(<out)"
 		# The control words and table, and 1,024 slots with their commit and done words.
-		assert_eq $((448 << 10)) "$(find -L /proc/$!/fd -type f -size +64k -printf %s)" "$size"
+		assert_eq $((448 << 10)) "$(find -L "$(library_fds $!)" -type f -size +64k -printf %s)" "$size"
 		kill $!
 	done
 }

@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* A host program that does what its arguments say, in order. See steps[]. */
+#include <errno.h>
 #include <fcntl.h>
+#include <fenv.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <locale.h>
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,6 +15,8 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,7 +49,7 @@ static void *flood_thread(void *data)
 
 static void flood(const char *arg)
 {
-	pthread_t ids[64];
+	static pthread_t ids[1000];
 
 	count = atol(arg);
 	for (long i = 0; i < threads; i++)
@@ -171,14 +179,20 @@ static void child(const char *arg)
 	wait(NULL);
 }
 
-/* As a daemon does: its own file gets every number that the library had. */
+/* As a daemon does: its own file then gets every low number. */
+static void close_all(const char *arg)
+{
+	(void)arg;
+	closefrom(3);
+	for (int i = 0; i < 20; i++)
+		open("own", O_RDWR | O_CREAT, 0644);
+}
+
 static void tidy_child(const char *arg)
 {
 	if (!fork()) {
 		is_child = true;
-		closefrom(3);
-		for (int i = 0; i < 20; i++)
-			open("own", O_WRONLY | O_CREAT, 0644);
+		close_all(arg);
 		if (!chdir("/"))
 			line(arg);
 		exit(0);
@@ -297,18 +311,243 @@ static void leave_thread(const char *arg)
 	pthread_exit(NULL);
 }
 
-/* Floods a ring of its own as thread 1, as a second GPU would. */
-static void second_ring(const char *arg)
-{
-	static const char format[] = "thread 1 line %ld\n";
-	const struct gpf_site_desc site = { format, sizeof(format) - 1, .level = GPF_LEVEL_INFO,
-					    .nargs = 1, .types = (const uint8_t[]){ GPF_ARG_I64 } };
-	struct gpf_producer *ring = gpf_ring_open(&(struct gpf_device_info){ .api = GPF_API_HOST });
-	struct gpf_record header = { .site = gpf_ring_add_site(ring, &site) };
+/* A stand-in for a GPU: a ring that a host thread writes, whose lines are "thread 99 line N". */
+static struct gpf_producer *gpu;
+static pthread_t kernel_thread;
+static bool kernel_runs;
 
-	for (long i = 0; i < atol(arg); i++)
-		dropped -= gpf_ring_write(ring, &header, &site, &(struct gpf_value){ &i, 0 });
-	gpf_ring_close(ring);
+static void launch(void)
+{
+	gpu = gpu ?: gpf_ring_open(&(struct gpf_device_info){ .api = GPF_API_CUDA });
+	if (!gpu)
+		exit(3);
+	gpf_ring_begin(gpu);
+}
+
+static int gpu_print(const char *text)
+{
+	const struct gpf_site_desc site = { "%s", 2, .level = GPF_LEVEL_INFO, .nargs = 1,
+						   .types = (const uint8_t[]){ GPF_ARG_STR } };
+
+	return gpf_ring_write(gpu, &(struct gpf_record){ .site = GPF_SITE_INLINE }, &site,
+			      &(struct gpf_value){ text, strlen(text) });
+}
+
+static void *run_kernel(void *lines)
+{
+	static long next;
+	char text[40];
+
+	for (long i = 0; i < (long)lines; i++) {
+		snprintf(text, sizeof(text), "thread 99 line %ld\n", next++);
+		__atomic_fetch_sub(&dropped, gpu_print(text), __ATOMIC_RELAXED);
+		if (returned)
+			__atomic_fetch_add(returned, 1, __ATOMIC_RELAXED);
+	}
+	return NULL;
+}
+
+static void start_kernel(const char *arg)
+{
+	launch();
+	kernel_runs = !pthread_create(&kernel_thread, NULL, run_kernel, (void *)atol(arg));
+}
+
+/* The kernel has ended, but the program has not been told. */
+static void end_kernel(const char *arg)
+{
+	(void)arg;
+	if (kernel_runs)
+		pthread_join(kernel_thread, NULL);
+	kernel_runs = false;
+}
+
+static void wait_for_kernel(const char *arg)
+{
+	end_kernel(arg);
+	gpf_ring_sync(gpu, false);
+}
+
+static void launch_only(const char *arg)
+{
+	(void)arg;
+	launch();
+}
+
+static void kernel_text(const char *arg)
+{
+	gpu_print(arg);
+}
+
+static void native_piece(const char *arg)
+{
+	fputs(arg, stdout);
+}
+
+/* Lines of thread 98, each in three calls, and with the next one begun at once. */
+static void native_rows(const char *arg)
+{
+	for (long i = 0; i < atol(arg); i++) {
+		printf("thread 98");
+		if (i % 64 == 0)
+			usleep(100);
+		printf(" line %ld", i);
+		printf("\n");
+	}
+}
+
+static void flush_stdio(const char *arg)
+{
+	(void)arg;
+	fflush(stdout);
+}
+
+static void lock_stdout(const char *arg)
+{
+	(void)arg;
+	flockfile(stdout);
+}
+
+static void close_stdout(const char *arg)
+{
+	(void)arg;
+	fclose(stdout);
+}
+
+static void tell(const char *arg)
+{
+	(void)arg;
+	fprintf(stderr, "at %ld\n", ftell(stdout));
+}
+
+static void rewind_stdout(const char *arg)
+{
+	(void)arg;
+	rewind(stdout);
+}
+
+/* What a call, a flush and ferror() say. */
+static void errors(const char *arg)
+{
+	int call = *arg ? gpuprintf("%s\n", arg) : 0, call_error = errno;
+	int flushed = gpuprintf_flush();
+
+	fprintf(stderr, "call %s, flush %s, ferror %d\n", call ? strerrorname_np(call_error) : "ok",
+		flushed ? strerrorname_np(errno) : "ok", !!ferror(stdout));
+}
+
+static void list_descriptors(const char *arg)
+{
+	(void)arg;
+	for (int fd = 0; fd < 1024; fd++)
+		if (fcntl(fd, F_GETFD) >= 0)
+			fprintf(stderr, "%d ", fd);
+}
+
+static void make_nonblocking(const char *arg)
+{
+	(void)arg;
+	fcntl(STDOUT_FILENO, F_SETFL, O_NONBLOCK);
+}
+
+static void raw_child(const char *arg)
+{
+	int status;
+
+	if (!_Fork()) {
+		is_child = true;
+		if (*arg)
+			line(arg);
+		exit(0);
+	}
+	if (wait(&status) < 0 || status)
+		exit(4);
+}
+
+/* The child goes on with the call that was interrupted, and ends before the next. */
+static void fork_and_return(int number)
+{
+	int saved = errno, status;
+
+	(void)number;
+	if (!fork()) {
+		is_child = true;
+		close(STDOUT_FILENO);
+	} else if (wait(&status) < 0 || status) {
+		_exit(4);
+	}
+	errno = saved;
+}
+
+static void forks_in_handler(const char *arg)
+{
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = fork_and_return, .sa_flags = SA_RESTART },
+		  NULL);
+	for (long i = 0; i < atol(arg); i++) {
+		if (i % 500 == 0)
+			setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 20 + i % 37 }, NULL);
+		gpuprintf("thread 0 line %ld\n", i);
+		if (is_child)
+			_exit(0);
+	}
+	signal(SIGALRM, SIG_IGN);
+	if (is_child)
+		_exit(0);
+}
+
+/* Makes a system call fail from now on, as a container's seccomp filter does. */
+static void forbid(const char *arg)
+{
+	static const struct {
+		const char *name;
+		unsigned int number;
+	} calls[] = { { "close_range", SYS_close_range }, { "unshare", SYS_unshare },
+		      { "clone", SYS_clone }, { "clone3", SYS_clone3 },
+		      { "execve", SYS_execve }, { "ppoll", SYS_ppoll },
+		      { "memfd_create", SYS_memfd_create } };
+	struct sock_filter code[] = { BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+				      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 1),
+				      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+				      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW) };
+
+	for (size_t i = 0; i < sizeof(calls) / sizeof(*calls); i++)
+		if (!strcmp(arg, calls[i].name))
+			code[1].k = calls[i].number;
+	if (!code[1].k || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, code }))
+		exit(2);
+}
+
+/* Prints each number twice, by printf to stderr, in the locale of the environment. */
+static void numbers(const char *arg)
+{
+	static const int modes[] = { FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO };
+
+	(void)arg;
+	setlocale(LC_ALL, "");
+	for (int i = 0; i < 4; i++) {
+		fesetround(modes[i]);
+		fprintf(stderr, "%.1f %.1e %g\n", 3.0625, -4.6875, 0.1234565);
+		gpuprintf("%.1f %.1e %g\n", 3.0625, -4.6875, 0.1234565);
+	}
+	fprintf(stderr, "%'d\n", 1234567);
+	gpuprintf("%'d\n", 1234567);
+}
+
+static void trap_floats(const char *arg)
+{
+	(void)arg;
+	feclearexcept(FE_ALL_EXCEPT);
+	gpuprintf("%f\n", 0.1);
+	feenableexcept(FE_INVALID | FE_OVERFLOW);
+	gpuprintf("%f %.2e\n", NAN, 1e308);
+	exit(fetestexcept(FE_ALL_EXCEPT));
+}
+
+static void survive_sigint(const char *arg)
+{
+	(void)arg;
+	signal(SIGINT, SIG_IGN);
 }
 
 static const struct {
@@ -341,7 +580,28 @@ static const struct {
 	{ "subreaper", adopt_orphans },
 	{ "exit-on-sigterm", exit_on_sigterm },
 	{ "cancel", cancel },
-	{ "second-ring", second_ring },
+	{ "kernel", start_kernel },
+	{ "ended", end_kernel },
+	{ "wait", wait_for_kernel },
+	{ "launch", launch_only },
+	{ "gpu", kernel_text },
+	{ "native-piece", native_piece },
+	{ "native-rows", native_rows },
+	{ "fflush", flush_stdio },
+	{ "flockfile", lock_stdout },
+	{ "fclose", close_stdout },
+	{ "ftell", tell },
+	{ "rewind", rewind_stdout },
+	{ "errors", errors },
+	{ "closefrom", close_all },
+	{ "descriptors", list_descriptors },
+	{ "nonblocking", make_nonblocking },
+	{ "raw-child", raw_child },
+	{ "forks-in-handler", forks_in_handler },
+	{ "forbid", forbid },
+	{ "numbers", numbers },
+	{ "traps", trap_floats },
+	{ "survive-sigint", survive_sigint },
 	{ "leave-thread", leave_thread },
 	{ "sites", many_sites },
 	{ "from", from_file },

@@ -1,38 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# What the program's signals, children and death do to its lines.
+# What the program's signals, children, threads and descriptors do to its lines.
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/lib.sh"
-
-test_lines_outlive_sigkill() {
-	# The pipe ends only when the reader does.
-	{ printer flood=50000 piece=end die || true; } 2>/dev/null | cat >out
-	assert_eq end "$(tail -n 1 out)"
-	head -n -1 out | assert_whole 50000
-}
-
-# killed_in_mid_flood SIGNAL: sent to the program's whole process group, as a terminal does
-killed_in_mid_flood() {
-	env --default-signal setsid printer tally=returned flood=2000000000 >out &
-	wait_for has_lines 20000 out
-	kill "-$1" -- -$!
-	wait $! 2>/dev/null || true
-	wait_for reader_has_ended $!
-	result=$(audit out)
-	# The last call may have been complete, but not yet counted.
-	assert_match $(($(figure lines "$result") + $(figure reported "$result") - $(tallied returned))) '^[01]$'
-}
-
-test_every_call_that_returned_outlives_ctrl_c() {
-	killed_in_mid_flood INT
-	assert_contains "$result" "skipped=0 repeated=0 reported=0 other=0"
-}
-
-test_drops_are_counted_exactly_even_after_sigkill() {
-	export GPUPRINTF_FULL=drop GPUPRINTF_RING_SIZE=64K
-	killed_in_mid_flood KILL
-	assert_match "$result" "repeated=0 reported=[1-9][0-9]* other=0"
-}
 
 test_drop_does_not_wait_and_every_output_counts_what_it_dropped() {
 	local result
@@ -44,50 +14,6 @@ test_drop_does_not_wait_and_every_output_counts_what_it_dropped() {
 	assert_eq "$(<err)" "dropped $(figure reported "$result")"
 	assert_eq 200000 $(($(figure lines "$result") + $(figure reported "$result")))
 	assert_eq "$(<err)" "dropped $(jq -s 'map(select(.loss == "dropped").count) | add' json)"
-}
-
-test_a_killed_reader_loses_nothing_and_repeats_at_most_a_batch() {
-	local program result
-
-	mkfifo pipe
-	printer threads=2 flood=100000 >pipe &
-	program=$!
-	{
-		for _ in 1 2 3; do
-			dd bs=500000 count=1 iflag=fullblock status=none
-			kill -KILL "$(reader_of $program)"
-		done
-		cat
-	} <pipe >out
-	wait $program
-	result=$(audit out)
-	assert_match "$result" "^lines=200000 skipped=0 repeated=[0-9]+ reported=0 other=0$"
-	(($(figure repeated "$result") <= 3 * 1024)) || fail "$result"
-}
-
-test_the_reader_stays_out_of_wait() {
-	assert_eq "a wait -1" "$(timeout 20 printer line=a flush reap 2>&1 | paste -sd' ')"
-}
-
-test_the_reader_stays_out_of_a_subreapers_wait() {
-	assert_eq "a wait -1 b" \
-		"$(timeout 20 printer subreaper line=a flush reap line=b 2>&1 | paste -sd' ')"
-}
-
-test_the_reader_stays_out_of_the_wait_of_pid_1() {
-	no_sanitizer "it needs a /proc of its own"
-	unshare -rpf true 2>/dev/null || skip "cannot make a pid namespace"
-	assert_eq "a wait -1 b" \
-		"$(timeout -s KILL 20 unshare -rpf --kill-child printer line=a flush reap line=b 2>&1 | paste -sd' ')"
-}
-
-test_a_subreapers_reader_is_replaced_too() {
-	printer subreaper line=a flush touch=ready await=go line=b >out &
-	wait_for test -e ready
-	kill -KILL "$(reader_of $!)"
-	touch go
-	wait $!
-	assert_eq "a b" "$(paste -sd' ' out)"
 }
 
 test_a_forked_child_prints_its_own_lines_once() {
@@ -115,48 +41,100 @@ test_a_program_ends_with_its_own_last_thread() {
 	assert_eq "a late goodbye" "$(xargs <out)"
 }
 
-test_a_passing_want_of_descriptors_costs_only_the_calls_made_meanwhile() {
-	printer files=3 line=a line=b files=1024 sleep=1100 line=c >out 2>err
-	assert_contains "$(<err)" "Too many open files"
-	assert_eq $'c\ngpuprintf: 2 calls dropped: the buffer was full' "$(sort out)"
+test_a_child_of_a_raw_fork_exits_and_prints() {
+	no_sanitizer "it does not follow _Fork()"
+	GPUPRINTF_OUTPUT=stdout,file:text timeout -s KILL 60 printer line=a flush raw-child raw-child=b line=c >out
+	assert_eq "a b c,a b c" "$(xargs <out),$(xargs <text)"
 }
 
-test_a_reader_that_cannot_be_replaced_at_once_is_replaced_later() {
-	printer line=a flush touch=ready await=go flood=20000 >out &
-	wait_for test -e ready
-	prlimit --pid $! --nofile=3:
-	kill -KILL "$(reader_of $!)"
-	wait_for reader_has_ended $!
-	sleep 0.5
-	reader_has_ended $!
-	prlimit --pid $! --nofile=1024:
-	touch go
-	wait $!
-	tail -n +2 out | assert_whole 20000
+test_a_raw_fork_is_safe_while_the_reader_holds_stdio_s_lock() {
+	no_sanitizer "it does not follow _Fork()"
+	# The pipe is full and the reader blocked in it, until the child has ended.
+	timeout -s KILL 60 printer kernel=20000 ended sleep=100 raw-child touch=forked wait |
+		{ wait_for test -e forked && cat; } | assert_whole 20000
 }
 
-test_a_reader_out_of_memory_leaves_its_records_to_the_next() {
+test_a_fork_in_a_handler_that_interrupts_a_call_is_safe() {
+	no_sanitizer "it has rules of its own for handlers"
+	GPUPRINTF_OUTPUT=stdout,file:text timeout -s KILL 120 printer line=a forks-in-handler=50000 >out
+	tail -n +2 out | assert_whole 50000
+	tail -n +2 text | assert_whole 50000
+}
+
+test_the_program_has_the_descriptors_that_it_would_natively() {
+	assert_eq "$(printer descriptors 2>&1)" \
+		"$(GPUPRINTF_OUTPUT=stdout,json:json printer line=a kernel=1 wait descriptors 2>&1 >/dev/null)"
+}
+
+test_closefrom_costs_no_line_and_nothing_lands_in_the_program_s_files() {
+	local before
+
+	# The second way is that of kernels before 5.9.
+	for before in sleep=0 forbid=close_range; do
+		rm -f text
+		{ GPUPRINTF_OUTPUT=stdout,file:text printer $before line=a flush closefrom flood=5000 \
+			kernel=5000 ended die || true; } 2>/dev/null | cat >out
+		wait_for has_lines 10001 text
+		tail -n +2 out | assert_whole 10000
+		tail -n +2 text | assert_whole 10000
+		assert_eq "" "$(<own)"
+	done
+}
+
+test_host_lines_need_no_thread_process_descriptor_or_ring() {
+	local lack
+
+	no_sanitizer "it needs them itself"
+	for lack in "forbid=clone forbid=clone3" "forbid=close_range forbid=unshare" files=3 \
+		forbid=memfd_create forbid=execve forbid=ppoll; do
+		# shellcheck disable=SC2086 # it is a list of steps
+		printer $lack flood=1000 >out 2>err
+		assert_whole 1000 out
+		assert_eq "" "$(<err)" "$lack"
+	done
+	GPUPRINTF_OUTPUT=file:text printer forbid=clone forbid=clone3 line=a >out 2>err
+	assert_eq a "$(<out)"
+	assert_contains "$(<err)" 'cannot open "text"'
+}
+
+test_kernels_lines_need_no_process_or_descriptor() {
+	local lack
+
+	no_sanitizer "it needs them itself"
+	for lack in "forbid=close_range forbid=unshare" files=3 forbid=memfd_create forbid=execve; do
+		# shellcheck disable=SC2086 # it is a list of steps
+		printer $lack kernel=1000 wait >out 2>err
+		assert_whole 1000 out
+		assert_eq "" "$(<err)" "$lack"
+	done
+}
+
+test_a_reader_out_of_memory_leaves_its_records_for_later() {
 	no_sanitizer "it maps its memory in advance"
-	printer line=a flush touch=ready await=go wide=100 >out &
+	GPUPRINTF_OUTPUT=file:out printer line=a flush touch=ready await=go wide=100 touch=written \
+		await=end &
 	wait_for test -e ready
-	prlimit --pid "$(reader_of $!)" --data=4096
+	prlimit --pid $! --data=4096:
 	touch go
+	wait_for test -e written
+	sleep 0.2
+	prlimit --pid $! --data=unlimited:
+	touch end
 	wait $!
 	assert_eq "a $(seq -s' ' 0 99)" "$(tr -d ' ' <out | paste -sd' ')"
 }
 
-test_short_programs_leave_no_reader() {
-	local pids=() pid
+test_the_library_s_threads_take_no_signal() {
+	local status
 
-	for _ in {1..200}; do
-		printer line=a >>out &
-		pids+=($!)
+	GPUPRINTF_OUTPUT=stdout,file:text printer kernel=100000 wait touch=ready await=go >out &
+	wait_for test -e ready
+	for status in $(grep -l '^Name:.gpuprintf:' "/proc/$!"/task/*/status); do
+		# All but SIGKILL, SIGSTOP and glibc's own two.
+		assert_eq fffffffe7ffbfeff "$(awk '/^SigBlk/ { print $2 }' "$status")"
+		echo "$status" >>seen
 	done
-	for pid in "${pids[@]}"; do
-		wait "$pid"
-		wait_for reader_has_ended "$pid"
-	done
-	assert_eq 200 "$(grep -cx a out)"
+	has_lines 4 seen
 }
 
 test_exec_loses_nothing_and_inherits_nothing() {
@@ -164,34 +142,30 @@ test_exec_loses_nothing_and_inherits_nothing() {
 	chmod +x list
 	./list
 	mv fds expected
-	GPUPRINTF_OUTPUT=stdout,file:text printer flood=20000 exec=./list | assert_whole 20000
+	GPUPRINTF_OUTPUT=stdout,file:text printer flood=20000 kernel=20000 ended exec=./list |
+		assert_whole 40000
 	cmp expected fds
 }
 
 test_exit_from_a_signal_handler_during_a_flush_does_not_hang() {
 	local status=0
 
-	printer exit-on-sigterm line=a flush touch=ready await=go line=b touch=flushing flush >out &
-	wait_for test -e ready
-	kill -STOP "$(reader_of $!)"
-	touch go
-	wait_for test -e flushing
-	sleep 0.1
-	kill -TERM $!
-	kill -CONT "$(reader_of $!)"
+	mkfifo pipe
+	printer exit-on-sigterm kernel=20000 ended touch=flushing flush >pipe &
+	{
+		wait_for test -e flushing
+		sleep 0.1
+		kill -TERM $!
+		cat
+	} <pipe >out
 	wait $! || status=$?
-	assert_eq "15 a b" "$status $(paste -sd' ' out)"
-}
-
-test_the_reader_ends_with_the_program() {
-	printer line=a >out &
-	wait $!
-	wait_for reader_has_ended $!
+	assert_eq 15 $status
+	assert_whole 20000 out
 }
 
 test_nothing_wakes_while_idle() {
 	no_sanitizer "its runtime has a thread that polls"
-	printer flood=1000 sleep=100000 >out &
+	printer flood=500 kernel=500 wait sleep=100000 >out &
 	wait_for has_lines 1000 out
 	wait_for is_steady 0.5 context_switches $!
 }

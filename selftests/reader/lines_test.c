@@ -173,8 +173,42 @@ TEST_F(lines, a_new_reader_rebuilds_unfinished_lines_and_repeats_nothing)
 	rig_print(&rig, 1, "%d\n", 3);
 	rig_serve(&reader);
 	EXPECT_STREQ("123\n", rig_take(&reader.lines));
-	EXPECT_STREQ("3\n", rig_take(&reader.calls));
+	EXPECT_STREQ("23\n", rig_take(&reader.calls));
 	EXPECT_EQ(0, reader.losses[GPF_LOSS_CUT]);
+}
+
+TEST_F(lines, a_gpu_s_text_keeps_its_order_and_is_held_from_its_last_newline)
+{
+	rig_print(&rig, 1, "row %d:", 1);
+	rig_print(&rig, 2, " %d", 2);
+	rig_print(&rig, 1, "\nrow %d:", 3);
+	rig_serve(&reader);
+	EXPECT_STREQ("row 1: 2\n", rig_take(&reader.calls));
+	rig_flush(&reader, GPF_OMIT_UNFINISHED);
+	EXPECT_STREQ("row 3:", rig_take(&reader.calls));
+}
+
+static void print_on_cpu(uint32_t worker, uint32_t launch, const char *format)
+{
+	const struct gpf_record header = { .lanes = 1,
+					   .launch = worker * (GPF_CPU_LAUNCH_MASK + 1) + launch };
+
+	rig_commit(&rig, rig_begin(&rig, &header, format, (int)worker));
+}
+
+TEST_F(lines, a_cpu_s_workers_keep_their_rows_whole_and_launches_their_order)
+{
+	rig.map->info.api = GPF_API_OPENCL;
+	rig.map->info.gpu = -1;
+	restart();
+	print_on_cpu(1, 1, "a%d");
+	print_on_cpu(2, 1, "b%d");
+	print_on_cpu(3, 0, "c%d");
+	print_on_cpu(1, 1, " end\n");
+	print_on_cpu(1, 2, " next\n");
+	print_on_cpu(3, 0, " end\n");
+	rig_serve(&reader);
+	EXPECT_STREQ("a1 end\nb2 next\nc3 end\n", rig_take(&reader.calls));
 }
 
 TEST_F(lines, a_new_reader_reports_the_lines_that_it_cannot_rebuild)
