@@ -2,7 +2,6 @@
 /* Starts a thread that inherits none of its creator's settings. See thread.h for its callers. */
 #include <fpu_control.h>
 #include <locale.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -40,8 +39,8 @@ static void *begin(void *data)
 int gpf_thread_start(pthread_t *thread, const char *name, void *(*run)(void *data), void *data)
 {
 	gpf_keep_errno();
+	gpf_hold_signals(); /* the new thread inherits the mask */
 	struct start *start = malloc(sizeof(*start));
-	sigset_t all, old;
 	pthread_t id;
 	int err;
 
@@ -49,10 +48,7 @@ int gpf_thread_start(pthread_t *thread, const char *name, void *(*run)(void *dat
 		return -ENOMEM;
 	*start = (struct start){ run, data, "" };
 	snprintf(start->name, sizeof(start->name), GPF_THREAD_PREFIX "%s", name);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
 	err = pthread_create(thread ?: &id, NULL, begin, start);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	if (err)
 		free(start);
 	else if (!thread)

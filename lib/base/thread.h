@@ -4,6 +4,7 @@
 #define GPF_BASE_THREAD_H
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 
 /* Tells our threads from the program's, in /proc and in debuggers. */
@@ -12,6 +13,28 @@
 /* x86's MXCSR register: its value when a program starts, and its exception flags. */
 #define GPF_SSE_DEFAULT 0x1f80u
 #define GPF_SSE_FLAGS 0x3fu
+
+static inline sigset_t gpf_block_signals(void)
+{
+	sigset_t all, old;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	return old;
+}
+
+static inline void gpf_restore_signals(const sigset_t *old)
+{
+	pthread_sigmask(SIG_SETMASK, old, NULL);
+}
+
+/*
+ * Blocks signals until the end of the scope. Use it where a host call allocates: once a process
+ * has threads, a fork() in a handler that has interrupted malloc() hangs.
+ */
+#define gpf_hold_signals()                                                        \
+	__attribute__((cleanup(gpf_restore_signals), unused)) sigset_t gpf_mask = \
+		gpf_block_signals()
 
 /* The low half counts those that are running, never too many. The high half moves as one ends. */
 extern uint64_t gpf_threads;

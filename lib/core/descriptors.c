@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The threads that hold the library's descriptors. descriptors.h says why, and who calls them. */
 #include <dirent.h>
-#include <fcntl.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 
 #include "base/futex.h"
 #include "base/thread.h"
@@ -106,7 +106,7 @@ static int make_table(void *unused)
 	(void)unused;
 	/* Were 0 to 2 free, a message for stderr from libc or an allocator could land in our files. */
 	for (int fd = 0; !err && fd <= STDERR_FILENO; fd++)
-		err = open("/", O_PATH) < 0 ? -errno : 0;
+		err = eventfd(0, EFD_NONBLOCK) < 0 ? -errno : 0;
 	gpf_release(&quick.running, !err);
 	return err;
 }

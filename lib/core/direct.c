@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/thread.h"
 #include "core/host.h"
 
 #define CACHED_FORMATS 64
+#define USUAL_SIZE 8192
 
 /* A thread's buffers, and the formats that it has made at run time. */
 struct gpf_scratch {
@@ -51,19 +51,30 @@ static void make_key(void)
 	pthread_key_create(&scratch_key, end_thread);
 }
 
+__attribute__((noinline)) static struct gpf_scratch *new_scratch(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	gpf_hold_signals();
+	struct gpf_scratch *scratch = calloc(1, sizeof(*scratch));
+
+	pthread_once(&once, make_key);
+	pthread_setspecific(scratch_key, &scratch_key);
+	/* All that most calls will need. Pages that they do not touch cost nothing. */
+	if (scratch) {
+		gpf_text_reserve(&scratch->text, GPF_MAX_TEXT + USUAL_SIZE);
+		gpf_text_reserve(&scratch->body, USUAL_SIZE);
+	}
+	return scratch;
+}
+
 /* It is taken out of spare, so a signal's handler that prints meanwhile gets another. */
 static struct gpf_scratch *take_scratch(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct gpf_scratch *scratch = spare;
 
 	spare = NULL;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	if (scratch)
-		return scratch;
-	pthread_once(&once, make_key);
-	pthread_setspecific(scratch_key, &scratch_key);
-	return calloc(1, sizeof(*scratch));
+	return scratch ?: new_scratch();
 }
 
 static void return_scratch(struct gpf_scratch *scratch)
@@ -84,23 +95,28 @@ static struct gpf_format *compile(const struct gpf_site_desc *desc)
 				  desc->flags | (length > GPF_MAX_TEXT ? GPF_SITE_CUT : 0));
 }
 
+__attribute__((noinline)) static const struct gpf_format *
+compile_site(const struct gpf_host_call *call)
+{
+	gpf_hold_signals();
+	struct gpf_format *format = compile(&call->desc), *first = NULL;
+
+	if (__atomic_compare_exchange_n(&call->site->compiled, &first, format, false,
+					__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+		return format;
+	gpf_format_free(format);
+	return first;
+}
+
 /* Returns NULL without memory. */
 static const struct gpf_format *find_format(struct gpf_scratch *scratch,
 					    const struct gpf_host_call *call)
 {
 	const char *text = call->desc.format;
 	typeof(scratch->formats[0]) *cached;
-	struct gpf_format *format;
 
-	if (call->site) {
-		format = gpf_acquire(&call->site->compiled);
-		if (!format && !__atomic_compare_exchange_n(&call->site->compiled,
-							    &(struct gpf_format *){ NULL },
-							    format = compile(&call->desc), false,
-							    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-			gpf_format_free(format);
-		return gpf_acquire(&call->site->compiled);
-	}
+	if (call->site)
+		return gpf_acquire(&call->site->compiled) ?: compile_site(call);
 	/* A format's text decides its arguments' types. */
 	cached =
 		&scratch->formats[((uintptr_t)text * 0x9e3779b97f4a7c15ull >> 32) % CACHED_FORMATS];
@@ -235,12 +251,13 @@ int gpf_direct_write(struct gpf_producer *ring, struct gpf_scratch *scratch)
 {
 	/* Without a ring, stdout stands in for the outputs that need one. */
 	uint32_t streams = gpf_client->flags & GPF_LOCAL_STREAMS ?: GPF_LOCAL_STDOUT;
-	__u64 *calls = ring && ring->map && !has_other_outputs(ring) ? &ring->map->direct_calls : NULL;
+	__u64 *calls = ring && !has_other_outputs(ring) ? &ring->map->direct_calls : NULL;
 	int err = 0;
 
 	for (unsigned int i = 0; i < GPF_STREAMS; i++) {
 		if (streams & 1u << i) {
-			err = gpf_stream_print(i, scratch->text.data, scratch->text.length, calls) ?: err;
+			err = gpf_stream_print(i, scratch->text.data, scratch->text.length, calls) ?:
+				      err;
 			calls = NULL;
 		}
 	}

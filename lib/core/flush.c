@@ -104,7 +104,7 @@ void gpf_ring_sync_in_order(struct gpf_producer *ring)
 
 	if (needs_flush(ring, &omit))
 		flush_ring(ring,
-			   omit | (ring->ops.in_flight(ring->device) ? GPF_OMIT_UNFINISHED : 0));
+			   omit | (ring->ops.is_running(ring->device) ? GPF_OMIT_UNFINISHED : 0));
 }
 
 void gpf_ring_sync(struct gpf_producer *ring, bool concurrent)

@@ -47,7 +47,6 @@ int gpf_guardian_share(void *unused)
 		gpf_close(&fd);
 		return -ENOMEM;
 	}
-	madvise(page, sizeof(*shared), MADV_DONTFORK);
 	shared = page;
 	shared_fd = fd;
 	gpf_client = &shared->client;

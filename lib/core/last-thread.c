@@ -7,17 +7,19 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/copies.h"
 #include "core/producer.h"
 
-/* The links of /proc/PID/task, beside one for each thread. */
-#define EMPTY_LINKS 2
+/* Fields of /proc/PID/stat, as proc(5) numbers them. */
+#define STAT_STATE 3
+#define STAT_THREADS 20
 
 static pthread_key_t key;
 static bool have_key, main_has_left;
 static sigset_t main_mask;
-/* /proc/self among the library's descriptors, or -1. It is opened early, as a chroot may hide it. */
+/* /proc/self/stat among the library's descriptors, or -1. A later chroot could hide it. */
 static int proc = -1;
 
 static void on_main_leaving(void *unused)
@@ -43,19 +45,23 @@ void gpf_watch_main_thread(void)
 int gpf_open_proc(void *unused)
 {
 	(void)unused;
-	__atomic_store_n(&proc, open("/proc/self", O_PATH), __ATOMIC_SEQ_CST);
+	__atomic_store_n(&proc, open("/proc/self/stat", O_RDONLY | O_CLOEXEC), __ATOMIC_SEQ_CST);
 	return __atomic_load_n(&main_has_left, __ATOMIC_SEQ_CST);
 }
 
-/* A job. The main thread stays as a zombie, with no working directory. */
+/* A job. The main thread stays as a zombie, and is counted. */
 static int is_alone(void *unused)
 {
 	uint64_t ours = gpf_copies_threads();
-	struct stat file;
+	char text[1024] = "", *at;
 
 	(void)unused;
-	return fstatat(proc, "cwd", &file, 0) && errno == ENOENT && !fstatat(proc, "task", &file, 0) &&
-	       file.st_nlink == EMPTY_LINKS + 1 + (uint32_t)ours && gpf_copies_threads() == ours;
+	at = pread(proc, text, sizeof(text) - 1, 0) > 0 ? strrchr(text, ')') : NULL;
+	if (!at || strncmp(at, ") Z", 3) != 0)
+		return false;
+	for (int field = STAT_STATE; at && field <= STAT_THREADS; field++)
+		at = strchr(at + 1, ' ');
+	return at && strtoul(at, NULL, 10) == 1 + (uint32_t)ours && gpf_copies_threads() == ours;
 }
 
 static void *end_program(void *unused)

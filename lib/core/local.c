@@ -5,7 +5,6 @@
  */
 #include <stdlib.h>
 
-#include "base/thread.h"
 #include "core/producer.h"
 #include "reader/reader.h"
 

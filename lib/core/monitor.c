@@ -3,7 +3,6 @@
  * The thread that watches over the rings; ring.c starts it. It marks a ring idle once its work is
  * over, and checks on the daemon and the guardian. With nothing pending it sleeps without a timeout.
  */
-#include "base/thread.h"
 #include "core/producer.h"
 
 #define TICK (10 * GPF_MS)
@@ -21,7 +20,7 @@ static void tend_busy_ring(struct gpf_producer *ring)
 	gpf_filter_apply(ring);
 	gpf_follow_streams(ring, false);
 	ring->activity = activity;
-	if ((ring->ops.in_flight && ring->ops.in_flight(ring->device)) || activity != before)
+	if ((ring->ops.is_running && ring->ops.is_running(ring->device)) || activity != before)
 		return;
 	/* A host thread between reserve and commit must find the readers still looking. */
 	if (gpf_mark_load(&gpf_lead(ring)->at).read >= gpf_acquire(&ring->writer.head))

@@ -53,8 +53,12 @@ __attribute__((noinline)) static struct gpf_producer *open_ring(void)
 	/* The lock fails in a signal's handler that has interrupted the first call. */
 	if (now < gpf_acquire(&open_at) || pthread_mutex_lock(&open_lock))
 		return NULL;
+	/* Signals still get through here, as opening a FIFO can block for good. */
+	gpf_process_start();
 	ring = gpf_host_ring;
 	if (!ring && now >= open_at) {
+		gpf_hold_signals();
+
 		ring = gpf_open(&info, true);
 		if (!ring)
 			plan_retry(errno);
@@ -120,7 +124,8 @@ static int deliver(struct gpf_producer *ring, struct gpf_host_call *call, struct
 }
 
 static int print_args(struct gpf_producer *ring, struct gpf_host_call *call,
-		      const struct gpf_signature *signature, va_list args, struct gpf_scratch **result)
+		      const struct gpf_signature *signature, va_list args,
+		      struct gpf_scratch **result)
 {
 	struct gpf_value values[GPF_MAX_ARGS];
 	uint64_t cells[GPF_MAX_ARGS];
@@ -224,7 +229,8 @@ __attribute__((format(printf, 3, 0))) static int prepare(struct gpf_producer *ri
 
 /* The write comes last, with few frames open: each return after a system call is mispredicted. */
 __attribute__((always_inline, format(printf, 5, 0))) static inline int
-print(int level, const char *file, unsigned int line, int constant, const char *format, va_list args)
+print(int level, const char *file, unsigned int line, int constant, const char *format,
+      va_list args)
 {
 	const struct gpf_site_key key = { constant ? format : NULL, file, line, level & 7 };
 	struct gpf_scratch *text = NULL;

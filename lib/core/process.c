@@ -2,7 +2,6 @@
 /* The library's life in a process: its start at the first ring or host call, fork, and exit. */
 #include <sys/mman.h>
 
-#include "base/thread.h"
 #include "core/producer.h"
 
 bool gpf_exiting;
@@ -31,9 +30,10 @@ static void describe_client(const int *errors)
 
 void gpf_process_start(void)
 {
-	int errors[GPF_MAX_FILES], err;
+	int errors[GPF_MAX_FILES], err, cancel;
 	bool main_has_left = false;
 
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	gpf_settings();
 	pthread_mutex_lock(&gpf_lock);
 	if (!started) {
@@ -52,6 +52,7 @@ void gpf_process_start(void)
 	pthread_mutex_unlock(&gpf_lock);
 	if (main_has_left)
 		gpf_monitor_start();
+	pthread_setcancelstate(cancel, NULL);
 }
 
 /* It takes no lock, as a signal's handler may fork in the middle of any of our calls. */
@@ -86,7 +87,7 @@ static void forget_parent(void)
 		gpf_rings = ring->next;
 		ring->next = inherited;
 		inherited = ring;
-		ring->map = NULL;
+		ring->inherited = true;
 	}
 	pthread_mutex_init(&gpf_lock, NULL);
 	pthread_rwlock_init(&gpf_rings_lock, NULL);
@@ -143,7 +144,7 @@ __attribute__((destructor)) static void drain_at_exit(void)
 	gpf_for_each_ring(ring) {
 		gpf_drain(ring, gpf_is_busy(ring) ? 0 : GPF_OMIT_SEARCH);
 		/* The guardian would give a busy GPU time to stop, holding stdout meanwhile. */
-		if (ring->ops.in_flight &&
+		if (ring->ops.is_running &&
 		    gpf_acquire(&ring->settled) == gpf_acquire(&ring->launches))
 			gpf_release(&ring->map->busy, 0);
 	}

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/futex.h"
+#include "base/thread.h"
 #include "base/util.h"
 #include "core/descriptors.h"
 #include "core/process.h"
@@ -23,12 +24,13 @@ struct gpf_producer {
 	/* For writes from the host. First, so that gpf_pause() finds the ring. */
 	struct gpf_writer writer;
 	struct gpf_producer *next;
-	struct gpf_ring *map; /* NULL in a forked child, which has no part in the ring */
+	struct gpf_ring *map;
 	uint64_t id; /* never used again in this process */
 	unsigned int refs; /* its opener's, and the reader thread's */
 	uint32_t slots;
 	uint32_t readers;
 	enum gpf_mode mode;
+	bool inherited; /* this process is a forked child, and has no part in the ring */
 	bool timed; /* some output shows the time of each line */
 	bool direct; /* its writers are host threads that write stdout and stderr themselves */
 	bool to_streams; /* the local reader writes its lines to stdout or stderr */
@@ -74,7 +76,7 @@ extern struct gpf_producer *gpf_rings;
 static inline bool gpf_is_ours(const struct gpf_producer *ring)
 {
 	gpf_process_check();
-	return ring->map;
+	return !ring->inherited;
 }
 
 static inline bool gpf_has_reader(const struct gpf_producer *ring, unsigned int reader)
@@ -82,13 +84,13 @@ static inline bool gpf_has_reader(const struct gpf_producer *ring, unsigned int 
 	return gpf_acquire(&ring->readers) & 1u << reader;
 }
 
-/* The cursor of the reader that frees space. */
 /* Writers may be running, and readers are looking for records. */
 static inline bool gpf_is_busy(const struct gpf_producer *ring)
 {
 	return __atomic_load_n(&ring->map->busy, __ATOMIC_SEQ_CST);
 }
 
+/* The cursor of the reader that frees space. */
 static inline struct gpf_cursor *gpf_lead(const struct gpf_producer *ring)
 {
 	return &ring->map->cursor[gpf_has_reader(ring, GPF_READER_LOCAL) ? GPF_READER_LOCAL :

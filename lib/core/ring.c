@@ -151,7 +151,7 @@ void gpf_ring_close(struct gpf_producer *ring)
 
 struct gpf_ring *gpf_ring_map(const struct gpf_producer *ring)
 {
-	return ring->map;
+	return gpf_is_ours(ring) ? ring->map : NULL;
 }
 
 void gpf_ring_set_clock(struct gpf_producer *ring, uint64_t scale, int64_t offset)
@@ -204,6 +204,8 @@ static void set_busy(struct gpf_producer *ring, bool busy)
 
 void gpf_activate(struct gpf_producer *ring)
 {
+	if (!gpf_is_ours(ring))
+		return;
 	gpf_follow_streams(ring, true);
 	if (!gpf_is_busy(ring)) {
 		set_busy(ring, true);

@@ -29,7 +29,7 @@ struct gpf_device_ops {
 	 * be yes from before gpf_ring_begin() is called. NULL if only the host
 	 * writes. It may write to the ring, but must not close it.
 	 */
-	bool (*in_flight)(void *device);
+	bool (*is_running)(void *device);
 	/* Copies a changed filter to the device's struct gpf_writer. May be NULL. */
 	void (*set_filter)(void *device, const struct gpf_filter *filter);
 	/* For gpuprintf_flush(): relays the calls that wait in other memory. May be NULL. */
@@ -69,7 +69,7 @@ void gpf_ring_begin(struct gpf_producer *ring);
 void gpf_ring_sync(struct gpf_producer *ring, bool concurrent);
 /*
  * The same, where any work that still runs began after the finished work ended.
- * It asks in_flight() only if something has been printed.
+ * It asks is_running() only if something has been printed.
  */
 void gpf_ring_sync_in_order(struct gpf_producer *ring);
 

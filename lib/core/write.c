@@ -58,8 +58,14 @@ void gpf_pause(struct gpf_writer *w, int full)
 {
 	struct gpf_producer *ring = (struct gpf_producer *)w;
 	uint32_t seen = gpf_acquire(&ring->woken);
-	uint64_t wanted = gpf_acquire(&ring->map->wanted);
+	uint64_t wanted;
 
+	/* A signal's handler has forked during this wait, and the child has no reader. */
+	if (!gpf_is_ours(ring)) {
+		w->patience = 0;
+		return;
+	}
+	wanted = gpf_acquire(&ring->map->wanted);
 	/* An idle reader would neither free the space that the journal holds, nor show a heartbeat. */
 	ensure_busy(ring);
 	gpf_local_heartbeat(ring);

@@ -112,7 +112,7 @@ static bool read_in_order(struct gpf_reader *reader, struct gpf_pool *pool, uint
 static void read_behind_gap(struct gpf_reader *reader, struct gpf_pool *pool)
 {
 	uint32_t slots = reader->slots, i;
-	uint64_t base = reader->read;
+	uint64_t base = reader->read, last = 0;
 	uint8_t *found = NULL;
 
 	for (i = slots; i--;) {
@@ -122,8 +122,12 @@ static void read_behind_gap(struct gpf_reader *reader, struct gpf_pool *pool)
 		if (!found && !(found = calloc(slots / 8, 1)))
 			return;
 		found[i / 8] |= 1 << i % 8;
+		last = last ?: base + i;
 	}
-	for (i = 0; found && i < slots;) {
+	/* Most gaps close during the search, and a kill repeats less of what is read in order. */
+	while (reader->read <= last && committed(reader, reader->read) && !reader->starved)
+		read_in_order(reader, pool, gpf_now(CLOCK_MONOTONIC));
+	for (i = (uint32_t)gpf_clamp(reader->read - base, 0, slots); found && i < slots;) {
 		struct gpf_batch *batch = gpf_pool_next(pool);
 		uint32_t size = 0, n;
 
@@ -295,6 +299,7 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 		reader->flush = asked;
 		reader->flush_end = reader->read + reader->slots;
 	}
+	reader->starved = false;
 	if (reader->slept_at)
 		reader->clock += began - reader->slept_at;
 

@@ -64,7 +64,7 @@ struct gpf_output {
 	uint64_t ring, batch; /* that the queued text is from */
 	struct gpf_progress resume; /* in the guardian: what the program has written already */
 	uint64_t resumed; /* bytes that have been checked against that */
-	unsigned int index;
+	unsigned int index; /* in gpf_outputs[] */
 	bool failed; /* it has lost text */
 	bool mid_line;
 	bool torn; /* a write failed in mid-line */

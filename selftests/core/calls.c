@@ -12,14 +12,14 @@
 
 #include "base/util.h"
 
-#define REPEAT(...)                                   \
-	for (long i = 0; i < count; i++) {            \
-		if (way == 'g')                       \
-			gpuprintf(__VA_ARGS__);       \
-		else                                  \
-			printf(__VA_ARGS__);          \
-		if (way == 'f')                       \
-			fflush(stdout);               \
+#define REPEAT(...)                             \
+	for (long i = 0; i < count; i++) {      \
+		if (way == 'g')                 \
+			gpuprintf(__VA_ARGS__); \
+		else                            \
+			printf(__VA_ARGS__);    \
+		if (way == 'f')                 \
+			fflush(stdout);         \
 	}
 
 int main(int argc, char **argv)
@@ -30,7 +30,8 @@ int main(int argc, char **argv)
 	int way = argc == 4 ? *argv[1] : 0;
 
 	if (!strcmp(kind, "three"))
-		REPEAT("thread %d step %d value %f\n", (int)i, (int)(i % 200), (float)(i % 100003) * 0.37f)
+		REPEAT("thread %d step %d value %f\n", (int)i, (int)(i % 200),
+		       (float)(i % 100003) * 0.37f)
 	else if (!strcmp(kind, "integer"))
 		REPEAT("line %ld\n", i)
 	else if (!strcmp(kind, "plain"))

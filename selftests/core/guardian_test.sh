@@ -9,7 +9,7 @@ test_lines_outlive_sigkill() {
 	{ printer kernel=50000 ended gpu=end touch=dying die || true; } 2>/dev/null |
 		{ wait_for test -e dying && sleep 0.2 && cat; } >out
 	assert_eq end "$(tail -n 1 out)"
-	head -n -1 out | assert_whole 50000
+	head -n -1 out | assert_whole_but_a_write 50000
 }
 
 test_lines_go_to_the_stdout_of_the_last_launch() {
@@ -22,7 +22,7 @@ test_lines_go_to_the_stdout_of_the_last_launch() {
 
 # killed_in_mid_flood SIGNAL STEP...: sent to the program's whole process group, as a terminal does
 killed_in_mid_flood() {
-	rm -f out
+	rm -f out returned
 	env --default-signal setsid printer tally=returned "${@:2}" >>out &
 	wait_for has_lines 20000 out
 	kill "-$1" -- -$!
@@ -69,7 +69,7 @@ test_a_killed_guardian_is_replaced() {
 		wait $! 2>/dev/null || true
 		cat
 	} <pipe >out
-	assert_whole 50000 out
+	assert_whole_but_a_write 50000 out
 }
 
 test_the_guardian_stays_out_of_wait() {

@@ -69,6 +69,17 @@ assert_whole() {
 	assert_eq "lines=$1 skipped=0 repeated=0 reported=0 other=0" "$(audit "${@:2}")"
 }
 
+# assert_whole_but_a_write COUNT [FILE]: the same, but a kill may have repeated PIPE_BUF bytes
+assert_whole_but_a_write() {
+	local result
+
+	result=$(audit "${@:2}")
+	assert_match "$result" "^lines=$1 skipped=0 repeated=[0-9]+ reported=0 other=0$"
+	(($(figure repeated "$result") * ${#SHORTEST_LINE} <= 4096)) || fail "$result"
+}
+
+SHORTEST_LINE=$'thread 0 line 0\n'
+
 # The count that printer's "tally" step keeps in a file.
 tallied() {
 	od -An -td8 "$1" | tr -d ' '

@@ -199,7 +199,7 @@ test_ring_sizes_are_read_as_people_type_them() {
 		wait_for has_lines 1 out
 		assert_eq a "$(<out)"
 		# The control words and table, and 1,024 slots with their commit and done words.
-		assert_eq $((448 << 10)) "$(find -L "$(library_fds $!)" -type f -size +64k -printf %s)" "$size"
+		assert_eq $((448 << 10)) "$(find -L "$(library_fds $!)" -maxdepth 1 -type f -size +64k -printf %s)" "$size"
 		kill $!
 	done
 }

@@ -327,7 +327,7 @@ static void launch(void)
 static int gpu_print(const char *text)
 {
 	const struct gpf_site_desc site = { "%s", 2, .level = GPF_LEVEL_INFO, .nargs = 1,
-						   .types = (const uint8_t[]){ GPF_ARG_STR } };
+					    .types = (const uint8_t[]){ GPF_ARG_STR } };
 
 	return gpf_ring_write(gpu, &(struct gpf_record){ .site = GPF_SITE_INLINE }, &site,
 			      &(struct gpf_value){ text, strlen(text) });
@@ -481,11 +481,13 @@ static void fork_and_return(int number)
 
 static void forks_in_handler(const char *arg)
 {
-	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = fork_and_return, .sa_flags = SA_RESTART },
+	sigaction(SIGALRM,
+		  &(struct sigaction){ .sa_handler = fork_and_return, .sa_flags = SA_RESTART },
 		  NULL);
 	for (long i = 0; i < atol(arg); i++) {
 		if (i % 500 == 0)
-			setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 20 + i % 37 }, NULL);
+			setitimer(ITIMER_REAL,
+				  &(struct itimerval){ .it_value.tv_usec = 20 + i % 37 }, NULL);
 		gpuprintf("thread 0 line %ld\n", i);
 		if (is_child)
 			_exit(0);
@@ -501,9 +503,12 @@ static void forbid(const char *arg)
 	static const struct {
 		const char *name;
 		unsigned int number;
-	} calls[] = { { "close_range", SYS_close_range }, { "unshare", SYS_unshare },
-		      { "clone", SYS_clone }, { "clone3", SYS_clone3 },
-		      { "execve", SYS_execve }, { "ppoll", SYS_ppoll },
+	} calls[] = { { "close_range", SYS_close_range },
+		      { "unshare", SYS_unshare },
+		      { "clone", SYS_clone },
+		      { "clone3", SYS_clone3 },
+		      { "execve", SYS_execve },
+		      { "ppoll", SYS_ppoll },
 		      { "memfd_create", SYS_memfd_create } };
 	struct sock_filter code[] = { BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
 				      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 1),

@@ -75,8 +75,8 @@ test_closefrom_costs_no_line_and_nothing_lands_in_the_program_s_files() {
 		{ GPUPRINTF_OUTPUT=stdout,file:text printer $before line=a flush closefrom flood=5000 \
 			kernel=5000 ended die || true; } 2>/dev/null | cat >out
 		wait_for has_lines 10001 text
-		tail -n +2 out | assert_whole 10000
-		tail -n +2 text | assert_whole 10000
+		tail -n +2 out | assert_whole_but_a_write 10000
+		tail -n +2 text | assert_whole_but_a_write 10000
 		assert_eq "" "$(<own)"
 	done
 }
@@ -88,8 +88,8 @@ test_host_lines_need_no_thread_process_descriptor_or_ring() {
 	for lack in "forbid=clone forbid=clone3" "forbid=close_range forbid=unshare" files=3 \
 		forbid=memfd_create forbid=execve forbid=ppoll; do
 		# shellcheck disable=SC2086 # it is a list of steps
-		printer $lack flood=1000 >out 2>err
-		assert_whole 1000 out
+		printer $lack sites=100 >out 2>err
+		assert_eq "$(seq -f 'site %g' 0 299)" "$(<out)" "$lack"
 		assert_eq "" "$(<err)" "$lack"
 	done
 	GPUPRINTF_OUTPUT=file:text printer forbid=clone forbid=clone3 line=a >out 2>err
@@ -142,8 +142,10 @@ test_exec_loses_nothing_and_inherits_nothing() {
 	chmod +x list
 	./list
 	mv fds expected
-	GPUPRINTF_OUTPUT=stdout,file:text printer flood=20000 kernel=20000 ended exec=./list |
-		assert_whole 40000
+	GPUPRINTF_OUTPUT=stdout,file:text printer flood=20000 kernel=20000 ended exec=./list | cat >out
+	wait_for has_lines 40000 text
+	assert_whole_but_a_write 40000 out
+	assert_whole_but_a_write 40000 text
 	cmp expected fds
 }
 

@@ -43,7 +43,7 @@ static double native(void)
 	return ms_so_far();
 }
 
-static bool in_flight(void *device)
+static bool is_running(void *device)
 {
 	(void)device;
 	return true;
@@ -56,7 +56,7 @@ static struct gpf_producer *open_ring(uint32_t *site)
 	static const struct gpf_site_desc desc = { FORMAT, sizeof(FORMAT) - 1,
 						   .level = GPF_LEVEL_INFO, .nargs = 3,
 						   .types = types };
-	static const struct gpf_device_ops ops = { .in_flight = in_flight };
+	static const struct gpf_device_ops ops = { .is_running = is_running };
 	struct gpf_producer *ring =
 		gpf_ring_open(&(struct gpf_device_info){ .api = GPF_API_CUDA, .ops = &ops });
 
@@ -188,7 +188,8 @@ static const struct {
 	const char *name;
 	double (*run)(void);
 } tests[] = {
-	{ "native", native }, { "warps", warps }, { "rounds", rounds }, { "set-up", set_up }, { "flowing", flowing }, { "after-silence", after_silence },
+	{ "native", native }, { "warps", warps },     { "rounds", rounds },
+	{ "set-up", set_up }, { "flowing", flowing }, { "after-silence", after_silence },
 };
 
 int main(int argc, char **argv)

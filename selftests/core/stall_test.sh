@@ -28,7 +28,7 @@ stalled_exit() {
 ring_opened_during_a_stall() {
 	mkfifo pipe
 	{ sleep 9 && cat; } <pipe >out &
-	GPUPRINTF_OUTPUT=file:pipe printer kernel=6000 sleep=1000 threads=200 flood=250 wait report 2>err
+	GPUPRINTF_OUTPUT=file:pipe printer kernel=6000 sleep=1000 threads=50 flood=1000 wait report 2>err
 	wait
 }
 

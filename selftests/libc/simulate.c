@@ -19,7 +19,7 @@
 
 static bool running = true;
 
-static bool in_flight(void *device)
+static bool is_running(void *device)
 {
 	(void)device;
 	return gpf_acquire(&running);
@@ -34,7 +34,7 @@ static void *run(void *launch)
 
 int main(int argc, char **argv)
 {
-	const struct gpf_device_ops ops = { .in_flight = in_flight };
+	const struct gpf_device_ops ops = { .is_running = is_running };
 	struct gpf_producer *ring = gpf_ring_open(&(struct gpf_device_info){ .ops = &ops });
 	void *code = argc == 5 ? dlopen(argv[1], RTLD_NOW) : NULL;
 	struct wave_launch launch = { .grid = { 1, 1, 1 }, .block = { 1, 1, 1 } };

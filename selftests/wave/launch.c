@@ -15,7 +15,7 @@
 static struct gpf_writer writer;
 static bool running = true;
 
-static bool in_flight(void *device)
+static bool is_running(void *device)
 {
 	(void)device;
 	return gpf_acquire(&running);
@@ -29,7 +29,7 @@ static void parse_size(char *text, unsigned int *size)
 
 int main(int argc, char **argv)
 {
-	const struct gpf_device_ops ops = { .in_flight = in_flight };
+	const struct gpf_device_ops ops = { .is_running = is_running };
 	const struct gpf_device_info info = { .api = GPF_API_HIP, .name = "wave", .ops = &ops };
 	struct wave_launch launch = { .width = kernel_width, .writer = &writer };
 	FILE *counts = fopen("counts", "w");
