@@ -58,7 +58,8 @@ test_a_fork_in_a_handler_that_interrupts_a_call_is_safe() {
 	no_sanitizer "it has rules of its own for handlers"
 	GPUPRINTF_OUTPUT=stdout,file:text timeout -s KILL 120 printer line=a forks-in-handler=50000 >out
 	tail -n +2 out | assert_whole 50000
-	tail -n +2 text | assert_whole 50000
+	# A child that was forked just ahead of a call makes that call too.
+	assert_match "$(audit text)" "^lines=50000 skipped=0 repeated=[0-9]{1,2} reported=0 other=1$"
 }
 
 test_the_program_has_the_descriptors_that_it_would_natively() {

@@ -41,7 +41,8 @@ shows() {
 survives() {
 	local status=0
 
-	{ (become "${@:2}" kill) | summary >out; } 2>errors || status=$?
+	# The write that the kill cuts off may be repeated.
+	{ (become "${@:2}" kill) | awk '!seen[$0]++' | summary >out; } 2>errors || status=$?
 	assert_eq "137 $1" "$status $(<out)" "$(<errors)"
 }
 
