@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * gpuprintf(format, ...): printf for GPU kernels and host threads that loses
- * nothing. It returns 0, or -1 if the call was dropped. See gpuprintf(3).
+ * nothing. It returns 0, or -1 if the call was dropped or failed. See gpuprintf(3).
  */
 #ifndef GPUPRINTF_H
 #define GPUPRINTF_H
@@ -42,7 +42,8 @@ int gpuprintf_vprint(int level, const char *file, unsigned int line, int constan
 
 /*
  * Returns once every call that has returned, on the host or on a GPU, is on the
- * outputs: 0, or -1 if the reader has gone silent. It does not wait for kernels.
+ * outputs: 0, or -1 with errno set if a write has failed since the last flush, or
+ * the reader has gone silent. It does not wait for kernels.
  */
 int gpuprintf_flush(void);
 

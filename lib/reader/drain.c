@@ -12,6 +12,8 @@
 #define TURN (5 * GPF_MS)
 #define MIN_POLL (100 * GPF_US)
 #define MAX_POLL (16 * GPF_MS)
+/* The local reader has few rings, and someone may be watching its output. */
+#define MAX_LOCAL_POLL (4 * GPF_MS)
 /* How often a busy ring is searched for drops and for records behind a gap. */
 #define SEARCH_INTERVAL (100 * GPF_MS)
 /* How long an unfinished line waits for the rest. */
@@ -234,7 +236,9 @@ static bool writers_are_gone(const struct gpf_reader *reader, bool busy, uint64_
 /* When to look at a ring that has nothing to read. */
 static uint64_t next_look(struct gpf_reader *reader, bool busy, bool held_back, uint64_t now)
 {
-	uint64_t poll = now + gpf_clamp((now - reader->active_at) / 8, MIN_POLL, MAX_POLL);
+	uint64_t poll =
+		now + gpf_clamp((now - reader->active_at) / 8, MIN_POLL,
+				reader->index == GPF_READER_LOCAL ? MAX_LOCAL_POLL : MAX_POLL);
 
 	if (!busy)
 		return gpf_lines_pending(reader) ? now + SEARCH_INTERVAL : GPF_NEVER;
