@@ -53,15 +53,4 @@ const char *gpf_private_dir(void);
 /* Returns false having shown where the fault is. */
 bool gpf_check_filter(const char *text);
 
-/* For sorting. */
-#define gpf_compare(a, b) (((a) > (b)) - ((a) < (b)))
-
-static inline void gpf_free_pointer(void *pointer)
-{
-	__builtin_free(*(void **)pointer);
-}
-
-/* Frees a variable's memory when it goes out of scope. */
-#define gpf_scoped __attribute__((cleanup(gpf_free_pointer)))
-
 #endif

@@ -145,7 +145,7 @@ int gpfd_config_parse(struct gpfd_config *config, FILE *file, const char *name, 
 {
 	struct parser p = { .config = config, .name = name, .errors = errors };
 	size_t capacity = 0;
-	char *line = NULL;
+	gpf_scoped char *line = NULL;
 	ssize_t length;
 
 	for (p.line = 1; (length = getline(&line, &capacity, file)) > 0; p.line++) {
@@ -162,7 +162,6 @@ int gpfd_config_parse(struct gpfd_config *config, FILE *file, const char *name, 
 	}
 	if (ferror(file))
 		fault(&p, "%s", strerror(errno));
-	free(line);
 	return p.faults;
 }
 
@@ -193,7 +192,7 @@ static int compare_dropins(const void *left, const void *right)
 int gpfd_config_load(struct gpfd_config *config, const char *path)
 {
 	int faults = load_file(config, path ?: GPFD_CONFIG_PATH, path);
-	char *pattern;
+	gpf_scoped char *pattern = NULL;
 	glob_t found;
 
 	if (asprintf(&pattern, "%s.d/*.conf",
@@ -208,7 +207,6 @@ int gpfd_config_load(struct gpfd_config *config, const char *path)
 				faults += load_file(config, names[i], true);
 		globfree(&found);
 	}
-	free(pattern);
 	return faults;
 }
 

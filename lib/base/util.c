@@ -6,7 +6,7 @@
 
 void gpf_warn(const char *format, ...)
 {
-	int saved = errno;
+	gpf_keep_errno();
 	char text[1024];
 	va_list args;
 
@@ -15,5 +15,4 @@ void gpf_warn(const char *format, ...)
 	va_end(args);
 	/* Not through stderr's FILE, whose lock the program may hold. */
 	dprintf(STDERR_FILENO, "gpuprintf: %s\n", text);
-	errno = saved;
 }

@@ -49,6 +49,17 @@ static inline uint64_t gpf_clamp(uint64_t value, uint64_t low, uint64_t high)
 	return value < low ? low : value > high ? high : value;
 }
 
+/* For sorting. */
+#define gpf_compare(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline void gpf_free_pointer(void *pointer)
+{
+	__builtin_free(*(void **)pointer);
+}
+
+/* Frees a variable's memory when it goes out of scope. */
+#define gpf_scoped __attribute__((cleanup(gpf_free_pointer)))
+
 static inline void gpf_restore_errno(const int *saved)
 {
 	errno = *saved;

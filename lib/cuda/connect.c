@@ -47,7 +47,7 @@ void gpf_cuda_unlink(struct gpf_cuda_code *code)
 /* An assert that stays native loses nothing, so that alone is not worth a line on stderr. */
 static void tell_native(const struct gpf_cuda_handle *kernel, const char *why)
 {
-	char *name;
+	gpf_scoped char *name = NULL;
 
 	if (!(kernel->calls & GPF_CALLS_PRINTF) ||
 	    __atomic_exchange_n(&kernel->code->told, true, __ATOMIC_RELAXED))
@@ -56,7 +56,6 @@ static void tell_native(const struct gpf_cuda_handle *kernel, const char *why)
 	gpf_warn(
 		"the kernel %s and the rest of its module keep CUDA's printf, which can lose lines: %s",
 		name ?: "", why);
-	free(name);
 }
 
 /* Copies the names of @count kernels, from the number @first on. */
@@ -68,11 +67,11 @@ static void send_names(struct gpf_cuda_link *link, const struct gpf_survey *surv
 	bool ok = true;
 
 	for (unsigned int i = 0; ok && i < count; i++) {
-		char *name = gpf_demangle(survey->kernels[first + i - 1].name, GPF_MAX_KERNEL);
+		gpf_scoped char *name =
+			gpf_demangle(survey->kernels[first + i - 1].name, GPF_MAX_KERNEL);
 
 		addresses[i] = texts.size;
 		ok = name && gpf_bytes_add(&texts, name, strlen(name) + 1);
-		free(name);
 	}
 	if (ok)
 		start = gpf_cuda_place(link->context, texts.data, texts.size);

@@ -37,14 +37,13 @@ struct suspects {
 static void suspect(struct suspects *suspects, uint64_t serial, const char *name)
 {
 	unsigned int at = suspects->listed++;
-	char *plain = gpf_demangle(name, GPF_MAX_KERNEL);
+	gpf_scoped char *plain = gpf_demangle(name, GPF_MAX_KERNEL);
 
 	suspects->count++;
 	for (; at && suspects->list[at - 1].serial > serial; at--)
 		suspects->list[at] = suspects->list[at - 1];
 	suspects->list[at].serial = serial;
 	snprintf(suspects->list[at].name, sizeof(suspects->list[at].name), "%s", plain ?: name);
-	free(plain);
 	if (suspects->listed > MAX_LISTED)
 		memmove(suspects->list, suspects->list + 1,
 			--suspects->listed * sizeof(*suspects->list));
@@ -109,7 +108,7 @@ static void report(const struct gpf_cuda_driver *cu, void *context, int error)
 {
 	/* Too large for the stack of any thread that might come here. */
 	static struct suspects suspects;
-	char *text = NULL;
+	gpf_scoped char *text = NULL;
 	FILE *out;
 	size_t size;
 
@@ -127,7 +126,6 @@ static void report(const struct gpf_cuda_driver *cu, void *context, int error)
 	if (!fclose(out))
 		write_line(cu, text,
 			   suspects.count == 1 && !suspects.graph ? suspects.list[0].name : NULL);
-	free(text);
 }
 
 /* The errors after which a context can never be used again. */

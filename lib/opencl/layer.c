@@ -18,10 +18,9 @@ GPF_DEFINE_LOCK(tables_lock)
 
 static int compare(const void *a, const void *b)
 {
-	uintptr_t x = (uintptr_t)((const struct gpf_cl_object *)a)->handle;
-	uintptr_t y = (uintptr_t)((const struct gpf_cl_object *)b)->handle;
+	const struct gpf_cl_object *x = a, *y = b;
 
-	return (x > y) - (x < y);
+	return gpf_compare((uintptr_t)x->handle, (uintptr_t)y->handle);
 }
 
 static struct gpf_cl_object *find_locked(void **table, const void *handle)

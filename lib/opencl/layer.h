@@ -19,14 +19,6 @@
 
 #include "base/util.h"
 
-static inline void gpf_cl_free_pointer(void *pointer)
-{
-	free(*(void **)pointer);
-}
-
-/* Frees a variable's memory when it goes out of scope. */
-#define gpf_scoped __attribute__((cleanup(gpf_cl_free_pointer)))
-
 /* The functions of the layer below, or of the driver that made @object. */
 const cl_icd_dispatch *gpf_cl_below(const void *object);
 /* Calls one of them. @object is evaluated twice. */

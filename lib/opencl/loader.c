@@ -8,6 +8,7 @@
  * hooks into the real drivers' dispatch tables.
  */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <link.h>
@@ -129,15 +130,9 @@ static void hook_installed_drivers(void)
 	if (glob(text, 0, NULL, &found))
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
-		FILE *file = fopen(found.gl_pathv[i], "re");
-
-		if (!file)
-			continue;
-		if (fgets(text, sizeof(text), file)) {
-			text[strcspn(text, "\r\n")] = 0;
-			hook_driver(text);
-		}
-		fclose(file);
+		gpf_read_text(AT_FDCWD, found.gl_pathv[i], text, sizeof(text));
+		text[strcspn(text, "\r\n")] = 0;
+		hook_driver(text);
 	}
 	globfree(&found);
 }

@@ -69,14 +69,13 @@ static cl_int run_probe(struct gpf_cl_target *target, struct gpf_producer *ring,
 /* Has the device store the buffer's address, and the time, at the buffer's start. */
 static cl_int probe(struct gpf_cl_target *target, struct gpf_producer *ring, cl_device_id device)
 {
-	char *source = gpf_cl_twin_source(probe_source, "", 0, target->arch, 0);
+	gpf_scoped char *source = gpf_cl_twin_source(probe_source, "", 0, target->arch, 0);
 	cl_kernel kernel = NULL;
 	cl_program program;
 	cl_int error;
 
 	program = CL(clCreateProgramWithSource, target->device.context, 1, (const char **)&source,
 		     NULL, &error);
-	free(source);
 	if (!program)
 		return error;
 	error = CL(clBuildProgram, program, 1, &device, NULL, NULL, NULL);

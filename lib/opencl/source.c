@@ -96,7 +96,7 @@ static void scan_text(struct scan *scan, const char *text, const char *folder);
 /* Returns whether the file is there. */
 static bool scan_file(struct scan *scan, const char *folder, const char *name)
 {
-	char *path, *text = NULL;
+	gpf_scoped char *path = NULL, *text = NULL;
 	size_t capacity = 0;
 	struct stat st;
 	unsigned int i;
@@ -121,8 +121,6 @@ static bool scan_file(struct scan *scan, const char *folder, const char *name)
 		if (read)
 			scan_text(scan, text, dirname(path));
 	}
-	free(text);
-	free(path);
 	return found;
 }
 
@@ -245,10 +243,9 @@ unsigned int gpf_cl_uses(const char *source, const char *options,
 		scan_text(&scan, macro, ".");
 	}
 	for (cl_uint i = 0; headers && i < headers->count; i++) {
-		char *text = gpf_cl_source(headers->programs[i]);
+		gpf_scoped char *text = gpf_cl_source(headers->programs[i]);
 
-		scan_text(&scan, text ? text : "", ".");
-		free(text);
+		scan_text(&scan, text ?: "", ".");
 	}
 	return scan.uses;
 }

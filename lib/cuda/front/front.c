@@ -71,16 +71,11 @@ static const char *path_of(void *library)
 static void *open_library(const char *front)
 {
 	void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
-	char *self, *path;
+	gpf_scoped char *self = library ? NULL : realpath(front, NULL), *path = NULL;
 
-	if (library || !(self = realpath(front, NULL)))
+	if (!self || asprintf(&path, "%.*s../" LIBRARY, (int)(basename(self) - self), self) < 0)
 		return library;
-	if (asprintf(&path, "%.*s../" LIBRARY, (int)(basename(self) - self), self) >= 0) {
-		library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-		free(path);
-	}
-	free(self);
-	return library;
+	return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
 /*
@@ -89,9 +84,9 @@ static void *open_library(const char *front)
  */
 static void check_driver(const char *front, void *driver)
 {
-	Dl_serinfo *list = gpf_search_path(dlopen(front, RTLD_LAZY | RTLD_NOLOAD));
+	gpf_scoped Dl_serinfo *list = gpf_search_path(dlopen(front, RTLD_LAZY | RTLD_NOLOAD));
 	bool in_variable = false;
-	char *first = NULL;
+	gpf_scoped char *first = NULL;
 
 	if (!list)
 		return;
@@ -116,8 +111,6 @@ static void check_driver(const char *front, void *driver)
 			"gpuprintf: %s is not used, as its folder joined LD_LIBRARY_PATH after "
 			"\"gpuprintf run\" chose the CUDA driver; add it before\n",
 			first);
-	free(first);
-	free(list);
 }
 
 static void *pass_through(const char *name, void *real)

@@ -35,17 +35,14 @@ static size_t find_banks(const struct gpf_cubin *cubin, unsigned int *banks)
 
 static unsigned int add_bank(struct gpf_cubin *cubin, const Elf64_Sym *kernel)
 {
-	unsigned int bank;
-	char *name;
+	gpf_scoped char *name = NULL;
 
 	if (asprintf(&name, BANK_NAME ".%s", gpf_symbol_name(cubin, kernel)) < 0)
 		return 0;
-	bank = gpf_section_add(cubin, name,
+	return gpf_section_add(cubin, name,
 			       (Elf64_Shdr){ .sh_type = SHT_PROGBITS,
 					     .sh_flags = SHF_ALLOC | SHF_INFO_LINK,
 					     .sh_info = kernel->st_shndx });
-	free(name);
-	return bank;
 }
 
 #define FIELD(instruction, at) ((instruction).low >> (at)&0xff)

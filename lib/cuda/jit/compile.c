@@ -94,7 +94,7 @@ const char *gpf_compile(struct gpf_compiled *compiled, struct gpf_span ptx, unsi
 	struct stat driver = driver_file();
 	gpf_scoped_bytes key = { 0 };
 	const char *why = NULL;
-	char *line;
+	gpf_scoped char *line = NULL;
 	int length;
 
 	*compiled = (struct gpf_compiled){ 0 };
@@ -113,7 +113,6 @@ const char *gpf_compile(struct gpf_compiled *compiled, struct gpf_span ptx, unsi
 		if (!why)
 			gpf_cache_store(gpf_span_of(key), compiled);
 	}
-	free(line);
 	if (why) {
 		gpf_bytes_free(&compiled->cubin);
 		gpf_bytes_free(&compiled->log);
