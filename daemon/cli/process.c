@@ -44,6 +44,7 @@ bool gpf_process_read(pid_t pid, struct gpf_process *process)
 	snprintf(process->command, sizeof(process->command), "%.*s", (int)(at - name - 1),
 		 name + 1);
 	exited = at[2] == 'Z';
+	process->stopped = at[2] == 'T' || at[2] == 't';
 	at += 3;
 	for (int i = STAT_PARENT; i <= STAT_PENDING; i++)
 		field[i] = strtoull(at, &at, 10);

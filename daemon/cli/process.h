@@ -10,6 +10,7 @@
 struct gpf_process {
 	pid_t pid;
 	pid_t parent;
+	bool stopped; /* by a signal or a debugger */
 	bool ending; /* it has ended, or nothing can stop that now */
 	char command[16];
 };

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -16,6 +15,8 @@
 #include <sys/time.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+#include "base/thread.h"
 
 /* Keeps a memfd's inode number apart from the module's ids, which count up from 1. */
 #define SOCKET_ID (UINT64_C(1) << 48)
@@ -106,22 +107,6 @@ static void *close_fd(void *context)
 	return NULL;
 }
 
-static bool start_closing(struct closing *closing)
-{
-	pthread_attr_t attributes;
-	pthread_t thread;
-	sigset_t all;
-	int error;
-
-	sigfillset(&all);
-	pthread_attr_init(&attributes);
-	pthread_attr_setsigmask_np(&attributes, &all);
-	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	error = pthread_create(&thread, &attributes, close_fd, closing);
-	pthread_attr_destroy(&attributes);
-	return !error;
-}
-
 /* A thread closes each. One left open would be inherited, and block the next worker's start. */
 void gpfd_close_foreign(const struct gpf_fds *fds, atomic_uint *pending)
 {
@@ -132,7 +117,7 @@ void gpfd_close_foreign(const struct gpf_fds *fds, atomic_uint *pending)
 		if (closing)
 			*closing = (struct closing){ *fd, pending };
 		/* Without a thread the descriptor stays open, and counts against its sender. */
-		if (!closing || !start_closing(closing)) {
+		if (!closing || gpf_thread_start(NULL, "close", close_fd, closing)) {
 			free(closing);
 			continue;
 		}

@@ -84,11 +84,4 @@ static inline bool gpf_kind_is_float(unsigned int kind)
 	return kind >= GPF_ARG_F16 && kind <= GPF_ARG_F64;
 }
 
-static inline bool gpf_conversion_is_float(char conversion)
-{
-	int lower = conversion | 0x20;
-
-	return lower == 'a' || (lower >= 'e' && lower <= 'g');
-}
-
 #endif

@@ -42,6 +42,13 @@ static inline struct gpf_scanner gpf_scanner_of(const char *format, size_t lengt
 	return (struct gpf_scanner){ .at = format, .end = format + length, .opencl = opencl };
 }
 
+static inline bool gpf_conversion_is_float(char conversion)
+{
+	int lower = conversion | 0x20;
+
+	return lower == 'a' || (lower >= 'e' && lower <= 'g');
+}
+
 /* Reads the specification whose '%' is just behind @scanner, and moves past it. */
 void gpf_spec_scan(struct gpf_scanner *scanner, struct gpf_spec *spec);
 /* Finds and reads the next one. Returns its '%', or NULL if there is none. */

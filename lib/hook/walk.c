@@ -3,9 +3,7 @@
  * dl_iterate_phdr() for objects.c, made safe against forks. glibc does not reset that call's
  * lock in a child, so a child that is forked in mid-walk would hang in its first dlopen().
  */
-#include <pthread.h>
-#include <signal.h>
-
+#include "base/thread.h"
 #include "base/util.h"
 #include "core/process.h"
 #include "hook/hook.h"
@@ -46,19 +44,16 @@ static void begin_walk(void)
 int gpf_hook_walk(int (*visit)(struct dl_phdr_info *object, size_t size, void *data), void *data)
 {
 	gpf_keep_errno();
-	sigset_t all, old;
 	int result;
 
 	gpf_process_check();
 	if (lock_is_lost)
 		return 0;
 	/* A signal handler may fork. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
+	gpf_hold_signals();
 	begin_walk();
 	result = dl_iterate_phdr(visit, data);
 	__atomic_fetch_sub(&busy, WALK, __ATOMIC_RELEASE);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	return result;
 }
 

@@ -108,9 +108,8 @@ struct gpf_stage *gpf_json_stage(FILE *out);
 /* Needs its lines in order of time. */
 struct gpf_stage *gpf_trace_stage(FILE *out);
 
-/* text.c: "node1 saxpy[1234] rank 3 gpu 0", and "block 7,0,0 thread 0-31,0,0" */
+/* text.c: "node1 saxpy[1234] rank 3 gpu 0" */
 void gpf_print_ring(FILE *out, const struct gpf_log_ring *ring, bool host);
-void gpf_print_threads(FILE *out, const struct gpf_log_line *line);
 
 /* kernel.c: "ns::saxpy" for "void ns::saxpy<float>(float*, int)". */
 void gpf_print_kernel(FILE *out, const char *name);

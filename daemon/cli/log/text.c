@@ -55,7 +55,7 @@ static void print_axes(FILE *out, const char *name, const struct gpf_log_line *l
 	}
 }
 
-void gpf_print_threads(FILE *out, const struct gpf_log_line *line)
+static void print_threads(FILE *out, const struct gpf_log_line *line)
 {
 	if (line->ring->on_host) {
 		print_axes(out, "host thread", line, GPF_THREAD, 1);
@@ -108,7 +108,7 @@ static void print_prefix(struct text *text, const struct gpf_log_line *line)
 		}
 		if (text->grouped && line->origin.launch)
 			fprintf(out, "launch %u ", line->origin.launch);
-		gpf_print_threads(out, line);
+		print_threads(out, line);
 	}
 	paint(text, PLAIN ";" FAINT);
 	if (!text->grouped && (*line->origin.file || line->origin.line)) {

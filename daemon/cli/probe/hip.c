@@ -17,10 +17,8 @@ static void load(void)
 
 	for (int version = NEWEST; version >= OLDEST; version--) {
 		snprintf(name, sizeof(name), GPF_HIP_LIBRARY ".so.%d", version);
-		if (dlopen(name, RTLD_NOW)) {
-			gpf_load_runtime(name);
-			return;
-		}
+		if (dlopen(name, RTLD_NOW))
+			return gpf_load_runtime(name);
 	}
 	gpf_load_runtime(GPF_HIP_LIBRARY ".so");
 }

@@ -47,19 +47,10 @@ static void change_name(char **argv)
 	prctl(PR_SET_NAME, NAME);
 }
 
-static bool is_stopped(pid_t pid)
-{
-	char text[128];
-	const char *end;
-
-	gpf_process_file(pid, "stat", text, sizeof(text));
-	end = strrchr(text, ')');
-	return end && (!strncmp(end, ") T", 3) || !strncmp(end, ") t", 3));
-}
-
 static _Noreturn void answer(int fd, pid_t parent)
 {
 	struct pollfd input = { 0, POLLIN, 0 };
+	struct gpf_process process;
 	struct request request;
 
 	dup2(fd, 0);
@@ -81,7 +72,7 @@ static _Noreturn void answer(int fd, pid_t parent)
 		}
 		/* More than once, as the first may come before the stop. */
 		while (request.watched && poll(&input, 1, POLL_MS) <= 0)
-			if (!is_stopped(request.watched))
+			if (!gpf_process_read(request.watched, &process) || !process.stopped)
 				kill(parent, SIGCONT);
 	}
 	_exit(0);
