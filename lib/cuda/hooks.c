@@ -10,6 +10,7 @@
 #include "core/copies.h"
 #include "cuda/front/front.h"
 #include "cuda/hooks.h"
+#include "cuda/names.h"
 
 /* What a wait shows to have ended. */
 enum {
@@ -85,64 +86,8 @@ static int get_proc_address(struct gpf_hooked *call)
 	return error;
 }
 
-static const struct gpf_hook hooks[] = {
-	{ "cuGetProcAddress", get_proc_address, 0 },
-	{ "cuModuleLoad", gpf_cuda_on_load, GPF_LOAD_FILE },
-	{ "cuModuleLoadData", gpf_cuda_on_load, 0 },
-	{ "cuModuleLoadDataEx", gpf_cuda_on_load, GPF_LOAD_OPTIONS },
-	{ "cuModuleLoadFatBinary", gpf_cuda_on_load, 0 },
-	{ "cuLibraryLoadData", gpf_cuda_on_load, GPF_LOAD_LIBRARY },
-	{ "cuLibraryLoadFromFile", gpf_cuda_on_load, GPF_LOAD_LIBRARY | GPF_LOAD_FILE },
-	{ "cuModuleUnload", gpf_cuda_on_unload, 0 },
-	{ "cuLibraryUnload", gpf_cuda_on_unload, 0 },
-	{ "cuModuleGetFunction", gpf_cuda_on_get, GPF_GET_NAMED },
-	{ "cuLibraryGetKernel", gpf_cuda_on_get, GPF_GET_NAMED | GPF_GET_KERNEL },
-	{ "cuLibraryGetModule", gpf_cuda_on_get, 0 },
-	{ "cuKernelGetFunction", gpf_cuda_on_get, 0 },
-	{ "cuLibraryEnumerateKernels", gpf_cuda_on_list, GPF_GET_KERNEL },
-	{ "cuModuleEnumerateFunctions", gpf_cuda_on_list, 0 },
-	{ "cuLaunch", gpf_cuda_on_launch, 0 },
-	{ "cuLaunchGrid", gpf_cuda_on_launch, 0 },
-	{ "cuLaunchGridAsync", gpf_cuda_on_launch, 3 },
-	{ "cuLaunchKernel", gpf_cuda_on_launch, 8 },
-	{ "cuLaunchCooperativeKernel", gpf_cuda_on_launch, 8 },
-	{ "cuLaunchKernelEx", gpf_cuda_on_launch_configured, 0 },
-	{ "cuLaunchCooperativeKernelMultiDevice", gpf_cuda_on_launch_many, 0 },
-	{ "cuGraphLaunch", gpf_cuda_on_launch_graph, 0 },
-	{ "cuGraphAddKernelNode", gpf_cuda_on_kernel_node, 4 },
-	{ "cuGraphKernelNodeSetParams", gpf_cuda_on_kernel_node, 1 },
-	{ "cuGraphExecKernelNodeSetParams", gpf_cuda_on_kernel_node, 2 },
-	{ "cuGraphAddNode", gpf_cuda_on_add_node, 0 },
-	{ "cuGraphNodeSetParams", gpf_cuda_on_node, 1 },
-	{ "cuGraphExecNodeSetParams", gpf_cuda_on_node, 2 },
-	{ "cuCtxSynchronize", wait_call, CONTEXT },
-	{ "cuStreamSynchronize", wait_call, STREAM },
-	{ "cuStreamQuery", wait_call, STREAM },
-	{ "cuMemcpyDtoH", wait_call, NULL_STREAM },
-	{ "cuEventSynchronize", wait_call, NOTHING },
-	{ "cuEventQuery", wait_call, NOTHING },
-	{ "cuMemcpy", wait_call, NOTHING },
-	{ "cuMemcpyHtoD", wait_call, NOTHING },
-	{ "cuMemcpyDtoD", wait_call, NOTHING },
-	{ "cuMemcpyAtoH", wait_call, NOTHING },
-	{ "cuMemcpyHtoA", wait_call, NOTHING },
-	{ "cuMemcpyPeer", wait_call, NOTHING },
-	{ "cuMemcpy2D", wait_call, NOTHING },
-	{ "cuMemcpy2DUnaligned", wait_call, NOTHING },
-	{ "cuMemcpy3D", wait_call, NOTHING },
-	{ "cuMemcpy3DPeer", wait_call, NOTHING },
-	{ "cuMemcpyAsync", plain_call, 0 },
-	{ "cuMemcpyHtoDAsync", plain_call, 0 },
-	{ "cuMemcpyDtoHAsync", plain_call, 0 },
-	{ "cuMemcpyDtoDAsync", plain_call, 0 },
-	{ "cuMemAlloc", plain_call, 0 },
-	{ "cuMemFree", plain_call, 0 },
-	{ "cuGreenCtxDestroy", destroy_green, 0 },
-	{ "cuCtxDetach", detach_context, 0 },
-	{ "cuCtxDestroy", destroy_context, 0 },
-	{ "cuDevicePrimaryCtxRelease", release_primary, 0 },
-	{ "cuDevicePrimaryCtxReset", release_primary, 0 },
-};
+#define HOOK(unused, name, others, handler, arg) { #name, handler, arg },
+static const struct gpf_hook hooks[] = { GPF_CUDA_HOOKS(HOOK, 0) };
 
 static struct gpf_hook_set hook_set = { GPF_CUDA_LIBRARY, hooks, GPF_ARRAY_SIZE(hooks), NULL };
 

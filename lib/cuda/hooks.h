@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The handlers of the driver's calls. hooks.c says which has which, and with what gpf_hook.arg. */
+/* The handlers of the driver's calls. names.h says which has which, and with what gpf_hook.arg. */
 #ifndef GPF_CUDA_HOOKS_H
 #define GPF_CUDA_HOOKS_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The front library's list of names and the library's table of hooks are kept by hand. */
+/* Each symbol that the front library exports must lead to a hook, and each hook have a symbol. */
 #include <kselftest_harness.h>
 
 #include "base/util.h"
