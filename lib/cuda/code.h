@@ -23,7 +23,7 @@ struct gpf_cuda_code {
 
 /*
  * A handle of the driver's: a module or a library, or what was got from one. Launches read it
- * without a lock, so it is never freed. It is filled in anew when its value comes round again.
+ * without a lock, so it is never freed. It is filled in anew when the driver reuses its value.
  */
 struct gpf_cuda_handle {
 	void *value;
@@ -59,17 +59,15 @@ void gpf_cuda_code_free(struct gpf_cuda_code *code);
 /* handles.c */
 /* NULL for a handle that has not been seen. */
 struct gpf_cuda_handle *gpf_cuda_handle_find(const void *value);
-/* A module or library has been loaded. It takes @code, which may be NULL. */
-struct gpf_cuda_handle *gpf_cuda_handle_add(void *value, struct gpf_cuda_code *code);
+/* Records a module or library, and takes @code, which may be NULL. A stray's load was not seen. */
+struct gpf_cuda_handle *gpf_cuda_handle_add(void *value, struct gpf_cuda_code *code, bool is_stray);
 /* The handle @value has been got from @parent. @name is NULL to keep the parent's. */
 struct gpf_cuda_handle *gpf_cuda_handle_derive(void *value, struct gpf_cuda_handle *parent,
 					       const char *name, bool is_kernel);
 /* Forgets a module or library, and all that was got from it. Returns its code. */
 struct gpf_cuda_code *gpf_cuda_handle_remove(void *value);
-/* Forgets the modules whose load was not seen, since neither may their end be. */
+/* Forgets the stray modules, since their unloading may not be seen either. */
 void gpf_cuda_forget_strays(void);
-/* Makes a record of such a module. */
-struct gpf_cuda_handle *gpf_cuda_handle_add_stray(void *value, struct gpf_cuda_code *code);
 /* Calls @visit for each live handle, none of which changes meanwhile. */
 void gpf_cuda_for_each_handle(void (*visit)(const struct gpf_cuda_handle *handle, void *data),
 			      void *data);

@@ -118,7 +118,7 @@ static struct gpf_cuda_context *next_match(struct gpf_device *device, const void
 	return NULL;
 }
 
-int gpf_cuda_destroy(void *handle, int gpu, int (*destroy)(void *data), void *data)
+int gpf_cuda_destroy(void *handle, int gpu, const struct gpf_hooked *call)
 {
 	struct gpf_cuda_context *context;
 	int error;
@@ -130,7 +130,7 @@ int gpf_cuda_destroy(void *handle, int gpu, int (*destroy)(void *data), void *da
 		context->was_stopped = context->device.stopped;
 		gpf_device_stop(&context->device, true);
 	}
-	error = destroy(data);
+	error = gpf_hook_forward(call);
 	gpf_cuda_forget_strays();
 	for (context = next_match(gpf_cuda_backend.devices, handle, gpu); context;
 	     context = next_match(context->device.next, handle, gpu)) {

@@ -5,6 +5,7 @@
 
 #include "cuda/code.h"
 #include "device/device.h"
+#include "hook/hook.h"
 
 /*
  * A context in which a kernel that may print has been launched, or a graph that may hold one.
@@ -38,10 +39,10 @@ struct gpf_cuda_context *gpf_cuda_context_get(const struct gpf_cuda_driver *cu, 
 /* The handle of the context that @stream's kernels print in, or NULL. */
 void *gpf_cuda_context_of(const struct gpf_cuda_driver *cu, void *stream);
 /*
- * Runs @destroy, which may destroy the context @handle, or else @gpu's primary
+ * Forwards @call, which may destroy the context @handle, or else @gpu's primary
  * one (any GPU's, for -1), and closes its ring if it did.
  */
-int gpf_cuda_destroy(void *handle, int gpu, int (*destroy)(void *data), void *data);
+int gpf_cuda_destroy(void *handle, int gpu, const struct gpf_hooked *call);
 /* Makes the context current, and allows any call even while a stream is being captured. */
 int gpf_cuda_enter(const struct gpf_cuda_driver *cu, void *handle);
 void gpf_cuda_leave(const struct gpf_cuda_driver *cu, int mode);

@@ -76,7 +76,7 @@ static struct gpf_cuda_handle *claim(void *value)
 	return handle;
 }
 
-static struct gpf_cuda_handle *add_root(void *value, struct gpf_cuda_code *code, bool is_stray)
+struct gpf_cuda_handle *gpf_cuda_handle_add(void *value, struct gpf_cuda_code *code, bool is_stray)
 {
 	struct gpf_cuda_handle *handle;
 
@@ -95,16 +95,6 @@ static struct gpf_cuda_handle *add_root(void *value, struct gpf_cuda_code *code,
 	}
 	pthread_mutex_unlock(&lock);
 	return handle;
-}
-
-struct gpf_cuda_handle *gpf_cuda_handle_add(void *value, struct gpf_cuda_code *code)
-{
-	return add_root(value, code, false);
-}
-
-struct gpf_cuda_handle *gpf_cuda_handle_add_stray(void *value, struct gpf_cuda_code *code)
-{
-	return add_root(value, code, true);
 }
 
 static void describe(struct gpf_cuda_handle *handle, const char *name)

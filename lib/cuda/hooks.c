@@ -53,8 +53,7 @@ static int plain_call(struct gpf_hooked *call)
 
 static int destroy_context(struct gpf_hooked *call)
 {
-	return call->args[0] ? gpf_cuda_destroy(call->args[0], -1, gpf_cuda_forward, call) :
-			       gpf_hook_forward(call);
+	return call->args[0] ? gpf_cuda_destroy(call->args[0], -1, call) : gpf_hook_forward(call);
 }
 
 /* The oldest way to give a context up, which destroys it only if nothing else holds it. */
@@ -66,24 +65,13 @@ static int detach_context(struct gpf_hooked *call)
 
 static int release_primary(struct gpf_hooked *call)
 {
-	return gpf_cuda_destroy(NULL, (int)(intptr_t)call->args[0], gpf_cuda_forward, call);
+	return gpf_cuda_destroy(NULL, (int)(intptr_t)call->args[0], call);
 }
 
 /* It releases the primary context of its device. */
 static int destroy_green(struct gpf_hooked *call)
 {
-	return gpf_cuda_destroy(NULL, -1, gpf_cuda_forward, call);
-}
-
-static int get_proc_address(struct gpf_hooked *call)
-{
-	bool per_thread = (uintptr_t)call->args[3] & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
-	void **function = call->args[1];
-	int error = gpf_hook_forward(call);
-
-	if (!error)
-		*function = gpf_hook_wrap(call->args[0], *function, per_thread);
-	return error;
+	return gpf_cuda_destroy(NULL, -1, call);
 }
 
 #define HOOK(unused, name, others, handler, arg) { #name, handler, arg },

@@ -4,7 +4,6 @@
 #define GPF_CUDA_HOOKS_H
 
 #include "cuda/context.h"
-#include "hook/hook.h"
 
 /* load.c */
 #define GPF_LOAD_FILE (1 << 0)
@@ -30,12 +29,6 @@ int gpf_cuda_on_add_node(struct gpf_hooked *call);
 static inline void *gpf_cuda_stream_of(const struct gpf_hooked *call, void *stream)
 {
 	return stream ?: call->per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-}
-
-/* For the functions that take a call to make. */
-static inline int gpf_cuda_forward(void *call)
-{
-	return gpf_hook_forward(call);
 }
 
 #endif

@@ -35,7 +35,7 @@ static bool is_preserved(const struct gpf_hooked *call)
 	return false;
 }
 
-/* The driver reads a library only when it is used. Have it do so while there is a way back. */
+/* The driver reads a library only when it is used. Force that now, while we can fall back. */
 static int try_library(const struct gpf_cuda_driver *cu, void *library,
 		       const struct gpf_survey *survey)
 {
@@ -121,7 +121,7 @@ int gpf_cuda_on_load(struct gpf_hooked *call)
 	if (unknown && gpf_acquire(&gpf_cuda_linked))
 		gpf_cuda_code_free(gpf_cuda_handle_remove(*(void **)call->args[0]));
 	else
-		gpf_cuda_handle_add(*(void **)call->args[0], code);
+		gpf_cuda_handle_add(*(void **)call->args[0], code, false);
 	if (code)
 		gpf_cuda_clock_expect(cu, !(call->hook->arg & GPF_LOAD_LIBRARY));
 	return 0;
@@ -193,10 +193,10 @@ static struct gpf_cuda_handle *adopt(const struct gpf_cuda_driver *cu, void *mod
 	    !cu->ModuleGetGlobal_v2(&address, NULL, module, GPF_STATE_SYMBOL) &&
 	    (code = calloc(1, sizeof(*code))))
 		code->survey = (struct gpf_survey){ .calls = GPF_CALLS_RING, .vague = true };
-	return gpf_cuda_handle_add_stray(module, code);
+	return gpf_cuda_handle_add(module, code, true);
 }
 
-/* A sanitizer reports every call that fails, so the driver is asked only about strangers. */
+/* A sanitizer reports every call that fails, so the driver is asked only about new handles. */
 struct gpf_cuda_handle *gpf_cuda_identify(const struct gpf_cuda_driver *cu, void *function)
 {
 	struct gpf_cuda_handle *handle = gpf_cuda_handle_find(function);

@@ -13,7 +13,7 @@
 
 /* A row has the function, its other symbols, its handler, and the handler's gpf_hook.arg. */
 #define GPF_CUDA_HOOKS(ROW, X)                                                                  \
-	ROW(X, cuGetProcAddress, V2, get_proc_address, 0)                                       \
+	ROW(X, cuGetProcAddress, V2, gpf_hook_get_proc_address, 0)                              \
 	ROW(X, cuModuleLoad, NONE, gpf_cuda_on_load, GPF_LOAD_FILE)                             \
 	ROW(X, cuModuleLoadData, NONE, gpf_cuda_on_load, 0)                                     \
 	ROW(X, cuModuleLoadDataEx, NONE, gpf_cuda_on_load, GPF_LOAD_OPTIONS)                    \

@@ -168,25 +168,13 @@ static int reset_device(struct gpf_hooked *call)
 	return gpf_hook_forward(call);
 }
 
-static int get_proc_address(struct gpf_hooked *call)
-{
-	/* HIP_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM */
-	bool per_thread = (uintptr_t)call->args[3] & 2;
-	void **function = call->args[1];
-	int error = gpf_hook_forward(call);
-
-	if (!error)
-		*function = gpf_hook_wrap(call->args[0], *function, per_thread);
-	return error;
-}
-
 /* -fgpu-default-stream=per-thread calls the second. */
 /* clang-format off */
 #define WITH_SPT(name, handle, arg) { name, handle, arg }, { name "_spt", handle, arg }
 /* clang-format on */
 
 static const struct gpf_hook hooks[] = {
-	{ "hipGetProcAddress", get_proc_address, 0 },
+	{ "hipGetProcAddress", gpf_hook_get_proc_address, 0 },
 	WITH_SPT("hipLaunchKernel", launch_stub, 0),
 	WITH_SPT("hipLaunchCooperativeKernel", launch_stub, 0),
 	{ "hipExtLaunchKernel", launch_stub, 0 },

@@ -53,6 +53,8 @@ void gpf_hook_install(struct gpf_hook_set *set);
 int gpf_hook_forward(const struct gpf_hooked *call);
 /* The thunk to hand out for the function @name at @real; or @real, if that is not hooked. */
 void *gpf_hook_wrap(const char *name, void *real, bool per_thread);
+/* The handler for cuGetProcAddress() and hipGetProcAddress(), which wraps what they return. */
+int gpf_hook_get_proc_address(struct gpf_hooked *call);
 /* A symbol of the loaded library whose file's name starts with @library, or NULL. */
 void *gpf_hook_symbol(const char *library, const char *name);
 

@@ -189,6 +189,18 @@ void *gpf_hook_wrap(const char *name, void *real, bool per_thread)
 	return thunk ? thunk : real;
 }
 
+int gpf_hook_get_proc_address(struct gpf_hooked *call)
+{
+	/* CU_ and HIP_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM */
+	bool per_thread = (uintptr_t)call->args[3] & 2;
+	void **function = call->args[1];
+	int error = gpf_hook_forward(call);
+
+	if (!error)
+		*function = gpf_hook_wrap(call->args[0], *function, per_thread);
+	return error;
+}
+
 void *gpf_hook_import(const char *name, const char *soname)
 {
 	return bind(name, soname, NULL, false);
