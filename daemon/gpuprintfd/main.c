@@ -14,7 +14,6 @@
 
 #include "log.h"
 #include "sandbox.h"
-#include "worker.h"
 
 #define EXIT_USAGE 2
 

@@ -3,8 +3,6 @@
  * A worker: the sandboxed process that reads one user's rings. supervisor.c starts it. Its sink
  * packs lines into chunks, which it sends to the main process.
  */
-#include "worker.h"
-
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>

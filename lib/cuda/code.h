@@ -73,8 +73,6 @@ void gpf_cuda_for_each_handle(void (*visit)(const struct gpf_cuda_handle *handle
 			      void *data);
 
 /* load.c */
-/* How the library came in: by the front library, which captures, and by being linked. */
-extern bool gpf_cuda_in_front, gpf_cuda_linked;
 /* The record of a function or kernel that is about to run; NULL if the driver does not know it. */
 struct gpf_cuda_handle *gpf_cuda_identify(const struct gpf_cuda_driver *cu, void *function);
 

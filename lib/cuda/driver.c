@@ -5,9 +5,10 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "cuda/code.h"
+#include "cuda/driver.h"
 #include "cuda/front/front.h"
 
+bool gpf_cuda_in_front, gpf_cuda_linked;
 static const struct gpf_cuda_driver *driver;
 static bool too_old;
 
@@ -25,7 +26,7 @@ static void load(void)
 	dlerror();
 	if (!table)
 		return;
-	/* In a program that links this library, a load can come here before the front has spoken. */
+	/* In a program that links this library, a load can come here before the front calls us. */
 	if (first && first != library)
 		gpf_release(&gpf_cuda_in_front, true);
 #define LOOK_UP(name, parameters) *(void **)&table->name = dlsym(library, "cu" #name);

@@ -97,6 +97,9 @@ struct gpf_cuda_driver {
 	GPF_CUDA_LATER_FUNCTIONS(GPF_CUDA_MEMBER)
 };
 
+/* Has the front library, which captures, called this one? Has a program that links it? */
+extern bool gpf_cuda_in_front, gpf_cuda_linked;
+
 /* NULL if the program has not loaded the driver, or, having said so once, if it is too old. */
 const struct gpf_cuda_driver *gpf_cuda_driver(void);
 const char *gpf_cuda_error(int error);

@@ -8,8 +8,6 @@
 
 #define CU_LIBRARY_BINARY_IS_PRESERVED 1
 
-bool gpf_cuda_in_front, gpf_cuda_linked;
-
 static unsigned int count_at(const struct gpf_hooked *call, int arg)
 {
 	return (unsigned int)(uintptr_t)call->args[arg];

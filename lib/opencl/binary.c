@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The hooks for programs that come without source, and for the binaries that applications save. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,10 @@
 
 #include "opencl/image.h"
 #include "opencl/program.h"
+
+/* Programs key their caches of binaries on the driver's version. */
+#define DRIVER_SUFFIX " gpuprintf " GPF_VERSION "-%08x"
+#define SUFFIX_ROOM (sizeof(DRIVER_SUFFIX) + 4)
 
 static uint64_t twin_version(bool takes_stamp)
 {
@@ -150,8 +155,26 @@ static cl_program create_with_il(cl_context context, const void *il, size_t size
 	return handle;
 }
 
+static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
+			      size_t *size_ret)
+{
+	char version[256] = "";
+
+	if (name != CL_DRIVER_VERSION ||
+	    CL(clGetDeviceInfo, device, name, sizeof(version) - SUFFIX_ROOM, version, NULL))
+		return CL(clGetDeviceInfo, device, name, size, value, size_ret);
+	/* A saved twin suits only the prelude that it was built with. */
+	snprintf(version + strlen(version), SUFFIX_ROOM, DRIVER_SUFFIX,
+		 (uint32_t)twin_version(false));
+	/* A buffer that was large enough must stay so. */
+	if (value && size <= strlen(version))
+		return CL(clGetDeviceInfo, device, name, size, value, size_ret);
+	return gpf_cl_answer(version, size, value, size_ret);
+}
+
 void gpf_cl_hook_binaries(cl_icd_dispatch *table)
 {
+	table->clGetDeviceInfo = get_device_info;
 	table->clGetProgramInfo = get_program_info;
 	table->clCreateProgramWithBinary = create_with_binary;
 	table->clCreateProgramWithIL = create_with_il;

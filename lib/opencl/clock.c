@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Measures the processor's counter, for a target whose kernels run on the CPU. */
-#include "opencl/clock.h"
+#include "opencl/target.h"
 
 #define SHORTEST_BASE_NS (5 * GPF_MS)
 

@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The tables of handles and the answers to queries, which the layer's other files use. */
 #include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <gpuprintf/hash.h>
-
 #include "device/device.h"
-#include "opencl/source.h"
-
-/* Programs key their caches of binaries on the driver's version. */
-#define DRIVER_SUFFIX " gpuprintf " GPF_VERSION "-%08x"
-#define SUFFIX_ROOM (sizeof(DRIVER_SUFFIX) + 4)
+#include "opencl/layer.h"
 
 GPF_DEFINE_LOCK(tables_lock)
 
@@ -94,26 +87,4 @@ cl_int gpf_cl_answer_bytes(const void *data, size_t length, size_t size, void *v
 cl_int gpf_cl_answer(const char *text, size_t size, void *value, size_t *size_ret)
 {
 	return gpf_cl_answer_bytes(text, strlen(text) + 1, size, value, size_ret);
-}
-
-static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
-			      size_t *size_ret)
-{
-	char version[256] = "";
-
-	if (name != CL_DRIVER_VERSION ||
-	    CL(clGetDeviceInfo, device, name, sizeof(version) - SUFFIX_ROOM, version, NULL))
-		return CL(clGetDeviceInfo, device, name, size, value, size_ret);
-	/* A saved twin suits only the prelude that it was built with. */
-	snprintf(version + strlen(version), SUFFIX_ROOM, DRIVER_SUFFIX,
-		 (uint32_t)gpf_hash_text(GPF_HASH_START, gpf_cl_prelude));
-	/* A buffer that was large enough must stay so. */
-	if (value && size <= strlen(version))
-		return CL(clGetDeviceInfo, device, name, size, value, size_ret);
-	return gpf_cl_answer(version, size, value, size_ret);
-}
-
-void gpf_cl_hook_devices(cl_icd_dispatch *table)
-{
-	table->clGetDeviceInfo = get_device_info;
 }

@@ -41,7 +41,6 @@ const cl_icd_dispatch *gpf_cl_below(const void *object);
 	})
 
 /* Each file puts its own functions in the table. */
-void gpf_cl_hook_devices(cl_icd_dispatch *table);
 void gpf_cl_hook_programs(cl_icd_dispatch *table);
 void gpf_cl_hook_binaries(cl_icd_dispatch *table);
 void gpf_cl_hook_kernels(cl_icd_dispatch *table);

@@ -19,9 +19,8 @@
 #include <sys/mman.h>
 
 #include "core/copies.h"
-#include "opencl/clock.h"
-#include "opencl/layer.h"
 #include "opencl/stub/stub.h"
+#include "opencl/target.h"
 
 #define MAX_DRIVERS 16u
 /* A driver's table ends where its version of OpenCL does. This is OpenCL 2.1's last that we use. */
@@ -53,7 +52,6 @@ static const cl_icd_dispatch *hooks(void)
 	static cl_icd_dispatch table;
 
 	gpf_cl_clock_start();
-	gpf_cl_hook_devices(&table);
 	gpf_cl_hook_contexts(&table);
 	gpf_cl_hook_programs(&table);
 	gpf_cl_hook_binaries(&table);

@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "opencl/clock.h"
 #include "opencl/target.h"
 
 /*

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl/clock.h"
 #include "opencl/target.h"
 
 #define DEVICE_INFO(device, name, value) \

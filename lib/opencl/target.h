@@ -53,6 +53,20 @@ int gpf_cl_copy(struct gpf_device *device, uint64_t to, const void *from, size_t
 int gpf_cl_fetch(struct gpf_device *device, void *to, uint64_t from, size_t size);
 void gpf_cl_free_memory(struct gpf_cl_target *target);
 
+/* clock.c: relates the processor's counter, which kernels on the CPU read, to the host's clocks. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define GPF_CL_HAVE_COUNTER 1
+#else
+#define GPF_CL_HAVE_COUNTER 0
+#endif
+
+/* The counter's rate is measured from this call on. */
+void gpf_cl_clock_start(void);
+/* Returns its scale. */
+uint64_t gpf_cl_clock_measure(void);
+/* Tells the ring's readers what the counter says now. */
+void gpf_cl_clock_publish(struct gpf_producer *ring, uint64_t scale);
+
 /* launch.c */
 struct gpf_cl_launch {
 	uint64_t queue; /* for the device layer */

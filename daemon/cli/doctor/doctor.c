@@ -9,7 +9,7 @@
 
 #include "cli/cli.h"
 #include "cli/doctor/doctor.h"
-#include "cli/run/backends.h"
+#include "cli/run/run.h"
 #include "cli/status/rings.h"
 #include "core/guardian.h"
 #include "core/settings.h"

@@ -13,7 +13,6 @@
 #include "cli/cli.h"
 #include "cli/doctor/doctor.h"
 #include "cli/probe/probe.h"
-#include "cli/run/backends.h"
 #include "cli/run/run.h"
 #include "cli/status/rings.h"
 

@@ -2,7 +2,6 @@
 /* The one table of back ends, which "gpuprintf run" and "gpuprintf doctor" both walk. */
 #include <stddef.h>
 
-#include "cli/run/backends.h"
 #include "cli/run/run.h"
 
 const struct gpf_cli_backend gpf_cli_backends[] = {

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
-#include "cli/run/backends.h"
 #include "cli/run/run.h"
 #include "core/settings.h"
 

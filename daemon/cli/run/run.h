@@ -18,6 +18,24 @@
 #define GPF_LIST_SPECIALS GPF_PATH_SEPARATORS ",$"
 #define GPF_NO_LINKS "no folder of yours can hold a link; set XDG_CACHE_HOME to one"
 
+/* backends.c: the back ends, as "gpuprintf run" and "gpuprintf doctor" see them. */
+struct gpf_cli_backend {
+	/* Doctor's name for it. gpuprintf-probe has a gpf_probe_NAME(), unless there is a driver. */
+	const char *name;
+	/* Sets the variables that capture @command and its children. NULL if code must be rebuilt. */
+	void (*capture)(const char *command);
+	/* A kernel module to look for, in place of a probe. */
+	const char *driver;
+	/* What doctor advises if the probe fails, or if the driver is loaded. */
+	const char *advice;
+};
+
+/* It ends with an entry that has no name. */
+extern const struct gpf_cli_backend gpf_cli_backends[];
+
+/* Has every back end capture @command, which is as execvp() takes it, and its children. */
+void gpf_add_plugins(const char *command);
+
 /* environment.c */
 void gpf_set_variable(const char *name, const char *value);
 /* Makes the paths in GPUPRINTF_OUTPUT absolute. Returns false having said why not. */
