@@ -2,7 +2,6 @@
 /* gpuprintfd: delivers the lines in programs' rings to the journal. See gpuprintfd(8). */
 #include "daemon.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <signal.h>
 #include <stdlib.h>

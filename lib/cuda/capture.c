@@ -5,7 +5,6 @@
 
 #include <gpuprintf/kernels.h>
 
-#include "base/util.h"
 #include "cuda/context.h"
 #include "cuda/image/fatbin.h"
 #include "cuda/image/rebind.h"
