@@ -35,7 +35,7 @@ int gpf_next_option(int argc, char **argv, const char *letters, const struct opt
 _Noreturn void gpf_usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* common.c */
-/* Returns @pointer, or ends the program for want of memory if that is NULL. */
+/* Returns @pointer, or exits with "out of memory" if that is NULL. */
 void *gpf_must(void *pointer);
 /* The text in new memory. */
 char *gpf_sprintf(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -50,7 +50,7 @@ void gpf_json_print(FILE *out, struct gpf_json *json);
 bool gpf_wants_colour(void);
 /* The folder of the private programs and plug-ins that belong with this executable. */
 const char *gpf_private_dir(void);
-/* Returns false having shown where the fault is. */
+/* Parses a filter. If it is invalid, shows the user where and returns false. */
 bool gpf_check_filter(const char *text);
 
 #endif

@@ -9,7 +9,7 @@
 #include "cli/cli.h"
 #include "cli/daemon.h"
 
-/* Time for systemd to start it. */
+/* Long enough for systemd to start gpuprintfd. */
 #define ANSWER_SECONDS 5
 
 const char *gpf_daemon_socket(void)

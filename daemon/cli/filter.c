@@ -39,7 +39,7 @@ static bool exchange(int fd, const char *text, struct gpf_filter_page *page)
 	if (!text)
 		return true;
 	snprintf(page->text, sizeof(page->text), "%s", text);
-	/* It is odd already if an earlier command was killed here. */
+	/* The sequence number is odd already if an earlier command was killed here. */
 	page->seq |= 1;
 	return write_seq(fd, page->seq) &&
 	       pwrite(fd, page->text, sizeof(page->text), offsetof(struct gpf_filter_page, text)) ==

@@ -35,7 +35,7 @@ bool gpfd_budget_allows_report(struct gpfd_budget *budget, uint64_t now);
 /* Can it afford an entry for each of @lines? If not even for none, it should gather lines. */
 bool gpfd_budget_allows_singles(struct gpfd_budget *budget, size_t lines, uint64_t now);
 void gpfd_budget_charge(struct gpfd_budget *budget, size_t bytes, size_t lines);
-/* Would forgetting this user give it nothing? */
+/* Is the budget unspent, so that freeing the user's record would not refill it? */
 bool gpfd_budget_is_full(struct gpfd_budget *budget, uint64_t now);
 
 #endif

@@ -117,11 +117,11 @@ static void describe(struct gpf_identity *identity, int process)
 	size_t length;
 
 	gpf_read_text(process, "status", text, sizeof(text));
-	/* It follows Uid, which the line's new end therefore leaves in view. */
+	/* find_line() cuts the text, so take NSpid before Uid, which comes earlier. */
 	line = find_line(text, "\nNSpid:");
 	uids = find_line(text, "\nUid:\t");
 	uids = uids ? strchr(uids, '\t') : NULL;
-	/* Even with no pidfd, a reused pid never lends another user's name. */
+	/* Even with no pidfd, a reused pid never yields another user's command name. */
 	if (!uids || strtoul(uids, NULL, 10) != identity->uid)
 		return;
 	line = line ? strrchr(line, '\t') : NULL;

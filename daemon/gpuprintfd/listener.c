@@ -13,7 +13,7 @@
 #include "log.h"
 
 #define CLIENT_TIMEOUT (30 * GPFD_SECOND)
-/* Within the second for which the library waits for its answer. */
+/* The longest that a request is delayed. The library waits 1 s for its answer. */
 #define MAX_HOLD (700 * GPFD_MS)
 #define HOLD_STEP (20 * GPFD_MS)
 

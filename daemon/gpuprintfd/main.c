@@ -100,7 +100,7 @@ static int on_signal(sd_event_source *source, const struct signalfd_siginfo *inf
 {
 	struct gpfd *daemon = context;
 
-	/* Asked twice, it gives up on a journald that takes nothing. */
+	/* A second signal exits at once, in case journald has stalled. */
 	if (daemon->stop_at)
 		_exit(EXIT_FAILURE);
 	gpfd_stop_begin(daemon);

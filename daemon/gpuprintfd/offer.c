@@ -131,7 +131,7 @@ static void on_alarm(int number)
 {
 }
 
-/* What the kernel discards may be lingering sockets. A signal ends that wait. */
+/* Closing a passed socket with SO_LINGER blocks, even inside recv(). A signal ends the wait. */
 static void interrupt_waits(bool on)
 {
 	const struct timeval period = { .tv_usec = on ? 1000 : 0 };

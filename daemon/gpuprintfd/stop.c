@@ -17,7 +17,7 @@ void gpfd_stop_begin(struct gpfd *daemon)
 {
 	sd_notify(false, "STOPPING=1");
 	daemon->stop_at = gpfd_now() + DRAIN_TIME;
-	/* Or a stream of short programs would keep it waiting. */
+	/* Later rings are not waited for, or a series of short programs would never let it stop. */
 	daemon->stop_token = daemon->last_token;
 }
 

@@ -70,7 +70,7 @@ static void compile(struct job *job, struct target *target, const struct gpf_cho
 	const char *why = UNUSUAL_OPTION;
 
 	job->code->survey.other_version |= gpf_mentions_other_version(choice->code);
-	/* The driver is about to refuse it. */
+	/* With JIT disabled, the driver will refuse the PTX. */
 	if (!calls || gpf_cuda_is_set("CUDA_DISABLE_PTX_JIT") ||
 	    gpf_cuda_is_set("CUDA_DISABLE_JIT"))
 		return;

@@ -80,7 +80,7 @@ static void send_names(struct gpf_cuda_link *link, const struct gpf_survey *surv
 	if (start)
 		gpf_cuda_copy(&link->context->device, link->names + first * sizeof(*addresses),
 			      addresses, count * sizeof(*addresses));
-	/* After a failure its lines have no name, but they come. */
+	/* After a failure the lines still arrive, without a kernel name. */
 	for (unsigned int i = 0; i < count; i++)
 		gpf_release(&link->named[first + i], true);
 }
@@ -97,7 +97,7 @@ static int set_variable(struct gpf_cuda_context *context, void *module, const ch
 	return error ?: gpf_cuda_copy(&context->device, address, value, size);
 }
 
-/* Returns NULL, or else why they stay shut. */
+/* Points the module's doors (see door.h) at the writer. Returns NULL, or else why it cannot. */
 static const char *open_doors(const struct gpf_cuda_link *link, void *module)
 {
 	struct gpf_cuda_context *context = link->context;

@@ -161,7 +161,7 @@ static bool add(struct contexts *contexts, void *context)
 	return true;
 }
 
-/* A kernel that can only assert is not followed, so its ring may seem idle. */
+/* A kernel that can only assert is not tracked, so its ring may seem idle. */
 static void wake_readers(struct gpf_device *device, void *unused)
 {
 	(void)unused;

@@ -58,7 +58,7 @@ static struct gpf_cuda_handle *claim(void *value)
 {
 	struct gpf_cuda_handle *handle = look_up(value);
 
-	/* It is still live if its context was destroyed, which unloads without a word. */
+	/* The old record is still live if its context was destroyed: no hook sees that unload. */
 	gpf_cuda_code_free(retire(handle));
 	if (!handle && (handle = calloc(1, sizeof(*handle)))) {
 		handle->value = value;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The driver functions that have hooks: hooks.c handles them, and the front library exports them. */
+/* The hooked driver functions: hooks.c handles them, and the front library exports them. */
 #ifndef GPF_CUDA_NAMES_H
 #define GPF_CUDA_NAMES_H
 

@@ -45,7 +45,7 @@ static int allocate(struct gpf_device *device, struct gpf_producer *ring, struct
 
 	if (hip->DeviceGetAttribute(&khz, GPF_HIP_WALL_CLOCK_KHZ, (int)device->unit) || khz <= 0)
 		khz = USUAL_CLOCK_KHZ;
-	/* The GPU's clock counts at that rate from a time unknown: it can only measure waits. */
+	/* The GPU's clock has this rate but an unknown epoch, so it can only measure waits. */
 	gpf_device_set_tick(writer, GPF_MS * GPF_CLOCK_IN_NS / (uint64_t)khz);
 	gpf_device_set_clock(ring, 0, 0, 0);
 	return hip->StreamCreateWithPriority(&gpu->copy_stream, GPF_HIP_STREAM_NON_BLOCKING, HIGH_PRIORITY) ?:
@@ -140,7 +140,7 @@ struct gpf_device *gpf_hip_gpu(int number)
 
 	if (device && gpf_acquire(&device->ring))
 		return device;
-	/* A child has none of HIP's mappings. */
+	/* A forked child has none of HIP's mappings. */
 	if (gpf_hip_backend.forked)
 		return NULL;
 	gpf_backend_lock(&gpf_hip_backend);

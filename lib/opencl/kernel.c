@@ -316,7 +316,7 @@ typedef cl_int (*record_fn)(void *buffer, cl_command_queue queue, const void *pr
 
 #define RECORD_RANGE "clCommandNDRangeKernelKHR"
 
-/* A command buffer is launched past the layer, so it gets the original. */
+/* The layer does not see a command buffer's launch, so that gets the original kernel. */
 static cl_int record_range(void *buffer, cl_command_queue queue, const void *properties,
 			   cl_kernel handle, cl_uint dimensions, const size_t *offset,
 			   const size_t *global, const size_t *local, cl_uint nwaits,

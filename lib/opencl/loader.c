@@ -165,7 +165,7 @@ static cl_int init(cl_uint entries, const cl_icd_dispatch *below, cl_uint *entri
 {
 	if (next_layer || entries < ENTRIES)
 		return CL_INVALID_VALUE;
-	/* This loader takes both ways. */
+	/* This loader has also opened us as a driver, so undo the hooks from that. */
 	for (unsigned int i = 0; i < ndrivers; i++)
 		overlay(drivers[i].table, &drivers[i].original);
 	next_layer = below;

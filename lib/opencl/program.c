@@ -224,7 +224,7 @@ static cl_int build_both(struct gpf_cl_program *program, const struct build *bui
 	if (longer)
 		original.options = longer;
 	error = run_build(handle, &original);
-	/* The twin would get another answer, and so be another program. */
+	/* printf is a macro in the twin, so it would compile different code. */
 	if (!error && uses & GPF_CL_TESTS_MACRO) {
 		gpf_cl_not_captured(
 			"a program asks whether printf is a macro. Have it only call printf");

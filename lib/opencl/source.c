@@ -295,7 +295,7 @@ char *gpf_cl_twin_source(const char *source, const char *options, unsigned int u
 		source += 3;
 	/* PoCL's name for the source is random, and __FILE__ would then defeat its cache. */
 	fprintf(out, "#line 1 \"<kernel>\"\n%s", source);
-	/* Or its calls would stay native unnoticed. */
+	/* A source that undefines printf would keep the native one unnoticed. */
 	fputs("\n\n#ifndef printf\n#error the source undefines printf\n#endif\n", out);
 	if (fclose(out)) {
 		free(text);

@@ -54,7 +54,7 @@ void gpf_remedy(const char *format, ...)
 	putchar('\n');
 }
 
-/* @mode is what the library did pick; the reasons are ours. */
+/* @mode is what the library picked. The reasons come from doctor's own checks. */
 static void report_mode(uint32_t mode, const char *no_module, const char *no_daemon)
 {
 	static const char *const chosen = "GPUPRINTF_MODE says so";

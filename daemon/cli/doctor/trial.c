@@ -16,7 +16,7 @@
 #include "cli/run/run.h"
 #include "cli/status/rings.h"
 
-/* Of silence. A driver may first have to wake its GPU, or compile its own libraries. */
+/* How long the probe may print nothing: a driver may be waking its GPU, or compiling. */
 #define PATIENCE_MS 60000
 
 static _Noreturn void become_probe(const char *what, int channel)
@@ -36,7 +36,7 @@ static _Noreturn void become_probe(const char *what, int channel)
 	_exit(EXIT_FAILURE);
 }
 
-/* Returns false if it fell silent. */
+/* Collects the probe's output. Returns false on a timeout. */
 static bool listen_to(int channel, struct gpf_trial *trial)
 {
 	struct pollfd watch = { channel, POLLIN, 0 };
@@ -47,7 +47,7 @@ static bool listen_to(int channel, struct gpf_trial *trial)
 
 		if (!TEMP_FAILURE_RETRY(poll(&watch, 1, PATIENCE_MS)))
 			return false;
-		/* Leaving room for a last word of ours. */
+		/* Leave room for add_note(). */
 		size = read(channel, trial->output + length, sizeof(trial->output) - 256 - length);
 		if (size <= 0)
 			break;

@@ -67,7 +67,7 @@ static char *detour(const char *front, const char *driver)
 	return gpf_sprintf("%s%s", dir, front + 1);
 }
 
-/* A folder's name stands for all that is in it, so no run changes one that another is using. */
+/* A folder's name is a hash of its contents, so no run changes one that another is using. */
 static char *make_folder(const char *front, const char *driver, bool linker_name)
 {
 	gpf_scoped char *key = gpf_sprintf("%s\n%s\n%s%d", front, driver, subfolder(), linker_name);

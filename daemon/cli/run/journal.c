@@ -10,7 +10,7 @@
 #include "cli/run/run.h"
 #include "core/settings.h"
 
-/* The daemon keeps what it has, so a stalled journal need not hold us for longer. */
+/* The daemon keeps what it has, so a stalled journal need not delay our exit longer. */
 #define PATIENCE (5 * GPF_SECOND)
 
 static struct gpf_rings before, at_end;

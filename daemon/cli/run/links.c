@@ -50,7 +50,7 @@ bool gpf_make_link(const char *target, const char *dir, const char *name)
 
 	if (!symlink(target, path))
 		return true;
-	/* Cleaners go by age. */
+	/* Refresh its time, since cleaners of temporary files remove old ones. */
 	utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
 	return readlink(path, found, sizeof(found) - 1) > 0 && !strcmp(found, target);
 }
@@ -87,7 +87,7 @@ const char *gpf_links_dir(void)
 
 	/* Root's home is closed to the users that its programs may become. */
 	dir = dir ?: links_in(getenv("XDG_CACHE_HOME")) ?: links_in("/run") ?: links_in_home();
-	/* This goes at logout. */
+	/* This folder is removed at logout. */
 	dir = dir ?: links_in(getenv("XDG_RUNTIME_DIR"));
 	/* The last resort: if the folder is ever removed from these, anyone can take its name. */
 	dir = dir ?: links_in(getenv("TMPDIR")) ?: links_in(P_tmpdir) ?: links_in("/dev/shm");

@@ -48,7 +48,7 @@ static pid_t start(char **argv)
 
 	sigfillset(&all_signals);
 	sigprocmask(SIG_SETMASK, &all_signals, &mask);
-	/* If it came to us ignored, there would be no exit status to collect. */
+	/* If we inherited SIGCHLD as ignored, there would be no exit status to collect. */
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &on_child);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	gpf_witness_start(argv);
@@ -56,7 +56,7 @@ static pid_t start(char **argv)
 	if (pid)
 		return pid;
 
-	/* The one signal that cannot be passed on. */
+	/* We cannot forward SIGKILL, so have the kernel send it if we die. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != parent)
 		raise(SIGKILL);
@@ -146,7 +146,7 @@ static void stop_with(struct program *program)
 	int signal = WSTOPSIG(program->status);
 	sigset_t pending;
 
-	/* To stop would discard it. */
+	/* Stopping now would discard the pending SIGCONT. */
 	if (!sigpending(&pending) && sigismember(&pending, SIGCONT))
 		return;
 	program->stopped = false;
@@ -178,7 +178,7 @@ static bool is_finishing_guardian(const struct gpf_process *process)
 	if (strcmp(process->command, GPF_GUARDIAN_PROGRAM) != 0)
 		return false;
 	gpf_process_file(process->pid, "cmdline", arguments, sizeof(arguments));
-	/* It is still in its exec. */
+	/* The guardian is still in its exec. */
 	if (strcmp(arguments, GPF_GUARDIAN_PROGRAM) != 0)
 		return true;
 	return !gpf_process_read((pid_t)strtol(arguments + sizeof(GPF_GUARDIAN_PROGRAM), NULL, 10),

@@ -107,7 +107,7 @@ bool gpf_witness_saw(int signal)
 	struct pollfd reply = { channel, POLLIN, 0 };
 	bool seen;
 
-	/* It goes on when we do, and a second SIGCONT does the program no harm. */
+	/* The witness must continue when we do, and a second SIGCONT does the program no harm. */
 	if (signal == SIGCONT && channel >= 0) {
 		kill(witness, SIGCONT);
 		return false;

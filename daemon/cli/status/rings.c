@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A ring is read with pread(), not mapped: all in it is its owner's claim, its size too. */
+/* A ring is read with pread(), not mapped: its owner can change anything in it, even its size. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,7 +62,7 @@ static void add(struct gpf_rings *rings, struct gpf_ring_status status, int fd, 
 		status.dropped = gpf_dropped(&head.ring);
 		status.used = used_slots(fd, base, status.identity.slots, head.ring.tail);
 	}
-	/* Its daemon is away. */
+	/* A socket-mode ring that gpuprintfd did not list, because it is down. */
 	if (status.mode == GPF_MODE_PRIVATE && status.identity.readers & 1u << GPF_READER_JOURNAL)
 		status.mode = GPF_MODE_SOCKET;
 	gpf_grow(&rings->items, rings->count, sizeof(status));
