@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -57,6 +58,19 @@ static void forget_ring(uint64_t id)
 	}
 }
 
+/* The program may go on to give up its privileges, so its later changes to the page are suspect. */
+static void copy_client(void)
+{
+	gpf_client = checked(mmap(NULL, sizeof(*gpf_client), PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+	*gpf_client = shared->client;
+}
+
+static bool is_ring_size(uint32_t slots)
+{
+	return slots >= GPF_MIN_SLOTS && slots <= GPF_MAX_SLOTS && !(slots & (slots - 1));
+}
+
 static void take_streams(uint32_t flags, const int *fds)
 {
 	for (unsigned int i = 0; i < GPF_STREAMS; i++) {
@@ -80,14 +94,14 @@ static bool receive(int socket, int flags)
 		take_streams(message.flags, fds.fd);
 	} else if (socket == mailbox) {
 		gpf_close_all(fds.fd, fds.count);
-	} else if (message.op == GPF_GUARDIAN_START) {
+	} else if (message.op == GPF_GUARDIAN_START && !shared) {
 		shared = map_and_close(fds.fd[0], sizeof(*shared));
-		gpf_client = &shared->client;
+		copy_client();
 		mailbox = fds.fd[1];
 		mailbox_key = message.id;
-	} else if (message.op == GPF_GUARDIAN_FILE) {
+	} else if (message.op == GPF_GUARDIAN_FILE && message.id < GPF_OUTPUTS) {
 		outputs[message.id] = fds.fd[0];
-	} else if (message.op == GPF_GUARDIAN_RING) {
+	} else if (message.op == GPF_GUARDIAN_RING && is_ring_size(message.slots)) {
 		ring = checked(malloc(sizeof(*ring)));
 		*ring = (struct ring){ message,
 				       map_and_close(fds.fd[0], GPF_MAP_SIZE(message.slots)), NULL,
@@ -136,9 +150,12 @@ static pid_t count_interrupts(void)
 	sigemptyset(&keys);
 	sigaddset(&keys, SIGINT);
 	sigaddset(&keys, SIGQUIT);
-	while (getppid() == guardian && TEMP_FAILURE_RETRY(sigwaitinfo(&keys, &info)) > 0)
-		if (info.si_code == SI_KERNEL)
-			__atomic_fetch_add(&gpf_client->interrupts, 1, __ATOMIC_SEQ_CST);
+	while (getppid() == guardian && TEMP_FAILURE_RETRY(sigwaitinfo(&keys, &info)) > 0) {
+		if (info.si_code != SI_KERNEL)
+			continue;
+		__atomic_fetch_add(&shared->client.interrupts, 1, __ATOMIC_SEQ_CST);
+		__atomic_fetch_add(&gpf_client->interrupts, 1, __ATOMIC_SEQ_CST);
+	}
 	_exit(EXIT_SUCCESS);
 }
 
@@ -191,7 +208,10 @@ static void deliver(void)
 	struct gpf_sink *files, *sinks = gpf_local_sinks(&files);
 	struct gpf_reader *reader;
 
-	gpf_release(&gpf_client->ending, true);
+	gpf_client->ending = true;
+	gpf_release(&gpf_client->interrupts, gpf_acquire(&shared->client.interrupts));
+	gpf_client->since_interrupt = shared->client.since_interrupt;
+	memcpy(gpf_client->progress, shared->client.progress, sizeof(gpf_client->progress));
 	dup2(outputs[GPF_STDERR], STDERR_FILENO);
 	for (unsigned int i = 0; i < GPF_OUTPUTS; i++) {
 		gpf_outputs[i].write = write_output;

@@ -10,11 +10,13 @@
 #include "base/futex.h"
 #include "base/thread.h"
 #include "core/descriptors.h"
+#include "core/process.h"
 
 struct job {
 	gpf_job_fn *run;
 	void *data;
 	struct job *next;
+	pid_t pid;
 	int result;
 	uint32_t done;
 	char warning[256];
@@ -37,10 +39,15 @@ static void run(struct job *job)
 	gpf_futex_wake(&job->done);
 }
 
+/* If a signal's handler forks meanwhile, nothing will run the job in the child. */
 static int await(struct job *job)
 {
-	while (!gpf_acquire(&job->done))
-		gpf_futex_wait(&job->done, 0, GPF_FOREVER);
+	while (!gpf_acquire(&job->done)) {
+		if (job->pid != getpid())
+			return -ECHILD;
+		/* Without a timeout, SA_RESTART would resume the sleep. */
+		gpf_futex_wait(&job->done, 0, GPF_SECOND);
+	}
 	if (*job->warning)
 		gpf_warn("%s", job->warning);
 	return job->result;
@@ -65,8 +72,9 @@ static void *serve(void *data)
 
 static int submit(struct server *server, gpf_job_fn *function, void *data)
 {
-	struct job job = { .run = function, .data = data };
+	struct job job = { .run = function, .data = data, .pid = getpid() };
 
+	gpf_process_check();
 	if (!gpf_acquire(&server->running))
 		return -ENOTSUP;
 	while (!__atomic_compare_exchange_n(&server->jobs, &job.next, &job, false, __ATOMIC_RELEASE,
@@ -119,7 +127,7 @@ static void *start_serving(void *job)
 
 int gpf_descriptors_start(void)
 {
-	struct job job = { .run = make_table };
+	struct job job = { .run = make_table, .pid = getpid() };
 
 	return gpf_thread_start(NULL, GPF_DESCRIPTOR_THREAD, start_serving, &job) ?: await(&job);
 }
@@ -165,6 +173,7 @@ static void *run_with_copies(void *data)
 
 int gpf_with_copies(unsigned int count, gpf_job_fn *job, void *data)
 {
+	gpf_hold_signals();
 	struct copying copying = { count, { .run = job, .data = data } };
 	pthread_t thread;
 	int err = gpf_thread_start(&thread, "copy", run_with_copies, &copying), cancel;

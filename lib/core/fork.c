@@ -4,7 +4,6 @@
  * handlers, so the sign of a fork is a page that the kernel gives to every child as zeroes.
  */
 #include <pthread.h>
-#include <stdbool.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdlib.h>

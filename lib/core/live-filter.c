@@ -54,6 +54,7 @@ void gpf_filter_forget(void)
 
 __attribute__((noinline)) static bool take(struct gpf_filter *filter, uint32_t *version)
 {
+	gpf_hold_signals(); /* a handler that printed would wait for the lock for ever */
 	struct gpf_filter_error error;
 	struct gpf_filter_page copy;
 	struct gpf_filter parsed;

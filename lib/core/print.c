@@ -53,7 +53,7 @@ __attribute__((noinline)) static struct gpf_producer *open_ring(void)
 	/* The lock fails in a signal's handler that has interrupted the first call. */
 	if (now < gpf_acquire(&open_at) || pthread_mutex_lock(&open_lock))
 		return NULL;
-	/* Signals still get through here, as opening a FIFO can block for good. */
+	/* Before signals are held, as it lets them through while it opens a FIFO. */
 	gpf_process_start();
 	ring = gpf_host_ring;
 	if (!ring && now >= open_at) {

@@ -28,15 +28,20 @@ static void describe_client(const int *errors)
 	}
 }
 
+/* Holds signals back: the child of a handler's fork() could not finish a start that is half done. */
 void gpf_process_start(void)
 {
+	sigset_t mask = gpf_block_signals();
 	int errors[GPF_MAX_FILES], err, cancel;
 	bool main_has_left = false;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	gpf_process_check();
 	gpf_settings();
 	pthread_mutex_lock(&gpf_lock);
-	if (!started) {
+	while (!started) {
+		pid_t pid = getpid();
+
 		gpf_client = &unshared;
 		/* Without descriptors there is no journal, file or guardian, but stdout still works. */
 		err = gpf_descriptors_start();
@@ -44,7 +49,15 @@ void gpf_process_start(void)
 			errors[i] = err;
 		gpf_with_descriptors(gpf_filter_share, NULL);
 		gpf_with_descriptors(gpf_guardian_share, NULL);
+		/* Opening a FIFO can block for good, so signals get through. A child starts again. */
+		gpf_restore_signals(&mask);
 		gpf_with_descriptors(gpf_open_files, errors);
+		gpf_block_signals();
+		if (pid != getpid()) {
+			gpf_process_check();
+			pthread_mutex_lock(&gpf_lock);
+			continue;
+		}
 		main_has_left = gpf_with_descriptors(gpf_open_proc, NULL) > 0;
 		describe_client(errors);
 		started = true;
@@ -53,6 +66,7 @@ void gpf_process_start(void)
 	if (main_has_left)
 		gpf_monitor_start();
 	pthread_setcancelstate(cancel, NULL);
+	gpf_restore_signals(&mask);
 }
 
 /* It takes no lock, as a signal's handler may fork in the middle of any of our calls. */
@@ -63,12 +77,15 @@ static void before_fork(void)
 	gpf_drain_host();
 }
 
-/* If a handler forked in the middle of a host call, the child goes on with that call's stores. */
-static void cover_host_ring(void)
+/* What cannot wait for forget_parent(), by when the child may have started threads. */
+static void in_child(void)
 {
 	const struct gpf_producer *ring = gpf_host_ring;
 	gpf_keep_errno();
 
+	gpf_streams_forget();
+	gpf_watch_main_thread();
+	/* If a handler forked in the middle of a host call, the child goes on with its stores. */
 	if (ring)
 		(void)mmap(ring->map, GPF_MAP_SIZE(ring->slots), PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1,
@@ -112,7 +129,7 @@ __attribute__((constructor)) static void watch_process(void)
 	gpf_client = gpf_client ?: &unshared;
 	gpf_watch_main_thread();
 	gpf_on_fork(forget_parent);
-	pthread_atfork(before_fork, NULL, cover_host_ring);
+	pthread_atfork(before_fork, NULL, in_child);
 }
 
 bool gpf_process_ending(void)

@@ -94,7 +94,6 @@ __attribute__((no_sanitize("address", "thread"))) static int intermediate(void *
 {
 	static char stack[32 << 10] __attribute__((aligned(16)));
 	struct spawn *spawn = data;
-	long stay_fd = spawn->stay_fd;
 	char byte = 0;
 
 	/* gpuprintf run looks for this name, and we go on before exec has set it. */
@@ -104,12 +103,11 @@ __attribute__((no_sanitize("address", "thread"))) static int intermediate(void *
 		spawn->error = errno;
 	else if (spawn->error)
 		syscall(SYS_wait4, -1, NULL, 0, NULL);
-	if (stay_fd >= 0) {
+	/* Its copies of the library's sockets would hide the program's death. */
+	if (spawn->stay_fd >= 0 && keep_only(spawn->stay_fd)) {
 		syscall(SYS_prctl, PR_SET_NAME, "gpuprintf-keep");
-		syscall(SYS_close_range, 0, stay_fd - 1, 0);
-		syscall(SYS_close_range, stay_fd + 1, UINT_MAX, 0);
-		syscall(SYS_write, stay_fd, &byte, 1);
-		syscall(SYS_read, stay_fd, &byte, 1);
+		syscall(SYS_write, GPF_GUARDIAN_FD, &byte, 1);
+		syscall(SYS_read, GPF_GUARDIAN_FD, &byte, 1);
 		syscall(SYS_wait4, -1, NULL, WNOHANG, NULL);
 	}
 	return (int)syscall(SYS_exit, 0);

@@ -43,9 +43,19 @@ static unsigned int waiters;
 static bool detached;
 static pthread_t reader_thread;
 
-static bool is_held_by(FILE *file, pthread_t thread)
+/* The thread that has the stream's lock, or 0. */
+static pthread_t holder_of(FILE *file)
 {
-	return gpf_acquire(&((struct stdio_lock *)file->_lock)->owner) == thread;
+	return gpf_acquire(&((struct stdio_lock *)file->_lock)->owner);
+}
+
+/*
+ * Returns -1 if text must go through stdio: the stream has no descriptor, or has read ahead of
+ * its position. FILE._fileno will not do, as open_memstream() leaves it unset.
+ */
+static int descriptor_of(FILE *file)
+{
+	return file->_IO_read_ptr == file->_IO_read_end ? fileno_unlocked(file) : -1;
 }
 
 /* The bytes in the buffer after its last newline. Wide streams are taken to have none. */
@@ -133,15 +143,15 @@ static void set_up_buffer(FILE *file)
 int gpf_stream_print(unsigned int index, const char *text, size_t length, __u64 *calls)
 {
 	FILE *file = gpf_stream(index);
-	int err;
+	int err, fd;
 
 	flockfile(file);
-	if (__fpending(file) || file->_fileno < 0) {
+	fd = descriptor_of(file);
+	if (__fpending(file) || fd < 0) {
 		err = write_through_stdio(file, text, length);
 	} else {
 		set_up_buffer(file);
-		err = note_write(file,
-				 gpf_write_all(file->_fileno, text, length) < length ? -errno : 0);
+		err = note_write(file, gpf_write_all(fd, text, length) < length ? -errno : 0);
 	}
 	if (length)
 		streams[index].host_mid_line = text[length - 1] != '\n';
@@ -154,7 +164,7 @@ int gpf_stream_print(unsigned int index, const char *text, size_t length, __u64 
 /* Returns whether a write would block, having waited up to @ms for that to change. */
 static bool is_full(FILE *file, int ms)
 {
-	return !poll(&(struct pollfd){ gpf_acquire(&file->_fileno), POLLOUT, 0 }, 1, ms);
+	return !poll(&(struct pollfd){ fileno_unlocked(file), POLLOUT, 0 }, 1, ms);
 }
 
 static void pause_briefly(void)
@@ -213,15 +223,15 @@ static bool lock_between_lines(struct stream *stream, FILE *file)
 static int deliver(struct gpf_output *output, FILE *file, const char *text, size_t length)
 {
 	struct stream *stream = &streams[output->index];
-	int err;
+	int err, fd;
 
 	if (!lock_between_lines(stream, file))
-		return gpf_output_put(output, gpf_acquire(&file->_fileno), text, length);
+		return gpf_output_put(output, fileno_unlocked(file), text, length);
 	flush_for_kernel(stream, file);
 	stream->host_mid_line = false;
-	err = file->_fileno < 0 ?
-		      write_through_stdio(file, text, length) :
-		      note_write(file, gpf_output_put(output, file->_fileno, text, length));
+	fd = descriptor_of(file);
+	err = fd < 0 ? write_through_stdio(file, text, length) :
+		       note_write(file, gpf_output_put(output, fd, text, length));
 	funlockfile(file);
 	return err;
 }
@@ -237,7 +247,7 @@ int gpf_stream_deliver(struct gpf_output *output, const char *text, size_t lengt
 		/* Under GPUPRINTF_FULL=drop, exit() must not find the lock held by a blocked write. */
 		if (gpf_settings()->drop) {
 			size = gpf_whole_lines(text, length, PIPE_BUF);
-			if (gpf_acquire(&file->_fileno) >= 0)
+			if (fileno_unlocked(file) >= 0)
 				is_full(file, -1);
 		}
 		err = deliver(output, file, text, size);
@@ -249,13 +259,18 @@ void gpf_streams_before_launch(void)
 {
 	gpf_keep_errno();
 	FILE *file = stdout;
+	pthread_t holder;
 	int cancel;
 
 	if (!(gpf_client->flags & GPF_LOCAL_STDOUT) || !__fpending(file))
 		return;
+	/* Another of the program's threads may keep the lock until this launch is over. */
+	holder = holder_of(file);
+	if (holder && holder != pthread_self() && holder != gpf_acquire(&reader_thread))
+		return;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	/* The reader will not be able to flush a stream that this thread keeps locked. */
-	if (is_held_by(file, pthread_self()))
+	if (holder == pthread_self())
 		fflush_unlocked(file);
 	flockfile(file);
 	/* The reader tells an unfinished line from before the launch by its being alone in the buffer. */
@@ -272,7 +287,7 @@ uint32_t gpf_streams_begin_wait(void)
 
 	for (unsigned int i = 0; i < GPF_STREAMS; i++) {
 		FILE *file = gpf_stream(i);
-		bool holds = is_held_by(file, pthread_self());
+		bool holds = holder_of(file) == pthread_self();
 
 		/* The reader will write without the lock, and so cannot flush. */
 		if ((holds || gpf_acquire(&detached)) && !ftrylockfile(file)) {
@@ -306,7 +321,7 @@ void gpf_streams_forget(void)
 {
 	/* fork() frees stdio's locks in the child, but _Fork() and clone() do not. */
 	for (unsigned int i = 0; reader_thread && i < GPF_STREAMS; i++)
-		if (is_held_by(gpf_stream(i), reader_thread) || is_held_by(gpf_stream(i), 0))
+		if (holder_of(gpf_stream(i)) == reader_thread || !holder_of(gpf_stream(i)))
 			*(struct stdio_lock *)gpf_stream(i)->_lock = (struct stdio_lock){ 0 };
 	memset(streams, 0, sizeof(streams));
 	waiters = 0;

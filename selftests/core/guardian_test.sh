@@ -72,6 +72,24 @@ test_a_killed_guardian_is_replaced() {
 	assert_whole_but_a_write 50000 out
 }
 
+test_a_subreaper_s_last_lines_arrive_without_close_range() {
+	{ printer forbid=close_range subreaper launch gpu=last die || true; } >out 2>/dev/null
+	wait_for grep -qx last out
+}
+
+test_the_guardian_does_not_trust_later_changes_to_the_shared_page() {
+	mkfifo pipe
+	printer kernel=20000 ended await=go spoil-page=100000 die >pipe 2>/dev/null &
+	{
+		# It maps the ring after it has copied the page.
+		wait_for eval "grep -qs gpuprintf-ring /proc/\$(guardian_of $!)/maps"
+		touch go
+		wait $! 2>/dev/null || true
+		cat
+	} <pipe >out
+	assert_whole_but_a_write 20000 out
+}
+
 test_the_guardian_stays_out_of_wait() {
 	local before
 

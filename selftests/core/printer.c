@@ -22,6 +22,7 @@
 
 #include <gpuprintf.h>
 
+#include "core/guardian.h"
 #include "core/ring.h"
 
 static long threads = 1, count, dropped;
@@ -408,6 +409,102 @@ static void lock_stdout(const char *arg)
 	flockfile(stdout);
 }
 
+static void *launch_thread(void *unused)
+{
+	launch();
+	return unused;
+}
+
+static void launch_elsewhere(const char *arg)
+{
+	pthread_t thread;
+
+	(void)arg;
+	pthread_create(&thread, NULL, launch_thread, NULL);
+	pthread_join(thread, NULL);
+}
+
+/* Prints with stdout in memory, and then shows what arrived there. */
+static void to_memory(const char *arg)
+{
+	FILE *before = stdout, *memory;
+	size_t size;
+	char *text;
+
+	stdout = memory = open_memstream(&text, &size);
+	line(arg);
+	launch();
+	gpu_print("kernel\n");
+	gpf_ring_sync(gpu, false);
+	stdout = before;
+	fflush(memory);
+	fprintf(stderr, "%s", text);
+}
+
+/* Leaves the buffer holding text from beyond the stream's position. */
+static void read_back(const char *arg)
+{
+	if (!freopen(arg, "r+", stdout) || fseek(stdout, 0, SEEK_SET) || fgetc(stdout) == EOF)
+		exit(2);
+	rewind(stdout);
+}
+
+static void *print_under_lock(void *text)
+{
+	flockfile(stdout);
+	line(text);
+	funlockfile(stdout);
+	native(text);
+	return NULL;
+}
+
+/* Its first thread gets the stack, and so the identity, of one of the parent's. */
+static void threaded_child(const char *arg)
+{
+	pthread_t thread;
+
+	if (!fork()) {
+		is_child = true;
+		pthread_create(&thread, NULL, print_under_lock, (void *)arg);
+		pthread_join(thread, NULL);
+		native(arg);
+		exit(0);
+	}
+	wait(NULL);
+}
+
+/* In the child this is the main thread, and its return ends the process. */
+static void *fork_from_thread(void *text)
+{
+	pthread_t thread;
+
+	if (fork())
+		wait(NULL);
+	else if (!pthread_create(&thread, NULL, print_under_lock, text))
+		pthread_join(thread, NULL);
+	return NULL;
+}
+
+static void child_of_thread(const char *arg)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, fork_from_thread, (void *)arg);
+	pthread_join(thread, NULL);
+}
+
+/* Spoils the count of files in the page that the guardian shares. */
+static void spoil_page(const char *arg)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char text[512];
+
+	while (fgets(text, sizeof(text), maps))
+		if (strstr(text, "gpuprintf-guardian"))
+			((struct gpf_shared *)strtoul(text, NULL, 16))->client.nfiles = atoi(arg);
+	fclose(maps);
+}
+
 static void close_stdout(const char *arg)
 {
 	(void)arg;
@@ -477,6 +574,20 @@ static void fork_and_return(int number)
 		_exit(4);
 	}
 	errno = saved;
+}
+
+static void fork_and_tell(int number)
+{
+	(void)number;
+	if (fork())
+		touch("forked");
+}
+
+static void fork_on_sigusr1(const char *arg)
+{
+	(void)arg;
+	sigaction(SIGUSR1,
+		  &(struct sigaction){ .sa_handler = fork_and_tell, .sa_flags = SA_RESTART }, NULL);
 }
 
 static void forks_in_handler(const char *arg)
@@ -594,6 +705,13 @@ static const struct {
 	{ "native-rows", native_rows },
 	{ "fflush", flush_stdio },
 	{ "flockfile", lock_stdout },
+	{ "launch-elsewhere", launch_elsewhere },
+	{ "memstream", to_memory },
+	{ "read-back", read_back },
+	{ "threaded-child", threaded_child },
+	{ "child-of-thread", child_of_thread },
+	{ "spoil-page", spoil_page },
+	{ "fork-on-sigusr1", fork_on_sigusr1 },
 	{ "fclose", close_stdout },
 	{ "ftell", tell },
 	{ "rewind", rewind_stdout },

@@ -62,6 +62,29 @@ test_a_fork_in_a_handler_that_interrupts_a_call_is_safe() {
 	assert_match "$(audit text)" "^lines=50000 skipped=0 repeated=[0-9]{1,2} reported=0 other=1$"
 }
 
+test_a_fork_in_a_handler_that_interrupts_the_first_call_is_safe() {
+	no_sanitizer "it has rules of its own for handlers"
+	mkfifo pipe
+	GPUPRINTF_OUTPUT=file:pipe printer fork-on-sigusr1 line=a reap 2>/dev/null &
+	# The call is blocked in opening the FIFO.
+	wait_for eval "grep -qsx gpuprintf:fds /proc/$!/task/*/comm"
+	kill -USR1 $!
+	wait_for test -e forked
+	assert_eq "a a" "$(timeout 60 head -n 2 <>pipe | xargs)"
+	wait $!
+}
+
+test_a_child_s_thread_keeps_its_lock_on_stdout() {
+	no_sanitizer "it allows no thread after a fork"
+	assert_eq "a b b b" "$(timeout -s KILL 20 printer launch gpu=$'a\n' wait threaded-child=b | xargs)"
+}
+
+test_a_thread_s_child_ends_with_its_own_last_thread() {
+	no_sanitizer "it allows no thread after a fork"
+	timeout -s KILL 20 printer child-of-thread=a >out
+	assert_eq "a a" "$(xargs <out)"
+}
+
 test_the_program_has_the_descriptors_that_it_would_natively() {
 	assert_eq "$(printer descriptors 2>&1)" \
 		"$(GPUPRINTF_OUTPUT=stdout,json:json printer line=a kernel=1 wait descriptors 2>&1 >/dev/null)"

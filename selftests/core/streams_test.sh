@@ -50,6 +50,24 @@ test_a_program_may_hold_stdout_s_lock_while_it_waits() {
 	GPUPRINTF_RING_SIZE=64K timeout 60 printer flockfile kernel=20000 wait | assert_whole 20000
 }
 
+test_a_launch_does_not_wait_for_another_thread_s_lock_on_stdout() {
+	assert_eq "a b" "$(timeout 60 printer flockfile native=a launch-elsewhere gpu=$'b\n' wait | xargs)"
+}
+
+test_a_stdout_in_memory_gets_the_lines_and_no_descriptor_does() {
+	printer memstream=host 0>in >out 2>err
+	assert_eq "host kernel" "$(xargs <err)"
+	assert_eq "" "$(cat in out)"
+}
+
+test_lines_go_to_the_position_of_a_stdout_that_has_been_read() {
+	seq 3 >out
+	printer read-back=out line=a
+	assert_eq "a 2 3" "$(xargs <out)"
+	printer read-back=out launch gpu=$'b\n' wait
+	assert_eq "b 2 3" "$(xargs <out)"
+}
+
 test_a_non_blocking_stdout_loses_nothing() {
 	printer nonblocking kernel=20000 flood=20000 wait | { sleep 0.3 && cat; } | assert_whole 40000
 }
