@@ -165,9 +165,8 @@ static void *run_with_copies(void *data)
 
 	copying->job.result = leave_table(copying->count) ?: copying->job.run(copying->job.data);
 	/* Now, since the kernel closes a thread's descriptors only after its joiner has gone on. */
-	if (!copying->job.result)
-		for (unsigned int fd = 0; fd < copying->count; fd++)
-			close((int)fd);
+	for (unsigned int fd = 0; !copying->job.result && fd < copying->count; fd++)
+		syscall(SYS_close, fd); /* a sanitizer would take close() to be the program's */
 	return NULL;
 }
 

@@ -15,6 +15,14 @@
 #include "core/ring.h"
 #include "core/settings.h"
 
+/* ThreadSanitizer cannot see stdio's locks, nor a slot pass between writers through a reader. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#else
+#define __tsan_acquire(address) ((void)0)
+#define __tsan_release(address) ((void)0)
+#endif
+
 /* How long a reader may show no sign of life before writers and flushes give up on it. */
 #define GPF_PATIENCE (5 * GPF_SECOND)
 /* How often the daemon and the guardian are checked on, while they are needed. */

@@ -43,6 +43,26 @@ static unsigned int waiters;
 static bool detached;
 static pthread_t reader_thread;
 
+static void lock(FILE *file)
+{
+	flockfile(file);
+	__tsan_acquire(file);
+}
+
+static bool try_lock(FILE *file)
+{
+	if (ftrylockfile(file))
+		return false;
+	__tsan_acquire(file);
+	return true;
+}
+
+static void unlock(FILE *file)
+{
+	__tsan_release(file);
+	funlockfile(file);
+}
+
 /* The thread that has the stream's lock, or 0. */
 static pthread_t holder_of(FILE *file)
 {
@@ -145,7 +165,7 @@ int gpf_stream_print(unsigned int index, const char *text, size_t length, __u64 
 	FILE *file = gpf_stream(index);
 	int err, fd;
 
-	flockfile(file);
+	lock(file);
 	fd = descriptor_of(file);
 	if (__fpending(file) || fd < 0) {
 		err = write_through_stdio(file, text, length);
@@ -157,7 +177,7 @@ int gpf_stream_print(unsigned int index, const char *text, size_t length, __u64 
 		streams[index].host_mid_line = text[length - 1] != '\n';
 	if (calls)
 		__atomic_store_n(calls, *calls + 1, __ATOMIC_RELAXED);
-	funlockfile(file);
+	unlock(file);
 	return err;
 }
 
@@ -182,7 +202,7 @@ static bool lock_for_reader(struct stream *stream, FILE *file)
 
 	while (!gpf_acquire(&detached) && !gpf_acquire(&stream->waiting_holders)) {
 		for (int i = 0; i < LOCK_TRIES; i++) {
-			if (!ftrylockfile(file)) {
+			if (try_lock(file)) {
 				stream->lock_overdue = false;
 				return true;
 			}
@@ -214,7 +234,7 @@ static bool lock_between_lines(struct stream *stream, FILE *file)
 			mid_line && (stream->line_overdue || gpf_now(CLOCK_MONOTONIC) > deadline);
 		if (!mid_line || stream->line_overdue || gpf_acquire(&waiters))
 			return true;
-		funlockfile(file);
+		unlock(file);
 		pause_briefly();
 	}
 	return false;
@@ -232,7 +252,7 @@ static int deliver(struct gpf_output *output, FILE *file, const char *text, size
 	fd = descriptor_of(file);
 	err = fd < 0 ? write_through_stdio(file, text, length) :
 		       note_write(file, gpf_output_put(output, fd, text, length));
-	funlockfile(file);
+	unlock(file);
 	return err;
 }
 
@@ -272,12 +292,12 @@ void gpf_streams_before_launch(void)
 	/* The reader will not be able to flush a stream that this thread keeps locked. */
 	if (holder == pthread_self())
 		fflush_unlocked(file);
-	flockfile(file);
+	lock(file);
 	/* The reader tells an unfinished line from before the launch by its being alone in the buffer. */
 	streams[GPF_STDOUT].open_at_launch = unfinished(file);
 	if (streams[GPF_STDOUT].open_at_launch)
 		flush_except(file, unfinished(file));
-	funlockfile(file);
+	unlock(file);
 	pthread_setcancelstate(cancel, NULL);
 }
 
@@ -290,9 +310,9 @@ uint32_t gpf_streams_begin_wait(void)
 		bool holds = holder_of(file) == pthread_self();
 
 		/* The reader will write without the lock, and so cannot flush. */
-		if ((holds || gpf_acquire(&detached)) && !ftrylockfile(file)) {
+		if ((holds || gpf_acquire(&detached)) && try_lock(file)) {
 			flush_for_kernel(&streams[i], file);
-			funlockfile(file);
+			unlock(file);
 		}
 		held |= (uint32_t)holds << i;
 		__atomic_fetch_add(&streams[i].waiting_holders, holds, __ATOMIC_RELEASE);

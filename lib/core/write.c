@@ -9,14 +9,6 @@
 
 #include "core/producer.h"
 
-/* A slot passes from one writer to the next through a reader, where ThreadSanitizer cannot see. */
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#else
-#define __tsan_acquire(address) ((void)0)
-#define __tsan_release(address) ((void)0)
-#endif
-
 /* How many slots ahead of its record a writer starts taking cache lines back from the reader. */
 #define PREFETCH_SLOTS 16
 #define DAEMON_POLL (250 * GPF_US)
