@@ -79,15 +79,16 @@ static int descriptor_of(FILE *file)
 }
 
 /* The bytes in the buffer after its last newline. Wide streams are taken to have none. */
-static size_t unfinished(FILE *file)
+__attribute__((no_sanitize("thread"))) static size_t unfinished(FILE *file)
 {
-	size_t pending = __fpending(file);
-	const char *newline;
+	size_t pending = __fpending(file), tail = 0;
 
 	if (!pending || file->_mode > 0 || fileno_unlocked(file) < 0)
 		return 0;
-	newline = memrchr(file->_IO_write_base, '\n', pending);
-	return newline ? (size_t)(file->_IO_write_ptr - newline - 1) : pending;
+	/* Not memrchr(): ThreadSanitizer would see that, but not the lock that printf holds. */
+	while (tail < pending && file->_IO_write_base[pending - tail - 1] != '\n')
+		tail++;
+	return tail;
 }
 
 /* Flushes all but the last @keep bytes, which stay in the buffer. */

@@ -55,6 +55,7 @@ test_a_launch_does_not_wait_for_another_thread_s_lock_on_stdout() {
 }
 
 test_a_stdout_in_memory_gets_the_lines_and_no_descriptor_does() {
+	no_sanitizer "the monitor reads the variable stdout, which this assigns"
 	printer memstream=host 0>in >out 2>err
 	assert_eq "host kernel" "$(xargs <err)"
 	assert_eq "" "$(cat in out)"
