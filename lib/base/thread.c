@@ -17,8 +17,30 @@ struct start {
 
 uint64_t gpf_threads;
 
+/* ThreadSanitizer's, if the program has it. They cover writes too. */
+__attribute__((weak)) void AnnotateIgnoreReadsBegin(const char *file, int line);
+__attribute__((weak)) void AnnotateIgnoreReadsEnd(const char *file, int line);
+
+bool gpf_begin_hiding(void)
+{
+#ifndef __SANITIZE_THREAD__
+	if (AnnotateIgnoreReadsBegin && AnnotateIgnoreReadsEnd) {
+		AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
+		return true;
+	}
+#endif
+	return false;
+}
+
+void gpf_end_hiding(const bool *hidden)
+{
+	if (*hidden)
+		AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
+}
+
 static void *begin(void *data)
 {
+	gpf_hide_accesses();
 	struct start start = *(struct start *)data;
 	fpu_control_t control = _FPU_DEFAULT;
 

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Tells our threads from the program's, in /proc and in debuggers. */
@@ -35,6 +36,15 @@ static inline void gpf_restore_signals(const sigset_t *old)
 #define gpf_hold_signals()                                                        \
 	__attribute__((cleanup(gpf_restore_signals), unused)) sigset_t gpf_mask = \
 		gpf_block_signals()
+
+/*
+ * A program's ThreadSanitizer sees our calls to libc but not our atomics, and would report races
+ * that are none. This hides the thread's accesses from it until the end of the scope.
+ */
+#define gpf_hide_accesses() \
+	__attribute__((cleanup(gpf_end_hiding), unused)) bool gpf_hidden = gpf_begin_hiding()
+bool gpf_begin_hiding(void);
+void gpf_end_hiding(const bool *hidden);
 
 /* The low half counts those that are running, never too many. The high half moves as one ends. */
 extern uint64_t gpf_threads;

@@ -32,10 +32,16 @@ struct server {
 static struct server quick, slow;
 static __thread struct job *current;
 
+/* ThreadSanitizer's, if the program has it. It takes our descriptors' numbers for the program's. */
+__attribute__((weak)) void AnnotateHappensBefore(const char *file, int line, void *address);
+__attribute__((weak)) void AnnotateHappensAfter(const char *file, int line, void *address);
+
 static void run(struct job *job)
 {
 	current = job;
 	job->result = job->run(job->data);
+	if (AnnotateHappensBefore)
+		AnnotateHappensBefore(__FILE__, __LINE__, job);
 	gpf_futex_wake(&job->done);
 }
 
@@ -48,6 +54,8 @@ static int await(struct job *job)
 		/* Without a timeout, SA_RESTART would resume the sleep. */
 		gpf_futex_wait(&job->done, 0, GPF_SECOND);
 	}
+	if (AnnotateHappensAfter)
+		AnnotateHappensAfter(__FILE__, __LINE__, job);
 	if (*job->warning)
 		gpf_warn("%s", job->warning);
 	return job->result;
@@ -114,7 +122,7 @@ static int make_table(void *unused)
 	(void)unused;
 	/* Were 0 to 2 free, a message for stderr from libc or an allocator could land in our files. */
 	for (int fd = 0; !err && fd <= STDERR_FILENO; fd++)
-		err = eventfd(0, EFD_NONBLOCK) < 0 ? -errno : 0;
+		err = syscall(SYS_eventfd2, 0, EFD_NONBLOCK) < 0 ? -errno : 0;
 	gpf_release(&quick.running, !err);
 	return err;
 }

@@ -99,6 +99,7 @@ __attribute__((noinline)) static const struct gpf_format *
 compile_site(const struct gpf_host_call *call)
 {
 	gpf_hold_signals();
+	gpf_hide_accesses();
 	struct gpf_format *format = compile(&call->desc), *first = NULL;
 
 	if (__atomic_compare_exchange_n(&call->site->compiled, &first, format, false,

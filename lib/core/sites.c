@@ -68,6 +68,7 @@ void gpf_init_site(struct gpf_host_site *site, const struct gpf_site_key *key)
 __attribute__((noinline)) static struct gpf_host_site *new_site(const struct gpf_site_key *key)
 {
 	gpf_hold_signals();
+	gpf_hide_accesses();
 	size_t length = key->format ? strlen(key->format) : 0;
 	struct gpf_host_site *site =
 		calloc(1, sizeof(*site) + length + strlen(key->file ?: "") + 2);

@@ -262,6 +262,7 @@ int gpf_pack_body(struct gpf_text *text, const struct gpf_site_desc *desc,
 int gpf_ring_write(struct gpf_producer *ring, const struct gpf_record *header,
 		   const struct gpf_site_desc *desc, const struct gpf_value *values)
 {
+	gpf_hide_accesses();
 	uint32_t start = sizeof(*header), size, n;
 	struct gpf_record record = *header;
 	struct gpf_site site = { 0 };

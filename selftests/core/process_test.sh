@@ -189,6 +189,20 @@ test_exit_from_a_signal_handler_during_a_flush_does_not_hang() {
 	assert_whole 20000 out
 }
 
+test_a_program_s_own_thread_sanitizer_reports_nothing() {
+	local outputs
+
+	no_sanitizer "the library must be built without one"
+	cc -fsanitize=thread -D_GNU_SOURCE -I"$GPF_SRC"/{lib,lib/include,uapi} -o checked \
+		"$GPF_SRC/selftests/core/printer.c" -L"$GPF_BUILD/lib" -lgpuprintf -lm
+	export LD_LIBRARY_PATH=$GPF_BUILD/lib TSAN_OPTIONS=halt_on_error=1
+	./checked || skip "ThreadSanitizer does not run here"
+	for outputs in stdout stdout,file:text,json:json; do
+		GPUPRINTF_OUTPUT=$outputs ./checked threads=4 flood=2000 kernel=20000 native-rows=1000 wait |
+			assert_whole 29000
+	done
+}
+
 test_nothing_wakes_while_idle() {
 	no_sanitizer "its runtime has a thread that polls"
 	printer flood=500 kernel=500 wait sleep=100000 >out &
