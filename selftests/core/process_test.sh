@@ -153,6 +153,7 @@ test_the_library_s_threads_take_no_signal() {
 
 	GPUPRINTF_OUTPUT=stdout,file:text printer kernel=100000 wait touch=ready await=go >out &
 	wait_for test -e ready
+	# shellcheck disable=SC2013 # the paths have no spaces
 	for status in $(grep -l '^Name:.gpuprintf:' "/proc/$!"/task/*/status); do
 		# All but SIGKILL, SIGSTOP and glibc's own two.
 		assert_eq fffffffe7ffbfeff "$(awk '/^SigBlk/ { print $2 }' "$status")"
