@@ -138,7 +138,8 @@ static bool wait_for_death(void)
 static pid_t count_interrupts(void)
 {
 	pid_t guardian = getpid(), child = fork();
-	siginfo_t info;
+	const struct timespec follow = gpf_timespec(50 * GPF_MS);
+	int terminal = -1;
 	sigset_t keys;
 
 	if (child)
@@ -150,7 +151,17 @@ static pid_t count_interrupts(void)
 	sigemptyset(&keys);
 	sigaddset(&keys, SIGINT);
 	sigaddset(&keys, SIGQUIT);
-	while (getppid() == guardian && TEMP_FAILURE_RETRY(sigwaitinfo(&keys, &info)) > 0) {
+	while (getppid() == guardian) {
+		siginfo_t info = { .si_code = SI_USER };
+
+		/* Once the program is dead, Ctrl-C goes to the shell, or to its next job. */
+		if (terminal < 0 && gpf_acquire(&gpf_client->ending))
+			terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK);
+		if (terminal >= 0)
+			setpgid(0, tcgetpgrp(terminal));
+		if (sigtimedwait(&keys, &info, terminal < 0 ? NULL : &follow) < 0 &&
+		    errno != EAGAIN && errno != EINTR)
+			break;
 		if (info.si_code != SI_KERNEL)
 			continue;
 		__atomic_fetch_add(&shared->client.interrupts, 1, __ATOMIC_SEQ_CST);
@@ -202,13 +213,16 @@ static struct gpf_reader *next_due(void)
 	return first;
 }
 
-static void deliver(void)
+static void deliver(pid_t counter)
 {
 	struct gpf_pool *pool = checked(gpf_pool_new(gpf_pool_useful_threads()));
 	struct gpf_sink *files, *sinks = gpf_local_sinks(&files);
 	struct gpf_reader *reader;
 
-	gpf_client->ending = true;
+	gpf_release(&gpf_client->ending, true);
+	/* This only wakes it: it counts no signal but the terminal's. */
+	if (counter > 0)
+		kill(counter, SIGINT);
 	gpf_release(&gpf_client->interrupts, gpf_acquire(&shared->client.interrupts));
 	gpf_client->since_interrupt = shared->client.since_interrupt;
 	memcpy(gpf_client->progress, shared->client.progress, sizeof(gpf_client->progress));
@@ -245,7 +259,7 @@ int main(void)
 	/* So that it keeps no file system from being unmounted. */
 	(void)!chdir("/");
 	if (wait_for_death())
-		deliver();
+		deliver(counter);
 	if (counter > 0 && !kill(counter, SIGKILL))
 		waitpid(counter, NULL, 0);
 	return EXIT_SUCCESS;

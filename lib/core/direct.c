@@ -133,20 +133,23 @@ static const struct gpf_format *find_format(struct gpf_scratch *scratch,
 /* Leaves the call's text in scratch->text. */
 static int format_call(struct gpf_scratch *scratch, const struct gpf_host_call *call)
 {
-	const struct gpf_format *format = find_format(scratch, call);
+	size_t literal = call->site ? call->site->literal_length : 0;
+	const struct gpf_format *format = literal ? NULL : find_format(scratch, call);
 	const void *body = call->cells;
 	size_t size = call->desc.nargs * sizeof(*call->cells);
 	__attribute__((unused)) unsigned int state = 0;
 	uint32_t end;
 	int err;
 
+	scratch->text.length = 0;
+	if (literal)
+		return gpf_text_append(&scratch->text, call->desc.format, literal);
 	if (!format || (!body && gpf_pack_body(&scratch->body, &call->desc, call->values)))
 		return -ENOMEM;
 	if (!body) {
 		body = scratch->body.data;
 		size = scratch->body.length;
 	}
-	scratch->text.length = 0;
 #ifdef __x86_64__
 	/* The formatter's arithmetic must not set off the program's traps, or raise its flags. */
 	if (call->has_floats) {

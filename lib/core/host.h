@@ -32,6 +32,9 @@ struct gpf_host_site {
 	uint32_t id; /* in the table of ring */
 	const struct gpf_producer *ring;
 	uint64_t calls; /* counted for filters */
+	/* Where formats are made at run time: the site of the first, which is often the only one. */
+	struct gpf_host_site *first_format;
+	size_t literal_length; /* of a format that is its own text; otherwise 0 */
 	struct gpf_format *compiled; /* made when first needed */
 	struct gpf_signature signature;
 	/* Copies of the key's strings: an unloaded library's addresses may be used again. */

@@ -18,7 +18,7 @@ static struct local *locals; /* the thread's own */
 static struct local *added; /* that it has yet to take */
 static uint32_t kicks;
 static struct gpf_sink *all_sinks, *file_sinks;
-static bool running;
+static struct gpf_pool *pool; /* NULL until the thread runs */
 
 void gpf_local_kick(struct gpf_producer *ring)
 {
@@ -42,7 +42,7 @@ static void take_added(void)
 }
 
 /* Gives a turn to each ring that is due one. Returns when the next is. */
-static uint64_t serve_rings(struct gpf_pool *pool)
+static uint64_t serve_rings(void)
 {
 	uint64_t due = GPF_NEVER;
 
@@ -67,7 +67,7 @@ static uint64_t serve_rings(struct gpf_pool *pool)
 	return due;
 }
 
-static void *read_rings(void *pool)
+static void *read_rings(void *unused)
 {
 	gpf_guardian_watch_reader();
 	for (;;) {
@@ -75,31 +75,32 @@ static void *read_rings(void *pool)
 		uint64_t due, now;
 
 		take_added();
-		due = serve_rings(pool);
+		due = serve_rings();
 		now = gpf_now(CLOCK_MONOTONIC);
 		if (due > now)
 			gpf_futex_wait(&kicks, seen, due == GPF_NEVER ? GPF_FOREVER : due - now);
 	}
-	return NULL;
+	return unused;
 }
 
 static int start(void)
 {
-	struct gpf_pool *pool = gpf_pool_new(gpf_pool_useful_threads());
-	int err = pool ? gpf_thread_start(NULL, "read", read_rings, pool) : -ENOMEM;
+	int err;
 
-	if (err)
+	all_sinks = gpf_outputs_start(&file_sinks);
+	pool = gpf_pool_new(gpf_pool_useful_threads());
+	err = pool ? gpf_thread_start(NULL, "read", read_rings, NULL) : -ENOMEM;
+	if (err) {
 		gpf_pool_free(pool);
-	else
-		all_sinks = gpf_outputs_start(&file_sinks);
-	running = !err;
+		pool = NULL;
+	}
 	return err;
 }
 
 int gpf_local_add(struct gpf_producer *ring)
 {
 	struct local *local = calloc(1, sizeof(*local));
-	int err = !local ? -ENOMEM : running ? 0 : start();
+	int err = !local ? -ENOMEM : pool ? 0 : start();
 
 	if (err) {
 		free(local);
@@ -144,6 +145,23 @@ bool gpf_local_is_full(void)
 
 void gpf_local_forget(void)
 {
+	/* The parent's memory cannot be freed safely, but a leak checker should still find it. */
+	static volatile struct {
+		void *locals, *added, *pool, *queues[GPF_OUTPUTS], *scratches[GPF_OUTPUTS];
+	} kept[8];
+	static unsigned int generation;
+	typeof(kept[0]) *keep = &kept[generation % GPF_ARRAY_SIZE(kept)];
+
+	if (!pool)
+		return;
+	generation++;
+	keep->locals = locals;
+	keep->added = added;
+	keep->pool = pool;
+	for (unsigned int i = 0; i < GPF_OUTPUTS; i++) {
+		keep->queues[i] = gpf_outputs[i].queue.data;
+		keep->scratches[i] = gpf_outputs[i].scratch.data;
+	}
 	locals = added = NULL;
-	running = false;
+	pool = NULL;
 }

@@ -15,6 +15,9 @@
 /* After a lack of threads or memory. It doubles, since each failure may be reported. */
 #define FIRST_RETRY (500 * GPF_MS)
 
+/* A longer format made at run time is not worth its room in the ring's table. */
+#define MAX_KEPT_FORMAT 1024
+
 /* The bits of the control word that choose a rounding mode other than to nearest. */
 #ifdef __x86_64__
 #define ROUNDING_BITS _FPU_RC_ZERO
@@ -197,6 +200,20 @@ static bool has_default_numbers(void)
 	return !(control & ROUNDING_BITS) && *nl_langinfo(RADIXCHAR) == '.';
 }
 
+/* Returns NULL unless @format is the one that @site, which has no constant format, had first. */
+static struct gpf_host_site *find_first_format(struct gpf_host_site *site, const char *format)
+{
+	struct gpf_host_site *first = gpf_acquire(&site->first_format);
+	struct gpf_site_key key = site->key;
+
+	if (first)
+		return strcmp(first->text, format) ? NULL : first;
+	key.format = format;
+	first = strnlen(format, MAX_KEPT_FORMAT) < MAX_KEPT_FORMAT ? gpf_find_site(&key) : NULL;
+	gpf_release(&site->first_format, first);
+	return first;
+}
+
 /* Does all but write to the streams: it may leave *@text for gpf_direct_write(). */
 __attribute__((format(printf, 3, 0))) static int prepare(struct gpf_producer *ring,
 							 const struct gpf_site_key *key,
@@ -204,23 +221,25 @@ __attribute__((format(printf, 3, 0))) static int prepare(struct gpf_producer *ri
 							 struct gpf_scratch **text)
 {
 	struct gpf_host_site *site = gpf_find_site(key), passing;
-	const struct gpf_signature *signature = site && key->format ? &site->signature : NULL;
+	const struct gpf_signature *signature = &passing.signature;
 	struct gpf_host_call call;
 
-	call.site = signature ? site : NULL;
+	call.site = !site || key->format ? site : find_first_format(site, format);
 	if (!site) {
 		site = &passing;
 		gpf_init_site(site, key);
 	} else if (ring && gpf_acquire(&site->ring) != ring) {
 		enter_site(ring, site);
 	}
+	if (ring && call.site && gpf_acquire(&call.site->ring) != ring)
+		enter_site(ring, call.site);
 	gpf_filter_update(&filter, &filter_version);
 	if (filter.active && !is_wanted(site))
 		return 0;
-	if (!signature) {
+	if (call.site)
+		signature = &call.site->signature;
+	else
 		gpf_read_signature(format, &passing.signature);
-		signature = &passing.signature;
-	}
 	if (signature->needs_libc || (signature->has_floats && !has_default_numbers()))
 		return print_formatted(ring, site, format, args, text);
 	call.desc = describe(site, format, signature);

@@ -36,7 +36,8 @@ __attribute__((format(printf, 2, 3))) static void complain(const char *instead, 
 /* A trimmed copy that lasts as long as the process, or NULL if the variable is unset or blank. */
 static char *variable(const char *name)
 {
-	static char *copies[24];
+	/* Volatile, or the compiler drops it, and a leak checker reports the copies. */
+	static char *volatile copies[24];
 	static unsigned int used;
 	const char *value = secure_getenv(name);
 	char *copy;

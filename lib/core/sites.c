@@ -80,6 +80,8 @@ __attribute__((noinline)) static struct gpf_host_site *new_site(const struct gpf
 	stpcpy(site->text + length + 1, key->file ?: "");
 	if (key->format)
 		gpf_read_signature(memcpy(site->text, key->format, length), &site->signature);
+	if (length <= GPF_MAX_TEXT && !strchr(site->text, '%'))
+		site->literal_length = length;
 	return site;
 }
 

@@ -172,7 +172,7 @@ int gpf_stream_print(unsigned int index, const char *text, size_t length, __u64 
 		err = write_through_stdio(file, text, length);
 	} else {
 		set_up_buffer(file);
-		err = note_write(file, gpf_write_all(fd, text, length) < length ? -errno : 0);
+		err = note_write(file, gpf_write_all(fd, text, length, true) < length ? -errno : 0);
 	}
 	if (length)
 		streams[index].host_mid_line = text[length - 1] != '\n';

@@ -228,8 +228,11 @@ static bool start(struct gpf_reader *reader)
 
 static bool writers_are_gone(const struct gpf_reader *reader, bool busy, uint64_t now)
 {
+	/* Only host threads write these two kinds of ring, and they die with their process. */
+	uint32_t api = reader->stream.info.api;
+
 	return gpf_acquire(&reader->map->closed) ||
-	       (reader->gone_at && (!busy || reader->stream.info.api == GPF_API_HOST ||
+	       (reader->gone_at && (!busy || api == GPF_API_HOST || api == GPF_API_OPENCL ||
 				    now >= reader->gone_at + LINGER));
 }
 

@@ -7,7 +7,8 @@
 static struct gpf_json begin_object(struct gpf_sink *sink, const struct gpf_stream *stream,
 				    const char *message, size_t length)
 {
-	struct gpf_json json = gpf_json_begin(&((struct gpf_local_sink *)sink)->scratch);
+	struct gpf_json json =
+		gpf_json_begin(&((struct gpf_local_sink *)sink)->outputs[0]->scratch);
 	const struct gpf_ring_info *info = &stream->info;
 
 	gpf_json_string(&json, "message", message, length);

@@ -23,10 +23,10 @@
 struct gpf_client *gpf_client;
 struct gpf_output gpf_outputs[GPF_OUTPUTS];
 
-bool gpf_may_write_again(int fd)
+bool gpf_may_write_again(int fd, bool interruptible)
 {
 	if (errno != EAGAIN)
-		return errno == EINTR;
+		return errno == EINTR && !interruptible;
 	/* The descriptor is non-blocking, but the line must still arrive. */
 	return syscall(SYS_ppoll, &(struct pollfd){ fd, POLLOUT, 0 }, 1, NULL, NULL, 0) >= 0 ||
 	       errno == EINTR;
@@ -99,8 +99,8 @@ static bool is_interrupted(struct gpf_output *output, int fd, size_t length)
 		return false;
 	}
 	if (__atomic_exchange_n(shown, UINT32_MAX, __ATOMIC_RELAXED) != UINT32_MAX) {
-		gpf_write_all(fd, "\n", output->mid_line);
-		gpf_write_all(fd, notice, strlen(notice));
+		gpf_write_all(fd, "\n", output->mid_line, false);
+		gpf_write_all(fd, notice, strlen(notice), false);
 		output->mid_line = false;
 	}
 	return true;
@@ -121,7 +121,7 @@ int gpf_output_put(struct gpf_output *output, int fd, const char *text, size_t l
 	else if (S_ISCHR(file.st_mode) && isatty(fd))
 		limit = TERMINAL_PIECE;
 	/* What comes after a full disk must not be joined to half of an earlier line. */
-	if (output->torn && !gpf_write_all(fd, "\n", 1))
+	if (output->torn && !gpf_write_all(fd, "\n", 1, false))
 		return -errno;
 	output->torn = false;
 	if (S_ISREG(file.st_mode)) {
@@ -132,7 +132,7 @@ int gpf_output_put(struct gpf_output *output, int fd, const char *text, size_t l
 		size_t size = gpf_whole_lines(text + done, length - done, limit), written = size;
 
 		if (limit != TERMINAL_PIECE || !is_interrupted(output, fd, size)) {
-			written = gpf_write_all(fd, text + done, size);
+			written = gpf_write_all(fd, text + done, size, false);
 			if (written)
 				output->mid_line = text[done + written - 1] != '\n';
 		}

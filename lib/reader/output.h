@@ -61,6 +61,7 @@ struct gpf_output {
 	int (*fileno)(unsigned int index);
 
 	struct gpf_text queue;
+	struct gpf_text scratch; /* for its sink */
 	uint64_t ring, batch; /* that the queued text is from */
 	struct gpf_progress resume; /* in the guardian: what the program has written already */
 	uint64_t resumed; /* bytes that have been checked against that */
@@ -91,24 +92,45 @@ void gpf_output_note(struct gpf_output *output, int error);
 /* Writes to @fd, which other processes may be writing to as well. Returns 0 or a negative errno. */
 int gpf_output_put(struct gpf_output *output, int fd, const char *text, size_t length);
 /* After a write that has failed with errno: waits if that may help, and returns whether it may. */
-bool gpf_may_write_again(int fd);
+bool gpf_may_write_again(int fd, bool interruptible);
 /* How much of @text to write at once, so as to stay within @limit and end with a line. */
 size_t gpf_whole_lines(const char *text, size_t length, size_t limit);
 
-/* Writes all of @text, waiting if need be. Returns how much it wrote; errno says why no more. */
-static inline size_t gpf_write_all(int fd, const char *text, size_t length)
+/* Not write(), which may cancel a host thread while it holds stdio's lock. */
+static inline ssize_t gpf_write(int fd, const char *text, size_t length)
+{
+#ifdef __x86_64__
+	/* The return from a function of libc's would be mispredicted, which is a tenth of a call. */
+	ssize_t result = SYS_write;
+
+	__asm__ volatile("syscall"
+			 : "+a"(result)
+			 : "D"(fd), "S"(text), "d"(length)
+			 : "rcx", "r11", "memory");
+	if (result < 0)
+		errno = (int)-result;
+	return result;
+#else
+	return syscall(SYS_write, fd, text, length);
+#endif
+}
+
+/*
+ * Writes all of @text, waiting if need be. Returns how much it wrote; errno says why no more.
+ * If @interruptible, a signal's handler ends the wait unless it has SA_RESTART, as with printf.
+ */
+static inline size_t gpf_write_all(int fd, const char *text, size_t length, bool interruptible)
 {
 	size_t done = 0;
 
 	while (done < length) {
-		/* Not write(), which may cancel a host thread while it holds stdio's lock. */
-		ssize_t written = syscall(SYS_write, fd, text + done, length - done);
+		ssize_t written = gpf_write(fd, text + done, length - done);
 
 		if (written > 0)
 			done += (size_t)written;
 		else if (!written)
 			errno = ENOSPC;
-		if (written <= 0 && !gpf_may_write_again(fd))
+		if (written <= 0 && !gpf_may_write_again(fd, interruptible))
 			break;
 	}
 	return done;
@@ -118,7 +140,6 @@ static inline size_t gpf_write_all(int fd, const char *text, size_t length)
 struct gpf_local_sink {
 	struct gpf_sink sink;
 	struct gpf_output *outputs[2]; /* for most calls, and for those meant for stderr */
-	struct gpf_text scratch;
 };
 
 /* text.c */

@@ -157,9 +157,8 @@ struct gpf_sink *gpf_local_sinks(struct gpf_sink **files)
 			sink.text = write_text;
 			sink.event = write_line;
 		}
-		sinks[i] = (struct gpf_local_sink){ sink,
-						    { &gpf_outputs[i], &gpf_outputs[errors] },
-						    { 0 } };
+		sinks[i] =
+			(struct gpf_local_sink){ sink, { &gpf_outputs[i], &gpf_outputs[errors] } };
 		list = &sinks[i].sink;
 	}
 	return list;

@@ -45,7 +45,7 @@ test_status_lists_the_daemons_ring_once() {
 test_status_shows_a_full_ring_and_its_waits() {
 	mkfifo pipe
 	exec 7<>pipe
-	"$PRINTER" second-ring=1000000 >pipe 7<&- &
+	"$PRINTER" kernel=1000000 wait >pipe 7<&- &
 	wait_for ring_is $! '.state == "full" and .used > 0.99 * .size and .waited > 0 and .rate == 0'
 }
 

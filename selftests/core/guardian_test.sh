@@ -143,6 +143,11 @@ test_ctrl_c_stops_a_flood_on_a_terminal() {
 	(($(wc -l <out) < 10000)) || fail "$(wc -l <out) lines"
 }
 
+test_ctrl_c_at_the_prompt_stops_a_dead_program_s_flood() {
+	BACKGROUND=1 on_terminal 1 kernel=100000 ended touch=ready die
+	assert_contains "$(tail -n 1 out)" "Ctrl-C: the remaining lines are not shown"
+}
+
 test_ctrl_c_spares_the_files_and_a_hung_kernel_s_last_words() {
 	GPUPRINTF_OUTPUT=stdout,file:text on_terminal 1 kernel=100000 ended touch=ready await=never
 	assert_whole 100000 text

@@ -660,6 +660,31 @@ static void trap_floats(const char *arg)
 	exit(fetestexcept(FE_ALL_EXCEPT));
 }
 
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
+/* Prints until a handler that has no SA_RESTART breaks a call off. */
+static void until_interrupted(const char *arg)
+{
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = do_nothing }, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){ { .tv_usec = 10000 }, { .tv_usec = 10000 } },
+		  NULL);
+	while (!gpuprintf("%s\n", arg))
+		;
+	fprintf(stderr, "%s\n", strerrorname_np(errno));
+}
+
+/* One call site, whose format is in a buffer that changes. */
+static void made_format(const char *arg)
+{
+	static char format[64];
+
+	snprintf(format, sizeof(format), "%s\n", arg);
+	gpuprintf(format, 255, "text");
+}
+
 static void survive_sigint(const char *arg)
 {
 	(void)arg;
@@ -723,6 +748,8 @@ static const struct {
 	{ "forks-in-handler", forks_in_handler },
 	{ "forbid", forbid },
 	{ "numbers", numbers },
+	{ "until-interrupted", until_interrupted },
+	{ "format", made_format },
 	{ "traps", trap_floats },
 	{ "survive-sigint", survive_sigint },
 	{ "leave-thread", leave_thread },

@@ -148,6 +148,31 @@ test_a_reader_out_of_memory_leaves_its_records_for_later() {
 	assert_eq "a $(seq -s' ' 0 99)" "$(tr -d ' ' <out | paste -sd' ')"
 }
 
+test_a_program_s_leak_checker_finds_nothing_of_ours() {
+	no_sanitizer "the program must be the only instrumented part"
+	cat >leaks.c <<-'EOF'
+		#include <gpuprintf.h>
+		#include <sys/wait.h>
+		#include <unistd.h>
+		int main(void)
+		{
+			int status = 0;
+
+			gpuprintf("parent\n");
+			if (fork())
+				wait(&status);
+			else
+				gpuprintf("child\n");
+			return status != 0;
+		}
+	EOF
+	cc -fsanitize=address -I"$GPF_SRC/lib/include" leaks.c -L"$GPF_BUILD/lib" -lgpuprintf \
+		-Wl,-rpath,"$GPF_BUILD/lib" -o leaks
+	# A leak gives a status of 1. The child also warns that it lacks its parent's threads.
+	ASAN_OPTIONS=log_path=stderr GPUPRINTF_OUTPUT=stdout,json:json GPUPRINTF_FULL=wait ./leaks >out
+	assert_eq "parent child" "$(xargs <out)"
+}
+
 test_the_library_s_threads_take_no_signal() {
 	local status
 

@@ -96,6 +96,17 @@ test_write_errors_show_in_the_call_the_flush_and_ferror() {
 	assert_eq "call EPIPE, flush EPIPE, ferror 1" "$(<err)"
 }
 
+test_a_signal_breaks_off_a_blocked_host_call() {
+	printer until-interrupted=a 2>err touch=over | { wait_for test -e over && cat >/dev/null; }
+	assert_eq EINTR "$(<err)"
+}
+
+test_a_format_made_at_run_time_may_change() {
+	GPUPRINTF_OUTPUT=stdout,file:text printer format=%d format=%x,%s format=%d format=none >out
+	assert_eq "255 ff,text 255 none" "$(xargs <out)"
+	cmp out text
+}
+
 test_an_error_is_over_once_stdout_works_again() {
 	printer errors=a redirect=out errors=b 2>err >/dev/full
 	assert_contains "$(tail -n 1 err)" "call ok, flush ok"

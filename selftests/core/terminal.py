@@ -24,9 +24,9 @@ def wait_for(condition):
 
 
 def counter_status(session):
-    """The status of the guardian's child that counts presses."""
+    """The status of the guardian's child that counts presses, once it is in the shell's group."""
     found = subprocess.run(
-        ["pgrep", "-s", str(session), "-x", "gpuprintf-tty"], capture_output=True, check=False
+        ["pgrep", "-g", str(session), "-x", "gpuprintf-tty"], capture_output=True, check=False
     )
     return Path(f"/proc/{int(found.stdout)}/status").read_text() if found.stdout else ""
 
@@ -44,7 +44,9 @@ if not shell:
     termios.tcsetattr(1, termios.TCSANOW, modes)
     # As a shell does, this outlives the command, and so keeps the terminal from hanging up.
     signal.signal(signal.SIGINT, lambda *_: None)
-    command = subprocess.Popen(sys.argv[2:])
+    # A job in the background stands for one that has died and given the terminal back.
+    background = bool(os.getenv("BACKGROUND"))
+    command = subprocess.Popen(sys.argv[2:], process_group=0 if background else None)
     command.wait()
     guardian = ["pgrep", "-xf", f"gpuprintf-guard {command.pid}"]
     wait_for(lambda: subprocess.run(guardian, capture_output=True, check=False).returncode)
