@@ -33,6 +33,7 @@ static uint64_t check_at; /* the monitor's */
 /* It fails, and does not hang, if a signal's handler comes back in here. */
 static pthread_mutex_t streams_lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static struct stat passed; /* the first of the streams that the guardian has */
+static ino_t passed_stderr;
 static uint32_t passed_to; /* the generation that has them; 0 if none has */
 static uint64_t needed_at;
 
@@ -176,6 +177,13 @@ static int send_streams(void *data)
 	return gpf_mailbox_send(&mailbox, &message, sizeof(message), fds, count);
 }
 
+static ino_t stderr_inode(void)
+{
+	struct stat file;
+
+	return fstat(fileno_unlocked(stderr), &file) ? 0 : file.st_ino;
+}
+
 static bool is_passed(const struct stat *stream)
 {
 	return passed_to == gpf_acquire(&generation) && stream->st_dev == passed.st_dev &&
@@ -195,6 +203,7 @@ void gpf_guardian_pass_streams(const struct stat *stream)
 			      fileno_unlocked(stderr) };
 		int last = fds[0] > fds[1] ? fds[0] : fds[1];
 
+		passed_stderr = stderr_inode();
 		if (!gpf_with_copies((unsigned int)(last + 1), send_streams, fds)) {
 			passed = *stream;
 			gpf_release(&passed_to, to);
@@ -211,6 +220,12 @@ uint64_t gpf_guardian_tend(bool active, bool needs_streams)
 	if ((active || gpf_acquire(&passed_to)) && now >= check_at) {
 		check_at = now + GPF_CHECK_INTERVAL;
 		gpf_with_descriptors(check, NULL);
+	}
+	/* A launch looks only at the first stream, which saves it a system call. */
+	if (gpf_acquire(&passed_to) && !pthread_mutex_lock(&streams_lock)) {
+		if (stderr_inode() != passed_stderr)
+			passed.st_ino = (ino_t)-1;
+		pthread_mutex_unlock(&streams_lock);
 	}
 	if (needs_streams) {
 		gpf_stat_stream(&stream);

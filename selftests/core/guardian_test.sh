@@ -90,6 +90,14 @@ test_the_guardian_does_not_trust_later_changes_to_the_shared_page() {
 	assert_whole_but_a_write 20000 out
 }
 
+test_the_guardian_lets_go_of_a_closed_stderr_while_kernels_run() {
+	mkfifo pipe
+	printer launch close=2 launch-until=ended 2>pipe >out &
+	timeout 60 cat pipe
+	touch ended
+	wait $!
+}
+
 test_the_guardian_stays_out_of_wait() {
 	local before
 

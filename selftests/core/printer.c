@@ -369,6 +369,13 @@ static void wait_for_kernel(const char *arg)
 	gpf_ring_sync(gpu, false);
 }
 
+/* As if a kernel ran until the file @arg exists. */
+static void launch_until(const char *arg)
+{
+	for (; access(arg, F_OK); usleep(1000))
+		launch();
+}
+
 static void launch_only(const char *arg)
 {
 	(void)arg;
@@ -725,6 +732,7 @@ static const struct {
 	{ "ended", end_kernel },
 	{ "wait", wait_for_kernel },
 	{ "launch", launch_only },
+	{ "launch-until", launch_until },
 	{ "gpu", kernel_text },
 	{ "native-piece", native_piece },
 	{ "native-rows", native_rows },
