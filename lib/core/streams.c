@@ -92,7 +92,7 @@ __attribute__((no_sanitize("thread"))) static size_t unfinished(FILE *file)
 }
 
 /* Flushes all but the last @keep bytes, which stay in the buffer. */
-static void flush_except(FILE *file, size_t keep)
+__attribute__((no_sanitize("thread"))) static void flush_except(FILE *file, size_t keep)
 {
 	const char *kept = file->_IO_write_ptr - keep;
 
@@ -100,10 +100,8 @@ static void flush_except(FILE *file, size_t keep)
 		return;
 	file->_IO_write_ptr -= keep;
 	fflush_unlocked(file);
-	if (keep) {
-		memmove(file->_IO_write_ptr, kept, keep);
-		file->_IO_write_ptr += keep;
-	}
+	while (keep--)
+		*file->_IO_write_ptr++ = *kept++;
 }
 
 /* Would a kernel's line, written now, land inside one of the program's, or pass one begun before? */
