@@ -320,7 +320,7 @@ int gpf_ring_export(struct gpf_producer *ring)
 	struct export export = { .ring = ring };
 	int socket = ring->mode == GPF_IN_MODULE ? gpf_mailbox_open(&export.mailbox) : -ENODEV;
 	ssize_t result = socket < 0 ? socket : gpf_with_descriptors(send_dma_buf, &export);
-	struct gpf_fds fds;
+	struct gpf_fds fds = { 0 };
 	uint64_t key;
 
 	if (!result)
