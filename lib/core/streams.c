@@ -13,6 +13,7 @@
 
 /* How long kernels' lines wait for the program to finish a line of its own. */
 #define LINE_WAIT (500 * GPF_MS)
+#define SHORT_LINE_WAIT (20 * GPF_MS)
 /* How long they wait for the stream's lock, if its holder may be waiting for them. */
 #define LOCK_WAIT GPF_SECOND
 #define PAUSE (100 * GPF_US)
@@ -27,6 +28,7 @@ struct stream {
 	/* The reader's: it has waited in vain, and will not again until things change. */
 	bool line_overdue;
 	bool lock_overdue;
+	uint64_t hurry_until;
 
 	unsigned int waiting_holders; /* the lock's holder is waiting for the reader */
 };
@@ -221,18 +223,29 @@ static bool lock_for_reader(struct stream *stream, FILE *file)
 	return false;
 }
 
-/* The same, once the program is between two lines, or is waiting for the reader. */
+/*
+ * The same, once the program is between two lines. A thread that waits for the reader cannot end a
+ * line of its own, and which thread began one is not known. So then the pause is short, and after
+ * one in vain there is none for a while.
+ */
 static bool lock_between_lines(struct stream *stream, FILE *file)
 {
-	uint64_t deadline = gpf_now(CLOCK_MONOTONIC) + LINE_WAIT;
+	uint64_t start = gpf_now(CLOCK_MONOTONIC);
 
 	while (lock_for_reader(stream, file)) {
 		bool mid_line = is_mid_line(stream, file);
+		uint64_t now = mid_line ? gpf_now(CLOCK_MONOTONIC) : 0;
 
 		stream->line_overdue =
-			mid_line && (stream->line_overdue || gpf_now(CLOCK_MONOTONIC) > deadline);
-		if (!mid_line || stream->line_overdue || gpf_acquire(&waiters))
+			mid_line && (stream->line_overdue || now > start + LINE_WAIT);
+		if (!mid_line || stream->line_overdue)
 			return true;
+		if (gpf_acquire(&waiters) && now < stream->hurry_until)
+			return true;
+		if (gpf_acquire(&waiters) && now > start + SHORT_LINE_WAIT) {
+			stream->hurry_until = now + 100 * SHORT_LINE_WAIT;
+			return true;
+		}
 		unlock(file);
 		pause_briefly();
 	}
@@ -245,7 +258,10 @@ static int deliver(struct gpf_output *output, FILE *file, const char *text, size
 	int err, fd;
 
 	if (!lock_between_lines(stream, file))
-		return gpf_output_put(output, fileno_unlocked(file), text, length);
+		/* A holder that is waiting for us is not using the stream meanwhile. */
+		return fileno_unlocked(file) < 0 && gpf_acquire(&stream->waiting_holders) ?
+			       write_through_stdio(file, text, length) :
+			       gpf_output_put(output, fileno_unlocked(file), text, length);
 	flush_for_kernel(stream, file);
 	stream->host_mid_line = false;
 	fd = descriptor_of(file);

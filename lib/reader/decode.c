@@ -19,6 +19,14 @@ static bool allocated(struct gpf_batch *batch, bool got)
 	return got;
 }
 
+/* Noted here, while this CPU has the text in its cache, as another one may deliver it. */
+static void note_text(const struct gpf_batch *batch, struct gpf_item *item, uint32_t end)
+{
+	item->has_text = true;
+	item->text_end = end;
+	item->ends_line = end && batch->text.data[end - 1] == '\n';
+}
+
 /* The size of the site at @bytes, or 0 if it is not one that fits in @room. Copies its header. */
 static size_t check_site(const char *bytes, size_t room, struct gpf_site *header)
 {
@@ -189,7 +197,8 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 	err = gpf_format_run(site->format, batch->record.data + at, size - at, item->lanes,
 			     &batch->text, ends);
 	allocated(batch, err != -ENOMEM);
-	item->has_text = !err;
+	if (!err)
+		note_text(batch, item, ends[item->lanes - 1]);
 	return err;
 }
 
@@ -248,7 +257,7 @@ static bool format_gathered(struct gpf_batch *batch, uint32_t *ends)
 		return false;
 	for (struct gpf_item *item = items; item < items + GATHER_LANES; item++) {
 		item->lanes = 1;
-		item->has_text = true;
+		note_text(batch, item, ends[item - items]);
 		item->done = false;
 		item->site = site->header;
 		item->names = site->names;

@@ -114,7 +114,7 @@ static void add_text(struct gpf_reader *reader, struct run *run, const struct gp
 	}
 	if (is_event || !length)
 		return;
-	if (muted || text[length - 1] != '\n' || gpf_rows_has(reader, writer, to_stderr)) {
+	if (muted || !item->ends_line || gpf_rows_has(reader, writer, to_stderr)) {
 		end_run(reader, run);
 		gpf_rows_add(reader, item->pos, writer, to_stderr, text, length, muted);
 		return;
@@ -143,7 +143,7 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 		bool repeated = item->pos < reader->replay;
 
 		if (item->has_text) {
-			uint32_t end = ends[item->lanes - 1];
+			uint32_t end = item->text_end;
 
 			if (wants_text)
 				add_text(reader, &run, item, batch->text.data + start, end - start);

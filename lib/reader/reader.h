@@ -31,7 +31,9 @@ struct gpf_item {
 	uint64_t pos;
 	uint32_t slots;
 	uint32_t lanes; /* how many calls it holds */
+	uint32_t text_end; /* where its text ends in the batch's */
 	bool has_text; /* not corrupt, of an unknown type, or delivered before */
+	bool ends_line;
 	bool corrupt;
 	bool done; /* it was delivered ahead of the cursor */
 	struct gpf_record header;

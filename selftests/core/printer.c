@@ -387,6 +387,22 @@ static void kernel_text(const char *arg)
 	gpu_print(arg);
 }
 
+static void *launch_and_wait(void *rounds)
+{
+	for (long i = 0; i < (long)rounds; i++) {
+		launch();
+		run_kernel((void *)1);
+		gpf_ring_sync(gpu, false);
+	}
+	return NULL;
+}
+
+static void start_launcher(const char *arg)
+{
+	launch();
+	kernel_runs = !pthread_create(&kernel_thread, NULL, launch_and_wait, (void *)atol(arg));
+}
+
 static void native_piece(const char *arg)
 {
 	fputs(arg, stdout);
@@ -729,6 +745,7 @@ static const struct {
 	{ "exit-on-sigterm", exit_on_sigterm },
 	{ "cancel", cancel },
 	{ "kernel", start_kernel },
+	{ "launcher", start_launcher },
 	{ "ended", end_kernel },
 	{ "wait", wait_for_kernel },
 	{ "launch", launch_only },

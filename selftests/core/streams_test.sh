@@ -19,6 +19,15 @@ test_a_kernel_s_line_never_lands_inside_a_host_line() {
 	printer kernel=300000 native-rows=30000 wait | assert_whole 330000
 }
 
+test_another_thread_s_wait_does_not_tear_a_host_line() {
+	# A thread that the machine stalls for 20 ms in mid-line rightly has it cut.
+	for _ in {1..20}; do
+		printer launcher=100 native-rows=5000 wait >out
+		[[ $(audit out) != *" other=0" ]] || break
+	done
+	assert_whole 5100 out
+}
+
 test_a_kernel_s_lines_follow_what_was_printed_before_the_launch() {
 	assert_eq $'a\nb: c\nd' "$(printer native=a native-piece='b: ' launch gpu=$'c\n' wait native=d)"
 }
