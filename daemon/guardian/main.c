@@ -239,6 +239,7 @@ static void deliver(pid_t counter)
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 		gpf_reader_serve(reader, pool);
 	}
+	gpf_outputs_report();
 	gpf_pool_free(pool);
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The library's descriptors are in a table of their own, which only two of its threads use. So
+ * The library's descriptors are in a table of their own, which only threads of its own use. So
  * the program cannot close or reuse their numbers, and its children do not inherit them. Code that
  * needs them, in the rest of lib/core/, is run on those threads through these calls.
  */

@@ -76,6 +76,7 @@ static int flush_ring(struct gpf_producer *ring, unsigned int omit)
 	held = gpf_streams_begin_wait();
 	err = await_flush(ring, request_flush(ring, omit));
 	gpf_streams_end_wait(held);
+	gpf_outputs_report();
 	pthread_setcancelstate(cancel, NULL);
 	return err;
 }

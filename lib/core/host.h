@@ -31,6 +31,7 @@ struct gpf_host_site {
 	uint32_t file_hash;
 	uint32_t id; /* in the table of ring */
 	const struct gpf_producer *ring;
+	bool is_scalar; /* its calls are one slot each in that ring, and need nothing else done */
 	uint64_t calls; /* counted for filters */
 	/* Where formats are made at run time: the site of the first, which is often the only one. */
 	struct gpf_host_site *first_format;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * The program's reader thread. It runs the reader core (lib/reader/) on each ring that has local
- * outputs. It uses no descriptor but the program's streams: outputs.c has the rest.
+ * outputs, and writes to them through outputs.c.
  */
 #include <stdlib.h>
 
@@ -83,13 +83,21 @@ static void *read_rings(void *unused)
 	return unused;
 }
 
+static int start_thread(void *unused)
+{
+	return gpf_thread_start(NULL, "read", read_rings, unused);
+}
+
 static int start(void)
 {
-	int err;
+	int err = -ENOMEM;
 
 	all_sinks = gpf_outputs_start(&file_sinks);
 	pool = gpf_pool_new(gpf_pool_useful_threads());
-	err = pool ? gpf_thread_start(NULL, "read", read_rings, NULL) : -ENOMEM;
+	/* It gets its creator's descriptors. With the files among them, it needs no other thread. */
+	if (pool)
+		err = gpf_has_only_files() ? gpf_with_descriptors(start_thread, NULL) :
+					     start_thread(NULL);
 	if (err) {
 		gpf_pool_free(pool);
 		pool = NULL;

@@ -71,6 +71,7 @@ static void *monitor(void *unused)
 		}
 		pthread_rwlock_unlock(&gpf_rings_lock);
 		sleep = gpf_clamp(gpf_guardian_tend(active, needs_streams), 0, sleep);
+		gpf_outputs_report();
 		if (gpf_end_if_alone())
 			sleep = gpf_clamp(ALONE_INTERVAL, 0, sleep);
 		gpf_futex_wait(&wakes, seen, sleep);

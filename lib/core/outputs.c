@@ -59,14 +59,18 @@ static int write_file(void *data)
 
 static int write_output(struct gpf_output *output, const char *text, size_t length)
 {
+	struct file_write job = { output, text, length };
 	bool is_stream = output->index < GPF_STREAMS;
 	uint32_t bit = 1u << output->index;
 	int err;
 
 	gpf_release(&blocked, true);
-	err = is_stream ? gpf_stream_deliver(output, text, length) :
-			  gpf_with_descriptors_slowly(write_file,
-						      &(struct file_write){ output, text, length });
+	if (is_stream)
+		err = gpf_stream_deliver(output, text, length);
+	else if (gpf_has_only_files())
+		err = write_file(&job);
+	else
+		err = gpf_with_descriptors_slowly(write_file, &job);
 	gpf_release(&blocked, false);
 	if (err)
 		gpf_note_error(err);
@@ -146,4 +150,6 @@ void gpf_outputs_forget(void)
 	has_real_file = blocked = false;
 	failing = 0;
 	unreported_error = 0;
+	for (unsigned int i = 0; i < GPF_OUTPUTS; i++)
+		gpf_outputs[i].unreported = 0;
 }

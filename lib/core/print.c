@@ -113,6 +113,9 @@ __attribute__((noinline)) static void enter_site(struct gpf_producer *ring,
 	gpf_release(&site->id, site->key.format && !site->signature.needs_libc ?
 				       gpf_ring_add_site(ring, &desc) :
 				       GPF_SITE_INLINE);
+	gpf_release(&site->is_scalar, gpf_acquire(&site->id) != GPF_SITE_INLINE && !ring->direct &&
+					      !site->signature.has_strings &&
+					      desc.nargs <= GPF_SLOT_ARGS);
 	gpf_release(&site->ring, ring);
 }
 
@@ -126,33 +129,39 @@ static int deliver(struct gpf_producer *ring, struct gpf_host_call *call, struct
 	return gpf_record_call(ring, call, 0) ?: gpf_outputs_error(UINT32_MAX);
 }
 
+/* Any argument but a string. */
+__attribute__((always_inline)) static inline uint64_t read_scalar(uint8_t type, va_list *args)
+{
+	uint64_t cell;
+
+	if (type != GPF_ARG_F64)
+		return GPF_CELL_SIZE(type) == 4 ? va_arg(*args, unsigned int) :
+						  va_arg(*args, uint64_t);
+	memcpy(&cell, &(double){ va_arg(*args, double) }, sizeof(cell));
+	return cell;
+}
+
 static int print_args(struct gpf_producer *ring, struct gpf_host_call *call,
-		      const struct gpf_signature *signature, va_list args,
+		      const struct gpf_signature *signature, va_list *args,
 		      struct gpf_scratch **result)
 {
 	struct gpf_value values[GPF_MAX_ARGS];
 	uint64_t cells[GPF_MAX_ARGS];
 
 	for (unsigned int i = 0; i < signature->nargs; i++) {
-		uint8_t type = signature->types[i];
 		const char *text;
 		uint32_t limit;
 
 		values[i].data = &cells[i];
-		if (type == GPF_ARG_F64) {
-			memcpy(&cells[i], &(double){ va_arg(args, double) }, sizeof(double));
-		} else if (GPF_CELL_SIZE(type) == 4) {
-			cells[i] = va_arg(args, unsigned int);
-		} else if (type != GPF_ARG_STR) {
-			cells[i] = va_arg(args, uint64_t);
-		} else {
-			text = va_arg(args, const char *);
-			limit = gpf_scan_limit(signature->precisions[i], i ? cells[i - 1] : 0);
-			cells[i] = 0;
-			values[i].data = text;
-			values[i].length =
-				text ? strnlen(text, gpf_clamp(limit, 0, GPF_MAX_TEXT + 1)) : 0;
+		if (signature->types[i] != GPF_ARG_STR) {
+			cells[i] = read_scalar(signature->types[i], args);
+			continue;
 		}
+		text = va_arg(*args, const char *);
+		limit = gpf_scan_limit(signature->precisions[i], i ? cells[i - 1] : 0);
+		cells[i] = 0;
+		values[i].data = text;
+		values[i].length = text ? strnlen(text, gpf_clamp(limit, 0, GPF_MAX_TEXT + 1)) : 0;
 	}
 	call->values = values;
 	call->cells = signature->has_strings ? NULL : cells;
@@ -215,12 +224,11 @@ static struct gpf_host_site *find_first_format(struct gpf_host_site *site, const
 }
 
 /* Does all but write to the streams: it may leave *@text for gpf_direct_write(). */
-__attribute__((format(printf, 3, 0))) static int prepare(struct gpf_producer *ring,
-							 const struct gpf_site_key *key,
-							 const char *format, va_list args,
-							 struct gpf_scratch **text)
+static int prepare(struct gpf_producer *ring, const struct gpf_site_key *key,
+		   struct gpf_host_site *site, const char *format, va_list *args,
+		   struct gpf_scratch **text)
 {
-	struct gpf_host_site *site = gpf_find_site(key), passing;
+	struct gpf_host_site passing;
 	const struct gpf_signature *signature = &passing.signature;
 	struct gpf_host_call call;
 
@@ -233,7 +241,6 @@ __attribute__((format(printf, 3, 0))) static int prepare(struct gpf_producer *ri
 	}
 	if (ring && call.site && gpf_acquire(&call.site->ring) != ring)
 		enter_site(ring, call.site);
-	gpf_filter_update(&filter, &filter_version);
 	if (filter.active && !is_wanted(site))
 		return 0;
 	if (call.site)
@@ -241,27 +248,47 @@ __attribute__((format(printf, 3, 0))) static int prepare(struct gpf_producer *ri
 	else
 		gpf_read_signature(format, &passing.signature);
 	if (signature->needs_libc || (signature->has_floats && !has_default_numbers()))
-		return print_formatted(ring, site, format, args, text);
+		return print_formatted(ring, site, format, *args, text);
 	call.desc = describe(site, format, signature);
 	return print_args(ring, &call, signature, args, text);
 }
 
+/* The usual call to a file or the journal. */
+__attribute__((always_inline)) static inline int
+record_scalars(struct gpf_producer *ring, const struct gpf_host_site *site, va_list *args)
+{
+	uint64_t cells[GPF_SLOT_ARGS];
+
+	for (unsigned int i = 0; i < site->signature.nargs; i++)
+		cells[i] = read_scalar(site->signature.types[i], args);
+	if (gpf_write_scalars(ring, gpf_acquire(&site->id), cells, site->signature.nargs))
+		return -ENOBUFS;
+	return gpf_outputs_error(UINT32_MAX);
+}
+
 /* The write comes last, with few frames open: each return after a system call is mispredicted. */
-__attribute__((always_inline, format(printf, 5, 0))) static inline int
-print(int level, const char *file, unsigned int line, int constant, const char *format,
-      va_list args)
+__attribute__((always_inline)) static inline int print(int level, const char *file,
+						       unsigned int line, int constant,
+						       const char *format, va_list *args)
 {
 	const struct gpf_site_key key = { constant ? format : NULL, file, line, level & 7 };
 	struct gpf_scratch *text = NULL;
+	struct gpf_host_site *site;
 	struct gpf_producer *ring;
-	int saved, err;
+	int saved, err = -EINVAL;
 
 	if (gpf_owner)
-		return gpf_owner->vprint(level, file, line, constant, format, args);
+		return gpf_owner->vprint(level, file, line, constant, format, *args);
 	saved = errno;
 	gpf_process_check();
 	ring = gpf_acquire(&gpf_host_ring) ?: open_ring();
-	err = format ? prepare(ring, &key, format, args, &text) : -EINVAL;
+	site = gpf_find_site(&key);
+	gpf_filter_update(&filter, &filter_version);
+	if (site && ring && gpf_acquire(&site->ring) == ring && gpf_acquire(&site->is_scalar) &&
+	    !filter.active && (!site->signature.has_floats || has_default_numbers()))
+		err = record_scalars(ring, site, args);
+	else if (format)
+		err = prepare(ring, &key, site, format, args, &text);
 	if (text)
 		err = gpf_direct_write(ring, text) ?: err;
 	errno = -err ?: saved;
@@ -271,7 +298,13 @@ print(int level, const char *file, unsigned int line, int constant, const char *
 int gpuprintf_vprint(int level, const char *file, unsigned int line, int constant,
 		     const char *format, va_list args)
 {
-	return print(level, file, line, constant, format, args);
+	va_list copy;
+	int result;
+
+	va_copy(copy, args);
+	result = print(level, file, line, constant, format, &copy);
+	va_end(copy);
+	return result;
 }
 
 int gpuprintf_print(int level, const char *file, unsigned int line, int constant,
@@ -281,7 +314,7 @@ int gpuprintf_print(int level, const char *file, unsigned int line, int constant
 	int result;
 
 	va_start(args, format);
-	result = print(level, file, line, constant, format, args);
+	result = print(level, file, line, constant, format, &args);
 	va_end(args);
 	return result;
 }

@@ -166,5 +166,6 @@ __attribute__((destructor)) static void drain_at_exit(void)
 			gpf_release(&ring->map->busy, 0);
 	}
 	pthread_rwlock_unlock(&gpf_rings_lock);
+	gpf_outputs_report();
 	gpf_streams_detach();
 }

@@ -147,6 +147,12 @@ bool gpf_local_is_full(void);
 void gpf_local_forget(void);
 
 /* outputs.c */
+/* If so the reader thread has the library's descriptors, and not the program's. */
+static inline bool gpf_has_only_files(void)
+{
+	return !(gpf_client->flags & GPF_LOCAL_STREAMS);
+}
+
 /* A job: opens the files, and fills in gpf_client's list of them. @errors gets one for each. */
 int gpf_open_files(void *errors);
 /* For a job: the descriptor of the file that is output @index. */

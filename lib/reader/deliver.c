@@ -114,7 +114,8 @@ static void add_text(struct gpf_reader *reader, struct run *run, const struct gp
 	}
 	if (is_event || !length)
 		return;
-	if (muted || !item->ends_line || gpf_rows_has(reader, writer, to_stderr)) {
+	if (muted || !item->ends_line ||
+	    (reader->unfinished[GPF_ROWS].count && gpf_rows_has(reader, writer, to_stderr))) {
 		end_run(reader, run);
 		gpf_rows_add(reader, item->pos, writer, to_stderr, text, length, muted);
 		return;

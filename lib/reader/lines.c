@@ -228,13 +228,9 @@ static struct gpf_origin row_origin(uint64_t pos, uint32_t writer, bool to_stder
 
 bool gpf_rows_has(const struct gpf_reader *reader, uint32_t writer, bool to_stderr)
 {
-	const struct gpf_lines *rows = &reader->unfinished[GPF_ROWS];
-	struct gpf_origin origin;
+	struct gpf_origin origin = row_origin(0, writer, to_stderr);
 
-	if (!rows->count)
-		return false;
-	origin = row_origin(0, writer, to_stderr);
-	return *find(rows, &origin);
+	return *find(&reader->unfinished[GPF_ROWS], &origin);
 }
 
 void gpf_rows_add(struct gpf_reader *reader, uint64_t pos, uint32_t writer, bool to_stderr,

@@ -148,16 +148,26 @@ int gpf_output_put(struct gpf_output *output, int fd, const char *text, size_t l
 
 void gpf_output_note(struct gpf_output *output, int error)
 {
-	static const char *const streams[] = { "stdout", "stderr" };
-	bool is_stream = output->index < GPF_STREAMS;
-
 	/* A stream that is closed at either end is the program's business, as with printf. */
-	if (error && !output->failed && !(is_stream && (error == -EPIPE || error == -EBADF)))
-		gpf_warn("cannot write to %s: %s; it is missing lines",
-			 is_stream ? streams[output->index] :
-				     gpf_client->files[output->index - GPF_STREAMS].name,
-			 strerror(-error));
+	if (error && !output->failed &&
+	    !(output->index < GPF_STREAMS && (error == -EPIPE || error == -EBADF)))
+		gpf_release(&output->unreported, error);
 	output->failed |= error != 0;
+}
+
+void gpf_outputs_report(void)
+{
+	static const char *const streams[] = { "stdout", "stderr" };
+
+	for (unsigned int i = 0; i < GPF_STREAMS + gpf_client->nfiles; i++) {
+		int error = gpf_acquire(&gpf_outputs[i].unreported);
+
+		if (error && __atomic_exchange_n(&gpf_outputs[i].unreported, 0, __ATOMIC_RELAXED))
+			gpf_warn("cannot write to %s: %s; it is missing lines",
+				 i < GPF_STREAMS ? streams[i] :
+						   gpf_client->files[i - GPF_STREAMS].name,
+				 strerror(-error));
+	}
 }
 
 void gpf_output_flush(struct gpf_output *output)

@@ -66,6 +66,7 @@ struct gpf_output {
 	struct gpf_progress resume; /* in the guardian: what the program has written already */
 	uint64_t resumed; /* bytes that have been checked against that */
 	unsigned int index; /* in gpf_outputs[] */
+	int unreported; /* its first error, until gpf_outputs_report() */
 	bool failed; /* it has lost text */
 	bool mid_line;
 	bool torn; /* a write failed in mid-line */
@@ -87,8 +88,10 @@ static inline void gpf_forget_interrupts(void)
 void gpf_output_add(struct gpf_output *output, const struct gpf_stream *stream, const char *text,
 		    size_t length);
 void gpf_output_flush(struct gpf_output *output);
-/* Takes the result of a write, 0 or a negative errno, and reports the first failure. */
+/* Takes the result of a write, 0 or a negative errno. */
 void gpf_output_note(struct gpf_output *output, int error);
+/* Tells stderr of each output's first failure. It is apart, as the reader may not have stderr. */
+void gpf_outputs_report(void);
 /* Writes to @fd, which other processes may be writing to as well. Returns 0 or a negative errno. */
 int gpf_output_put(struct gpf_output *output, int fd, const char *text, size_t length);
 /* After a write that has failed with errno: waits if that may help, and returns whether it may. */

@@ -170,6 +170,7 @@ void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const c
 /* Takes text for the sinks that want bytes, and holds back what follows its last newline. */
 void gpf_rows_add(struct gpf_reader *reader, uint64_t pos, uint32_t writer, bool to_stderr,
 		  const char *text, size_t length, bool muted);
+/* Only while there are rows. */
 bool gpf_rows_has(const struct gpf_reader *reader, uint32_t writer, bool to_stderr);
 /* Delivers the rows whose writer has a bit of @mask, or all of them if @mask is 0. */
 bool gpf_rows_end(struct gpf_reader *reader, uint32_t mask, bool muted);
