@@ -88,8 +88,10 @@ static int stream_fd(unsigned int index)
 
 struct gpf_sink *gpf_outputs_start(struct gpf_sink **file_sinks)
 {
-	for (unsigned int i = 0; i < GPF_OUTPUTS; i++)
-		gpf_outputs[i] = (struct gpf_output){ .write = write_output, .fileno = stream_fd };
+	for (unsigned int i = 0; i < GPF_OUTPUTS; i++) {
+		gpf_outputs[i].write = write_output;
+		gpf_outputs[i].fileno = stream_fd;
+	}
 	return gpf_local_sinks(file_sinks);
 }
 
@@ -150,6 +152,5 @@ void gpf_outputs_forget(void)
 	has_real_file = blocked = false;
 	failing = 0;
 	unreported_error = 0;
-	for (unsigned int i = 0; i < GPF_OUTPUTS; i++)
-		gpf_outputs[i].unreported = 0;
+	memset(gpf_outputs, 0, sizeof(gpf_outputs));
 }
