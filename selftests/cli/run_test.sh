@@ -193,6 +193,21 @@ test_a_signal_ends_the_wait_for_a_stalled_pipe() {
 	exits 143 wait "$run"
 }
 
+test_the_signal_that_kills_the_program_ends_that_wait_too() {
+	local run
+
+	mkfifo pipe
+	exec 7<>pipe
+	gpuprintf run --full drop "$PRINTER" flood=7000 touch=printed await=never >pipe 7<&- &
+	run=$!
+	wait_for test -e printed
+	kill "$run"
+	wait_for is_gone "$run"
+	exits 143 wait "$run"
+	exec 8<pipe 7<&-
+	assert_eq 7000 "$(sort -u <&8 | wc -l)"
+}
+
 # Sets run and program, which have a process group to themselves.
 start_signals() {
 	set -m

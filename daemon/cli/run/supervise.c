@@ -29,6 +29,7 @@ static sigset_t all_signals;
 struct program {
 	pid_t pid;
 	int status;
+	int told_to_end; /* by this signal, sent to us while it ran */
 	bool ended;
 	bool stopped; /* and we have yet to follow it */
 };
@@ -107,6 +108,11 @@ static bool is_stop(int signal)
 	return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
+static bool is_end(int signal)
+{
+	return signal == SIGINT || signal == SIGTERM || signal == SIGQUIT;
+}
+
 /* Returns whether any child is left. */
 static bool reap(struct program *program)
 {
@@ -131,6 +137,8 @@ static void pass_on(struct program *program, const siginfo_t *info)
 		return;
 	if (info->si_signo == SIGCONT)
 		program->stopped = false;
+	if (is_end(info->si_signo))
+		program->told_to_end = info->si_signo;
 	/* What the program sends to its parent is not meant for itself. */
 	if (has_it || (info->si_code <= 0 && info->si_pid == program->pid))
 		return;
@@ -201,9 +209,13 @@ static bool guardian_is_pending(void)
 /* Returns 0, or a signal that told us to end before the output was through. */
 static int wait_for_output(struct program *program)
 {
-	uint64_t deadline = 0;
+	uint64_t deadline = gpf_now(CLOCK_MONOTONIC) + GRACE;
 	int fatal = 0;
 
+	/* The signal that killed it was for us too. But a container's guardians die with its init. */
+	if (WIFSIGNALED(program->status) && WTERMSIG(program->status) == program->told_to_end &&
+	    getpid() != 1)
+		fatal = program->told_to_end;
 	for (;;) {
 		bool writing = reap(program) && guardian_is_pending();
 		struct timespec pause = gpf_timespec(writing ? GUARDIAN_POLL : JOURNAL_POLL);
@@ -216,7 +228,7 @@ static int wait_for_output(struct program *program)
 		signal = sigtimedwait(&all_signals, NULL, &pause);
 		if (is_stop(signal)) {
 			take_default_action(signal);
-		} else if (!fatal && (signal == SIGINT || signal == SIGTERM || signal == SIGQUIT)) {
+		} else if (!fatal && is_end(signal)) {
 			/* Not at once: timeout(1), for one, signals both us and the group. */
 			fatal = signal;
 			deadline = gpf_now(CLOCK_MONOTONIC) + GRACE;
