@@ -92,6 +92,20 @@ bool gpfd_check_request(const struct gpf_request *request, size_t size, const st
 	return check_memory(fds->fd[GPFD_FD_RING], slots, id, reply);
 }
 
+static void on_alarm(int number)
+{
+}
+
+/* Closing a passed socket with SO_LINGER blocks, even inside recv(). A signal ends the wait. */
+static void interrupt_waits(bool on)
+{
+	const struct timeval period = { .tv_usec = on ? 1000 : 0 };
+
+	if (on)
+		sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
+}
+
 struct closing {
 	int fd;
 	atomic_uint *pending;
@@ -121,24 +135,15 @@ void gpfd_close_foreign(const struct gpf_fds *fds, atomic_uint *pending)
 			free(closing);
 			continue;
 		}
-		/* close() frees the number before it waits for anything. */
+		/*
+		 * close() frees the number before it waits for anything. But fcntl() holds the file
+		 * for a moment, and if that is the last reference, it does the lingering instead.
+		 */
+		interrupt_waits(true);
 		while (fcntl(*fd, F_GETFD) >= 0)
 			sched_yield();
+		interrupt_waits(false);
 	}
-}
-
-static void on_alarm(int number)
-{
-}
-
-/* Closing a passed socket with SO_LINGER blocks, even inside recv(). A signal ends the wait. */
-static void interrupt_waits(bool on)
-{
-	const struct timeval period = { .tv_usec = on ? 1000 : 0 };
-
-	if (on)
-		sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
-	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
 }
 
 ssize_t gpfd_receive_foreign(int connection, struct gpf_request *request, struct gpf_fds *fds)
