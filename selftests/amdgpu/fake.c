@@ -130,6 +130,24 @@ static void create(int node, union drm_amdgpu_gem_create *args)
 	memset(buffer.memory, 0xa5, buffer.size);
 }
 
+/* Returns NULL unless the process has just one. */
+static void *only_ring(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	void *ring = NULL;
+	char line[256];
+	int count = 0;
+
+	while (fgets(line, sizeof(line), maps)) {
+		if (strstr(line, GPF_DEVICE_PATH)) {
+			ring = POINTER(strtoull(line, NULL, 16));
+			count++;
+		}
+	}
+	fclose(maps);
+	return count == 1 ? ring : NULL;
+}
+
 /* The CPU cannot map the module's dma-buf, so this GPU borrows the process's one ring. */
 static void import(struct drm_prime_handle *args)
 {
@@ -146,15 +164,11 @@ static void import(struct drm_prime_handle *args)
 	fclose(file);
 	REQUIRE(from_module);
 
-	file = fopen("/proc/self/maps", "re");
-	while (fgets(line, sizeof(line), file)) {
-		if (strstr(line, GPF_DEVICE_PATH)) {
-			REQUIRE(!buffer.memory);
-			buffer.memory = POINTER(strtoull(line, NULL, 16));
-		}
+	/* The reader thread unmaps a ring a moment after it is closed. */
+	for (int ms = 0; !(buffer.memory = only_ring()); ms++) {
+		REQUIRE(ms < 30000);
+		usleep(1000);
 	}
-	fclose(file);
-	REQUIRE(buffer.memory);
 	args->handle = add_buffer(buffer);
 }
 
