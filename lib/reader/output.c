@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Queues the text of the sinks in text.c and json.c, and writes it to a descriptor. */
+#include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -42,8 +43,21 @@ size_t gpf_whole_lines(const char *text, size_t length, size_t limit)
 	return end ? (size_t)(end + 1 - text) : length;
 }
 
+/* Is the byte at @at of @line in its time? A line with no clock is dated anew by each reader. */
+static bool is_in_time(const struct gpf_output *output, const char *line, size_t at)
+{
+	static const char key[] = "\"time\":";
+
+	if (output->index < GPF_STREAMS || !gpf_client->files[output->index - GPF_STREAMS].json)
+		return gpf_client->flags & GPF_LOCAL_PREFIX && at < strlen("[12:00:01.000123");
+	while (at && isdigit((unsigned char)line[at - 1]))
+		at--;
+	return at >= strlen(key) && !memcmp(line + at - strlen(key), key, strlen(key));
+}
+
 /* How much of @text is in the file at @offset: whole lines, or all up to the file's end. */
-static size_t find_in_file(int fd, uint64_t offset, const char *text, size_t length)
+static size_t find_in_file(const struct gpf_output *output, int fd, uint64_t offset,
+			   const char *text, size_t length)
 {
 	size_t same = 0, lines = 0;
 	char path[32];
@@ -56,7 +70,9 @@ static size_t find_in_file(int fd, uint64_t offset, const char *text, size_t len
 	if (!file)
 		return 0;
 	if (!fseeko(file, (off_t)offset, SEEK_SET))
-		while (same < length && (byte = getc(file)) == (unsigned char)text[same])
+		while (same < length &&
+		       ((byte = getc(file)) == (unsigned char)text[same] ||
+			(isdigit(byte) && is_in_time(output, text + lines, same - lines))))
 			if (text[same++] == '\n')
 				lines = same;
 	fclose(file);
@@ -74,9 +90,10 @@ static size_t already_written(struct gpf_output *output, int fd, const char *tex
 	output->resumed += length;
 	/* A kill can come in the middle of a write to a file, so only the file knows its fate. */
 	if (resume->written < gpf_clamp(resume->attempted, 0, output->resumed)) {
-		resume->written += find_in_file(
-			fd, resume->origin + resume->written, text + (resume->written - start),
-			gpf_clamp(resume->attempted, 0, output->resumed) - resume->written);
+		resume->written += find_in_file(output, fd, resume->origin + resume->written,
+						text + (resume->written - start),
+						gpf_clamp(resume->attempted, 0, output->resumed) -
+							resume->written);
 		if (resume->written < output->resumed)
 			resume->attempted = 0;
 	}
