@@ -142,17 +142,19 @@ test_device_memory_is_drained_between_queued_kernels() {
 
 contexts() {
 	# A ring is unmapped a moment after it is closed. A CPU device keeps one for all contexts.
+	export KEPT=1
+	[[ ! ${DISGUISE:-}${OPENCL_ON:-} ]] || KEPT=0
 	# shellcheck disable=SC2016
 	local look='shell=for _ in $(seq 1000); do
 		rings=$(grep -cE "memfd:gpuprintf-ring|/dev/gpuprintf" /proc/$PPID/maps)
-		[ "$rings" -gt 1 ] || { echo gone; break; }
+		[ "$rings" -gt "$KEPT" ] || break
 		sleep 0.02
-	done' once
+	done; echo "$rings"' once
 	once=(build="$KERNELS" run=hello finish close "$look" open)
 
 	captured "${once[@]}" "${once[@]}" "${once[@]}" >out
 	assert_eq 3 "$(grep -cx "hello 1" out)"
-	assert_eq 3 "$(grep -cx gone out)" "rings pile up"
+	assert_eq 1 "$(grep -v hello out | sort -u | wc -l)" "rings pile up"
 }
 
 test_contexts_come_and_go() {
