@@ -208,6 +208,24 @@ test_the_signal_that_kills_the_program_ends_that_wait_too() {
 	assert_eq 7000 "$(sort -u <&8 | wc -l)"
 }
 
+test_as_pid_1_it_outlasts_that_signal_and_loses_nothing() {
+	local namespace run
+
+	unshare -rpf --mount-proc true 2>/dev/null || skip "cannot make a pid namespace"
+	mkfifo pipe
+	exec 7<>pipe
+	unshare -rpf --mount-proc --kill-child gpuprintf run --full drop "$PRINTER" flood=7000 \
+		touch=printed await=never >pipe 7<&- &
+	namespace=$!
+	wait_for test -e printed
+	run=$(pgrep -P "$namespace")
+	kill "$run"
+	sleep 1.5
+	assert_fails is_gone "$run"
+	exec 8<pipe 7<&-
+	assert_eq 7000 "$(sort -u <&8 | wc -l)"
+}
+
 # Sets run and program, which have a process group to themselves.
 start_signals() {
 	set -m
