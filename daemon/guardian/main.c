@@ -230,6 +230,7 @@ static void deliver(pid_t counter)
 	for (unsigned int i = 0; i < GPF_OUTPUTS; i++) {
 		gpf_outputs[i].write = write_output;
 		gpf_outputs[i].fileno = output_fd;
+		gpf_outputs[i].cut = gpf_client->progress[i].write;
 	}
 	for (struct ring *ring = rings; ring; ring = ring->next)
 		start_reading(ring, ring->message.flags & GPF_GUARDIAN_FILES_ONLY ? files : sinks);

@@ -70,9 +70,9 @@ static size_t find_in_file(const struct gpf_output *output, int fd, uint64_t off
 	if (!file)
 		return 0;
 	if (!fseeko(file, (off_t)offset, SEEK_SET))
-		while (same < length &&
-		       ((byte = getc(file)) == (unsigned char)text[same] ||
-			(isdigit(byte) && is_in_time(output, text + lines, same - lines))))
+		while (same < length && ((byte = getc(file)) == (unsigned char)text[same] ||
+					 (isdigit(byte) && isdigit((unsigned char)text[same]) &&
+					  is_in_time(output, text + lines, same - lines))))
 			if (text[same++] == '\n')
 				lines = same;
 	fclose(file);
@@ -98,6 +98,16 @@ static size_t already_written(struct gpf_output *output, int fd, const char *tex
 			resume->attempted = 0;
 	}
 	return gpf_clamp(resume->written, start, output->resumed) - start;
+}
+
+/* In the guardian: does the file end with half a line that the next text will not complete? */
+static bool was_left_torn(const struct gpf_output *output, int fd, uint64_t size)
+{
+	const struct gpf_progress *resume = &output->resume;
+
+	return output->cut.start < size && size < output->cut.end &&
+	       !(resume->batch && resume->origin + resume->written == size) &&
+	       !find_in_file(output, fd, size - 1, "\n", 1);
 }
 
 /*
@@ -128,6 +138,7 @@ int gpf_output_put(struct gpf_output *output, int fd, const char *text, size_t l
 	struct gpf_progress unsaved = { 0 };
 	struct gpf_progress *progress =
 		output->batch ? &gpf_client->progress[output->index] : &unsaved;
+	struct gpf_extent *extent = &gpf_client->progress[output->index].write;
 	size_t done = already_written(output, fd, text, length), limit = SIZE_MAX;
 	struct stat file;
 
@@ -137,13 +148,19 @@ int gpf_output_put(struct gpf_output *output, int fd, const char *text, size_t l
 		limit = PIPE_BUF; /* longer writes can mix with those of other processes */
 	else if (S_ISCHR(file.st_mode) && isatty(fd))
 		limit = TERMINAL_PIECE;
-	/* What comes after a full disk must not be joined to half of an earlier line. */
+	if (done < length) {
+		output->torn |= was_left_torn(output, fd, (uint64_t)file.st_size);
+		output->cut.end = 0;
+	}
+	/* What comes after a full disk or a kill must not be joined to half of an earlier line. */
 	if (output->torn && !gpf_write_all(fd, "\n", 1, false))
 		return -errno;
 	output->torn = false;
 	if (S_ISREG(file.st_mode)) {
 		gpf_release(&progress->origin, (uint64_t)file.st_size - progress->written);
 		gpf_release(&progress->attempted, progress->written + length);
+		gpf_release(&extent->start, (uint64_t)file.st_size);
+		gpf_release(&extent->end, (uint64_t)file.st_size + length);
 	}
 	while (done < length) {
 		size_t size = gpf_whole_lines(text + done, length - done, limit), written = size;
@@ -154,6 +171,7 @@ int gpf_output_put(struct gpf_output *output, int fd, const char *text, size_t l
 				output->mid_line = text[done + written - 1] != '\n';
 		}
 		gpf_release(&progress->written, progress->written + written);
+		gpf_release(&extent->end, 0);
 		if (written < size) {
 			output->torn = output->mid_line;
 			return -errno;

@@ -28,6 +28,11 @@
 #define GPF_LOCAL_LINES (1u << 2)
 #define GPF_LOCAL_PREFIX (1u << 3)
 
+/* The offsets in a file that a write is to fill. */
+struct gpf_extent {
+	uint64_t start, end;
+};
+
 /* How much of a batch's text an output has, so that the guardian need not repeat it. */
 struct gpf_progress {
 	uint64_t ring; /* gpf_stream.owner */
@@ -35,6 +40,7 @@ struct gpf_progress {
 	uint64_t written; /* bytes for which write() has returned */
 	uint64_t attempted; /* those, and the bytes of a write to a file that has yet to return */
 	uint64_t origin; /* where in that file the batch's first byte would be */
+	struct gpf_extent write; /* that is under way, in a batch or not; or its end is 0 */
 };
 
 /* The program being served. It shares this with its guardian. */
@@ -64,6 +70,7 @@ struct gpf_output {
 	struct gpf_text scratch; /* for its sink */
 	uint64_t ring, batch; /* that the queued text is from */
 	struct gpf_progress resume; /* in the guardian: what the program has written already */
+	struct gpf_extent cut; /* in the guardian: the write that the program died in */
 	uint64_t resumed; /* bytes that have been checked against that */
 	unsigned int index; /* in gpf_outputs[] */
 	int unreported; /* its first error, until gpf_outputs_report() */
