@@ -166,9 +166,13 @@ test_many_calls_in_a_large_group() {
 		echo 'printf("%d\n", same(i)); }'
 	} >k.cl
 	for options in "" -cl-opt-disable; do
-		through_ring options="$options" build=k.cl run=k:4096:4096 finish | sort |
-			diff <({ seq -f '%g 0.500000 of many' 0 99 && seq 0 4095; } | sort) -
+		XDG_CACHE_HOME=$PWD through_ring options="$options" build=k.cl run=k:4096:4096 finish |
+			sort | diff <({ seq -f '%g 0.500000 of many' 0 99 && seq 0 4095; } | sort) -
 	done
+	# A frame larger than the stack crashes only by chance, so look for one of 1 MiB or more.
+	find pocl -name k.so -exec objdump -d {} + >code
+	grep -q _pocl_kernel_k code
+	assert_fails grep -E 'sub +[$]0x[0-9a-f]{6,},%rsp' code
 }
 
 test_kernels_look_as_they_did() {

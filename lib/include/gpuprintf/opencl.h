@@ -44,21 +44,26 @@ GPF_FN __global struct gpf_writer *gpf_state(void)
 /* PoCL tells its optimiser that a small grid has a small offset, so hide where this came from. */
 GPF_FN size_t gpf_stamped_offset(void)
 {
-	size_t offset = get_global_offset(2);
-
-#ifndef GPF_OPENCL_PTX
-	/* The first name is empty, so this is zero. An asm would stop loops being vectorised. */
-	offset += *(__global const __u64 *)(gpf_state() + 1);
+#ifdef GPF_OPENCL_PTX
+	return get_global_offset(2);
+#else
+	/* The first name is empty, so this adds zero. An asm would stop loops being vectorised. */
+	return get_global_offset(2) + *(__global const __u64 *)(gpf_state() + 1);
 #endif
-	return offset;
 }
 
-/* What the layer has added to this launch's offset in z, or 0. */
+GPF_CALL_FN __u32 gpf_stamp_in(size_t offset)
+{
+	return GPF_IS_STAMPED(offset) ? (__u32)offset & ~GPF_STAMP_MAX_OFFSET(GPF_ON_CPU) : 0;
+}
+
+/*
+ * What the layer has added to this launch's offset in z, or 0. PoCL inlines it at every call, where
+ * a variable would take stack for each work-item. So it and gpf_stamped_offset() have none.
+ */
 GPF_FN __u32 gpf_get_stamp(void)
 {
-	size_t offset = gpf_stamped_offset();
-
-	return GPF_IS_STAMPED(offset) ? (__u32)offset & ~GPF_STAMP_MAX_OFFSET(GPF_ON_CPU) : 0;
+	return gpf_stamp_in(gpf_stamped_offset());
 }
 
 /* The layer defines this unless the program has its own ideas about these names. */
