@@ -11,6 +11,7 @@
 
 #include <gpuprintf/socket.h>
 
+#include "base/door.h"
 #include "base/fd.h"
 #include "base/parse.h"
 #include "base/util.h"
@@ -19,6 +20,7 @@
 static struct gpf_settings settings;
 static bool refusing; /* bad values are errors, so nothing is used in their place */
 static bool valid = true;
+static bool captured;
 
 __attribute__((format(printf, 2, 3))) static void complain(const char *instead, const char *format,
 							   ...)
@@ -223,6 +225,7 @@ static void read_settings(void)
 	read_journal_stream();
 	settings.drop = choice("GPUPRINTF_FULL", full, "wait or drop");
 	settings.first_mode = choice("GPUPRINTF_MODE", modes, "module, socket or private");
+	settings.capture_named = is_on(GPF_CAPTURE_VARIABLE);
 	if (is_on("GPUPRINTF_LINES"))
 		settings.local |= GPF_LOCAL_LINES;
 	if (is_on("GPUPRINTF_PREFIX"))
@@ -239,6 +242,16 @@ const struct gpf_settings *gpf_settings(void)
 
 	pthread_once(&once, read_settings);
 	return &settings;
+}
+
+void gpf_note_capture(void)
+{
+	gpf_release(&captured, true);
+}
+
+bool gpf_is_uninvited(void)
+{
+	return gpf_acquire(&captured) && !gpf_settings()->capture_named;
 }
 
 bool gpf_settings_valid(void)

@@ -32,6 +32,7 @@ struct gpf_settings {
 	bool journal;
 	bool journal_named; /* asked for, and not just the default */
 	bool drop;
+	bool capture_named; /* asked for, as by "gpuprintf run" */
 	bool timed; /* a local output shows the time of each line */
 	uint32_t slots; /* 0 for each kind of ring's default */
 	enum gpf_mode first_mode;
@@ -46,6 +47,10 @@ struct gpf_settings {
 };
 
 const struct gpf_settings *gpf_settings(void);
+/* A door has let us into the program: see base/door.h. */
+void gpf_note_capture(void);
+/* Are we here only because of "gpuprintf enable" or "gpuprintf env"? */
+bool gpf_is_uninvited(void);
 /* Opens the file @index. Returns its descriptor, or a negative errno for the next call. */
 int gpf_settings_open_file(unsigned int index);
 void gpf_settings_cannot_open(unsigned int index, int error);

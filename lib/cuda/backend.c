@@ -91,7 +91,7 @@ static int mark(struct gpf_device *device, struct gpf_marker *marker, void *stre
 }
 
 /* A fault counts as an end: fault.c reports it. */
-static enum gpf_progress poll(struct gpf_device *device, const struct gpf_marker *marker)
+static enum gpf_marker_state poll(struct gpf_device *device, const struct gpf_marker *marker)
 {
 	const struct gpf_cuda_driver *cu = ((struct gpf_cuda_context *)device)->cu;
 	int mode = CU_STREAM_CAPTURE_MODE_RELAXED, result;

@@ -8,6 +8,7 @@
 #include <gpuprintf.h>
 
 #include "core/copies.h"
+#include "core/settings.h"
 #include "cuda/front/front.h"
 #include "cuda/hooks.h"
 #include "cuda/names.h"
@@ -127,6 +128,7 @@ void *gpf_cuda_front(const char *name, void *real)
 {
 	if (gpf_owner)
 		return gpf_owner->cuda_front(name, real);
+	gpf_note_capture();
 	gpf_release(&gpf_cuda_in_front, true);
 	gpf_hook_declare(&hook_set);
 	return gpf_hook_wrap(name, real, false);

@@ -30,7 +30,7 @@ struct gpf_marker {
 };
 TAILQ_HEAD(gpf_markers, gpf_marker);
 
-enum gpf_progress {
+enum gpf_marker_state {
 	GPF_RUNNING,
 	GPF_ENDED,
 	GPF_CRASHED, /* perhaps in the middle of a record */
@@ -50,7 +50,7 @@ struct gpf_backend {
 	/* Puts @marker behind the launch that has just been queued. */
 	int (*mark)(struct gpf_device *device, struct gpf_marker *marker, void *launch);
 	/* Must not block. */
-	enum gpf_progress (*poll)(struct gpf_device *device, const struct gpf_marker *marker);
+	enum gpf_marker_state (*poll)(struct gpf_device *device, const struct gpf_marker *marker);
 	/*
 	 * With this, each launch has its own marker, released once its records are in the ring.
 	 * Without, each queue has one, which mark() moves; and markers are used again.

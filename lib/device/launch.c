@@ -90,7 +90,7 @@ unsigned int gpf_markers_poll(struct gpf_device *device, struct gpf_markers *end
 	unsigned int found = 0;
 
 	for (marker = TAILQ_FIRST(&device->markers); marker; marker = next) {
-		enum gpf_progress progress = held_up && marker->queue == held_up ?
+		enum gpf_marker_state progress = held_up && marker->queue == held_up ?
 						     GPF_RUNNING :
 						     device->backend->poll(device, marker);
 

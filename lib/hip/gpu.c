@@ -86,7 +86,7 @@ static int mark(struct gpf_device *device, struct gpf_marker *marker, void *stre
 	return error;
 }
 
-static enum gpf_progress poll(struct gpf_device *device, const struct gpf_marker *marker)
+static enum gpf_marker_state poll(struct gpf_device *device, const struct gpf_marker *marker)
 {
 	(void)device;
 	return gpf_acquire((uint64_t *)marker->event) < marker->data ? GPF_RUNNING : GPF_ENDED;

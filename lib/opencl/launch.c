@@ -15,7 +15,7 @@ int gpf_cl_mark(struct gpf_device *device, struct gpf_marker *marker, void *even
 	return 0;
 }
 
-enum gpf_progress gpf_cl_poll(struct gpf_device *device, const struct gpf_marker *marker)
+enum gpf_marker_state gpf_cl_poll(struct gpf_device *device, const struct gpf_marker *marker)
 {
 	cl_int status = CL_INVALID_EVENT;
 

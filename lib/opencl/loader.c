@@ -19,6 +19,7 @@
 #include <sys/mman.h>
 
 #include "core/copies.h"
+#include "core/settings.h"
 #include "opencl/stub/stub.h"
 #include "opencl/target.h"
 
@@ -51,6 +52,7 @@ static const cl_icd_dispatch *hooks(void)
 {
 	static cl_icd_dispatch table;
 
+	gpf_note_capture();
 	gpf_cl_clock_start();
 	gpf_cl_hook_contexts(&table);
 	gpf_cl_hook_programs(&table);

@@ -81,7 +81,7 @@ bool gpf_cl_launch_begin(struct gpf_cl_target *target, cl_command_queue queue,
 void gpf_cl_launch_end(struct gpf_cl_target *target, const struct gpf_cl_launch *launch);
 /* Operations for the device layer. */
 int gpf_cl_mark(struct gpf_device *device, struct gpf_marker *marker, void *event);
-enum gpf_progress gpf_cl_poll(struct gpf_device *device, const struct gpf_marker *marker);
+enum gpf_marker_state gpf_cl_poll(struct gpf_device *device, const struct gpf_marker *marker);
 void gpf_cl_release(struct gpf_marker *marker);
 
 #endif
