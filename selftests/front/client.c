@@ -45,7 +45,7 @@ static void launch_with_state(const char *missing)
 	errno = EDOM;
 	LAUNCH(function);
 	error = errno;
-	printf("%s, %s\n", strerrorname_np(error), dlerror() ?: "no error");
+	printf("%s, %s\n", strerror(error), dlerror() ?: "no error");
 }
 
 static void take_step(const char *step)

@@ -253,11 +253,11 @@ test_scripts_and_linkers_find_only_the_real_driver() {
 	assert_eq "$PWD/system"$'\n'"$(captured system)"$'\n'"$(captured system)" "$(<out)"
 }
 
-test_it_works_where_the_loader_has_no_subfolder() {
+test_it_works_on_an_older_processor() {
 	export GLIBC_TUNABLES=glibc.cpu.hwcaps=-SSE4_2
 	assert_eq "$(captured system)" "$(gpuprintf run "$CLIENT" 2>&1)"
 	assert_eq "$(captured system)" "$(gpuprintf run gpuprintf run "$BUILT/linked" 2>&1)"
-	test -L cache/*/*/libcuda.so.1
+	assert_lacks "$(find cache)" glibc-hwcaps
 }
 
 test_paths_may_have_odd_characters() {

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Puts the front library on LD_LIBRARY_PATH, beside a link to the driver that it stands for. */
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <stdlib.h>
-#ifdef __x86_64__
-#include <sys/platform/x86.h>
-#endif
 
 #include <gpuprintf/hash.h>
 
@@ -21,13 +19,15 @@
  */
 static const char *subfolder(void)
 {
+	const char *glibc = gnu_get_libc_version();
+
 #ifdef __x86_64__
-	if (CPU_FEATURE_ACTIVE(CMPXCHG16B) && CPU_FEATURE_ACTIVE(LAHF64_SAHF64) &&
-	    CPU_FEATURE_ACTIVE(POPCNT) && CPU_FEATURE_ACTIVE(SSE3) && CPU_FEATURE_ACTIVE(SSSE3) &&
-	    CPU_FEATURE_ACTIVE(SSE4_1) && CPU_FEATURE_ACTIVE(SSE4_2))
+	/* A tunable can tell the loader that the processor is older than it is. */
+	if (strverscmp(glibc, "2.33") >= 0 && __builtin_cpu_supports("sse4.2") &&
+	    __builtin_cpu_supports("popcnt") && !strstr(getenv("GLIBC_TUNABLES") ?: "", "hwcaps"))
 		return "/glibc-hwcaps/x86-64-v2";
 #endif
-	return "";
+	return strverscmp(glibc, "2.37") < 0 ? "/tls" : "";
 }
 
 /* The path as it would be without an outer run, of this installation or another. */

@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "cli/cli.h"
@@ -54,10 +55,7 @@ static _Noreturn void answer(int fd, pid_t parent)
 	struct request request;
 
 	dup2(fd, 0);
-	/* Before Linux 5.9 closefrom() needs this folder, and aborts without it. */
-	if (!access("/proc/self/fd", R_OK))
-		closefrom(1);
-	else
+	if (syscall(SYS_close_range, 1, ~0u, 0))
 		for (fd = 1; fd < FD_SETSIZE; fd++)
 			close(fd);
 	while (read(0, &request, sizeof(request)) == sizeof(request)) {
