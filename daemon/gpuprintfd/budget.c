@@ -6,10 +6,11 @@
 #define REPORT_OVERDRAFT (1 << 20)
 
 /*
- * Entries of few lines are mostly overhead, and have a bucket of their own. At
+ * Entries of a few short lines are mostly overhead, and have a bucket of their own. At
  * about 2 KiB each they can take a 32nd of the budget and a quarter of its rate.
  */
 #define SMALL_ENTRY_LINES 64
+#define SMALL_ENTRY_BYTES 3072
 #define BUDGET_PER_SMALL_ENTRY 65536.0
 #define RATE_PER_SMALL_ENTRY 8192.0
 
@@ -70,7 +71,8 @@ void gpfd_budget_charge(struct gpfd_budget *budget, size_t bytes, size_t lines)
 	budget->bytes.used += cost;
 	budget->machine->used += cost;
 	/* A second's debt at most, so that lines have their own entries soon after a stream. */
-	if (lines < SMALL_ENTRY_LINES && small->used < small->size + small->rate)
+	if (lines < SMALL_ENTRY_LINES && bytes < SMALL_ENTRY_BYTES &&
+	    small->used < small->size + small->rate)
 		small->used++;
 }
 

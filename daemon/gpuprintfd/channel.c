@@ -13,7 +13,7 @@ static bool index_names(struct gpf_name_list *list, const char *name, const char
 		const char *nul = memchr(name, '\0', end - name);
 
 		if (!nul || nul == name || (size_t)(nul - name) > longest ||
-		    list->count == GPFD_CHUNK_LINES)
+		    list->count == GPF_ENTRY_LINES)
 			return false;
 		list->names[++list->count] = name;
 		name = nul + 1;

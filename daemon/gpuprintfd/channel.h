@@ -33,10 +33,11 @@ struct gpfd_order {
 	uint64_t slots;
 };
 
-#define GPFD_CHUNK_LINES GPF_ENTRY_LINES
-#define GPFD_CHUNK_NAMES (8u << 10) /* for each enum gpf_list */
+/* Enough for several entries, since a chunk's last one is seldom full. */
+#define GPFD_CHUNK_LINES 1024u
+#define GPFD_CHUNK_NAMES (8u << 10) /* for each enum gpf_list, in up to GPF_ENTRY_LINES names */
 /* A longer line has a chunk to itself. */
-#define GPFD_CHUNK_TEXT (40u << 10)
+#define GPFD_CHUNK_TEXT (64u << 10)
 
 #define GPFD_CHUNK_COMMIT (1u << 0)
 #define GPFD_CHUNK_BACKLOG (1u << 1) /* with COMMIT: more is waiting in the ring */

@@ -11,6 +11,7 @@
 
 #include "base/parse.h"
 #include "base/util.h"
+#include "journal/origins.h"
 
 #define KIB (UINT64_C(1) << 10)
 #define MIB (UINT64_C(1) << 20)
@@ -29,6 +30,7 @@ struct setting {
 #define AT(member) offsetof(struct gpfd_config, member)
 
 static const struct setting settings[] = {
+	{ "LinesPerEntry", AT(lines_per_entry), false, GPF_ENTRY_LINES, 1, GPF_ENTRY_LINES },
 	{ "UserJournalBudget", AT(user.journal_budget), true, 256 * MIB, MIB, MAX_BYTES },
 	{ "UserJournalRate", AT(user.journal_rate), true, MIB, 16 * KIB, MAX_BYTES },
 	{ "MachineJournalBudget", AT(machine.journal_budget), true, GIB, MIB, MAX_BYTES },

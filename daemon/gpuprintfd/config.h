@@ -20,6 +20,7 @@ struct gpfd_limits {
 struct gpfd_config {
 	struct gpfd_limits user;
 	struct gpfd_limits machine;
+	uint64_t lines_per_entry;
 };
 
 void gpfd_config_defaults(struct gpfd_config *config);

@@ -14,7 +14,7 @@ struct gpfd_entry {
 	uid_t uid; /* to be sent as */
 	gid_t gid;
 	size_t length;
-	char data[400 << 10]; /* a socket with the default limits sends up to 416 KiB at once */
+	char data[64 << 10];
 };
 
 /* What all of a ring's entries have in common. */
@@ -28,16 +28,18 @@ struct gpfd_author {
 struct gpfd_progress {
 	unsigned int lines;
 	unsigned int pieces; /* of the next line */
+	unsigned int all_pieces;
 	size_t piece_bytes;
 	size_t text_bytes; /* in whole lines */
 };
 
 /*
- * Makes the next entry of @chunk, and moves @progress past it: as many lines
- * as belong together if @share is set, and otherwise one.
+ * Makes the next entry of @chunk, and moves @progress past it: a piece of a line, or as many lines
+ * as belong together and fit, up to @most.
  */
 void gpfd_entry_lines(struct gpfd_entry *entry, const struct gpfd_author *author,
-		      const struct gpfd_chunk *chunk, struct gpfd_progress *progress, bool share);
+		      const struct gpfd_chunk *chunk, struct gpfd_progress *progress,
+		      unsigned int most);
 void gpfd_entry_loss(struct gpfd_entry *entry, const struct gpfd_author *author, unsigned int kind,
 		     uint64_t count);
 

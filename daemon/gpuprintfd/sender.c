@@ -84,7 +84,8 @@ static enum step send_lines(struct gpfd_user *user, uint64_t now)
 		!gpfd_journal_keeps_up(&daemon->journal, now) ||
 		!gpfd_budget_allows_singles(&user->budget, header->lines - progress.lines, now);
 
-	gpfd_entry_lines(&daemon->entry, &inbox->ring->author, &inbox->chunk, &progress, share);
+	gpfd_entry_lines(&daemon->entry, &inbox->ring->author, &inbox->chunk, &progress,
+			 share ? daemon->config.lines_per_entry : 1);
 	if (!send_entry(user, progress.lines - inbox->progress.lines))
 		return STEP_BLOCKED;
 	inbox->ring->lines += progress.lines - inbox->progress.lines;
@@ -100,7 +101,8 @@ static enum step finish_chunk(struct gpfd_user *user, uint64_t now)
 
 	if (flags & GPFD_CHUNK_COMMIT) {
 		/* Waiting would gain nothing from short programs that each print once. */
-		ack.gather = ring->streaming && !gpfd_budget_allows_singles(&user->budget, 1, now);
+		ack.gather = ring->streaming && user->daemon->config.lines_per_entry > 1 &&
+			     !gpfd_budget_allows_singles(&user->budget, 1, now);
 		ring->streaming = true;
 		ring->backlog = flags & GPFD_CHUNK_BACKLOG;
 	}
@@ -159,6 +161,9 @@ static enum step take_turn(struct gpfd_user *user, uint64_t now)
 		return finish_ring(ring, now);
 	if (inbox->progress.lines == inbox->chunk.header->lines && unreported(ring) < 0)
 		return finish_chunk(user, now);
+	/* The budget is overdrawn rather than leave half a line. */
+	if (inbox->progress.pieces)
+		return send_lines(user, now);
 
 	allowed = gpfd_budget_allows(&user->budget, now);
 	if (flags & GPFD_CHUNK_COVERED && (ring->muted || !allowed))

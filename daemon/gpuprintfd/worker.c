@@ -143,7 +143,7 @@ static int number_name(enum gpf_list which, const char *name)
 		if (!strcmp(list->names[i], name))
 			return (int)i;
 	size = strlen(name) + 1;
-	if (*length + size > GPFD_CHUNK_NAMES)
+	if (*length + size > GPFD_CHUNK_NAMES || list->count == GPF_ENTRY_LINES)
 		return -1;
 	list->names[++list->count] = memcpy(chunk.names[which] + *length, name, size);
 	*length += size;

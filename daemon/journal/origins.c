@@ -80,19 +80,26 @@ static bool is_next_lane(const struct gpf_origin *a, const struct gpf_origin *b)
 	return true;
 }
 
-char *gpf_put_origins(char *out, const struct gpf_origin *origins, unsigned int count,
+char *gpf_put_origins(char *out, size_t room, const struct gpf_origin *origins, unsigned int *count,
 		      const struct gpf_name_list lists[GPF_LISTS])
 {
 	const struct gpf_origin blank = blank_origin(lists);
+	const char *start = out;
 	unsigned int run;
 
-	for (unsigned int i = 0; i < count; i += run) {
+	for (unsigned int i = 0; i < *count; i += run) {
+		char *row = out;
+
 		run = 1;
-		while (i + run < count && is_next_lane(&origins[i + run - 1], &origins[i + run]))
+		while (i + run < *count && is_next_lane(&origins[i + run - 1], &origins[i + run]))
 			run++;
 		if (i)
-			*out++ = '\n';
-		out = put_row(out, i ? &origins[i - 1] : &blank, &origins[i], run, lists);
+			*row++ = '\n';
+		row = put_row(row, i ? &origins[i - 1] : &blank, &origins[i], run, lists);
+		if ((size_t)(row - start) > room)
+			*count = i;
+		else
+			out = row;
 	}
 	return out;
 }

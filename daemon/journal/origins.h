@@ -10,6 +10,8 @@
 
 /* The most lines in one entry. */
 #define GPF_ENTRY_LINES 256u
+/* The most bytes in a field, with its name and "=". "journalctl -o json" shows null past it. */
+#define GPF_ENTRY_FIELD 4095u
 /* No row of GPUPRINTF_ORIGINS is longer: a word has a letter, a space and 3 characters a byte. */
 #define GPF_ORIGINS_ROW (2 * GPF_ORIGIN_FIELDS + 3 * sizeof(struct gpf_origin))
 
@@ -19,8 +21,11 @@ struct gpf_name_list {
 	const char *names[1 + GPF_ENTRY_LINES];
 };
 
-/* Writes GPUPRINTF_ORIGINS at @out, and returns the end. All names must be pointers in @lists. */
-char *gpf_put_origins(char *out, const struct gpf_origin *origins, unsigned int count,
+/*
+ * Writes GPUPRINTF_ORIGINS at @out, and returns the end. All names must be pointers in @lists.
+ * *@count is lowered to the lines whose rows fit in @room bytes. Up to a row more is written over.
+ */
+char *gpf_put_origins(char *out, size_t room, const struct gpf_origin *origins, unsigned int *count,
 		      const struct gpf_name_list lists[GPF_LISTS]);
 /*
  * Reads the origins of exactly @count lines. Returns false if malformed. If a list's names[0] is

@@ -15,7 +15,7 @@ rate() {
 
 	for _ in 1 2 3; do
 		setup
-		start_daemon
+		start_daemon "${settings[@]}"
 		start=${EPOCHREALTIME/./}
 		"${@:2}"
 		wait_drained
@@ -49,12 +49,16 @@ latency() {
 				n, ms[int(NR / 2)], ms[NR] }'
 }
 
+settings=()
 peer=$(rate 100000 sendv line 100000)
 printf 'sd_journal_sendv, a line each %9d lines/s\n' "$peer"
 ours=$(rate 4194304 client warps 4194304 line)
 printf 'gpuprintfd, records of a warp %9d lines/s, %dx\n' "$ours" $((ours / peer))
 ours=$(rate 4000000 printer line 4000000)
 printf 'gpuprintfd, one host thread   %9d lines/s, %dx\n' "$ours" $((ours / peer))
+settings=(LinesPerEntry=1)
+ours=$(rate 100000 client warps 100000 line)
+printf 'gpuprintfd, LinesPerEntry=1   %9d lines/s\n' "$ours"
 if [[ ! ${GPF_FAKE_ROOT:-} ]]; then
 	latency 0
 	latency 1

@@ -11,4 +11,4 @@ $(O)/selftests/cli/gpuprintf: | $(GUARDIAN)
 
 $(O)/selftests/cli/repeats_test: $(CLI_BASE) $(call objects,daemon/cli/log/repeats.c)
 $(O)/selftests/fuzz/log_fuzz: $(CLI_BASE) $(call objects,$(addprefix daemon/cli/log/, \
-	collapse.c kernel.c line.c repeats.c unpack.c) daemon/journal/*.c)
+	collapse.c kernel.c line.c pieces.c repeats.c unpack.c) daemon/journal/*.c)

@@ -210,6 +210,37 @@ test_a_line_in_pieces_is_joined() {
 	assert_eq "240000 4" "$(gpuprintf log --bare | awk '{ print length }' | xargs)"
 }
 
+# piece RING NUMBER TOTAL TEXT
+piece() {
+	"$GPF_BUILD/selftests/cli/entry" GPUPRINTF_{FORMAT=1,UID=0,POSITION=1.0.0} PRIORITY=6 \
+		GPUPRINTF_{BLOCK,THREAD}=0,0,0 GPUPRINTF_{RING="$1",PIECE="$2",PIECES="$3"} MESSAGE="$4"
+}
+
+test_pieces_are_joined_across_other_entries() {
+	piece 7 1 3 a
+	entry GPUPRINTF_LOSS=dropped GPUPRINTF_COUNT=1 MESSAGE=lost
+	piece 8 1 2 x
+	piece 7 2 3 b
+	piece 7 1 3 a
+	piece 8 2 2 y
+	piece 7 3 3 c
+	piece 9 1 2 half
+	settle
+	shows "xy abc half" 2>err
+	assert_contains "$(<err)" lost
+	shows "abc half" --tail 2 2>err
+}
+
+test_a_follower_waits_for_the_rest_of_a_line() {
+	piece 8 1 2 be
+	entry GPUPRINTF_POSITION=2.0.0 MESSAGE=first
+	gpuprintf log --bare --follow >out &
+	wait_for grep -q first out
+	piece 8 2 2 gun
+	wait_for grep -q gun out
+	assert_eq $'first\nbegun' "$(<out)"
+}
+
 test_repeats_are_shown_once_and_late_lines_are_kept() {
 	entry GPUPRINTF_LINES=3 GPUPRINTF_ORIGINS=$'p10 v6 n2\np10 l0' MESSAGE=$'a\nb\nd'
 	entry GPUPRINTF_POSITION=15.0.0 MESSAGE=c

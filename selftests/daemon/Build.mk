@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 DAEMON_TESTS := $(patsubst %.c,$(O)/%,$(wildcard selftests/daemon/*_test.c))
-DAEMON_TOOLS := $(addprefix $(O)/selftests/daemon/,client printer tally)
+DAEMON_TOOLS := $(addprefix $(O)/selftests/daemon/,client printer sndbuf tally)
 TESTS += $(DAEMON_TOOLS)
 BENCHES += $(DAEMON_TOOLS)
 TSAN_TESTS += daemon/isolation

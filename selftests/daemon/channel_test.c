@@ -66,7 +66,7 @@ TEST(a_newline_from_a_worker_adds_no_field_line_or_file)
 
 	message.lines[1].origin.kernel = NUMBER(1);
 	ASSERT_EQ(0, gpfd_chunk_parse(&chunk, &message, sizeof(message)));
-	gpfd_entry_lines(&entry, &author, &chunk, &progress, true);
+	gpfd_entry_lines(&entry, &author, &chunk, &progress, GPF_ENTRY_LINES);
 	EXPECT_EQ(1001u, entry.uid);
 	EXPECT_NE(NULL, memmem(entry.data, entry.length, "w\nx\\x0az\n", 9));
 	EXPECT_EQ(NULL, memmem(entry.data, entry.length, "a\nb", 3));
@@ -89,7 +89,7 @@ static unsigned int share(struct gpfd_entry *entry, const char *kernels)
 		mixed.origins[i].file = mixed.lists[GPF_LIST_FILES].names[0];
 		mixed.origins[i].kernel = mixed.lists[GPF_LIST_KERNELS].names[kernels[i] - '0'];
 	}
-	gpfd_entry_lines(entry, &(struct gpfd_author){ 0 }, &mixed, &progress, true);
+	gpfd_entry_lines(entry, &(struct gpfd_author){ 0 }, &mixed, &progress, GPF_ENTRY_LINES);
 	return progress.lines;
 }
 
@@ -103,8 +103,8 @@ TEST(kernels_share_an_entry_only_if_they_take_turns)
 	EXPECT_EQ(4u, share(&entry, "2102"));
 	EXPECT_TRUE(holds(&entry,
 			  "\nGPUPRINTF_KERNEL=two\nGPUPRINTF_KERNEL=a\\x0ab\nGPUPRINTF_KERNELS\n"));
-	EXPECT_TRUE(holds(&entry, "a\\x0ab\ntwo\nthree\n"));
-	EXPECT_TRUE(holds(&entry, "e2\ne1\ne0\ne2\n"));
+	EXPECT_TRUE(holds(&entry, "two\na\\x0ab\nGPUPRINTF_"));
+	EXPECT_TRUE(holds(&entry, "e1\ne2\ne0\ne1\n"));
 }
 
 TEST_HARNESS_MAIN

@@ -56,7 +56,8 @@ test_three_bursts_of_a_million_lines_arrive_whole_with_default_settings() {
 	for tag in a b c; do
 		assert_eq "$WHOLE" "$(tally $tag 1048576 <lines)"
 	done
-	assert_eq 256 "$(journalctl -F GPUPRINTF_LINES | sort -n | tail -n1)"
+	# As many as fit in 4 KiB
+	assert_match "$(journalctl -F GPUPRINTF_LINES | sort -n | tail -n1)" '^1[5-9][0-9]$'
 }
 
 test_a_steady_stream_shares_entries_and_stays_within_its_budget() {
@@ -88,8 +89,21 @@ test_a_long_line_of_control_bytes_arrives_in_pieces() {
 	head -c 60000 /dev/zero | tr '\0' '\1' >in
 	printer -s <in
 	wait_drained
-	assert_eq $'1\n2' "$(fields .GPUPRINTF_PIECE)"
+	assert_eq "$(seq -f %g/59 59)" "$(fields '.GPUPRINTF_PIECE + "/" + .GPUPRINTF_PIECES')"
 	assert_eq "$(sed 's/./\\x01/g' in)" "$(journal | tr -d '\n')"
+}
+
+test_a_line_that_the_budget_ends_in_is_sent_whole() {
+	start_daemon UserJournalBudget=1M UserJournalRate=16K
+	head -c 60000 /dev/zero | tr '\0' '\1' >in
+	# Each costs about a third of the budget.
+	for _ in 1 2 3 4 5; do
+		GPUPRINTF_OUTPUT=stdout,journal printer -s <in >out
+	done
+	wait_drained
+	assert_eq 240000 "$(gpuprintf log --json | jq 'select(.loss | not).message | length' | uniq)"
+	assert_eq 5 "$(gpuprintf log --json | jq -s 'map(.count // 1) | add')"
+	journal_has "past the journal budget"
 }
 
 test_past_the_budget_a_line_that_stdout_has_is_counted() {

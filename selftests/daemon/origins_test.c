@@ -68,7 +68,7 @@ TEST(the_manual_s_example_is_what_is_stored)
 			.kernel = names[0],
 			.level = 6,
 		};
-	*gpf_put_origins(text, lines, 64, lists) = '\0';
+	*gpf_put_origins(text, SIZE_MAX, lines, &(unsigned int){ 64 }, lists) = '\0';
 	EXPECT_STREQ("p4096 t1767225600000000000 b7,0,0 v6 f1 c12 n32\np4 t640 l0 h32,0,0 n32",
 		     text);
 }
@@ -102,7 +102,8 @@ TEST(every_origin_is_recoverable)
 
 	srand48(1);
 	for (int round = 0; round < 2000; round++) {
-		unsigned int count = 2 + lrand48() % (GPF_ENTRY_LINES - 1);
+		unsigned int count = 2 + lrand48() % (GPF_ENTRY_LINES - 1), offered = count;
+		size_t room = round % 2 ? SIZE_MAX : GPF_ORIGINS_ROW + lrand48() % 500;
 
 		for (unsigned int i = 0; i < count; i++) {
 			/* Mostly the next lane, and now and then one field changed. */
@@ -114,7 +115,9 @@ TEST(every_origin_is_recoverable)
 				change_a_field(&now);
 			lines[i] = now;
 		}
-		*gpf_put_origins(text, lines, count, lists) = '\0';
+		*gpf_put_origins(text, room, lines, &count, lists) = '\0';
+		ASSERT_LE(strlen(text), room);
+		ASSERT_TRUE(count == offered || strlen(text) + GPF_ORIGINS_ROW >= room);
 		ASSERT_TRUE(gpf_take_origins(text, back, count, lists));
 		ASSERT_TRUE(same(lines, back, count));
 		memset(back, 0, sizeof(back));
@@ -131,7 +134,8 @@ TEST(the_longest_row_fits_its_bound)
 	line.file = line.kernel = names[3];
 	line.pos = line.time = 1ull << 63;
 	/* The numbers of both names, and the count of lines, can be 256. */
-	EXPECT_LE(gpf_put_origins(text, &line, 1, lists) - text + strlen("5656 n256"),
+	EXPECT_LE(gpf_put_origins(text, SIZE_MAX, &line, &(unsigned int){ 1 }, lists) - text +
+			  strlen("5656 n256"),
 		  GPF_ORIGINS_ROW);
 }
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * Usage: printer [-k] [-w] [-r RATE] [-n PROCESSES] TAG COUNT, or printer -c | -s
+ * Usage: printer [-k] [-w] [-e EVERY] [-r RATE] [-n PROCESSES] TAG COUNT, or printer -c | -s
  * Prints line.h's lines with gpuprintf(), until COUNT or SIGTERM, and then
  * writes their number to descriptor 3.
  *
  *	-c, -s	print the input instead, a call for each byte or as one string
+ *	-e	make the last of every so many lines an error
  *	-k	end by SIGKILL
  *	-w	wait for SIGTERM before ending
  *	-r	lines a second
@@ -24,6 +25,7 @@
 #include "line.h"
 
 static volatile sig_atomic_t stop;
+static unsigned int errors_every;
 
 static void on_term(int number)
 {
@@ -32,7 +34,10 @@ static void on_term(int number)
 
 static void print(const char *tag, unsigned int number)
 {
-	gpuprintf("%s" LINE_AFTER_TAG, tag, number, LINE_CHECK(number));
+	if (errors_every && (number + 1) % errors_every == 0)
+		gpuprintf_error("%s" LINE_AFTER_TAG, tag, number, LINE_CHECK(number));
+	else
+		gpuprintf("%s" LINE_AFTER_TAG, tag, number, LINE_CHECK(number));
 }
 
 static int copy_input(bool as_string)
@@ -79,11 +84,13 @@ int main(int argc, char **argv)
 	unsigned int rate = 0, processes = 0, count;
 	int option;
 
-	while ((option = getopt(argc, argv, "cskwr:n:")) != -1) {
+	while ((option = getopt(argc, argv, "cskwe:r:n:")) != -1) {
 		if (option == 'c' || option == 's')
 			return copy_input(option == 's');
 		die |= option == 'k';
 		linger |= option == 'w';
+		if (option == 'e')
+			errors_every = strtoul(optarg, NULL, 10);
 		if (option == 'r' || option == 'n')
 			*(option == 'r' ? &rate : &processes) = strtoul(optarg, NULL, 10);
 	}

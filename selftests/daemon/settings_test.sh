@@ -52,6 +52,18 @@ UserRingBytes=1.5G\nUserRingBytes=99999999999T\nUserRings\nMachineRings=5\n[Deam
 	assert_contains "$out" $'\nMachineRings=5\n'
 }
 
+test_lines_per_entry_is_from_1_to_256() {
+	local value
+
+	assert_contains "$(check LinesPerEntry=1)" $'\nLinesPerEntry=1\n'
+	for value in 0 257; do
+		assert_fails check LinesPerEntry=$value >out
+		assert_contains "$(<out)" "a.conf:1: LinesPerEntry=$value is not between 1 and 256"
+		assert_contains "$(<out)" $'\nLinesPerEntry=256\n'
+	done
+	assert_contains "$(check LinesPerEntry=one || true)" "LinesPerEntry=one is not a whole number"
+}
+
 test_a_file_that_cannot_be_read_as_text_is_a_fault() {
 	assert_contains "$(check '\xff\xfeU\0s\0' || true)" "a.conf:1: the rest of the file is not UTF-8"
 	assert_contains "$(check '# old\rUserRings=7\r' || true)" "a.conf:1: a line ends in CR alone"

@@ -70,7 +70,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
 		if (data[i] == '~')
 			gpf_unpack_entry(unpacker, 1);
 	}
-	gpf_unpack_flush(unpacker);
+	gpf_unpack_flush(unpacker, false);
 	gpf_unpacker_free(unpacker);
 	assert(folded == unpacked);
 	return 0;

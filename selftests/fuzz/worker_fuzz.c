@@ -2,7 +2,7 @@
 /*
  * A worker's chunk, made into entries. They are then read as journald would read
  * them: only the daemon's fields, once each but for the kernel's, with no control
- * bytes in a value.
+ * bytes in a value, and none too long for journalctl or rsyslog.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static void require(bool condition)
 static unsigned int check_entry(const struct gpfd_entry *entry)
 {
 	const char *at = entry->data, *end = at + entry->length, *names[32];
-	unsigned int count = 0, lines = 0;
+	unsigned int count = 0, lines = 0, in_syslog = 0;
 
 	require(entry->length <= sizeof(entry->data) && entry->uid == 1001);
 	while (at < end) {
@@ -42,15 +42,18 @@ static unsigned int check_entry(const struct gpfd_entry *entry)
 			length = (char *)memchr(value, '\n', end - value) - value;
 		}
 		require(length < (uint64_t)(end - value) && value[length] == '\n');
+		require(name + 1 + length < 4096);
 		for (at = value; at <= value + length; at++) {
 			require((uint8_t)*at >= ' ' || *at == '\t' || *at == '\n');
 			lines += message && *at == '\n';
+			in_syslog += !message ? 0 : (uint8_t)*at < ' ' ? 4 : 1;
 		}
 	}
+	require(in_syslog < 7900);
 	return lines;
 }
 
-static void try_chunk(const void *message, size_t size, bool share)
+static void try_chunk(const void *message, size_t size, unsigned int most)
 {
 	static struct gpfd_entry entry;
 	struct gpfd_author author = { .owner.identity = { .uid = 1001, .pid = 1 } };
@@ -63,8 +66,11 @@ static void try_chunk(const void *message, size_t size, bool share)
 	while (progress.lines < chunk.header->lines) {
 		unsigned int before = progress.lines;
 
-		gpfd_entry_lines(&entry, &author, &chunk, &progress, share);
+		gpfd_entry_lines(&entry, &author, &chunk, &progress, most);
 		require(check_entry(&entry) == (progress.pieces ? 1 : progress.lines - before));
+		require(progress.lines - before <= most);
+		for (unsigned int i = before; i < progress.lines; i++)
+			require(chunk.origins[i].level == chunk.origins[before].level);
 	}
 	gpfd_entry_loss(&entry, &author, size % GPFD_LOSS_KINDS, chunk.header->loss[0]);
 	require(check_entry(&entry) == 1);
@@ -106,14 +112,16 @@ static void try_mended(const uint8_t *data, size_t size)
 				gpf_origin_set(&lines[i].origin, field, value % (field->max + 1));
 		}
 		lines[i].origin.event = lines->origin.event;
+		if (data[1] & 1)
+			lines[i].origin.level = lines->origin.level;
 	}
-	try_chunk(message, total, data[0] & 1);
+	try_chunk(message, total, data[0] & 1 ? GPF_ENTRY_LINES : 1u + data[0] / 2);
 	free(message);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	try_chunk(data, size, size & 1);
+	try_chunk(data, size, size & 1 ? GPF_ENTRY_LINES : 1);
 	if (size > sizeof(struct gpfd_chunk_header))
 		try_mended(data, size);
 	return 0;

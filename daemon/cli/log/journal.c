@@ -116,7 +116,7 @@ static int read_on(struct walk *walk)
 		if (walk->query->follow && !(entries % 1024))
 			sd_journal_process(walk->journal);
 	}
-	gpf_unpack_flush(walk->unpacker);
+	gpf_unpack_flush(walk->unpacker, walk->query->follow);
 	return err;
 }
 
@@ -158,7 +158,7 @@ static int seek_tail(struct walk *walk)
 			err = sd_journal_get_cursor(walk->journal, &cursor);
 		if (err < 0 || (err = seek(walk, cursor)) < 0 || (err = read_on(walk)))
 			return err;
-		if (walk->count > tail || !cursor) {
+		if (!cursor || (walk->count > tail && !gpf_unpack_missed_a_start(walk->unpacker))) {
 			walk->counting = false;
 			walk->first = walk->count - gpf_clamp(tail, 0, walk->count);
 			if (!walk->query->follow)

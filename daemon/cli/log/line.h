@@ -21,6 +21,7 @@ struct gpf_log_ring {
 	struct gpf_seen *seen; /* see repeats.c */
 	size_t nseen;
 	bool active; /* it has had a line since the last sweep */
+	struct gpf_partial *partial; /* see pieces.c */
 };
 
 /* A member of struct gpf_log_ring, by its names in the journal and in JSON. */

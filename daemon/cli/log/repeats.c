@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/log/pieces.h"
 #include "cli/log/unpack.h"
 
 struct gpf_seen {
@@ -56,8 +57,8 @@ bool gpf_is_repeat(struct gpf_log_ring *ring, const struct gpf_log_line *line, u
 {
 	/* A line that first came unfinished may come again with more of its text. */
 	uint32_t length = line->origin.unfinished ? (uint32_t)strlen(line->text) + 1 : 0;
-	struct gpf_seen key = { line->origin.pos, line->origin.part, length << 8 ^ piece,
-				1ull << line->origin.lane };
+	struct gpf_seen key = { line->origin.pos, line->origin.part,
+				length << GPF_PIECE_BITS ^ piece, 1ull << line->origin.lane };
 	size_t at;
 
 	ring->active = true;

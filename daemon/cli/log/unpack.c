@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "cli/log/pieces.h"
 #include "cli/log/unpack.h"
 
 /* Far above what gpuprintfd writes. */
 #define MAX_FIELD (1u << 20)
-#define MAX_PIECES 8
 /* No entry marks a ring's end, so its duplicate list is freed once this many lines pass it by. */
 #define SWEEP_LINES (1u << 22)
 
@@ -23,6 +23,7 @@ enum field {
 	FIELD_PRIORITY,
 	FIELD_POSITION,
 	FIELD_PIECE,
+	FIELD_PIECES,
 	FIELD_LINES,
 	FIELD_LOSS,
 	FIELD_COUNT,
@@ -38,13 +39,14 @@ static const char *const own_names[FIELDS_OF_RING] = {
 	[FIELD_PRIORITY] = "PRIORITY",
 	[FIELD_POSITION] = "GPUPRINTF_POSITION",
 	[FIELD_PIECE] = "GPUPRINTF_PIECE",
+	[FIELD_PIECES] = "GPUPRINTF_PIECES",
 	[FIELD_LINES] = "GPUPRINTF_LINES",
 	[FIELD_LOSS] = "GPUPRINTF_LOSS",
 	[FIELD_COUNT] = "GPUPRINTF_COUNT",
 };
 
 struct gpf_unpacker {
-	struct gpf_stage *stage;
+	struct gpf_joiner joiner;
 	void *rings; /* a tsearch() tree */
 	size_t nrings;
 	uint64_t nlines;
@@ -59,10 +61,6 @@ struct gpf_unpacker {
 	bool malformed;
 	struct gpf_origin origins[GPF_ENTRY_LINES];
 	const char *texts[GPF_ENTRY_LINES];
-
-	/* A line that may have more pieces. */
-	struct gpf_log_line *pieced;
-	uint64_t pieces;
 };
 
 /* Escapes a value, in case gpuprintfd did not write it. Escaped text stays as it is. */
@@ -268,33 +266,6 @@ static unsigned int read_lines(struct gpf_unpacker *unpacker, struct gpf_log_lin
 	return rest ? 0 : count;
 }
 
-static void end_pieces(struct gpf_unpacker *unpacker)
-{
-	if (!unpacker->pieced)
-		return;
-	unpacker->stage->put(unpacker->stage, unpacker->pieced);
-	free(unpacker->pieced);
-	unpacker->pieced = NULL;
-}
-
-static void add_piece(struct gpf_unpacker *unpacker, struct gpf_log_line line, uint64_t piece)
-{
-	const struct gpf_log_line *head = unpacker->pieced;
-	gpf_scoped char *text = NULL;
-
-	if (head && head->ring == line.ring && head->origin.pos == line.origin.pos &&
-	    head->origin.lane == line.origin.lane && head->origin.part == line.origin.part &&
-	    piece == unpacker->pieces + 1) {
-		text = gpf_sprintf("%s%s", head->text, line.text);
-		line.text = text;
-		free(unpacker->pieced);
-	} else {
-		end_pieces(unpacker);
-	}
-	unpacker->pieced = gpf_line_copy(&line);
-	unpacker->pieces = piece;
-}
-
 static void sweep(const void *node, VISIT visit, int depth)
 {
 	(void)depth;
@@ -305,7 +276,8 @@ static void sweep(const void *node, VISIT visit, int depth)
 static enum gpf_verdict unpack(struct gpf_unpacker *unpacker, uint64_t time)
 {
 	uint64_t sender = number_of(unpacker, FIELD_SENDER, UINT32_MAX);
-	uint32_t piece = (uint32_t)number_of(unpacker, FIELD_PIECE, MAX_PIECES);
+	uint32_t piece = (uint32_t)number_of(unpacker, FIELD_PIECE, GPF_MAX_PIECES);
+	uint32_t pieces = (uint32_t)number_of(unpacker, FIELD_PIECES, GPF_MAX_PIECES);
 	struct gpf_log_ring key = read_ring(unpacker), *ring;
 	struct gpf_log_line line;
 	unsigned int count;
@@ -324,14 +296,8 @@ static enum gpf_verdict unpack(struct gpf_unpacker *unpacker, uint64_t time)
 		memcpy(line.last, line.origin.axes, sizeof(line.last));
 		if (!(++unpacker->nlines % SWEEP_LINES))
 			twalk(unpacker->rings, sweep);
-		if (!*line.loss && gpf_is_repeat(ring, &line, piece))
-			continue;
-		if (piece) {
-			add_piece(unpacker, line, piece);
-			continue;
-		}
-		end_pieces(unpacker);
-		unpacker->stage->put(unpacker->stage, &line);
+		if (*line.loss || !gpf_is_repeat(ring, &line, piece))
+			gpf_joiner_put(&unpacker->joiner, ring, &line, piece, pieces);
 	}
 	return GPF_ENTRY_GOOD;
 }
@@ -354,10 +320,15 @@ enum gpf_verdict gpf_unpack_entry(struct gpf_unpacker *unpacker, uint64_t time)
 	return verdict;
 }
 
-void gpf_unpack_flush(struct gpf_unpacker *unpacker)
+void gpf_unpack_flush(struct gpf_unpacker *unpacker, bool more)
 {
-	end_pieces(unpacker);
-	unpacker->stage->flush(unpacker->stage);
+	gpf_joiner_flush(&unpacker->joiner, more);
+	unpacker->joiner.stage->flush(unpacker->joiner.stage);
+}
+
+bool gpf_unpack_missed_a_start(const struct gpf_unpacker *unpacker)
+{
+	return unpacker->joiner.headless;
 }
 
 static void name_field(struct gpf_unpacker *unpacker, enum field i, const char *name,
@@ -373,7 +344,7 @@ struct gpf_unpacker *gpf_unpacker_new(struct gpf_stage *stage)
 {
 	struct gpf_unpacker *unpacker = gpf_must(calloc(1, sizeof(*unpacker)));
 
-	unpacker->stage = stage;
+	gpf_joiner_init(&unpacker->joiner, stage);
 	for (enum field i = 0; i < NFIELDS; i++)
 		name_field(unpacker, i,
 			   i < FIELDS_OF_RING	? own_names[i] :
@@ -388,7 +359,7 @@ struct gpf_unpacker *gpf_unpacker_new(struct gpf_stage *stage)
 void gpf_unpacker_free(struct gpf_unpacker *unpacker)
 {
 	clear_entry(unpacker);
+	gpf_joiner_clear(&unpacker->joiner);
 	tdestroy(unpacker->rings, free_ring);
-	free(unpacker->pieced);
 	free(unpacker);
 }

@@ -25,8 +25,10 @@ void gpf_unpacker_free(struct gpf_unpacker *unpacker);
 void gpf_unpack_field(struct gpf_unpacker *unpacker, const char *field, size_t size);
 /* Ends the entry, which the journal took at @time. Only a good one yields lines. */
 enum gpf_verdict gpf_unpack_entry(struct gpf_unpacker *unpacker, uint64_t time);
-/* Passes on a line whose further pieces were awaited, and flushes the stage. */
-void gpf_unpack_flush(struct gpf_unpacker *unpacker);
+/* Flushes the stage. Unless @more entries may come, lines that lack pieces are passed on first. */
+void gpf_unpack_flush(struct gpf_unpacker *unpacker, bool more);
+/* Has a piece of a line come without those before it? */
+bool gpf_unpack_missed_a_start(const struct gpf_unpacker *unpacker);
 
 /* repeats.c */
 /* Has @ring had this line, or this @piece of it, before? Remembers it if not. */
