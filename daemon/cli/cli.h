@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "base/parse.h"
+#include "base/span.h"
 #include "base/util.h"
 
 #define GPF_EXIT_USAGE 2
@@ -22,6 +23,9 @@ struct gpf_command {
 
 /* Each is listed in main.c, and in gpuprintf.bash and gpuprintf(1). */
 extern const struct gpf_command gpf_run_command;
+extern const struct gpf_command gpf_enable_command;
+extern const struct gpf_command gpf_disable_command;
+extern const struct gpf_command gpf_env_command;
 extern const struct gpf_command gpf_log_command;
 extern const struct gpf_command gpf_decode_command;
 extern const struct gpf_command gpf_status_command;
@@ -43,6 +47,11 @@ char *gpf_sprintf(const char *format, ...) __attribute__((format(printf, 1, 2)))
 char *gpf_printable(const char *text, size_t size);
 /* Makes room for one more in *@array, which has @count items of @size bytes and may be NULL. */
 void gpf_grow(void *array, size_t count, size_t size);
+/* A regular file's contents. They are empty if it cannot be read. */
+struct gpf_span gpf_map_file(const char *path);
+void gpf_unmap_file(struct gpf_span file);
+/* Runs a program and waits for it. Returns whether it succeeded, having said why not. */
+bool gpf_call(const char *const *argv);
 /* Starts a JSON object, one at a time, which gpf_json_print() ends and writes on a line. */
 struct gpf_json gpf_json_start(void);
 void gpf_json_print(FILE *out, struct gpf_json *json);

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: MIT
 /* Helpers for all of the gpuprintf command's subcommands: see cli.h. */
 #include <ctype.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <signal.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "cli/cli.h"
 #include "core/filter.h"
@@ -49,6 +55,40 @@ void gpf_grow(void *array, size_t count, size_t size)
 	/* The room is the next power of two, so the count says when it is used up. */
 	if (!(count & (count - 1)))
 		*items = gpf_must(reallocarray(*items, count ? 2 * count : 1, size));
+}
+
+struct gpf_span gpf_map_file(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	void *data = MAP_FAILED;
+	struct stat info;
+
+	if (fd >= 0 && !fstat(fd, &info) && S_ISREG(info.st_mode))
+		data = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	gpf_close(&fd);
+	return data == MAP_FAILED ? (struct gpf_span){ "", 0 } :
+				    (struct gpf_span){ data, (size_t)info.st_size };
+}
+
+void gpf_unmap_file(struct gpf_span file)
+{
+	if (file.size)
+		munmap((void *)file.data, file.size);
+}
+
+bool gpf_call(const char *const *argv)
+{
+	int error, status = -1;
+	pid_t pid;
+
+	/* If it were ignored, there would be no status to wait for. */
+	signal(SIGCHLD, SIG_DFL);
+	error = posix_spawnp(&pid, argv[0], NULL, NULL, (char *const *)argv, environ);
+	if (error)
+		gpf_warn("%s: %s", argv[0], strerror(error));
+	else if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || status)
+		gpf_warn("%s failed", argv[0]);
+	return !status;
 }
 
 struct gpf_json gpf_json_start(void)

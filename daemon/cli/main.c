@@ -8,7 +8,8 @@
 #include "cli/cli.h"
 
 static const struct gpf_command *const commands[] = {
-	&gpf_run_command,    &gpf_log_command,	  &gpf_status_command,
+	&gpf_run_command,    &gpf_enable_command, &gpf_disable_command,
+	&gpf_env_command,    &gpf_log_command,	  &gpf_status_command,
 	&gpf_filter_command, &gpf_doctor_command, &gpf_decode_command,
 };
 

@@ -236,7 +236,7 @@ test_a_front_is_never_taken_for_the_driver() {
 	mkdir mine
 	ln -s ../tools/lib/gpuprintf/libcuda-front.so mine/libcuda.so.1
 	with "$PWD/mine:$PWD/system" gpuprintf run true
-	assert_eq "$PWD/system/libcuda.so.1" "$(find cache -name libcuda-driver.so -printf %l)"
+	assert_eq "$PWD/system/libcuda.so.1" "$(find cache -path "*/choice1/*" -printf %l)"
 }
 
 test_scripts_and_linkers_find_only_the_real_driver() {

@@ -19,6 +19,7 @@
 static const char help[] =
 	"[OPTION]\n"
 	"Sends a line from the host and from each GPU, and says how to mend what fails.\n"
+	"Says, for each API, whether a program that starts now is captured.\n"
 	"\n"
 	"      --no-gpu  leave the GPUs alone\n"
 	"      --amdgpu  instead, have each AMD GPU write to a ring through libdrm\n";
@@ -83,7 +84,7 @@ static void check_host(struct gpf_trial *trial)
 	uint64_t start = gpf_now(CLOCK_REALTIME) - GPF_SECOND;
 	bool sent;
 
-	gpf_try("host", trial);
+	gpf_try("host", false, trial);
 	if (trial->mode)
 		report_mode(trial->mode, no_module, no_daemon);
 	sent = gpf_report_trial("host", trial, REINSTALL);
@@ -107,15 +108,22 @@ static void check_guardian(void)
 static void check_backend(const struct gpf_cli_backend *backend, struct gpf_trial *trial)
 {
 	gpf_scoped char *module = gpf_sprintf("/sys/module/%s", backend->driver ?: "");
+	bool captured;
 
 	if (!backend->driver) {
-		gpf_try(backend->name, trial);
+		gpf_try(backend->name, false, trial);
+		captured = gpf_was_captured(trial);
+		if (!captured && backend->capture)
+			gpf_try(backend->name, true, trial);
 		gpf_report_trial(backend->name, trial, backend->advice);
+		if (!trial->absent)
+			gpf_report_capture(backend, captured);
 	} else if (access(module, F_OK)) {
 		gpf_report(GPF_ABSENT, backend->name, "the driver is not loaded");
 	} else {
 		gpf_report(GPF_OK, backend->name, "the driver is loaded");
 		gpf_remedy("%s", backend->advice);
+		gpf_report_capture(backend, false);
 	}
 }
 

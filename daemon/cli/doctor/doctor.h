@@ -36,8 +36,15 @@ struct gpf_trial {
 	char output[16 << 10];
 };
 
-void gpf_try(const char *what, struct gpf_trial *trial);
+/* @wrapped is as under "gpuprintf run"; otherwise the probe starts as any program would. */
+void gpf_try(const char *what, bool wrapped, struct gpf_trial *trial);
+/* Did a line come through a ring, and none natively? */
+bool gpf_was_captured(const struct gpf_trial *trial);
 /* Reports on each device, with @remedy for one that fails. Returns whether all passed. */
 bool gpf_report_trial(const char *subject, struct gpf_trial *trial, const char *remedy);
+
+/* capture.c: says whether a program that starts now is captured, and if not, why. */
+struct gpf_cli_backend;
+void gpf_report_capture(const struct gpf_cli_backend *backend, bool captured);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Runs gpuprintf-probe as "gpuprintf run --prefix" would, and reads what it says. */
+/* Runs gpuprintf-probe with a prefix on its lines, and reads what it says. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -19,7 +19,7 @@
 /* How long the probe may print nothing: a driver may be waking its GPU, or compiling. */
 #define PATIENCE_MS 60000
 
-static _Noreturn void become_probe(const char *what, int channel)
+static _Noreturn void become_probe(const char *what, bool wrapped, int channel)
 {
 	char *path = gpf_sprintf("%s/" GPF_PROBE_PROGRAM, gpf_private_dir());
 
@@ -29,7 +29,7 @@ static _Noreturn void become_probe(const char *what, int channel)
 	gpf_set_variable("GPUPRINTF_PREFIX", "1");
 	unsetenv("GPUPRINTF_OUTPUT");
 	unsetenv("GPUPRINTF_FILTER");
-	if (strcmp(what, "host") != 0)
+	if (wrapped)
 		gpf_add_plugins(path);
 	execl(path, path, what, NULL);
 	gpf_warn("%s: %s", path, strerror(errno));
@@ -77,7 +77,7 @@ static void add_note(struct gpf_trial *trial, const char *what, const char *why)
 	snprintf(trial->output + length, sizeof(trial->output) - length, "\n%s: %s\n", what, why);
 }
 
-void gpf_try(const char *what, struct gpf_trial *trial)
+void gpf_try(const char *what, bool wrapped, struct gpf_trial *trial)
 {
 	int pair[2], status = 0;
 	bool answered;
@@ -89,7 +89,7 @@ void gpf_try(const char *what, struct gpf_trial *trial)
 		return;
 	}
 	if (!trial->pid)
-		become_probe(what, pair[1]);
+		become_probe(what, wrapped, pair[1]);
 	close(pair[1]);
 	answered = listen_to(pair[0], trial);
 	trial->mode = mode_of(trial->pid);
@@ -104,6 +104,12 @@ void gpf_try(const char *what, struct gpf_trial *trial)
 	trial->absent = WIFEXITED(status) && WEXITSTATUS(status) == GPF_PROBE_ABSENT;
 	if (WIFSIGNALED(status) && !trial->finished)
 		add_note(trial, "the test program died", strsignal(WTERMSIG(status)));
+}
+
+bool gpf_was_captured(const struct gpf_trial *trial)
+{
+	return strstr(trial->output, " " GPF_PROBE_LINE) &&
+	       !strstr(trial->output, "\n" GPF_PROBE_LINE);
 }
 
 struct device {

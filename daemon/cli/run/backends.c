@@ -1,21 +1,46 @@
 // SPDX-License-Identifier: MIT
-/* The one table of back ends, which "gpuprintf run" and "gpuprintf doctor" both walk. */
+/* The one table of back ends, which the commands run, env, enable and doctor all walk. */
 #include <stddef.h>
 
+#include "base/door.h"
+#include "cli/enable/enable.h"
 #include "cli/run/run.h"
 
 const struct gpf_cli_backend gpf_cli_backends[] = {
-	{ "cuda", gpf_add_front, NULL,
-	  "nvidia-smi must show the GPU, with free memory, and CUDA 12.0 or later" },
-	{ "opencl", gpf_add_layer, NULL,
-	  "clinfo must show the device; if only capture fails, install ocl-icd-libopencl1 2.3 or later" },
-	{ "hip", NULL, NULL, "rocminfo must show the GPU, and HIP must be 5.2 or later" },
-	{ "amdgpu", NULL, "amdgpu", "to send a line from each GPU: gpuprintf doctor --amdgpu" },
+	{
+		.name = "cuda",
+		.capture = gpf_add_front,
+		.variables = { "LD_LIBRARY_PATH" },
+		.open_door = gpf_open_cuda_door,
+		.explain = gpf_explain_cuda_door,
+		.advice = "nvidia-smi must show the GPU, with free memory, and CUDA 12.0 or later",
+	},
+	{
+		.name = "opencl",
+		.capture = gpf_add_layer,
+		.variables = { "OPENCL_LAYERS", "OCL_ICD_FILENAMES" },
+		.open_door = gpf_open_opencl_door,
+		.explain = gpf_explain_opencl_door,
+		.advice =
+			"clinfo must show the device; if only capture fails, install ocl-icd-libopencl1 2.3 or later",
+	},
+	{
+		.name = "hip",
+		.no_door = "its kernels must be rebuilt to call gpuprintf()",
+		.advice = "rocminfo must show the GPU, and HIP must be 5.2 or later",
+	},
+	{
+		.name = "amdgpu",
+		.no_door = "it must call libgpuprintf-amdgpu itself",
+		.driver = "amdgpu",
+		.advice = "to send a line from each GPU: gpuprintf doctor --amdgpu",
+	},
 	{ 0 },
 };
 
 void gpf_add_plugins(const char *command)
 {
+	gpf_set_variable(GPF_CAPTURE_VARIABLE, "1");
 	for (const struct gpf_cli_backend *backend = gpf_cli_backends; backend->name; backend++)
 		if (backend->capture)
 			backend->capture(command);

@@ -24,14 +24,14 @@ void gpf_set_variable(const char *name, const char *value)
  * A name for @dir with none of @specials, as no list here has a way to quote.
  * Returns NULL having said why not.
  */
-static char *plain_name(const char *dir, const char *specials)
+static char *plain_name(const char *dir, const char *specials, bool lasting)
 {
 	gpf_scoped char *name = NULL;
 	const char *links;
 
 	if (!strpbrk(dir, specials))
 		return gpf_sprintf("%s", dir);
-	links = gpf_links_dir();
+	links = gpf_links_dir(lasting);
 	name = gpf_sprintf("%016jx", (uintmax_t)gpf_hash_text(GPF_HASH_START, dir));
 	if (links && gpf_make_link(dir, links, name))
 		return gpf_sprintf("%s/%s", links, name);
@@ -45,7 +45,7 @@ static char *working_dir(void)
 	gpf_scoped char *dir = getcwd(NULL, 0);
 
 	if (dir)
-		return plain_name(dir, ",");
+		return plain_name(dir, ",", false);
 	gpf_warn("cannot find the working directory: %s", strerror(errno));
 	return NULL;
 }
@@ -95,21 +95,22 @@ static void append(const char *variable, const char *item)
 		gpf_set_variable(variable, list);
 }
 
-void gpf_add_layer(const char *command)
+bool gpf_add_layer(const char *command)
 {
-	gpf_scoped char *dir = plain_name(gpf_private_dir(), LAYER_SPECIALS), *path = NULL;
+	gpf_scoped char *dir = plain_name(gpf_private_dir(), LAYER_SPECIALS, !command),
+			*path = NULL;
 
-	(void)command;
 	if (!dir) {
 		gpf_warn("OpenCL kernels keep their native printf");
-		return;
+		return false;
 	}
 	path = gpf_sprintf("%s/" GPF_OPENCL_PLUGIN, dir);
 	if (access(path, R_OK)) {
 		gpf_warn("%s: %s; carrying on without it", path, strerror(errno));
-		return;
+		return false;
 	}
 	append("OPENCL_LAYERS", path);
 	/* The CUDA toolkit's loader knows no layers, but opens this one as a driver. */
 	append("OCL_ICD_FILENAMES", path);
+	return true;
 }

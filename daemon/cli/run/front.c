@@ -7,11 +7,21 @@
 #include <gpuprintf/hash.h>
 
 #include "cli/cli.h"
+#include "cli/enable/enable.h"
 #include "cli/run/run.h"
 #include "cuda/front/front.h"
 
 #define VARIABLE "LD_LIBRARY_PATH"
 #define FOLDER "/gpuprintf-cuda-"
+/* In NVIDIA's images. Its container toolkit may choose this driver in place of the host's. */
+#define COMPAT "/usr/local/cuda/compat"
+
+/* What a folder on the path is to hold. */
+struct links {
+	char *front;
+	char *choices[GPF_FRONT_CHOICES]; /* of driver, or NULL */
+	bool linker_name;
+};
 
 /*
  * glibc's loader looks in this subfolder first, and nothing else looks there: a
@@ -50,11 +60,7 @@ static char *native_path(void)
 	return list;
 }
 
-/*
- * A path to @front by way of the driver's folder. Where that is missing, as on
- * another node that shares our home, the loader then finds no front and goes on.
- */
-static char *detour(const char *front, const char *driver)
+char *gpf_detour(const char *front, const char *driver)
 {
 	gpf_scoped char *dir = gpf_sprintf("%.*s", (int)(basename(driver) - driver), driver);
 	gpf_scoped char *real = realpath(dir, NULL);
@@ -67,19 +73,37 @@ static char *detour(const char *front, const char *driver)
 	return gpf_sprintf("%s%s", dir, front + 1);
 }
 
-/* A folder's name is a hash of its contents, so no run changes one that another is using. */
-static char *make_folder(const char *front, const char *driver, bool linker_name)
+char *gpf_usual_driver(void)
 {
-	gpf_scoped char *key = gpf_sprintf("%s\n%s\n%s%d", front, driver, subfolder(), linker_name);
+	Dl_info libc = { .dli_fname = "/" };
+
+	dladdr((void *)gnu_get_libc_version, &libc);
+	return gpf_sprintf("%.*s" GPF_FRONT_SONAME,
+			   (int)(basename(libc.dli_fname) - libc.dli_fname), libc.dli_fname);
+}
+
+static bool make_choice(const char *driver, const char *inner, int number)
+{
+	gpf_scoped char *dir = gpf_sprintf("%s" GPF_FRONT_CHOICE, inner, number);
+
+	return !driver || (gpf_make_own_dir(dir) && gpf_make_link(driver, dir, GPF_FRONT_DRIVER));
+}
+
+/* A folder's name is a hash of its contents, so no run changes one that another is using. */
+static char *make_folder(const struct links *links, bool lasting)
+{
+	uint64_t hash = gpf_hash_text(GPF_HASH_START + links->linker_name, links->front);
+	const char *parent = gpf_links_dir(lasting);
 	gpf_scoped char *inner = NULL;
-	const char *links = gpf_links_dir();
 	bool made = true;
 	char *dir;
 
-	if (!links)
+	if (!parent)
 		return NULL;
-	dir = gpf_sprintf("%s" FOLDER "%016jx", links,
-			  (uintmax_t)gpf_hash_text(GPF_HASH_START, key));
+	for (int i = 0; i < GPF_FRONT_CHOICES; i++)
+		hash = gpf_hash_text(hash, links->choices[i] ?: "");
+	dir = gpf_sprintf("%s" FOLDER "%016jx", parent,
+			  (uintmax_t)gpf_hash_text(hash, subfolder()));
 	inner = gpf_sprintf("%s%s/", dir, subfolder());
 	for (char *slash = inner + strlen(dir); made && slash; slash = strchr(slash + 1, '/')) {
 		*slash = '\0';
@@ -87,9 +111,10 @@ static char *make_folder(const char *front, const char *driver, bool linker_name
 		*slash = '/';
 	}
 	/* The driver first, as the front does not load without it. */
-	if (made && gpf_make_link(driver, inner, GPF_FRONT_DRIVER) &&
-	    gpf_make_link(front, inner, GPF_FRONT_SONAME) &&
-	    (!linker_name || gpf_make_link(front, inner, GPF_FRONT_LINKER_NAME)))
+	for (int i = 0; made && i < GPF_FRONT_CHOICES; i++)
+		made = make_choice(links->choices[i], inner, i + 1);
+	if (made && gpf_make_link(links->front, inner, GPF_FRONT_SONAME) &&
+	    (!links->linker_name || gpf_make_link(links->front, inner, GPF_FRONT_LINKER_NAME)))
 		return dir;
 	free(dir);
 	return NULL;
@@ -105,30 +130,55 @@ static void insert(const char *dir, const char *list, const char *item)
 	gpf_set_variable(VARIABLE, path);
 }
 
-void gpf_add_front(const char *command)
+/* For variables that will be used where there is a driver: in an image, or on a login node. */
+static void guess_drivers(struct links *links)
+{
+	/* On a machine that is enabled, the finder would find that front and not the driver. */
+	links->choices[0] = gpf_sprintf(GPF_DRIVER_LINKS "/" GPF_FRONT_SONAME);
+	links->choices[1] = access(COMPAT, F_OK) ? gpf_usual_driver() : NULL;
+	links->choices[2] = gpf_sprintf("%s/" GPF_FRONT_FINDER, gpf_private_dir());
+}
+
+bool gpf_add_front(const char *command)
 {
 	gpf_scoped char *front = gpf_sprintf("%s/" GPF_FRONT_FILE, gpf_private_dir());
-	gpf_scoped char *list = native_path(), *driver = NULL, *other = NULL;
-	gpf_scoped char *target = NULL, *dir = NULL;
+	gpf_scoped char *list = native_path(), *driver = NULL, *other = NULL, *dir = NULL;
 	const char *item, *other_item;
-	bool linker_name;
+	struct links links = { 0 };
 
 	driver = gpf_find_library(GPF_FRONT_SONAME, command, list, &item);
-	if (!driver)
-		return;
+	if (!driver && command)
+		return false;
 	if (access(front, R_OK)) {
 		gpf_warn("%s: %s; carrying on without it", front, strerror(errno));
-		return;
+		return false;
 	}
 	/* That name may be missing, or be a toolkit's stub. */
 	other = gpf_find_library(GPF_FRONT_LINKER_NAME, command, list, &other_item);
-	linker_name = other && gpf_is_same_file(other, driver);
-	if (linker_name && other_item && (!item || other_item < item))
+	if (!driver && other) {
+		gpf_warn("CUDA kernels keep their native printf: there is no driver here, and %s "
+			 "would be taken for it",
+			 other);
+		return false;
+	}
+	links.linker_name = other && gpf_is_same_file(other, driver);
+	if (links.linker_name && other_item && (!item || other_item < item))
 		item = other_item;
-	target = detour(front, driver);
-	dir = make_folder(target, driver, linker_name);
+	if (driver) {
+		links.front = gpf_detour(front, driver);
+		links.choices[0] = gpf_sprintf("%s", driver);
+		links.choices[1] = gpf_usual_driver();
+	} else {
+		links.front = gpf_sprintf("%s", front);
+		guess_drivers(&links);
+	}
+	dir = make_folder(&links, !command);
+	free(links.front);
+	for (int i = 0; i < GPF_FRONT_CHOICES; i++)
+		free(links.choices[i]);
 	if (dir)
 		insert(dir, list, item);
 	else
 		gpf_warn("CUDA kernels keep their native printf: " GPF_NO_LINKS);
+	return dir;
 }

@@ -16,19 +16,20 @@
 #include "cli/cli.h"
 #include "cli/run/run.h"
 
-static bool is_guarded(const char *path)
+char *gpf_unsafe_part(const char *path, mode_t mode)
 {
 	gpf_scoped char *copy = gpf_sprintf("%s", path);
-	struct stat top, dir;
+	struct stat top, part;
 
 	/* A user namespace may show root as another user. */
 	if (stat("/", &top))
-		return false;
+		return gpf_sprintf("/");
 	for (char *at = copy; strcmp(at, "/") != 0; at = dirname(at))
-		if (stat(at, &dir) || (dir.st_mode & 022 && !(dir.st_mode & S_ISVTX)) ||
-		    (dir.st_uid && dir.st_uid != top.st_uid && dir.st_uid != geteuid()))
-			return false;
-	return true;
+		if (stat(at, &part) || (part.st_mode & 022 && !(part.st_mode & S_ISVTX)) ||
+		    (part.st_uid && part.st_uid != top.st_uid && part.st_uid != geteuid()) ||
+		    (S_ISDIR(part.st_mode) && (part.st_mode & mode) != mode))
+			return gpf_sprintf("%s", at);
+	return NULL;
 }
 
 bool gpf_make_own_dir(const char *path)
@@ -58,9 +59,10 @@ bool gpf_make_link(const char *target, const char *dir, const char *name)
 static char *links_in(const char *place)
 {
 	gpf_scoped char *real = place && *place == '/' ? realpath(place, NULL) : NULL;
+	gpf_scoped char *unsafe = real ? gpf_unsafe_part(real, 0) : NULL;
 	char *dir;
 
-	if (!real || strpbrk(real, GPF_LIST_SPECIALS) || !is_guarded(real))
+	if (!real || unsafe || strpbrk(real, GPF_LIST_SPECIALS))
 		return NULL;
 	dir = gpf_sprintf("%s/gpuprintf-%u", real, geteuid());
 	if (gpf_make_own_dir(dir) && !access(dir, W_OK))
@@ -81,12 +83,13 @@ static char *links_in_home(void)
 	return links_in(cache);
 }
 
-const char *gpf_links_dir(void)
+const char *gpf_links_dir(bool lasting)
 {
 	static char *dir;
 
 	/* Root's home is closed to the users that its programs may become. */
-	dir = dir ?: links_in(getenv("XDG_CACHE_HOME")) ?: links_in("/run") ?: links_in_home();
+	dir = dir ?: links_in(getenv("XDG_CACHE_HOME"));
+	dir = dir ?: links_in(lasting ? "/var/cache" : "/run") ?: links_in_home();
 	/* This folder is removed at logout. */
 	dir = dir ?: links_in(getenv("XDG_RUNTIME_DIR"));
 	/* The last resort: if the folder is ever removed from these, anyone can take its name. */

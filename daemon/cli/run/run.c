@@ -2,7 +2,6 @@
 /* gpuprintf run: options become the environment that the library and the plug-ins read. */
 #include <stdlib.h>
 
-#include "base/door.h"
 #include "cli/cli.h"
 #include "cli/run/run.h"
 #include "core/settings.h"
@@ -69,7 +68,6 @@ static int run(int argc, char **argv)
 	if (!gpf_check_filter(getenv("GPUPRINTF_FILTER") ?: "") || !gpf_anchor_outputs() ||
 	    !gpf_settings_valid())
 		return GPF_EXIT_USAGE;
-	gpf_set_variable(GPF_CAPTURE_VARIABLE, "1");
 	gpf_add_plugins(argv[optind]);
 	if (exec)
 		gpf_exec(argv + optind);

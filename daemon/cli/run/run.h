@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* As a shell and env(1) have them. */
 #define GPF_EXIT_RUN_FAILED 125
@@ -18,12 +19,23 @@
 #define GPF_LIST_SPECIALS GPF_PATH_SEPARATORS ",$"
 #define GPF_NO_LINKS "no folder of yours can hold a link; set XDG_CACHE_HOME to one"
 
-/* backends.c: the back ends, as "gpuprintf run" and "gpuprintf doctor" see them. */
+/* backends.c: the back ends, as the commands run, env, enable and doctor see them. */
 struct gpf_cli_backend {
 	/* Doctor's name for it. gpuprintf-probe has a gpf_probe_NAME(), unless there is a driver. */
 	const char *name;
-	/* Sets the variables that capture @command and its children. NULL if code must be rebuilt. */
-	void (*capture)(const char *command);
+	/*
+	 * Sets the variables that capture @command, and returns whether it could. With NULL they
+	 * are to be kept: for any program, at any later time, perhaps on another machine.
+	 */
+	bool (*capture)(const char *command);
+	/* Each is a list with colons. */
+	const char *variables[3];
+	/* Makes the files that capture every program: see enable/ledger.h. Says what came of it. */
+	char *(*open_door)(void);
+	/* Why those files do not capture a program that starts now; or NULL if they are stale. */
+	char *(*explain)(void);
+	/* In place of those four, where there is no door: what a program must do itself. */
+	const char *no_door;
 	/* A kernel module to look for, in place of a probe. */
 	const char *driver;
 	/* What doctor advises if the probe fails, or if the driver is loaded. */
@@ -41,24 +53,50 @@ void gpf_set_variable(const char *name, const char *value);
 /* Makes the paths in GPUPRINTF_OUTPUT absolute. Returns false having said why not. */
 bool gpf_anchor_outputs(void);
 /* This and the next are in the table of backends.c. */
-void gpf_add_layer(const char *command);
+bool gpf_add_layer(const char *command);
 
 /* front.c */
-void gpf_add_front(const char *command);
+bool gpf_add_front(const char *command);
+/*
+ * A path to @front by way of the driver's folder. Where that is missing, as on
+ * another node that shares our home, the loader then finds no front and goes on.
+ */
+char *gpf_detour(const char *front, const char *driver);
+/* Where distributions put the driver. It may not be there. */
+char *gpf_usual_driver(void);
 
 /* links.c */
-/* Makes it if need be. Its name has none of GPF_LIST_SPECIALS. NULL if there is no safe place. */
-const char *gpf_links_dir(void);
+/*
+ * Makes it if need be. Its name has none of GPF_LIST_SPECIALS. NULL if there is no safe place.
+ * If @lasting, one that outlives a reboot is preferred.
+ */
+const char *gpf_links_dir(bool lasting);
 /* These two accept one that is there already, if it is what they would have made. */
 bool gpf_make_own_dir(const char *path);
 bool gpf_make_link(const char *target, const char *dir, const char *name);
+/*
+ * The part of the real @path, in new memory, that another user could change, or that is a folder
+ * without all the bits of @mode; or NULL.
+ */
+char *gpf_unsafe_part(const char *path, mode_t mode);
 
 /* search.c */
+#define GPF_LOADER_CACHE "/etc/ld.so.cache"
+
 /*
- * The library that @command would get for @name with @list as its LD_LIBRARY_PATH,
- * in new memory; or NULL. *@item is where its folder is in @list, or NULL.
+ * The library that @command would get for @name with @list as its LD_LIBRARY_PATH, were there no
+ * front, in new memory; or NULL. *@item is where its folder is in @list, or NULL.
  */
 char *gpf_find_library(const char *name, const char *command, const char *list, const char **item);
+
+enum gpf_cached {
+	GPF_CACHED_FIRST, /* what "ldconfig -p" lists first */
+	GPF_CACHED_LOADED, /* what the loader takes */
+	GPF_CACHED_NATIVE, /* what it would take, were there no front */
+};
+
+/* A path from the loader's cache in that file, in new memory; or NULL. */
+char *gpf_cached_library(const char *cache_path, const char *name, enum gpf_cached which);
 
 /* journal.c */
 /* Call before the program starts. */

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
  * Finds a library as glibc's dynamic loader would for another program, without
- * loading it, for "gpuprintf run". DT_RPATH is left out: it comes before
+ * loading it. DT_RPATH is left out: it comes before
  * LD_LIBRARY_PATH, so what it finds is loaded whatever we do.
  */
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "base/span.h"
 #include "cli/cli.h"
@@ -27,25 +26,6 @@ struct cache_entry {
 	uint32_t unused;
 	uint64_t hwcap;
 };
-
-static struct gpf_span map_file(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	void *data = MAP_FAILED;
-	struct stat info;
-
-	if (fd >= 0 && !fstat(fd, &info) && S_ISREG(info.st_mode))
-		data = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	gpf_close(&fd);
-	return data == MAP_FAILED ? (struct gpf_span){ "", 0 } :
-				    (struct gpf_span){ data, (size_t)info.st_size };
-}
-
-static void unmap_file(struct gpf_span file)
-{
-	if (file.size)
-		munmap((void *)file.data, file.size);
-}
 
 static const char *string_at(struct gpf_span file, uint64_t offset)
 {
@@ -106,15 +86,20 @@ static char *find_program(const char *name)
 	return NULL;
 }
 
+static bool is_front(const char *path)
+{
+	gpf_scoped char *real = realpath(path, NULL);
+
+	return real && !strcmp(basename(real), GPF_FRONT_FILE);
+}
+
 /* Only the folder's links are followed: a driver's own link changes when it is upgraded. */
 static char *in_folder(const char *dir, const char *name)
 {
 	gpf_scoped char *path = gpf_sprintf("%s/%s", dir, name), *real = NULL;
 
-	if (!gpf_ends_search(path) || !(real = realpath(path, NULL)) ||
-	    !strcmp(basename(real), GPF_FRONT_FILE))
+	if (!gpf_ends_search(path) || is_front(path))
 		return NULL;
-	free(real);
 	real = realpath(dir, NULL);
 	return real ? gpf_sprintf("%s/%s", real, name) : NULL;
 }
@@ -158,7 +143,7 @@ static char *in_list(const char **list, const char *separators, const char *name
 /* DT_RUNPATH applies only to what the program itself loads, so the program must mention @name. */
 static char *in_runpath(const char *name, const char *program)
 {
-	struct gpf_span file = map_file(program);
+	struct gpf_span file = gpf_map_file(program);
 	const char *list = runpath_of(file);
 	char *path = in_list(&list, ":", name, program);
 
@@ -166,13 +151,13 @@ static char *in_runpath(const char *name, const char *program)
 		free(path);
 		path = NULL;
 	}
-	unmap_file(file);
+	gpf_unmap_file(file);
 	return path;
 }
 
-static char *in_cache(const char *name)
+char *gpf_cached_library(const char *cache_path, const char *name, enum gpf_cached which)
 {
-	struct gpf_span file = map_file("/etc/ld.so.cache"), cache = { "", 0 };
+	struct gpf_span file = gpf_map_file(cache_path), cache = { "", 0 };
 	/* A table in an older format may come first. */
 	const char *start = memmem(file.data, file.size, CACHE_MAGIC, strlen(CACHE_MAGIC));
 	struct cache_header header = { .count = 0 };
@@ -183,14 +168,18 @@ static char *in_cache(const char *name)
 		cache = (struct gpf_span){ start, file.size - (size_t)(start - file.data) };
 	gpf_span_read(cache, 0, &header, sizeof(header));
 	for (size_t i = 0; !path && i < header.count; i++) {
+		const char *found;
+
 		if (!gpf_span_read(cache, sizeof(header) + i * sizeof(entry), &entry,
 				   sizeof(entry)))
 			break;
-		if (!entry.hwcap && !strcmp(string_at(cache, entry.name), name) &&
-		    gpf_ends_search(string_at(cache, entry.path)))
-			path = gpf_sprintf("%s", string_at(cache, entry.path));
+		found = string_at(cache, entry.path);
+		if (!strcmp(string_at(cache, entry.name), name) && gpf_ends_search(found) &&
+		    (which == GPF_CACHED_FIRST || !entry.hwcap) &&
+		    (which != GPF_CACHED_NATIVE || !is_front(found)))
+			path = gpf_sprintf("%s", found);
 	}
-	unmap_file(file);
+	gpf_unmap_file(file);
 	return path;
 }
 
@@ -209,11 +198,13 @@ static char *in_default_folders(const char *name)
 
 char *gpf_find_library(const char *name, const char *command, const char *list, const char **item)
 {
-	gpf_scoped char *program = find_program(command);
+	gpf_scoped char *program = command ? find_program(command) : NULL;
 	char *path = in_list(&list, GPF_PATH_SEPARATORS, name, program);
 
 	*item = path ? list : NULL;
 	if (!path && program)
 		path = in_runpath(name, program);
-	return path ?: in_cache(name) ?: in_default_folders(name);
+	return path								     ?:
+		       gpf_cached_library(GPF_LOADER_CACHE, name, GPF_CACHED_NATIVE) ?:
+		       in_default_folders(name);
 }

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "base/door.h"
 #include "base/util.h"
 #include "cuda/front/front.h"
 #include "cuda/names.h"
@@ -71,45 +72,54 @@ static const char *path_of(void *library)
 static void *open_library(const char *front)
 {
 	void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
-	gpf_scoped char *self = library ? NULL : realpath(front, NULL), *path = NULL;
+	gpf_scoped char *self = library ? NULL : realpath(front, NULL), *path = NULL, *real = NULL;
 
 	if (!self || asprintf(&path, "%.*s../" LIBRARY, (int)(basename(self) - self), self) < 0)
 		return library;
-	return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	/* The library finds its other parts from the name that it is loaded by. */
+	real = realpath(path, NULL);
+	return real ? dlopen(real, RTLD_NOW | RTLD_LOCAL) : NULL;
+}
+
+static bool has_file(const char *dir, const char *name, const char *file)
+{
+	gpf_scoped char *path = NULL;
+
+	return asprintf(&path, "%s/%s", dir, name) >= 0 && gpf_is_same_file(path, file);
 }
 
 /*
  * The driver was chosen before the program began. One that has since joined
  * LD_LIBRARY_PATH behind us would have been loaded instead, and it is too late.
  */
-static void check_driver(const char *front, void *driver)
+static void check_driver(const char *front, void *driver, const void *function)
 {
 	gpf_scoped Dl_serinfo *list = gpf_search_path(dlopen(front, RTLD_LAZY | RTLD_NOLOAD));
 	bool in_variable = false;
 	gpf_scoped char *first = NULL;
+	Dl_info used;
 
-	if (!list)
+	if (!list || !dladdr(function, &used))
 		return;
 	/* From the end: the default folders, our DT_RUNPATH, and then LD_LIBRARY_PATH. */
 	for (const Dl_serpath *dir = list->dls_serpath + list->dls_cnt;
 	     dir-- > list->dls_serpath;) {
 		char *path;
 
-		if (asprintf(&path, "%s/" GPF_FRONT_SONAME, dir->dls_name) < 0)
+		in_variable |= has_file(dir->dls_name, GPF_FRONT_DRIVER, path_of(driver));
+		if (!in_variable || asprintf(&path, "%s/" GPF_FRONT_SONAME, dir->dls_name) < 0)
 			continue;
-		if (gpf_is_same_file(path, front)) {
-			in_variable = true;
-		} else if (in_variable && gpf_ends_search(path)) {
+		if (gpf_ends_search(path) && !gpf_is_same_file(path, front)) {
 			free(first);
 			first = path;
-			continue;
+		} else {
+			free(path);
 		}
-		free(path);
 	}
-	if (first && !gpf_is_same_file(first, path_of(driver)))
+	if (first && !gpf_is_same_file(first, used.dli_fname))
 		dprintf(STDERR_FILENO,
 			"gpuprintf: %s is not used, as its folder joined LD_LIBRARY_PATH after "
-			"\"gpuprintf run\" chose the CUDA driver; add it before\n",
+			"gpuprintf chose the CUDA driver; add it before\n",
 			first);
 }
 
@@ -119,7 +129,8 @@ static void *pass_through(const char *name, void *real)
 	return real;
 }
 
-static wrapper choose_wrapper(void *driver)
+/* @function is one of the driver's. */
+static wrapper choose_wrapper(void *driver, const void *function)
 {
 	wrapper found = gpf_acquire(&chosen), earlier = NULL;
 	void *library;
@@ -127,17 +138,17 @@ static wrapper choose_wrapper(void *driver)
 
 	if (found || !dladdr(&chosen, &self))
 		return found ?: pass_through;
-	library = open_library(self.dli_fname);
+	library = gpf_may_capture() ? open_library(self.dli_fname) : NULL;
 	found = library ? (wrapper)dlsym(library, "gpf_cuda_front") : NULL;
 	if (!__atomic_compare_exchange_n(&chosen, &earlier, found ?: pass_through, false,
 					 __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
 		return earlier;
 	if (library && !found)
 		dprintf(STDERR_FILENO,
-			"gpuprintf: %s is older than \"gpuprintf run\", so CUDA kernels keep their "
-			"native printf\n",
+			"gpuprintf: %s is older than the gpuprintf that captures this program, so "
+			"CUDA kernels keep their native printf\n",
 			path_of(library));
-	check_driver(self.dli_fname, driver);
+	check_driver(self.dli_fname, driver, function);
 	return found ?: pass_through;
 }
 
@@ -154,7 +165,8 @@ __attribute__((noinline)) static gpf_any_function bind(const char *name, gpf_any
 	void *error = swap_dlerror(NULL);
 	void *driver = dlopen(GPF_FRONT_DRIVER, RTLD_LAZY | RTLD_NOLOAD);
 	void *real = driver ? dlsym(driver, name) : NULL;
-	gpf_any_function target = real ? choose_wrapper(driver)(name, real) : (void *)not_supported;
+	gpf_any_function target =
+		real ? choose_wrapper(driver, real)(name, real) : (void *)not_supported;
 
 	/* The first call gives an error of ours, and the second frees it. */
 	if (dlerror())

@@ -17,8 +17,13 @@
 /* The names that programs ask for. */
 #define GPF_FRONT_SONAME "libcuda.so.1"
 #define GPF_FRONT_LINKER_NAME "libcuda.so"
-/* The front needs the driver under this name, which is a link beside the two above. */
+/* The front needs the driver under this name. It takes the first link that leads somewhere. */
 #define GPF_FRONT_DRIVER "libcuda-driver.so"
+/* The folders of those links are beside the front's own, as front.mk has it. */
+#define GPF_FRONT_CHOICES 3
+#define GPF_FRONT_CHOICE "choice%d"
+/* An empty library that needs GPF_FRONT_LINKER_NAME, and so has the loader look for a driver. */
+#define GPF_FRONT_FINDER "libcuda-finder.so"
 
 /* In libgpuprintf: turns capture on, and returns what to call in place of @real. */
 void *gpf_cuda_front(const char *name, void *real);

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: MIT
+/*
+ * CUDA's door for a whole machine: the front, in the dynamic loader's cache.
+ *
+ * Others read that cache too, and must find the real driver. NVIDIA's container toolkit takes the
+ * file whose name has the driver's version, but fails on any entry that leads nowhere. Apptainer
+ * takes the first entry, so that one leads to the driver. It is for a kind of processor, "driver",
+ * that does not exist: ldconfig lists such entries first, and the loader passes over them.
+ */
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/enable/enable.h"
+#include "cli/enable/ledger.h"
+#include "cli/run/run.h"
+#include "cuda/front/front.h"
+
+#define CONFS "/etc/ld.so.conf.d/"
+#define CONF_END "-gpuprintf.conf"
+/* A copy, so that programs still run if the installation is deleted. */
+#define FRONT GPF_ENABLED "/lib/gpuprintf/" GPF_FRONT_FILE
+#define TRIAL_CACHE GPF_ENABLED "/trial.cache"
+
+/* -X leaves other libraries' links as they are. */
+static bool make_cache(const char *path)
+{
+	if (gpf_call((const char *[]){ "/sbin/ldconfig", "-X", "-C", path, NULL }))
+		return true;
+	gpf_ledger_fail(NULL);
+	return false;
+}
+
+static bool lists_folder(const char *conf, const char *folder)
+{
+	char text[16 << 10], *rest = text, *line;
+
+	gpf_read_text(AT_FDCWD, conf, text, sizeof(text));
+	while ((line = strsep(&rest, "\n")))
+		if (gpf_is_same_file(gpf_trim(strsep(&line, "#")), folder))
+			return true;
+	return false;
+}
+
+/* It sorts just before the driver's own, so a driver that is later put ahead of that one wins. */
+static char *name_conf(const char *folder)
+{
+	char *name = NULL;
+	glob_t found;
+
+	glob(CONFS "*.conf", 0, NULL, &found);
+	for (size_t i = 0; !name && i < found.gl_pathc; i++) {
+		const char *conf = found.gl_pathv[i];
+
+		if (!strchr(conf, '\n') && lists_folder(conf, folder))
+			name = gpf_sprintf("%.*s" CONF_END, (int)(strlen(conf) - strlen(".conf")),
+					   conf);
+	}
+	globfree(&found);
+	return name ?: gpf_sprintf(CONFS "zz" CONF_END);
+}
+
+static void want_choice(int number, const char *driver)
+{
+	gpf_scoped char *path =
+		gpf_sprintf(GPF_CUDA_DOOR "/" GPF_FRONT_CHOICE "/" GPF_FRONT_DRIVER, number);
+
+	gpf_want_link(path, driver);
+}
+
+static void want_links(const char *driver, bool linker_name)
+{
+	gpf_scoped char *source = gpf_sprintf("%s/" GPF_FRONT_FILE, gpf_private_dir());
+	gpf_scoped char *front = gpf_detour(FRONT, driver), *usual = gpf_usual_driver();
+	struct gpf_span code = gpf_map_file(source);
+
+	if (!code.size)
+		gpf_ledger_fail(source);
+	gpf_want_file(FRONT, code);
+	gpf_unmap_file(code);
+	want_choice(1, driver);
+	want_choice(2, usual);
+	gpf_want_link(GPF_DRIVER_LINKS "/" GPF_FRONT_SONAME, driver);
+	gpf_want_link(GPF_CUDA_DOOR "/" GPF_FRONT_SONAME, front);
+	if (!linker_name)
+		return;
+	gpf_want_link(GPF_DRIVER_LINKS "/" GPF_FRONT_LINKER_NAME, driver);
+	gpf_want_link(GPF_CUDA_DOOR "/" GPF_FRONT_LINKER_NAME, front);
+}
+
+static void want_conf(const char *conf, const char *folder)
+{
+	gpf_scoped char *text = gpf_sprintf(
+		"# Made by \"gpuprintf enable\", and removed by \"gpuprintf disable\".\n"
+		"# The linker must find the real driver. It reads the next line up to the space,\n"
+		"# and ldconfig, which reads all of it, finds no such folder.\n"
+		"%s for-the-linker\n" GPF_CUDA_DOOR "\n",
+		folder);
+
+	gpf_want_text(conf, text);
+}
+
+static bool cache_gives(const char *cache, enum gpf_cached which, const char *name,
+			const char *file)
+{
+	gpf_scoped char *path = gpf_cached_library(cache, name, which);
+
+	return path && gpf_is_same_file(path, file);
+}
+
+static bool is_right(const char *cache, const char *driver, bool linker_name)
+{
+	const char *const names[] = { GPF_FRONT_SONAME, GPF_FRONT_LINKER_NAME };
+
+	for (int i = 0; i <= linker_name; i++)
+		if (!cache_gives(cache, GPF_CACHED_FIRST, names[i], driver) ||
+		    !cache_gives(cache, GPF_CACHED_LOADED, names[i], FRONT) ||
+		    !cache_gives(cache, GPF_CACHED_NATIVE, names[i], driver))
+			return false;
+	return true;
+}
+
+/* Any change to the real cache starts a refresh, so one that cannot work must not touch it. */
+static const char *try_cache(const char *driver, bool linker_name)
+{
+	const char *why = NULL;
+
+	gpf_want_text(TRIAL_CACHE, "");
+	if (gpf_ledger_failed() || !make_cache(TRIAL_CACHE))
+		why = "the loader's cache could not be made";
+	else if (!cache_gives(TRIAL_CACHE, GPF_CACHED_NATIVE, GPF_FRONT_SONAME, driver))
+		why = "the loader's cache is out of date; run ldconfig";
+	else if (!cache_gives(TRIAL_CACHE, GPF_CACHED_FIRST, GPF_FRONT_SONAME, driver))
+		why = "with a glibc this old, Apptainer would take gpuprintf for the driver";
+	else if (!is_right(TRIAL_CACHE, driver, linker_name))
+		why = "/etc/ld.so.conf names the driver's folder ahead of " CONFS;
+	gpf_unwant(TRIAL_CACHE);
+	return why;
+}
+
+void gpf_close_cuda_door(void)
+{
+	struct gpf_span cache = gpf_map_file(GPF_LOADER_CACHE);
+	bool listed = memmem(cache.data, cache.size, GPF_CUDA_DOOR, strlen(GPF_CUDA_DOOR));
+
+	gpf_unmap_file(cache);
+	gpf_unwant(CONFS);
+	gpf_sweep(CONFS);
+	if (listed && !make_cache(GPF_LOADER_CACHE)) {
+		/* The cache still leads to the front, so its files must stay. */
+		gpf_warn("gpuprintf stays in " GPF_LOADER_CACHE);
+		exit(EXIT_FAILURE);
+	}
+	gpf_unwant(GPF_CUDA_DOOR);
+	gpf_unwant(FRONT);
+}
+
+static char *stay_closed(const char *why)
+{
+	gpf_close_cuda_door();
+	return gpf_sprintf("not captured: %s", why);
+}
+
+static char *find_driver(const char *name)
+{
+	return gpf_cached_library(GPF_LOADER_CACHE, name, GPF_CACHED_NATIVE);
+}
+
+char *gpf_open_cuda_door(void)
+{
+	gpf_scoped char *driver = find_driver(GPF_FRONT_SONAME), *conf = NULL, *folder = NULL;
+	gpf_scoped char *other = find_driver(GPF_FRONT_LINKER_NAME);
+	const char *why;
+	bool linker_name;
+
+	/* Programs take an entry in the cache as a sign that there is a GPU. */
+	if (!driver)
+		return stay_closed("the loader's cache has no CUDA driver");
+	/* That name may be missing, or be a toolkit's stub. */
+	linker_name = other && gpf_is_same_file(other, driver);
+	folder = gpf_sprintf("%.*s", (int)(basename(driver) - 1 - driver), driver);
+	conf = name_conf(folder);
+	want_links(driver, linker_name);
+	want_conf(conf, folder);
+	if (gpf_ledger_failed())
+		return stay_closed("a file could not be made");
+	gpf_sweep(CONFS);
+	gpf_sweep(GPF_CUDA_DOOR);
+	if (!is_right(GPF_LOADER_CACHE, driver, linker_name)) {
+		why = try_cache(driver, linker_name);
+		if (why)
+			return stay_closed(why);
+		make_cache(GPF_LOADER_CACHE);
+	}
+	return gpf_sprintf("captured, by %s", conf);
+}
+
+char *gpf_explain_cuda_door(void)
+{
+	const char *item;
+	gpf_scoped char *driver =
+		gpf_find_library(GPF_FRONT_SONAME, NULL, getenv("LD_LIBRARY_PATH") ?: "", &item);
+
+	return item ? gpf_sprintf("LD_LIBRARY_PATH leads straight to %s", driver) : NULL;
+}

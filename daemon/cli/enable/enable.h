@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* What the files of "gpuprintf enable", "disable" and "env" share. */
+#ifndef GPF_CLI_ENABLE_ENABLE_H
+#define GPF_CLI_ENABLE_ENABLE_H
+
+#include <stdbool.h>
+
+/*
+ * Programs load code from here. Mount options, sandboxes and security modules all allow that
+ * under /usr/lib, and often not under /var. The packages' scripts know this name too.
+ */
+#define GPF_ENABLED "/usr/lib/gpuprintf-enabled"
+#define GPF_MANIFEST GPF_ENABLED "/manifest"
+#define GPF_CUDA_DOOR GPF_ENABLED "/cuda"
+/* Links to the real driver, under its own names. */
+#define GPF_DRIVER_LINKS GPF_CUDA_DOOR "/glibc-hwcaps/driver"
+
+/* Each of these returns whether it succeeded, having said why not. */
+/* system.c. A refresh says nothing, and leaves a machine that is not enabled as it is. */
+bool gpf_enable_system(bool refresh);
+bool gpf_disable_system(void);
+
+/* user.c */
+bool gpf_enable_user(void);
+bool gpf_disable_user(void);
+bool gpf_user_is_enabled(void);
+
+/* cuda.c and opencl.c, for the table in run/backends.c. */
+char *gpf_open_cuda_door(void);
+char *gpf_explain_cuda_door(void);
+char *gpf_open_opencl_door(void);
+char *gpf_explain_opencl_door(void);
+/* Takes the front out of the loader's cache, which must happen before its files go. */
+void gpf_close_cuda_door(void);
+
+/* enable.c: @text as one word for a shell, in new memory. */
+char *gpf_shell_word(const char *text);
+
+#endif

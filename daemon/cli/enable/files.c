@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT
+/* Changes files so that a program that starts meanwhile sees the old one or the new one, whole. */
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/enable/ledger.h"
+
+#define MARK " # gpuprintf enable --user"
+/* The line before had no newline until ours came. */
+#define NEWLINE_MARK MARK ", after a newline"
+
+/* Hidden, so that neither ldconfig nor systemd reads it. The ledger's lock keeps it ours. */
+static char *draft_of(const char *path)
+{
+	const char *name = basename(path);
+	char *draft = gpf_sprintf("%.*s.%s.gpuprintf-new", (int)(name - path), path, name);
+
+	unlink(draft);
+	return draft;
+}
+
+static bool publish(const char *draft, const char *path, bool whole)
+{
+	if (whole && !rename(draft, path))
+		return true;
+	gpf_keep_errno();
+	unlink(draft);
+	return false;
+}
+
+static bool holds(const char *path, struct gpf_span contents)
+{
+	struct gpf_span old = gpf_map_file(path);
+	bool same = old.size == contents.size && !memcmp(old.data, contents.data, old.size);
+
+	gpf_unmap_file(old);
+	return same;
+}
+
+bool gpf_replace_file(const char *path, struct gpf_span contents)
+{
+	gpf_scoped char *draft = draft_of(path);
+	struct stat old;
+	bool whole;
+	FILE *out;
+
+	if (holds(path, contents))
+		return true;
+	out = fopen(draft, "wxe");
+	if (!out)
+		return false;
+	whole = stat(path, &old) || !fchmod(fileno(out), old.st_mode & ALLPERMS);
+	whole = whole && fwrite(contents.data, 1, contents.size, out) == contents.size &&
+		!fflush(out) && !fsync(fileno(out));
+	return publish(draft, path, !fclose(out) && whole);
+}
+
+bool gpf_replace_link(const char *path, const char *target)
+{
+	gpf_scoped char *draft = draft_of(path);
+	char old[PATH_MAX] = "";
+
+	if (readlink(path, old, sizeof(old) - 1) > 0 && !strcmp(old, target))
+		return true;
+	return publish(draft, path, !symlink(target, draft));
+}
+
+bool gpf_remove_file(const char *path)
+{
+	struct stat file;
+
+	free(draft_of(path));
+	/* On a read-only file system, unlink() does not say that there is no such file. */
+	return lstat(path, &file) ? errno == ENOENT : !unlink(path);
+}
+
+static int remove_one(const char *path, const struct stat *file, int type, struct FTW *walk)
+{
+	(void)file;
+	(void)type;
+	(void)walk;
+	return remove(path);
+}
+
+bool gpf_remove_tree(const char *path)
+{
+	return !nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) || errno == ENOENT;
+}
+
+/* An editor may have changed the white space after it. */
+static bool ends_with(const char *line, size_t length, const char *mark)
+{
+	while (length && strchr(" \t\r\n", line[length - 1]))
+		length--;
+	return length >= strlen(mark) && !memcmp(line + length - strlen(mark), mark, strlen(mark));
+}
+
+/* Copies the user's own lines to @to, and returns their size. */
+static size_t own_lines(char *to, struct gpf_span script)
+{
+	size_t size = 0, length;
+
+	for (size_t at = 0; at < script.size; at += length) {
+		const char *line = script.data + at, *end = memchr(line, '\n', script.size - at);
+
+		length = end ? (size_t)(end + 1 - line) : script.size - at;
+		if (ends_with(line, length, NEWLINE_MARK)) {
+			size -= size && at + length == script.size;
+		} else if (!ends_with(line, length, MARK)) {
+			memcpy(to + size, line, length);
+			size += length;
+		}
+	}
+	return size;
+}
+
+bool gpf_edit_script(const char *path, const char *line, bool also_first)
+{
+	/* It may be a link into a folder of such files, and must stay one. */
+	gpf_scoped char *real = realpath(path, NULL), *own = NULL, *text = NULL;
+	struct gpf_span script;
+	size_t own_size, size;
+	struct stat file = { 0 };
+	FILE *out;
+
+	/* A link that leads nowhere, or to /dev/null, is no script. */
+	if (!lstat(real ?: path, &file) && !S_ISREG(file.st_mode))
+		return true;
+	script = gpf_map_file(path);
+	/* One that cannot be read must not be taken for empty. */
+	if (file.st_size && !script.size)
+		return false;
+	own = gpf_must(malloc(script.size + 1));
+	own_size = own_lines(own, script);
+	gpf_unmap_file(script);
+	out = gpf_must(open_memstream(&text, &size));
+	if (line && also_first)
+		fprintf(out, "%s" MARK "\n", line);
+	fwrite(own, 1, own_size, out);
+	if (line && own_size && own[own_size - 1] != '\n')
+		fprintf(out, "\n%s" NEWLINE_MARK "\n", line);
+	else if (line)
+		fprintf(out, "%s" MARK "\n", line);
+	gpf_must(fclose(out) ? NULL : text);
+	return gpf_replace_file(real ?: path, (struct gpf_span){ text, size });
+}
