@@ -82,7 +82,7 @@ _gpuprintf() {
 		_gpuprintf_offer -W "$("$1" --help | awk '/^  [a-z]/ { print $1 }') --help --version"
 	elif [[ ${words[1]} == run ]] && _gpuprintf_program || _gpuprintf_value; then
 		return
-	elif [[ $cur == -* || ${words[1]} == @(log|status|doctor) ]]; then
+	elif [[ $cur == -* || ${words[1]} == @(log|status|doctor|enable|disable|env) ]]; then
 		_gpuprintf_offer -W "$("$1" "${words[1]}" --help 2>/dev/null |
 			grep -oE -- ' --[a-z][a-z-]*') --help"
 	elif [[ ${words[1]} == filter ]] && ((cword == 2)); then

@@ -100,7 +100,8 @@ completes() {
 
 test_completion_offers_commands_options_and_values() {
 	[[ -e /usr/share/bash-completion/bash_completion ]] || skip "needs bash-completion"
-	completes "doctor decode" d
+	completes "disable doctor decode" d
+	completes "--user --refresh --help" "enable "
 	completes "--launch --last" "log --la"
 	completes "time thread" "log --sort t"
 	completes "--prefix" "run --lines --p"

@@ -38,6 +38,14 @@ own_machine() {
 	mkdir -p /etc/systemd/system
 }
 
+# The build, in a place that only root can change.
+install_tools() {
+	mkdir tools
+	cp -r "$GPF_BUILD"/{bin,lib} tools
+	chmod -R go=rX tools
+	PATH=$PWD/tools/bin:$PATH
+}
+
 # Everything that enable may touch.
 snapshot() {
 	find /etc -printf '%p %y %m %u %l\n' | sort

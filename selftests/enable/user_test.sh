@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # gpuprintf env, and enable and disable with --user, on a stand-in CUDA driver.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC1003
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/../front/lib.sh"
 
