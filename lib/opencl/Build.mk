@@ -12,10 +12,8 @@ $(OPENCL_PRELUDE): lib/opencl/prelude.awk $(shell find lib/include uapi -name '*
 $(call objects,lib/opencl/source.c): $(OPENCL_PRELUDE)
 $(call objects,lib/opencl/source.c): GPF_CPPFLAGS += -DGPF_PRELUDE_PATH='"$(OPENCL_PRELUDE)"'
 
-# It calls nothing in libc, but Debian's policy wants every library linked with it.
-$(OPENCL_LAYER): $(call objects,lib/opencl/stub/*.c) $(LIB)
+$(OPENCL_LAYER): $(call objects,lib/opencl/stub/*.c lib/base/util.c) lib/opencl/stub/stub.map | $(LIB)
 	$(call say,LD)
-	$(Q)$(link) -shared -Wl,-soname,$(@F),-z,nodelete $(call link_lib,..) \
-		-Wl,--no-as-needed -lc
+	$(Q)$(link) -shared -Wl,-soname,$(@F),-z,nodelete,--version-script=$(filter %.map,$^) -ldl
 
 ALL += $(OPENCL_LAYER)

@@ -10,22 +10,45 @@
 
 #include "base/util.h"
 #include "core/copies.h"
+#include "opencl/layer.h"
+#include "opencl/stub/stub.h"
 
 #define LAYER "libgpuprintf-opencl.so"
 
 typedef int32_t (*get_platforms_fn)(uint32_t room, void *platforms, uint32_t *count);
 
-/* Adds the layer to the list in @variable. Returns what it held, for restore(). */
-static char *add_layer(const char *variable)
+/* ocl-icd 2.2.14 has its own name for the first. The last is for loaders without layers. */
+static const char *const variables[] = { "OPENCL_LAYERS", "OCL_ICD_LAYERS", "OCL_ICD_FILENAMES" };
+
+/* Returns the path of this installation's stub, which is now open and ours; or NULL. */
+static char *invite_stub(void)
+{
+	__typeof__(&gpf_opencl_invite) invite;
+	void *stub;
+	Dl_info self;
+	char *path;
+
+	if (!dladdr(LAYER, &self) ||
+	    asprintf(&path, "%.*sgpuprintf/" LAYER,
+		     (int)(basename(self.dli_fname) - self.dli_fname), self.dli_fname) < 0)
+		return NULL;
+	stub = dlopen(path, RTLD_NOW);
+	invite = stub ? dlsym(stub, "gpf_opencl_invite") : NULL;
+	if (!invite) {
+		free(path);
+		return NULL;
+	}
+	invite(gpf_opencl_layer());
+	return path;
+}
+
+/* Adds @stub to the list in @variable. Returns what it held, for restore(). */
+static char *add_stub(const char *variable, const char *stub)
 {
 	const char *others = getenv(variable);
 	char *before = others ? strdup(others) : NULL, *list;
-	Dl_info self;
 
-	if ((!before || !strstr(before, LAYER)) && dladdr(LAYER, &self) &&
-	    asprintf(&list, "%s%s%.*sgpuprintf/" LAYER, before ? before : "",
-		     before && *before ? ":" : "", (int)(basename(self.dli_fname) - self.dli_fname),
-		     self.dli_fname) >= 0) {
+	if (asprintf(&list, "%s%s%s", before ?: "", before && *before ? ":" : "", stub) >= 0) {
 		setenv(variable, list, 1);
 		free(list);
 	}
@@ -42,18 +65,21 @@ static void restore(const char *variable, char *before)
 }
 
 /* The loader reads its variables at the first call. Children are not meant to inherit ours. */
-static void start_loader(get_platforms_fn get_platforms, uint32_t *count)
+static void start_loader(get_platforms_fn get_platforms, const char *stub, uint32_t *count)
 {
-	char *layers = add_layer("OPENCL_LAYERS");
-	char *drivers = add_layer("OCL_ICD_FILENAMES");
+	size_t changed = stub ? GPF_ARRAY_SIZE(variables) : 0;
+	char *before[GPF_ARRAY_SIZE(variables)];
 
+	for (size_t i = 0; i < changed; i++)
+		before[i] = add_stub(variables[i], stub);
 	get_platforms(0, NULL, count);
-	restore("OCL_ICD_FILENAMES", drivers);
-	restore("OPENCL_LAYERS", layers);
+	for (size_t i = 0; i < changed; i++)
+		restore(variables[i], before[i]);
 }
 
 int gpuprintf_opencl_init(void)
 {
+	gpf_scoped char *stub = NULL;
 	get_platforms_fn get_platforms;
 	uint32_t count = 0;
 	void *loader;
@@ -66,16 +92,20 @@ int gpuprintf_opencl_init(void)
 		gpf_warn("no OpenCL: %s", dlerror());
 		return -1;
 	}
-	start_loader(get_platforms, &count);
+	gpf_cl_invite();
+	stub = invite_stub();
+	start_loader(get_platforms, stub, &count);
 	if (!count) {
 		gpf_warn("no OpenCL: no driver is installed");
 		return -1;
 	}
-	if (!dlopen(LAYER, RTLD_NOW | RTLD_NOLOAD)) {
+	if (gpf_cl_has_entered())
+		return 0;
+	if (stub)
 		gpf_warn(
-			"OpenCL did not load " LAYER
+			"OpenCL did not take " LAYER
 			". Call gpuprintf_opencl_init() before any OpenCL function, and use a current ICD loader");
-		return -1;
-	}
-	return 0;
+	else
+		gpf_warn("this version's " LAYER " is missing. Install gpuprintf again");
+	return -1;
 }

@@ -19,6 +19,10 @@
 
 #include "base/util.h"
 
+/* For gpuprintf_opencl_init(): the program has asked for the layer. Is it hooked in anywhere? */
+void gpf_cl_invite(void);
+bool gpf_cl_has_entered(void);
+
 /* The functions of the layer below, or of the driver that made @object. */
 const cl_icd_dispatch *gpf_cl_below(const void *object);
 /* Calls one of them. @object is evaluated twice. */

@@ -43,6 +43,11 @@ void gpf_cl_target_put(struct gpf_cl_target *target);
 bool gpf_cl_forked(void);
 /* Puts what ended launches have printed on the outputs. */
 void gpf_cl_sync(void);
+/*
+ * Makes no more calls of its own to the loader, which is freeing its tables. Exit has seen to that
+ * already, except for a target that a destructor has opened.
+ */
+void gpf_cl_stop(void);
 /* Returns what stands for the kernel @name in a stamp; 0 if there is no room for it. */
 uint32_t gpf_cl_name_find(struct gpf_cl_target *target, const char *name);
 

@@ -17,3 +17,18 @@ $(O)/selftests/fuzz/opencl_fuzz: private LDLIBS += -Wl,--wrap=stat
 TESTS += $(O)/selftests/opencl/backend
 $(O)/selftests/opencl/backend: $(DEVICE_STEPS) $(LIB)
 $(O)/selftests/opencl/backend: private LDLIBS += -lOpenCL
+
+OPENCL_FAKE := $(O)/selftests/opencl/fake
+TESTS += $(O)/selftests/opencl/cllist $(OPENCL_FAKE)/driver.so $(OPENCL_FAKE)/libOpenCL.so.1
+$(O)/selftests/opencl/cllist: private LDLIBS += -ldl
+
+$(OPENCL_FAKE)/driver.so: $(call objects,selftests/opencl/fake/driver.c)
+	$(call say,LD)
+	$(Q)$(link) -shared -ldl
+
+# It passes on more arguments than it was given, which a sanitizer would object to.
+$(call objects,selftests/opencl/fake/loader.c): GPF_CFLAGS += -fno-sanitize=all
+$(OPENCL_FAKE)/libOpenCL.so.1: $(call objects,selftests/opencl/fake/loader.c) \
+			       selftests/opencl/fake/loader.map
+	$(call say,LD)
+	$(Q)$(link) -shared -Wl,-soname,$(@F),--version-script=$(filter %.map,$^) -ldl

@@ -16,7 +16,7 @@
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
-#include <CL/cl.h>
+#include <CL/cl_icd.h>
 
 #define MOST 8
 #define INTS 16
@@ -410,6 +410,24 @@ static void step_time(char *value)
 	last = now;
 }
 
+static char *late_source;
+
+__attribute__((destructor)) static void run_late(void)
+{
+	if (!late_source)
+		return;
+	step_build(late_source);
+	step_run((char[]){ "hello" });
+	/* Straight to the driver, so that a layer still has the launch to ask about. */
+	(*(const cl_icd_dispatch **)queue)->clFinish(queue);
+}
+
+/* Builds the file, and runs its hello(), in a destructor. */
+static void step_late(char *value)
+{
+	late_source = value;
+}
+
 #define STEP(name)                 \
 	{                          \
 #name, step_##name \
@@ -419,11 +437,12 @@ static const struct {
 	const char *name;
 	void (*run)(char *value);
 } steps[] = {
-	STEP(open),    STEP(queue),    STEP(close), STEP(options), STEP(build),	 STEP(try),
-	STEP(header),  STEP(compile),  STEP(keep),  STEP(link),	   STEP(save),	 STEP(load),
-	STEP(kernels), STEP(clone),    STEP(run),   STEP(record),  STEP(finish), STEP(wait),
-	STEP(poll),    STEP(callback), STEP(read),  STEP(map),	   STEP(say),	 STEP(write),
-	STEP(stdout),  STEP(fork),     STEP(shell), STEP(time),	   STEP(il),	 { NULL, NULL },
+	STEP(open),	STEP(queue),	STEP(close), STEP(options), STEP(build),  STEP(try),
+	STEP(header),	STEP(compile),	STEP(keep),  STEP(link),    STEP(save),	  STEP(load),
+	STEP(kernels),	STEP(clone),	STEP(run),   STEP(record),  STEP(finish), STEP(wait),
+	STEP(poll),	STEP(callback), STEP(read),  STEP(map),	    STEP(say),	  STEP(write),
+	STEP(stdout),	STEP(fork),	STEP(shell), STEP(time),    STEP(il),	  STEP(late),
+	{ NULL, NULL },
 };
 
 int main(int argc, char **argv)

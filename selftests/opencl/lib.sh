@@ -27,6 +27,23 @@ else
 	cp /etc/OpenCL/vendors/pocl.icd "$OCL_ICD_VENDORS"
 fi
 
+# vendors LIBRARY...: a folder of .icd files for OCL_ICD_VENDORS, which is read in that order.
+vendors() {
+	local file
+
+	# The CUDA toolkit's loader needs the slash.
+	export OCL_ICD_VENDORS=$PWD/vendors/
+	rm -rf vendors
+	mkdir vendors
+	for ((file = 0; file < $#; file++)); do
+		touch "vendors/$file.icd"
+	done
+	while read -r file; do
+		echo "$1" >"$file"
+		shift
+	done < <(find vendors -type f)
+}
+
 need_pocl() {
 	[[ ! ${OPENCL_ON:-} ]] || skip "is about PoCL"
 }

@@ -28,4 +28,30 @@ test_names() {
 	on_nvidia names
 }
 
+by_file() {
+	vendors "$@"
+	GPUPRINTF_OUTPUT=file:ring.txt native build="$KERNELS" run=count:100000:100 finish >around.txt 2>&1
+	assert_eq "" "$(grep -v 'no version information' around.txt)" "beside the ring"
+	check_lines 100000 <ring.txt
+	rm ring.txt
+}
+
+# Under the system's loader, and those in the folders that $OPENCL_LOADERS lists.
+test_a_file_is_door_enough() {
+	local driver=libnvidia-opencl.so.1 path=${LD_LIBRARY_PATH:-} loader
+
+	need_gpu
+	unset OCL_ICD_FILENAMES
+	export CLRUN_PLATFORM=NVIDIA
+	vendors $driver
+	native || skip "needs NVIDIA's OpenCL"
+	for loader in "" ${OPENCL_LOADERS:-}; do
+		echo "under ${loader:-the default loader}"
+		export LD_LIBRARY_PATH=$loader${loader:+${path:+:}}$path
+		by_file "$LAYER" $driver
+		by_file $driver "$LAYER"
+		OPENCL_LAYERS=$LAYER OCL_ICD_FILENAMES=$LAYER by_file "$LAYER" $driver
+	done
+}
+
 tap_main

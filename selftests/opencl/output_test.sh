@@ -180,18 +180,6 @@ test_a_command_buffer_keeps_its_printf() {
 	assert_contains "$(<stderr)" "in a command buffer"
 }
 
-# The system's loader does know layers, so it is told of ours only as a driver.
-test_a_loader_without_layers_still_captures() {
-	need_pocl
-	mkdir vendors
-	cp /etc/OpenCL/vendors/pocl.icd vendors
-	echo "$LAYER" >vendors/layer.icd
-	export OCL_ICD_VENDORS=$PWD/vendors
-	assert_eq "" "$(GPUPRINTF_OUTPUT=file:alone native build="$KERNELS" run=hello finish)"
-	assert_eq "hello 1" "$(<alone)"
-	assert_eq "hello 1" "$(through_ring build="$KERNELS" run=hello finish)" "as both"
-}
-
 test_a_forked_child_keeps_its_printf() {
 	need_pocl
 	# The one device of PoCL's that needs no threads, and so works in a child.

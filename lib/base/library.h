@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* How a door (see door.h) finds libgpuprintf, which it is not linked with. */
+#ifndef GPF_BASE_LIBRARY_H
+#define GPF_BASE_LIBRARY_H
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/util.h"
+
+#define GPF_LIBRARY "libgpuprintf.so.0"
+
+/*
+ * @door is the path of a file in the private folder. A copy that the program has loaded comes
+ * first, as only one can own the process.
+ */
+static inline void *gpf_open_library(const char *door)
+{
+	void *library = dlopen(GPF_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
+	gpf_scoped char *self = library ? NULL : realpath(door, NULL), *path = NULL;
+
+	if (!self || asprintf(&path, "%.*s../" GPF_LIBRARY, (int)(basename(self) - self), self) < 0)
+		return library;
+	return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
+#endif
