@@ -8,7 +8,7 @@ gpuprintf-y := $(addprefix kmod/,main.o ring.o quota.o identity.o doorbell.o pro
 ccflags-y := -I$(src)/uapi -I$(src)/kmod/include -I$(src)/kmod -I$(obj)/kmod
 
 # Distributions backport, so ask the compiler, not the version number.
-probes := EVENTFD_SIGNAL_WITHOUT_COUNT HRTIMER_SETUP VM_FLAGS_SET
+probes := EVENTFD_SIGNAL_WITHOUT_COUNT HRTIMER_SETUP SG_SEGMENT VM_FLAGS_SET
 
 quiet_cmd_probe = PROBE   $@
       cmd_probe = mkdir -p $(@D); { echo "/* $(KERNELRELEASE) */"; for probe in $(probes); do \

@@ -6,6 +6,7 @@
 #include <linux/eventfd.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/scatterlist.h>
 
 #include "probed.h"
 
@@ -20,6 +21,17 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 {
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
+}
+#endif
+
+#ifndef HAVE_SG_SEGMENT
+static inline int sg_alloc_table_from_pages_segment(struct sg_table *table, struct page **pages,
+						    unsigned int count, unsigned int offset,
+						    unsigned long size, unsigned int segment,
+						    gfp_t flags)
+{
+	return PTR_ERR_OR_ZERO(__sg_alloc_table_from_pages(table, pages, count, offset, size,
+							   segment, NULL, 0, flags));
 }
 #endif
 

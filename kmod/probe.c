@@ -16,6 +16,12 @@ static void __maybe_unused probe(struct eventfd_ctx *ctx)
 static void *probe __maybe_unused = hrtimer_setup;
 #endif
 
+#ifdef PROBE_SG_SEGMENT
+#include <linux/scatterlist.h>
+
+static void *probe __maybe_unused = sg_alloc_table_from_pages_segment;
+#endif
+
 #ifdef PROBE_VM_FLAGS_SET
 #include <linux/mm.h>
 
