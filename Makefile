@@ -10,12 +10,18 @@ PREFIX ?= /usr/local
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla
-GPF_CPPFLAGS := -D_GNU_SOURCE -DGPF_VERSION='"$(VERSION)"' -Iuapi -Ilib/include -Ilib -Idaemon
+GPF_CPPFLAGS := -D_GNU_SOURCE -DGPF_VERSION='"$(VERSION)"' -Iuapi -Ilib/include -Ilib -Idaemon \
+	-include lib/base/compat.h
 GPF_CFLAGS := -std=gnu11 -fPIC -pthread $(WARNINGS)
 
 # $(call objects,PATTERNS): the objects of the sources that match
 objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(1))))
-link = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) $(filter %.a,$^)
+# Before glibc 2.34, these were not part of libc.
+LIBC_PARTS := -pthread -Wl,--push-state,--as-needed -ldl -lrt -Wl,--pop-state
+link = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBC_PARTS)
+# $(call declares,HEADER,FUNCTION): not empty if it does. Distributions backport, so versions mislead.
+declares = $(shell $(CC) -D_GNU_SOURCE $(CPPFLAGS) -include $(1) -E -xc /dev/null 2>/dev/null | \
+	grep -wom1 $(2))
 say = @printf '  %-7s %s\n' $(1) $@; mkdir -p $(@D)
 Q := $(if $(V),,@)
 

@@ -12,7 +12,7 @@ $(KSELFTEST)/kselftest_harness.h:
 $(call objects,$(C_TESTS)): | $(KSELFTEST)/kselftest_harness.h
 # The harness defines its fixture functions without prototypes.
 $(O)/obj/selftests/%_test.o: GPF_CFLAGS += -Wno-missing-prototypes
-$(O)/obj/selftests/%.o: GPF_CPPFLAGS += -Iselftests -isystem $(KSELFTEST)
+$(O)/obj/selftests/%.o: GPF_CPPFLAGS += -Iselftests -isystem $(KSELFTEST) -include selftests/lib/compat.h
 
 # A program that has $(LIB) as a prerequisite is linked with it. All can use lib/base.
 $(O)/selftests/%: $(O)/obj/selftests/%.o $(BASE)

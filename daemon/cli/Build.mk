@@ -12,6 +12,12 @@ $(CLI): $(call objects,daemon/journal/*.c lib/core/settings.c)
 	$(Q)$(link) $(LDLIBS)
 $(CLI): private LDLIBS += -lsystemd
 
+# Before systemd 246, a field that cannot be read hides the rest of its entry.
+ifeq ($(call declares,systemd/sd-journal.h,sd_journal_enumerate_available_data),)
+$(O)/obj/daemon/cli/%.o: GPF_CPPFLAGS += \
+	-Dsd_journal_enumerate_available_data=sd_journal_enumerate_data
+endif
+
 $(PROBE): $(PROBE_OBJS) $(LIB)
 	$(call say,LD)
 	$(Q)$(link) -rdynamic $(call link_lib,..)

@@ -12,4 +12,6 @@ $(GPUPRINTFD): $(call objects,daemon/gpuprintfd/*.c daemon/journal/*.c) $(READER
 	$(call say,LD)
 	$(Q)$(link) $(GPFD_LIBS)
 
-ALL += $(GPUPRINTFD)
+# It needs glibc 2.34 and systemd 248. On older systems, programs write their own outputs.
+ALL += $(if $(and $(call declares,spawn.h,posix_spawn_file_actions_addclosefrom_np), \
+	$(call declares,systemd/sd-event.h,sd_event_source_set_ratelimit)),$(GPUPRINTFD))

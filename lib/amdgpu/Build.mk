@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # libgpuprintf-amdgpu and its self-check, where libdrm's headers are installed.
 
-AMDGPU_LIBS := $(shell pkg-config --silence-errors --libs libdrm_amdgpu libdrm)
+AMDGPU_LIBS := $(shell pkg-config --libs libdrm_amdgpu libdrm 2>/dev/null)
 ifneq ($(AMDGPU_LIBS),)
 AMDGPU_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags libdrm_amdgpu))
 AMDGPU_LIB := $(O)/lib/libgpuprintf-amdgpu.so

@@ -1,7 +1,14 @@
 # SPDX-License-Identifier: MIT
 LIB_OBJS += $(call objects,lib/cuda/*.c lib/cuda/image/*.c lib/cuda/jit/*.c)
-# Linked in, as shared copies would displace those that a program brings along.
-CUDA_LIBS := -l:libzstd.a -l:liblz4.a -l:libsupc++.a
+# Linked in, as shared copies would displace those that a program brings along. RHEL has no static
+# zstd or lz4, so there unpack.c borrows the shared ones.
+UNPACKERS := $(filter /%,$(foreach name,zstd lz4, \
+	$(shell $(CC) $(LDFLAGS) -print-file-name=lib$(name).a 2>/dev/null)))
+CUDA_LIBS := -l:libsupc++.a
+ifeq ($(words $(UNPACKERS)),2)
+CUDA_LIBS += $(UNPACKERS)
+$(O)/obj/lib/cuda/image/unpack.o: private GPF_CPPFLAGS += -DGPF_STATIC_UNPACKERS
+endif
 LIB_LIBS += $(CUDA_LIBS)
 
 # Only examples, tests and benchmarks need the CUDA toolkit.
@@ -17,12 +24,15 @@ nvcc = $(NVCC) -O2 $(CUDA_ARCH) -Iuapi -Ilib/include -o $@ $(filter %.cu,$^) \
 CLANG ?= clang
 WRITER_PTX := $(O)/obj/lib/cuda/writer.ptx
 
+# With later ones than clang 14, this pass makes the writer outgrow its stack: see device/job.h.
+writer_flags = $(if $(filter 14.%,$(shell $(CLANG) -dumpversion)),,-mllvm -disable-lsr)
+
 # A table of jumps would be data, which the writer cannot have.
 $(WRITER_PTX): lib/cuda/device/writer.c $(wildcard lib/cuda/device/*.h) $(DEVICE_HEADERS)
 	$(call say,PTX)
 	$(Q)$(CLANG) --target=nvptx64-nvidia-cuda -march=sm_70 -Xclang -target-feature -Xclang +ptx63 \
 		-ffreestanding -O2 -fno-jump-tables $(WARNINGS) -Wno-pass-failed -Iuapi -Ilib/include \
-		-S -o $@ $<
+		$(writer_flags) -S -o $@ $<
 
 $(O)/obj/lib/cuda/writer.o: $(WRITER_PTX)
 $(O)/obj/lib/cuda/writer.o: private GPF_CPPFLAGS += -DGPF_WRITER_PTX='"$(WRITER_PTX)"'

@@ -3,12 +3,12 @@
  * Connects the code that may print to a device's ring, for hooks.c. That code is source files that
  * include the header, each a module with a variable of its own, and modules that the program loads.
  */
-#include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "hip/gpu.h"
+#include "hook/linker.h"
 
 struct source {
 	const void *variable; /* its stand-in on the host; NULL once unloaded */
@@ -23,16 +23,6 @@ static uint64_t have_modules; /* a bit per device */
 /* Never held across a call to HIP or to the dynamic linker. */
 GPF_DEFINE_LOCK(lock)
 
-/* NULL for the program itself, to which the linker may have copied any library's stub. */
-static const void *library_of(const void *address)
-{
-	struct dl_find_object found;
-
-	if (_dl_find_object((void *)address, &found) || !found.dlfo_link_map->l_name[0])
-		return NULL;
-	return found.dlfo_link_map;
-}
-
 static struct source *find(const void *variable)
 {
 	struct source *source = sources;
@@ -44,7 +34,7 @@ static struct source *find(const void *variable)
 
 void gpf_hip_add_source(const void *variable)
 {
-	const void *library = library_of(variable);
+	const void *library = gpf_library_of(variable);
 	struct source *source;
 
 	gpf_lock_checked(&lock);
@@ -102,12 +92,15 @@ static void connect_source(struct source *source, const void *variable, int devi
 struct gpf_device *gpf_hip_prepare(int device, const void *function)
 {
 	bool may_print = !function && gpf_acquire(&have_modules) >> device & 1;
-	const void *library = function ? library_of(function) : NULL;
+	const void *library = function ? gpf_library_of(function) : NULL;
 
 	for (struct source *source = gpf_acquire(&sources); source; source = source->next) {
 		const void *variable = gpf_acquire(&source->variable);
 
-		/* Device code is never linked across libraries. */
+		/*
+		 * Device code is never linked across libraries. But the linker may have copied any
+		 * library's stub to the program itself.
+		 */
 		if (!variable || (library && gpf_acquire(&source->library) != library))
 			continue;
 		may_print = true;

@@ -10,12 +10,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/single_threaded.h>
 
 #include "base/util.h"
 #include "core/process.h"
 #include "cuda/front/front.h"
 #include "hook/hook.h"
+#include "hook/linker.h"
 
 #if defined(__x86_64__)
 #define R_JUMP_SLOT R_X86_64_JUMP_SLOT
@@ -26,6 +26,12 @@
 #else
 #error "import tables are known for x86-64 and arm64 only"
 #endif
+
+/* Another thread may load and unload objects for ever. */
+#define MAX_PASSES 16
+
+/* From glibc 2.32 on */
+extern char __libc_single_threaded __attribute__((weak));
 
 /* Objects that have been hooked, by their program headers. One that is displaced is done again. */
 static const void *done[4093];
@@ -40,16 +46,6 @@ static bool is_named(const struct dl_phdr_info *object, const char *library)
 	return !strncmp(basename(object->dlpi_name), library, strlen(library));
 }
 
-static bool holds(const struct dl_phdr_info *object, ElfW(Word) type, const void *address)
-{
-	for (const ElfW(Phdr) *part = object->dlpi_phdr;
-	     part < object->dlpi_phdr + object->dlpi_phnum; part++)
-		if (part->p_type == type &&
-		    (uintptr_t)address - (object->dlpi_addr + part->p_vaddr) < part->p_memsz)
-			return true;
-	return false;
-}
-
 /*
  * Not the hooked libraries, nor their profiler, nor any copy of this library. One of 0.1.0 hooks
  * our dlsym(), so hooking its dlsym() in return would make an endless loop.
@@ -59,7 +55,7 @@ static bool is_client(const struct dl_phdr_info *object)
 	for (const struct gpf_hook_set *set = gpf_hook_sets; set; set = set->next)
 		if (is_named(object, set->library))
 			return false;
-	return !holds(object, PT_LOAD, done) && !is_named(object, GPF_FRONT_DRIVER) &&
+	return !gpf_object_holds(object, PT_LOAD, done) && !is_named(object, GPF_FRONT_DRIVER) &&
 	       !is_named(object, "libcupti.so") && !is_named(object, "libgpuprintf.") &&
 	       !is_named(object, "libgpuprintf-");
 }
@@ -69,8 +65,8 @@ static void patch(const struct dl_phdr_info *object, void **slot, void *value)
 	size_t size = (size_t)getpagesize();
 	char *page = (char *)((uintptr_t)slot & ~(size - 1));
 	/* The dynamic linker leaves the last part of a page writable. */
-	bool sealed =
-		holds(object, PT_GNU_RELRO, slot) && holds(object, PT_GNU_RELRO, page + size - 1);
+	bool sealed = gpf_object_holds(object, PT_GNU_RELRO, slot) &&
+		      gpf_object_holds(object, PT_GNU_RELRO, page + size - 1);
 
 	if (*slot == value || (sealed && mprotect(page, size, PROT_READ | PROT_WRITE)))
 		return;
@@ -159,38 +155,59 @@ static bool has_changed(const struct dl_phdr_info *first)
 	return true;
 }
 
+struct pass {
+	struct gpf_census seen, waited_for;
+	bool incomplete;
+};
+
+static struct link_map map_of(const struct dl_phdr_info *object)
+{
+	struct link_map map = { .l_addr = object->dlpi_addr };
+
+	for (const ElfW(Phdr) *part = object->dlpi_phdr;
+	     part < object->dlpi_phdr + object->dlpi_phnum; part++)
+		if (part->p_type == PT_DYNAMIC)
+			map.l_ld = (void *)(object->dlpi_addr + part->p_vaddr);
+	return map;
+}
+
 static int hook_object(struct dl_phdr_info *object, size_t size, void *data)
 {
 	const void **mark = &done[(uintptr_t)object->dlpi_phdr % GPF_ARRAY_SIZE(done)];
-	struct dl_find_object found;
-	const struct link_map *map;
-	bool *started = data;
+	struct pass *pass = data;
+	size_t index = pass->seen.objects++;
+	struct link_map map;
 
 	(void)size;
-	if (!*started && !has_changed(object))
+	if (!index && !has_changed(object))
 		return 1;
-	*started = true;
+	pass->seen.unloads = object->dlpi_subs;
 	gpf_release(&done_last, object->dlpi_phdr);
 	if (*mark == object->dlpi_phdr || !is_client(object))
 		return 0;
-	/* Another thread is still relocating it, and would undo or garble the change. */
-	if (_dl_find_object((void *)object->dlpi_phdr, &found)) {
+	/* Another thread may still be relocating it, and would undo or garble the change. */
+	if (!gpf_object_is_relocated(object, index, &pass->waited_for)) {
 		done_adds = 0;
+		pass->incomplete = true;
 		return 0;
 	}
-	map = found.dlfo_link_map;
-	hook_table(object, map, dynamic_address(map, DT_JMPREL), 0, dynamic(map, DT_PLTRELSZ));
-	hook_table(object, map, dynamic_address(map, DT_RELA), dynamic(map, DT_RELACOUNT),
-		   dynamic(map, DT_RELASZ));
+	map = map_of(object);
+	hook_table(object, &map, dynamic_address(&map, DT_JMPREL), 0, dynamic(&map, DT_PLTRELSZ));
+	hook_table(object, &map, dynamic_address(&map, DT_RELA), dynamic(&map, DT_RELACOUNT),
+		   dynamic(&map, DT_RELASZ));
 	*mark = object->dlpi_phdr;
 	return 0;
 }
 
 static void hook_new_objects(void)
 {
-	bool started = false;
+	struct pass pass = { 0 };
+	int passes = 0;
 
-	gpf_hook_walk(hook_object, &started);
+	do {
+		pass = (struct pass){ .waited_for = pass.seen };
+		gpf_hook_walk(hook_object, &pass);
+	} while (pass.incomplete && ++passes < MAX_PASSES && gpf_wait_for_relocation());
 }
 
 /*
@@ -199,11 +216,8 @@ static void hook_new_objects(void)
  */
 void gpf_hook_refresh(void)
 {
-	struct dl_find_object last;
-
 	gpf_process_check();
-	if (gpf_acquire(&is_forked) && !_dl_find_object((void *)gpf_acquire(&done_last), &last) &&
-	    !last.dlfo_link_map->l_next)
+	if (gpf_acquire(&is_forked) && gpf_object_is_last(gpf_acquire(&done_last)))
 		return;
 	hook_new_objects();
 	gpf_release(&is_forked, false);
@@ -211,7 +225,7 @@ void gpf_hook_refresh(void)
 
 static void note_fork(void)
 {
-	is_forked = !__libc_single_threaded;
+	is_forked = !&__libc_single_threaded || !__libc_single_threaded;
 }
 
 __attribute__((constructor)) static void watch_forks(void)
@@ -255,7 +269,7 @@ struct search {
 static bool is_sought(const struct dl_phdr_info *object, const struct search *search)
 {
 	return (search->library && is_named(object, search->library)) ||
-	       holds(object, PT_LOAD, search->address);
+	       gpf_object_holds(object, PT_LOAD, search->address);
 }
 
 /* The sanitizers would object to a look at the gaps that they keep between variables. */

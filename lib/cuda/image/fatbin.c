@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Chooses a GPU's code from a fat binary as the driver would, and packs cubins, for capture.c. */
-#include <lz4.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zstd.h>
 
 #include "base/util.h"
 #include "cuda/image/cubin.h"
 #include "cuda/image/fatbin.h"
+#include "cuda/image/unpack.h"
 
 #define FATBIN_MAGIC 0xba55ed50u
 #define WRAPPER_MAGIC 0x466243b1u
@@ -154,12 +153,8 @@ static struct gpf_bytes unpack(const struct fatbin_entry *entry, const char *pay
 		data = malloc(room + 1);
 	if (!data)
 		return (struct gpf_bytes){ 0 };
-	if (entry->flags & FLAG_ZSTD)
-		size = ZSTD_decompress(data, room, payload, entry->packed_size);
-	else
-		size = (size_t)LZ4_decompress_safe(payload, data, (int)entry->packed_size,
-						   (int)room);
-	/* Both libraries' errors are huge numbers. */
+	size = (entry->flags & FLAG_ZSTD ? gpf_unpack_zstd : gpf_unpack_lz4)(data, room, payload,
+									     entry->packed_size);
 	if (size > room) {
 		free(data);
 		return (struct gpf_bytes){ 0 };

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Asks the dynamic linker about loaded objects. From glibc 2.35 on, _dl_find_object() answers with
+ * no lock, and knows only those that have been relocated. Before that, each answer has its own way.
+ */
+#include <dlfcn.h>
+
+#include "hook/hook.h"
+#include "hook/linker.h"
+
+#pragma weak _dl_find_object
+
+bool gpf_object_holds(const struct dl_phdr_info *object, ElfW(Word) type, const void *address)
+{
+	for (const ElfW(Phdr) *part = object->dlpi_phdr;
+	     part < object->dlpi_phdr + object->dlpi_phnum; part++)
+		if (part->p_type == type &&
+		    (uintptr_t)address - (object->dlpi_addr + part->p_vaddr) < part->p_memsz)
+			return true;
+	return false;
+}
+
+static const struct link_map *find_map(const void *address)
+{
+	struct dl_find_object found;
+	void *map;
+	Dl_info info;
+
+	if (_dl_find_object)
+		return _dl_find_object((void *)address, &found) ? NULL : found.dlfo_link_map;
+	return dladdr1(address, &info, &map, RTLD_DL_LINKMAP) ? map : NULL;
+}
+
+bool gpf_object_is_last(const void *address)
+{
+	const struct link_map *map = find_map(address);
+
+	return map && !map->l_next;
+}
+
+/* @data is the address at first, and then the answer. */
+static int find_library(struct dl_phdr_info *object, size_t size, void *data)
+{
+	const void **address = data;
+
+	(void)size;
+	if (!gpf_object_holds(object, PT_LOAD, *address))
+		return 0;
+	*address = object->dlpi_name[0] ? object->dlpi_phdr : NULL;
+	return 1;
+}
+
+const void *gpf_library_of(const void *address)
+{
+	const struct link_map *map;
+
+	/* Launches ask, and dladdr1() would search all of the library's symbols each time. */
+	if (!_dl_find_object)
+		return gpf_hook_walk(find_library, &address) ? address : NULL;
+	map = find_map(address);
+	return map && map->l_name[0] ? map : NULL;
+}
+
+bool gpf_object_is_relocated(const struct dl_phdr_info *object, size_t index,
+			     const struct gpf_census *waited_for)
+{
+	if (_dl_find_object)
+		return find_map(object->dlpi_phdr);
+	/* New objects join the end of the list, and move up one place for each that is unloaded. */
+	return index + (object->dlpi_subs - waited_for->unloads) < waited_for->objects;
+}
+
+bool gpf_wait_for_relocation(void)
+{
+	Dl_info info;
+
+	if (_dl_find_object)
+		return false;
+	/* It takes the lock that dlopen() holds from start to end. */
+	dladdr(NULL, &info);
+	return true;
+}
