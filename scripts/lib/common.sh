@@ -10,6 +10,8 @@ TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 CACHE=$(realpath -m "${GPUPRINTF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/gpuprintf}")
 export TOP CACHE
 
+. "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
+
 say() {
 	echo "==> $*" >&2
 }
@@ -45,41 +47,6 @@ cached() {
 		) 9>"$dir.lock"
 	fi
 	echo "$dir"
-}
-
-# download PACKAGE...: fetches .deb files into the current folder.
-download() {
-	local get=(apt-get -qq -o Acquire::Retries=3 -o "APT::Sandbox::User=$(id -un)" download "$@")
-
-	"${get[@]}" && return
-	say "Refreshing the package lists, which may be out of date"
-	as_root apt-get -qq update
-	"${get[@]}"
-}
-
-# packages PURPOSE...: what packages.txt lists for them, sorted, one a line.
-packages() {
-	local purpose listed
-
-	for purpose; do
-		listed=$(sed -n "s/#.*//; s/^${purpose}[[:space:]]//p" "$TOP/scripts/packages.txt")
-		[[ $listed ]] || die "scripts/packages.txt has no purpose '$purpose'"
-		xargs -n1 <<<"$listed"
-	done | sort -u
-}
-
-# The sources.list lines of Debian itself, whatever other sources the machine has.
-debian_sources() {
-	# shellcheck disable=SC2016 # apt expands these
-	apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' \
-		'Origin: Debian' 'Component: main' 'Identifier: Packages' | sort -u
-}
-
-# Machine images often come with packages installed but no package lists.
-need_package_lists() {
-	local lists=(/var/lib/apt/lists/*_Packages*)
-
-	((${#lists[@]})) || as_root apt-get -qq update
 }
 
 # The tree's own files, with nothing built, each ended by a NUL.

@@ -6,6 +6,8 @@ GPF_SRC=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 GPF_BUILD=$(cd "$GPF_SRC" && realpath -m "${GPF_BUILD:-build}")
 # In the guest, the installed programs are the ones under test.
 [[ ${GPF_GUEST:-} || :$PATH: == *:$GPF_BUILD/bin:* ]] || PATH=$GPF_BUILD/bin:$PATH
+# Compilers that this system does not have; see scripts/older-compilers.
+[[ :$PATH: == *:$GPF_BUILD/compilers:* ]] || PATH=$PATH:$GPF_BUILD/compilers
 export GPF_SRC GPF_BUILD PATH
 
 # In a tree from scripts/bundle: the libraries that this machine turns out to lack.
