@@ -119,6 +119,7 @@ int gpf_local_add(struct gpf_producer *ring)
 	gpf_reader_init(&local->reader, ring->map, ring->slots, GPF_READER_LOCAL);
 	local->reader.stream.owner = (void *)(uintptr_t)ring->id;
 	local->reader.wake = wake_producer;
+	local->reader.patience = gpf_journal_patience();
 	/* With no sinks it formats nothing, but still frees space if the journal stalls. */
 	local->reader.sinks = ring->to_streams ? all_sinks : file_sinks;
 	if (local->reader.sinks)

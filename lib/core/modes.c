@@ -5,25 +5,19 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <gpuprintf/ioctl.h>
-#include <gpuprintf/socket.h>
 
 #include "core/producer.h"
 
-/* A daemon that is slower than this to answer is presumed to agree. */
-#define ANSWER_MS 1000
-
-/* A process may open many rings; each kind of trouble is told once. */
-static bool told_of_module, told_of_daemon;
+/* A process may open many rings, but is told once. */
+static bool told_of_module;
 
 static uint32_t wanted_readers(void)
 {
@@ -87,6 +81,8 @@ static int open_module(void *data)
 		return -errno;
 	if (!ioctl(ring->fd, GPF_IOC_CREATE, &create))
 		return map_memory(ring);
+	/* The socket takes the module's place, so no line is lost. */
+	told_of_module |= gpf_is_uninvited();
 	gpf_job_warn(&told_of_module, "%s refused a ring (%s); carrying on without the module",
 		     GPF_DEVICE_PATH, errno == EDQUOT ? limit_name(create.limit) : strerror(errno));
 	return -ENODEV;
@@ -134,125 +130,6 @@ static int attach(struct gpf_producer *ring, const struct gpf_device_info *devic
 	return ring->ops.attach ? ring->ops.attach(ring, ring->device) : 0;
 }
 
-/* Connects to the daemon and sends it the ring. */
-static int offer(struct gpf_producer *ring)
-{
-	struct gpf_request request = { GPF_SOCKET_VERSION, GPF_REQUEST_RING, ring->slots, 0 };
-	const int fds[] = { ring->fd, ring->kick_fd, ring->wake_fd };
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	struct timeval timeout = { .tv_sec = ANSWER_MS / 1000 };
-	const char *path = gpf_settings()->socket;
-	int fd, err;
-
-	if (strlen(path) >= sizeof(address.sun_path))
-		return -ENAMETOOLONG;
-	memcpy(address.sun_path, path, strlen(path));
-	fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	if (fd < 0)
-		return -errno;
-	/* This bounds connect() too, should the daemon's backlog be full. */
-	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
-	if (TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, sizeof(address))))
-		err = -errno;
-	else
-		err = gpf_send(fd, &request, sizeof(request), fds, GPF_ARRAY_SIZE(fds), 0);
-	/* A daemon that refuses the connection itself may have said why before hanging up. */
-	if (err && err != -EPIPE) {
-		close(fd);
-		return err;
-	}
-	ring->daemon_fd = fd;
-	return 0;
-}
-
-/* Closes the daemon's connection if it is over. Returns whether the daemon refused the ring. */
-static bool is_refused(struct gpf_producer *ring)
-{
-	struct gpf_reply reply = { 0 };
-	ssize_t size;
-
-	/* Hanging up on an unread request is reported ahead of the reply. */
-	do
-		size = recv(ring->daemon_fd, &reply, sizeof(reply), MSG_DONTWAIT);
-	while (size < 0 ? errno == ECONNRESET : size && !reply.error);
-	if (size < 0 && errno == EAGAIN)
-		return false;
-	if (reply.error)
-		gpf_job_warn(&told_of_daemon,
-			     "gpuprintfd refused a ring (%.*s); carrying on without the journal",
-			     (int)sizeof(reply.reason), reply.reason);
-	gpf_close(&ring->daemon_fd);
-	return reply.error;
-}
-
-/* Returns 1 if the daemon refuses the ring. */
-static int join_daemon(void *data)
-{
-	struct gpf_producer *ring = data;
-	int err = offer(ring);
-
-	if (err)
-		return err;
-	TEMP_FAILURE_RETRY(poll(&(struct pollfd){ ring->daemon_fd, POLLIN, 0 }, 1, ANSWER_MS));
-	return is_refused(ring);
-}
-
-static int kick_daemon(void *data)
-{
-	struct gpf_producer *ring = data;
-	uint64_t now = gpf_now(CLOCK_MONOTONIC);
-	bool refused = ring->daemon_fd >= 0 && is_refused(ring);
-
-	/* A daemon that has died or restarted is offered the ring again. */
-	if (ring->mode == GPF_IN_SOCKET && ring->daemon_fd < 0 && !refused &&
-	    (now >= ring->offer_at || gpf_acquire(&gpf_exiting) ||
-	     gpf_acquire(&ring->map->closed))) {
-		ring->offer_at = now + GPF_CHECK_INTERVAL / 2;
-		offer(ring);
-	}
-	eventfd_write(ring->kick_fd, 1);
-	return refused;
-}
-
-/* The ring was for the journal alone, so its lines go to stdout from where the daemon stopped. */
-static void read_locally(struct gpf_producer *ring)
-{
-	struct gpf_ring *map = ring->map;
-
-	pthread_mutex_lock(&gpf_lock);
-	if (!gpf_has_reader(ring, GPF_READER_LOCAL)) {
-		map->cursor[GPF_READER_LOCAL].at = map->cursor[GPF_READER_JOURNAL].at;
-		gpf_release(&ring->to_streams, true);
-		gpf_release(&map->info.readers, 1u << GPF_READER_LOCAL);
-		gpf_release(&ring->readers, 1u << GPF_READER_LOCAL);
-		gpf_local_add(ring);
-	}
-	pthread_mutex_unlock(&gpf_lock);
-}
-
-void gpf_call_daemon(struct gpf_producer *ring)
-{
-	if (gpf_has_reader(ring, GPF_READER_JOURNAL) && gpf_with_descriptors(kick_daemon, ring) > 0)
-		read_locally(ring);
-}
-
-/* @error says why the ring has no descriptor to offer, if it has none. */
-static bool has_journal(struct gpf_producer *ring, int error)
-{
-	const struct gpf_settings *settings = gpf_settings();
-	bool is_private = settings->first_mode == GPF_IN_PRIVATE;
-	const char *subject = is_private ? "GPUPRINTF_MODE" :
-			      error	 ? "a ring to share" :
-					   settings->socket;
-
-	error = is_private ? -ENOTSUP : error ?: gpf_with_descriptors(join_daemon, ring);
-	if (error < 0 && settings->journal_named)
-		gpf_warn_once("GPUPRINTF_OUTPUT: no journal (%s: %s)%s", subject,
-			      is_private ? "private" : strerror(-error),
-			      gpf_has_reader(ring, GPF_READER_LOCAL) ? "" : "; writing to stdout");
-	return !error;
-}
-
 int gpf_memory_open(struct gpf_producer *ring, const struct gpf_device_info *info)
 {
 	int unshared, err;
@@ -273,7 +150,7 @@ int gpf_memory_open(struct gpf_producer *ring, const struct gpf_device_info *inf
 	if (unshared)
 		unmap(ring);
 	err = (unshared ? map_memory(ring) : 0) ?: attach(ring, info);
-	if (err || (gpf_has_reader(ring, GPF_READER_JOURNAL) && has_journal(ring, unshared)))
+	if (err || (gpf_has_reader(ring, GPF_READER_JOURNAL) && gpf_journal_join(ring, unshared)))
 		return err;
 	ring->mode = GPF_IN_PRIVATE;
 	ring->readers = ring->map->info.readers = 1u << GPF_READER_LOCAL;

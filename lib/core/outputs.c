@@ -120,6 +120,9 @@ void gpf_follow_streams(struct gpf_producer *ring, bool starting)
 		return;
 	if (gpf_stat_stream(&stream) && !is_null(&stream))
 		flags |= GPF_RING_COVERED;
+	/* Then stdout is the output that the user chose, whatever becomes of its lines. */
+	if (!settings->journal_named)
+		flags |= GPF_RING_COVERED | GPF_RING_UNNAMED;
 	if (stream.st_ino && stream.st_ino == settings->journal_inode &&
 	    stream.st_dev == settings->journal_device)
 		flags |= GPF_RING_STDOUT_JOURNAL;

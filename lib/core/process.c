@@ -114,6 +114,7 @@ static void forget_parent(void)
 	gpf_client = &unshared;
 	gpf_descriptors_forget();
 	gpf_guardian_forget();
+	gpf_journal_forget();
 	gpf_local_forget();
 	gpf_outputs_forget();
 	gpf_streams_forget();

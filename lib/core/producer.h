@@ -133,8 +133,18 @@ bool gpf_is_delivered(const struct gpf_producer *ring, unsigned int reader);
 /* modes.c */
 int gpf_memory_open(struct gpf_producer *ring, const struct gpf_device_info *info);
 void gpf_memory_close(struct gpf_producer *ring);
+
+/* journal.c */
+/* NULL if the journal was asked for by name. */
+struct gpf_patience *gpf_journal_patience(void);
+/*
+ * Offers a new ring to the daemon's socket, and returns whether the journal is to read it.
+ * @error says why the ring has no descriptor to offer, if it has none.
+ */
+bool gpf_journal_join(struct gpf_producer *ring, int error);
 /* Kicks the daemon, having offered it the ring again if it has lost it. */
 void gpf_call_daemon(struct gpf_producer *ring);
+void gpf_journal_forget(void);
 
 /* local.c */
 /* Gives the ring to the reader thread, and to the guardian. Hold gpf_lock. */

@@ -176,8 +176,7 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 		return -EBADMSG;
 	item->lanes =
 		item->header.lanes == 1 ? 1 : (uint32_t)__builtin_popcountll(item->header.lanes);
-	item->done =
-		gpf_acquire(gpf_done_at(reader, item->pos)) == gpf_done_value(reader, item->pos);
+	item->done = gpf_done_calls(reader, item->pos);
 	if (item->done || !reader->sinks)
 		return 0;
 

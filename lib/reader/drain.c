@@ -12,8 +12,6 @@
 #define TURN (5 * GPF_MS)
 #define MIN_POLL (100 * GPF_US)
 #define MAX_POLL (16 * GPF_MS)
-/* The local reader has few rings, and someone may be watching its output. */
-#define MAX_LOCAL_POLL (4 * GPF_MS)
 /* How often a busy ring is searched for drops and for records behind a gap. */
 #define SEARCH_INTERVAL (100 * GPF_MS)
 /* How long an unfinished line waits for the rest. */
@@ -52,7 +50,8 @@ static bool has_text(const struct gpf_batch *batch)
 static void read_flags(struct gpf_reader *reader)
 {
 	reader->stream.flags = gpf_acquire(&reader->map->flags);
-	if (gpf_acquire(&reader->map->cursor[GPF_READER_LOCAL].failed))
+	if (gpf_acquire(&reader->map->cursor[GPF_READER_LOCAL].failed) &&
+	    !(reader->stream.flags & GPF_RING_UNNAMED))
 		reader->stream.flags &= ~GPF_RING_COVERED;
 }
 
@@ -71,7 +70,8 @@ static bool deliver_batch(struct gpf_reader *reader, struct gpf_batch *batch, bo
 		for (unsigned int i = batch->first; early && i < batch->formatted; i++)
 			if (batch->items[i].has_text)
 				gpf_release(gpf_done_at(reader, batch->items[i].pos),
-					    gpf_done_value(reader, batch->items[i].pos));
+					    gpf_done_value(reader, batch->items[i].pos,
+							   batch->items[i].lanes));
 		reader->starved = batch->starved;
 		if (batch->formatted == batch->count)
 			return !batch->starved;
@@ -118,8 +118,7 @@ static void read_behind_gap(struct gpf_reader *reader, struct gpf_pool *pool)
 	uint8_t *found = NULL;
 
 	for (i = slots; i--;) {
-		if (!committed(reader, base + i) ||
-		    gpf_acquire(gpf_done_at(reader, base + i)) == gpf_done_value(reader, base + i))
+		if (!committed(reader, base + i) || gpf_done_calls(reader, base + i))
 			continue;
 		if (!found && !(found = calloc(slots / 8, 1)))
 			return;
@@ -241,7 +240,7 @@ static uint64_t next_look(struct gpf_reader *reader, bool busy, bool held_back, 
 {
 	uint64_t poll =
 		now + gpf_clamp((now - reader->active_at) / 8, MIN_POLL,
-				reader->index == GPF_READER_LOCAL ? MAX_LOCAL_POLL : MAX_POLL);
+				reader->index == GPF_READER_LOCAL ? GPF_MAX_LOCAL_POLL : MAX_POLL);
 
 	if (!busy)
 		return gpf_lines_pending(reader) ? now + SEARCH_INTERVAL : GPF_NEVER;

@@ -11,9 +11,12 @@
 
 #include "base/util.h"
 #include "format/format.h"
+#include "reader/patience.h"
 #include "reader/sink.h"
 
 #define GPF_NEVER UINT64_MAX
+/* The local reader has few rings, and someone may be watching its output. */
+#define GPF_MAX_LOCAL_POLL (4 * GPF_MS)
 /* Sites are at least a header apart. */
 #define GPF_MAX_SITES (GPF_TABLE_SIZE / sizeof(struct gpf_site))
 
@@ -78,6 +81,11 @@ struct gpf_follower {
 	uint64_t pos;
 	uint64_t beat_at;
 	uint64_t moved_at;
+	/* For gpf_reader.patience, as of the last look. */
+	struct gpf_mark counted; /* how far it had come, or been passed over */
+	uint64_t goal;
+	uint64_t looked_at;
+	bool held; /* it was holding up a writer */
 };
 
 /* gpf_reader.unfinished */
@@ -88,12 +96,14 @@ enum {
 };
 
 struct gpf_reader {
-	/* Its owner sets these three after gpf_reader_init(). Each may be NULL. */
+	/* Its owner sets these four after gpf_reader_init(). Each may be NULL. */
 	struct gpf_sink *sinks;
 	/* Tells the producer that there is space, or that its flush is served. */
 	void (*wake)(struct gpf_reader *reader);
 	/* Asks to be served when the next record comes. Returns false if the ring must be polled. */
 	bool (*arm)(struct gpf_reader *reader);
+	/* For a local reader beside a journal that nobody named. */
+	struct gpf_patience *patience;
 
 	struct gpf_stream stream;
 	uint32_t slots;
@@ -143,10 +153,23 @@ static inline uint32_t *gpf_done_at(const struct gpf_reader *reader, uint64_t po
 	       (size_t)reader->index * slots + (pos & (slots - 1));
 }
 
+#define GPF_DONE_CALLS_SHIFT 26
+
 /* What gpf_done_at() holds from a record's early delivery until the cursor passes it. Never 0. */
-static inline uint32_t gpf_done_value(const struct gpf_reader *reader, uint64_t pos)
+static inline uint32_t gpf_done_value(const struct gpf_reader *reader, uint64_t pos, uint32_t calls)
 {
-	return (uint32_t)(pos >> __builtin_ctz(reader->slots)) << 1 | 1;
+	uint32_t lap = (uint32_t)(pos >> __builtin_ctz(reader->slots));
+
+	return (calls - 1) << GPF_DONE_CALLS_SHIFT | (lap << 1 | 1) % (1u << GPF_DONE_CALLS_SHIFT);
+}
+
+/* The calls of the record at @pos if it was delivered early; otherwise 0. */
+static inline uint32_t gpf_done_calls(const struct gpf_reader *reader, uint64_t pos)
+{
+	uint32_t word = gpf_acquire(gpf_done_at(reader, pos));
+	uint32_t calls = (word >> GPF_DONE_CALLS_SHIFT) + 1;
+
+	return word == gpf_done_value(reader, pos, calls) ? calls : 0;
 }
 
 /* decode.c: copies, checks and formats records. Any thread may. */

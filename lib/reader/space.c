@@ -40,6 +40,51 @@ static bool is_overdue(struct gpf_reader *reader, uint64_t pos, uint64_t goal, u
 	       (now - follower->moved_at >= STALL_LIMIT && reader->stream.flags & GPF_RING_COVERED);
 }
 
+/* Brings gpf_reader.patience up to date. The journal's reader is at @at, and @holds up a writer. */
+static bool has_patience(struct gpf_reader *reader, const struct gpf_mark *at, uint64_t goal,
+			 bool holds, uint64_t now)
+{
+	struct gpf_follower *follower = &reader->follower;
+	uint64_t since = now, lines = 0;
+
+	/* A writer that is found waiting may have begun just after the last look. */
+	if (at->pos < follower->goal && (follower->held || holds))
+		since = gpf_clamp(follower->looked_at,
+				  follower->held ? 0 : now - GPF_MAX_LOCAL_POLL, now);
+	if (at->pos > follower->counted.pos) {
+		/* A long line counts as one for each of its slots. */
+		lines = gpf_clamp(at->calls - follower->counted.calls,
+				  at->pos - follower->counted.pos, UINT64_MAX);
+		follower->counted = *at;
+		if (at->pos >= follower->goal)
+			gpf_patience_caught_up(reader->patience);
+	}
+	follower->goal = goal;
+	follower->looked_at = now;
+	follower->held = holds;
+	return gpf_patience_count(reader->patience, since, now, lines);
+}
+
+/* Returns how far the journal's reader lets space be freed, passing it over if it is time to. */
+static uint64_t follow_journal(struct gpf_reader *reader, const struct gpf_mark *mine, bool wanted,
+			       uint64_t now)
+{
+	struct gpf_mark at = gpf_mark_load(&reader->map->cursor[GPF_READER_JOURNAL].at);
+	bool overdue = is_overdue(reader, at.pos, mine->pos, now);
+	/* Only a full ring passes the journal over: an outage that fits costs nothing. */
+	bool holds = wanted && at.pos < mine->pos && !reader->gone_at && !reader->final;
+
+	if (reader->patience && !has_patience(reader, &at, mine->pos, holds, now))
+		overdue = true;
+	if (!holds || !overdue)
+		return gpf_clamp(at.pos, 0, mine->pos);
+	if (reader->patience)
+		gpf_patience_give_up(reader->patience);
+	reader->follower.counted = *mine;
+	gpf_mark_store(&reader->map->passed, mine);
+	return mine->pos;
+}
+
 bool gpf_free_space(struct gpf_reader *reader, uint64_t now)
 {
 	struct gpf_ring *map = reader->map;
@@ -50,16 +95,8 @@ bool gpf_free_space(struct gpf_reader *reader, uint64_t now)
 	if (!reader->leads)
 		return false;
 	if (reader->index == GPF_READER_LOCAL &&
-	    reader->stream.info.readers & 1u << GPF_READER_JOURNAL) {
-		uint64_t journal = gpf_mark_load(&map->cursor[GPF_READER_JOURNAL].at).pos;
-
-		/* Only a full ring passes the journal over: an outage that fits costs nothing. */
-		if (is_overdue(reader, journal, mine.pos, now) && wanted && !reader->gone_at &&
-		    !reader->final)
-			gpf_mark_store(&map->passed, &mine);
-		else
-			tail = gpf_clamp(journal, 0, mine.pos);
-	}
+	    reader->stream.info.readers & 1u << GPF_READER_JOURNAL)
+		tail = follow_journal(reader, &mine, wanted, now);
 	if (tail > reader->tail) {
 		reader->tail = tail;
 		/* Pairs with the acquire in gpf_poll(), and comes after passed. */
@@ -74,6 +111,21 @@ bool gpf_free_space(struct gpf_reader *reader, uint64_t now)
 	return true;
 }
 
+/* Returns the calls before @end that were delivered early, and clears their marks. */
+static uint64_t take_early_calls(struct gpf_reader *reader, uint64_t end)
+{
+	uint64_t calls = 0;
+
+	for (uint64_t pos = reader->read; pos < end && pos < reader->read + reader->slots; pos++) {
+		uint32_t early = gpf_done_calls(reader, pos);
+
+		if (early)
+			gpf_release(gpf_done_at(reader, pos), 0);
+		calls += early;
+	}
+	return calls;
+}
+
 bool gpf_catch_up(struct gpf_reader *reader)
 {
 	struct gpf_mark passed;
@@ -86,6 +138,7 @@ bool gpf_catch_up(struct gpf_reader *reader)
 	if (passed.pos <= reader->read || passed.pos >= INT64_MAX)
 		return false;
 	gpf_lines_force(reader, GPF_NEVER, GPF_NEVER);
+	reader->calls += take_early_calls(reader, passed.pos);
 	if (passed.calls > reader->calls)
 		reader->losses[GPF_LOSS_MISSED] += passed.calls - reader->calls;
 	reader->read = passed.pos;

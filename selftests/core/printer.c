@@ -24,6 +24,7 @@
 
 #include "core/guardian.h"
 #include "core/ring.h"
+#include "cuda/front/front.h"
 
 static long threads = 1, count, dropped;
 static int pieces;
@@ -312,6 +313,13 @@ static void leave_thread(const char *arg)
 	pthread_exit(NULL);
 }
 
+/* As when the front library has brought us into a program that never asked. */
+static void enter_by_door(const char *arg)
+{
+	(void)arg;
+	gpf_cuda_front("cuInit", NULL);
+}
+
 /* A stand-in for a GPU: a ring that a host thread writes, whose lines are "thread 99 line N". */
 static struct gpf_producer *gpu;
 static pthread_t kernel_thread;
@@ -367,6 +375,13 @@ static void wait_for_kernel(const char *arg)
 {
 	end_kernel(arg);
 	gpf_ring_sync(gpu, false);
+}
+
+static void close_gpu(const char *arg)
+{
+	end_kernel(arg);
+	gpf_ring_close(gpu);
+	gpu = NULL;
 }
 
 /* As if a kernel ran until the file @arg exists. */
@@ -744,7 +759,9 @@ static const struct {
 	{ "subreaper", adopt_orphans },
 	{ "exit-on-sigterm", exit_on_sigterm },
 	{ "cancel", cancel },
+	{ "door", enter_by_door },
 	{ "kernel", start_kernel },
+	{ "reset", close_gpu },
 	{ "launcher", start_launcher },
 	{ "ended", end_kernel },
 	{ "wait", wait_for_kernel },

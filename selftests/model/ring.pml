@@ -21,6 +21,7 @@
 #define FAULT_NO_DONE_WORDS 6
 #define FAULT_NO_PASS_OVER 7
 #define FAULT_JOURNAL_IGNORED 8
+#define FAULT_EARLY_CALLS_MISSED 9
 
 #define N 4
 #define CALLS 4
@@ -48,7 +49,6 @@ byte tail, wanted, journal_pos, passed_pos, passed_calls;
 
 /* For the checks alone. */
 byte call_at[2 * N], seen[2], missed, returned;
-bool journal_read_early;
 
 inline take()
 {
@@ -117,6 +117,15 @@ inline catch_up()
 	atomic {
 		if
 		:: me == JOURNAL && passed_pos > read ->
+			for (i : 0 .. N - 1) {
+				if
+				:: read + i < passed_pos && is_done(read + i) &&
+				   fault != FAULT_EARLY_CALLS_MISSED ->
+					done[me * N + (read + i) % N] = 0;
+					calls++
+				:: else
+				fi
+			}
 			missed = missed + passed_calls - calls;
 			read = passed_pos;
 			calls = passed_calls;
@@ -162,10 +171,7 @@ inline search_behind_gap()
 			n = tag_size[pos % N]
 		}
 			deliver();
-			atomic {
-				done[me * N + pos % N] = (fault == FAULT_NO_DONE_WORDS -> 0 : pos + 1);
-				journal_read_early = journal_read_early || me == JOURNAL
-			}
+			done[me * N + pos % N] = (fault == FAULT_NO_DONE_WORDS -> 0 : pos + 1)
 		:: else
 		fi
 	}
@@ -181,7 +187,7 @@ end:
 	if
 	:: atomic { committed(read) -> pos = read; n = tag_size[read % N] }
 		if
-		:: is_done(pos) -> done[me * N + pos % N] = 0; catch_up()
+		:: is_done(pos) -> catch_up(); done[me * N + pos % N] = 0
 		:: else -> deliver()
 		fi;
 		atomic { read = read + n; calls++ }
@@ -208,9 +214,9 @@ save:
 		if
 		:: me == JOURNAL ->
 			journal_pos = read;
-			/* What it read early may be counted as missed too. */
-			assert(count(seen[me]) + missed == calls ||
-			       (journal_read_early && count(seen[me]) + missed > calls))
+			assert(count(seen[me]) + missed ==
+			       calls + is_done(read) + is_done(read + 1) + is_done(read + 2) +
+			       is_done(read + 3))
 		:: else
 		fi;
 		pos = 0; n = 0; first = 0; last = 0; i = 0; found = 0;

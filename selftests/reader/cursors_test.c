@@ -154,6 +154,21 @@ TEST_F(cursors, a_journal_passed_over_in_mid_turn_delivers_nothing_overwritten)
 	EXPECT_TRUE(rig_took_numbers(&journal.calls, SLOTS, 2 * SLOTS));
 }
 
+TEST_F(cursors, calls_that_it_read_from_behind_a_gap_are_not_counted_as_missed)
+{
+	uint64_t gap = rig_begin(&rig, &(struct gpf_record){ .lanes = 1 }, "%d\n", next++);
+
+	rig_commit(&rig, rig_begin(&rig, &(struct gpf_record){ .lanes = 7 }, "%d\n", next));
+	next += 3;
+	rig_flush(&journal, 0);
+	ASSERT_STREQ("1\n2\n3\n", rig_take(&journal.lines));
+	rig_commit(&rig, gap);
+	rig_fill(&rig, &next);
+	stall(5, false);
+	rig_serve(&journal);
+	EXPECT_EQ(next - 3, journal.losses[GPF_LOSS_MISSED]);
+}
+
 TEST_F(cursors, the_journal_gets_what_a_dead_producer_left)
 {
 	rig_fill(&rig, &next);

@@ -66,8 +66,9 @@
 #define GPF_API_KERNEL 6u
 
 /* gpf_ring.flags */
-#define GPF_RING_COVERED (1u << 0) /* a local output other than /dev/null gets every line */
-#define GPF_RING_STDOUT_JOURNAL (1u << 1) /* that output is the process's own journal stream */
+#define GPF_RING_COVERED (1u << 0) /* the journal may count lines that it cannot take */
+#define GPF_RING_STDOUT_JOURNAL (1u << 1) /* the process's stdout is its own journal stream */
+#define GPF_RING_UNNAMED (1u << 2) /* nobody asked for the journal, so no failure ends COVERED */
 
 /* gpf_ring.flush rises in steps. Its low bits name what the request can do without. */
 #define GPF_FLUSH_STEP 4u
