@@ -77,6 +77,15 @@ static void start_loader(get_platforms_fn get_platforms, const char *stub, uint3
 		restore(variables[i], before[i]);
 }
 
+/* For a loader that had started already, or that reads none of the variables. */
+static void hook_listed(get_platforms_fn get_platforms, uint32_t count)
+{
+	gpf_scoped cl_platform_id *platforms = calloc(count, sizeof(cl_platform_id));
+
+	if (platforms && !get_platforms(count, (void *)platforms, NULL))
+		gpf_cl_hook_platforms((void *)get_platforms, platforms, count);
+}
+
 int gpuprintf_opencl_init(void)
 {
 	gpf_scoped char *stub = NULL;
@@ -99,13 +108,10 @@ int gpuprintf_opencl_init(void)
 		gpf_warn("no OpenCL: no driver is installed");
 		return -1;
 	}
+	if (!gpf_cl_has_entered())
+		hook_listed(get_platforms, count);
 	if (gpf_cl_has_entered())
 		return 0;
-	if (stub)
-		gpf_warn(
-			"OpenCL did not take " LAYER
-			". Call gpuprintf_opencl_init() before any OpenCL function, and use a current ICD loader");
-	else
-		gpf_warn("this version's " LAYER " is missing. Install gpuprintf again");
+	gpf_warn("no OpenCL driver lets gpuprintf in. Install one for OpenCL 1.2 or later");
 	return -1;
 }

@@ -22,6 +22,8 @@
 /* For gpuprintf_opencl_init(): the program has asked for the layer. Is it hooked in anywhere? */
 void gpf_cl_invite(void);
 bool gpf_cl_has_entered(void);
+/* Hooks their drivers' tables. @loader is an address within the loader that listed them. */
+void gpf_cl_hook_platforms(const void *loader, const cl_platform_id *platforms, size_t count);
 
 /* The functions of the layer below, or of the driver that made @object. */
 const cl_icd_dispatch *gpf_cl_below(const void *object);

@@ -89,6 +89,15 @@ static void hook_drivers(const void *loader, int folder)
 		gpf_cl_find_platforms(loader, folder, hook_platform);
 }
 
+void gpf_cl_hook_platforms(const void *loader, const cl_platform_id *platforms, size_t count)
+{
+	bool needed = enter(loader);
+
+	for (size_t i = 0; needed && i < count; i++)
+		gpf_cl_driver_hook(platforms[i], &hooks);
+	pthread_mutex_unlock(&entry_lock);
+}
+
 static cl_int get_info(cl_layer_info name, size_t size, void *value, size_t *size_ret)
 {
 	const cl_layer_api_version version = CL_LAYER_API_VERSION_100;

@@ -32,3 +32,8 @@ $(OPENCL_FAKE)/libOpenCL.so.1: $(call objects,selftests/opencl/fake/loader.c) \
 			       selftests/opencl/fake/loader.map
 	$(call say,LD)
 	$(Q)$(link) -shared -Wl,-soname,$(@F),--version-script=$(filter %.map,$^) -ldl
+
+TESTS += $(OPENCL_FAKE)/clrun
+$(OPENCL_FAKE)/clrun: $(call objects,selftests/opencl/clrun.c selftests/opencl/fake/loader.c)
+	$(call say,LD)
+	$(Q)$(link) -ldl

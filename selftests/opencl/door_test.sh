@@ -26,7 +26,7 @@ export ASAN_OPTIONS=$ASAN_OPTIONS:detect_odr_violation=0
 setup() {
 	local name
 
-	for name in icd1 icd2 old unlisted; do
+	for name in icd1 icd2 old oldest unlisted; do
 		cp "$FAKE/driver.so" $name.so
 	done
 	mkdir other
@@ -147,7 +147,7 @@ several_drivers() {
 	looks_native 3 "$LAYER" "$PWD"/{icd1,old,icd2}.so
 	assert_contains "$(<with)" "extension found"
 	looks_native 3 "$PWD/icd1.so" "$LAYER" "$PWD"/{old,icd2}.so
-	looks_native 3 "$PWD"/{old,icd1,icd2}.so "$LAYER"
+	looks_native 3 "$PWD"/{old,oldest,icd1,icd2}.so "$LAYER"
 	unset OCL_ICD_PLATFORM_SORT
 	looks_native 3 "$PWD/old.so" "$LAYER" "$POCL" "$PWD/icd1.so"
 }
@@ -249,21 +249,37 @@ test_a_set_group_id_program_is_left_alone() {
 	only_the_stub ./cllist
 }
 
-test_init_says_when_it_comes_too_late() {
-	local steps=("global=$GPF_BUILD/selftests/copies/opencl.so" main=finish
-		"local=$GPF_BUILD/lib/libgpuprintf.so.0" call=gpuprintf_opencl_init)
+test_init_gets_into_a_loader_that_has_started() {
+	local program=local=$GPF_BUILD/selftests/copies/opencl.so
 
 	vendors "$POCL"
-	assert_match "$(said "$GPF_BUILD/selftests/copies/client" "${steps[@]}")" \
-		"^gpuprintf: OpenCL did not take libgpuprintf-opencl.so. Call gpuprintf_opencl_init\(\) before"
+	each_loader captures "hello 1" "$GPF_BUILD/selftests/copies/client" "$program" main=finish \
+		"local=$GPF_BUILD/lib/libgpuprintf.so.0" call=gpuprintf_opencl_init \
+		"$program" "main=build=$KERNELS,run=hello,finish"
 }
 
-test_init_says_when_the_stub_is_missing() {
-	vendors "$POCL"
+# Without the stub, a loader is as one that reads none of the variables.
+test_init_asks_whether_anything_was_hooked() {
 	rm "$OTHER"
-	LD_LIBRARY_PATH=$PWD/other/lib assert_fails said "$HELLO" >out
-	assert_eq "gpuprintf: this version's libgpuprintf-opencl.so is missing. Install gpuprintf again" \
-		"$(<out)"
+	export LD_LIBRARY_PATH=$PWD/other/lib
+	vendors "$POCL"
+	captures "hello from work-item 0: 0 steps" "$HELLO" 1
+	vendors "$PWD/oldest.so"
+	assert_fails said "$HELLO" >out
+	assert_eq "gpuprintf: no OpenCL driver lets gpuprintf in. Install one for OpenCL 1.2 or later" \
+		"$(grep -v ^oldest.so out)"
+}
+
+test_a_loader_that_is_part_of_the_program_lets_it_in() {
+	CLRUN=$FAKE/clrun in_either_order
+}
+
+test_one_line_says_when_a_loader_keeps_it_out() {
+	LC_ALL=C sed 's/closedir/telldir\x00/g' "$FAKE/libOpenCL.so.1" >libOpenCL.so.1
+	vendors "$LAYER" "$POCL"
+	LD_LIBRARY_PATH=$PWD said "$CLRUN" build="$KERNELS" run=hello finish >out
+	assert_match "$(<out)" $'^gpuprintf: OpenCL printf is not captured: the ICD loader [^\n]*\nhello 1$'
+	LD_LIBRARY_PATH=$PWD hello gpuprintf run --
 }
 
 # What the process has, once it has built and run a kernel. PoCL's cache has a folder for each build.

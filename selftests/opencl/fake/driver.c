@@ -3,6 +3,7 @@
  * A driver with one device, which runs nothing. It says on stderr when it is loaded and started.
  * Tests copy it, and its file's name is its platform's. If that has "icd2" in it, the driver is of
  * that version; with "old", it is for OpenCL 1.2, and its table ends where that version's does.
+ * With "oldest", it is for OpenCL 1.1.
  */
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -27,12 +28,19 @@ static cl_int answer(const char *text, size_t size, void *value, size_t *size_re
 	return CL_SUCCESS;
 }
 
+static const char *version(void)
+{
+	if (strstr(own_name, "oldest"))
+		return "OpenCL 1.1 fake";
+	return strstr(own_name, "old") ? "OpenCL 1.2 fake" : "OpenCL 3.0 fake";
+}
+
 static cl_int get_info(void *object, cl_uint name, size_t size, void *value, size_t *size_ret)
 {
 	const char *text = own_name;
 
 	if (name == CL_PLATFORM_VERSION)
-		text = strstr(own_name, "old") ? "OpenCL 1.2 fake" : "OpenCL 3.0 fake";
+		text = version();
 	else if (name == CL_PLATFORM_EXTENSIONS)
 		text = "cl_khr_icd";
 	else if (name == CL_PLATFORM_ICD_SUFFIX_KHR)
