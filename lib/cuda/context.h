@@ -65,6 +65,11 @@ void gpf_cuda_unlink(struct gpf_cuda_code *code);
 /* writer.c: sets writer_entry and writer_stack, once. Returns NULL, or else why it cannot. */
 const char *gpf_cuda_load_writer(struct gpf_cuda_context *context);
 
+/* asserts.c */
+void gpf_cuda_overhear_asserts(const struct gpf_cuda_driver *cu);
+/* Writes those that the driver has reported since the last call. Returns whether there were any. */
+bool gpf_cuda_write_overheard(struct gpf_producer *ring, const char *kernel);
+
 /* fault.c */
 /* A kernel has been launched in @context. */
 void gpf_cuda_watch(void *context);

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/door.h"
 #include "base/util.h"
+#include "core/settings.h"
 #include "cuda/driver.h"
 #include "cuda/front/front.h"
 
@@ -27,8 +29,10 @@ static void load(void)
 	if (!table)
 		return;
 	/* In a program that links this library, a load can come here before the front calls us. */
-	if (first && first != library)
+	if (first && first != library && gpf_may_capture()) {
+		gpf_note_capture();
 		gpf_release(&gpf_cuda_in_front, true);
+	}
 #define LOOK_UP(name, parameters) *(void **)&table->name = dlsym(library, "cu" #name);
 #define CHECK(name, parameters) missing = table->name ? missing : "cu" #name;
 	GPF_CUDA_FUNCTIONS(LOOK_UP)

@@ -78,8 +78,8 @@ static void describe(FILE *out, const struct gpf_cuda_driver *cu, int error,
 			strlen(suspects->list[i].name) > LISTED_NAME ? "..." : "");
 }
 
-/* Into a ring of its own, as the host cannot write to the GPU's. */
-static void write_line(const struct gpf_cuda_driver *cu, const char *text, const char *kernel)
+static void write_fault(struct gpf_producer *ring, const struct gpf_cuda_driver *cu, int error,
+			const struct suspects *suspects, const char *kernel)
 {
 	const struct gpf_site_desc site = { .format = "%s\n",
 					    .format_length = 3,
@@ -90,6 +90,23 @@ static void write_line(const struct gpf_cuda_driver *cu, const char *text, const
 					    .kernel = kernel };
 	const struct gpf_record header = { .site = GPF_SITE_INLINE,
 					   .time = gpf_now(CLOCK_REALTIME) };
+	gpf_scoped char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		return;
+	describe(out, cu, error, suspects);
+	if (!fclose(out))
+		gpf_ring_write(ring, &header, &site, &(struct gpf_value){ text, size });
+}
+
+/* Into a ring of their own, as the host cannot write to the GPU's. */
+static void write_lines(const struct gpf_cuda_driver *cu, int error,
+			const struct suspects *suspects)
+{
+	const char *kernel =
+		suspects->count == 1 && !suspects->graph ? suspects->list[0].name : NULL;
 	char name[128] = "";
 	struct gpf_device_info info = { .api = GPF_API_CUDA, .name = name };
 	struct gpf_producer *ring;
@@ -99,7 +116,8 @@ static void write_line(const struct gpf_cuda_driver *cu, const char *text, const
 	ring = gpf_ring_open(&info);
 	if (!ring)
 		return;
-	gpf_ring_write(ring, &header, &site, &(struct gpf_value){ text, strlen(text) });
+	if (error != CUDA_ERROR_ASSERT || !gpf_cuda_write_overheard(ring, kernel))
+		write_fault(ring, cu, error, suspects, kernel);
 	gpf_ring_close(ring);
 }
 
@@ -108,9 +126,6 @@ static void report(const struct gpf_cuda_driver *cu, void *context, int error)
 {
 	/* Too large for the stack of any thread that might come here. */
 	static struct suspects suspects;
-	gpf_scoped char *text = NULL;
-	FILE *out;
-	size_t size;
 
 	suspects = (struct suspects){ .context = context,
 				      .graph = gpf_cuda_last_running(&gpf_cuda_graph_launches,
@@ -119,13 +134,8 @@ static void report(const struct gpf_cuda_driver *cu, void *context, int error)
 	if (suspects.graph)
 		suspect(&suspects, suspects.graph, "a graph");
 	/* The asserts' own lines say more. */
-	if ((error == CUDA_ERROR_ASSERT && suspects.asserts) ||
-	    !(out = open_memstream(&text, &size)))
-		return;
-	describe(out, cu, error, &suspects);
-	if (!fclose(out))
-		write_line(cu, text,
-			   suspects.count == 1 && !suspects.graph ? suspects.list[0].name : NULL);
+	if (error != CUDA_ERROR_ASSERT || !suspects.asserts)
+		write_lines(cu, error, &suspects);
 }
 
 /* The errors after which a context can never be used again. */

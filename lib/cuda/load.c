@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/settings.h"
 #include "cuda/hooks.h"
 
 #define CU_LIBRARY_BINARY_IS_PRESERVED 1
@@ -69,6 +70,18 @@ static int load_ours(const struct gpf_cuda_driver *cu, struct gpf_hooked call,
 	return error;
 }
 
+static unsigned int wanted_calls(const struct gpf_cuda_driver *cu)
+{
+	gpf_keep_errno();
+
+	if (!gpf_acquire(&gpf_cuda_in_front))
+		return GPF_CALLS_RING;
+	if (!gpf_is_uninvited())
+		return GPF_CALLS_RING | GPF_CALLS_NATIVE;
+	gpf_cuda_overhear_asserts(cu);
+	return GPF_CALLS_RING | GPF_CALLS_PRINTF;
+}
+
 static struct gpf_cuda_code *capture(const struct gpf_cuda_driver *cu,
 				     const struct gpf_hooked *call, bool *unknown)
 {
@@ -77,7 +90,7 @@ static struct gpf_cuda_code *capture(const struct gpf_cuda_driver *cu,
 		{ call->args[1], GPF_UNKNOWN_SIZE },
 		options_of(call),
 		call->hook->arg & GPF_LOAD_LIBRARY,
-		GPF_CALLS_RING | (gpf_acquire(&gpf_cuda_in_front) ? GPF_CALLS_NATIVE : 0),
+		wanted_calls(cu),
 		false
 	};
 	gpf_scoped_bytes file = { 0 };

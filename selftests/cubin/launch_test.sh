@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # What a kernel finds when it starts under "gpuprintf run", and the line for a context that dies.
+# shellcheck disable=SC2016
 . "$(dirname "$0")/../lib/tap.sh"
 # shellcheck source=selftests/cubin/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -198,6 +199,41 @@ test_a_captured_assert_has_no_second_line() {
 	assert_eq "" "$(faults run=_Z5checki fault=710 wait)"
 	assert_eq "check(int): in flight: check(int)" \
 		"$(DRIVER_REFUSES=now faults run=_Z5checki fault=710 wait)"
+}
+
+# uninvited STEP...: as on a machine that is enabled.
+uninvited() {
+	stand_in gpuprintf run -o json:lines -- env -u GPUPRINTF_CAPTURE "$BUILT/${CLIENT:-client}" \
+		image=prints load "$@"
+}
+
+test_an_uninvited_kernel_that_can_only_assert_gets_no_ring() {
+	assert_contains "$(trace image=prints load run=_Z5checki)" ring
+	assert_eq "run on 0: native" "$(uninvited run=_Z5checki run=_Z5quietPi wait | sed 1d | uniq)"
+	assert_contains "$(uninvited run=_Z5printi)" "$PRINTS"
+}
+
+test_its_asserts_are_taken_from_what_the_driver_says() {
+	export DRIVER_SAYS='something else
+a b.cu:12: void f(int) [with T = x::y]: block: [1,2,3], thread: [4,5,6] Assertion `i % 2 == 0` failed.
+b.cu:7: block: [0,0,0], thread: [0,0,0] Assertion `0` failed.
+'
+	assert_contains "$(uninvited run=_Z5checki fault=710 wait)" "$DRIVER_SAYS"
+	assert_eq "$(lines \
+		'["assert",3,"check(int)","a b.cu",12,[1,2,3],[4,5,6],"void f(int) [with T = x::y]: Assertion `i % 2 == 0` failed."]' \
+		'["assert",3,"check(int)","b.cu",7,[0,0,0],[0,0,0],"Assertion `0` failed."]')" \
+		"$(jq -c '[.event, .priority, .kernel, .file, .line, .block, .thread, .message]' lines)"
+}
+
+test_an_assert_that_the_driver_words_otherwise_is_a_fault() {
+	DRIVER_SAYS=$'unheard of\n' uninvited run=_Z5checki fault=710 wait >/dev/null
+	assert_eq "fault check(int)" "$(jq -r '.event + " " + .kernel' lines)"
+}
+
+test_opting_out_leaves_a_linked_program_as_it_is_without_the_front() {
+	assert_eq "$(stand_in "$BUILT/client-linked" image=prints load run=_Z5printi)" \
+		"$(stand_in gpuprintf run env GPUPRINTF_CAPTURE=0 "$BUILT/client-linked" image=prints load \
+			run=_Z5printi)"
 }
 
 tap_main

@@ -86,7 +86,7 @@ static bool add_door(struct gpf_cubin *cubin, struct gpf_door_plan *plan, unsign
 	return true;
 }
 
-static bool add_doors(struct gpf_cubin *cubin, int32_t number)
+static bool add_doors(struct gpf_cubin *cubin, unsigned int calls, int32_t number)
 {
 	unsigned int bank = data_section(cubin, ".nv.constant3", SHF_ALLOC);
 	size_t at = gpf_section_append(cubin, bank, NULL, sizeof(struct gpf_doors), 8);
@@ -101,7 +101,7 @@ static bool add_doors(struct gpf_cubin *cubin, int32_t number)
 		unsigned int native = gpf_symbol_find(cubin, gpf_call_symbols[kind]);
 
 		plan.is_assert = 1u << kind == GPF_CALLS_ASSERT;
-		if (native && !gpf_symbol_at(cubin, native).st_shndx &&
+		if (calls >> kind & 1 && native && !gpf_symbol_at(cubin, native).st_shndx &&
 		    !add_door(cubin, &plan, native))
 			return false;
 	}
@@ -121,7 +121,7 @@ const char *gpf_rebind(struct gpf_cubin *cubin, const struct gpf_survey *survey)
 	if (gpf_symbol_find(cubin, GPF_DOORS_SYMBOL))
 		return "it has a symbol named " GPF_DOORS_SYMBOL;
 	number = gpf_number_kernels(cubin, survey);
-	if (survey->calls & GPF_CALLS_NATIVE && !add_doors(cubin, number))
+	if (survey->calls & GPF_CALLS_NATIVE && !add_doors(cubin, survey->calls, number))
 		return "its constant memory is full";
 	return cubin->failed ? "its machine code is laid out in an unknown way" : NULL;
 }
