@@ -45,6 +45,32 @@ test_any_program_is_captured_with_an_empty_environment() {
 	assert_fails test -e /etc/ld.so.preload
 }
 
+test_a_program_that_names_the_drivers_folder_is_captured_too() {
+	need_subfolder
+	ln -s system own
+	cp "$BUILT/linked-runpath" .
+	enable
+	assert_eq "$(captured system)" "$(with "$PWD/system" ./client 2>&1)"
+	assert_eq "$(captured system)" "$(with "$PWD/system" ./client open=libcuda.so who launch 2>&1)"
+	assert_eq "$(captured system)" "$(./linked-runpath 2>&1)"
+	assert_eq "$(captured system)" "$(with "$PWD/system" gpuprintf run ./client 2>&1)"
+	assert_lacks "$(ldconfig -p | grep libcuda)" x86-64-v2
+	gpuprintf disable >/dev/null
+	assert_eq "libcuda.so libcuda.so.1 libcuda.so.580.1" "$(cd system && echo *)"
+}
+
+test_a_drivers_folder_that_cannot_take_a_link_is_left_alone() {
+	mkdir -p system/glibc-hwcaps/x86-64-v2
+	enable
+	assert_eq "$(captured system)" "$(./client 2>&1)"
+	gpuprintf disable >/dev/null
+	rmdir system/glibc-hwcaps{/x86-64-v2,}
+	mount --bind -o ro system system
+	defer umount "$PWD/system"
+	enable
+	assert_eq "$(captured system)" "$(./client 2>&1)"
+}
+
 test_every_user_is_captured_whatever_the_umask() {
 	(umask 077 && enable)
 	assert_eq "$(captured system)" "$("${NOBODY[@]}" ./client 2>&1)"
@@ -62,7 +88,8 @@ test_disable_leaves_the_machine_as_it_was() {
 	rm -rf /etc/OpenCL /etc/systemd/system/paths.target.wants
 	snapshot >before
 	enable
-	assert_fails cmp -s before <(snapshot)
+	snapshot >during
+	assert_fails cmp -s before during
 	gpuprintf disable >/dev/null
 	snapshot | diff before -
 	assert_eq "$(native system)" "$(./client)"
@@ -191,7 +218,7 @@ test_a_driver_that_moves_to_the_usual_folder_is_found() {
 	[[ $usual == /usr/lib/* && ! -e $usual/libcuda.so.1 ]] ||
 		skip "needs a folder of libraries in /usr/lib, with no driver"
 	enable
-	mv system/* "$usual"
+	mv system/lib* "$usual"
 	ldconfig
 	assert_eq "$(captured "${usual##*/}")" "$(./client 2>&1)"
 	enable --refresh
@@ -209,7 +236,7 @@ test_with_no_driver_the_cache_shows_none_until_one_comes() {
 	install_driver system 50-system
 	enable --refresh
 	assert_eq "$(captured system)" "$(./client)"
-	rm system/*
+	rm system/lib*
 	ldconfig
 	enable --refresh
 	assert_lacks "$(ldconfig -p)" gpuprintf-enabled
@@ -235,7 +262,7 @@ test_tools_that_read_the_cache_get_the_real_driver() {
 test_a_refresh_restores_the_link_that_ldconfig_removes_during_an_upgrade() {
 	enable
 	mkdir aside
-	mv system/* aside
+	mv system/lib* aside
 	ldconfig
 	mv aside/* system
 	ldconfig

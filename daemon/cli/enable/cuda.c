@@ -20,6 +20,7 @@
 #define CONF_END "-gpuprintf.conf"
 /* A copy, so that programs still run if the installation is deleted. */
 #define FRONT GPF_ENABLED "/lib/gpuprintf/" GPF_FRONT_FILE
+#define HWCAPS "/glibc-hwcaps/x86-64-v2"
 #define TRIAL_CACHE GPF_ENABLED "/trial.cache"
 
 /* -X leaves other libraries' links as they are. */
@@ -100,6 +101,20 @@ static void want_conf(const char *conf, const char *folder)
 	gpf_want_text(conf, text);
 }
 
+/*
+ * LD_LIBRARY_PATH or a DT_RUNPATH may name the driver's folder, and both come before the cache.
+ * On x86-64 the loader first tries this subfolder of it, which ldconfig passes over, having seen
+ * the door already. The folder may be read-only, or the subfolder another's.
+ */
+static void want_side_door(const char *folder)
+{
+	gpf_scoped char *path = gpf_sprintf("%s" HWCAPS, folder);
+
+	if (__ehdr_start.e_machine == EM_X86_64 && !access(folder, W_OK) &&
+	    (access(path, F_OK) || gpf_is_same_file(path, GPF_CUDA_DOOR)))
+		gpf_want_link(path, GPF_CUDA_DOOR);
+}
+
 static bool cache_gives(const char *cache, enum gpf_cached which, const char *name,
 			const char *file)
 {
@@ -130,10 +145,10 @@ static const char *try_cache(const char *driver, bool linker_name)
 		why = "the loader's cache could not be made";
 	else if (!cache_gives(TRIAL_CACHE, GPF_CACHED_NATIVE, GPF_FRONT_SONAME, driver))
 		why = "the loader's cache is out of date; run ldconfig";
-	else if (!cache_gives(TRIAL_CACHE, GPF_CACHED_FIRST, GPF_FRONT_SONAME, driver))
-		why = "with a glibc this old, Apptainer would take gpuprintf for the driver";
-	else if (!is_right(TRIAL_CACHE, driver, linker_name))
+	else if (!cache_gives(TRIAL_CACHE, GPF_CACHED_LOADED, GPF_FRONT_SONAME, FRONT))
 		why = "/etc/ld.so.conf names the driver's folder ahead of " CONFS;
+	else if (!is_right(TRIAL_CACHE, driver, linker_name))
+		why = "with a glibc this old, Apptainer would take gpuprintf for the driver";
 	gpf_unwant(TRIAL_CACHE);
 	return why;
 }
@@ -144,6 +159,8 @@ void gpf_close_cuda_door(void)
 	bool listed = memmem(cache.data, cache.size, GPF_CUDA_DOOR, strlen(GPF_CUDA_DOOR));
 
 	gpf_unmap_file(cache);
+	gpf_unwant(HWCAPS);
+	gpf_sweep(HWCAPS);
 	gpf_unwant(CONFS);
 	gpf_sweep(CONFS);
 	if (listed && !make_cache(GPF_LOADER_CACHE)) {
@@ -182,8 +199,10 @@ char *gpf_open_cuda_door(void)
 	conf = name_conf(folder);
 	want_links(driver, linker_name);
 	want_conf(conf, folder);
+	want_side_door(folder);
 	if (gpf_ledger_failed())
 		return stay_closed("a file could not be made");
+	gpf_sweep(HWCAPS);
 	gpf_sweep(CONFS);
 	gpf_sweep(GPF_CUDA_DOOR);
 	if (!is_right(GPF_LOADER_CACHE, driver, linker_name)) {

@@ -204,15 +204,15 @@ void gpf_want_line(const char *path, const char *line, bool also_first)
 		gpf_ledger_fail(path);
 }
 
-static bool is_under(const struct entry *entry, const char *prefix)
+static bool matches(const struct entry *entry, const char *part)
 {
-	return entry->kind && !strncmp(entry->path, prefix, strlen(prefix));
+	return entry->kind && strstr(entry->path, part);
 }
 
-void gpf_unwant(const char *prefix)
+void gpf_unwant(const char *part)
 {
 	for (size_t i = 0; i < count; i++)
-		entries[i].wanted &= !is_under(&entries[i], prefix);
+		entries[i].wanted &= !matches(&entries[i], part);
 }
 
 static bool undo(const struct entry *entry)
@@ -230,14 +230,14 @@ static bool undo(const struct entry *entry)
 }
 
 /* A folder that still holds something, ours or another's, stays. Returns whether all else went. */
-static bool sweep(const char *prefix)
+static bool sweep(const char *part)
 {
 	bool clean = true;
 
 	for (size_t i = count; i--;) {
 		struct entry *entry = &entries[i];
 
-		if (entry->wanted || !is_under(entry, prefix))
+		if (entry->wanted || !matches(entry, part))
 			continue;
 		if (entry->kind == FOLDER ? !rmdir(entry->path) : undo(entry)) {
 			entry->kind = GONE;
@@ -249,9 +249,9 @@ static bool sweep(const char *prefix)
 	return clean;
 }
 
-void gpf_sweep(const char *prefix)
+void gpf_sweep(const char *part)
 {
-	sweep(prefix);
+	sweep(part);
 }
 
 bool gpf_ledger_close(void)

@@ -28,9 +28,9 @@ void gpf_want_tree(const char *path);
 /* A line at the end of a script of the user's, and with @also_first at its start too. */
 void gpf_want_line(const char *path, const char *line, bool also_first);
 
-/* These two act on the paths that start with @prefix. */
-void gpf_unwant(const char *prefix);
-void gpf_sweep(const char *prefix);
+/* These two act on the paths that contain @part. */
+void gpf_unwant(const char *part);
+void gpf_sweep(const char *part);
 /* Sweeps, and removes the record too if nothing is wanted. Returns false after any failure. */
 bool gpf_ledger_close(void);
 
