@@ -19,11 +19,13 @@
 static inline void *gpf_open_library(const char *door)
 {
 	void *library = dlopen(GPF_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
-	gpf_scoped char *self = library ? NULL : realpath(door, NULL), *path = NULL;
+	gpf_scoped char *self = library ? NULL : realpath(door, NULL), *path = NULL, *real = NULL;
 
 	if (!self || asprintf(&path, "%.*s../" GPF_LIBRARY, (int)(basename(self) - self), self) < 0)
 		return library;
-	return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	/* The library finds its other parts from the name that it is loaded by. */
+	real = realpath(path, NULL);
+	return real ? dlopen(real, RTLD_NOW | RTLD_LOCAL) : NULL;
 }
 
 #endif
