@@ -86,13 +86,11 @@ static struct gpf_cuda_code *capture(const struct gpf_cuda_driver *cu,
 				     const struct gpf_hooked *call, bool *unknown)
 {
 	struct gpf_cuda_code *code;
-	struct gpf_cuda_load load = {
-		{ call->args[1], GPF_UNKNOWN_SIZE },
-		options_of(call),
-		call->hook->arg & GPF_LOAD_LIBRARY,
-		wanted_calls(cu),
-		false
-	};
+	struct gpf_cuda_load load = { { call->args[1], GPF_UNKNOWN_SIZE },
+				      options_of(call),
+				      call->hook->arg & GPF_LOAD_LIBRARY,
+				      wanted_calls(cu),
+				      false };
 	gpf_scoped_bytes file = { 0 };
 	gpf_keep_errno();
 

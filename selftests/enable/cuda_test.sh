@@ -42,6 +42,11 @@ test_a_million_lines_arrive_until_disable() {
 	assert_eq "" "$(<ring.json)"
 }
 
+test_a_login_is_captured_whatever_this_machine_has_on_its_path() {
+	GPUPRINTF_OUTPUT=json:$PWD/ring.json HOME=$PWD bash -lc "${CUDA@Q}/native flood 1024"
+	assert_flood 1024 <(fields message)
+}
+
 test_a_program_opts_out() {
 	logged GPUPRINTF_CAPTURE=0 "$CUDA/native" flood 1024 >out
 	assert_flood 1024 out

@@ -71,6 +71,29 @@ test_a_drivers_folder_that_cannot_take_a_link_is_left_alone() {
 	assert_eq "$(captured system)" "$(./client 2>&1)"
 }
 
+# logged_in PATH COMMAND...: after the profile, with that LD_LIBRARY_PATH.
+logged_in() {
+	# shellcheck disable=SC2016
+	LD_LIBRARY_PATH=$1 sh -euc '. "$0"; . "$0"; exec "$@"' /etc/profile.d/*gpuprintf.sh "${@:2}"
+}
+
+test_there_a_login_gets_the_front_on_its_path() {
+	need_subfolder
+	driver compat
+	mkdir -p system/glibc-hwcaps/x86-64-v2
+	ldconfig
+	snapshot >before
+	enable
+	assert_contains "$(<said)" "names $PWD/system, only in new login shells"
+	assert_eq "$(captured system)" "$(logged_in "$PWD/system" ./client 2>&1)"
+	assert_eq "$(native compat)" "$(logged_in "$PWD/compat:$PWD/system" ./client 2>&1)"
+	assert_eq ":/a:$ENABLED/path:$PWD/system:/b:" \
+		"$(logged_in ":/a:$PWD/system:/b:" printenv LD_LIBRARY_PATH)"
+	assert_eq /a "$(logged_in /a printenv LD_LIBRARY_PATH)"
+	gpuprintf disable >/dev/null
+	snapshot | diff before -
+}
+
 test_every_user_is_captured_whatever_the_umask() {
 	(umask 077 && enable)
 	assert_eq "$(captured system)" "$("${NOBODY[@]}" ./client 2>&1)"

@@ -21,6 +21,8 @@
 /* A copy, so that programs still run if the installation is deleted. */
 #define FRONT GPF_ENABLED "/lib/gpuprintf/" GPF_FRONT_FILE
 #define HWCAPS "/glibc-hwcaps/x86-64-v2"
+#define ON_PATH GPF_ENABLED "/path"
+#define PROFILES "/etc/profile.d"
 #define TRIAL_CACHE GPF_ENABLED "/trial.cache"
 
 /* -X leaves other libraries' links as they are. */
@@ -92,7 +94,7 @@ static void want_links(const char *driver, bool linker_name)
 static void want_conf(const char *conf, const char *folder)
 {
 	gpf_scoped char *text = gpf_sprintf(
-		"# Made by \"gpuprintf enable\", and removed by \"gpuprintf disable\".\n"
+		GPF_MADE_BY
 		"# The linker must find the real driver. It reads the next line up to the space,\n"
 		"# and ldconfig, which reads all of it, finds no such folder.\n"
 		"%s for-the-linker\n" GPF_CUDA_DOOR "\n",
@@ -101,18 +103,46 @@ static void want_conf(const char *conf, const char *folder)
 	gpf_want_text(conf, text);
 }
 
+static void want_profile(const char *folder)
+{
+	gpf_scoped char *word = gpf_shell_word(folder);
+	gpf_scoped char *text = gpf_sprintf(
+		GPF_MADE_BY
+		"# Puts gpuprintf just ahead of the CUDA driver, if that is on LD_LIBRARY_PATH.\n"
+		"gpf_item=:%s: gpf_list=:${LD_LIBRARY_PATH-}:\n"
+		"case $gpf_list in\n"
+		"*:" ON_PATH ":*) ;;\n"
+		"*\"$gpf_item\"*)\n"
+		"	gpf_list=${gpf_list%%%%\"$gpf_item\"*}:" ON_PATH
+		"$gpf_item${gpf_list#*\"$gpf_item\"}\n"
+		"	gpf_list=${gpf_list#:}\n"
+		"	LD_LIBRARY_PATH=${gpf_list%%:}\n"
+		"esac\n"
+		"unset gpf_item gpf_list\n",
+		word);
+
+	gpf_want_link(ON_PATH HWCAPS, GPF_CUDA_DOOR);
+	gpf_want_text(PROFILES "/zz-gpuprintf.sh", text);
+}
+
 /*
  * LD_LIBRARY_PATH or a DT_RUNPATH may name the driver's folder, and both come before the cache.
- * On x86-64 the loader first tries this subfolder of it, which ldconfig passes over, having seen
- * the door already. The folder may be read-only, or the subfolder another's.
+ * On x86-64 the loader first tries a subfolder of it, which ldconfig passes over, having seen the
+ * door already. Returns NULL, or else where such programs are captured.
  */
-static void want_side_door(const char *folder)
+static const char *want_side_door(const char *folder)
 {
 	gpf_scoped char *path = gpf_sprintf("%s" HWCAPS, folder);
 
-	if (__ehdr_start.e_machine == EM_X86_64 && !access(folder, W_OK) &&
-	    (access(path, F_OK) || gpf_is_same_file(path, GPF_CUDA_DOOR)))
+	if (__ehdr_start.e_machine != EM_X86_64)
+		return "with the variables of \"gpuprintf env\"";
+	if (!access(folder, W_OK) &&
+	    (access(path, F_OK) || gpf_is_same_file(path, GPF_CUDA_DOOR))) {
 		gpf_want_link(path, GPF_CUDA_DOOR);
+		return NULL;
+	}
+	want_profile(folder);
+	return "in new login shells, or with the variables of \"gpuprintf env\"";
 }
 
 static bool cache_gives(const char *cache, enum gpf_cached which, const char *name,
@@ -170,6 +200,7 @@ void gpf_close_cuda_door(void)
 	}
 	gpf_unwant(GPF_CUDA_DOOR);
 	gpf_unwant(FRONT);
+	gpf_unwant(PROFILES);
 }
 
 static char *stay_closed(const char *why)
@@ -187,7 +218,7 @@ char *gpf_open_cuda_door(void)
 {
 	gpf_scoped char *driver = find_driver(GPF_FRONT_SONAME), *conf = NULL, *folder = NULL;
 	gpf_scoped char *other = find_driver(GPF_FRONT_LINKER_NAME);
-	const char *why;
+	const char *why, *only;
 	bool linker_name;
 
 	/* Programs take an entry in the cache as a sign that there is a GPU. */
@@ -199,7 +230,7 @@ char *gpf_open_cuda_door(void)
 	conf = name_conf(folder);
 	want_links(driver, linker_name);
 	want_conf(conf, folder);
-	want_side_door(folder);
+	only = want_side_door(folder);
 	if (gpf_ledger_failed())
 		return stay_closed("a file could not be made");
 	gpf_sweep(HWCAPS);
@@ -211,6 +242,9 @@ char *gpf_open_cuda_door(void)
 			return stay_closed(why);
 		make_cache(GPF_LOADER_CACHE);
 	}
+	if (only)
+		return gpf_sprintf("captured, by %s;\n\twhere LD_LIBRARY_PATH names %s, only %s",
+				   conf, folder, only);
 	return gpf_sprintf("captured, by %s", conf);
 }
 

@@ -14,6 +14,7 @@
 #define GPF_CUDA_DOOR GPF_ENABLED "/cuda"
 /* Links to the real driver, under its own names. */
 #define GPF_DRIVER_LINKS GPF_CUDA_DOOR "/glibc-hwcaps/driver"
+#define GPF_MADE_BY "# Made by \"gpuprintf enable\", and removed by \"gpuprintf disable\".\n"
 
 /* Each of these returns whether it succeeded, having said why not. */
 /* system.c. A refresh says nothing, and leaves a machine that is not enabled as it is. */

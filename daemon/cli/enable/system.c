@@ -18,24 +18,24 @@
 #define UNITS "/etc/systemd/system"
 #define WATCHER "gpuprintf-refresh.path"
 #define REFRESHER "gpuprintf-refresh.service"
-#define MADE_BY "# Made by \"gpuprintf enable\", and removed by \"gpuprintf disable\".\n"
 #define MAX_PASSES 5
 
 /* Whatever installs, moves or removes a driver then runs ldconfig. */
-static const char watcher[] = MADE_BY "[Unit]\n"
-				      "Description=Watch for a new GPU driver, for gpuprintf\n"
-				      "Wants=" REFRESHER "\n"
-				      "\n"
-				      "[Path]\n"
-				      "PathChanged=" GPF_LOADER_CACHE "\n";
+static const char watcher[] = GPF_MADE_BY "[Unit]\n"
+					  "Description=Watch for a new GPU driver, for gpuprintf\n"
+					  "Wants=" REFRESHER "\n"
+					  "\n"
+					  "[Path]\n"
+					  "PathChanged=" GPF_LOADER_CACHE "\n";
 
-static const char refresher[] = MADE_BY "[Unit]\n"
-					"Description=Keep gpuprintf in front of the GPU driver\n"
-					"StartLimitIntervalSec=0\n"
-					"\n"
-					"[Service]\n"
-					"Type=oneshot\n"
-					"ExecStart=" GPF_ENABLED "/" COMMAND " enable --refresh\n";
+static const char refresher[] =
+	GPF_MADE_BY "[Unit]\n"
+		    "Description=Keep gpuprintf in front of the GPU driver\n"
+		    "StartLimitIntervalSec=0\n"
+		    "\n"
+		    "[Service]\n"
+		    "Type=oneshot\n"
+		    "ExecStart=" GPF_ENABLED "/" COMMAND " enable --refresh\n";
 
 /* A file of this installation, with no links in its name; or NULL. */
 static char *installed(const char *name)
