@@ -6,19 +6,10 @@
 #include <dlfcn.h>
 
 #include "hook/hook.h"
+#include "hook/imports.h"
 #include "hook/linker.h"
 
 #pragma weak _dl_find_object
-
-bool gpf_object_holds(const struct dl_phdr_info *object, ElfW(Word) type, const void *address)
-{
-	for (const ElfW(Phdr) *part = object->dlpi_phdr;
-	     part < object->dlpi_phdr + object->dlpi_phnum; part++)
-		if (part->p_type == type &&
-		    (uintptr_t)address - (object->dlpi_addr + part->p_vaddr) < part->p_memsz)
-			return true;
-	return false;
-}
 
 static const struct link_map *find_map(const void *address)
 {

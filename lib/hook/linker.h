@@ -12,8 +12,6 @@ struct gpf_census {
 	unsigned long long unloads;
 };
 
-/* Is @address in one of its segments of that type? */
-bool gpf_object_holds(const struct dl_phdr_info *object, ElfW(Word) type, const void *address);
 /* Was nothing loaded after the object at @address? It takes no lock that dlsym() would not. */
 bool gpf_object_is_last(const void *address);
 /* A value that all addresses in one library share; NULL for the program itself. */

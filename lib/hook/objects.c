@@ -9,23 +9,13 @@
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/util.h"
 #include "core/process.h"
 #include "cuda/front/front.h"
 #include "hook/hook.h"
+#include "hook/imports.h"
 #include "hook/linker.h"
-
-#if defined(__x86_64__)
-#define R_JUMP_SLOT R_X86_64_JUMP_SLOT
-#define R_GLOB_DAT R_X86_64_GLOB_DAT
-#elif defined(__aarch64__)
-#define R_JUMP_SLOT R_AARCH64_JUMP_SLOT
-#define R_GLOB_DAT R_AARCH64_GLOB_DAT
-#else
-#error "import tables are known for x86-64 and arm64 only"
-#endif
 
 /* Another thread may load and unload objects for ever. */
 #define MAX_PASSES 16
@@ -60,43 +50,11 @@ static bool is_client(const struct dl_phdr_info *object)
 	       !is_named(object, "libgpuprintf-");
 }
 
-static void patch(const struct dl_phdr_info *object, void **slot, void *value)
-{
-	size_t size = (size_t)getpagesize();
-	char *page = (char *)((uintptr_t)slot & ~(size - 1));
-	/* The dynamic linker leaves the last part of a page writable. */
-	bool sealed = gpf_object_holds(object, PT_GNU_RELRO, slot) &&
-		      gpf_object_holds(object, PT_GNU_RELRO, page + size - 1);
-
-	if (*slot == value || (sealed && mprotect(page, size, PROT_READ | PROT_WRITE)))
-		return;
-	gpf_release(slot, value);
-	if (sealed)
-		mprotect(page, size, PROT_READ);
-}
-
-/* The value of a dynamic entry, or 0. */
-static uintptr_t dynamic(const struct link_map *map, ElfW(Sxword) tag)
-{
-	for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-		if (entry->d_tag == tag)
-			return entry->d_un.d_val;
-	return 0;
-}
-
-/* Addresses have been relocated in place, unless the section is read-only. */
-static const void *dynamic_address(const struct link_map *map, ElfW(Sxword) tag)
-{
-	uintptr_t address = dynamic(map, tag);
-
-	return (const void *)(address && address < map->l_addr ? address + map->l_addr : address);
-}
-
 /* The library that the symbol's version belongs to; "" if it has none. */
-static const char *soname_of(const struct link_map *map, size_t symbol)
+static const char *soname_of(const struct dl_phdr_info *object, size_t symbol)
 {
-	const ElfW(Versym) *versions = dynamic_address(map, DT_VERSYM);
-	const char *next = versions ? dynamic_address(map, DT_VERNEED) : NULL;
+	const ElfW(Versym) *versions = gpf_dynamic_address(object, DT_VERSYM);
+	const char *next = versions ? gpf_dynamic_address(object, DT_VERNEED) : NULL;
 
 	while (next) {
 		const ElfW(Verneed) *library = (const void *)next;
@@ -106,7 +64,7 @@ static const char *soname_of(const struct link_map *map, size_t symbol)
 			const ElfW(Vernaux) *version = (const void *)at;
 
 			if (version->vna_other == (versions[symbol] & 0x7fff))
-				return (const char *)dynamic_address(map, DT_STRTAB) +
+				return (const char *)gpf_dynamic_address(object, DT_STRTAB) +
 				       library->vn_file;
 			at += version->vna_next;
 		}
@@ -115,31 +73,20 @@ static const char *soname_of(const struct link_map *map, size_t symbol)
 	return "";
 }
 
-static void hook_table(const struct dl_phdr_info *object, const struct link_map *map,
-		       const ElfW(Rela) * table, size_t first, size_t size)
+static void hook_import(const struct gpf_import *import, void *unused)
 {
-	const ElfW(Sym) *symbols = dynamic_address(map, DT_SYMTAB);
-	const char *names = dynamic_address(map, DT_STRTAB);
+	const char *name = import->name;
+	void *thunk = NULL;
 
-	for (size_t i = first; table && i < size / sizeof(*table); i++) {
-		size_t index = ELF64_R_SYM(table[i].r_info);
-		const ElfW(Sym) *symbol = &symbols[index];
-		void **slot = (void **)(object->dlpi_addr + table[i].r_offset);
-		size_t type = ELF64_R_TYPE(table[i].r_info);
-		const char *name = names + symbol->st_name;
-		void *thunk = NULL;
-
-		/* A weak import that was not found must stay null. */
-		if ((type != R_JUMP_SLOT && type != R_GLOB_DAT) || symbol->st_shndx != SHN_UNDEF ||
-		    !*slot || (name[0] == '_' && name[1] == 'Z'))
-			continue;
-		if (!strcmp(name, "dlsym"))
-			thunk = (void *)gpf_hook_dlsym;
-		else if (gpf_hook_find(name, NULL))
-			thunk = gpf_hook_import(name, soname_of(map, index));
-		if (thunk)
-			patch(object, slot, thunk);
-	}
+	(void)unused;
+	if (name[0] == '_' && name[1] == 'Z')
+		return;
+	if (!strcmp(name, "dlsym"))
+		thunk = (void *)gpf_hook_dlsym;
+	else if (gpf_hook_find(name, NULL))
+		thunk = gpf_hook_import(name, soname_of(import->object, import->symbol));
+	if (thunk)
+		gpf_object_patch(import->object, import->slot, thunk);
 }
 
 static bool has_changed(const struct dl_phdr_info *first)
@@ -160,23 +107,11 @@ struct pass {
 	bool incomplete;
 };
 
-static struct link_map map_of(const struct dl_phdr_info *object)
-{
-	struct link_map map = { .l_addr = object->dlpi_addr };
-
-	for (const ElfW(Phdr) *part = object->dlpi_phdr;
-	     part < object->dlpi_phdr + object->dlpi_phnum; part++)
-		if (part->p_type == PT_DYNAMIC)
-			map.l_ld = (void *)(object->dlpi_addr + part->p_vaddr);
-	return map;
-}
-
 static int hook_object(struct dl_phdr_info *object, size_t size, void *data)
 {
 	const void **mark = &done[(uintptr_t)object->dlpi_phdr % GPF_ARRAY_SIZE(done)];
 	struct pass *pass = data;
 	size_t index = pass->seen.objects++;
-	struct link_map map;
 
 	(void)size;
 	if (!index && !has_changed(object))
@@ -191,10 +126,7 @@ static int hook_object(struct dl_phdr_info *object, size_t size, void *data)
 		pass->incomplete = true;
 		return 0;
 	}
-	map = map_of(object);
-	hook_table(object, &map, dynamic_address(&map, DT_JMPREL), 0, dynamic(&map, DT_PLTRELSZ));
-	hook_table(object, &map, dynamic_address(&map, DT_RELA), dynamic(&map, DT_RELACOUNT),
-		   dynamic(&map, DT_RELASZ));
+	gpf_visit_imports(object, hook_import, NULL);
 	*mark = object->dlpi_phdr;
 	return 0;
 }
@@ -290,7 +222,7 @@ retrofit_object(struct dl_phdr_info *object, size_t size, void *data)
 			void *thunk = *slot ? gpf_hook_thunk_of(*slot) : NULL;
 
 			if (thunk)
-				patch(object, slot, thunk);
+				gpf_object_patch(object, slot, thunk);
 		}
 	}
 	return 0;

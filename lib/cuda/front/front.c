@@ -11,12 +11,12 @@
 #include <sys/mman.h>
 
 #include "base/door.h"
+#include "base/library.h"
 #include "base/util.h"
 #include "cuda/front/front.h"
 #include "cuda/names.h"
 #include "hook/hook.h"
 
-#define LIBRARY "libgpuprintf.so.0"
 #define CUDA_ERROR_NOT_SUPPORTED 801
 
 typedef __typeof__(&gpf_cuda_front) wrapper;
@@ -66,19 +66,6 @@ static const char *path_of(void *library)
 	const struct link_map *map;
 
 	return dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) ? "" : map->l_name;
-}
-
-/* A copy that the program has loaded comes first, as only one can own the process. */
-static void *open_library(const char *front)
-{
-	void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
-	gpf_scoped char *self = library ? NULL : realpath(front, NULL), *path = NULL, *real = NULL;
-
-	if (!self || asprintf(&path, "%.*s../" LIBRARY, (int)(basename(self) - self), self) < 0)
-		return library;
-	/* The library finds its other parts from the name that it is loaded by. */
-	real = realpath(path, NULL);
-	return real ? dlopen(real, RTLD_NOW | RTLD_LOCAL) : NULL;
 }
 
 static bool has_file(const char *dir, const char *name, const char *file)
@@ -138,7 +125,7 @@ static wrapper choose_wrapper(void *driver, const void *function)
 
 	if (found || !dladdr(&chosen, &self))
 		return found ?: pass_through;
-	library = gpf_may_capture() ? open_library(self.dli_fname) : NULL;
+	library = gpf_may_capture() ? gpf_open_library(self.dli_fname) : NULL;
 	found = library ? (wrapper)dlsym(library, "gpf_cuda_front") : NULL;
 	if (!__atomic_compare_exchange_n(&chosen, &earlier, found ?: pass_through, false,
 					 __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
