@@ -106,16 +106,21 @@ static void finish(struct gpf_device *device, void *unused)
 }
 
 /* In two passes, as one device may be waiting for a launch on another. */
-static void before_exit(int status, void *backend)
+void gpf_backend_finish(struct gpf_backend *backend)
 {
 	static uint64_t deadline;
 
-	(void)status;
 	if (!gpf_process_ending())
 		return;
 	deadline = deadline ?: gpf_now(CLOCK_MONOTONIC) + EXIT_WAIT;
 	gpf_backend_visit(backend, await_end, &deadline);
 	gpf_backend_visit(backend, finish, NULL);
+}
+
+static void before_exit(int status, void *backend)
+{
+	(void)status;
+	gpf_backend_finish(backend);
 }
 
 /* The core calls the next four. */

@@ -140,6 +140,8 @@ void gpf_device_add(struct gpf_backend *backend, struct gpf_device *device);
 int gpf_device_open(struct gpf_device *device, uint32_t api, int gpu, const char *name);
 /* While it is stopped, the layer does not call the driver of its own accord. */
 void gpf_device_stop(struct gpf_device *device, bool stopped);
+/* What exit does: waits a while for kernels, delivers their lines, and stops every device. */
+void gpf_backend_finish(struct gpf_backend *backend);
 /* No kernel can print any more. Delivers what is left, and undoes gpf_device_add(). */
 void gpf_device_close(struct gpf_device *device);
 /* Tells the user, once, that some code was built for another GPF_STATE_VERSION. */

@@ -205,19 +205,9 @@ void gpf_cl_sync(void)
 	close_unused();
 }
 
-static void stop(struct gpf_device *device, void *unused)
-{
-	(void)unused;
-	if (gpf_acquire(&device->stopped))
-		return;
-	gpf_device_sync(device, false);
-	gpf_device_stop(device, true);
-}
-
 void gpf_cl_stop(void)
 {
-	if (gpf_process_ending())
-		gpf_backend_visit(&backend, stop, NULL);
+	gpf_backend_finish(&backend);
 }
 
 uint32_t gpf_cl_name_find(struct gpf_cl_target *target, const char *name)
