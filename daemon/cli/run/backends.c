@@ -18,7 +18,7 @@ const struct gpf_cli_backend gpf_cli_backends[] = {
 	{
 		.name = "opencl",
 		.capture = gpf_add_layer,
-		.variables = { "OPENCL_LAYERS", "OCL_ICD_FILENAMES" },
+		.variables = { "OPENCL_LAYERS", "OCL_ICD_LAYERS", "OCL_ICD_FILENAMES" },
 		.open_door = gpf_open_opencl_door,
 		.explain = gpf_explain_opencl_door,
 		.advice =

@@ -110,6 +110,8 @@ bool gpf_add_layer(const char *command)
 		return false;
 	}
 	append("OPENCL_LAYERS", path);
+	/* ocl-icd 2.2.14 has its own name for that. */
+	append("OCL_ICD_LAYERS", path);
 	/* The CUDA toolkit's loader knows no layers, but opens this one as a driver. */
 	append("OCL_ICD_FILENAMES", path);
 	return true;

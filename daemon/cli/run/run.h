@@ -29,7 +29,7 @@ struct gpf_cli_backend {
 	 */
 	bool (*capture)(const char *command);
 	/* Each is a list with colons. */
-	const char *variables[3];
+	const char *variables[4];
 	/* Makes the files that capture every program: see enable/ledger.h. Says what came of it. */
 	char *(*open_door)(void);
 	/* Why those files do not capture a program that starts now; or NULL if they are stale. */
