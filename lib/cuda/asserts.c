@@ -12,6 +12,7 @@
 
 #include "base/text.h"
 #include "cuda/context.h"
+#include "hook/imports.h"
 
 /* More than the driver's own buffer holds by default. */
 #define MAX_HEARD (32 << 20)
@@ -33,6 +34,7 @@ static ssize_t pass_on(void *cookie, const char *bytes, size_t size)
 
 void gpf_cuda_overhear_asserts(const struct gpf_cuda_driver *cu)
 {
+	struct gpf_swap swap = { cu->DriverGetVersion, "stderr", (void *)&drivers_stderr, NULL };
 	static bool started;
 
 	if (__atomic_exchange_n(&started, true, __ATOMIC_RELAXED))
@@ -40,7 +42,7 @@ void gpf_cuda_overhear_asserts(const struct gpf_cuda_driver *cu)
 	gpf_release(&drivers_stderr,
 		    fopencookie(NULL, "w", (cookie_io_functions_t){ .write = pass_on }));
 	if (drivers_stderr && !setvbuf(drivers_stderr, NULL, _IONBF, 0))
-		gpf_hook_replace(cu->DriverGetVersion, "stderr", (void *)&drivers_stderr);
+		gpf_hook_walk(gpf_swap_in_object, &swap);
 }
 
 /*

@@ -58,9 +58,6 @@ int gpf_hook_get_proc_address(struct gpf_hooked *call);
 /* A symbol of the loaded library whose file's name starts with @library, or NULL. */
 void *gpf_hook_symbol(const char *library, const char *name);
 
-/* Has the object that holds @address use @value for its import @name, a function or a variable. */
-void gpf_hook_replace(const void *address, const char *name, void *value);
-
 /*
  * For a caller that has looked its functions up already: swaps each address that
  * gpf_hook_wrap() has seen for its thunk, in the writable data of the objects

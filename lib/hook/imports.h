@@ -105,4 +105,33 @@ static inline void gpf_visit_imports(const struct dl_phdr_info *object,
 	}
 }
 
+/* One import to replace, a function or a variable, in the object that holds an address. */
+struct gpf_swap {
+	const void *address;
+	const char *name;
+	void *value;
+	void *before; /* stays NULL if nothing was changed */
+};
+
+static inline void gpf_swap_import(const struct gpf_import *import, void *data)
+{
+	struct gpf_swap *swap = data;
+	void *before = *import->slot;
+
+	if (!strcmp(import->name, swap->name) &&
+	    gpf_object_patch(import->object, import->slot, swap->value))
+		swap->before = before;
+}
+
+/* For a walk of the loaded objects, with a struct gpf_swap as its @data. */
+static inline int gpf_swap_in_object(struct dl_phdr_info *object, size_t size, void *data)
+{
+	const struct gpf_swap *swap = data;
+
+	(void)size;
+	if (gpf_object_holds(object, PT_LOAD, swap->address))
+		gpf_visit_imports(object, gpf_swap_import, data);
+	return 0;
+}
+
 #endif

@@ -4,43 +4,23 @@
 #include "opencl/stub/private.h"
 #include "opencl/stub/stub.h"
 
-struct redirect {
-	const void *loader;
-	const char *name;
-	void *function;
-	void *before;
-};
-
 bool gpf_stub_is_loader(const char *path)
 {
 	return !strncmp(basename(path), GPF_CL_LOADER_PREFIX, strlen(GPF_CL_LOADER_PREFIX));
 }
 
-static void redirect_import(const struct gpf_import *import, void *data)
+static int swap_in_loader(struct dl_phdr_info *object, size_t size, void *data)
 {
-	struct redirect *redirect = data;
-	void *before = *import->slot;
-
-	if (!strcmp(import->name, redirect->name) &&
-	    gpf_object_patch(import->object, import->slot, redirect->function))
-		redirect->before = before;
-}
-
-static int redirect_object(struct dl_phdr_info *object, size_t size, void *data)
-{
-	const struct redirect *redirect = data;
-
 	(void)size;
-	if (redirect->loader ? gpf_object_holds(object, PT_LOAD, redirect->loader) :
-			       gpf_stub_is_loader(object->dlpi_name))
-		gpf_visit_imports(object, redirect_import, data);
+	if (gpf_stub_is_loader(object->dlpi_name))
+		gpf_visit_imports(object, gpf_swap_import, data);
 	return 0;
 }
 
 void *gpf_stub_redirect(const void *loader, const char *name, void *function)
 {
-	struct redirect redirect = { loader, name, function, NULL };
+	struct gpf_swap swap = { loader, name, function, NULL };
 
-	dl_iterate_phdr(redirect_object, &redirect);
-	return redirect.before;
+	dl_iterate_phdr(loader ? gpf_swap_in_object : swap_in_loader, &swap);
+	return swap.before;
 }
