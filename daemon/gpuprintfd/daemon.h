@@ -5,6 +5,7 @@
  *
  *	listener.c, module.c, store.c	where rings come from
  *	users.c, rings.c		who has what
+ *	status.c, totals.c		what gpuprintf status is told
  *	supervisor.c			a worker for each user with rings
  *	sender.c			chunks to entries, each user in turn
  */
@@ -29,6 +30,7 @@ struct gpfd_ring {
 	uint64_t token; /* names it to the worker and in the store */
 	uint32_t mode; /* GPF_MODE_* */
 	int fds[GPFD_FDS]; /* kept for the next worker */
+	struct gpf_ring *head; /* its control words, which its owner can change; or NULL */
 	bool duplicate; /* an earlier offer of the same ring is still being read */
 	bool handed; /* the worker has it */
 	bool streaming; /* it has had a batch before */
@@ -37,6 +39,7 @@ struct gpfd_ring {
 	uint64_t loss[GPFD_LOSS_KINDS]; /* not yet reported */
 	uint64_t lines;
 	uint64_t suppressed;
+	uint64_t waited; /* as much of head->waited as has been counted */
 	struct gpfd_author author;
 };
 
@@ -63,12 +66,19 @@ struct gpfd_inbox {
 	struct gpfd_progress progress;
 };
 
+/* In a list by uid. Unlike a user, these are never freed. */
+struct gpfd_totals {
+	struct gpfd_totals *next;
+	struct gpf_user_totals counts;
+};
+
 struct gpfd_user {
 	LIST_ENTRY(gpfd_user) link;
 	struct gpfd *daemon;
 	uid_t uid;
 	TAILQ_HEAD(, gpfd_ring) rings;
 	struct gpfd_usage usage;
+	struct gpf_user_totals *totals;
 	atomic_uint closing; /* see gpfd_close_foreign() */
 	struct gpfd_client *lister; /* the connection whose status request is being answered */
 	struct gpfd_worker worker;
@@ -95,6 +105,7 @@ struct gpfd {
 
 	LIST_HEAD(, gpfd_user) users;
 	LIST_HEAD(, gpfd_client) clients;
+	struct gpfd_totals *totals;
 	struct gpfd_usage usage;
 	sd_event_source *listener;
 	sd_event_source *control;
@@ -109,6 +120,7 @@ struct gpfd {
 /* Functions that return int give 0 or a negative errno. */
 
 /* users.c */
+struct gpfd_user *gpfd_user_find(struct gpfd *daemon, uid_t uid);
 /* Finds or makes the user. Users who hold nothing may be freed by the next call. */
 struct gpfd_user *gpfd_user_get(struct gpfd *daemon, uid_t uid);
 /* Is there room for @more? If not, @reply names the limit. */
@@ -138,6 +150,16 @@ void gpfd_listener_stop(struct gpfd *daemon);
 /* The first ring after token @after that @uid may see, or NULL. */
 struct gpfd_ring *gpfd_status_next(struct gpfd *daemon, uid_t uid, uint64_t after);
 void gpfd_status_fill(const struct gpfd_ring *ring, struct gpf_ring_status *status);
+
+/* totals.c */
+/* Finds or makes the user's counters. */
+struct gpf_user_totals *gpfd_totals_get(struct gpfd *daemon, uid_t uid);
+void gpfd_totals_add_losses(struct gpfd_user *user, const uint64_t loss[GPF_LOSS_KINDS]);
+/* Counts what the ring's writers have waited since the last call. */
+void gpfd_totals_add_waits(struct gpfd_ring *ring);
+/* The first totals from uid @from on: the asker's own, or with @all anyone's. False if none. */
+bool gpfd_totals_next(struct gpfd_user *asker, bool all, uint64_t from,
+		      struct gpf_user_totals *totals);
 
 /* module.c */
 int gpfd_module_start(struct gpfd *daemon);

@@ -27,8 +27,8 @@ struct gpfd_client {
 	sd_event_source *timeout;
 	uint64_t since;
 	bool held; /* it waits for the user's rings to drain, or for its turn to list */
-	bool listing;
-	uint64_t listed; /* the last token in a status answer so far */
+	uint32_t listing; /* the request that is being answered with a list, or 0 */
+	uint64_t listed; /* the last token in that list so far, or the last uid plus 1 */
 };
 
 static const struct gpfd_usage one_connection = { .connections = 1 };
@@ -83,19 +83,35 @@ static bool take_ring(struct gpfd_client *client, uint32_t slots, uint64_t id, s
 	return true;
 }
 
-/* One ring for each turn of the event loop, so that a long list holds nobody up. */
-static void list_next(struct gpfd_client *client)
+/* These two send the list's next item, and return false if there is none or it did not go. */
+static bool list_ring(struct gpfd_client *client)
 {
 	struct gpfd *daemon = client->user->daemon;
 	struct gpfd_ring *ring = gpfd_status_next(daemon, client->peer.uid, client->listed);
 	struct gpf_ring_status status;
 
+	if (!ring)
+		return false;
+	client->listed = ring->token;
+	gpfd_status_fill(ring, &status);
+	return gpf_send(client->fd, &status, sizeof(status), NULL, 0, MSG_DONTWAIT) >= 0;
+}
+
+static bool list_totals(struct gpfd_client *client)
+{
+	struct gpf_user_totals totals;
+
+	if (!gpfd_totals_next(client->user, !client->peer.uid, client->listed, &totals))
+		return false;
+	client->listed = totals.uid + UINT64_C(1);
+	return gpf_send(client->fd, &totals, sizeof(totals), NULL, 0, MSG_DONTWAIT) >= 0;
+}
+
+/* One item for each turn of the event loop, so that a long list holds nobody up. */
+static void list_next(struct gpfd_client *client)
+{
 	client->user->lister = client;
-	if (ring) {
-		client->listed = ring->token;
-		gpfd_status_fill(ring, &status);
-	}
-	if (!ring || gpf_send(client->fd, &status, sizeof(status), NULL, 0, MSG_DONTWAIT) < 0)
+	if (!(client->listing == GPF_REQUEST_STATUS ? list_ring : list_totals)(client))
 		gpfd_close_connection(client_free(client));
 }
 
@@ -119,9 +135,9 @@ static void read_request(struct gpfd_client *client)
 	if (size < 0) {
 		gpfd_refuse(&reply, EMFILE, "gpuprintfd is at its limit of open files");
 	} else if (gpfd_check_request(&request, size, &fds, &id, &reply)) {
-		if (request.op == GPF_REQUEST_STATUS) {
+		if (request.op != GPF_REQUEST_RING) {
 			gpf_send(client->fd, &success, sizeof(success), NULL, 0, MSG_DONTWAIT);
-			client->listing = true;
+			client->listing = request.op;
 			sd_event_source_set_io_events(client->io, EPOLLOUT);
 			return;
 		}

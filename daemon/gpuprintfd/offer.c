@@ -74,13 +74,13 @@ bool gpfd_check_request(const struct gpf_request *request, size_t size, const st
 				   GPF_SOCKET_VERSION, request->version);
 	if (size != sizeof(*request) || request->reserved)
 		return gpfd_refuse(reply, EINVAL, "the request is malformed");
-	if (request->op != GPF_REQUEST_RING && request->op != GPF_REQUEST_STATUS)
+	if (request->op < GPF_REQUEST_RING || request->op > GPF_REQUEST_TOTALS)
 		return gpfd_refuse(reply, EOPNOTSUPP, "request %u is unknown", request->op);
 	count = request->op == GPF_REQUEST_RING ? GPFD_FD_LIFE : 0;
 	if (fds->count != count)
 		return gpfd_refuse(reply, EINVAL, "the request takes %u descriptors, not %u%s",
 				   count, fds->count, fds->count == GPF_MAX_FDS ? " or more" : "");
-	if (request->op == GPF_REQUEST_STATUS)
+	if (request->op != GPF_REQUEST_RING)
 		return true;
 
 	slots = request->slots;

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "base/util.h"
 
 struct gpfd_usage gpfd_ring_usage(uint32_t slots)
 {
@@ -43,6 +46,21 @@ static struct gpfd_ring *find(struct gpfd_user *user, uint64_t id)
 	return ring;
 }
 
+/* Call when the ring's turn to be read has come. */
+static void adopt(struct gpfd_ring *ring)
+{
+	struct gpf_ring *head =
+		mmap(NULL, sizeof(*head), PROT_READ, MAP_SHARED, ring->fds[GPFD_FD_RING], 0);
+
+	ring->duplicate = false;
+	if (head == MAP_FAILED)
+		return;
+	ring->head = head;
+	/* If it has had a reader, its waits so far belong to that one's totals. */
+	if (gpf_acquire(&head->cursor[GPF_READER_JOURNAL].beat))
+		ring->waited = gpf_acquire(&head->waited);
+}
+
 struct gpfd_ring *gpfd_ring_new(struct gpfd_user *user, const struct gpf_identity *identity,
 				const int *fds, unsigned int count, uint64_t token)
 {
@@ -62,12 +80,17 @@ struct gpfd_ring *gpfd_ring_new(struct gpfd_user *user, const struct gpf_identit
 	ring->duplicate = find(user, identity->id);
 	TAILQ_INSERT_TAIL(&user->rings, ring, link);
 	account(ring, 1);
+	if (!ring->duplicate)
+		adopt(ring);
 	return ring;
 }
 
 static void ring_free(struct gpfd_ring *ring)
 {
 	account(ring, -1);
+	gpfd_totals_add_waits(ring);
+	if (ring->head)
+		munmap(ring->head, sizeof(*ring->head));
 	TAILQ_REMOVE(&ring->user->rings, ring, link);
 	if (ring->mode == GPF_MODE_SOCKET)
 		gpfd_close_connection(ring->fds[GPFD_FD_LIFE]);
@@ -87,6 +110,6 @@ void gpfd_ring_retire(struct gpfd_ring *ring)
 	ring_free(ring);
 
 	ring = find(user, id);
-	if (ring)
-		ring->duplicate = false;
+	if (ring && ring->duplicate)
+		adopt(ring);
 }

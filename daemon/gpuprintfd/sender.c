@@ -47,6 +47,8 @@ static bool send_entry(struct gpfd_user *user, size_t lines)
 	if (!gpfd_journal_send(&daemon->journal, entry))
 		return false;
 	gpfd_budget_charge(&user->budget, entry->length, lines);
+	user->totals->entries++;
+	user->totals->lines += lines;
 	return true;
 }
 
@@ -89,6 +91,7 @@ static enum step send_lines(struct gpfd_user *user, uint64_t now)
 	if (!send_entry(user, progress.lines - inbox->progress.lines))
 		return STEP_BLOCKED;
 	inbox->ring->lines += progress.lines - inbox->progress.lines;
+	user->totals->bytes += progress.text_bytes - inbox->progress.text_bytes;
 	inbox->progress = progress;
 	return STEP_MORE;
 }
@@ -136,6 +139,7 @@ static enum step suppress(struct gpfd_ring *ring, uint64_t now)
 	ring->muted = true;
 	ring->loss[GPFD_LOSS_SUPPRESSED] += lines;
 	ring->suppressed += lines;
+	user->totals->suppressed += lines;
 	return finish_chunk(user, now);
 }
 
@@ -203,6 +207,7 @@ void gpfd_sender_accept(struct gpfd_user *user)
 		ring->author.stdout_journal = header->flags & GPFD_CHUNK_STDOUT_JOURNAL;
 		for (int kind = 0; kind < GPF_LOSS_KINDS; kind++)
 			ring->loss[kind] += header->loss[kind];
+		gpfd_totals_add_losses(user, header->loss);
 	}
 	if (header->flags & GPFD_CHUNK_BACKLOG)
 		ring->backlog = true;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Samples a ring for gpuprintf status. This is the main process's only look
- * into one: it copies counters and compares commit words, and reads no record.
+ * Samples a ring for gpuprintf status. The main process looks no further into
+ * one than this: it copies counters and compares commit words, and reads no record.
  * A worker could not do it, for it is blocked just when status matters most.
  */
 #include "daemon.h"

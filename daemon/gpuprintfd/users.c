@@ -21,7 +21,7 @@ static void user_free(struct gpfd_user *user)
 	free(user);
 }
 
-static struct gpfd_user *find(struct gpfd *daemon, uid_t uid)
+struct gpfd_user *gpfd_user_find(struct gpfd *daemon, uid_t uid)
 {
 	struct gpfd_user *user;
 
@@ -33,13 +33,13 @@ static struct gpfd_user *find(struct gpfd *daemon, uid_t uid)
 
 struct gpfd_user *gpfd_user_get(struct gpfd *daemon, uid_t uid)
 {
-	struct gpfd_user *user = find(daemon, uid), *next;
+	struct gpfd_user *user = gpfd_user_find(daemon, uid), *next;
 	uint64_t now = gpfd_now();
 
 	/* One person may own 65536 subordinate uids. They get one worker, budget and quota. */
 	if (!user) {
 		uid = gpfd_range_start("/etc/subuid", uid);
-		user = find(daemon, uid);
+		user = gpfd_user_find(daemon, uid);
 	}
 	if (user)
 		return user;
@@ -58,7 +58,8 @@ struct gpfd_user *gpfd_user_get(struct gpfd *daemon, uid_t uid)
 	user->uid = uid;
 	TAILQ_INIT(&user->rings);
 	LIST_INSERT_HEAD(&daemon->users, user, link);
-	if (gpfd_worker_init(user) < 0 || gpfd_sender_init(user) < 0) {
+	user->totals = gpfd_totals_get(daemon, uid);
+	if (!user->totals || gpfd_worker_init(user) < 0 || gpfd_sender_init(user) < 0) {
 		user_free(user);
 		return NULL;
 	}

@@ -58,7 +58,7 @@ static void try_request(uint8_t choice, const uint8_t *data, size_t size)
 	if (!gpfd_check_request(&request, size, &fds, &id, &reply)) {
 		if (!reply.error || !*reply.reason || reply.reason[sizeof(reply.reason) - 1])
 			abort();
-	} else if (request.op == GPF_REQUEST_STATUS) {
+	} else if (request.op == GPF_REQUEST_STATUS || request.op == GPF_REQUEST_TOTALS) {
 		if (fds.count)
 			abort();
 	} else if (choice != (3 << 6 | EVENT << 4 | EVENT << 2 | SEALED) ||

@@ -31,6 +31,8 @@
  * Rings in private mode, or with no journal cursor, are unknown to the daemon.
  */
 #define GPF_REQUEST_STATUS 2u
+/* Likewise, with a struct gpf_user_totals for the client, or for root for each user, by uid. */
+#define GPF_REQUEST_TOTALS 3u
 
 /* The client writes this. */
 struct gpf_request {
@@ -65,6 +67,24 @@ struct gpf_ring_status {
 	__u64 used; /* slots from the tail to the end of the last committed record */
 	__u64 dropped; /* the sum of the drop cells */
 	struct gpf_ring ring; /* an unchecked copy */
+};
+
+/* The daemon writes this. It may grow at the end. */
+struct gpf_user_totals {
+	__u32 uid; /* for a range of subordinate uids, its first */
+	__u32 reserved;
+	__u64 rings; /* open now */
+	__u64 budget; /* UserJournalBudget= */
+	__u64 budget_left;
+	/* Counters since the daemon started, over rings that are open or gone. */
+	__u64 lines; /* sent to the journal */
+	__u64 bytes; /* of their text, unescaped and without newlines */
+	__u64 entries; /* loss entries too */
+	__u64 suppressed; /* lines past the journal budget */
+	/* These three are the producers' claims. */
+	__u64 dropped; /* calls */
+	__u64 missed; /* calls */
+	__u64 waited; /* ns */
 };
 
 #endif

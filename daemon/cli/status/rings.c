@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A ring is read with pread(), not mapped: its owner can change anything in it, even its size. */
 #include <fcntl.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,13 @@
 const char *gpf_mode_name(uint32_t mode)
 {
 	return mode == GPF_MODE_MODULE ? "module" : mode == GPF_MODE_SOCKET ? "socket" : "private";
+}
+
+char *gpf_user_name(uid_t uid)
+{
+	const struct passwd *user = getpwuid(uid);
+
+	return user ? gpf_printable(user->pw_name, SIZE_MAX) : gpf_sprintf("%u", uid);
 }
 
 static uint32_t slots_of(uint64_t map_size)

@@ -15,5 +15,7 @@
  */
 void gpf_add_own_rings(struct gpf_rings *rings, const struct gpf_process *process);
 const char *gpf_mode_name(uint32_t mode);
+/* The user's name, or else the number, in new memory and printable. */
+char *gpf_user_name(uid_t uid);
 
 #endif

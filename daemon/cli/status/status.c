@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: MIT
 /* gpuprintf status: lists the open rings. Each is sampled twice, to give its rate of calls. */
 #include <errno.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/cli.h"
 #include "cli/status/rings.h"
+#include "cli/status/totals.h"
 
 #define INTERVAL (250 * GPF_MS)
 
-static const char help[] = "[--json]\n"
-			   "Lists your open rings; for root, everyone's.\n"
-			   "\n"
-			   "      --json  one object a line\n";
+static const char help[] =
+	"[--totals] [--json | --prometheus]\n"
+	"Lists your open rings; for root, everyone's.\n"
+	"\n"
+	"      --totals      instead, each user's totals since gpuprintfd started\n"
+	"      --json        one object a line\n"
+	"      --prometheus  the totals in Prometheus's text format\n";
 
 struct row {
 	const struct gpf_ring_status *status;
@@ -57,14 +60,12 @@ static const char *state_of(const struct gpf_ring_status *status)
 
 static struct row make_row(const struct gpf_ring_status *status, const struct gpf_rings *before)
 {
-	const struct passwd *user = getpwuid(status->identity.uid);
 	size_t index = gpf_find_ring(before, status);
 	struct row row = {
 		.status = status,
 		.info = status->ring.info.magic == GPF_RING_MAGIC ? &status->ring.info : NULL,
 		.state = state_of(status),
-		.user = user ? gpf_printable(user->pw_name, SIZE_MAX) :
-			       gpf_sprintf("%u", status->identity.uid),
+		.user = gpf_user_name(status->identity.uid),
 		.command = gpf_printable(status->identity.comm, sizeof(status->identity.comm)),
 		.bytes = (uint64_t)status->identity.slots * GPF_SLOT_SIZE,
 		.calls = calls_of(status),
@@ -163,23 +164,12 @@ static void print_rings(struct gpf_rings *rings, const struct gpf_rings *before,
 	}
 }
 
-static int run(int argc, char **argv)
+static int list_rings(bool json)
 {
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	struct gpf_rings before = { 0 }, rings = { 0 };
 	struct timespec interval = gpf_timespec(INTERVAL);
-	bool json = false;
-	int err;
+	int err = sample(&before);
 
-	while (gpf_next_option(argc, argv, "h", options) >= 0)
-		json = true;
-	if (optind < argc)
-		gpf_usage_error("\"%s\" is not an option", argv[optind]);
-	err = sample(&before);
 	if (before.count) {
 		nanosleep(&interval, NULL);
 		err = sample(&rings);
@@ -195,4 +185,32 @@ static int run(int argc, char **argv)
 	return EXIT_FAILURE;
 }
 
-const struct gpf_command gpf_status_command = { "status", "List the open rings", help, run };
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "totals", no_argument, NULL, 't' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "prometheus", no_argument, NULL, 'p' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	bool totals = false, json = false, prometheus = false;
+
+	for (int option; (option = gpf_next_option(argc, argv, "h", options)) >= 0;) {
+		totals |= option == 't';
+		json |= option == 'j';
+		prometheus |= option == 'p';
+	}
+	if (optind < argc)
+		gpf_usage_error("\"%s\" is not an option", argv[optind]);
+	if (json && prometheus)
+		gpf_usage_error("--json and --prometheus cannot be used together");
+	if (prometheus)
+		return gpf_print_totals(GPF_TOTALS_PROMETHEUS);
+	if (totals)
+		return gpf_print_totals(json ? GPF_TOTALS_JSON : GPF_TOTALS_TEXT);
+	return list_rings(json);
+}
+
+const struct gpf_command gpf_status_command = { "status", "List the open rings, or users' totals",
+						help, run };
