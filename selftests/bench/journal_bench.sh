@@ -39,7 +39,8 @@ latency() {
 	done
 	(as 1001 printer -r 50 quiet 200)
 	((!$1)) || kill "${floods[@]}"
-	wait_drained
+	# Each full ring still holds nearly three million lines.
+	wait_drained 300
 	stop_daemon
 	assert_eq "$WHOLE" "$(journal _UID=1001 | tally quiet 200)"
 	# An entry's time is its first line's, which waited longest.
