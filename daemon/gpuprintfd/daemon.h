@@ -186,6 +186,8 @@ void gpfd_worker_resume(struct gpfd_user *user, const struct gpfd_ack *ack);
 
 /* sender.c */
 int gpfd_sender_init(struct gpfd_user *user);
+/* Reports the losses that an earlier daemon left in the ring's head. */
+void gpfd_sender_adopt(struct gpfd_ring *ring);
 /* The user's inbox has a new chunk. */
 void gpfd_sender_accept(struct gpfd_user *user);
 /* Reports all of the user's losses now. */

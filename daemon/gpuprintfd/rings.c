@@ -49,8 +49,8 @@ static struct gpfd_ring *find(struct gpfd_user *user, uint64_t id)
 /* Call when the ring's turn to be read has come. */
 static void adopt(struct gpfd_ring *ring)
 {
-	struct gpf_ring *head =
-		mmap(NULL, sizeof(*head), PROT_READ, MAP_SHARED, ring->fds[GPFD_FD_RING], 0);
+	struct gpf_ring *head = mmap(NULL, sizeof(*head), PROT_READ | PROT_WRITE, MAP_SHARED,
+				     ring->fds[GPFD_FD_RING], 0);
 
 	ring->duplicate = false;
 	if (head == MAP_FAILED)
@@ -59,6 +59,7 @@ static void adopt(struct gpfd_ring *ring)
 	/* If it has had a reader, its waits so far belong to that one's totals. */
 	if (gpf_acquire(&head->cursor[GPF_READER_JOURNAL].beat))
 		ring->waited = gpf_acquire(&head->waited);
+	gpfd_sender_adopt(ring);
 }
 
 struct gpfd_ring *gpfd_ring_new(struct gpfd_user *user, const struct gpf_identity *identity,

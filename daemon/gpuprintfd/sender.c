@@ -8,6 +8,7 @@
 
 #include <unistd.h>
 
+#include "base/util.h"
 #include "log.h"
 
 #define ENTRIES_PER_RUN 32
@@ -61,6 +62,22 @@ static int unreported(const struct gpfd_ring *ring)
 	return -1;
 }
 
+_Static_assert(GPFD_LOSS_KINDS <= GPF_ARRAY_SIZE(((struct gpf_ring *)0)->unreported),
+	       "each kind has a word");
+
+/* The daemon's own kind is first, so that a new one of the reader's would move none. */
+static __u64 *saved_loss(const struct gpfd_ring *ring, int kind)
+{
+	return &ring->head->unreported[kind == GPFD_LOSS_SUPPRESSED ? 0 : 1 + kind];
+}
+
+/* The worker's cursor moves on while counts wait here. In the ring they outlast a SIGKILL. */
+static void save_losses(const struct gpfd_ring *ring)
+{
+	for (int kind = 0; ring->head && kind < GPFD_LOSS_KINDS; kind++)
+		gpf_release(saved_loss(ring, kind), ring->loss[kind]);
+}
+
 static enum step report(struct gpfd_ring *ring, uint64_t now)
 {
 	struct gpfd_user *user = ring->user;
@@ -72,6 +89,8 @@ static enum step report(struct gpfd_ring *ring, uint64_t now)
 	if (!send_entry(user, 0))
 		return STEP_BLOCKED;
 	ring->loss[kind] = 0;
+	if (ring->head)
+		gpf_release(saved_loss(ring, kind), 0);
 	return STEP_MORE;
 }
 
@@ -125,7 +144,8 @@ static enum step finish_ring(struct gpfd_ring *ring, uint64_t now)
 	finish_chunk(user, now);
 	gpfd_ring_retire(ring);
 	gpfd_worker_update(user);
-	return STEP_DONE;
+	/* A second offer of the ring may have just been adopted. */
+	return user->reports_due ? STEP_MORE : STEP_DONE;
 }
 
 /* Another output has these lines, so count them rather than slow the program. */
@@ -140,6 +160,7 @@ static enum step suppress(struct gpfd_ring *ring, uint64_t now)
 	ring->loss[GPFD_LOSS_SUPPRESSED] += lines;
 	ring->suppressed += lines;
 	user->totals->suppressed += lines;
+	save_losses(ring);
 	return finish_chunk(user, now);
 }
 
@@ -225,6 +246,17 @@ void gpfd_sender_report(struct gpfd_user *user)
 	}
 	if (user->reports_due)
 		enqueue(user);
+}
+
+void gpfd_sender_adopt(struct gpfd_ring *ring)
+{
+	for (int kind = 0; kind < GPFD_LOSS_KINDS; kind++)
+		ring->loss[kind] = gpf_acquire(saved_loss(ring, kind));
+	if (unreported(ring) < 0)
+		return;
+	/* No chunk has brought them yet. */
+	ring->author.labels = ring->head->info;
+	gpfd_sender_report(ring->user);
 }
 
 static int on_refill(sd_event_source *source, uint64_t time, void *context)

@@ -115,6 +115,27 @@ test_past_the_budget_a_line_that_stdout_has_is_counted() {
 	assert_eq "suppressed 4" "$(fields '.GPUPRINTF_LOSS + " " + .PRIORITY' -p 4 | uniq)"
 }
 
+test_the_count_of_lines_past_the_budget_outlasts_a_killed_daemon() {
+	local printed=200000 step
+
+	start_daemon UserJournalBudget=1M UserJournalRate=16K
+	GPUPRINTF_OUTPUT=stdout,journal "$GPF_BUILD/selftests/core/printer" flood=$printed touch=flooded \
+		await=one line=one await=two line=two await=never >out &
+	wait_for test -e flooded
+	wait_for eval "client status | grep -q ' used=0 '"
+	kill -KILL "$GPF_DAEMON_PID"
+	wait "$GPF_DAEMON_PID" || true
+	# With no systemd to keep it, the ring comes back with its next line. The count comes once.
+	for step in one two; do
+		start_daemon
+		touch $step
+		wait_for journal_has $step
+		stop_daemon
+		assert_eq $((++printed)) "$(gpuprintf log --json | jq -s 'map(.count // 1) | add')"
+	done
+	assert_eq "host null" "$(fields '"\(.GPUPRINTF_API) \(.GPUPRINTF_GPU)"' GPUPRINTF_LOSS=suppressed | uniq)"
+}
+
 test_past_the_budget_a_program_with_no_other_output_is_slowed() {
 	local start=${EPOCHREALTIME/./}
 

@@ -186,6 +186,29 @@ test_the_store_keeps_a_dead_program_s_ring_across_a_crash() {
 	wait_for store_is_empty
 }
 
+test_the_count_of_lines_past_the_budget_outlasts_sigkill() {
+	local mode
+
+	need_module_and_daemon
+	mkdir -p /run/gpuprintf/gpuprintfd.conf.d
+	printf 'UserJournalBudget=1M\nUserJournalRate=16K\n' >/run/gpuprintf/gpuprintfd.conf.d/small.conf
+	defer clear_journal
+	defer stop_daemon
+	defer rm -r /run/gpuprintf/gpuprintfd.conf.d
+	systemctl reset-failed gpuprintfd
+	systemctl restart gpuprintfd
+	for mode in module socket; do
+		GPUPRINTF_MODE=$mode printer -w $mode 40000 >out 3>$mode.count &
+		wait_for -t 120 test -s $mode.count
+		wait_for eval "client status | grep -q ' pid=$! .* used=0 '"
+		kill -KILL "$(main_pid)"
+		wait_for eval "journal GPUPRINTF_PID=$! GPUPRINTF_LOSS=suppressed | grep -q ."
+		kill $!
+		wait_for holds_no_ring
+		assert_loss_reported "$(journal GPUPRINTF_PID=$! | tally $mode 40000)"
+	done
+}
+
 test_a_service_s_lines_show_once_under_its_unit() {
 	local unit
 

@@ -143,7 +143,9 @@ struct gpf_ring {
 
 	/* The local reader writes this when it frees records that the journal has not read. */
 	struct gpf_marks passed;
-	__u64 reserved4[7];
+
+	/* The daemon's main process writes these: losses that it has yet to tell the journal of. */
+	__u64 unreported[7];
 
 	struct gpf_cursor cursor[GPF_READERS];
 };
