@@ -12,6 +12,8 @@
 #include "log.h"
 
 #define ENTRIES_PER_RUN 32
+/* More lines than this at once share entries: journald drops what passes syslog's queue of 512. */
+#define SINGLES_AT_ONCE 320
 #define REFILL_DELAY (20 * GPFD_MS)
 /* Long enough that a flood shows as stretches of lines and counts, not as a mix. */
 #define MUTE_TIME (10 * GPFD_SECOND)
@@ -230,7 +232,7 @@ void gpfd_sender_accept(struct gpfd_user *user)
 			ring->loss[kind] += header->loss[kind];
 		gpfd_totals_add_losses(user, header->loss);
 	}
-	if (header->flags & GPFD_CHUNK_BACKLOG)
+	if (header->flags & GPFD_CHUNK_BACKLOG || header->lines > SINGLES_AT_ONCE)
 		ring->backlog = true;
 	enqueue(user);
 }

@@ -47,7 +47,7 @@ test_a_killed_daemon_repeats_at_most_a_batch() {
 }
 
 test_a_killed_worker_repeats_at_most_a_batch_with_the_same_positions() {
-	start_daemon "${ROOMY[@]}"
+	start_daemon "${ROOMY[@]}" LinesPerEntry=1
 	# With journald stopped the worker is caught in mid-batch, part of which has been sent.
 	kill -STOP "$GPF_JOURNALD_PID"
 	hold client print-and-hold 2048

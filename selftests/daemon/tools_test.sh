@@ -86,11 +86,14 @@ test_rsyslog_has_all_of_a_burst_that_journald_forwards() {
 	pkill -STOP -P "$GPF_DAEMON_PID"
 	kill $!
 	GPUPRINTF_RING_SIZE=8M burst
+	hold client print-and-hold 20000
+	kill $!
 	pkill -CONT -P "$GPF_DAEMON_PID"
 	wait_drained
 	journalctl --sync
 	kill -CONT "$RSYSLOG_PID"
 	assert_eq "$WHOLE" "$(syslog printer | tally burst 20000)"
+	assert_eq "$WHOLE" "$(syslog client | tally raw 20000)"
 }
 
 test_rsyslog_has_all_of_a_burst_that_it_reads_from_the_journal() {
