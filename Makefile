@@ -12,7 +12,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla
 GPF_CPPFLAGS := -D_GNU_SOURCE -DGPF_VERSION='"$(VERSION)"' -Iuapi -Ilib/include -Ilib -Idaemon \
 	-include lib/base/compat.h
-GPF_CFLAGS := -std=gnu11 -fPIC -pthread $(WARNINGS)
+GPF_CFLAGS := -std=gnu11 -fPIC -pthread $(WARNINGS) -idirafter lib/base/fallback
 
 # $(call objects,PATTERNS): the objects of the sources that match
 objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(1))))

@@ -24,6 +24,9 @@
 #ifndef CLOSE_RANGE_UNSHARE
 #define CLOSE_RANGE_UNSHARE (1U << 1)
 #endif
+
+/* For SCMP_SYS(), as libseccomp has it from 2.5.3 on. */
+#define __SNR_epoll_pwait2 __NR_epoll_pwait2
 #endif
 
 #if !__GLIBC_PREREQ(2, 30)
