@@ -9,6 +9,8 @@ GPF_BUILD=$(cd "$GPF_SRC" && realpath -m "${GPF_BUILD:-build}")
 # Compilers that this system does not have; see scripts/older-compilers.
 [[ :$PATH: == *:$GPF_BUILD/compilers:* ]] || PATH=$PATH:$GPF_BUILD/compilers
 export GPF_SRC GPF_BUILD PATH
+# Debian 13's PyOpenCL asks for a module that Debian 13 does not have.
+export PYTHONWARNINGS='ignore:Unable to import recommended hash'
 
 # In a tree from scripts/bundle: the libraries that this machine turns out to lack.
 if [[ -d $GPF_BUILD/carried ]]; then

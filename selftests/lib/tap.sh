@@ -107,10 +107,11 @@ tap_run() (
 	"$1"
 )
 
-# The test_* functions that match $GPF_ONLY, in the order they were written.
+# The test_* functions that match $GPF_ONLY and not $GPF_EXCEPT, in the order they were written.
 tap_list() (
 	shopt -s extdebug
-	for name in $(compgen -A function test_ | grep -E -- "${GPF_ONLY:-.}"); do
+	for name in $(compgen -A function test_ | grep -E -- "${GPF_ONLY:-.}" |
+		grep -vE -- "${GPF_EXCEPT:-^$}"); do
 		declare -F "$name"
 	done | sort -nk2 | cut -d' ' -f1
 )
