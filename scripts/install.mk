@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-.PHONY: install deb check-deb demo
+.PHONY: install uninstall deb rpm check-deb check-rpm check-distros demo
 
 # Whether to install the units, udev rule and settings. systemd looks under these prefixes only.
 SYSTEM ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),yes,no)
@@ -9,15 +9,22 @@ install: all
 	$(Q)O='$(O)' PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' VERSION=$(VERSION) SYSTEM=$(SYSTEM) \
 		scripts/install
 
-deb:
-	$(need) deb
-	$(Q)scripts/deb $(O)/deb $(VERSION)
+uninstall:
+	$(Q)PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' scripts/uninstall
+
+deb rpm:
+	$(need) $@
+	$(Q)scripts/$@ $(O) $(VERSION)
 
 # Not part of "make check": DKMS compiles the module inside the guest, which takes minutes.
-check-deb: deb
+check-deb check-rpm: check-%: %
 	$(need) demo guest test
 	+$(Q)$(submake) tests
-	$(Q)GPF_BUILD=$(O) selftests/run deb
+	$(Q)GPF_BUILD=$(O) selftests/run $*
+
+check-distros:
+	$(need) demo guest test distros
+	$(Q)O=$(O) scripts/distros/check $(T)
 
 demo:
 	$(need) demo

@@ -4,12 +4,12 @@
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/../front/lib.sh"
 
-compgen -G "$GPF_BUILD/deb/*.deb" >/dev/null || skip "needs make deb"
+compgen -G "$GPF_BUILD/dist/*.deb" >/dev/null || skip "needs make deb"
 
 test_no_package_provides_or_needs_libcuda() {
 	local deb
 
-	for deb in "$GPF_BUILD"/deb/*.deb; do
+	for deb in "$GPF_BUILD"/dist/*.deb; do
 		assert_lacks "$(dpkg -c "$deb")" libcuda.so
 		dpkg -e "$deb" "${deb##*/}"
 	done
@@ -18,8 +18,8 @@ test_no_package_provides_or_needs_libcuda() {
 }
 
 test_the_packaged_command_finds_the_front() {
-	dpkg -x "$GPF_BUILD"/deb/gpuprintf_*.deb root
-	dpkg -x "$GPF_BUILD"/deb/libgpuprintf0_*.deb root
+	dpkg -x "$GPF_BUILD"/dist/gpuprintf_*.deb root
+	dpkg -x "$GPF_BUILD"/dist/libgpuprintf0_*.deb root
 	install "$BUILT/library.so" root/usr/lib/libgpuprintf.so.0
 	assert_eq "$(captured system)" "$(root/usr/bin/gpuprintf run "$CLIENT" 2>&1)"
 }

@@ -6,15 +6,15 @@
 
 if [[ ! ${GPF_GUEST:-} ]]; then
 	. "$(dirname "$0")/../lib/tap.sh"
-	compgen -G "$GPF_BUILD/deb/*.deb" >/dev/null || skip "needs make deb"
-	kernel=$(scripts/guest/kernel 6.1) || exit
-	exec scripts/guest/run -k 6.1 -t 2300 -a 'slub_debug=- page_poison=0' \
+	compgen -G "$GPF_BUILD/dist/*.deb" >/dev/null || skip "needs make deb"
+	kernel=$(scripts/guest/kernel default) || exit
+	exec scripts/guest/run -k default -t 2300 -a 'slub_debug=- page_poison=0' \
 		-b dkms -b gcc -b "linux-headers-$(<"$kernel/release")" -b libc6-dev -b pkgconf \
 		-w examples/opencl/hello bash selftests/deb/packages_test.sh
 fi
 . "$(dirname "$0")/../lib/guest.sh"
 
-debs=(/build/deb/*.deb)
+debs=(/build/dist/*.deb)
 count=/usr/local/bin/count
 
 # quietly COMMAND...: its output is left in the file "said", and shown only on failure.
@@ -61,7 +61,7 @@ test_the_guides_links_lead_somewhere() {
 	local link count=0
 
 	# This system's dpkg leaves documents out.
-	dpkg -x /build/deb/gpuprintf_*.deb .
+	dpkg -x /build/dist/gpuprintf_*.deb .
 	cd usr/share/doc/gpuprintf/guides
 	while read -r link; do
 		[[ -e $link ]] || fail "nothing at $link"
@@ -111,7 +111,7 @@ test_a_module_that_will_not_load_means_socket_mode() {
 }
 
 test_upgrade_in_socket_mode_loses_nothing() {
-	upgrade_while_printing /memfd: /build/deb/{gpuprintf,libgpuprintf0}_*.deb
+	upgrade_while_printing /memfd: /build/dist/{gpuprintf,libgpuprintf0}_*.deb
 }
 
 test_purge_leaves_nothing() {

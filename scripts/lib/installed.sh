@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# The record that "make install" keeps for "make uninstall". Each line is a kind and a path without
+# DESTDIR. The kind is "file", "folder" for one that had to be made, or a settings file's checksum.
+
+# A shell leaves the tilde of PREFIX=~/.local alone in some modes.
+PREFIX=$(realpath -ms "${PREFIX/#\~/$HOME}")
+PREFIX=${PREFIX%/}
+RECORD=$PREFIX/share/gpuprintf/installed
+
+checksum() {
+	sha256sum <"$1" | cut -d' ' -f1
+}
+
+# make_folder PATH: prints a line of the record for each folder that it has to make.
+make_folder() {
+	[[ $1 && ! -d $DESTDIR$1 ]] || return 0
+	make_folder "${1%/*}"
+	mkdir "$DESTDIR$1"
+	echo "folder $1"
+}
+
+# record_path KIND PATH: before the file is written, so that an interrupted run can be undone too.
+record_path() {
+	local lines
+
+	lines=$(make_folder "${2%/*}" && echo "$1 $2")
+	[[ $lines != "file $2" || $earlier != *$'\n'"$lines"$'\n'* ]] || return 0
+	echo "$lines" >>"$DESTDIR$RECORD"
+}
+
+# An earlier installation's lines stay, as its files may.
+start_record() {
+	earlier=
+	[[ ! $DESTDIR ]] || mkdir -p "$DESTDIR"
+	[[ ! -e $DESTDIR$RECORD ]] || earlier=$'\n'$(<"$DESTDIR$RECORD")$'\n'
+	record_path file "$RECORD"
+}
+
+# Has "gpuprintf enable" made this very installation the machine's?
+is_enabled() {
+	local enabled=/usr/lib/gpuprintf-enabled
+
+	[[ ! $DESTDIR && $EUID == 0 && -e $enabled/manifest &&
+		$enabled/lib/libgpuprintf.so.0 -ef $PREFIX/lib/libgpuprintf.so.0 ]]
+}
