@@ -2,7 +2,7 @@
 GUARDIAN := $(O)/lib/gpuprintf/gpuprintf-guard
 
 $(GUARDIAN): $(call objects,daemon/guardian/*.c) $(READER_OBJS) $(LOCAL_OUTPUT_OBJS) $(FORMAT_OBJS) \
-		$(BASE)
+		$(call objects,lib/core/offer.c lib/core/notice.c) $(BASE)
 	$(call say,LD)
 	$(Q)$(link)
 

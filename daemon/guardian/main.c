@@ -2,6 +2,7 @@
 /*
  * The guardian. libgpuprintf starts it (core/spawn.c) with every signal blocked. It only collects
  * descriptors while the program lives; then it writes out what is left in the rings, and ends.
+ * What is left for the journal is hold.c's.
  * Its argument is the program's pid, by which "gpuprintf run" finds it and waits for it.
  */
 #include <fcntl.h>
@@ -17,6 +18,7 @@
 
 #include "base/fd.h"
 #include "core/guardian.h"
+#include "guardian/hold.h"
 #include "reader/reader.h"
 
 struct ring {
@@ -48,6 +50,7 @@ static void *map_and_close(int fd, size_t size)
 
 static void forget_ring(uint64_t id)
 {
+	gpf_hold_release(id);
 	for (struct ring **link = &rings, *ring; (ring = *link); link = &ring->next) {
 		if (ring->message.id == id) {
 			*link = ring->next;
@@ -97,6 +100,7 @@ static bool receive(int socket, int flags)
 	} else if (message.op == GPF_GUARDIAN_START && !shared) {
 		shared = map_and_close(fds.fd[0], sizeof(*shared));
 		copy_client();
+		gpf_hold_init(shared->socket);
 		mailbox = fds.fd[1];
 		mailbox_key = message.id;
 	} else if (message.op == GPF_GUARDIAN_FILE && message.id < GPF_OUTPUTS) {
@@ -107,6 +111,10 @@ static bool receive(int socket, int flags)
 				       map_and_close(fds.fd[0], GPF_MAP_SIZE(message.slots)), NULL,
 				       rings };
 		rings = ring;
+		/* A holder must keep no ring alive but its own. */
+		madvise(ring->map, GPF_MAP_SIZE(message.slots), MADV_DONTFORK);
+	} else if (message.op == GPF_GUARDIAN_OFFER && is_ring_size(message.slots)) {
+		gpf_hold_note(message.id, message.slots, fds.fd[0], fds.fd[1]);
 	} else {
 		forget_ring(message.id);
 	}
@@ -260,8 +268,10 @@ int main(void)
 	setsid();
 	/* So that it keeps no file system from being unmounted. */
 	(void)!chdir("/");
-	if (wait_for_death())
+	if (wait_for_death()) {
+		gpf_hold_release_all();
 		deliver(counter);
+	}
 	if (counter > 0 && !kill(counter, SIGKILL))
 		waitpid(counter, NULL, 0);
 	return EXIT_SUCCESS;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Starts the guardian and keeps it supplied with the rings, the files, and copies of stdout and
- * stderr. local.c and the monitor call it. If there can be no guardian, all else still works.
+ * stderr. ring.c and the monitor call it. If there can be no guardian, all else still works.
  */
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -51,6 +51,7 @@ int gpf_guardian_share(void *unused)
 	shared = page;
 	shared_fd = fd;
 	gpf_client = &shared->client;
+	snprintf(shared->socket, sizeof(shared->socket), "%s", gpf_settings()->socket);
 	pthread_mutexattr_init(&attributes);
 	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
 	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
@@ -68,17 +69,40 @@ static int tell(struct gpf_guardian_message message, const int *fds, unsigned in
 	return gpf_send(control_fd, &message, sizeof(message), fds, nfds, MSG_DONTWAIT);
 }
 
-static int send_ring(const struct gpf_producer *ring)
+static bool has_local_lines(const struct gpf_producer *ring)
+{
+	return gpf_has_reader(ring, GPF_READER_LOCAL) && (ring->to_streams || gpf_client->nfiles);
+}
+
+/* Nothing but the program and the daemon holds such a ring, and the daemon may be stopped. */
+static bool is_offered(const struct gpf_producer *ring)
+{
+	return ring->mode == GPF_IN_SOCKET && gpf_has_reader(ring, GPF_READER_JOURNAL);
+}
+
+void gpf_guardian_follow_offer(const struct gpf_producer *ring)
+{
+	if (control_fd && is_offered(ring))
+		tell((struct gpf_guardian_message){ ring->id, GPF_GUARDIAN_OFFER, 0, ring->slots,
+						    0 },
+		     (int[]){ ring->fd, ring->daemon_fd }, ring->daemon_fd < 0 ? 1 : 2);
+}
+
+static void send_ring(const struct gpf_producer *ring)
 {
 	struct gpf_guardian_message message = { ring->id, GPF_GUARDIAN_RING,
 						ring->to_streams ? 0 : GPF_GUARDIAN_FILES_ONLY,
 						ring->slots, 0 };
-	/* The module lets another process map a ring only through a reader's descriptor. */
-	int fd = ring->mode == GPF_IN_MODULE ? ioctl(ring->fd, GPF_IOC_OPEN_READER) : dup(ring->fd);
-	int err = fd < 0 ? -errno : tell(message, &fd, 1);
+	int fd;
 
+	gpf_guardian_follow_offer(ring);
+	if (!has_local_lines(ring))
+		return;
+	/* The module lets another process map a ring only through a reader's descriptor. */
+	fd = ring->mode == GPF_IN_MODULE ? ioctl(ring->fd, GPF_IOC_OPEN_READER) : dup(ring->fd);
+	if (fd >= 0)
+		tell(message, &fd, 1);
 	gpf_close(&fd);
-	return err;
 }
 
 static void start(void)
@@ -124,12 +148,20 @@ static int check(void *unused)
 	return 0;
 }
 
+bool gpf_guardian_will_outlast(void)
+{
+	check(NULL);
+	/* A pid namespace ends with its first process. */
+	return control_fd && getpid() != 1;
+}
+
 static int add(void *data)
 {
 	struct gpf_producer *ring = data;
 
 	if (!shared || ring->fd < 0)
 		return 0;
+	gpf_guardian_remove(ring);
 	ring->next_guarded = guarded;
 	guarded = ring;
 	if (control_fd)
@@ -141,6 +173,8 @@ void gpf_guardian_add(struct gpf_producer *ring)
 {
 	gpf_keep_errno();
 
+	if (!has_local_lines(ring) && !is_offered(ring))
+		return;
 	gpf_release(&has_terminal, isatty(STDOUT_FILENO) || isatty(STDERR_FILENO));
 	gpf_with_descriptors(add, ring);
 }

@@ -14,9 +14,14 @@
 /* A SOCK_SEQPACKET socket. The library's end closes when the program dies or calls exec. */
 #define GPF_GUARDIAN_FD 3
 
+/* How long a ring that no daemon has is kept for the next one, and what is said if it cannot be. */
+#define GPF_HOLD_SECONDS 60
+#define GPF_STRANDED "gpuprintfd is not running, so the journal is missing the last lines"
+
 /* A page of memory that the two share. */
 struct gpf_shared {
 	struct gpf_client client;
+	char socket[128]; /* the daemon's */
 	/* Robust, and held by the program's reader thread: the kernel frees it once that has stopped. */
 	pthread_mutex_t reader_alive;
 };
@@ -26,9 +31,11 @@ enum gpf_guardian_op {
 	GPF_GUARDIAN_START,
 	/* With the descriptor of the output whose index is id. */
 	GPF_GUARDIAN_FILE,
-	/* With the descriptor of a ring. */
+	/* With the descriptor of a ring that has lines for the local outputs. */
 	GPF_GUARDIAN_RING,
-	/* The ring is closed, and all of it delivered. */
+	/* With a socket-mode ring's, and its connection if it has one. It replaces any earlier one. */
+	GPF_GUARDIAN_OFFER,
+	/* The ring is closed, and the local outputs have all of it. */
 	GPF_GUARDIAN_FORGET,
 	/* Through the mailbox, with its key: the streams that flags names replace all earlier ones. */
 	GPF_GUARDIAN_STREAMS,

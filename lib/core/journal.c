@@ -7,12 +7,12 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "core/guardian.h"
+#include "core/notice.h"
 #include "core/offer.h"
 #include "core/producer.h"
 #include "reader/patience.h"
 
-/* A daemon that is slower than this to answer is presumed to agree. */
-#define ANSWER_WAIT GPF_SECOND
 /* An answer within this time is the price of a ring, and no stall. */
 #define USUAL_ANSWER (10 * GPF_MS)
 /* What a journal that nobody named may cost a process in all. */
@@ -21,7 +21,7 @@
 
 static struct gpf_patience patience;
 /* Only for jobs. A process may open many rings, but is told once and waits in vain once. */
-static bool told_of_refusal, waited_in_vain;
+static bool told_of_refusal, told_of_stranding, waited_in_vain;
 
 struct gpf_patience *gpf_journal_patience(void)
 {
@@ -34,13 +34,13 @@ struct gpf_patience *gpf_journal_patience(void)
 void gpf_journal_forget(void)
 {
 	patience = (struct gpf_patience){ 0 };
-	waited_in_vain = false;
+	told_of_stranding = waited_in_vain = false;
 }
 
 static int offer(struct gpf_producer *ring)
 {
 	const struct gpf_settings *settings = gpf_settings();
-	int fd = gpf_offer_connect(settings->socket, settings->journal_named ? ANSWER_WAIT : 0);
+	int fd = gpf_offer_connect(settings->socket, settings->journal_named ? GPF_OFFER_WAIT : 0);
 
 	if (fd >= 0)
 		fd = gpf_offer_send(fd, ring->slots,
@@ -70,7 +70,7 @@ static bool is_refused(struct gpf_producer *ring)
 static void await_answer(const struct gpf_producer *ring)
 {
 	struct pollfd answer = { ring->daemon_fd, POLLIN, 0 };
-	uint64_t start = gpf_now(CLOCK_MONOTONIC), limit = ANSWER_WAIT, waited;
+	uint64_t start = gpf_now(CLOCK_MONOTONIC), limit = GPF_OFFER_WAIT, waited;
 
 	if (gpf_journal_patience())
 		limit = waited_in_vain ?
@@ -99,18 +99,36 @@ static int join_daemon(void *data)
 	return is_refused(ring);
 }
 
+/* The program is leaving lines that no daemon has. A guardian tells journald of that itself. */
+static void tell_of_stranding(void)
+{
+	bool guarded = gpf_guardian_will_outlast();
+
+	if (gpf_settings()->journal_named && guarded)
+		gpf_job_warn(&told_of_stranding,
+			     "gpuprintfd is not running; the last lines wait up to %d s for it",
+			     GPF_HOLD_SECONDS);
+	if (guarded || told_of_stranding)
+		return;
+	told_of_stranding = gpf_notice(GPF_STRANDED) && !gpf_settings()->journal_named;
+	gpf_job_warn(&told_of_stranding, GPF_STRANDED);
+}
+
 static int kick_daemon(void *data)
 {
 	struct gpf_producer *ring = data;
 	uint64_t now = gpf_now(CLOCK_MONOTONIC);
 	bool refused = ring->daemon_fd >= 0 && is_refused(ring);
+	bool ending = gpf_acquire(&gpf_exiting) || gpf_acquire(&ring->map->closed);
 
 	/* A daemon that has died or restarted is offered the ring again. */
 	if (ring->mode == GPF_IN_SOCKET && ring->daemon_fd < 0 && !refused &&
-	    (now >= ring->offer_at || gpf_acquire(&gpf_exiting) ||
-	     gpf_acquire(&ring->map->closed))) {
+	    (now >= ring->offer_at || ending)) {
 		ring->offer_at = now + GPF_CHECK_INTERVAL / 2;
-		offer(ring);
+		if (!offer(ring))
+			gpf_guardian_follow_offer(ring);
+		else if (ending && !gpf_is_delivered(ring, GPF_READER_JOURNAL))
+			tell_of_stranding();
 	}
 	eventfd_write(ring->kick_fd, 1);
 	return refused;
@@ -128,6 +146,7 @@ static void read_locally(struct gpf_producer *ring)
 		gpf_release(&map->info.readers, 1u << GPF_READER_LOCAL);
 		gpf_release(&ring->readers, 1u << GPF_READER_LOCAL);
 		gpf_local_add(ring);
+		gpf_guardian_add(ring);
 	}
 	pthread_mutex_unlock(&gpf_lock);
 }

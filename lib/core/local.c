@@ -122,8 +122,6 @@ int gpf_local_add(struct gpf_producer *ring)
 	local->reader.patience = gpf_journal_patience();
 	/* With no sinks it formats nothing, but still frees space if the journal stalls. */
 	local->reader.sinks = ring->to_streams ? all_sinks : file_sinks;
-	if (local->reader.sinks)
-		gpf_guardian_add(ring);
 	while (!__atomic_compare_exchange_n(&added, &local->next, local, false, __ATOMIC_RELEASE,
 					    __ATOMIC_RELAXED))
 		;

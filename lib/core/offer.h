@@ -8,8 +8,12 @@
 
 #include <gpuprintf/socket.h>
 
+#include "base/util.h"
+
 /* The ring's memfd, and its two eventfds. */
 #define GPF_OFFER_FDS 3
+/* A daemon that is slower than this to answer is presumed to agree. */
+#define GPF_OFFER_WAIT GPF_SECOND
 
 /* Waits up to @ns for room in the daemon's backlog. Returns a connection or a negative errno. */
 int gpf_offer_connect(const char *path, uint64_t ns);

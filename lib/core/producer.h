@@ -147,7 +147,7 @@ void gpf_call_daemon(struct gpf_producer *ring);
 void gpf_journal_forget(void);
 
 /* local.c */
-/* Gives the ring to the reader thread, and to the guardian. Hold gpf_lock. */
+/* Gives the ring to the reader thread. Hold gpf_lock. */
 int gpf_local_add(struct gpf_producer *ring);
 void gpf_local_kick(struct gpf_producer *ring);
 /* Shows the ring's writers a heartbeat if the reader thread is blocked in an output. */
@@ -200,9 +200,14 @@ void gpf_streams_forget(void);
 int gpf_guardian_share(void *unused);
 /* The reader thread calls this first. The guardian starts its work once that thread has died. */
 void gpf_guardian_watch_reader(void);
+/* Does nothing if the program's death would leave no work. Call it again if the readers change. */
 void gpf_guardian_add(struct gpf_producer *ring);
-/* For a job. */
+/* These three are for a job. */
 void gpf_guardian_remove(struct gpf_producer *ring);
+/* The ring has a new connection to the daemon. */
+void gpf_guardian_follow_offer(const struct gpf_producer *ring);
+/* Is there a guardian, and will it survive this process? */
+bool gpf_guardian_will_outlast(void);
 /* Sees that the guardian has copies of the streams. @stream tells which file the first is. */
 void gpf_guardian_pass_streams(const struct stat *stream);
 /* For the monitor: is a ring active, and one with lines for the streams? Returns ns to sleep. */

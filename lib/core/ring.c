@@ -64,6 +64,7 @@ static int publish(struct gpf_producer *ring)
 	if (!err && ring->is_read && gpf_has_reader(ring, GPF_READER_LOCAL))
 		err = gpf_local_add(ring);
 	if (!err) {
+		gpf_guardian_add(ring);
 		ring->next = gpf_rings;
 		gpf_release(&gpf_rings, ring);
 	}

@@ -16,8 +16,6 @@
 #define SEARCH_INTERVAL (100 * GPF_MS)
 /* How long an unfinished line waits for the rest. */
 #define LINE_WAIT (500 * GPF_MS)
-/* A killed process's descriptors close before its GPU stops. */
-#define LINGER (100 * GPF_MS)
 
 /* The length of the record committed at @pos, or 0. */
 static uint32_t committed(const struct gpf_reader *reader, uint64_t pos)
@@ -232,7 +230,7 @@ static bool writers_are_gone(const struct gpf_reader *reader, bool busy, uint64_
 
 	return gpf_acquire(&reader->map->closed) ||
 	       (reader->gone_at && (!busy || api == GPF_API_HOST || api == GPF_API_OPENCL ||
-				    now >= reader->gone_at + LINGER));
+				    now >= reader->gone_at + GPF_LINGER));
 }
 
 /* When to look at a ring that has nothing to read. */

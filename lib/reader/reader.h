@@ -17,6 +17,8 @@
 #define GPF_NEVER UINT64_MAX
 /* The local reader has few rings, and someone may be watching its output. */
 #define GPF_MAX_LOCAL_POLL (4 * GPF_MS)
+/* A killed process's descriptors close before its GPU stops. */
+#define GPF_LINGER (100 * GPF_MS)
 /* Sites are at least a header apart. */
 #define GPF_MAX_SITES (GPF_TABLE_SIZE / sizeof(struct gpf_site))
 

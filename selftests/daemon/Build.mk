@@ -22,4 +22,4 @@ $(DAEMON_FUZZERS): private LDLIBS += $(GPFD_LIBS)
 # The tests that scale down for make check, at their full size
 .PHONY: check-soak
 check-soak:
-	GPF_SOAK=1 $(MAKE) check T="daemon/eviction daemon/faults"
+	GPF_SOAK=1 $(MAKE) check T="daemon/eviction daemon/faults daemon/stopped"

@@ -69,7 +69,7 @@ test_a_worker_killed_in_mid_flood_loses_nothing() {
 }
 
 test_a_guardian_killed_in_mid_flood_costs_no_output_anything() {
-	# A host program has a guardian only for the sake of a file.
+	# So that the guardian has a local output to look after too.
 	GPUPRINTF_OUTPUT+=,file:copy
 	start_both
 	kill -KILL "$(pgrep -xf "gpuprintf-guard ${flooders[both]}")"

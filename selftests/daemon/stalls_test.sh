@@ -69,6 +69,9 @@ test_a_dead_daemon_s_socket_costs_nothing() {
 	start_daemon
 	stop_daemon
 	assert_costs 0 2000 timeout 60 "$HOST" flood=$FLOOD
+	start_daemon
+	wait_for journal_has " missed "
+	assert_counted $FLOOD
 }
 
 test_a_crawling_journald_costs_a_bounded_wait() {
