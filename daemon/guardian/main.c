@@ -18,6 +18,7 @@
 
 #include "base/fd.h"
 #include "core/guardian.h"
+#include "core/notice.h"
 #include "guardian/hold.h"
 #include "reader/reader.h"
 
@@ -211,6 +212,16 @@ static void start_reading(struct ring *ring, struct gpf_sink *sinks)
 	}
 }
 
+/* The driver's memory went with the program, and so did the count of what was in it. */
+static void tell_of_unrelayed(void)
+{
+	for (const struct ring *ring = rings; ring; ring = ring->next)
+		if (gpf_acquire(&ring->map->unrelayed) && !gpf_acquire(&ring->map->closed) &&
+		    gpf_acquire(&ring->map->info.readers) & 1u << GPF_READER_JOURNAL)
+			gpf_notice(
+				"ended while a kernel was running, whose last lines may be lost");
+}
+
 static struct gpf_reader *next_due(void)
 {
 	struct gpf_reader *first = NULL;
@@ -270,6 +281,7 @@ int main(void)
 	(void)!chdir("/");
 	if (wait_for_death()) {
 		gpf_hold_release_all();
+		tell_of_unrelayed();
 		deliver(counter);
 	}
 	if (counter > 0 && !kill(counter, SIGKILL))

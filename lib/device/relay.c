@@ -198,18 +198,20 @@ static bool collect(struct gpf_relay *relay, bool all)
 {
 	struct gpf_markers ended = TAILQ_HEAD_INITIALIZER(ended);
 	struct gpf_device *device = relay->device;
-	bool crashed = false, moved = false;
+	bool crashed = false, moved = false, unfinished;
 	enum gaps gaps = GAPS_STOP;
 	unsigned int count;
 
 	pthread_mutex_lock(&relay->lock);
 	pthread_mutex_lock(&device->lock);
 	count = gpf_markers_poll(device, &ended, &crashed);
+	unfinished = !TAILQ_EMPTY(&device->markers);
 	pthread_mutex_unlock(&device->lock);
 	if ((count || all) && gpf_acquire(&device->running) > count)
 		gaps = GAPS_WAIT;
 	if (count || relay->mapped)
 		moved = pass_records(relay, crashed ? GAPS_DEAD : gaps);
+	gpf_release(&gpf_ring_map(relay->to)->unrelayed, unfinished);
 	__atomic_sub_fetch(&device->running, count, __ATOMIC_SEQ_CST);
 	pthread_mutex_unlock(&relay->lock);
 	gpf_markers_free(device, &ended);

@@ -122,7 +122,7 @@ struct gpf_ring {
 	__u32 busy; /* writers may be running: keep looking for commit words */
 	__u32 closed; /* no writer can ever run again */
 	__u32 flags;
-	__u32 reserved0;
+	__u32 unrelayed; /* a kernel is running, and its records go to a driver's memory first */
 	__u64 flush; /* raised to ask for all that is committed; see GPF_FLUSH_STEP */
 	/* CLOCK_REALTIME in ns = (gpf_record.time * clock_scale >> 32) + clock_offset */
 	__u64 clock_scale;
