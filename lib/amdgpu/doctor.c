@@ -57,7 +57,8 @@ static int check_device(amdgpu_device_handle device, const char **step)
 	err = sd_id128_randomize(&nonce);
 	if (err)
 		return err;
-	snprintf(message, sizeof(message), "amdgpu self-check %s", SD_ID128_TO_STRING(nonce));
+	snprintf(message, sizeof(message), "amdgpu self-check %s",
+		 sd_id128_to_string(nonce, (char[SD_ID128_STRING_MAX]){ "" }));
 	snprintf(line, sizeof(line), "%s\n", message);
 
 	err = gpf_amdgpu_check(device, line, step);
