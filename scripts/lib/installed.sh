@@ -12,21 +12,21 @@ checksum() {
 	sha256sum <"$1" | cut -d' ' -f1
 }
 
-# make_folder PATH: prints a line of the record for each folder that it has to make.
+# make_folder PATH: adds to $lines each folder that it has to make.
 make_folder() {
 	[[ $1 && ! -d $DESTDIR$1 ]] || return 0
 	make_folder "${1%/*}"
 	mkdir "$DESTDIR$1"
-	echo "folder $1"
+	lines+=("folder $1")
 }
 
 # record_path KIND PATH: before the file is written, so that an interrupted run can be undone too.
 record_path() {
-	local lines
+	local lines=()
 
-	lines=$(make_folder "${2%/*}" && echo "$1 $2")
-	[[ $lines != "file $2" || $earlier != *$'\n'"$lines"$'\n'* ]] || return 0
-	echo "$lines" >>"$DESTDIR$RECORD"
+	make_folder "${2%/*}"
+	[[ $earlier == *$'\n'"$1 $2"$'\n'* ]] || lines+=("$1 $2")
+	((${#lines[@]} == 0)) || printf '%s\n' "${lines[@]}" >>"$DESTDIR$RECORD"
 }
 
 # An earlier installation's lines stay, as its files may.

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # The scripts of "make install" and "make uninstall" as root, beside the guest's own copy in /usr.
+# timeout: 900
 . "$(dirname "$0")/../lib/guest.sh"
 
 MANIFEST=/usr/lib/gpuprintf-enabled/manifest
