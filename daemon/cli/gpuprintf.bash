@@ -42,7 +42,7 @@ _gpuprintf_value() {
 	log:--job | log:-j) _gpuprintf_field GPUPRINTF_JOB ;;
 	log:--host) _gpuprintf_field _HOSTNAME ;;
 	log:--pid | log:-p | filter:--pid | filter:-p) _gpuprintf_pids ;;
-	log:--directory | log:-D) _gpuprintf_files -d ;;
+	log:--directory | log:-D | env:--links) _gpuprintf_files -d ;;
 	log:--trace | log:--site | log:-s | decode:--binary | decode:-b) _gpuprintf_files -f ;;
 	run:--filter | run:--ring-size) ;;
 	*) return 1 ;;

@@ -27,6 +27,8 @@ static ssize_t pass_on(void *cookie, const char *bytes, size_t size)
 	gpf_keep_errno();
 
 	(void)cookie;
+	/* The driver's own fflush() no longer reaches it. */
+	fflush(stderr);
 	if (heard.length < MAX_HEARD)
 		gpf_text_append(&heard, bytes, size);
 	return (ssize_t)written;

@@ -39,7 +39,8 @@ static void load(void)
 	GPF_CUDA_FUNCTIONS(CHECK)
 	GPF_CUDA_LATER_FUNCTIONS(LOOK_UP)
 	dlerror();
-	if (missing && !__atomic_exchange_n(&too_old, true, __ATOMIC_RELAXED))
+	if (missing && !__atomic_exchange_n(&too_old, true, __ATOMIC_RELAXED) &&
+	    (gpf_acquire(&gpf_cuda_linked) || !gpf_is_uninvited()))
 		gpf_warn("the CUDA driver has no %s: it must be for CUDA 12.0 or later", missing);
 	if (missing || !__atomic_compare_exchange_n(&driver, &none, table, false, __ATOMIC_RELEASE,
 						    __ATOMIC_RELAXED))

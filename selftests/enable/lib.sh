@@ -5,6 +5,8 @@
 
 PATH=$PATH:/usr/sbin:/sbin
 ENABLED=/usr/lib/gpuprintf-enabled
+# Enable refuses an installation under /tmp. "tools" is a link to this.
+TOOLS=/usr/lib/gpuprintf-under-test
 NOBODY=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 
 need_root
@@ -35,15 +37,14 @@ own_machine() {
 	# Keeps this machine's systemd and daemon out of it.
 	mount -t tmpfs -o mode=755 none /run
 	defer umount -l /run
-	mkdir -p /etc/systemd/system
+	mkdir -p /etc/systemd/system "$TOOLS"
+	ln -s "$TOOLS" tools
+	PATH=$TOOLS/bin:$PATH
 }
 
-# The build, in a place that only root can change.
 install_tools() {
-	mkdir tools
-	cp -r "$GPF_BUILD"/{bin,lib} tools
-	chmod -R go=rX tools
-	PATH=$PWD/tools/bin:$PATH
+	cp -r "$GPF_BUILD"/{bin,lib} "$TOOLS"
+	chmod -R go=rX "$TOOLS"
 }
 
 # Everything that enable may touch.

@@ -12,7 +12,6 @@ setup() {
 	own_machine
 	installation tools
 	install "$CLIENT" client
-	PATH=$PWD/tools/bin:$PATH
 	export LD_LIBRARY_PATH=$BASE XDG_CACHE_HOME=$PWD/cache
 	mkdir cache
 	grep -lis -e cuda -e nvidia "$CONFS"/* | xargs -r rm || true
@@ -71,6 +70,43 @@ test_a_drivers_folder_that_cannot_take_a_link_is_left_alone() {
 	assert_eq "$(captured system)" "$(./client 2>&1)"
 }
 
+test_a_library_that_is_installed_through_our_link_gets_its_folder() {
+	local command folder=$PWD/system/glibc-hwcaps/x86-64-v2
+
+	need_subfolder
+	for command in "enable --refresh" disable; do
+		enable
+		test -L "$folder"
+		cp "$BUILT/profiler.so" "$folder/libother.so.1"
+		ldconfig
+		# shellcheck disable=SC2086
+		gpuprintf $command >/dev/null
+		assert_eq "$folder/libother.so.1" "$(listed libother.so.1)"
+		gpuprintf disable >/dev/null
+		assert_fails test -e "$ENABLED"
+		rm -r "${folder%/*}"
+	done
+}
+
+test_a_cache_that_ldconfig_would_spoil_is_left_alone() {
+	install -D "$BUILT/profiler.so" extra/libother.so.1
+	ldconfig "$PWD/extra"
+	enable
+	assert_contains "$(<said)" "not captured: the loader's cache has libraries from folders"
+	gpuprintf disable >/dev/null
+	assert_eq "$PWD/extra/libother.so.1" "$(listed libother.so.1)"
+}
+
+test_a_driver_later_on_the_path_draws_no_remark() {
+	need_subfolder
+	need_compiler
+	driver other
+	cc -I"$GPF_SRC/selftests" "$GPF_SRC/selftests/front/linked.c" -o program -Lsystem -lcuda \
+		-Wl,--disable-new-dtags,-rpath,"$PWD/system"
+	enable
+	assert_eq "$(captured system)" "$(with "$PWD/other" ./program 2>&1)"
+}
+
 # logged_in PATH COMMAND...: after the profile, with that LD_LIBRARY_PATH.
 logged_in() {
 	# shellcheck disable=SC2016
@@ -97,7 +133,7 @@ test_there_a_login_gets_the_front_on_its_path() {
 test_every_user_is_captured_whatever_the_umask() {
 	(umask 077 && enable)
 	assert_eq "$(captured system)" "$("${NOBODY[@]}" ./client 2>&1)"
-	assert_eq "$PWD/tools/lib/gpuprintf/libgpuprintf-opencl.so" \
+	assert_eq "$TOOLS/lib/gpuprintf/libgpuprintf-opencl.so" \
 		"$("${NOBODY[@]}" cat /etc/OpenCL/vendors/gpuprintf.icd)"
 }
 
@@ -201,7 +237,7 @@ test_a_set_user_id_program_is_left_alone() {
 
 test_with_the_installation_deleted_programs_run_natively() {
 	enable
-	rm -r tools
+	rm -r "$TOOLS"
 	assert_eq "$(native system)" "$(./client 2>&1)"
 	listed libcuda.so.1 >/dev/null
 	"$GPF_BUILD/bin/gpuprintf" disable >/dev/null
@@ -364,16 +400,22 @@ refused() {
 
 test_an_installation_that_a_user_could_change_is_refused() {
 	chown 65534 tools/lib/libgpuprintf.so.0
-	refused "through $PWD/tools/lib/libgpuprintf.so.0,"
+	refused "through $TOOLS/lib/libgpuprintf.so.0,"
 	chown 0 tools/lib/libgpuprintf.so.0
 	chmod g+w tools/lib
-	refused "through $PWD/tools/lib,"
+	refused "through $TOOLS/lib,"
+	mkdir -m 1777 /usr/lib/open
+	installation /usr/lib/open/tools
+	PATH=/usr/lib/open/tools/bin:$PATH refused "through /usr/lib/open,"
 }
 
 test_an_installation_that_is_closed_or_incomplete_is_refused() {
 	chmod 700 tools
-	refused "through $PWD/tools,"
+	refused "through $TOOLS,"
 	chmod 755 tools
+	chmod 600 tools/lib/libgpuprintf.so.0
+	refused "through $TOOLS/lib/libgpuprintf.so.0,"
+	chmod 644 tools/lib/libgpuprintf.so.0
 	rm tools/lib/gpuprintf/libcuda-front.so
 	refused "has no lib/gpuprintf/libcuda-front.so"
 }

@@ -17,7 +17,7 @@ setup() {
 }
 
 snapshot() {
-	find "$HOME" -printf '%p %y %m %l\n' | sort
+	find "$HOME" -printf '%p %y %m %n %l\n' | sort
 	find "$HOME" -type f -exec cksum {} + | sort
 }
 
@@ -89,6 +89,26 @@ test_it_follows_what_the_users_files_do_to_the_path() {
 	assert_eq "$(captured compat)" "$(remote 2>&1)"
 }
 
+test_it_comes_after_a_bashrc_that_returns_early() {
+	driver compat
+	printf '%s\n' "[ \"\$LD_LIBRARY_PATH\" != $BASE ] || LD_LIBRARY_PATH+=:$PWD/compat" \
+		'echo once; return' >home/.bashrc
+	enable
+	assert_eq "once"$'\n'"$(captured compat)" "$(with "" remote 2>&1)"
+}
+
+test_links_that_must_last_go_to_no_temporary_folder() {
+	local as_user=()
+
+	((EUID)) || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+	mkdir -m 1777 tmp
+	chmod 777 home
+	assert_lacks "$(TMPDIR=$PWD/tmp "${as_user[@]}" gpuprintf env 2>err)" LD_LIBRARY_PATH
+	assert_contains "$(<err)" "CUDA kernels keep their native printf"
+	assert_contains "$(gpuprintf env --links "$PWD/cache")" ":$PWD/cache/gpuprintf-cuda-"
+	assert_fails gpuprintf env --links cache 2>/dev/null
+}
+
 test_user_units_get_the_variables() {
 	[[ -x $GENERATOR ]] || skip "needs systemd"
 	installation 'odd "name\'
@@ -107,12 +127,13 @@ test_disable_leaves_an_empty_home_empty() {
 }
 
 test_disable_restores_files_to_the_byte() {
-	mkdir home/dotfiles home/.config
+	mkdir -m 775 home/dotfiles home/.config
 	printf 'no_newline=1' >home/.profile
 	printf 'a=1\r\n\n\0b\n' >home/dotfiles/bashrc
 	chmod 600 home/dotfiles/bashrc
 	ln -s dotfiles/bashrc home/.bashrc
 	touch home/.zshrc
+	ln home/.profile home/dotfiles/profile
 	ln -s /dev/null home/.zshenv
 	snapshot >before
 	enable
@@ -126,12 +147,12 @@ test_disable_restores_files_to_the_byte() {
 }
 
 test_disable_keeps_what_the_user_has_added() {
-	printf one >home/.bashrc
+	printf one >home/.profile
 	enable
 	echo two | tee -a home/.bashrc >>home/.profile
 	disable
-	assert_eq $'one\ntwo' "$(<home/.bashrc)"
-	assert_eq two "$(<home/.profile)"
+	assert_eq $'one\ntwo' "$(<home/.profile)"
+	assert_eq two "$(<home/.bashrc)"
 }
 
 test_with_the_installation_deleted_a_shell_is_silent_and_native() {

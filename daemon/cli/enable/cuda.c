@@ -7,7 +7,10 @@
  * takes the first entry, so that one leads to the driver. It is for a kind of processor, "driver",
  * that does not exist: ldconfig lists such entries first, and the loader passes over them.
  */
+#include <dirent.h>
+#include <fnmatch.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -136,13 +139,50 @@ static const char *want_side_door(const char *folder)
 
 	if (__ehdr_start.e_machine != EM_X86_64)
 		return "with the variables of \"gpuprintf env\"";
-	if (!access(folder, W_OK) &&
-	    (access(path, F_OK) || gpf_is_same_file(path, GPF_CUDA_DOOR))) {
+	if (gpf_is_same_file(path, GPF_CUDA_DOOR) ||
+	    (access(path, F_OK) && !access(folder, W_OK))) {
 		gpf_want_link(path, GPF_CUDA_DOOR);
 		return NULL;
 	}
 	want_profile(folder);
 	return "in new login shells, or with the variables of \"gpuprintf env\"";
+}
+
+static char *folder_of(const char *path)
+{
+	return gpf_sprintf("%.*s", (int)(basename(path) - 1 - path), path);
+}
+
+static int is_stray(const struct dirent *entry)
+{
+	return fnmatch("@(.*|libcuda.so*|choice?|glibc-hwcaps)", entry->d_name, FNM_EXTMATCH);
+}
+
+/* A package may have installed files through the side door. They get a real folder in its place. */
+static void return_strays(void)
+{
+	char driver[PATH_MAX] = "";
+	gpf_scoped char *folder = NULL, *side = NULL;
+	gpf_scoped struct dirent **strays = NULL;
+	int count;
+
+	if (readlink(GPF_CUDA_DOOR "/choice1/" GPF_FRONT_DRIVER, driver, sizeof(driver) - 1) < 0)
+		return;
+	folder = folder_of(driver);
+	side = gpf_sprintf("%s" HWCAPS, folder);
+	if (!gpf_is_same_file(side, GPF_CUDA_DOOR) ||
+	    (count = scandir(GPF_CUDA_DOOR, &strays, is_stray, NULL)) <= 0)
+		return;
+	if (unlink(side) || mkdir(side, 0755))
+		gpf_ledger_fail(side);
+	while (count--) {
+		gpf_scoped struct dirent *stray = strays[count];
+		gpf_scoped char *from = gpf_sprintf(GPF_CUDA_DOOR "/%s", stray->d_name);
+
+		if (gpf_ledger_failed() || !gpf_call((const char *[]){ "mv", from, side, NULL }))
+			gpf_ledger_fail(NULL);
+	}
+	make_cache(GPF_LOADER_CACHE);
 }
 
 static bool cache_gives(const char *cache, enum gpf_cached which, const char *name,
@@ -173,8 +213,10 @@ static const char *try_cache(const char *driver, bool linker_name)
 	gpf_want_text(TRIAL_CACHE, "");
 	if (gpf_ledger_failed() || !make_cache(TRIAL_CACHE))
 		why = "the loader's cache could not be made";
-	else if (!cache_gives(TRIAL_CACHE, GPF_CACHED_NATIVE, GPF_FRONT_SONAME, driver))
-		why = "the loader's cache is out of date; run ldconfig";
+	else if (!cache_gives(TRIAL_CACHE, GPF_CACHED_NATIVE, GPF_FRONT_SONAME, driver) ||
+		 !gpf_cache_keeps_all(TRIAL_CACHE))
+		why = "the loader's cache has libraries from folders that /etc/ld.so.conf lacks; "
+		      "add those, and run ldconfig";
 	else if (!cache_gives(TRIAL_CACHE, GPF_CACHED_LOADED, GPF_FRONT_SONAME, FRONT))
 		why = "/etc/ld.so.conf names the driver's folder ahead of " CONFS;
 	else if (!is_right(TRIAL_CACHE, driver, linker_name))
@@ -189,6 +231,7 @@ void gpf_close_cuda_door(void)
 	bool listed = memmem(cache.data, cache.size, GPF_CUDA_DOOR, strlen(GPF_CUDA_DOOR));
 
 	gpf_unmap_file(cache);
+	return_strays();
 	gpf_unwant(HWCAPS);
 	gpf_sweep(HWCAPS);
 	gpf_unwant(CONFS);
@@ -226,7 +269,8 @@ char *gpf_open_cuda_door(void)
 		return stay_closed("the loader's cache has no CUDA driver");
 	/* That name may be missing, or be a toolkit's stub. */
 	linker_name = other && gpf_is_same_file(other, driver);
-	folder = gpf_sprintf("%.*s", (int)(basename(driver) - 1 - driver), driver);
+	return_strays();
+	folder = folder_of(driver);
 	conf = name_conf(folder);
 	want_links(driver, linker_name);
 	want_conf(conf, folder);

@@ -21,18 +21,24 @@ static const char disable_help[] = "[OPTION]\n"
 				   "      --user  undo \"gpuprintf enable --user\"\n";
 
 static const char env_help[] =
-	"[OPTION]\n"
+	"[OPTION]...\n"
 	"Prints the variables that capture a program, as NAME=value lines.\n"
 	"\n"
-	"      --shell  as commands, for: eval \"$(gpuprintf env --shell)\"\n";
+	"      --shell         as commands, for: eval \"$(gpuprintf env --shell)\"\n"
+	"      --links FOLDER  keep CUDA's links there, and not in a cache\n";
+
+static void refuse_the_rest(int argc, char **argv)
+{
+	if (optind < argc)
+		gpf_usage_error("\"%s\" is one argument too many", argv[optind]);
+}
 
 /* Returns the one option, or -1. */
 static int read_option(int argc, char **argv, const struct option *options)
 {
 	int option = gpf_next_option(argc, argv, "h", options);
 
-	if (optind < argc)
-		gpf_usage_error("\"%s\" is one argument too many", argv[optind]);
+	refuse_the_rest(argc, argv);
 	return option;
 }
 
@@ -96,11 +102,19 @@ static int env(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "shell", no_argument, NULL, 'S' },
+		{ "links", required_argument, NULL, 'L' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	bool for_shell = read_option(argc, argv, options) == 'S', done = true;
+	bool for_shell = false, done = true;
+	int option;
 
+	while ((option = gpf_next_option(argc, argv, "h", options)) >= 0) {
+		for_shell |= option == 'S';
+		if (option == 'L' && !gpf_use_links_dir(optarg))
+			return GPF_EXIT_USAGE;
+	}
+	refuse_the_rest(argc, argv);
 	for (const struct gpf_cli_backend *backend = gpf_cli_backends; backend->name; backend++)
 		if (backend->capture && backend->capture(NULL))
 			for (const char *const *name = backend->variables; *name; name++)

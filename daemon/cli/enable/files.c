@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Changes files so that a program that starts meanwhile sees the old one or the new one, whole. */
+/* Changes files. A program that starts meanwhile sees one of ours old or new, but whole. */
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -45,7 +45,6 @@ static bool holds(const char *path, struct gpf_span contents)
 bool gpf_replace_file(const char *path, struct gpf_span contents)
 {
 	gpf_scoped char *draft = draft_of(path);
-	struct stat old;
 	bool whole;
 	FILE *out;
 
@@ -54,9 +53,8 @@ bool gpf_replace_file(const char *path, struct gpf_span contents)
 	out = fopen(draft, "wxe");
 	if (!out)
 		return false;
-	whole = stat(path, &old) || !fchmod(fileno(out), old.st_mode & ALLPERMS);
-	whole = whole && fwrite(contents.data, 1, contents.size, out) == contents.size &&
-		!fflush(out) && !fsync(fileno(out));
+	whole = fwrite(contents.data, 1, contents.size, out) == contents.size && !fflush(out) &&
+		!fsync(fileno(out));
 	return publish(draft, path, !fclose(out) && whole);
 }
 
@@ -76,7 +74,10 @@ bool gpf_remove_file(const char *path)
 
 	free(draft_of(path));
 	/* On a read-only file system, unlink() does not say that there is no such file. */
-	return lstat(path, &file) ? errno == ENOENT : !unlink(path);
+	if (lstat(path, &file))
+		return errno == ENOENT;
+	/* A folder that has taken its place is another's. */
+	return S_ISDIR(file.st_mode) || !unlink(path);
 }
 
 static int remove_one(const char *path, const struct stat *file, int type, struct FTW *walk)
@@ -119,9 +120,28 @@ static size_t own_lines(char *to, struct gpf_span script)
 	return size;
 }
 
-bool gpf_edit_script(const char *path, const char *line, bool also_first)
+/* In place, so that it keeps its other names, its group and its attributes. */
+static bool rewrite(const char *path, off_t old_size, struct gpf_span contents)
 {
-	/* It may be a link into a folder of such files, and must stay one. */
+	off_t size = (off_t)contents.size;
+	bool done;
+	int fd;
+
+	if (holds(path, contents))
+		return true;
+	fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+	if (fd < 0)
+		return false;
+	/* Room first, so that a full disk spoils nothing. */
+	errno = size > old_size ? posix_fallocate(fd, old_size, size - old_size) : 0;
+	done = !errno && write(fd, contents.data, contents.size) == size;
+	done = !ftruncate(fd, done ? size : old_size) && done && !fsync(fd);
+	close(fd);
+	return done;
+}
+
+bool gpf_edit_script(const char *path, const char *line, bool first)
+{
 	gpf_scoped char *real = realpath(path, NULL), *own = NULL, *text = NULL;
 	struct gpf_span script;
 	size_t own_size, size;
@@ -139,13 +159,13 @@ bool gpf_edit_script(const char *path, const char *line, bool also_first)
 	own_size = own_lines(own, script);
 	gpf_unmap_file(script);
 	out = gpf_must(open_memstream(&text, &size));
-	if (line && also_first)
+	if (line && first)
 		fprintf(out, "%s" MARK "\n", line);
 	fwrite(own, 1, own_size, out);
-	if (line && own_size && own[own_size - 1] != '\n')
+	if (line && !first && own_size && own[own_size - 1] != '\n')
 		fprintf(out, "\n%s" NEWLINE_MARK "\n", line);
-	else if (line)
+	else if (line && !first)
 		fprintf(out, "%s" MARK "\n", line);
 	gpf_must(fclose(out) ? NULL : text);
-	return gpf_replace_file(real ?: path, (struct gpf_span){ text, size });
+	return rewrite(path, file.st_size, (struct gpf_span){ text, size });
 }

@@ -195,12 +195,12 @@ void gpf_want_tree(const char *path)
 		gpf_ledger_fail(path);
 }
 
-void gpf_want_line(const char *path, const char *line, bool also_first)
+void gpf_want_line(const char *path, const char *line, bool first)
 {
 	struct stat file;
 
 	if (want(lstat(path, &file) ? NEW_SCRIPT : SCRIPT, path) &&
-	    !gpf_edit_script(path, line, also_first))
+	    !gpf_edit_script(path, line, first))
 		gpf_ledger_fail(path);
 }
 

@@ -25,8 +25,8 @@ void gpf_want_text(const char *path, const char *text);
 void gpf_want_link(const char *path, const char *target);
 /* A folder whose contents others will make, and which goes with all of them. */
 void gpf_want_tree(const char *path);
-/* A line at the end of a script of the user's, and with @also_first at its start too. */
-void gpf_want_line(const char *path, const char *line, bool also_first);
+/* A line at the end of a script of the user's, or with @first at its start. */
+void gpf_want_line(const char *path, const char *line, bool first);
 
 /* These two act on the paths that contain @part. */
 void gpf_unwant(const char *part);
@@ -40,6 +40,6 @@ bool gpf_replace_link(const char *path, const char *target);
 bool gpf_remove_file(const char *path);
 bool gpf_remove_tree(const char *path);
 /* Takes our lines out of a script, and puts @line in unless it is NULL. */
-bool gpf_edit_script(const char *path, const char *line, bool also_first);
+bool gpf_edit_script(const char *path, const char *line, bool first);
 
 #endif

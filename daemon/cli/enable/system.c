@@ -49,7 +49,7 @@ static char *installed(const char *name)
 static bool is_fit(const char *name)
 {
 	gpf_scoped char *path = installed(name);
-	gpf_scoped char *unsafe = path ? gpf_unsafe_part(path, S_IXOTH) : NULL;
+	gpf_scoped char *unsafe = path ? gpf_unsafe_part(path, true) : NULL;
 
 	if (!path)
 		gpf_warn("this installation has no %s: %s", name, strerror(errno));

@@ -17,6 +17,10 @@
 #define LINKS FOLDER "/links"
 #define SCRIPT FOLDER "/env.sh"
 #define LINE "[ ! -r ~/" SCRIPT " ] || . ~/" SCRIPT
+/* Reads the rest of its own file first, and so comes last even if that returns early. */
+#define WRAPPER                                                                           \
+	"[ \"${gpuprintf_inside-}\" ] || [ ! -r ~/" SCRIPT " ] || { gpuprintf_inside=1; " \
+	". \"${BASH_SOURCE:-$HOME/.bashrc}\"; unset gpuprintf_inside; . ~/" SCRIPT "; return; }"
 #define MADE_BY \
 	"# Made by \"gpuprintf enable --user\", and removed by \"gpuprintf disable --user\".\n"
 
@@ -53,19 +57,19 @@ static void want_script(const char *links)
 {
 	gpf_scoped char *self = gpf_sprintf("%s/../../bin/gpuprintf", gpf_private_dir());
 	gpf_scoped char *real = realpath(self, NULL), *command = gpf_shell_word(real ?: self);
-	gpf_scoped char *cache = gpf_shell_word(links), *path = at_home(SCRIPT);
-	gpf_scoped char *text = gpf_sprintf(
-		MADE_BY "eval \"$(XDG_CACHE_HOME=%s %s env --shell 2>/dev/null || :)\"\n", cache,
-		command);
+	gpf_scoped char *folder = gpf_shell_word(links), *path = at_home(SCRIPT);
+	gpf_scoped char *text =
+		gpf_sprintf(MADE_BY "eval \"$(%s env --shell --links %s 2>/dev/null || :)\"\n",
+			    command, folder);
 
 	gpf_want_text(path, text);
 }
 
-static void want_hook(const char *name, bool also_first)
+static void want_hook(const char *name, bool first)
 {
 	gpf_scoped char *path = at_home(name);
 
-	gpf_want_line(path, LINE, also_first);
+	gpf_want_line(path, first ? WRAPPER : LINE, first);
 }
 
 static bool uses_shell(const char *name)
@@ -82,7 +86,7 @@ static void want_hooks(void)
 	else if (exists(".bash_login"))
 		want_hook(".bash_login", false);
 	want_hook(".profile", false);
-	/* "ssh HOST COMMAND" reads this one, and most return from it at once for such a shell. */
+	/* "ssh HOST COMMAND" reads this one, and most of them then return early. */
 	want_hook(".bashrc", true);
 	if (exists(".zshrc"))
 		want_hook(".zshrc", false);
@@ -99,14 +103,13 @@ static void write_variable(FILE *out, const char *name)
 	fputs("\"\n", out);
 }
 
-static void want_environment(const char *links)
+static void want_environment(void)
 {
 	gpf_scoped char *path = at_home(".config/environment.d/90-gpuprintf.conf"), *text = NULL;
 	size_t size;
 	FILE *out = gpf_must(open_memstream(&text, &size));
 
 	fputs(MADE_BY, out);
-	gpf_set_variable("XDG_CACHE_HOME", links);
 	for (const struct gpf_cli_backend *backend = gpf_cli_backends; backend->name; backend++) {
 		/* A unit does not start from this shell's. */
 		for (const char *const *name = backend->variables; *name; name++)
@@ -136,8 +139,10 @@ bool gpf_enable_user(void)
 		return false;
 	gpf_want_tree(links);
 	want_script(links);
-	if (!gpf_ledger_failed())
-		want_environment(links);
+	if (!gpf_ledger_failed() && gpf_use_links_dir(links))
+		want_environment();
+	else
+		gpf_ledger_fail(NULL);
 	want_hooks();
 	if (gpf_ledger_failed()) {
 		/* What worked before is left as it is. */

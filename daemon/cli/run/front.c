@@ -12,7 +12,6 @@
 #include "cuda/front/front.h"
 
 #define VARIABLE "LD_LIBRARY_PATH"
-#define FOLDER "/gpuprintf-cuda-"
 /* In NVIDIA's images. Its container toolkit may choose this driver in place of the host's. */
 #define COMPAT "/usr/local/cuda/compat"
 
@@ -51,7 +50,7 @@ static char *native_path(void)
 		const char *last = memrchr(at, '/', length);
 		bool more = at[length];
 
-		if (!last || strncmp(last, FOLDER, strlen(FOLDER)) != 0)
+		if (!last || strncmp(last, GPF_FRONT_FOLDER, strlen(GPF_FRONT_FOLDER)) != 0)
 			end = mempcpy(end, at, length + more);
 		else if (!more && end > list)
 			end[-1] = '\0';
@@ -102,7 +101,7 @@ static char *make_folder(const struct links *links, bool lasting)
 		return NULL;
 	for (int i = 0; i < GPF_FRONT_CHOICES; i++)
 		hash = gpf_hash_text(hash, links->choices[i] ?: "");
-	dir = gpf_sprintf("%s" FOLDER "%016jx", parent,
+	dir = gpf_sprintf("%s" GPF_FRONT_FOLDER "%016jx", parent,
 			  (uintmax_t)gpf_hash_text(hash, subfolder()));
 	inner = gpf_sprintf("%s%s/", dir, subfolder());
 	for (char *slash = inner + strlen(dir); made && slash; slash = strchr(slash + 1, '/')) {

@@ -16,7 +16,21 @@
 #include "cli/cli.h"
 #include "cli/run/run.h"
 
-char *gpf_unsafe_part(const char *path, mode_t mode)
+static const char *links;
+
+static bool is_safe(const struct stat *part, uid_t root, bool for_all)
+{
+	mode_t mode = part->st_mode;
+
+	if (part->st_uid && part->st_uid != root && part->st_uid != geteuid())
+		return false;
+	/* What is in a folder such as /tmp is safe only until it is cleaned away. */
+	if (!for_all)
+		return !(mode & 022) || mode & S_ISVTX;
+	return !(mode & 022) && mode & (S_ISDIR(mode) ? S_IXOTH : S_IROTH);
+}
+
+char *gpf_unsafe_part(const char *path, bool for_all)
 {
 	gpf_scoped char *copy = gpf_sprintf("%s", path);
 	struct stat top, part;
@@ -25,9 +39,7 @@ char *gpf_unsafe_part(const char *path, mode_t mode)
 	if (stat("/", &top))
 		return gpf_sprintf("/");
 	for (char *at = copy; strcmp(at, "/") != 0; at = dirname(at))
-		if (stat(at, &part) || (part.st_mode & 022 && !(part.st_mode & S_ISVTX)) ||
-		    (part.st_uid && part.st_uid != top.st_uid && part.st_uid != geteuid()) ||
-		    (S_ISDIR(part.st_mode) && (part.st_mode & mode) != mode))
+		if (stat(at, &part) || !is_safe(&part, top.st_uid, for_all))
 			return gpf_sprintf("%s", at);
 	return NULL;
 }
@@ -59,7 +71,7 @@ bool gpf_make_link(const char *target, const char *dir, const char *name)
 static char *links_in(const char *place)
 {
 	gpf_scoped char *real = place && *place == '/' ? realpath(place, NULL) : NULL;
-	gpf_scoped char *unsafe = real ? gpf_unsafe_part(real, 0) : NULL;
+	gpf_scoped char *unsafe = real ? gpf_unsafe_part(real, false) : NULL;
 	char *dir;
 
 	if (!real || unsafe || strpbrk(real, GPF_LIST_SPECIALS))
@@ -83,16 +95,27 @@ static char *links_in_home(void)
 	return links_in(cache);
 }
 
+bool gpf_use_links_dir(const char *dir)
+{
+	if (*dir != '/' || strpbrk(dir, GPF_LIST_SPECIALS))
+		gpf_warn("%s must be a full path, with none of \"" GPF_LIST_SPECIALS "\"", dir);
+	else if (access(dir, W_OK))
+		gpf_warn("%s: %s", dir, strerror(errno));
+	else
+		links = dir;
+	return links;
+}
+
 const char *gpf_links_dir(bool lasting)
 {
-	static char *dir;
-
 	/* Root's home is closed to the users that its programs may become. */
-	dir = dir ?: links_in(getenv("XDG_CACHE_HOME"));
-	dir = dir ?: links_in(lasting ? "/var/cache" : "/run") ?: links_in_home();
+	links = links ?: links_in(getenv("XDG_CACHE_HOME"));
+	links = links ?: links_in(lasting ? "/var/cache" : "/run") ?: links_in_home();
+	if (lasting)
+		return links;
 	/* This folder is removed at logout. */
-	dir = dir ?: links_in(getenv("XDG_RUNTIME_DIR"));
+	links = links ?: links_in(getenv("XDG_RUNTIME_DIR"));
 	/* The last resort: if the folder is ever removed from these, anyone can take its name. */
-	dir = dir ?: links_in(getenv("TMPDIR")) ?: links_in(P_tmpdir) ?: links_in("/dev/shm");
-	return dir;
+	links = links ?: links_in(getenv("TMPDIR")) ?: links_in(P_tmpdir) ?: links_in("/dev/shm");
+	return links;
 }

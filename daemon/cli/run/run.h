@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "base/span.h"
+
 /* As a shell and env(1) have them. */
 #define GPF_EXIT_RUN_FAILED 125
 #define GPF_EXIT_CANNOT_EXECUTE 126
@@ -68,26 +70,31 @@ char *gpf_usual_driver(void);
 /* links.c */
 /*
  * Makes it if need be. Its name has none of GPF_LIST_SPECIALS. NULL if there is no safe place.
- * If @lasting, one that outlives a reboot is preferred.
+ * If @lasting, it outlives a reboot.
  */
 const char *gpf_links_dir(bool lasting);
+/* Has that be @dir, on the user's word that it is safe. Returns false having said why not. */
+bool gpf_use_links_dir(const char *dir);
 /* These two accept one that is there already, if it is what they would have made. */
 bool gpf_make_own_dir(const char *path);
 bool gpf_make_link(const char *target, const char *dir, const char *name);
 /*
- * The part of the real @path, in new memory, that another user could change, or that is a folder
- * without all the bits of @mode; or NULL.
+ * The part of the real @path that another user could change, in new memory; or NULL. With
+ * @for_all, also one that another cannot read, or could make anew once it was gone.
  */
-char *gpf_unsafe_part(const char *path, mode_t mode);
+char *gpf_unsafe_part(const char *path, bool for_all);
 
 /* search.c */
-#define GPF_LOADER_CACHE "/etc/ld.so.cache"
-
+/* "" if there is no whole string at @offset. */
+const char *gpf_string_at(struct gpf_span file, uint64_t offset);
 /*
  * The library that @command would get for @name with @list as its LD_LIBRARY_PATH, were there no
  * front, in new memory; or NULL. *@item is where its folder is in @list, or NULL.
  */
 char *gpf_find_library(const char *name, const char *command, const char *list, const char **item);
+
+/* cache.c */
+#define GPF_LOADER_CACHE "/etc/ld.so.cache"
 
 enum gpf_cached {
 	GPF_CACHED_FIRST, /* what "ldconfig -p" lists first */
@@ -97,6 +104,9 @@ enum gpf_cached {
 
 /* A path from the loader's cache in that file, in new memory; or NULL. */
 char *gpf_cached_library(const char *cache_path, const char *name, enum gpf_cached which);
+/* Does that one have every library that the real cache gives? */
+bool gpf_cache_keeps_all(const char *cache_path);
+bool gpf_is_front(const char *path);
 
 /* journal.c */
 /* Call before the program starts. */

@@ -12,22 +12,7 @@
 #include "cli/run/run.h"
 #include "cuda/front/front.h"
 
-#define CACHE_MAGIC "glibc-ld.so.cache1.1"
-
-struct cache_header {
-	char magic[sizeof(CACHE_MAGIC) - 1];
-	uint32_t count;
-	uint32_t unused[6];
-};
-
-struct cache_entry {
-	uint32_t flags;
-	uint32_t name, path; /* offsets from the header */
-	uint32_t unused;
-	uint64_t hwcap;
-};
-
-static const char *string_at(struct gpf_span file, uint64_t offset)
+const char *gpf_string_at(struct gpf_span file, uint64_t offset)
 {
 	if (offset >= file.size || !memchr(file.data + offset, 0, file.size - offset))
 		return "";
@@ -66,7 +51,7 @@ static const char *runpath_of(struct gpf_span file)
 	}
 	if (!runpath || !find_segment(file, PT_LOAD, strings, &part))
 		return "";
-	return string_at(file, strings - part.p_vaddr + part.p_offset + runpath);
+	return gpf_string_at(file, strings - part.p_vaddr + part.p_offset + runpath);
 }
 
 /* As execvp() does, with links followed. */
@@ -86,19 +71,12 @@ static char *find_program(const char *name)
 	return NULL;
 }
 
-static bool is_front(const char *path)
-{
-	gpf_scoped char *real = realpath(path, NULL);
-
-	return real && !strcmp(basename(real), GPF_FRONT_FILE);
-}
-
 /* Only the folder's links are followed: a driver's own link changes when it is upgraded. */
 static char *in_folder(const char *dir, const char *name)
 {
 	gpf_scoped char *path = gpf_sprintf("%s/%s", dir, name), *real = NULL;
 
-	if (!gpf_ends_search(path) || is_front(path))
+	if (!gpf_ends_search(path) || gpf_is_front(path))
 		return NULL;
 	real = realpath(dir, NULL);
 	return real ? gpf_sprintf("%s/%s", real, name) : NULL;
@@ -150,34 +128,6 @@ static char *in_runpath(const char *name, const char *program)
 	if (path && !memmem(file.data, file.size, name, strlen(name))) {
 		free(path);
 		path = NULL;
-	}
-	gpf_unmap_file(file);
-	return path;
-}
-
-char *gpf_cached_library(const char *cache_path, const char *name, enum gpf_cached which)
-{
-	struct gpf_span file = gpf_map_file(cache_path), cache = { "", 0 };
-	/* A table in an older format may come first. */
-	const char *start = memmem(file.data, file.size, CACHE_MAGIC, strlen(CACHE_MAGIC));
-	struct cache_header header = { .count = 0 };
-	struct cache_entry entry;
-	char *path = NULL;
-
-	if (start)
-		cache = (struct gpf_span){ start, file.size - (size_t)(start - file.data) };
-	gpf_span_read(cache, 0, &header, sizeof(header));
-	for (size_t i = 0; !path && i < header.count; i++) {
-		const char *found;
-
-		if (!gpf_span_read(cache, sizeof(header) + i * sizeof(entry), &entry,
-				   sizeof(entry)))
-			break;
-		found = string_at(cache, entry.path);
-		if (!strcmp(string_at(cache, entry.name), name) && gpf_ends_search(found) &&
-		    (which == GPF_CACHED_FIRST || !entry.hwcap) &&
-		    (which != GPF_CACHED_NATIVE || !is_front(found)))
-			path = gpf_sprintf("%s", found);
 	}
 	gpf_unmap_file(file);
 	return path;

@@ -135,7 +135,8 @@ static wrapper choose_wrapper(void *driver, const void *function)
 			"gpuprintf: %s is older than the gpuprintf that captures this program, so "
 			"CUDA kernels keep their native printf\n",
 			path_of(library));
-	check_driver(self.dli_fname, driver, function);
+	if (strstr(self.dli_fname, GPF_FRONT_FOLDER))
+		check_driver(self.dli_fname, driver, function);
 	return found ?: pass_through;
 }
 

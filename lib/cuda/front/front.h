@@ -17,6 +17,8 @@
 /* The names that programs ask for. */
 #define GPF_FRONT_SONAME "libcuda.so.1"
 #define GPF_FRONT_LINKER_NAME "libcuda.so"
+/* How the name of a folder that holds those, for LD_LIBRARY_PATH, starts. */
+#define GPF_FRONT_FOLDER "/gpuprintf-cuda-"
 /* The front needs the driver under this name. It takes the first link that leads somewhere. */
 #define GPF_FRONT_DRIVER "libcuda-driver.so"
 /* The folders of those links are beside the front's own, as front.mk has it. */
