@@ -65,6 +65,9 @@ static uint64_t unread_calls(struct gpf_ring *map, uint32_t slots)
 	const struct gpf_mark *from = passed.pos > at.pos ? &passed : &at;
 	uint64_t calls = from->calls - at.calls + gpf_dropped(map) - at.dropped;
 
+	/* A daemon that was killed may have left counts that it had yet to report. */
+	for (size_t i = 0; i < GPF_ARRAY_SIZE(map->unreported); i++)
+		calls += gpf_acquire(&map->unreported[i]);
 	for (uint64_t pos = from->pos; pos - from->pos < slots; pos++) {
 		const struct gpf_record *record =
 			(const void *)(data + (pos & (slots - 1)) * GPF_SLOT_SIZE);

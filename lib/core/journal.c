@@ -21,7 +21,7 @@
 
 static struct gpf_patience patience;
 /* Only for jobs. A process may open many rings, but is told once and waits in vain once. */
-static bool told_of_refusal, told_of_stranding, waited_in_vain;
+static bool told_of_refusal, told_of_outage, told_of_stranding, waited_in_vain;
 
 struct gpf_patience *gpf_journal_patience(void)
 {
@@ -34,7 +34,7 @@ struct gpf_patience *gpf_journal_patience(void)
 void gpf_journal_forget(void)
 {
 	patience = (struct gpf_patience){ 0 };
-	told_of_stranding = waited_in_vain = false;
+	told_of_outage = told_of_stranding = waited_in_vain = false;
 }
 
 static int offer(struct gpf_producer *ring)
@@ -114,6 +114,13 @@ static void tell_of_stranding(void)
 	gpf_job_warn(&told_of_stranding, GPF_STRANDED);
 }
 
+/* Now, as a kill of the whole cgroup would leave nobody to tell of the loss. */
+static void tell_of_outage(void)
+{
+	told_of_outage = told_of_outage ||
+			 gpf_notice("gpuprintfd is not running; lines wait for it in this process");
+}
+
 static int kick_daemon(void *data)
 {
 	struct gpf_producer *ring = data;
@@ -127,8 +134,8 @@ static int kick_daemon(void *data)
 		ring->offer_at = now + GPF_CHECK_INTERVAL / 2;
 		if (!offer(ring))
 			gpf_guardian_follow_offer(ring);
-		else if (ending && !gpf_is_delivered(ring, GPF_READER_JOURNAL))
-			tell_of_stranding();
+		else if (!gpf_is_delivered(ring, GPF_READER_JOURNAL))
+			(ending ? tell_of_stranding : tell_of_outage)();
 	}
 	eventfd_write(ring->kick_fd, 1);
 	return refused;

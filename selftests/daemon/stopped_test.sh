@@ -126,7 +126,7 @@ test_a_series_of_programs_leaves_a_bounded_number_of_holders() {
 	start_daemon
 	stop_daemon
 	printer -n 4 short 40 >out
-	wait_for eval 'notices | wc -l | grep -qx 40'
+	wait_for eval 'notices | grep -c "not taken" | grep -qx 40'
 	assert_eq 8 "$(notices | grep -c 'not taken: 1; they are given up')"
 	wait_for has_holders 32
 }
@@ -147,6 +147,19 @@ test_a_container_s_first_process_says_what_nothing_can_hold() {
 	# With no way to journald, there is only stderr.
 	unshare -mpf sh -c "mount -t tmpfs none /run/systemd && exec '$HOST' line=a" >out 2>err
 	assert_contains "$(<err)" "the journal is missing the last lines"
+}
+
+test_a_running_program_says_once_that_its_lines_wait() {
+	outlive_daemon "$HOST" "${FIRST[@]}" flood=300 await=never
+	wait_for has_notice "^printer\[$program]: .* lines wait for it"
+	# Long enough for more offers to fail
+	sleep 0.6
+	assert_eq 1 "$(notices | wc -l)"
+	start_daemon
+	wait_for journal_has " line 299"
+	kill $program
+	assert_fails wait $program
+	wait_drained
 }
 
 test_nothing_is_held_or_said_where_nothing_is_missing() {
