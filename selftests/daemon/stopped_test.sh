@@ -139,13 +139,14 @@ test_a_holder_gives_up_after_a_minute() {
 }
 
 test_a_container_s_first_process_says_what_nothing_can_hold() {
-	outlive_daemon unshare -pf "$HOST" "${FIRST[@]}" flood=300
+	outlive_daemon unshare -pf --mount-proc "$HOST" "${FIRST[@]}" flood=300
 	wait $program
 	assert_eq "" "$(<err)"
 	has_notice '^printer\[1]: .* the journal is missing the last lines$'
 
 	# With no way to journald, there is only stderr.
-	unshare -mpf sh -c "mount -t tmpfs none /run/systemd && exec '$HOST' line=a" >out 2>err
+	unshare -pf --mount-proc \
+		sh -c "mount -t tmpfs none /run/systemd && exec '$HOST' line=a" >out 2>err
 	assert_contains "$(<err)" "the journal is missing the last lines"
 }
 
