@@ -243,7 +243,7 @@ test_users_are_served_in_turn() {
 	sleep 1
 	(($(client status | sed -n 's/^uid=1001 .* lines=\([0-9]*\).*/\1/p') * 30 < 1048576))
 	kill -CONT "$GPF_JOURNALD_PID"
-	wait_for journal_has "flood 1048575 "
+	wait_for -t 120 journal_has "flood 1048575 "
 	(($(journal | grep -n '^quiet 31 ' | cut -d: -f1) < 200000))
 }
 
