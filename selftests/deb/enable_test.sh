@@ -9,7 +9,7 @@ if [[ ! ${GPF_GUEST:-} ]]; then
 	. "$(dirname "$0")/../lib/tap.sh"
 	compgen -G "$GPF_BUILD/dist/*.deb" >/dev/null || skip "needs make deb"
 	exec scripts/guest/run -k 6.1 -t 1700 -a 'slub_debug=- page_poison=0' \
-		-b cron -b openssh-server -b openssh-client bash selftests/deb/enable_test.sh
+		-b '' bash selftests/deb/enable_test.sh
 fi
 . "$(dirname "$0")/../lib/guest.sh"
 . "$(dirname "$0")/../front/lib.sh"
