@@ -93,6 +93,9 @@ tap_cleanup() {
 		kill -KILL "$job"
 		wait "$job"
 	done 2>/dev/null
+	# A ring that is held for the next daemon would reach the next test's.
+	[[ ! ${GPF_JOURNAL:-} ]] || pkill -KILL --ns $$ --nslist mnt -f '^gpuprintf-guard [0-9]+$'
+	return 0
 }
 
 tap_run() (
