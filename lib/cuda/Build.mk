@@ -24,11 +24,15 @@ nvcc = $(NVCC) -O2 $(CUDA_ARCH) -Iuapi -Ilib/include -o $@ $(filter %.cu,$^) \
 CLANG ?= clang
 WRITER_PTX := $(O)/obj/lib/cuda/writer.ptx
 
-# With later ones than clang 14, this pass makes the writer outgrow its stack: see device/job.h.
-writer_flags = $(if $(filter 14.%,$(shell $(CLANG) -dumpversion)),,-mllvm -disable-lsr)
+# These passes keep more values alive. With clang 19's, the writer outgrows the stack that
+# device/job.h allows it; selftests/cubin/writer measures that. clang 14 needs none of this.
+FEWER_LIVE_VALUES := $(addprefix -mllvm ,-bonus-inst-threshold=0 -rotation-max-header-size=0 \
+	-disable-lsr -disable-cgp -disable-machine-cse -disable-machine-sink)
+writer_flags = $(if $(filter 14.%,$(shell $(CLANG) -dumpversion)),,$(FEWER_LIVE_VALUES))
 
 # A table of jumps would be data, which the writer cannot have.
-$(WRITER_PTX): lib/cuda/device/writer.c $(wildcard lib/cuda/device/*.h) $(DEVICE_HEADERS)
+$(WRITER_PTX): lib/cuda/device/writer.c $(wildcard lib/cuda/device/*.h) $(DEVICE_HEADERS) \
+		lib/cuda/Build.mk
 	$(call say,PTX)
 	$(Q)$(CLANG) --target=nvptx64-nvidia-cuda -march=sm_70 -Xclang -target-feature -Xclang +ptx63 \
 		-ffreestanding -O2 -fno-jump-tables $(WARNINGS) -Wno-pass-failed -Iuapi -Ilib/include \
