@@ -78,13 +78,21 @@ use_release() {
 	export APT_CONFIG
 }
 
+# Debian 12 has it among the security updates, a source that debootstrap does not add.
+find_linux_6_12() {
+	need_package_lists
+	apt-cache show linux-source-6.12 >/dev/null 2>&1 || use_release bookworm-security
+}
+
 fetch_release_lists() {
 	local mirror keys=/usr/share/keyrings/debian-archive-keyring.gpg
 
 	mirror=$(debian_mirror)
 	[[ $mirror ]] || die "apt has no source of Debian's own"
 	mkdir -p lists/partial archives/partial none
-	echo "deb [signed-by=$keys] $mirror $other_release main" >sources.list
+	echo "deb [signed-by=$keys] $mirror ${other_release%-security} main" >sources.list
+	[[ $other_release != *-security ]] ||
+		echo "deb [signed-by=$keys] ${mirror%/}-security $other_release main" >>sources.list
 	cat >apt.conf <<-END
 		Dir::Etc { SourceList "$PWD/sources.list"; SourceParts "$PWD/none"; };
 		Dir::Etc { Preferences "/dev/null"; PreferencesParts "$PWD/none"; };
