@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/settings.h"
 #include "cuda/context.h"
 
 /* The line must fit in a field of the journal. */
@@ -81,9 +82,11 @@ static void describe(FILE *out, const struct gpf_cuda_driver *cu, int error,
 static void write_fault(struct gpf_producer *ring, const struct gpf_cuda_driver *cu, int error,
 			const struct suspects *suspects, const char *kernel)
 {
+	/* A program that did not ask for us keeps its own stderr, even on a terminal. */
+	bool quiet = gpf_is_uninvited() && !(gpf_settings()->local & GPF_LOCAL_PREFIX);
 	const struct gpf_site_desc site = { .format = "%s\n",
 					    .format_length = 3,
-					    .flags = GPF_SITE_FAULT,
+					    .flags = GPF_SITE_FAULT | (quiet ? GPF_SITE_SHOWN : 0),
 					    .level = GPF_LEVEL_ERROR,
 					    .nargs = 1,
 					    .types = (const uint8_t[]){ GPF_ARG_STR },

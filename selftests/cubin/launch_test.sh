@@ -230,6 +230,15 @@ test_an_assert_that_the_driver_words_otherwise_is_a_fault() {
 	assert_eq "fault check(int)" "$(jq -r '.event + " " + .kernel' lines)"
 }
 
+test_its_faults_are_not_added_to_a_terminal() {
+	local command="${BUILT@Q}/client image=prints load run=_Z5quietPi fault=700 wait"
+
+	assert_contains "$(stand_in gpuprintf run script -qec "$command" /dev/null)" "in flight"
+	assert_lacks "$(stand_in gpuprintf run -o stdout,json:lines env -u GPUPRINTF_CAPTURE \
+		script -qec "$command" /dev/null)" "in flight"
+	assert_eq fault "$(jq -r .event lines)"
+}
+
 test_opting_out_leaves_a_linked_program_as_it_is_without_the_front() {
 	assert_eq "$(stand_in "$BUILT/client-linked" image=prints load run=_Z5printi)" \
 		"$(stand_in gpuprintf run env GPUPRINTF_CAPTURE=0 "$BUILT/client-linked" image=prints load \
