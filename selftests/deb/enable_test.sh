@@ -73,7 +73,7 @@ test_the_machine_has_logins_and_cron() {
 	systemctl start systemd-user-sessions dbus systemd-logind cron ssh
 	assert_eq "hello from a kernel" "$(remote alice "$SAY" first)"
 	ldconfig
-	snapshot >"$KEPT/bare"
+	snapshot >"$KEPT/bare.files"
 }
 
 test_installing_does_not_enable() {
@@ -102,7 +102,7 @@ test_one_user_enables_and_disables_without_root() {
 }
 
 test_enable_reaches_a_login() {
-	snapshot >"$KEPT/installed"
+	snapshot >"$KEPT/installed.files"
 	quietly gpuprintf enable
 	assert_eq "hello from a kernel" "$(su - alice -c "$SAY login")"
 	logged login
@@ -115,9 +115,9 @@ test_enable_reaches_an_ssh_command() {
 }
 
 test_enable_reaches_a_unit() {
-	systemd-run -q --wait --unit=job -p User=alice -p ProtectSystem=full "$SAY" unit
+	systemd-run -q --wait -p SyslogIdentifier=job -p User=alice -p ProtectSystem=full "$SAY" unit
 	logged unit
-	assert_eq "hello from a kernel" "$(journalctl -q -o cat -t say)"
+	assert_eq "hello from a kernel" "$(journalctl -q -o cat -t job)"
 }
 
 test_enable_reaches_cron() {
@@ -171,7 +171,7 @@ test_an_upgrade_leaves_it_enabled() {
 
 test_disable_leaves_the_files_as_they_were() {
 	quietly gpuprintf disable
-	snapshot | diff "$KEPT/installed" -
+	snapshot | diff "$KEPT/installed.files" -
 	assert_eq "" "$(systemctl list-units -q --all 'gpuprintf-refresh*')"
 	assert_native disabled env
 }
@@ -179,7 +179,7 @@ test_disable_leaves_the_files_as_they_were() {
 test_a_purge_disables_and_leaves_the_files_as_they_were() {
 	quietly gpuprintf enable
 	quietly dpkg --purge gpuprintf libgpuprintf0
-	snapshot | diff "$KEPT/bare" -
+	snapshot | diff "$KEPT/bare.files" -
 	assert_eq "hello from a kernel" "$("$SAY" purged 2>&1)"
 }
 
