@@ -67,23 +67,20 @@ static int is_alone(void *unused)
 static void *end_program(void *unused)
 {
 	(void)unused;
+	pthread_sigmask(SIG_SETMASK, &main_mask, NULL);
 	exit(EXIT_SUCCESS);
 }
 
 bool gpf_end_if_alone(void)
 {
-	pthread_attr_t attributes;
 	pthread_t thread;
 
 	if (!gpf_acquire(&main_has_left))
 		return false;
 	/* In a new thread: exit handlers may need the monitor, and signals must get through. */
-	if (gpf_with_descriptors(is_alone, NULL) <= 0 || !gpf_copies_claim_exit() ||
-	    pthread_attr_init(&attributes))
+	if (gpf_with_descriptors(is_alone, NULL) <= 0 || !gpf_copies_claim_exit())
 		return true;
-	pthread_attr_setsigmask_np(&attributes, &main_mask);
-	if (pthread_create(&thread, &attributes, end_program, NULL))
+	if (pthread_create(&thread, NULL, end_program, NULL))
 		exit(EXIT_SUCCESS);
-	pthread_attr_destroy(&attributes);
 	return false;
 }
