@@ -118,7 +118,7 @@ test_the_header_compiles_for_gpus() {
 		"PORTABLE --target=amdgcn-amd-amdhsa -nogpulib -cl-std=CL2.0" "CPU --target=aarch64" \
 		"CPU --target=x86_64 -cl-std=CL2.0"; do
 		read -ra flags <<<"-DGPF_OPENCL_$target"
-		clang-15 "${flags[@]}" -Xclang -cl-ext=+all -DGPF_STATE=0x1000 -w -S -emit-llvm \
+		clang-19 "${flags[@]}" -Xclang -cl-ext=+all -DGPF_STATE=0x1000 -w -S -emit-llvm \
 			-I"$GPF_SRC/lib/include" -I"$GPF_SRC/uapi" k.cl
 	done
 	ocloc compile -q -file k.cl -device skl -options \

@@ -12,14 +12,15 @@ setup() {
 		kernel void b(global int *p) { say('b'); }
 		kernel void c(global int *p) { a(p); gpuprintf_warn("c\n"); }
 	END
+	# In a loop, PoCL 6's own printf repeats the lines of a group's first work-item.
 	cat >where.cl <<-'END'
-		void where(void)
+		void along(uint i)
 		{
-			for (uint i = 0; i < 3; i++)
-				printf("%u %u: %lu %lu %lu %lu %lu %lu\n", get_work_dim(), i, get_global_id(i),
-				       get_global_offset(i), get_global_size(i), get_local_size(i),
-				       get_group_id(i), get_num_groups(i));
+			printf("%u %u: %lu %lu %lu %lu %lu %lu\n", get_work_dim(), i, get_global_id(i),
+			       get_global_offset(i), get_global_size(i), get_local_size(i),
+			       get_group_id(i), get_num_groups(i));
 		}
+		void where(void) { along(0); along(1); along(2); }
 	END
 	echo 'void where(void); kernel void k(global int *p) { where(); }' | cat where.cl - >k.cl
 }

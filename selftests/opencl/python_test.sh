@@ -10,7 +10,10 @@ test_pyopencl_is_captured_every_time_and_only_then() {
 	no_sanitizer "Python has none"
 	cat >script.py <<-'END'
 		import pyopencl as cl
+		import pyopencl.characterize
 
+		# Newer versions would leave the caching to PoCL.
+		cl.characterize.has_src_build_cache = lambda device: False
 		platform = next(p for p in cl.get_platforms() if "Portable" in p.name)
 		queue = cl.CommandQueue(cl.Context(platform.get_devices()))
 		source = 'kernel void k(void) { printf("from the kernel\\n"); }'
