@@ -59,7 +59,7 @@ test_the_machine_has_logins_and_cron() {
 
 	mkdir -m 777 "$KEPT"
 	cp /build/selftests/opencl/clrun "$KEPT"
-	echo 'kernel void k(global int *p) { printf("hello from a kernel\n"); }' >"$KEPT/k.cl"
+	cat >"$KEPT/k.cl" <<<'kernel void k(global int *p) { printf("hello from a kernel\n"); }'
 	install /dev/stdin "$SAY" <<-EOF
 		#!/bin/sh
 		ln -sf clrun "$KEPT/\$1"
