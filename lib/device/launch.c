@@ -91,8 +91,8 @@ unsigned int gpf_markers_poll(struct gpf_device *device, struct gpf_markers *end
 
 	for (marker = TAILQ_FIRST(&device->markers); marker; marker = next) {
 		enum gpf_marker_state progress = held_up && marker->queue == held_up ?
-						     GPF_RUNNING :
-						     device->backend->poll(device, marker);
+							 GPF_RUNNING :
+							 device->backend->poll(device, marker);
 
 		next = TAILQ_NEXT(marker, link);
 		if (progress == GPF_RUNNING) {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
-"""What "gpuprintf run" costs a PyTorch program that prints nothing.
+"""What "gpuprintf run" and "enable" cost a PyTorch program that prints nothing.
 
-Two groups of processes run natively and one is captured, so the noise stands beside the cost.
+Two groups of processes run natively and two are captured, so the noise stands beside the cost.
 They take turns, since both the GPU's clock and the machine's load drift.
 """
 
@@ -11,10 +11,12 @@ import subprocess
 import sys
 import time
 
-GROUPS = {"native": [], "again": [], "captured": ["gpuprintf", "run", "--"]}
+RUN = ["gpuprintf", "run", "--"]
+# Without this variable, the library acts as on a machine that is enabled.
+GROUPS = {"native": [], "again": [], "run": RUN, "enable": [*RUN, "env", "-u", "GPUPRINTF_CAPTURE"]}
 PROCESSES = 4
 TURNS = 60
-STARTS = 6
+STARTS = 8
 FIRST_OPERATION = """
 import os, torch
 assert (torch.ones(8, device="cuda") + 1).sum().item() == 16
@@ -68,8 +70,8 @@ def time_steps():
 
 def time_starts():
     times = {group: [] for group in GROUPS}
-    for order in itertools.islice(itertools.cycle(itertools.permutations(GROUPS)), STARTS):
-        for group in order:
+    for first in range(STARTS):
+        for group in itertools.islice(itertools.cycle(GROUPS), first, first + len(GROUPS)):
             began = time.perf_counter()
             with start(group, "-c", FIRST_OPERATION) as process:
                 assert process.stdout.readline()
@@ -79,12 +81,11 @@ def time_starts():
 
 def report(what, times):
     native = (times["native"] + times["again"]) / 2
-    print(
-        f"{what}: {1000 * times['captured']:.3f} ms against {1000 * native:.3f} ms natively: "
-        f"{times['captured'] / native - 1:+.1%}; "
-        f"two native runs differ by {abs(times['again'] - times['native']) / native:.1%}",
-        flush=True,
-    )
+    noise = abs(times["again"] - times["native"]) / native
+    print(f"{what}: {1000 * native:.3f} ms natively; two native runs differ by {noise:.1%}")
+    for group in "run", "enable":
+        cost = times[group] / native - 1
+        print(f"    under {group}: {1000 * times[group]:.3f} ms, {cost:+.1%}", flush=True)
 
 
 if sys.argv[1:] == ["serve"]:
