@@ -11,7 +11,8 @@
 %global __provides_exclude_from ^%{own_libdir}/gpuprintf/
 %global __requires_exclude ^libcuda
 %global units gpuprintfd.socket gpuprintfd.service
-%global manifest %{own_libdir}/gpuprintf-enabled/manifest
+# With this installation, and not another.
+%global enabled [ "$(readlink %{_prefix}/lib/gpuprintf-enabled/bin/gpuprintf)" = %{_bindir}/gpuprintf ]
 %global dkms_setup %{_datadir}/gpuprintf-dkms/dkms-setup
 %global about %{expand:
 gpuprintf carries printf output from GPU kernels to the terminal, to files and
@@ -110,13 +111,13 @@ if [ "$1" = 1 ]; then
     systemctl -q enable %{units} || :
     [ ! -d /run/systemd/system ] || systemctl start %{units} || :
 fi
-if [ -e %{manifest} ]; then
-    gpuprintf enable --refresh || :
+if %{enabled}; then
+    %{_bindir}/gpuprintf enable --refresh || :
 fi
 
 %preun
 if [ "$1" = 0 ]; then
-    [ ! -e %{manifest} ] || gpuprintf disable || exit
+    ! %{enabled} || %{_bindir}/gpuprintf disable || exit
     [ ! -d /run/systemd/system ] || systemctl stop %{units} || :
     systemctl -q disable %{units} || :
 fi

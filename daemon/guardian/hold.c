@@ -143,7 +143,7 @@ static bool offer(const struct offered *ring, const int *fds)
 	return taken;
 }
 
-static void hold(const struct offered *ring)
+static void hold(const struct offered *ring, bool may_stay)
 {
 	const int fds[] = { ring->fd, eventfd(0, EFD_NONBLOCK), eventfd(0, EFD_NONBLOCK) };
 	uint64_t deadline = gpf_now(CLOCK_MONOTONIC) + GPF_HOLD_SECONDS * GPF_SECOND;
@@ -154,7 +154,7 @@ static void hold(const struct offered *ring)
 
 	if (!calls || (may_offer && offer(ring, fds)))
 		return;
-	if (may_offer && take_place()) {
+	if (may_offer && may_stay && take_place()) {
 		gpf_notice("calls that gpuprintfd has not taken: %" PRIu64
 			   "; process %d holds them for up to %d s",
 			   calls, getpid(), GPF_HOLD_SECONDS);
@@ -171,18 +171,21 @@ static void hold(const struct offered *ring)
 static void start_holder(struct offered *ring)
 {
 	int ready[2] = { -1, -1 };
+	sigset_t pending;
 	pid_t child;
 
 	/* Earlier holders. The guardian's other child is in another process group. */
 	while (waitpid(0, NULL, WNOHANG) > 0)
 		;
+	/* If the whole job was told to end, a child would not inherit the signal. */
+	sigpending(&pending);
 	(void)!pipe(ready);
 	child = fork();
 	if (!child) {
 		prctl(PR_SET_NAME, HOLDER);
 		ring->fd = dup2(ring->fd, STDIN_FILENO);
 		closefrom(STDIN_FILENO + 1);
-		hold(ring);
+		hold(ring, !sigismember(&pending, SIGTERM));
 		_exit(EXIT_SUCCESS);
 	}
 	if (child < 0 && stranded_calls(ring))

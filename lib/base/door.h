@@ -16,9 +16,10 @@
 /* 0 opts a program out. "gpuprintf run" sets it to 1, and "gpuprintf enable" leaves it unset. */
 #define GPF_CAPTURE_VARIABLE "GPUPRINTF_CAPTURE"
 
+/* A word that is not known opts out too, as its author may be keeping lines out of the journal. */
 static inline bool gpf_opted_out(void)
 {
-	static const char *const words[] = { "0", "no", "off", "false" };
+	static const char *const words[] = { "", "1", "yes", "on", "true" };
 	const char *value = getenv(GPF_CAPTURE_VARIABLE) ?: "", *space = " \t\r\n";
 
 	value += strspn(value, space);
@@ -27,9 +28,9 @@ static inline bool gpf_opted_out(void)
 
 		if (!strncasecmp(value, words[i], length) &&
 		    !value[length + strspn(value + length, space)])
-			return true;
+			return false;
 	}
-	return false;
+	return true;
 }
 
 /* A set-user-ID program, or one with file capabilities, is left alone. */

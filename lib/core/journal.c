@@ -18,6 +18,7 @@
 /* What a journal that nobody named may cost a process in all. */
 #define INVITED_LIMIT (30 * GPF_SECOND)
 #define UNINVITED_LIMIT GPF_SECOND
+#define REFUSED "gpuprintfd refused a ring (%.*s); carrying on without the journal"
 
 static struct gpf_patience patience;
 /* Only for jobs. A process may open many rings, but is told once and waits in vain once. */
@@ -58,10 +59,11 @@ static bool is_refused(struct gpf_producer *ring)
 
 	if (!gpf_offer_is_over(ring->daemon_fd, &reply))
 		return false;
-	if (reply.error)
-		gpf_job_warn(&told_of_refusal,
-			     "gpuprintfd refused a ring (%.*s); carrying on without the journal",
-			     (int)sizeof(reply.reason), reply.reason);
+	if (reply.error && gpf_is_uninvited() && !gpf_settings()->journal_named)
+		told_of_refusal = told_of_refusal ||
+				  gpf_notice(REFUSED, (int)sizeof(reply.reason), reply.reason);
+	else if (reply.error)
+		gpf_job_warn(&told_of_refusal, REFUSED, (int)sizeof(reply.reason), reply.reason);
 	gpf_close(&ring->daemon_fd);
 	return reply.error;
 }
@@ -73,10 +75,12 @@ static void await_answer(const struct gpf_producer *ring)
 	uint64_t start = gpf_now(CLOCK_MONOTONIC), limit = GPF_OFFER_WAIT, waited;
 
 	if (gpf_journal_patience())
-		limit = waited_in_vain ?
-				0 :
-				gpf_clamp(gpf_patience_reserve(&patience), USUAL_ANSWER, limit);
+		limit = gpf_clamp(waited_in_vain ? 0 : gpf_patience_reserve(&patience),
+				  USUAL_ANSWER, limit);
 	waited_in_vain = !TEMP_FAILURE_RETRY(poll(&answer, 1, (int)(limit / GPF_MS)));
+	/* The ring that the journal fell behind on may be closed, and so never catch up. */
+	if (!waited_in_vain)
+		gpf_release(&patience.renewed, true);
 	waited = gpf_now(CLOCK_MONOTONIC) - start;
 	if (waited > USUAL_ANSWER)
 		gpf_patience_spend(&patience, waited);
@@ -99,19 +103,23 @@ static int join_daemon(void *data)
 	return is_refused(ring);
 }
 
-/* The program is leaving lines that no daemon has. A guardian tells journald of that itself. */
+/* The program is leaving lines that no daemon has. Its guardian may die before it can say so. */
 static void tell_of_stranding(void)
 {
-	bool guarded = gpf_guardian_will_outlast();
+	char text[128] = GPF_STRANDED;
+	bool sent;
 
-	if (gpf_settings()->journal_named && guarded)
-		gpf_job_warn(&told_of_stranding,
-			     "gpuprintfd is not running; the last lines wait up to %d s for it",
-			     GPF_HOLD_SECONDS);
-	if (guarded || told_of_stranding)
+	if (told_of_stranding)
 		return;
-	told_of_stranding = gpf_notice(GPF_STRANDED) && !gpf_settings()->journal_named;
-	gpf_job_warn(&told_of_stranding, GPF_STRANDED);
+	if (gpf_guardian_will_outlast())
+		snprintf(
+			text, sizeof(text),
+			"gpuprintfd is not running; the last lines wait up to %d s for it, and are "
+			"lost if their container or job ends",
+			GPF_HOLD_SECONDS);
+	sent = gpf_notice("%s", text);
+	told_of_stranding = !gpf_settings()->journal_named && (sent || gpf_is_uninvited());
+	gpf_job_warn(&told_of_stranding, "%s", text);
 }
 
 /* Now, as a kill of the whole cgroup would leave nobody to tell of the loss. */

@@ -16,7 +16,7 @@ static inline const struct gpf_loss_words *gpf_loss_words(enum gpf_loss_kind kin
 		/* The ring, or a vendor's printf buffer that was drained into it. */
 		[GPF_LOSS_DROPPED] = { "dropped", "call", "dropped: the buffer was full" },
 		[GPF_LOSS_MISSED] = { "missed", "call",
-				      "missed while the journal was down or stalled; see the program's other output" },
+				      "missed while the journal was down or too slow; see the program's other output" },
 		[GPF_LOSS_UNFINISHED] = { "unfinished", "gap",
 					  "left by writers that died in mid-call" },
 		[GPF_LOSS_CORRUPT] = { "corrupt", "record", "skipped as corrupt" },

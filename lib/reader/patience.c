@@ -34,6 +34,8 @@ bool gpf_patience_count(struct gpf_patience *patience, uint64_t since, uint64_t 
 	uint64_t grace = gpf_acquire(&patience->limit) / 4 >>
 			 gpf_clamp(gpf_acquire(&patience->outages), 0, 63);
 
+	if (__atomic_exchange_n(&patience->renewed, false, __ATOMIC_RELAXED))
+		gpf_patience_caught_up(patience);
 	if (since < now) {
 		patience->lag += less(now, gpf_clamp(since, patience->counted_to, UINT64_MAX));
 		patience->counted_to = now;

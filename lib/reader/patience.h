@@ -20,6 +20,7 @@ struct gpf_patience {
 	uint64_t spent; /* of the reserve */
 	uint32_t outages;
 	bool given_up; /* until the journal has caught up */
+	bool renewed; /* there is a new ring, on which it is not behind */
 
 	/* The reader's. */
 	uint64_t lag;

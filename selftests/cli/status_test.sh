@@ -125,6 +125,7 @@ test_doctor_follows_a_line_into_the_journal() {
 	reports "ok mode socket, as GPUPRINTF_MODE says so" "ok host a line arrived" \
 		"ok journal the line arrived"
 	assert_contains "$(journal)" "a test line from gpuprintf doctor"
+	assert_match "$(<report)" "GPUPRINTF_OUTPUT keeps .*GPUPRINTF_FILTER hides"
 }
 
 test_doctor_explains_private_mode_and_tries_each_runtime() {

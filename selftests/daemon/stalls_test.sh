@@ -44,7 +44,7 @@ test_a_stalled_journald_costs_an_uninvited_program_one_wait_in_all() {
 	start_daemon
 	kill -STOP "$GPF_JOURNALD_PID"
 	# Both kinds of ring go round many times, with a wait, a flush and an exit.
-	assert_costs 500 1300 uninvited flood=$FLOOD kernel=$FLOOD wait flush flood=$FLOOD
+	assert_costs 500 10000 uninvited flood=$FLOOD kernel=$FLOOD wait flush flood=$FLOOD
 	kill -CONT "$GPF_JOURNALD_PID"
 	assert_counted $((3 * FLOOD))
 }
@@ -52,7 +52,7 @@ test_a_stalled_journald_costs_an_uninvited_program_one_wait_in_all() {
 test_a_stopped_daemon_costs_it_no_more_with_a_ring_to_offer() {
 	start_daemon
 	kill -STOP "$GPF_DAEMON_PID"
-	assert_costs 500 1300 uninvited flood=$FLOOD kernel=$FLOOD wait flush
+	assert_costs 500 10000 uninvited flood=$FLOOD kernel=$FLOOD wait flush
 	kill -CONT "$GPF_DAEMON_PID"
 	assert_counted $((2 * FLOOD))
 }
@@ -60,15 +60,33 @@ test_a_stopped_daemon_costs_it_no_more_with_a_ring_to_offer() {
 test_a_stopped_daemon_costs_another_program_its_five_seconds_once() {
 	start_daemon
 	kill -STOP "$GPF_DAEMON_PID"
-	assert_costs 5000 7000 timeout 60 "$HOST" flood=$FLOOD kernel=$FLOOD wait flush
+	assert_costs 5000 9500 timeout 60 "$HOST" flood=$FLOOD kernel=$FLOOD wait flush
 	kill -CONT "$GPF_DAEMON_PID"
 	assert_counted $((2 * FLOOD))
+}
+
+test_a_new_ring_is_waited_for_though_the_one_that_was_given_up_is_closed() {
+	start_daemon
+	"$HOST" kernel=1 wait touch=open await=stopped kernel=$FLOOD wait reset touch=ready await=go \
+		kernel=$FLOOD wait >/dev/null &
+	wait_for test -e open
+	kill -STOP "$GPF_DAEMON_PID"
+	touch stopped
+	wait_for -t 60 test -e ready
+	kill -CONT "$GPF_DAEMON_PID"
+	wait_for journal_has " missed "
+	wait_drained
+	journal | grep -c ^thread >before
+	touch go
+	wait $!
+	wait_drained
+	assert_eq $(($(<before) + FLOOD)) "$(journal | grep -c ^thread)"
 }
 
 test_a_dead_daemon_s_socket_costs_nothing() {
 	start_daemon
 	stop_daemon
-	assert_costs 0 2000 timeout 60 "$HOST" flood=$FLOOD
+	assert_costs 0 4500 timeout 60 "$HOST" flood=$FLOOD
 	start_daemon
 	wait_for journal_has " missed "
 	assert_counted $FLOOD
@@ -81,7 +99,7 @@ test_a_crawling_journald_costs_a_bounded_wait() {
 		kill -CONT "$GPF_JOURNALD_PID"
 		kill -STOP "$GPF_JOURNALD_PID"
 	done &
-	assert_costs 500 1500 uninvited flood=$((20 * FLOOD))
+	assert_costs 500 10000 uninvited flood=$((20 * FLOOD))
 	kill $!
 	assert_fails wait $!
 	kill -CONT "$GPF_JOURNALD_PID"

@@ -97,7 +97,7 @@ test_a_ring_that_overflowed_meanwhile_is_counted_exactly() {
 test_a_program_that_named_the_journal_is_told() {
 	GPUPRINTF_OUTPUT=journal outlive_daemon "$HOST" "${FIRST[@]}" flood=300
 	wait $program
-	assert_eq "gpuprintf: gpuprintfd is not running; the last lines wait up to 60 s for it" "$(<err)"
+	assert_match "$(<err)" "^gpuprintf: gpuprintfd is not running; the last lines wait up to 60 s"
 	wait_for has_notice "not taken: 300;"
 	assert_delivered 300
 }
@@ -148,6 +148,34 @@ test_a_container_s_first_process_says_what_nothing_can_hold() {
 	unshare -pf --mount-proc \
 		sh -c "mount -t tmpfs none /run/systemd && exec '$HOST' line=a" >out 2>err
 	assert_contains "$(<err)" "the journal is missing the last lines"
+}
+
+test_so_does_a_later_process_whose_holder_may_die_with_the_container() {
+	start_daemon
+	stop_daemon
+	unshare -pf --mount-proc sh -c "'$HOST' flood=3; true" >out 2>err
+	assert_eq "" "$(<err)"
+	has_notice "lost if their container or job ends"
+	unshare -pf --mount-proc sh -c "mount -t tmpfs none /run/systemd
+		'$HOST' door line=a 2>uninvited; '$HOST' line=a; true" >out 2>err
+	assert_contains "$(<err)" "lost if their container or job ends"
+	assert_eq "" "$(<uninvited)"
+}
+
+test_a_job_that_is_told_to_end_leaves_no_holder() {
+	outlive_daemon "$HOST" "${FIRST[@]}" flood=300 touch=flooded await=never
+	wait_for test -e flooded
+	kill "$(pgrep -xf "gpuprintf-guard $program")" $program
+	wait_for has_notice "not taken: 300; they are given up"
+	wait_for has_holders 0
+}
+
+test_a_refusal_is_kept_off_an_uninvited_program_s_stderr() {
+	start_daemon UserRings=1
+	"$HOST" line=first touch=ready await=never >/dev/null &
+	wait_for journal_has first
+	assert_eq second "$("$HOST" door line=second 2>&1)"
+	wait_for has_notice "refused a ring"
 }
 
 test_a_running_program_says_once_that_its_lines_wait() {

@@ -38,6 +38,7 @@ test_any_program_is_captured_with_an_empty_environment() {
 	assert_eq "$(native system)" "$(env -i ./client)"
 	enable
 	assert_contains "$(<said)" "captured, by $CONFS/50-system-gpuprintf.conf"
+	assert_contains "$(<said)" "gpuprintfd is not running"
 	assert_eq "$(captured system)" "$(env -i ./client 2>&1)"
 	assert_eq "$(captured system)" "$(env -i ./client open=libcuda.so who launch 2>&1)"
 	assert_eq "$(captured system)" "$(env -i "$BUILT/linked" 2>&1)"
@@ -219,11 +220,13 @@ test_a_program_opts_out() {
 	local value
 
 	enable
-	for value in 0 no " Off " $'FALSE\r'; do
+	for value in 0 no disabled " Off " $'FALSE\r'; do
 		assert_eq "$(native system)" "$(GPUPRINTF_CAPTURE=$value ./client 2>&1)"
 	done
 	assert_lacks "$(GPUPRINTF_CAPTURE=0 ./client open launch maps)" libgpuprintf
-	assert_eq "$(captured system)" "$(GPUPRINTF_CAPTURE='' ./client)"
+	for value in '' 1 " Yes "; do
+		assert_eq "$(captured system)" "$(GPUPRINTF_CAPTURE=$value ./client)"
+	done
 	assert_eq "$(captured system)" "$(GPUPRINTF_CAPTURE=0 gpuprintf run ./client)"
 }
 

@@ -38,6 +38,18 @@ test_what_was_there_stays_even_if_empty() {
 	assert_eq "$before" "$(contents)"
 }
 
+test_an_installation_that_was_moved_does_not_take_its_successor_along() {
+	local before
+
+	run_make install PREFIX="$PWD/root/p"
+	mv root/p root/p.old
+	run_make install PREFIX="$PWD/root/p"
+	before=$(contents)
+	assert_fails run_make uninstall PREFIX="$PWD/root/p.old" 2>err
+	assert_contains "$(<err)" "installed under another name"
+	assert_eq "$before" "$(contents)"
+}
+
 test_what_came_later_stays() {
 	run_make install PREFIX="$PWD/root"
 	touch root/bin/other

@@ -39,7 +39,7 @@ void gpf_report_capture(const struct gpf_cli_backend *backend, bool captured)
 	} else if (gpf_user_is_enabled()) {
 		gpf_report(GPF_ABSENT, name,
 			   NOT_CAPTURED "you have enabled it, but this shell lacks the variables");
-		gpf_remedy("log in again, or: eval \"$(gpuprintf env --shell)\"");
+		gpf_remedy("log in again; if that does not help, gpuprintf enable --user");
 	} else {
 		gpf_report(GPF_ABSENT, name, NOT_CAPTURED "gpuprintf is not enabled");
 		gpf_remedy("sudo gpuprintf enable, or gpuprintf enable --user");

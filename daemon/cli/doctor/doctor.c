@@ -158,6 +158,12 @@ static int run(int argc, char **argv)
 		gpf_report(GPF_FAILED, "settings", "a GPUPRINTF_ variable has a bad value");
 		gpf_remedy("correct or unset it; see ENVIRONMENT in gpuprintf(1)");
 	}
+	/* The trials do without these two. */
+	if (!gpf_settings()->journal)
+		gpf_report(GPF_ABSENT, "settings",
+			   "GPUPRINTF_OUTPUT keeps your lines from the journal");
+	if (*gpf_settings()->filter)
+		gpf_report(GPF_ABSENT, "settings", "GPUPRINTF_FILTER hides some of your lines");
 	check_host(&trial);
 	check_guardian();
 	for (size_t i = 0; option != 'n' && gpf_cli_backends[i].name; i++)

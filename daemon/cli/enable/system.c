@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include <gpuprintf/socket.h>
 #include <systemd/sd-daemon.h>
 
 #include "cli/enable/enable.h"
@@ -165,6 +166,8 @@ bool gpf_enable_system(bool refresh)
 	if (refresh)
 		return true;
 	printf("%sThis holds for every program that starts from now on.\n", report);
+	if (access(GPF_SOCKET_PATH, F_OK))
+		puts("gpuprintfd is not running, so no lines reach the journal; see gpuprintf doctor.");
 	return systemctl("daemon-reload", NULL, NULL) && systemctl("start", WATCHER, NULL);
 }
 
@@ -185,6 +188,6 @@ bool gpf_disable_system(void)
 	if (has_units)
 		systemctl("daemon-reload", NULL, NULL);
 	if (done)
-		puts("Programs that start from now on run natively.");
+		puts("The machine no longer captures programs that start from now on.");
 	return done;
 }

@@ -32,7 +32,7 @@ static const struct column columns[] = {
 	{ AT(entries, COUNT), "ENTRIES", "entries_total", "Entries sent to the journal." },
 	{ AT(dropped, COUNT), "DROPPED", "dropped_calls_total", "Calls that found a ring full." },
 	{ AT(missed, COUNT), "MISSED", "missed_calls_total",
-	  "Calls that the journal missed while it was down or stalled." },
+	  "Calls that the journal missed while it was down or too slow." },
 	{ AT(suppressed, COUNT), "SUPPRESSED", "suppressed_lines_total",
 	  "Lines past the journal budget." },
 	{ AT(waited, NANOSECONDS), "WAITED", "wait_seconds_total",

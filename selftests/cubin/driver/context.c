@@ -59,9 +59,8 @@ int failure(const char *function, int error)
 void driver_fault(int error)
 {
 	current()->error = error;
-	if (error == CUDA_ERROR_ASSERT && getenv("DRIVER_SAYS"))
-		for (const char *at = getenv("DRIVER_SAYS"); *at; at++)
-			fprintf(stderr, "%c", *at);
+	for (const char *at = getenv("DRIVER_SAYS") ?: ""; error == CUDA_ERROR_ASSERT && *at; at++)
+		fprintf(stderr, "%c", *at);
 }
 
 int cuGetErrorName(int error, const char **name)
