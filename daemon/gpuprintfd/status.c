@@ -59,6 +59,17 @@ static uint64_t used_slots(const volatile uint64_t *tags, uint32_t slots, uint64
 	return low < slots ? low : slots;
 }
 
+/* An idle program moves no tail, though the journal may have caught up since it went idle. */
+static uint64_t read_to(const struct gpf_ring *ring)
+{
+	uint64_t slowest = gpf_mark_load(&ring->cursor[GPF_READER_JOURNAL].at).pos;
+
+	if (ring->info.readers & 1u << GPF_READER_LOCAL)
+		slowest = gpf_clamp(gpf_mark_load(&ring->cursor[GPF_READER_LOCAL].at).pos, 0,
+				    slowest);
+	return gpf_clamp(slowest, ring->tail, UINT64_MAX);
+}
+
 void gpfd_status_fill(const struct gpfd_ring *ring, struct gpf_ring_status *status)
 {
 	uint32_t slots = ring->author.owner.identity.slots;
@@ -81,6 +92,7 @@ void gpfd_status_fill(const struct gpfd_ring *ring, struct gpf_ring_status *stat
 	if (ring->mode == GPF_MODE_SOCKET)
 		status->identity.readers = status->ring.info.readers;
 	status->dropped = gpf_dropped((const void *)map);
-	status->used = used_slots((const void *)(map + GPF_TAGS_OFFSET), slots, status->ring.tail);
+	status->used =
+		used_slots((const void *)(map + GPF_TAGS_OFFSET), slots, read_to(&status->ring));
 	munmap(map, GPF_MAP_SIZE(slots));
 }

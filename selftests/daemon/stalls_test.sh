@@ -83,6 +83,17 @@ test_a_new_ring_is_waited_for_though_the_one_that_was_given_up_is_closed() {
 	assert_eq $(($(<before) + FLOOD)) "$(journal | grep -c ^thread)"
 }
 
+test_status_shows_an_idle_ring_as_empty_once_the_journal_has_caught_up() {
+	start_daemon
+	kill -STOP "$GPF_DAEMON_PID"
+	"$HOST" flood=300 touch=ready await=never >/dev/null &
+	wait_for test -e ready
+	# Long enough for the program to go idle
+	sleep 0.5
+	kill -CONT "$GPF_DAEMON_PID"
+	wait_for eval "client status | grep ' lines=300 used=0 ' >/dev/null"
+}
+
 test_a_dead_daemon_s_socket_costs_nothing() {
 	start_daemon
 	stop_daemon
