@@ -12,7 +12,7 @@
 %global __requires_exclude ^libcuda
 %global units gpuprintfd.socket gpuprintfd.service
 # With this installation, and not another.
-%global enabled [ "$(readlink %{_prefix}/lib/gpuprintf-enabled/bin/gpuprintf)" = %{_bindir}/gpuprintf ]
+%global enabled [ "$(readlink %{own_libdir}/gpuprintf-enabled/bin/gpuprintf)" = %{_bindir}/gpuprintf ]
 %global dkms_setup %{_datadir}/gpuprintf-dkms/dkms-setup
 %global about %{expand:
 gpuprintf carries printf output from GPU kernels to the terminal, to files and
