@@ -129,21 +129,26 @@ static void tell_of_outage(void)
 			 gpf_notice("gpuprintfd is not running; lines wait for it in this process");
 }
 
+struct kick {
+	struct gpf_producer *ring;
+	bool last;
+};
+
 static int kick_daemon(void *data)
 {
-	struct gpf_producer *ring = data;
+	const struct kick *kick = data;
+	struct gpf_producer *ring = kick->ring;
 	uint64_t now = gpf_now(CLOCK_MONOTONIC);
 	bool refused = ring->daemon_fd >= 0 && is_refused(ring);
-	bool ending = gpf_acquire(&gpf_exiting) || gpf_acquire(&ring->map->closed);
 
 	/* A daemon that has died or restarted is offered the ring again. */
 	if (ring->mode == GPF_IN_SOCKET && ring->daemon_fd < 0 && !refused &&
-	    (now >= ring->offer_at || ending)) {
+	    (now >= ring->offer_at || kick->last)) {
 		ring->offer_at = now + GPF_CHECK_INTERVAL / 2;
 		if (!offer(ring))
 			gpf_guardian_follow_offer(ring);
 		else if (!gpf_is_delivered(ring, GPF_READER_JOURNAL))
-			(ending ? tell_of_stranding : tell_of_outage)();
+			(kick->last ? tell_of_stranding : tell_of_outage)();
 	}
 	eventfd_write(ring->kick_fd, 1);
 	return refused;
@@ -166,9 +171,10 @@ static void read_locally(struct gpf_producer *ring)
 	pthread_mutex_unlock(&gpf_lock);
 }
 
-void gpf_call_daemon(struct gpf_producer *ring)
+void gpf_call_daemon(struct gpf_producer *ring, bool last)
 {
-	if (gpf_has_reader(ring, GPF_READER_JOURNAL) && gpf_with_descriptors(kick_daemon, ring) > 0)
+	if (gpf_has_reader(ring, GPF_READER_JOURNAL) &&
+	    gpf_with_descriptors(kick_daemon, &(struct kick){ ring, last }) > 0)
 		read_locally(ring);
 }
 

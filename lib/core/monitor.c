@@ -41,7 +41,7 @@ static uint64_t tend_daemon(struct gpf_producer *ring, uint64_t now)
 	if (__atomic_exchange_n(&ring->kick_journal, false, __ATOMIC_ACQUIRE) ||
 	    (watch && now >= ring->check_daemon_at)) {
 		ring->check_daemon_at = now + GPF_CHECK_INTERVAL;
-		gpf_call_daemon(ring);
+		gpf_call_daemon(ring, false);
 	}
 	return watch ? ring->check_daemon_at - now : GPF_FOREVER;
 }

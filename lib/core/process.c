@@ -158,7 +158,7 @@ __attribute__((destructor)) static void drain_at_exit(void)
 	/* Only for reading: a signal's handler may have called exit() from inside a flush. */
 	pthread_rwlock_rdlock(&gpf_rings_lock);
 	gpf_for_each_ring(ring)
-		gpf_call_daemon(ring);
+		gpf_call_daemon(ring, true);
 	gpf_for_each_ring(ring) {
 		gpf_drain(ring, gpf_is_busy(ring) ? 0 : GPF_OMIT_SEARCH);
 		/* The guardian would give a busy GPU time to stop, holding stdout meanwhile. */

@@ -142,8 +142,11 @@ struct gpf_patience *gpf_journal_patience(void);
  * @error says why the ring has no descriptor to offer, if it has none.
  */
 bool gpf_journal_join(struct gpf_producer *ring, int error);
-/* Kicks the daemon, having offered it the ring again if it has lost it. */
-void gpf_call_daemon(struct gpf_producer *ring);
+/*
+ * Kicks the daemon, having offered it the ring again if it has lost it. @last is for the thread
+ * that exits or closes the ring: only that one is sure to live until it has warned of a loss.
+ */
+void gpf_call_daemon(struct gpf_producer *ring, bool last);
 void gpf_journal_forget(void);
 
 /* local.c */

@@ -136,7 +136,7 @@ void gpf_ring_close(struct gpf_producer *ring)
 	if (!gpf_is_ours(ring))
 		return;
 	gpf_release(&ring->map->closed, 1);
-	gpf_call_daemon(ring);
+	gpf_call_daemon(ring, true);
 	gpf_local_kick(ring);
 	gpf_ring_sync(ring, true);
 
@@ -168,7 +168,7 @@ void gpf_kick_lead(struct gpf_producer *ring)
 	if (gpf_has_reader(ring, GPF_READER_LOCAL))
 		gpf_local_kick(ring);
 	else
-		gpf_call_daemon(ring);
+		gpf_call_daemon(ring, gpf_acquire(&gpf_exiting));
 }
 
 bool gpf_is_delivered(const struct gpf_producer *ring, unsigned int reader)
