@@ -168,26 +168,35 @@ static void hold(const struct offered *ring, bool may_stay)
 	gpf_notice("calls that gpuprintfd has not taken: %" PRIu64 "; they are given up", calls);
 }
 
+/* If the whole job was, a child would not inherit the signal. */
+static bool is_told_to_end(void)
+{
+	sigset_t pending;
+
+	return !sigpending(&pending) && sigismember(&pending, SIGTERM);
+}
+
 static void start_holder(struct offered *ring)
 {
 	int ready[2] = { -1, -1 };
-	sigset_t pending;
+	bool may_stay = !is_told_to_end();
 	pid_t child;
 
 	/* Earlier holders. The guardian's other child is in another process group. */
 	while (waitpid(0, NULL, WNOHANG) > 0)
 		;
-	/* If the whole job was told to end, a child would not inherit the signal. */
-	sigpending(&pending);
 	(void)!pipe(ready);
 	child = fork();
 	if (!child) {
 		prctl(PR_SET_NAME, HOLDER);
 		ring->fd = dup2(ring->fd, STDIN_FILENO);
 		closefrom(STDIN_FILENO + 1);
-		hold(ring, !sigismember(&pending, SIGTERM));
+		hold(ring, may_stay);
 		_exit(EXIT_SUCCESS);
 	}
+	/* It may have come just before the fork. */
+	if (child > 0 && may_stay && is_told_to_end())
+		kill(child, SIGTERM);
 	if (child < 0 && stranded_calls(ring))
 		gpf_notice(GPF_STRANDED);
 	/* "gpuprintf run" waits for whatever still has the guardian's name. */
