@@ -35,6 +35,8 @@ extern const struct gpf_command gpf_doctor_command;
 /* main.c */
 /* getopt_long(), but -h and a bad option end the program. @letters and @options must have 'h'. */
 int gpf_next_option(int argc, char **argv, const char *letters, const struct option *options);
+/* A usage error, if any argument is left after the options. */
+void gpf_refuse_the_rest(int argc, char **argv);
 /* Says what is wrong and where help is, and exits with GPF_EXIT_USAGE. */
 _Noreturn void gpf_usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -56,6 +56,12 @@ int gpf_next_option(int argc, char **argv, const char *letters, const struct opt
 	return option;
 }
 
+void gpf_refuse_the_rest(int argc, char **argv)
+{
+	if (optind < argc)
+		gpf_usage_error("\"%s\" is one argument too many", argv[optind]);
+}
+
 static void list_commands(FILE *out)
 {
 	fputs("Usage: gpuprintf COMMAND [ARGUMENT]...\n\n", out);

@@ -148,8 +148,7 @@ static int run(int argc, char **argv)
 	static struct gpf_trial trial;
 	int option = gpf_next_option(argc, argv, "h", options);
 
-	if (optind < argc)
-		gpf_usage_error("\"%s\" is one argument too many", argv[optind]);
+	gpf_refuse_the_rest(argc, argv);
 	if (option == 'a')
 		return check_amdgpu();
 	setlinebuf(stdout);

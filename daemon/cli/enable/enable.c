@@ -27,18 +27,12 @@ static const char env_help[] =
 	"      --shell         as commands, for: eval \"$(gpuprintf env --shell)\"\n"
 	"      --links FOLDER  keep CUDA's links there, and not in a cache\n";
 
-static void refuse_the_rest(int argc, char **argv)
-{
-	if (optind < argc)
-		gpf_usage_error("\"%s\" is one argument too many", argv[optind]);
-}
-
 /* Returns the one option, or -1. */
 static int read_option(int argc, char **argv, const struct option *options)
 {
 	int option = gpf_next_option(argc, argv, "h", options);
 
-	refuse_the_rest(argc, argv);
+	gpf_refuse_the_rest(argc, argv);
 	return option;
 }
 
@@ -114,7 +108,7 @@ static int env(int argc, char **argv)
 		if (option == 'L' && !gpf_use_links_dir(optarg))
 			return GPF_EXIT_USAGE;
 	}
-	refuse_the_rest(argc, argv);
+	gpf_refuse_the_rest(argc, argv);
 	for (const struct gpf_cli_backend *backend = gpf_cli_backends; backend->name; backend++)
 		if (backend->capture && backend->capture(NULL))
 			for (const char *const *name = backend->variables; *name; name++)
