@@ -7,17 +7,9 @@
 #define GPUPRINTF_DEVICE_H
 
 #ifdef __HIP__
-#include <gpuprintf/arch/amdgcn.h>
+#include <gpuprintf/hip.h>
 #else
-#include <gpuprintf/arch/nvptx.h>
-#include <gpuprintf/kernels.h>
-
-template <class T> __constant__ gpf_kernels gpuprintf_kernels;
-
-#define GPF_KERNEL_NAME(w, call)  \
-	((void)(w), (void)(call), \
-	 gpf_kernel_name(gpuprintf_kernels<void>.names, gpf_kernel_number()))
-#define GPF_KERNEL_KEY(w, call) (gpuprintf_kernels<void>.names + gpf_kernel_number())
+#include <gpuprintf/cuda.h>
 #endif
 
 #include <gpuprintf/warp.h>
@@ -31,20 +23,6 @@ template <class T> __constant__ gpf_kernels gpuprintf_kernels;
 #endif
 
 #define GPF_ANYWHERE __attribute__((host, device, always_inline)) inline
-
-/*
- * The address of this module's struct gpf_writer. The library looks it up by
- * name and sets it before the first launch. A template's name is the same in
- * every file, yet links without a clash, and is absent from files that never print.
- */
-#ifndef __HIP__
-template <class T> __constant__ __u64 gpuprintf_writer;
-#define GPF_WRITER gpuprintf_writer<GPF_STATE_TAG>
-#else
-/* HIP finds a program's variables by their host addresses, so each file needs its own. */
-static __attribute__((constant)) __u64 gpf_hip_writer __asm__(GPF_STATE_SYMBOL);
-#define GPF_WRITER gpf_hip_writer
-#endif
 
 struct __half;
 struct __nv_bfloat16;
@@ -311,23 +289,5 @@ GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *fo
 		      gpf_hash_text(gpf_hash_text(GPF_HASH_START, __FILE__), #__VA_ARGS__), \
 		      gpf_file_hash(__FILE__)>(level, __FILE__, __LINE__, __VA_ARGS__))
 #define GPF_PRINT(level, ...) GPF_PRINT_SPELLED(level, __VA_ARGS__)
-
-/* Early, since the program's own constructors may start the runtime, and launch kernels. */
-#ifdef __HIP__
-__attribute__((constructor(101))) static void gpf_hip_start(void)
-{
-	gpuprintf_hip_init_version(&gpf_hip_writer, GPF_STATE_VERSION);
-}
-
-__attribute__((destructor(101))) static void gpf_hip_stop(void)
-{
-	gpuprintf_hip_forget(&gpf_hip_writer);
-}
-#elif !defined(__CUDACC_RTC__)
-__attribute__((constructor(101))) static void gpf_cuda_start(void)
-{
-	gpuprintf_cuda_init((const void *)gpf_cuda_start);
-}
-#endif
 
 #endif
