@@ -24,7 +24,7 @@
 #define gpuprintf_warn(...) gpuprintf_at(GPUPRINTF_WARN, __VA_ARGS__)
 #define gpuprintf_error(...) gpuprintf_at(GPUPRINTF_ERROR, __VA_ARGS__)
 
-#if !defined(__CUDACC_RTC__) && !defined(__OPENCL_C_VERSION__)
+#if !defined(__CUDACC_RTC__) && !defined(__HIPCC_RTC__) && !defined(__OPENCL_C_VERSION__)
 #include <stdarg.h>
 
 #ifdef __cplusplus

@@ -29,6 +29,21 @@
 #define GPF_STATE_SYMBOL GPF_LATER_STATE_SYMBOL(GPF_STATE_VERSION)
 #endif
 
+/* That variable in HIP. In code that was built with 0.1.0 it ends after writer. */
+struct gpf_hip_code {
+	__u64 writer; /* the address of the struct gpf_writer */
+	__u64 first; /* the lowest address of a kernel descriptor in this code object */
+	/*
+	 * The address of count words, one for each descriptor's place from first on. A word is the
+	 * distance from itself to that kernel's name. Other names never have the same address.
+	 */
+	__u64 names;
+	__u64 count;
+};
+GPF_PIN_SIZE(gpf_hip_code, 32);
+
+#define GPF_HIP_DESCRIPTOR_SIZE 64u
+
 #define GPF_FILTER_PLACES 8u
 
 /* gpf_filter.active: the terms to test, above a bit for each level that is off */

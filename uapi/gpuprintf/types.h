@@ -10,7 +10,8 @@ typedef unsigned int __u32;
 typedef unsigned long __u64;
 typedef int __s32;
 typedef long __s64;
-#elif defined(__KERNEL__) || (__STDC_HOSTED__ && !defined(__CUDACC_RTC__))
+#elif defined(__KERNEL__) || \
+	(__STDC_HOSTED__ && !defined(__CUDACC_RTC__) && !defined(__HIPCC_RTC__))
 #include <linux/types.h>
 #else
 /* Freestanding and run-time GPU compilers have no system headers. */
