@@ -9,85 +9,25 @@
  */
 #include <dirent.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/enable/enable.h"
+#include "cli/enable/front.h"
 #include "cli/enable/ledger.h"
 #include "cli/run/run.h"
-#include "cuda/front/front.h"
 
-#define CONFS "/etc/ld.so.conf.d/"
-#define CONF_END "-gpuprintf.conf"
-/* A copy, so that programs still run if the installation is deleted. */
-#define FRONT GPF_ENABLED "/lib/gpuprintf/" GPF_FRONT_FILE
+#define FRONT GPF_FRONT_COPIES GPF_FRONT_FILE
 #define HWCAPS "/glibc-hwcaps/x86-64-v2"
 #define ON_PATH GPF_ENABLED "/path"
 #define PROFILES "/etc/profile.d"
-#define TRIAL_CACHE GPF_ENABLED "/trial.cache"
-
-/* -X leaves other libraries' links as they are. */
-static bool make_cache(const char *path)
-{
-	if (gpf_call((const char *[]){ "/sbin/ldconfig", "-X", "-C", path, NULL }))
-		return true;
-	gpf_ledger_fail(NULL);
-	return false;
-}
-
-static bool lists_folder(const char *conf, const char *folder)
-{
-	char text[16 << 10], *rest = text, *line;
-
-	gpf_read_text(AT_FDCWD, conf, text, sizeof(text));
-	while ((line = strsep(&rest, "\n")))
-		if (gpf_is_same_file(gpf_trim(strsep(&line, "#")), folder))
-			return true;
-	return false;
-}
-
-/* It sorts just before the driver's own, so a driver that is later put ahead of that one wins. */
-static char *name_conf(const char *folder)
-{
-	char *name = NULL;
-	glob_t found;
-
-	glob(CONFS "*.conf", 0, NULL, &found);
-	for (size_t i = 0; !name && i < found.gl_pathc; i++) {
-		const char *conf = found.gl_pathv[i];
-
-		if (!strchr(conf, '\n') && lists_folder(conf, folder))
-			name = gpf_sprintf("%.*s" CONF_END, (int)(strlen(conf) - strlen(".conf")),
-					   conf);
-	}
-	globfree(&found);
-	return name ?: gpf_sprintf(CONFS "zz" CONF_END);
-}
-
-static void want_choice(int number, const char *driver)
-{
-	gpf_scoped char *path =
-		gpf_sprintf(GPF_CUDA_DOOR "/" GPF_FRONT_CHOICE "/" GPF_FRONT_DRIVER, number);
-
-	gpf_want_link(path, driver);
-}
 
 static void want_links(const char *driver, bool linker_name)
 {
-	gpf_scoped char *source = gpf_sprintf("%s/" GPF_FRONT_FILE, gpf_private_dir());
-	gpf_scoped char *front = gpf_detour(FRONT, driver), *usual = gpf_usual_driver();
-	struct gpf_span code = gpf_map_file(source);
+	gpf_scoped char *front = gpf_want_front(&gpf_cuda_front_names, driver);
 
-	if (!code.size)
-		gpf_ledger_fail(source);
-	gpf_want_file(FRONT, code);
-	gpf_unmap_file(code);
-	want_choice(1, driver);
-	want_choice(2, usual);
 	gpf_want_link(GPF_DRIVER_LINKS "/" GPF_FRONT_SONAME, driver);
-	gpf_want_link(GPF_CUDA_DOOR "/" GPF_FRONT_SONAME, front);
 	if (!linker_name)
 		return;
 	gpf_want_link(GPF_DRIVER_LINKS "/" GPF_FRONT_LINKER_NAME, driver);
@@ -148,11 +88,6 @@ static const char *want_side_door(const char *folder)
 	return "in new login shells, or with the variables of \"gpuprintf env\"";
 }
 
-static char *folder_of(const char *path)
-{
-	return gpf_sprintf("%.*s", (int)(basename(path) - 1 - path), path);
-}
-
 static int is_stray(const struct dirent *entry)
 {
 	return fnmatch("@(.*|libcuda.so*|choice?|glibc-hwcaps)", entry->d_name, FNM_EXTMATCH);
@@ -168,7 +103,7 @@ static void return_strays(void)
 
 	if (readlink(GPF_CUDA_DOOR "/choice1/" GPF_FRONT_DRIVER, driver, sizeof(driver) - 1) < 0)
 		return;
-	folder = folder_of(driver);
+	folder = gpf_folder_of(driver);
 	side = gpf_sprintf("%s" HWCAPS, folder);
 	if (!gpf_is_same_file(side, GPF_CUDA_DOOR) ||
 	    (count = scandir(GPF_CUDA_DOOR, &strays, is_stray, NULL)) <= 0)
@@ -182,15 +117,7 @@ static void return_strays(void)
 		if (gpf_ledger_failed() || !gpf_call((const char *[]){ "mv", from, side, NULL }))
 			gpf_ledger_fail(NULL);
 	}
-	make_cache(GPF_LOADER_CACHE);
-}
-
-static bool cache_gives(const char *cache, enum gpf_cached which, const char *name,
-			const char *file)
-{
-	gpf_scoped char *path = gpf_cached_library(cache, name, which);
-
-	return path && gpf_is_same_file(path, file);
+	gpf_make_cache(GPF_LOADER_CACHE);
 }
 
 static bool is_right(const char *cache, const char *driver, bool linker_name)
@@ -198,51 +125,28 @@ static bool is_right(const char *cache, const char *driver, bool linker_name)
 	const char *const names[] = { GPF_FRONT_SONAME, GPF_FRONT_LINKER_NAME };
 
 	for (int i = 0; i <= linker_name; i++)
-		if (!cache_gives(cache, GPF_CACHED_FIRST, names[i], driver) ||
-		    !cache_gives(cache, GPF_CACHED_LOADED, names[i], FRONT) ||
-		    !cache_gives(cache, GPF_CACHED_NATIVE, names[i], driver))
+		if (!gpf_cache_gives(cache, GPF_CACHED_FIRST, names[i], driver) ||
+		    !gpf_cache_gives(cache, GPF_CACHED_LOADED, names[i], FRONT) ||
+		    !gpf_cache_gives(cache, GPF_CACHED_NATIVE, names[i], driver))
 			return false;
 	return true;
 }
 
-/* Any change to the real cache starts a refresh, so one that cannot work must not touch it. */
 static const char *try_cache(const char *driver, bool linker_name)
 {
-	const char *why = NULL;
+	const char *why = gpf_try_cache(&gpf_cuda_front_names, driver);
 
-	gpf_want_text(TRIAL_CACHE, "");
-	if (gpf_ledger_failed() || !make_cache(TRIAL_CACHE))
-		why = "the loader's cache could not be made";
-	else if (!cache_gives(TRIAL_CACHE, GPF_CACHED_NATIVE, GPF_FRONT_SONAME, driver) ||
-		 !gpf_cache_keeps_all(TRIAL_CACHE))
-		why = "the loader's cache has libraries from folders that /etc/ld.so.conf lacks; "
-		      "add those, and run ldconfig";
-	else if (!cache_gives(TRIAL_CACHE, GPF_CACHED_LOADED, GPF_FRONT_SONAME, FRONT))
-		why = "/etc/ld.so.conf names the driver's folder ahead of " CONFS;
-	else if (!is_right(TRIAL_CACHE, driver, linker_name))
-		why = "with a glibc this old, Apptainer would take gpuprintf for the driver";
-	gpf_unwant(TRIAL_CACHE);
+	if (!why && !is_right(GPF_TRIAL_CACHE, driver, linker_name))
+		return "with a glibc this old, Apptainer would take gpuprintf for the driver";
 	return why;
 }
 
 void gpf_close_cuda_door(void)
 {
-	struct gpf_span cache = gpf_map_file(GPF_LOADER_CACHE);
-	bool listed = memmem(cache.data, cache.size, GPF_CUDA_DOOR, strlen(GPF_CUDA_DOOR));
-
-	gpf_unmap_file(cache);
 	return_strays();
 	gpf_unwant(HWCAPS);
 	gpf_sweep(HWCAPS);
-	gpf_unwant(CONFS);
-	gpf_sweep(CONFS);
-	if (listed && !make_cache(GPF_LOADER_CACHE)) {
-		/* The cache still leads to the front, so its files must stay. */
-		gpf_warn("gpuprintf stays in " GPF_LOADER_CACHE);
-		exit(EXIT_FAILURE);
-	}
-	gpf_unwant(GPF_CUDA_DOOR);
-	gpf_unwant(FRONT);
+	gpf_unwant_front(&gpf_cuda_front_names);
 	gpf_unwant(PROFILES);
 }
 
@@ -270,21 +174,21 @@ char *gpf_open_cuda_door(void)
 	/* That name may be missing, or be a toolkit's stub. */
 	linker_name = other && gpf_is_same_file(other, driver);
 	return_strays();
-	folder = folder_of(driver);
-	conf = name_conf(folder);
+	folder = gpf_folder_of(driver);
+	conf = gpf_name_conf(&gpf_cuda_front_names, folder);
 	want_links(driver, linker_name);
 	want_conf(conf, folder);
 	only = want_side_door(folder);
 	if (gpf_ledger_failed())
 		return stay_closed("a file could not be made");
 	gpf_sweep(HWCAPS);
-	gpf_sweep(CONFS);
+	gpf_sweep(gpf_cuda_front_names.conf_end);
 	gpf_sweep(GPF_CUDA_DOOR);
 	if (!is_right(GPF_LOADER_CACHE, driver, linker_name)) {
 		why = try_cache(driver, linker_name);
 		if (why)
 			return stay_closed(why);
-		make_cache(GPF_LOADER_CACHE);
+		gpf_make_cache(GPF_LOADER_CACHE);
 	}
 	if (only)
 		return gpf_sprintf("captured, by %s;\n\twhere LD_LIBRARY_PATH names %s, only %s",
@@ -294,9 +198,5 @@ char *gpf_open_cuda_door(void)
 
 char *gpf_explain_cuda_door(void)
 {
-	const char *item;
-	gpf_scoped char *driver =
-		gpf_find_library(GPF_FRONT_SONAME, NULL, getenv("LD_LIBRARY_PATH") ?: "", &item);
-
-	return item ? gpf_sprintf("LD_LIBRARY_PATH leads straight to %s", driver) : NULL;
+	return gpf_explain_front(&gpf_cuda_front_names);
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Reads the dynamic loader's cache, as ldconfig writes it. */
+#include <fnmatch.h>
+
 #include "cli/cli.h"
+#include "cli/run/front.h"
 #include "cli/run/run.h"
-#include "cuda/front/front.h"
 
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"
 
@@ -45,7 +47,7 @@ bool gpf_is_front(const char *path)
 {
 	gpf_scoped char *real = realpath(path, NULL);
 
-	return real && !strcmp(basename(real), GPF_FRONT_FILE);
+	return real && !fnmatch("lib*" GPF_FRONT_END, basename(real), 0);
 }
 
 char *gpf_cached_library(const char *cache_path, const char *name, enum gpf_cached which)

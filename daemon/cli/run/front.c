@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Puts the front library on LD_LIBRARY_PATH, beside a link to the driver that it stands for. */
+/* Puts a front library on LD_LIBRARY_PATH, beside a link to the driver that it stands for. */
 #include <errno.h>
 #include <gnu/libc-version.h>
 #include <stdlib.h>
@@ -7,20 +7,10 @@
 #include <gpuprintf/hash.h>
 
 #include "cli/cli.h"
-#include "cli/enable/enable.h"
+#include "cli/run/front.h"
 #include "cli/run/run.h"
-#include "cuda/front/front.h"
 
 #define VARIABLE "LD_LIBRARY_PATH"
-/* In NVIDIA's images. Its container toolkit may choose this driver in place of the host's. */
-#define COMPAT "/usr/local/cuda/compat"
-
-/* What a folder on the path is to hold. */
-struct links {
-	char *front;
-	char *choices[GPF_FRONT_CHOICES]; /* of driver, or NULL */
-	bool linker_name;
-};
 
 /*
  * glibc's loader looks in this subfolder first, and nothing else looks there: a
@@ -39,8 +29,7 @@ static const char *subfolder(void)
 	return strverscmp(glibc, "2.37") < 0 ? "/tls" : "";
 }
 
-/* The path as it would be without an outer run, of this installation or another. */
-static char *native_path(void)
+char *gpf_native_path(const struct gpf_front *front)
 {
 	const char *at = getenv(VARIABLE) ?: "";
 	char *list = gpf_must(calloc(1, strlen(at) + 1)), *end = list;
@@ -50,7 +39,7 @@ static char *native_path(void)
 		const char *last = memrchr(at, '/', length);
 		bool more = at[length];
 
-		if (!last || strncmp(last, GPF_FRONT_FOLDER, strlen(GPF_FRONT_FOLDER)) != 0)
+		if (!last || strncmp(last, front->folder, strlen(front->folder)) != 0)
 			end = mempcpy(end, at, length + more);
 		else if (!more && end > list)
 			end[-1] = '\0';
@@ -72,26 +61,28 @@ char *gpf_detour(const char *front, const char *driver)
 	return gpf_sprintf("%s%s", dir, front + 1);
 }
 
-char *gpf_usual_driver(void)
+char *gpf_usual_driver(const struct gpf_front *front)
 {
 	Dl_info libc = { .dli_fname = "/" };
 
 	dladdr((void *)gnu_get_libc_version, &libc);
-	return gpf_sprintf("%.*s" GPF_FRONT_SONAME,
-			   (int)(basename(libc.dli_fname) - libc.dli_fname), libc.dli_fname);
+	return gpf_sprintf("%.*s%s", (int)(basename(libc.dli_fname) - libc.dli_fname),
+			   libc.dli_fname, front->soname);
 }
 
-static bool make_choice(const char *driver, const char *inner, int number)
+static bool make_choice(const struct gpf_links *links, const char *inner, int number)
 {
+	const char *driver = links->choices[number - 1];
 	gpf_scoped char *dir = gpf_sprintf("%s" GPF_FRONT_CHOICE, inner, number);
 
-	return !driver || (gpf_make_own_dir(dir) && gpf_make_link(driver, dir, GPF_FRONT_DRIVER));
+	return !driver ||
+	       (gpf_make_own_dir(dir) && gpf_make_link(driver, dir, links->front->driver));
 }
 
 /* A folder's name is a hash of its contents, so no run changes one that another is using. */
-static char *make_folder(const struct links *links, bool lasting)
+static char *make_folder(const struct gpf_links *links, bool lasting)
 {
-	uint64_t hash = gpf_hash_text(GPF_HASH_START + links->linker_name, links->front);
+	uint64_t hash = gpf_hash_text(GPF_HASH_START + !!links->alias, links->path);
 	const char *parent = gpf_links_dir(lasting);
 	gpf_scoped char *inner = NULL;
 	bool made = true;
@@ -101,7 +92,7 @@ static char *make_folder(const struct links *links, bool lasting)
 		return NULL;
 	for (int i = 0; i < GPF_FRONT_CHOICES; i++)
 		hash = gpf_hash_text(hash, links->choices[i] ?: "");
-	dir = gpf_sprintf("%s" GPF_FRONT_FOLDER "%016jx", parent,
+	dir = gpf_sprintf("%s%s%016jx", parent, links->front->folder,
 			  (uintmax_t)gpf_hash_text(hash, subfolder()));
 	inner = gpf_sprintf("%s%s/", dir, subfolder());
 	for (char *slash = inner + strlen(dir); made && slash; slash = strchr(slash + 1, '/')) {
@@ -111,15 +102,14 @@ static char *make_folder(const struct links *links, bool lasting)
 	}
 	/* The driver first, as the front does not load without it. */
 	for (int i = 0; made && i < GPF_FRONT_CHOICES; i++)
-		made = make_choice(links->choices[i], inner, i + 1);
-	if (made && gpf_make_link(links->front, inner, GPF_FRONT_SONAME) &&
-	    (!links->linker_name || gpf_make_link(links->front, inner, GPF_FRONT_LINKER_NAME)))
+		made = make_choice(links, inner, i + 1);
+	if (made && gpf_make_link(links->path, inner, links->front->soname) &&
+	    (!links->alias || gpf_make_link(links->path, inner, links->alias)))
 		return dir;
 	free(dir);
 	return NULL;
 }
 
-/* Puts @dir before @item of @list, or last: a folder that came before the driver's still does. */
 static void insert(const char *dir, const char *list, const char *item)
 {
 	gpf_scoped char *path =
@@ -129,55 +119,27 @@ static void insert(const char *dir, const char *list, const char *item)
 	gpf_set_variable(VARIABLE, path);
 }
 
-/* For variables that will be used where there is a driver: in an image, or on a login node. */
-static void guess_drivers(struct links *links)
+char *gpf_front_path(const struct gpf_front *front)
 {
-	/* On a machine that is enabled, the finder would find that front and not the driver. */
-	links->choices[0] = gpf_sprintf(GPF_DRIVER_LINKS "/" GPF_FRONT_SONAME);
-	links->choices[1] = access(COMPAT, F_OK) ? gpf_usual_driver() : NULL;
-	links->choices[2] = gpf_sprintf("%s/" GPF_FRONT_FINDER, gpf_private_dir());
+	char *path = gpf_sprintf("%s/%s", gpf_private_dir(), front->file);
+
+	if (!access(path, R_OK))
+		return path;
+	gpf_warn("%s: %s; carrying on without it", path, strerror(errno));
+	free(path);
+	return NULL;
 }
 
-bool gpf_add_front(const char *command)
+bool gpf_put_on_path(struct gpf_links *links, const char *list, const char *item, bool lasting)
 {
-	gpf_scoped char *front = gpf_sprintf("%s/" GPF_FRONT_FILE, gpf_private_dir());
-	gpf_scoped char *list = native_path(), *driver = NULL, *other = NULL, *dir = NULL;
-	const char *item, *other_item;
-	struct links links = { 0 };
+	gpf_scoped char *dir = make_folder(links, lasting);
 
-	driver = gpf_find_library(GPF_FRONT_SONAME, command, list, &item);
-	if (!driver && command)
-		return false;
-	if (access(front, R_OK)) {
-		gpf_warn("%s: %s; carrying on without it", front, strerror(errno));
-		return false;
-	}
-	/* That name may be missing, or be a toolkit's stub. */
-	other = gpf_find_library(GPF_FRONT_LINKER_NAME, command, list, &other_item);
-	if (!driver && other) {
-		gpf_warn("CUDA kernels keep their native printf: there is no driver here, and %s "
-			 "would be taken for it",
-			 other);
-		return false;
-	}
-	links.linker_name = other && gpf_is_same_file(other, driver);
-	if (links.linker_name && other_item && (!item || other_item < item))
-		item = other_item;
-	if (driver) {
-		links.front = gpf_detour(front, driver);
-		links.choices[0] = gpf_sprintf("%s", driver);
-		links.choices[1] = gpf_usual_driver();
-	} else {
-		links.front = gpf_sprintf("%s", front);
-		guess_drivers(&links);
-	}
-	dir = make_folder(&links, !command);
-	free(links.front);
+	free(links->path);
 	for (int i = 0; i < GPF_FRONT_CHOICES; i++)
-		free(links.choices[i]);
+		free(links->choices[i]);
 	if (dir)
 		insert(dir, list, item);
 	else
-		gpf_warn("CUDA kernels keep their native printf: " GPF_NO_LINKS);
+		gpf_warn("%s kernels keep their native printf: " GPF_NO_LINKS, links->front->api);
 	return dir;
 }

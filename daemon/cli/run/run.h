@@ -57,15 +57,8 @@ bool gpf_anchor_outputs(void);
 /* This and the next are in the table of backends.c. */
 bool gpf_add_layer(const char *command);
 
-/* front.c */
+/* cuda.c */
 bool gpf_add_front(const char *command);
-/*
- * A path to @front by way of the driver's folder. Where that is missing, as on
- * another node that shares our home, the loader then finds no front and goes on.
- */
-char *gpf_detour(const char *front, const char *driver);
-/* Where distributions put the driver. It may not be there. */
-char *gpf_usual_driver(void);
 
 /* links.c */
 /*
