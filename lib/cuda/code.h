@@ -76,7 +76,4 @@ void gpf_cuda_for_each_handle(void (*visit)(const struct gpf_cuda_handle *handle
 /* The record of a function or kernel that is about to run; NULL if the driver does not know it. */
 struct gpf_cuda_handle *gpf_cuda_identify(const struct gpf_cuda_driver *cu, void *function);
 
-/* demangle.c: at most @limit bytes of the name as people write it, from malloc(); or NULL. */
-char *gpf_demangle(const char *name, size_t limit);
-
 #endif

@@ -174,6 +174,11 @@ void gpf_device_set_clock(struct gpf_producer *ring, uint64_t scale, uint64_t co
 /* For writers whose clock has that @scale, and does not count ns. */
 void gpf_device_set_tick(struct gpf_writer *writer, uint64_t scale);
 
+/* demangle.c */
+
+/* At most @limit bytes of a kernel's name as people write it, from malloc(); or NULL. */
+char *gpf_demangle(const char *name, size_t limit);
+
 /* relay.c */
 
 /*

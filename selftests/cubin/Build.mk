@@ -10,7 +10,7 @@ $(CUBIN_TESTS)/names_test: $(LIB_OBJS)
 $(CUBIN_TESTS)/names_test: private LDLIBS += $(LIB_LIBS)
 
 $(CUBIN_TESTS)/libcuda.so.1: $(call objects,selftests/cubin/driver/*.c \
-		$(addprefix lib/cuda/image/,bytes.c cubin.c fatbin.c unpack.c)) $(BASE)
+		$(addprefix lib/cuda/image/,cubin.c fatbin.c unpack.c)) $(BASE)
 $(CUBIN_TESTS)/libnvidia-ptxjitcompiler.so.1: $(O)/obj/selftests/cubin/compiler.o
 $(CUBIN_TESTS)/libcuda.so.1 $(CUBIN_TESTS)/libnvidia-ptxjitcompiler.so.1:
 	$(call say,LD)

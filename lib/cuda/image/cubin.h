@@ -9,7 +9,7 @@
 
 #include <elf.h>
 
-#include "cuda/image/bytes.h"
+#include "base/bytes.h"
 
 #define SHT_CUDA_INFO SHT_LOPROC
 /* In st_other: the function is a kernel. */

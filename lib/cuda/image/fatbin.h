@@ -3,7 +3,7 @@
 #ifndef GPF_CUDA_IMAGE_FATBIN_H
 #define GPF_CUDA_IMAGE_FATBIN_H
 
-#include "cuda/image/bytes.h"
+#include "base/bytes.h"
 
 /* The code that the driver would take for one GPU. */
 struct gpf_choice {

@@ -6,7 +6,7 @@
 #ifndef GPF_CUDA_JIT_JIT_H
 #define GPF_CUDA_JIT_JIT_H
 
-#include "cuda/image/bytes.h"
+#include "base/bytes.h"
 
 /* The CUjit_options of a load. */
 struct gpf_jit_options {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Turns a kernel's symbol into the name that connect.c and fault.c show. */
+/* Turns a kernel's symbol into the name that its lines and notices show. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/code.h"
+#include "device/device.h"
 
 #define ELLIPSIS "..."
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Images that we own: read from a file, unpacked, or being built. */
-#ifndef GPF_CUDA_IMAGE_BYTES_H
-#define GPF_CUDA_IMAGE_BYTES_H
+#ifndef GPF_BASE_BYTES_H
+#define GPF_BASE_BYTES_H
 
 #include "base/span.h"
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/util.h"
-#include "cuda/image/bytes.h"
+#include "base/bytes.h"
 
 bool gpf_bytes_add(struct gpf_bytes *bytes, const void *data, size_t size)
 {
