@@ -35,7 +35,7 @@ _gpuprintf_value() {
 	run:--full) _gpuprintf_offer -W "wait drop" ;;
 	log:--level | log:-l) _gpuprintf_offer -W "debug info warn error" ;;
 	log:--sort) _gpuprintf_offer -W "time rank thread" ;;
-	log:--api) _gpuprintf_offer -W "host cuda opencl hip amdgpu intel kernel" ;;
+	log:--api) _gpuprintf_offer -W "host cuda opencl hip amdgpu intel kernel openmp sycl level-zero" ;;
 	log:--user) _gpuprintf_offer -u ;;
 	log:--command | log:-c) _gpuprintf_field GPUPRINTF_COMM ;;
 	log:--unit | log:-u) _gpuprintf_field GPUPRINTF_UNIT ;;

@@ -88,7 +88,8 @@ static uint64_t stranded_calls(const struct offered *ring)
 	/* After a refusal the program may have taken the ring's lines to stdout. */
 	if (map == MAP_FAILED || !(gpf_acquire(&map->info.readers) & 1u << GPF_READER_JOURNAL))
 		return 0;
-	if (gpf_acquire(&map->busy) && !gpf_acquire(&map->closed) && map->info.api != GPF_API_HOST)
+	if (gpf_acquire(&map->busy) && !gpf_acquire(&map->closed) &&
+	    !gpf_has_host_writers(&map->info))
 		nanosleep(&linger, NULL);
 	calls = unread_calls(map, ring->slots);
 	munmap(map, GPF_MAP_SIZE(ring->slots));

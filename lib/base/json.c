@@ -124,7 +124,7 @@ void gpf_json_origin(struct gpf_json *json, const struct gpf_origin *origin, uns
 	gpf_for_each_field(field) {
 		uint64_t value = gpf_origin_get(origin, field);
 
-		if (field->flags & skip)
+		if (field->flags & (skip | (origin->anonymous ? GPF_ORIGIN_OF_THREAD : 0)))
 			continue;
 		switch (field->type) {
 		case GPF_ORIGIN_NUMBER:
@@ -139,7 +139,7 @@ void gpf_json_origin(struct gpf_json *json, const struct gpf_origin *origin, uns
 			gpf_json_text(json, field->key, gpf_event_name(value));
 			break;
 		case GPF_ORIGIN_TRIPLE:
-			if (origin->event != GPF_EVENT_FAULT)
+			if (gpf_has_coordinates(origin))
 				gpf_json_triple(json, field->key, gpf_origin_at(origin, field));
 			break;
 		case GPF_ORIGIN_NAME:

@@ -53,16 +53,24 @@ struct gpf_origin {
 	uint8_t event; /* GPF_EVENT_* */
 	bool unfinished; /* the line's newline has not come */
 
+	/* It has no block, thread, lane or launch. That holds for a whole ring: GPF_INFO_ANONYMOUS. */
+	bool anonymous;
+
 	/* For the reader core and its sinks only. */
 	bool to_stderr;
 	bool names_last; /* file and kernel are valid for as long as the ring is read */
 };
 
+static inline bool gpf_has_coordinates(const struct gpf_origin *origin)
+{
+	return !origin->anonymous && origin->event != GPF_EVENT_FAULT;
+}
+
 enum gpf_origin_type {
 	GPF_ORIGIN_NUMBER,
 	GPF_ORIGIN_FLAG, /* a bool */
 	GPF_ORIGIN_EVENT,
-	GPF_ORIGIN_TRIPLE, /* x, y and z, which a fault lacks */
+	GPF_ORIGIN_TRIPLE, /* x, y and z, if gpf_has_coordinates() */
 	GPF_ORIGIN_NAME, /* a string; lines that are sent together share a list of these */
 };
 
@@ -77,6 +85,7 @@ enum gpf_list {
 #define GPF_ORIGIN_NO_TRACE (1u << 1) /* "gpuprintf log --trace" leaves it out */
 /* A name that a journal entry has once for each of its values, so that journalctl can match any. */
 #define GPF_ORIGIN_SEARCHABLE (1u << 2)
+#define GPF_ORIGIN_OF_THREAD (1u << 3) /* an anonymous line lacks it */
 
 /* The names are stored formats: see docs/output.md and gpuprintf.journal-fields(7). */
 struct gpf_origin_field {
@@ -104,9 +113,11 @@ static const struct gpf_origin_field gpf_origin_fields[] = {
 	  .flags = GPF_ORIGIN_SEARCHABLE, .list = GPF_LIST_KERNELS },
 	{ GPF_MEMBER(block, TRIPLE), "block", 'b', .journal = "GPUPRINTF_BLOCK" },
 	{ GPF_MEMBER(thread, TRIPLE), "thread", 'h', .journal = "GPUPRINTF_THREAD" },
-	{ GPF_MEMBER(launch, NUMBER), "launch", 'g', .journal = "GPUPRINTF_LAUNCH" },
+	{ GPF_MEMBER(launch, NUMBER), "launch", 'g', "GPUPRINTF_LAUNCH",
+	  .flags = GPF_ORIGIN_OF_THREAD },
 	{ GPF_MEMBER(pos, NUMBER), "position", 'p', .flags = GPF_ORIGIN_NO_TRACE },
-	{ GPF_MEMBER(lane, NUMBER), "lane", 'l', .flags = GPF_ORIGIN_NO_TRACE },
+	{ GPF_MEMBER(lane, NUMBER), "lane", 'l',
+	  .flags = GPF_ORIGIN_NO_TRACE | GPF_ORIGIN_OF_THREAD },
 	{ GPF_MEMBER(part, NUMBER), "part", 'k', .flags = GPF_ORIGIN_NO_TRACE },
 	{ GPF_MEMBER(file, NAME), "file", 'f', "GPUPRINTF_FILE", .max = GPF_MAX_FILE,
 	  .list = GPF_LIST_FILES },

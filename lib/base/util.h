@@ -120,10 +120,18 @@ static inline uint64_t gpf_dropped(const struct gpf_ring *map)
 /* "" for an API that this version does not know. */
 static inline const char *gpf_api_name(uint32_t api)
 {
-	static const char *const names[] = { "host",   "cuda",	"opencl", "hip",
-					     "amdgpu", "intel", "kernel" };
+	static const char *const names[GPF_APIS] = { "host",   "cuda",	    "opencl", "hip",
+						     "amdgpu", "intel",	    "kernel", "openmp",
+						     "sycl",   "level-zero" };
 
 	return api < GPF_ARRAY_SIZE(names) ? names[api] : "";
+}
+
+/* Such writers die with their process. */
+static inline bool gpf_has_host_writers(const struct gpf_ring_info *info)
+{
+	return info->api == GPF_API_HOST || info->api == GPF_API_OPENCL ||
+	       info->flags & GPF_INFO_ANONYMOUS;
 }
 
 /* Writes "gpuprintf: ", the message and a newline to stderr. Keeps errno. */

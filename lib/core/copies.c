@@ -9,6 +9,7 @@
 #include "core/process.h"
 #include "cuda/front/front.h"
 #include "opencl/stub/stub.h"
+#include "takeover/start.h"
 
 /*
  * The list of copies, owner first. The dynamic linker binds a "unique" symbol to one definition
@@ -39,6 +40,8 @@ static struct gpf_copy self = {
 	.opencl_init = gpuprintf_opencl_init,
 	.cuda_front = gpf_cuda_front,
 	.opencl_layer = gpf_opencl_layer,
+	.takeover_start = gpf_takeover_start,
+	.is_taken_over = gpf_is_taken_over,
 };
 
 /* The dynamic linker runs one constructor at a time, and never unloads a copy. */

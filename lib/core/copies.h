@@ -30,10 +30,14 @@ struct gpf_copy {
 	__typeof__(gpuprintf_opencl_init) *opencl_init;
 	void *(*cuda_front)(const char *name, void *real);
 	const struct gpf_cl_layer *(*opencl_layer)(void);
+	void (*takeover_start)(void);
+	bool (*is_taken_over)(const void *address);
 };
 
 /* NULL in the owner itself. */
 extern const struct gpf_copy *gpf_owner __attribute__((visibility("hidden")));
+
+#define GPF_OWNER_HAS(member) (gpf_owner && gpf_owner->size > offsetof(struct gpf_copy, member))
 
 /* The sum of each copy's gpf_threads. */
 uint64_t gpf_copies_threads(void);

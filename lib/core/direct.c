@@ -166,28 +166,37 @@ static int format_call(struct gpf_scratch *scratch, const struct gpf_host_call *
 	return err;
 }
 
-/* Copies scratch->text to scratch->prefixed, with a prefix before each line that it begins. */
-static int add_prefixes(struct gpf_scratch *scratch)
+int gpf_add_prefixes(struct gpf_text *out, const struct gpf_ring_info *info,
+		     const struct gpf_origin *origin, bool in_line, const char *text, size_t length)
 {
-	const struct gpf_ring_info info = { .api = GPF_API_HOST, .rank = gpf_settings()->rank };
-	const char *text = scratch->text.data, *end = text + scratch->text.length;
+	const char *end = text + length;
 	char prefix[GPF_PREFIX_SIZE];
-	struct gpf_record header;
 	int err = 0;
 
-	gpf_stamp(&header, true);
-	gpf_make_prefix(prefix, &info,
-			&(struct gpf_origin){ .time = header.time, .thread = { header.thread } });
-	scratch->prefixed.length = 0;
-	for (bool begins = !mid_line; text < end && !err; begins = true) {
+	gpf_make_prefix(prefix, info, origin);
+	for (bool begins = !in_line; text < end && !err; begins = true) {
 		const char *newline = memchr(text, '\n', (size_t)(end - text));
-		size_t length = (size_t)((newline ? newline + 1 : end) - text);
 
-		err = gpf_text_append(&scratch->prefixed, prefix, begins ? strlen(prefix) : 0) ?:
-			      gpf_text_append(&scratch->prefixed, text, length);
+		length = (size_t)((newline ? newline + 1 : end) - text);
+		err = gpf_text_append(out, prefix, begins ? strlen(prefix) : 0) ?:
+			      gpf_text_append(out, text, length);
 		text += length;
 	}
 	return err;
+}
+
+/* From scratch->text to scratch->prefixed. */
+static int add_prefixes(struct gpf_scratch *scratch)
+{
+	const struct gpf_ring_info info = { .api = GPF_API_HOST, .rank = gpf_settings()->rank };
+	struct gpf_record header;
+
+	gpf_stamp(&header, true);
+	scratch->prefixed.length = 0;
+	return gpf_add_prefixes(
+		&scratch->prefixed, &info,
+		&(struct gpf_origin){ .time = header.time, .thread = { header.thread } }, mid_line,
+		scratch->text.data, scratch->text.length);
 }
 
 int gpf_record_call(struct gpf_producer *ring, struct gpf_host_call *call, uint32_t flags)
@@ -251,11 +260,26 @@ int gpf_direct_format(struct gpf_producer *ring, struct gpf_host_call *call,
 	return has_other_outputs(ring) ? gpf_record_call(ring, call, GPF_SITE_SHOWN) ?: err : err;
 }
 
+__u64 *gpf_direct_calls(struct gpf_producer *ring)
+{
+	return ring && !has_other_outputs(ring) ? &ring->map->direct_calls : NULL;
+}
+
+int gpf_note_direct(struct gpf_producer *ring, int err)
+{
+	if (err)
+		gpf_note_error(err);
+	/* The journal may then have the only copy, and must not skip it. */
+	if (err && ring && gpf_is_ours(ring))
+		gpf_release(&ring->map->cursor[GPF_READER_LOCAL].failed, 1);
+	return err;
+}
+
 int gpf_direct_write(struct gpf_producer *ring, struct gpf_scratch *scratch)
 {
 	/* Without a ring, stdout stands in for the outputs that need one. */
 	uint32_t streams = gpf_client->flags & GPF_LOCAL_STREAMS ?: GPF_LOCAL_STDOUT;
-	__u64 *calls = ring && !has_other_outputs(ring) ? &ring->map->direct_calls : NULL;
+	__u64 *calls = gpf_direct_calls(ring);
 	int err = 0;
 
 	for (unsigned int i = 0; i < GPF_STREAMS; i++) {
@@ -266,10 +290,5 @@ int gpf_direct_write(struct gpf_producer *ring, struct gpf_scratch *scratch)
 		}
 	}
 	return_scratch(scratch);
-	if (err)
-		gpf_note_error(err);
-	/* The journal may then have the only copy, and must not skip it. */
-	if (err && ring && gpf_is_ours(ring))
-		gpf_release(&ring->map->cursor[GPF_READER_LOCAL].failed, 1);
-	return err;
+	return gpf_note_direct(ring, err);
 }

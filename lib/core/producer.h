@@ -39,6 +39,7 @@ struct gpf_producer {
 	uint32_t readers;
 	enum gpf_mode mode;
 	bool inherited; /* this process is a forked child, and has no part in the ring */
+	bool anonymous; /* see GPF_INFO_ANONYMOUS */
 	bool timed; /* some output shows the time of each line */
 	bool direct; /* its writers are host threads that write stdout and stderr themselves */
 	bool to_streams; /* the local reader writes its lines to stdout or stderr */
@@ -116,7 +117,7 @@ extern bool gpf_exiting;
 void gpf_process_start(void);
 
 /* ring.c */
-/* gpf_ring_open(). @host_calls says that it is the ring of gpuprintf() on host threads. */
+/* gpf_ring_open(). @host_calls is for the rings of print.c and printed.c. */
 struct gpf_producer *gpf_open(const struct gpf_device_info *info, bool host_calls);
 void gpf_put(struct gpf_producer *ring);
 /* Has the reader that frees space look at once. */
@@ -262,6 +263,19 @@ int gpf_pack_body(struct gpf_text *body, const struct gpf_site_desc *desc,
 /* The thread of a call from this thread, and its time if @timed. */
 void gpf_stamp(struct gpf_record *header, bool timed);
 void gpf_write_forget(void);
+
+/* direct.c, for text that the calling thread writes to the streams. @ring may be NULL. */
+/* Appends @text to @out, with a prefix before each line that it begins. Returns 0 or -ENOMEM. */
+int gpf_add_prefixes(struct gpf_text *out, const struct gpf_ring_info *info,
+		     const struct gpf_origin *origin, bool in_line, const char *text,
+		     size_t length);
+/* What gpf_stream_print() is to count the call in; NULL if it has a record. */
+__u64 *gpf_direct_calls(struct gpf_producer *ring);
+/* Takes the write's result, and returns it. */
+int gpf_note_direct(struct gpf_producer *ring, int err);
+
+/* printed.c */
+void gpf_printed_forget(void);
 
 /* print.c */
 extern struct gpf_producer *gpf_host_ring;

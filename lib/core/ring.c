@@ -47,10 +47,11 @@ static void assign_outputs(struct gpf_producer *ring, bool host_calls)
 		gpf_client->flags & GPF_LOCAL_STREAMS && gpf_has_reader(ring, GPF_READER_LOCAL);
 
 	ring->timed = has_journal || gpf_settings()->timed;
-	/* Under GPUPRINTF_FULL=drop a call must not block, as a write can. */
-	ring->direct = host_calls && streams && !gpf_settings()->drop;
+	/* Under GPUPRINTF_FULL=drop a call must not block, as a write can. A runtime's does natively. */
+	ring->direct = host_calls && streams && (ring->anonymous || !gpf_settings()->drop);
 	/* Only the reader can join the pieces of a line, and still show one that is never finished. */
-	ring->to_streams = streams && (!ring->direct || gpf_client->flags & GPF_LOCAL_LINES);
+	ring->to_streams = streams && (!ring->direct ||
+				       (!ring->anonymous && gpf_client->flags & GPF_LOCAL_LINES));
 	ring->is_read = ring->to_streams || has_journal || gpf_client->nfiles;
 }
 
@@ -77,11 +78,12 @@ static int set_up(struct gpf_producer *ring, const struct gpf_device_info *info,
 	int err;
 
 	ring->refs = 1;
+	ring->anonymous = host_calls && info->api != GPF_API_HOST;
 	ring->room_lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 	ring->filter_lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-	ring->slots = gpf_settings()->slots		?:
-			      info->api == GPF_API_HOST ? HOST_SLOTS :
-							  DEVICE_SLOTS;
+	ring->slots = gpf_settings()->slots				   ?:
+			      ring->anonymous || info->api == GPF_API_HOST ? HOST_SLOTS :
+									     DEVICE_SLOTS;
 	/* Before the device's ops are in place: it takes its first filter with its state. */
 	gpf_filter_apply(ring);
 	if (info->ops)

@@ -107,6 +107,9 @@ uint32_t gpf_ring_add_site(struct gpf_producer *ring, const struct gpf_site_desc
  */
 int gpf_ring_write(struct gpf_producer *ring, const struct gpf_record *header,
 		   const struct gpf_site_desc *site, const struct gpf_value *values);
+/* The same for a site that prints one string. Text of any length takes as many calls as it needs. */
+int gpf_ring_write_text(struct gpf_producer *ring, const struct gpf_record *header,
+			const struct gpf_site_desc *site, const char *text, size_t length);
 /* Writes a whole record that a device made in other memory. Returns 0, or -1 if dropped. */
 int gpf_ring_relay(struct gpf_producer *ring, const struct gpf_record *record, size_t size);
 /* Counts calls that were lost before they reached the ring. */

@@ -293,6 +293,20 @@ int gpf_ring_write(struct gpf_producer *ring, const struct gpf_record *header,
 	return 0;
 }
 
+int gpf_ring_write_text(struct gpf_producer *ring, const struct gpf_record *header,
+			const struct gpf_site_desc *site, const char *text, size_t length)
+{
+	size_t room = gpf_clamp(record_limit(ring) - GPF_SLOT_SIZE, 0, GPF_MAX_TEXT);
+
+	for (size_t at = 0; at < length; at += room) {
+		struct gpf_value value = { text + at, gpf_clamp(length - at, 0, room) };
+
+		if (gpf_ring_write(ring, header, site, &value))
+			return -1;
+	}
+	return 0;
+}
+
 void gpf_stamp(struct gpf_record *header, bool timed)
 {
 	if (!thread_id)

@@ -11,6 +11,9 @@
 
 #pragma weak _dl_find_object
 
+/* Another thread may load and unload objects for ever. */
+#define MAX_PASSES 16
+
 static const struct link_map *find_map(const void *address)
 {
 	struct dl_find_object found;
@@ -52,8 +55,21 @@ const void *gpf_library_of(const void *address)
 	return map && map->l_name[0] ? map : NULL;
 }
 
-bool gpf_object_is_relocated(const struct dl_phdr_info *object, size_t index,
-			     const struct gpf_census *waited_for)
+/* What a walk of the loaded objects counted. */
+struct census {
+	size_t objects;
+	unsigned long long unloads;
+};
+
+struct pass {
+	struct gpf_newcomers *newcomers;
+	struct census seen, waited_for;
+	bool incomplete;
+};
+
+/* An old glibc cannot say, so there it holds only for the objects of a walk that was waited for. */
+static bool is_relocated(const struct dl_phdr_info *object, size_t index,
+			 const struct census *waited_for)
 {
 	if (_dl_find_object)
 		return find_map(object->dlpi_phdr);
@@ -61,7 +77,8 @@ bool gpf_object_is_relocated(const struct dl_phdr_info *object, size_t index,
 	return index + (object->dlpi_subs - waited_for->unloads) < waited_for->objects;
 }
 
-bool gpf_wait_for_relocation(void)
+/* False, at once, where there is no need. */
+static bool wait_for_relocation(void)
 {
 	Dl_info info;
 
@@ -70,4 +87,35 @@ bool gpf_wait_for_relocation(void)
 	/* It takes the lock that dlopen() holds from start to end. */
 	dladdr(NULL, &info);
 	return true;
+}
+
+static int meet_object(struct dl_phdr_info *object, size_t size, void *data)
+{
+	struct pass *pass = data;
+	struct gpf_newcomers *newcomers = pass->newcomers;
+	size_t index = pass->seen.objects++;
+
+	(void)size;
+	if (!index && !newcomers->has_changed(object, newcomers->incomplete))
+		return 1;
+	pass->seen.unloads = object->dlpi_subs;
+	gpf_release(&newcomers->last, object->dlpi_phdr);
+	/* Another thread may still be relocating it, and would undo or garble a change. */
+	if (is_relocated(object, index, &pass->waited_for))
+		newcomers->meet(object);
+	else
+		pass->incomplete = true;
+	newcomers->incomplete = pass->incomplete;
+	return 0;
+}
+
+void gpf_hook_meet(struct gpf_newcomers *newcomers)
+{
+	struct pass pass = { 0 };
+	int passes = 0;
+
+	do {
+		pass = (struct pass){ newcomers, .waited_for = pass.seen };
+		gpf_hook_walk(meet_object, &pass);
+	} while (pass.incomplete && ++passes < MAX_PASSES && wait_for_relocation());
 }

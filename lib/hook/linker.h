@@ -6,24 +6,21 @@
 #include <link.h>
 #include <stdbool.h>
 
-/* What a walk of the loaded objects counted. */
-struct gpf_census {
-	size_t objects;
-	unsigned long long unloads;
-};
-
 /* Was nothing loaded after the object at @address? It takes no lock that dlsym() would not. */
 bool gpf_object_is_last(const void *address);
 /* A value that all addresses in one library share; NULL for the program itself. */
 const void *gpf_library_of(const void *address);
 
-/*
- * For the object at @index of a walk. An old glibc cannot say, so there it holds only for those of
- * @waited_for: an earlier walk, after which gpf_wait_for_relocation() was called.
- */
-bool gpf_object_is_relocated(const struct dl_phdr_info *object, size_t index,
-			     const struct gpf_census *waited_for);
-/* Not within a walk. False, at once, where there is no need. */
-bool gpf_wait_for_relocation(void);
+/* For code that changes objects as they appear. Both functions are called within a walk. */
+struct gpf_newcomers {
+	/* Is there work to do? There is on a @retry: the last walk had to leave an object out. */
+	bool (*has_changed)(const struct dl_phdr_info *first, bool retry);
+	void (*meet)(const struct dl_phdr_info *object);
+	bool incomplete;
+	const void *last; /* the program headers of the last object in the dynamic linker's list */
+};
+
+/* Meets each object, but for those that another thread is still relocating. */
+void gpf_hook_meet(struct gpf_newcomers *newcomers);
 
 #endif

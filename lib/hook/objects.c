@@ -17,9 +17,6 @@
 #include "hook/imports.h"
 #include "hook/linker.h"
 
-/* Another thread may load and unload objects for ever. */
-#define MAX_PASSES 16
-
 /* From glibc 2.32 on */
 extern char __libc_single_threaded __attribute__((weak));
 
@@ -27,8 +24,6 @@ extern char __libc_single_threaded __attribute__((weak));
 static const void *done[4093];
 static const struct gpf_hook_set *done_sets;
 static unsigned long long done_adds, done_subs;
-/* The program headers of the object that was last in the dynamic linker's list. */
-static const void *done_last;
 static bool is_forked;
 
 static bool is_named(const struct dl_phdr_info *object, const char *library)
@@ -89,12 +84,12 @@ static void hook_import(const struct gpf_import *import, void *unused)
 		gpf_object_patch(import->object, import->slot, thunk);
 }
 
-static bool has_changed(const struct dl_phdr_info *first)
+static bool has_changed(const struct dl_phdr_info *first, bool retry)
 {
 	/* An unloaded object's address may have been used again. */
 	if (first->dlpi_subs != done_subs || gpf_hook_sets != done_sets)
 		memset(done, 0, sizeof(done));
-	else if (first->dlpi_adds == done_adds)
+	else if (first->dlpi_adds == done_adds && !retry)
 		return false;
 	done_adds = first->dlpi_adds;
 	done_subs = first->dlpi_subs;
@@ -102,45 +97,17 @@ static bool has_changed(const struct dl_phdr_info *first)
 	return true;
 }
 
-struct pass {
-	struct gpf_census seen, waited_for;
-	bool incomplete;
-};
-
-static int hook_object(struct dl_phdr_info *object, size_t size, void *data)
+static void hook_object(const struct dl_phdr_info *object)
 {
 	const void **mark = &done[(uintptr_t)object->dlpi_phdr % GPF_ARRAY_SIZE(done)];
-	struct pass *pass = data;
-	size_t index = pass->seen.objects++;
 
-	(void)size;
-	if (!index && !has_changed(object))
-		return 1;
-	pass->seen.unloads = object->dlpi_subs;
-	gpf_release(&done_last, object->dlpi_phdr);
 	if (*mark == object->dlpi_phdr || !is_client(object))
-		return 0;
-	/* Another thread may still be relocating it, and would undo or garble the change. */
-	if (!gpf_object_is_relocated(object, index, &pass->waited_for)) {
-		done_adds = 0;
-		pass->incomplete = true;
-		return 0;
-	}
+		return;
 	gpf_visit_imports(object, hook_import, NULL);
 	*mark = object->dlpi_phdr;
-	return 0;
 }
 
-static void hook_new_objects(void)
-{
-	struct pass pass = { 0 };
-	int passes = 0;
-
-	do {
-		pass = (struct pass){ .waited_for = pass.seen };
-		gpf_hook_walk(hook_object, &pass);
-	} while (pass.incomplete && ++passes < MAX_PASSES && gpf_wait_for_relocation());
-}
+static struct gpf_newcomers newcomers = { .has_changed = has_changed, .meet = hook_object };
 
 /*
  * One of the program's own threads may have been in dl_iterate_phdr() when it forked, and the
@@ -149,9 +116,9 @@ static void hook_new_objects(void)
 void gpf_hook_refresh(void)
 {
 	gpf_process_check();
-	if (gpf_acquire(&is_forked) && gpf_object_is_last(gpf_acquire(&done_last)))
+	if (gpf_acquire(&is_forked) && gpf_object_is_last(gpf_acquire(&newcomers.last)))
 		return;
-	hook_new_objects();
+	gpf_hook_meet(&newcomers);
 	gpf_release(&is_forked, false);
 }
 
@@ -189,7 +156,7 @@ void gpf_hook_declare(struct gpf_hook_set *set)
 void gpf_hook_install(struct gpf_hook_set *set)
 {
 	gpf_hook_declare(set);
-	hook_new_objects();
+	gpf_hook_meet(&newcomers);
 }
 
 struct search {

@@ -26,6 +26,7 @@ struct binding {
 #define MAX_THUNKS 512
 
 struct gpf_hook_set *gpf_hook_sets;
+void (*gpf_hook_after_call)(void);
 static struct binding bindings[MAX_THUNKS];
 static unsigned int used;
 static __thread const struct gpf_hook *handling __attribute__((tls_model("initial-exec")));
@@ -85,6 +86,8 @@ __attribute__((noinline)) static int dispatch(struct binding *binding, GPF_PARAM
 	handling = call.hook;
 	result = call.hook->handle(&call);
 	handling = outer;
+	if (gpf_acquire(&gpf_hook_after_call))
+		gpf_hook_after_call();
 	return result;
 }
 

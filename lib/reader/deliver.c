@@ -10,10 +10,12 @@ void gpf_deliver_line(struct gpf_reader *reader, const struct gpf_line *line)
 {
 	struct gpf_line plain;
 
-	/* On a CPU, "launch" is the host thread that ran the work-item: it only joins pieces. */
-	if (gpf_is_cpu_device(reader)) {
+	/* A host thread's id, in "launch" on a CPU or in an anonymous "thread", only joins pieces. */
+	if (gpf_is_cpu_device(reader) || line->origin.anonymous) {
 		plain = *line;
 		plain.origin.launch = 0;
+		if (plain.origin.anonymous)
+			memset(plain.origin.axes, 0, sizeof(plain.origin.axes));
 		line = &plain;
 	}
 	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next) {
@@ -66,6 +68,7 @@ static void split_lines(struct gpf_reader *reader, const struct gpf_batch *batch
 		.kernel = names + item->site.file_length + 1,
 		.level = event ? GPF_LEVEL_ERROR : item->site.level & 7,
 		.event = event,
+		.anonymous = reader->stream.info.flags & GPF_INFO_ANONYMOUS,
 		.to_stderr = !event && item->site.flags & GPF_SITE_STDERR,
 		.names_last = item->names != NULL,
 	};

@@ -225,11 +225,8 @@ static bool start(struct gpf_reader *reader)
 
 static bool writers_are_gone(const struct gpf_reader *reader, bool busy, uint64_t now)
 {
-	/* Only host threads write these two kinds of ring, and they die with their process. */
-	uint32_t api = reader->stream.info.api;
-
 	return gpf_acquire(&reader->map->closed) ||
-	       (reader->gone_at && (!busy || api == GPF_API_HOST || api == GPF_API_OPENCL ||
+	       (reader->gone_at && (!busy || gpf_has_host_writers(&reader->stream.info) ||
 				    now >= reader->gone_at + GPF_LINGER));
 }
 

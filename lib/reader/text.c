@@ -72,6 +72,8 @@ void gpf_make_prefix(char *prefix, const struct gpf_ring_info *info,
 		prefix += snprintf(prefix, (size_t)(end - prefix), "gpu %d ", info->gpu);
 	if (origin->event == GPF_EVENT_FAULT)
 		snprintf(prefix, (size_t)(end - prefix), "fault] ");
+	else if (origin->anonymous)
+		snprintf(prefix, (size_t)(end - prefix), "%s] ", gpf_api_name(info->api));
 	else if (info->api == GPF_API_HOST)
 		snprintf(prefix, (size_t)(end - prefix), "host thread %u] ", origin->thread[0]);
 	else

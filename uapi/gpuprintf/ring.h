@@ -64,6 +64,13 @@
 #define GPF_API_AMDGPU 4u
 #define GPF_API_INTEL 5u
 #define GPF_API_KERNEL 6u
+#define GPF_API_OPENMP 7u
+#define GPF_API_SYCL 8u
+#define GPF_API_LEVEL_ZERO 9u
+#define GPF_APIS 10u
+
+/* gpf_ring_info.flags: host threads pass on text whose block, thread and launch are not known */
+#define GPF_INFO_ANONYMOUS (1u << 0)
 
 /* gpf_ring.flags */
 #define GPF_RING_COVERED (1u << 0) /* the journal may count lines that it cannot take */
@@ -84,7 +91,8 @@ struct gpf_ring_info {
 	__u32 api;
 	__s32 gpu; /* the API's device number, or -1 */
 	__s32 rank; /* the process's own claim, or -1 */
-	__u32 reserved[25];
+	__u32 flags;
+	__u32 reserved[24];
 	char device[64]; /* the GPU's name, NUL-padded */
 	char job[64]; /* the process's own claim, NUL-padded */
 };

@@ -58,7 +58,8 @@ static char *api_name(const char *text)
 	for (uint32_t api = 0; *gpf_api_name(api); api++)
 		if (!strcasecmp(text, gpf_api_name(api)))
 			return gpf_sprintf("%s", gpf_api_name(api));
-	gpf_usage_error("--api: \"%s\" is not host, cuda, opencl, hip, amdgpu, intel or kernel",
+	gpf_usage_error("--api: \"%s\" is not host, cuda, opencl, hip, amdgpu, intel, kernel, "
+			"openmp, sycl or level-zero",
 			text);
 }
 
@@ -227,11 +228,13 @@ bool gpf_is_selected(const struct gpf_selection *selection, const struct gpf_log
 		return false;
 	if (*line->loss)
 		return true;
-	if (gpf_is_fault(line) && (places[GPF_AT_BLOCK].count || places[GPF_AT_THREAD].count))
+	if (!gpf_has_coordinates(&line->origin) &&
+	    (places[GPF_AT_BLOCK].count || places[GPF_AT_THREAD].count))
 		return false;
 	/* A host thread is in no block. */
 	return line->origin.level <= selection->level &&
-	       is_in(&places[GPF_AT_LAUNCH], NULL, line->origin.launch, 0, 0) &&
+	       is_in(&places[GPF_AT_LAUNCH], NULL,
+		     line->origin.anonymous ? -1 : (int64_t)line->origin.launch, 0, 0) &&
 	       is_in(&places[GPF_AT_BLOCK], NULL, ring->on_host ? -1 : (int64_t)block[0], block[1],
 		     block[2]) &&
 	       is_in(&places[GPF_AT_THREAD], NULL, thread[0], thread[1], thread[2]) &&

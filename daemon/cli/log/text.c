@@ -57,6 +57,10 @@ static void print_axes(FILE *out, const char *name, const struct gpf_log_line *l
 
 static void print_threads(FILE *out, const struct gpf_log_line *line)
 {
+	if (line->origin.anonymous) {
+		fputs(line->ring->api, out);
+		return;
+	}
 	if (line->ring->on_host) {
 		print_axes(out, "host thread", line, GPF_THREAD, 1);
 		return;

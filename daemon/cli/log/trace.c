@@ -50,6 +50,7 @@ static const struct track *find_track(struct trace *trace, const struct gpf_log_
 {
 	struct track key = { .line.ring = line->ring, .id = trace->ntracks }, *track;
 
+	key.line.origin.anonymous = line->origin.anonymous;
 	memcpy(key.line.origin.axes, line->origin.axes,
 	       (line->ring->on_host ? GPF_AXES : GPF_THREAD) * sizeof(*line->origin.axes));
 	track = gpf_intern(&trace->tracks, &key, sizeof(key), gpf_compare_threads);
@@ -114,7 +115,9 @@ static void name_track(const void *node, VISIT visit, void *data)
 		return;
 	if (track->line.ring != trace->named)
 		name_ring(trace, track);
-	if (trace->named->on_host)
+	if (track->line.origin.anonymous)
+		snprintf(name, sizeof(name), "all threads");
+	else if (trace->named->on_host)
 		snprintf(name, sizeof(name), "host thread %u", at[GPF_THREAD]);
 	else
 		snprintf(name, sizeof(name), "block %u,%u,%u", at[0], at[1], at[2]);

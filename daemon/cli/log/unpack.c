@@ -200,7 +200,7 @@ static bool read_single(struct gpf_unpacker *unpacker, struct gpf_origin *origin
 	gpf_for_each_field(field) {
 		at = unpacker->values[FIELDS_OF_ORIGIN + (field - gpf_origin_fields)];
 		if (field->type == GPF_ORIGIN_TRIPLE) {
-			if (is_loss || origin->event == GPF_EVENT_FAULT)
+			if (is_loss || !gpf_has_coordinates(origin))
 				continue;
 			at = at ?: "";
 		} else if (field->type == GPF_ORIGIN_NAME || field->type == GPF_ORIGIN_EVENT) {
@@ -234,16 +234,22 @@ static unsigned int read_lines(struct gpf_unpacker *unpacker, struct gpf_log_lin
 	unsigned int count = (unsigned int)number_of(unpacker, FIELD_LINES, GPF_ENTRY_LINES);
 	char *rest = unpacker->values[FIELD_MESSAGE];
 	uint8_t event = GPF_EVENTS - 1;
+	bool anonymous = true;
 
-	gpf_for_each_field(field)
+	gpf_for_each_field(field) {
+		enum field own = FIELDS_OF_ORIGIN + (field - gpf_origin_fields);
+
 		if (field->type == GPF_ORIGIN_EVENT)
-			line->event =
-				text_of(unpacker, FIELDS_OF_ORIGIN + (field - gpf_origin_fields));
+			line->event = text_of(unpacker, own);
+		else if (field->type == GPF_ORIGIN_TRIPLE && unpacker->values[own])
+			anonymous = false;
+	}
 	while (event && strcmp(line->event, gpf_event_name(event)) != 0)
 		event--;
+	anonymous &= event != GPF_EVENT_FAULT;
 	line->loss = text_of(unpacker, FIELD_LOSS);
 	line->count = number_of(unpacker, FIELD_COUNT, UINT64_MAX);
-	unpacker->origins[0] = (struct gpf_origin){ .event = event };
+	unpacker->origins[0] = (struct gpf_origin){ .event = event, .anonymous = anonymous };
 	if (count ? !read_shared(unpacker, count) : !read_single(unpacker, unpacker->origins))
 		return 0;
 	count = count ?: 1;
@@ -251,6 +257,7 @@ static unsigned int read_lines(struct gpf_unpacker *unpacker, struct gpf_log_lin
 		struct gpf_origin *origin = &unpacker->origins[i];
 
 		origin->event = event;
+		origin->anonymous = anonymous;
 		gpf_for_each_name(field) {
 			enum field own = FIELDS_OF_ORIGIN + (field - gpf_origin_fields);
 			const char **name = gpf_origin_name(origin, field);

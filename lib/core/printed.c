@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+/*
+ * See printed.h. The runtime's thread writes stdout itself, as it does natively, so the text keeps
+ * its place among the program's own. Other outputs get it through a ring, one for each API.
+ */
+#include "core/printed.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/producer.h"
+
+struct source {
+	struct gpf_producer *ring;
+	bool tried;
+	bool mid_line[GPF_STREAMS]; /* for prefixes */
+};
+
+static struct source sources[GPF_APIS];
+static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void gpf_printed_forget(void)
+{
+	pthread_mutex_init(&open_lock, NULL);
+	memset(sources, 0, sizeof(sources));
+}
+
+static struct gpf_producer *ring_of(uint32_t api)
+{
+	const struct gpf_device_info info = { .api = api, .gpu = -1 };
+	struct source *source = &sources[api];
+
+	if (!gpf_acquire(&source->tried)) {
+		pthread_mutex_lock(&open_lock);
+		if (!source->tried)
+			gpf_release(&source->ring, gpf_open(&info, true));
+		gpf_release(&source->tried, true);
+		pthread_mutex_unlock(&open_lock);
+	}
+	return source->ring;
+}
+
+static bool is_wanted(void)
+{
+	static struct gpf_filter filter;
+	static uint32_t version;
+
+	gpf_filter_update(&filter, &version);
+	if (filter.active & GPF_FILTER_LEVEL(GPF_LEVEL_INFO))
+		return false;
+	if (filter.active & (GPF_FILTER_PLACE | GPF_FILTER_THREADS | GPF_FILTER_COUNT))
+		gpf_warn_once("a runtime's own printf names no thread or call site, "
+			      "so of the filter only level= applies to it");
+	return true;
+}
+
+static void record(struct gpf_producer *ring, uint32_t flags, const char *text, size_t length)
+{
+	const struct gpf_site_desc site = { .format = "%s",
+					    .format_length = 2,
+					    .flags = flags,
+					    .level = GPF_LEVEL_INFO,
+					    .nargs = 1,
+					    .types = (const uint8_t[]){ GPF_ARG_STR } };
+	struct gpf_record header = { .site = GPF_SITE_INLINE };
+
+	/* The thread only joins the pieces of a line, and is not shown. */
+	gpf_stamp(&header, ring->timed);
+	gpf_ring_write_text(ring, &header, &site, text, length);
+}
+
+static void show(uint32_t api, unsigned int stream, const char *text, size_t length)
+{
+	const struct gpf_ring_info info = { .api = api, .gpu = -1, .rank = gpf_settings()->rank };
+	struct gpf_origin origin = { .anonymous = true };
+	struct gpf_producer *ring = sources[api].ring;
+	struct gpf_text prefixed = { 0 };
+
+	if (gpf_client->flags & GPF_LOCAL_PREFIX) {
+		bool mid_line = __atomic_exchange_n(&sources[api].mid_line[stream],
+						    text[length - 1] != '\n', __ATOMIC_RELAXED);
+
+		origin.time = gpf_now(CLOCK_REALTIME);
+		if (!gpf_add_prefixes(&prefixed, &info, &origin, mid_line, text, length)) {
+			text = prefixed.data;
+			length = prefixed.length;
+		}
+	}
+	gpf_note_direct(ring, gpf_stream_print(stream, text, length, gpf_direct_calls(ring)));
+	free(prefixed.data);
+}
+
+void gpf_printed(uint32_t api, uint32_t flags, const char *text, size_t length)
+{
+	gpf_keep_errno();
+	struct gpf_producer *ring = ring_of(api);
+	/* Without a ring, stdout stands in for the outputs that need one. */
+	uint32_t streams = ring && !ring->direct		 ? 0 :
+			   gpf_client->flags & GPF_LOCAL_STREAMS ?:
+								   GPF_LOCAL_STDOUT;
+	bool is_assert = flags & GPF_SITE_ASSERT;
+
+	if (!is_assert && !is_wanted())
+		return;
+	if (ring && ring->is_read)
+		record(ring, flags, text, length);
+	if (is_assert)
+		gpf_stream_print(GPF_STDERR, text, length, NULL);
+	else if (streams & GPF_LOCAL_STDOUT && !(flags & GPF_SITE_STDERR))
+		show(api, GPF_STDOUT, text, length);
+	if (!is_assert && streams && (streams & GPF_LOCAL_STDERR || flags & GPF_SITE_STDERR))
+		show(api, GPF_STDERR, text, length);
+}
+
+void gpf_printed_sync(void)
+{
+	for (unsigned int api = 0; api < GPF_APIS; api++) {
+		struct gpf_producer *ring = gpf_acquire(&sources[api].ring);
+
+		if (ring)
+			gpf_drain(ring, GPF_OMIT_SEARCH);
+	}
+}

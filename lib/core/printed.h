@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Delivers text that a GPU runtime has formatted itself, for lib/takeover/. */
+#ifndef GPF_CORE_PRINTED_H
+#define GPF_CORE_PRINTED_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <gpuprintf/record.h>
+
+/*
+ * One message. If stdout or stderr is an output, it is there on return. @flags may have
+ * GPF_SITE_STDERR, and with it GPF_SITE_ASSERT: that always reaches stderr, as it is. Keeps errno.
+ */
+void gpf_printed(uint32_t api, uint32_t flags, const char *text, size_t length);
+/* Waits until the files have every message so far. */
+void gpf_printed_sync(void);
+
+#endif

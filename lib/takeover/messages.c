@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Joins the pieces that the stand-ins get into messages, for core/printed.c.
+ *
+ * A runtime may end a message with no sign: HIP's does where the arguments run out. So any thread
+ * may deliver another's text, when a call of the program's into the runtime returns and at exit.
+ */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/util.h"
+#include "core/printed.h"
+#include "core/process.h"
+#include "hook/hook.h"
+#include "takeover/takeover.h"
+
+/* The pieces of a message come within microseconds of each other. */
+#define LONGEST_PAUSE (2 * GPF_MS)
+#define USUAL_SIZE 256
+
+/* One for each thread that prints. It is never freed, but passes to another when that one ends. */
+struct message {
+	struct message *next;
+	bool has_thread;
+	uint64_t begun; /* when the text's first piece came; 0 if there is no text */
+
+	pthread_mutex_t lock;
+	const struct gpf_takeover *row;
+	bool to_stderr;
+	struct gpf_text text;
+};
+
+static struct message *messages;
+static __thread struct message *own;
+static pthread_key_t key;
+static unsigned int held; /* the messages that have text */
+
+static void deliver(struct message *message)
+{
+	const struct gpf_text *text = &message->text;
+	const char *mark = message->row ? message->row->assert_mark : NULL;
+	uint32_t flags = message->to_stderr ? GPF_SITE_STDERR : 0;
+
+	if (!message->begun)
+		return;
+	if (flags && mark && memmem(text->data, text->length, mark, strlen(mark)))
+		flags |= GPF_SITE_ASSERT;
+	gpf_printed(message->row->api, flags, text->data, text->length);
+	message->text.length = 0;
+	gpf_release(&message->begun, 0);
+	__atomic_fetch_sub(&held, 1, __ATOMIC_RELEASE);
+}
+
+static void end_thread(void *message)
+{
+	gpf_takeover_end();
+	own = NULL;
+	gpf_release(&((struct message *)message)->has_thread, false);
+}
+
+/* The parent delivers what is held. */
+static void forget_parent(void)
+{
+	for (struct message *message = messages; message; message = message->next) {
+		pthread_mutex_init(&message->lock, NULL);
+		message->text = (struct gpf_text){ 0 };
+		message->begun = 0;
+	}
+	held = 0;
+}
+
+static void set_up(void)
+{
+	pthread_key_create(&key, end_thread);
+	gpf_on_fork(forget_parent);
+	gpf_release(&gpf_hook_after_call, gpf_takeover_settle);
+}
+
+/* Returns NULL without memory. */
+static struct message *claim(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct message *message = gpf_acquire(&messages);
+
+	pthread_once(&once, set_up);
+	while (message && __atomic_exchange_n(&message->has_thread, true, __ATOMIC_ACQUIRE))
+		message = message->next;
+	if (!message && (message = malloc(sizeof(*message)))) {
+		*message =
+			(struct message){ .has_thread = true, .lock = PTHREAD_MUTEX_INITIALIZER };
+		while (!__atomic_compare_exchange_n(&messages, &message->next, message, false,
+						    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+			;
+	}
+	pthread_setspecific(key, message);
+	return own = message;
+}
+
+/* Returns the thread's message, locked, for finish(); or NULL if the call must stay native. */
+static struct message *start(const struct gpf_takeover *row, unsigned int flags, FILE *stream)
+{
+	bool to_stderr = stream != stdout;
+	struct message *message;
+
+	gpf_process_check();
+	message = to_stderr && stream != stderr ? NULL : own ?: claim();
+	if (!message)
+		return NULL;
+	pthread_mutex_lock(&message->lock);
+	if (flags & GPF_FIRST_PIECE || message->row != row || message->to_stderr != to_stderr)
+		deliver(message);
+	message->row = row;
+	message->to_stderr = to_stderr;
+	return message;
+}
+
+static void finish(struct message *message, bool ends)
+{
+	if (message->text.length && !message->begun) {
+		gpf_release(&message->begun, gpf_now(CLOCK_MONOTONIC));
+		__atomic_fetch_add(&held, 1, __ATOMIC_RELEASE);
+	}
+	if (ends)
+		deliver(message);
+	pthread_mutex_unlock(&message->lock);
+}
+
+size_t gpf_takeover_write(const struct gpf_takeover *row, unsigned int flags, FILE *stream,
+			  const void *text, size_t length)
+{
+	struct message *message = start(row, flags, stream);
+	bool taken = message && !gpf_text_append(&message->text, text, length);
+
+	if (message)
+		finish(message, !taken || flags & GPF_LAST_PIECE);
+	return taken ? length : fwrite(text, 1, length, stream);
+}
+
+/* Returns the length that was added, or -1. */
+__attribute__((format(printf, 2, 0))) static int append_formatted(struct gpf_text *text,
+								  const char *format, va_list args)
+{
+	for (int length = USUAL_SIZE; length >= 0 && !gpf_text_reserve(text, (size_t)length + 1);) {
+		size_t room = text->capacity - text->length;
+		va_list copy;
+
+		va_copy(copy, args);
+		length = vsnprintf(text->data + text->length, room, format, copy);
+		va_end(copy);
+		if ((size_t)length < room) {
+			text->length += (size_t)length;
+			return length;
+		}
+	}
+	return -1;
+}
+
+int gpf_takeover_vprintf(const struct gpf_takeover *row, unsigned int flags, FILE *stream,
+			 const char *format, va_list args)
+{
+	struct message *message = start(row, flags, stream);
+	int length = message ? append_formatted(&message->text, format, args) : -1;
+
+	if (message)
+		finish(message, length < 0 || flags & GPF_LAST_PIECE);
+	/* A format that libc refuses fails again, and leaves what it does natively. */
+	return length < 0 ? vfprintf(stream, format, args) : length;
+}
+
+void gpf_takeover_end(void)
+{
+	gpf_process_check();
+	if (!own)
+		return;
+	pthread_mutex_lock(&own->lock);
+	finish(own, true);
+}
+
+static void settle(struct message *message)
+{
+	uint64_t begun = gpf_acquire(&message->begun);
+
+	while (message != own && begun && gpf_acquire(&message->begun) == begun &&
+	       gpf_now(CLOCK_MONOTONIC) < begun + LONGEST_PAUSE)
+		sched_yield();
+	/* The lock's holder may be waiting for stdout, which this thread may have locked. */
+	if (begun && gpf_acquire(&message->begun) == begun &&
+	    !pthread_mutex_trylock(&message->lock))
+		finish(message, message->begun == begun);
+}
+
+__attribute__((destructor)) void gpf_takeover_settle(void)
+{
+	if (!gpf_acquire(&held))
+		return;
+	gpf_process_check();
+	for (struct message *message = gpf_acquire(&messages); message; message = message->next)
+		settle(message);
+}
+
+void gpf_takeover_sync(void)
+{
+	gpf_takeover_settle();
+	gpf_printed_sync();
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* What a door calls to begin a takeover: see takeover.h. Both are in table.c. */
+#ifndef GPF_TAKEOVER_START_H
+#define GPF_TAKEOVER_START_H
+
+#include <stdbool.h>
+
+/*
+ * Takes over the table's libraries that are loaded now. Call it whenever one may have been loaded,
+ * even from a constructor; with nothing new it costs a look at the first object. Nothing keeps a
+ * library loaded, and one that comes back is taken over again. The library exports this.
+ */
+void gpf_takeover_start(void);
+/* Has the object that holds @address been taken over? */
+bool gpf_is_taken_over(const void *address);
+
+#endif
