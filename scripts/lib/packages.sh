@@ -84,13 +84,26 @@ find_linux_6_12() {
 	apt-cache show linux-source-6.12 >/dev/null 2>&1 || use_release bookworm-security
 }
 
+# download_source CODENAME PACKAGE: fetches the upstream archive of that Debian's source package
+# into the current folder. The machine needs no deb-src line.
+download_source() (
+	local other_release=$1 lists
+
+	need_package_lists
+	lists=$(mktemp -d "$PWD/apt.XXXXXX")
+	(cd "$lists" && fetch_release_lists deb-src)
+	APT_CONFIG=$lists/apt.conf apt-get -qq -o Acquire::Retries=3 source --download-only --tar-only "$2"
+	rm -r "$lists"
+)
+
+# fetch_release_lists [deb-src]
 fetch_release_lists() {
 	local mirror keys=/usr/share/keyrings/debian-archive-keyring.gpg
 
 	mirror=$(debian_mirror)
 	[[ $mirror ]] || die "apt has no source of Debian's own"
 	mkdir -p lists/partial archives/partial none
-	echo "deb [signed-by=$keys] $mirror ${other_release%-security} main" >sources.list
+	echo "${1:-deb} [signed-by=$keys] $mirror ${other_release%-security} main" >sources.list
 	[[ $other_release != *-security ]] ||
 		echo "deb [signed-by=$keys] ${mirror%/}-security $other_release main" >>sources.list
 	cat >apt.conf <<-END
