@@ -9,6 +9,7 @@
 #include <amdgpu_drm.h>
 
 #include "amdgpu/private.h"
+#include "base/util.h"
 
 #define PM4(opcode, count) (3u << 30 | (count) << 16 | (opcode) << 8)
 #define PM4_WRITE_DATA PM4(0x37u, 3u)
@@ -32,6 +33,7 @@ struct check {
 	struct check_record record;
 	struct gpf_amdgpu_buffer commands;
 	uint32_t words;
+	uint32_t ip_type, queue;
 	amdgpu_context_handle context;
 	amdgpu_bo_list_handle list;
 };
@@ -71,24 +73,46 @@ static void build_commands(struct check *check)
 		add_word(check, PM4_PAD);
 }
 
+/* The kernel may have no compute queues, or none at all, as on GC 12.1. Either kind runs PM4. */
+static int find_queue(struct check *check)
+{
+	static const uint32_t types[] = { AMDGPU_HW_IP_COMPUTE, AMDGPU_HW_IP_GFX };
+
+	for (size_t i = 0; i < GPF_ARRAY_SIZE(types); i++) {
+		struct drm_amdgpu_info_hw_ip info = { 0 };
+		int err = amdgpu_query_hw_ip_info(check->gpu->handle, types[i], 0, &info);
+
+		if (err)
+			return err;
+		if (info.available_rings) {
+			check->ip_type = types[i];
+			check->queue = (uint32_t)__builtin_ctz(info.available_rings);
+			return 0;
+		}
+	}
+	return GPF_AMDGPU_NO_QUEUE;
+}
+
 static int submit_and_wait(struct check *check, const char **step)
 {
 	struct amdgpu_cs_ib_info buffer = { .ib_mc_address = check->commands.address,
 					    .size = check->words };
-	struct amdgpu_cs_request request = { .ip_type = AMDGPU_HW_IP_COMPUTE,
+	struct amdgpu_cs_request request = { .ip_type = check->ip_type,
+					     .ring = check->queue,
 					     .resources = check->list,
 					     .number_of_ibs = 1,
 					     .ibs = &buffer };
 	struct amdgpu_cs_fence fence = { .context = check->context,
-					 .ip_type = AMDGPU_HW_IP_COMPUTE };
+					 .ip_type = check->ip_type,
+					 .ring = check->queue };
 	uint32_t done;
 	int err;
 
-	*step = "submit to the compute queue";
+	*step = "submit to the queue";
 	err = amdgpu_cs_submit(check->context, 0, &request, 1);
 	if (err)
 		return err;
-	*step = "wait for the compute queue";
+	*step = "wait for the queue";
 	fence.fence = request.seq_no;
 	err = amdgpu_cs_query_fence_status(&fence, FENCE_TIMEOUT_NS, 0, &done);
 	return err || done ? err : -ETIMEDOUT;
@@ -110,6 +134,10 @@ static int run(struct check *check, const char **step)
 	amdgpu_bo_list_handle list;
 	int err;
 
+	*step = "ask for the driver's queues";
+	err = find_queue(check);
+	if (err)
+		return err;
 	*step = "prepare a submission";
 	err = gpf_amdgpu_buffer_alloc(&check->commands, device, COMMAND_BYTES,
 				      AMDGPU_GEM_DOMAIN_GTT, AMDGPU_VM_PAGE_EXECUTABLE);

@@ -22,6 +22,7 @@
 
 enum verdict {
 	NOT_AMD,
+	UNTESTED,
 	PASSED,
 	FAILED
 };
@@ -100,6 +101,11 @@ static enum verdict check_node(const char *path)
 		amdgpu_device_deinitialize(device);
 	}
 
+	if (err == GPF_AMDGPU_NO_QUEUE) {
+		printf("%s: not tested: a ring can be mapped, but amdgpu has no kernel queue to write to it from (amdgpu.user_queue=0 gives it some)\n",
+		       path);
+		return UNTESTED;
+	}
 	if (!err)
 		printf("%s: ok: a line that the GPU wrote is in the journal\n", path);
 	else

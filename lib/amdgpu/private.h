@@ -41,8 +41,10 @@ static inline struct gpf_amdgpu *gpf_amdgpu_of(const struct gpuprintf_amdgpu *ri
 
 /*
  * Has the GPU's command processor write a record of @text to a new ring, and
- * looks for it there. On failure, @step says what could not be done.
+ * looks for it there. Returns 0, GPF_AMDGPU_NO_QUEUE if the ring could only be
+ * mapped, or a negative errno with @step saying what could not be done.
  */
+#define GPF_AMDGPU_NO_QUEUE 1
 int gpf_amdgpu_check(amdgpu_device_handle device, const char *text, const char **step);
 
 #endif

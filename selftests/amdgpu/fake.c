@@ -40,7 +40,7 @@ struct buffer {
 	bool imported, listed;
 };
 
-struct fake_amdgpu fake_amdgpu = { .family = AMDGPU_FAMILY_NV };
+struct fake_amdgpu fake_amdgpu = { .family = AMDGPU_FAMILY_NV, .compute_queues = 0xf };
 static struct buffer buffers[MAX_BUFFERS]; /* a handle is an index, from 1 */
 
 static struct buffer *buffer_of(uint32_t handle)
@@ -90,6 +90,14 @@ static void version(struct drm_version *args)
 	args->name_len = args->date_len = args->desc_len = strlen("amdgpu");
 }
 
+static uint32_t queues_of(uint32_t ip_type)
+{
+	REQUIRE(ip_type == AMDGPU_HW_IP_COMPUTE || ip_type == AMDGPU_HW_IP_GFX);
+	if (getenv("FAKE_AMDGPU_NO_QUEUES"))
+		return 0;
+	return ip_type == AMDGPU_HW_IP_GFX ? fake_amdgpu.gfx_queues : fake_amdgpu.compute_queues;
+}
+
 static void info(const struct drm_amdgpu_info *args)
 {
 	const struct drm_amdgpu_info_device device = {
@@ -106,6 +114,9 @@ static void info(const struct drm_amdgpu_info *args)
 		*(uint32_t *)out = 1;
 	else if (args->query == AMDGPU_INFO_TIMESTAMP)
 		*(uint64_t *)out = FAKE_CLOCK_NOW;
+	else if (args->query == AMDGPU_INFO_HW_IP_INFO)
+		((struct drm_amdgpu_info_hw_ip *)out)->available_rings =
+			queues_of(args->query_hw_ip.type);
 	else if (args->query == AMDGPU_INFO_DEV_INFO)
 		memcpy(out, &device,
 		       args->return_size < sizeof(device) ? args->return_size : sizeof(device));
@@ -273,7 +284,7 @@ static void submit(union drm_amdgpu_cs *args)
 
 	REQUIRE(args->in.ctx_id == CONTEXT_ID && args->in.bo_list_handle == LIST_ID);
 	REQUIRE(args->in.num_chunks == 1 && chunk->chunk_id == AMDGPU_CHUNK_ID_IB);
-	REQUIRE(ib->ip_type == AMDGPU_HW_IP_COMPUTE && ib->va_start % 32 == 0);
+	REQUIRE(queues_of(ib->ip_type) >> ib->ring & 1 && ib->va_start % 32 == 0);
 	REQUIRE(ib->ib_bytes && ib->ib_bytes % 32 == 0);
 	words = reach(ib->va_start, AMDGPU_VM_PAGE_EXECUTABLE);
 	if (!fake_amdgpu.hangs)
@@ -284,7 +295,7 @@ static void submit(union drm_amdgpu_cs *args)
 static void wait_for_fence(union drm_amdgpu_wait_cs *args)
 {
 	REQUIRE(args->in.handle == SEQUENCE && args->in.ctx_id == CONTEXT_ID);
-	REQUIRE(args->in.ip_type == AMDGPU_HW_IP_COMPUTE && args->in.timeout != UINT64_MAX);
+	REQUIRE(queues_of(args->in.ip_type) >> args->in.ring & 1 && args->in.timeout != UINT64_MAX);
 	args->out.status = fake_amdgpu.hangs;
 }
 

@@ -24,6 +24,7 @@ struct fake_amdgpu {
 		fail_at; /* that request, counting from 1, gets FAKE_ERROR; releases never do */
 	bool hangs; /* submissions never run */
 	bool loses_writes;
+	uint32_t compute_queues, gfx_queues; /* masks; none while $FAKE_AMDGPU_NO_QUEUES is set */
 
 	unsigned int objects; /* buffers, mappings, lists and contexts that exist */
 };

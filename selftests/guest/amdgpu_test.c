@@ -121,8 +121,8 @@ TEST_F_TIMEOUT(amdgpu, each_failing_request_is_reported_and_leaks_nothing, 120)
 		}
 	}
 	EXPECT_EQ(0, err);
-	/* Three buffers, the clock, a list, a context, a submission and a wait. */
-	EXPECT_EQ(3 + 2 + 3 + 5, request - 1);
+	/* Three buffers, the clock, the queues, a list, a context, a submission and a wait. */
+	EXPECT_EQ(3 + 2 + 3 + 6, request - 1);
 	/* Once from the run whose wait failed, and once from the last. */
 	EXPECT_STREQ("written by PM4\nwritten by PM4\n", read_output(self->output));
 }
@@ -138,6 +138,18 @@ TEST_F(amdgpu, self_check_notices_a_hang_and_lost_writes)
 	fake_amdgpu.loses_writes = true;
 	EXPECT_EQ(-EIO, gpf_amdgpu_check(self->device, "never\n", &step));
 	EXPECT_STREQ("", read_output(self->output));
+}
+
+TEST_F(amdgpu, self_check_submits_only_to_a_queue_that_exists)
+{
+	const char *step;
+
+	fake_amdgpu.compute_queues = 0;
+	EXPECT_EQ(GPF_AMDGPU_NO_QUEUE, gpf_amdgpu_check(self->device, "never\n", &step));
+	ASSERT_TRUE(EVENTUALLY(count_rings() == 0));
+	fake_amdgpu.gfx_queues = 2;
+	EXPECT_EQ(0, gpf_amdgpu_check(self->device, "by graphics\n", &step));
+	EXPECT_STREQ("by graphics\n", read_output(self->output));
 }
 
 TEST_F(amdgpu, opens_only_for_its_own_version_of_the_state)

@@ -121,6 +121,10 @@ test_amdgpu_self_check_reaches_the_journal() {
 		gpuprintf doctor --amdgpu)
 	assert_contains "$output" "$node: ok"
 	logged '^amdgpu self-check [0-9a-f]{32}$'
+
+	output=$(FAKE_AMDGPU_NO_QUEUES=1 FAKE_AMDGPU_NODE=$node LD_PRELOAD=$GPF_BUILD/selftests/amdgpu/fake.so \
+		gpuprintf doctor --amdgpu) && fail "it passed with no queue"
+	assert_contains "$output" "$node: not tested: a ring can be mapped"
 }
 
 tap_main
