@@ -9,11 +9,20 @@ $(O)/examples/libc-hello.ptx: examples/libc/hello.c $(LIBC_HEADERS)
 	$(call say,PTX)
 	$(Q)$(libc_ptx)
 
+LIBC_LOADER := $(O)/examples/libc-loader
+$(LIBC_LOADER)-%: $(O)/obj/examples/libc/loader.o $(O)/obj/examples/libc/%.o $(LIB)
+	$(call say,LD)
+	$(Q)$(link) $(call link_lib,../lib) $(LDLIBS)
+
+TESTS += $(LIBC_LOADER)-hip
+$(O)/obj/examples/libc/hip.o: private GPF_CPPFLAGS += -D__HIP_PLATFORM_AMD__ \
+	-isystem $(shell scripts/rocm)/include
+$(LIBC_LOADER)-hip: private LDLIBS += -L$(shell scripts/rocm)/lib -Wl,--allow-shlib-undefined \
+	-lamdhip64 -lhsa-runtime64
+
 ifneq ($(NVCC),)
 CUDA_HOME ?= $(dir $(realpath $(NVCC)))..
-TESTS += $(O)/examples/libc-loader
-$(O)/obj/examples/libc/loader.o: private GPF_CPPFLAGS += -isystem $(CUDA_HOME)/include
-$(O)/examples/libc-loader: $(O)/obj/examples/libc/loader.o $(LIB)
-	$(call say,LD)
-	$(Q)$(link) $(call link_lib,../lib) -L$(CUDA_HOME)/lib64/stubs -lcuda
+TESTS += $(LIBC_LOADER)-cuda
+$(O)/obj/examples/libc/cuda.o: private GPF_CPPFLAGS += -isystem $(CUDA_HOME)/include
+$(LIBC_LOADER)-cuda: private LDLIBS += -L$(CUDA_HOME)/lib64/stubs -lcuda
 endif

@@ -6,7 +6,8 @@
 #define KERNEL __attribute__((nvptx_kernel))
 #define THREAD __nvvm_read_ptx_sreg_tid_x()
 #else
-#define KERNEL __attribute__((amdgpu_kernel))
+/* For amdgcn, clang hides what is not marked, and the loader could not find it. */
+#define KERNEL __attribute__((amdgpu_kernel, visibility("protected")))
 #define THREAD (int)__builtin_amdgcn_workitem_id_x()
 #endif
 

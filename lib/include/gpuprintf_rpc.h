@@ -38,10 +38,25 @@ struct gpuprintf_rpc_config {
 	void *data;
 };
 
+/* How to reach the variables of a loaded module. */
+struct gpuprintf_rpc_module {
+	/* Returns the variable's size and sets its address, or returns 0 if there is none. */
+	size_t (*find)(void *data, const char *name, uint64_t *address);
+	/* These return 0 or a negative errno. The address need not be one that find gave. */
+	int (*read)(void *data, void *to, uint64_t from, size_t size);
+	int (*write)(void *data, uint64_t to, const void *from, size_t size);
+	void *data;
+};
+
 size_t gpuprintf_rpc_size(unsigned int ports, unsigned int lanes);
-/* Clears the memory, and fills in @client for the loader to copy. Returns NULL with errno set. */
+/* Clears the memory, and fills in @client unless it is NULL. Returns NULL with errno set. */
 struct gpuprintf_rpc *gpuprintf_rpc_new(const struct gpuprintf_rpc_config *config,
 					struct gpuprintf_rpc_client *client);
+/*
+ * Sets up the clients that @module has, ours and LLVM's. Returns how many there are,
+ * or a negative errno after saying why on stderr. A server takes one module.
+ */
+int gpuprintf_rpc_connect(struct gpuprintf_rpc *rpc, const struct gpuprintf_rpc_module *module);
 /*
  * Answers each port that is waiting, once, and never waits for the device. Returns
  * how many there were, or a negative errno if one of them cannot be answered.

@@ -40,20 +40,11 @@ static int forward(struct gpf_rpc_output *output, bool to_stderr, unsigned int p
 				     .block = { port },
 				     .thread = lane };
 	struct gpf_site_desc site = site_of(to_stderr);
-	size_t slots, room;
 
 	if (!open_ring(output))
 		return -1;
 	header.site = output->sites[to_stderr];
-	slots = gpf_ring_map(output->ring)->info.slots;
-	room = gpf_clamp((GPF_MAX_RECORD_SLOTS(slots) - 1) * GPF_SLOT_SIZE, 0, GPF_MAX_TEXT);
-	for (size_t at = 0; at < text->length; at += room) {
-		struct gpf_value value = { text->data + at, gpf_clamp(text->length - at, 0, room) };
-
-		if (gpf_ring_write(output->ring, &header, &site, &value))
-			return -1;
-	}
-	return 0;
+	return gpf_ring_write_text(output->ring, &header, &site, text->data, text->length);
 }
 
 int64_t gpf_rpc_write(struct gpf_rpc_output *output, uint64_t stream, unsigned int port,
@@ -82,7 +73,7 @@ int gpf_rpc_flush(uint64_t stream)
 {
 	FILE *file = (FILE *)(uintptr_t)stream;
 
-	if (stream > GPF_RPC_STDERR && file != stdout && file != stderr)
+	if (file && !(stream & GPF_RPC_STANDARD) && file != stdout && file != stderr)
 		return fflush(file);
 	return gpuprintf_flush() | (file ? 0 : fflush(NULL));
 }

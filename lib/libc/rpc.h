@@ -35,6 +35,10 @@ void gpf_rpc_take_string(struct gpf_rpc_call *call, const struct gpf_text *data)
 int gpf_rpc_format(const struct gpf_rpc_call *call, struct gpf_text *text);
 void gpf_rpc_call_free(struct gpf_rpc_call *call);
 
+/* connect.c. As gpuprintf_rpc_connect(), given a client that has every port. */
+int gpf_rpc_connect(const struct gpuprintf_rpc_module *module,
+		    const struct gpuprintf_rpc_client *all, unsigned int lanes);
+
 struct gpf_rpc_output {
 	struct gpf_device_info info;
 	struct gpf_producer *ring; /* made when first needed */

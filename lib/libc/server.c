@@ -92,8 +92,16 @@ struct gpuprintf_rpc *gpuprintf_rpc_new(const struct gpuprintf_rpc_config *confi
 	for (unsigned int i = 0; i < config->ports; i++)
 		rpc->ports[i].index = i;
 	memset(config->memory, 0, gpuprintf_rpc_size(config->ports, config->lanes));
-	*client = lay_out(config->address, config->ports);
+	if (client)
+		*client = lay_out(config->address, config->ports);
 	return rpc;
+}
+
+int gpuprintf_rpc_connect(struct gpuprintf_rpc *rpc, const struct gpuprintf_rpc_module *module)
+{
+	const struct gpuprintf_rpc_client all = lay_out(rpc->config.address, rpc->config.ports);
+
+	return gpf_rpc_connect(module, &all, rpc->config.lanes);
 }
 
 void gpuprintf_rpc_free(struct gpuprintf_rpc *rpc)

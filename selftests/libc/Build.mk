@@ -2,16 +2,21 @@
 LIBC_T := $(O)/selftests/libc
 LIBC_SIM := $(call objects,selftests/wave/sim.c)
 LLVM19 := /usr/lib/llvm-19
+LIBC_GFX := gfx90a gfx942 gfx1100 gfx1201
 
-TESTS += $(addprefix $(LIBC_T)/,calls calls.ptx calls-nvptx64.code calls-amdgcn.code simulate client)
+TESTS += $(addprefix $(LIBC_T)/,calls calls.ptx calls-nvptx64.code simulate client \
+	$(LIBC_GFX:%=calls-%.o))
+LIBC_HEADERS += selftests/libc/program.h
 
-$(LIBC_T)/calls-nvptx64.code: private TARGET := $(NVPTX_FLAGS) -DWAVE_WIDTH=32 -DGPF_WAVE_WIDTH=32
-$(LIBC_T)/calls-amdgcn.code: private TARGET := --target=amdgcn-amd-amdhsa -mcpu=gfx90a \
-	-ffreestanding -Ilib/include/gpuprintf/libc -DGPF_WAVE_WIDTH=64
-$(LIBC_T)/calls-%.code: selftests/libc/calls.c $(LIBC_HEADERS) selftests/wave/arch.h \
+$(LIBC_T)/calls-nvptx64.code: selftests/libc/calls.c $(LIBC_HEADERS) selftests/wave/arch.h \
 		selftests/wave/retarget
 	$(call say,GPU)
-	$(Q)selftests/wave/retarget $@ $(TARGET) $<
+	$(Q)selftests/wave/retarget $@ $(NVPTX_FLAGS) -DWAVE_WIDTH=32 -DGPF_WAVE_WIDTH=32 $<
+
+$(LIBC_T)/calls-%.o: selftests/libc/calls.c $(LIBC_HEADERS)
+	$(call say,GPU)
+	$(Q)clang-19 --target=amdgcn-amd-amdhsa -mcpu=$* -ffreestanding -nogpulib -Iuapi -Ilib/include \
+		-Ilib/include/gpuprintf/libc -O2 -Wall -Wextra -c -o $@ $<
 
 $(LIBC_T)/calls.ptx: selftests/libc/calls.c $(LIBC_HEADERS)
 	$(call say,PTX)
@@ -29,3 +34,5 @@ $(LIBC_T)/client: private LDLIBS += $(LLVM19)/lib/libllvmlibc_rpc_server.a -lstd
 
 $(LIBC_T)/server_test: $(LIB)
 $(O)/selftests/fuzz/rpc_fuzz: $(filter-out %/output.o,$(RPC_OBJS)) $(FORMAT_OBJS)
+
+include selftests/libc/llvm/check.mk

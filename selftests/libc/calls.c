@@ -1,33 +1,40 @@
 // SPDX-License-Identifier: MIT
-/*
- * One program for nvptx64, for amdgcn and for glibc, which all must print the
- * same. Each line starts with its thread. Usage on the host: calls THREADS LOG
- */
+/* printf and its relatives. */
 #include <stdarg.h>
-#include <stdio.h>
+
+#include "program.h"
 
 /* Some calls are wrong on purpose. */
 #pragma GCC diagnostic ignored "-Wformat"
 
-/* Hands on a list from which an int has been taken. */
+#ifdef GPUPRINTF_LIBC_STDIO_H
+#define TAKEN int
+#define BARE_SIZE 4
+#else
+/* LLVM's client needs a list to start at a multiple of 8 on nvptx64, and each string to end. */
+#define TAKEN long
+#define BARE_SIZE 5
+#endif
+
+/* Hands on a list from which an argument has been taken. */
 static int relay(FILE *stream, const char *format, ...)
 {
 	va_list list;
 	int count;
 
 	va_start(list, format);
-	(void)va_arg(list, int);
+	(void)va_arg(list, TAKEN);
 	count = stream ? vfprintf(stream, format, list) : vprintf(format, list);
 	va_end(list);
 	return count;
 }
 
-static void calls(int i, FILE *log)
+static void program(int i, FILE *log)
 {
 	int (*volatile by_address)(const char *, ...) = printf;
 	const char *volatile null = NULL;
 	char format[] = "%d made %?d %s\n";
-	char text[200], bare[4] = { 'b', 'a', 'r', 'e' };
+	char text[200], bare[BARE_SIZE] = { 'b', 'a', 'r', 'e' };
 	int count = 0;
 
 	for (int at = 0; at < 200; at++)
@@ -45,32 +52,9 @@ static void calls(int i, FILE *log)
 	count += fprintf(i % 3 ? log : stdout, "%d to either\n", i);
 	if (i % 4 == 1)
 		count += fprintf(log, format, i, count, "divergent");
-	count += relay(NULL, "%d %f %s\n", 0, i, i * 0.25, "vprintf");
-	count += relay(log, "%d %f %s\n", 0, i, i * 0.25, "vfprintf");
+	count += relay(NULL, "%d %f %s\n", (TAKEN)0, i, i * 0.25, "vprintf");
+	count += relay(log, "%d %f %s\n", (TAKEN)0, i, i * 0.25, "vfprintf");
 	count += by_address("%d %s %a\n", i, "by address", i * 1.5);
 	count += fprintf(log, "%s", "");
 	printf("%d wrote %d\n", i, count);
 }
-
-#if defined(__NVPTX__) || defined(__AMDGCN__)
-#ifdef __NVPTX__
-__attribute__((nvptx_kernel))
-#else
-__attribute__((amdgpu_kernel))
-#endif
-void start(FILE *log)
-{
-	calls((int)(gpf_block(0) * gpf_block_size(0) + gpf_thread(0)), log);
-}
-#else
-#include <stdlib.h>
-
-int main(int argc, char **argv)
-{
-	FILE *log = argc == 3 ? fopen(argv[2], "w") : NULL;
-
-	for (long i = 0; log && i < strtol(argv[1], NULL, 10); i++)
-		calls((int)i, log);
-	return !log || fclose(log);
-}
-#endif

@@ -16,9 +16,34 @@ streams_match() {
 	done
 }
 
-# matches_glibc LOADER CODE BLOCKS THREADS
+# matches_glibc LOADER CODE BLOCKS THREADS: CODE is NAME.* or NAME-*, and NAME its build on glibc.
 matches_glibc() {
-	"$dir/calls" $(($3 * $4)) expected.log >expected.out 2>expected.err
+	local name=${2##*/}
+
+	"$dir/${name%%[-.]*}" $(($3 * $4)) expected.log >expected.out 2>expected.err
 	"$@" log >out 2>err || fail "status $?: $(tail err)"
 	streams_match
+}
+
+# The example's loader, on the simulated GPU that $gfx names.
+on_amdgcn() {
+	timeout 100 "$GPF_SRC/selftests/lib/with-amdgpu" "${gfx:-gfx942}" \
+		"$GPF_BUILD/examples/libc-loader-hip" "$@"
+}
+
+on_nvptx() {
+	timeout 30 "$GPF_BUILD/examples/libc-loader-cuda" "$@"
+}
+
+# What examples/libc/hello.c leaves in out, err and log, with two threads.
+hello_has_printed() {
+	assert_eq "thread 0 has 0.000000,thread 1 has 0.500000" "$(sort out | paste -sd,)"
+	assert_eq "thread 0 is even,thread 1 is odd" "$(sort err | paste -sd,)"
+	assert_eq "17 16" "$(sort log | cut -d' ' -f4 | xargs)"
+}
+
+# compile ARGUMENT...
+compile() {
+	clang-19 -ffreestanding -nogpulib -Wall -Wextra -Werror -I"$GPF_SRC/uapi" \
+		-I"$GPF_SRC/lib/include" -I"$GPF_SRC/lib/include/gpuprintf/libc" "$@"
 }

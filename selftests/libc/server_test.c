@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The RPC server, given what no sound client sends. */
+#include <stdbool.h>
+
 #include <gpuprintf_rpc.h>
 #include <kselftest_harness.h>
 
@@ -102,6 +104,76 @@ TEST_F(rpc, client_that_dies_in_an_endless_transfer_holds_up_nobody)
 	EXPECT_EQ(0, gpuprintf_rpc_serve(self->rpc));
 	request(&self->client, 1, 1, GPF_RPC_NOOP, 0);
 	EXPECT_EQ(1, gpuprintf_rpc_serve(self->rpc));
+}
+
+/* LLVM's stdout is a variable on the device, whose address it sends with a mark. */
+TEST_F(rpc, fflush_of_a_marked_address_does_not_follow_it)
+{
+	__u64 *words = request(&self->client, 0, 1, GPF_RPC_FFLUSH, 0x1000 | GPF_RPC_STDOUT);
+
+	EXPECT_EQ(1, gpuprintf_rpc_serve(self->rpc));
+	EXPECT_EQ(0, words[0]);
+}
+
+/* A module with our client and LLVM 19's. */
+struct module {
+	struct gpuprintf_rpc_client ours, theirs, *pointer;
+	int write_error;
+};
+
+static size_t find(void *data, const char *name, uint64_t *address)
+{
+	struct module *module = data;
+	bool ours = !strcmp(name, "gpuprintf_rpc_client");
+
+	*address = ours ? (uintptr_t)&module->ours : (uintptr_t)&module->pointer;
+	return ours ? sizeof(module->ours) : strcmp(name, "__llvm_libc_rpc_client") ? 0 : 8;
+}
+
+static int copy_out(void *data, void *to, uint64_t from, size_t size)
+{
+	(void)data;
+	memcpy(to, (void *)(uintptr_t)from, size);
+	return 0;
+}
+
+static int copy_in(void *data, uint64_t to, const void *from, size_t size)
+{
+	memcpy((void *)(uintptr_t)to, from, size);
+	return ((struct module *)data)->write_error;
+}
+
+static int connect_to(struct gpuprintf_rpc *rpc, struct module *module)
+{
+	return gpuprintf_rpc_connect(
+		rpc, &(struct gpuprintf_rpc_module){ find, copy_out, copy_in, module });
+}
+
+TEST_F(rpc, two_clients_get_ports_of_their_own)
+{
+	struct module module = { .pointer = &module.theirs };
+	__u64 *ours, *theirs;
+
+	ASSERT_EQ(2, connect_to(self->rpc, &module));
+	EXPECT_EQ(PORTS, module.ours.ports + module.theirs.ports);
+	ours = request(&module.ours, 0, 1, GPF_RPC_FFLUSH, GPF_RPC_STDOUT);
+	theirs = request(&module.theirs, 0, 1, GPF_RPC_FFLUSH, GPF_RPC_STDOUT);
+	EXPECT_EQ(2, gpuprintf_rpc_serve(self->rpc));
+	EXPECT_TRUE(answered(&module.ours, 0) && answered(&module.theirs, 0));
+	EXPECT_EQ(0, *ours | *theirs);
+}
+
+TEST_F(rpc, a_client_that_cannot_be_set_up_is_an_error)
+{
+	struct module module = { .write_error = -EIO };
+
+	EXPECT_EQ(-EFAULT, connect_to(self->rpc, &module));
+	module.pointer = &module.theirs;
+	EXPECT_EQ(-EIO, connect_to(self->rpc, &module));
+	gpuprintf_rpc_free(self->rpc);
+	self->config.ports = 1;
+	self->rpc = gpuprintf_rpc_new(&self->config, NULL);
+	EXPECT_EQ(-EINVAL, connect_to(self->rpc, &module));
 }
 
 TEST_HARNESS_MAIN

@@ -38,6 +38,8 @@
 #define GPF_RPC_STDIN 1u
 #define GPF_RPC_STDOUT 2u
 #define GPF_RPC_STDERR 3u
+/* In an fflush, LLVM puts one of those in these bits of an address that means nothing to the host. */
+#define GPF_RPC_STANDARD 3u
 
 struct gpf_rpc_header {
 	__u64 lanes;

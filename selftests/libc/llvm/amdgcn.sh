@@ -1,0 +1,9 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# LLVM's libc for gfx942, on the simulated GPU.
+. "$(dirname "$0")/../common.sh"
+
+loader=on_amdgcn suffix=hsaco many=(40 70)
+. "$(dirname "$0")/suite.sh"
+
+tap_main
