@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A door is the place where an API lets us into a program that does not link the library: CUDA's
- * front library, or OpenCL's layer. Each asks here before it loads or changes anything.
+ * front library, OpenCL's layer or ROCr's tool. Each asks here before it loads or changes anything.
  */
 #ifndef GPF_BASE_DOOR_H
 #define GPF_BASE_DOOR_H

@@ -74,7 +74,8 @@ static void hook_import(const struct gpf_import *import, void *unused)
 	void *thunk = NULL;
 
 	(void)unused;
-	if (name[0] == '_' && name[1] == 'Z')
+	/* Of C++ names, only two of HIP's launches are hooked. */
+	if (name[0] == '_' && name[1] == 'Z' && strncmp(name, "_Z24hip", strlen("_Z24hip")) != 0)
 		return;
 	if (!strcmp(name, "dlsym"))
 		thunk = (void *)gpf_hook_dlsym;

@@ -19,7 +19,7 @@ struct binding {
 	void *real;
 	bool imported;
 	bool per_thread;
-	char name[54];
+	char name[102];
 	char soname[64]; /* of an import */
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a door calls to begin a takeover: see takeover.h. Both are in table.c. */
+/* What a door calls to begin a takeover: see takeover.h. */
 #ifndef GPF_TAKEOVER_START_H
 #define GPF_TAKEOVER_START_H
 
@@ -13,5 +13,7 @@
 void gpf_takeover_start(void);
 /* Has the object that holds @address been taken over? */
 bool gpf_is_taken_over(const void *address);
+/* For rocr/tool.c, at each hsa_init(). The library exports this too. */
+void gpf_rocr_started(void);
 
 #endif

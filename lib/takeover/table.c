@@ -98,6 +98,17 @@ void gpf_takeover_start(void)
 		gpf_hook_meet(&newcomers);
 }
 
+static int check_name(struct dl_phdr_info *object, size_t size, void *library)
+{
+	(void)size;
+	return is_library(object->dlpi_name, library);
+}
+
+bool gpf_takeover_is_loaded(const struct gpf_takeover *row)
+{
+	return gpf_hook_walk(check_name, (void *)row->library);
+}
+
 static int check_holder(struct dl_phdr_info *object, size_t size, void *address)
 {
 	(void)size;

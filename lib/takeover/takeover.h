@@ -41,6 +41,9 @@ struct gpf_takeover {
 
 extern const struct gpf_takeover gpf_hip_takeover;
 
+/* table.c */
+bool gpf_takeover_is_loaded(const struct gpf_takeover *row);
+
 /*
  * messages.c, for the stand-ins. A message is the text of one call on the device. Each thread's
  * pieces are held until the last, and then go out together.

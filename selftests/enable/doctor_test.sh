@@ -57,9 +57,4 @@ test_a_shell_from_before_enable_is_told() {
 	assert_eq "ok is captured" "$(verdict opencl)"
 }
 
-test_hip_is_told_to_rebuild() {
-	need_built "$GPF_BUILD/selftests/hip/fake" "needs HIP's headers"
-	assert_match "$(with "$GPF_BUILD/selftests/hip/fake" verdict hip)" "^-- is not captured: .*rebuilt"
-}
-
 tap_main

@@ -108,6 +108,8 @@ void gpf_try(const char *what, bool wrapped, struct gpf_trial *trial)
 
 bool gpf_was_captured(const struct gpf_trial *trial)
 {
+	if (strstr(trial->output, "\n" GPF_PROBE_TAKEN_OVER "\n"))
+		return true;
 	return strstr(trial->output, " " GPF_PROBE_LINE) &&
 	       !strstr(trial->output, "\n" GPF_PROBE_LINE);
 }
@@ -168,7 +170,8 @@ bool gpf_report_trial(const char *subject, struct gpf_trial *trial, const char *
 			*(*line == '[' ? &device.captured : &device.native) = true;
 		} else if (!strcmp(line, GPF_PROBE_USABLE)) {
 			device.usable = true;
-		} else if (*line && strcmp(line, GPF_PROBE_DONE) != 0) {
+		} else if (*line && strcmp(line, GPF_PROBE_DONE) != 0 &&
+			   strcmp(line, GPF_PROBE_TAKEN_OVER) != 0) {
 			add_complaint(&device, line);
 		}
 	}

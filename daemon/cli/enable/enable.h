@@ -26,11 +26,13 @@ bool gpf_enable_user(void);
 bool gpf_disable_user(void);
 bool gpf_user_is_enabled(void);
 
-/* cuda.c and opencl.c, for the table in run/backends.c. */
+/* cuda.c, opencl.c and rocr.c, for the table in run/backends.c. */
 char *gpf_open_cuda_door(void);
 char *gpf_explain_cuda_door(void);
 char *gpf_open_opencl_door(void);
 char *gpf_explain_opencl_door(void);
+char *gpf_open_rocr_door(void);
+char *gpf_explain_rocr_door(void);
 /* Takes the front out of the loader's cache, which must happen before its files go. */
 void gpf_close_cuda_door(void);
 

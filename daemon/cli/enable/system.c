@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Enables and disables capture for the whole machine, by files alone. */
+/* Enables and disables capture for the whole machine. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,6 +71,7 @@ static bool is_installation_fit(void)
 {
 	return is_fit(COMMAND) && is_fit(LIBRARY) && is_fit("lib/gpuprintf/" GPF_FRONT_FILE) &&
 	       is_fit("lib/gpuprintf/" GPF_OPENCL_PLUGIN) &&
+	       is_fit("lib/gpuprintf/" GPF_ROCR_PLUGIN) &&
 	       is_fit("lib/gpuprintf/" GPF_GUARDIAN_PROGRAM);
 }
 
@@ -165,7 +166,8 @@ bool gpf_enable_system(bool refresh)
 		return false;
 	if (refresh)
 		return true;
-	printf("%sThis holds for every program that starts from now on.\n", report);
+	printf("%sBut for any limits above, this holds for every program that starts from now on.\n",
+	       report);
 	if (access(GPF_SOCKET_PATH, F_OK))
 		puts("gpuprintfd is not running, so no lines reach the journal; see gpuprintf doctor.");
 	return systemctl("daemon-reload", NULL, NULL) && systemctl("start", WATCHER, NULL);

@@ -69,7 +69,7 @@ static void want_hook(const char *name, bool first)
 {
 	gpf_scoped char *path = at_home(name);
 
-	gpf_want_line(path, first ? WRAPPER : LINE, first);
+	gpf_want_line(path, first ? WRAPPER : LINE, first ? GPF_AT_START : GPF_AT_END);
 }
 
 static bool uses_shell(const char *name)
@@ -94,10 +94,16 @@ static void want_hooks(void)
 		want_hook(".zshenv", false);
 }
 
-/* As environment.d(5) has it: the value is appended to any that is there. */
+/* As environment.d(5) has it: a list that is there is added to, and any other value kept. */
 static void write_variable(FILE *out, const char *name)
 {
-	fprintf(out, "%1$s=\"${%1$s:+$%1$s:}", name);
+	const char *separator = gpf_separator_of(name);
+
+	if (!separator) {
+		fprintf(out, "%1$s=${%1$s:-%2$s}\n", name, getenv(name));
+		return;
+	}
+	fprintf(out, "%1$s=\"${%1$s:+$%1$s%2$s}", name, separator);
 	for (const char *at = getenv(name) ?: ""; *at; at++)
 		fprintf(out, "%s%c", strchr("\"\\", *at) ? "\\" : "", *at);
 	fputs("\"\n", out);
@@ -153,7 +159,7 @@ bool gpf_enable_user(void)
 	if (!gpf_ledger_close())
 		return false;
 	reload_manager();
-	puts("CUDA and OpenCL are captured in your next logins and shells (sh, bash and zsh), in\n"
+	puts("GPU programs are captured in your next logins and shells (sh, bash and zsh), in\n"
 	     "ssh commands, in your systemd units, and in what those start.\n"
 	     "Cron, the system's units and jobs with a cleared environment are not: give them the\n"
 	     "lines of \"gpuprintf env\". For this shell:  . ~/" SCRIPT);

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* gpuprintf-probe NAME runs gpf_probe_NAME(). See probe.h. */
 #include <dlfcn.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include <gpuprintf.h>
 
 #include "cli/probe/probe.h"
+#include "takeover/start.h"
 
 static void *runtime;
 
@@ -39,6 +41,7 @@ void gpf_probe_host(void)
 int main(int argc, char **argv)
 {
 	void (*probe)(void);
+	struct link_map *map;
 	char name[64];
 
 	snprintf(name, sizeof(name), "gpf_probe_%s", argc == 2 ? argv[1] : "");
@@ -50,6 +53,8 @@ int main(int argc, char **argv)
 	}
 	setlinebuf(stdout);
 	probe();
+	if (runtime && !dlinfo(runtime, RTLD_DI_LINKMAP, &map) && gpf_is_taken_over(map->l_ld))
+		puts(GPF_PROBE_TAKEN_OVER);
 	puts(GPF_PROBE_DONE);
 	/* The rings stay open to be looked at. */
 	getchar();

@@ -14,6 +14,8 @@
 #define GPF_PROBE_LINE "a test line from gpuprintf doctor"
 /* In place of that line, for a device on which no kernel is tried. */
 #define GPF_PROBE_USABLE "usable"
+/* The runtime's own printf would be captured: see lib/takeover/. */
+#define GPF_PROBE_TAKEN_OVER "taken over"
 /* Its last line, unless it failed or found no device. */
 #define GPF_PROBE_DONE "done"
 /* Its exit status if the runtime is not installed, or has no device. */

@@ -26,7 +26,10 @@ const struct gpf_cli_backend gpf_cli_backends[] = {
 	},
 	{
 		.name = "hip",
-		.no_door = "its kernels must be rebuilt to call gpuprintf()",
+		.capture = gpf_add_rocr_tool,
+		.variables = { GPF_ROCR_TOOLS, GPF_ROCR_REPORT },
+		.open_door = gpf_open_rocr_door,
+		.explain = gpf_explain_rocr_door,
 		.advice = "rocminfo must show the GPU, and HIP must be 5.2 or later",
 	},
 	{

@@ -75,44 +75,87 @@ bool gpf_anchor_outputs(void)
 	return true;
 }
 
-/* By its last component: an outer run may belong to another installation. */
-static bool is_listed(const char *list, const char *name)
+const char *gpf_separator_of(const char *variable)
+{
+	if (!strcmp(variable, GPF_ROCR_REPORT))
+		return NULL;
+	return strcmp(variable, GPF_ROCR_TOOLS) ? ":" : " ";
+}
+
+/* By its last component: an outer run may belong to another installation, if that is still there. */
+static bool is_listed(const char *list, const char *separator, const char *name)
 {
 	gpf_scoped char *copy = gpf_sprintf("%s", list);
 
-	for (char *rest = copy, *item; (item = strsep(&rest, ":"));)
-		if (!strcmp(basename(item), name))
+	for (char *rest = copy, *item; (item = strsep(&rest, separator));)
+		if (!strcmp(basename(item), name) && (*item != '/' || !access(item, F_OK)))
 			return true;
 	return false;
 }
 
 static void append(const char *variable, const char *item)
 {
-	const char *old = getenv(variable) ?: "";
-	gpf_scoped char *list = gpf_sprintf("%s%s%s", old, *old ? ":" : "", item);
+	const char *old = getenv(variable) ?: "", *separator = gpf_separator_of(variable);
+	bool is_open = *old && old[strlen(old) - 1] != *separator;
+	gpf_scoped char *list = gpf_sprintf("%s%s%s", old, is_open ? separator : "", item);
 
-	if (!is_listed(old, basename(item)))
+	if (!is_listed(old, separator, basename(item)))
 		gpf_set_variable(variable, list);
+}
+
+/* Returns its path, with none of @specials; or NULL, having said what that means for @apis. */
+static char *find_plugin(const char *name, const char *specials, bool lasting, const char *apis)
+{
+	gpf_scoped char *dir = plain_name(gpf_private_dir(), specials, lasting);
+	char *path = dir ? gpf_sprintf("%s/%s", dir, name) : NULL;
+
+	if (!path)
+		gpf_warn("%s kernels keep their native printf", apis);
+	else if (access(path, R_OK))
+		gpf_warn("%s: %s; carrying on without it", path, strerror(errno));
+	else
+		return path;
+	free(path);
+	return NULL;
 }
 
 bool gpf_add_layer(const char *command)
 {
-	gpf_scoped char *dir = plain_name(gpf_private_dir(), LAYER_SPECIALS, !command),
-			*path = NULL;
+	gpf_scoped char *path = find_plugin(GPF_OPENCL_PLUGIN, LAYER_SPECIALS, !command, "OpenCL");
 
-	if (!dir) {
-		gpf_warn("OpenCL kernels keep their native printf");
+	if (!path)
 		return false;
-	}
-	path = gpf_sprintf("%s/" GPF_OPENCL_PLUGIN, dir);
-	if (access(path, R_OK)) {
-		gpf_warn("%s: %s; carrying on without it", path, strerror(errno));
-		return false;
-	}
 	append("OPENCL_LAYERS", path);
 	/* ocl-icd 2.2.14 has its own name for that. */
 	append("OCL_ICD_LAYERS", path);
 	/* The CUDA toolkit's loader knows no layers, but opens this one as a driver. */
 	append("OCL_ICD_FILENAMES", path);
+	return true;
+}
+
+/* ROCr opens none of those tools once rocprofiler-sdk has attached itself. */
+static bool is_profiled(const char *command)
+{
+	return (*(getenv("ROCP_TOOL_LIBRARIES") ?: "") ||
+		!strcmp(basename(command), "rocprofv3")) &&
+	       !getenv("HSA_TOOLS_ROCPROFILER_V1_TOOLS");
+}
+
+bool gpf_add_rocr_tool(const char *command)
+{
+	gpf_scoped char *path = find_plugin(GPF_ROCR_PLUGIN, "$", !command, "HIP and OpenMP");
+	gpf_scoped char *item = path ? gpf_must(calloc(2, strlen(path) + 1)) : NULL;
+
+	if (!path)
+		return false;
+	for (char *from = path, *to = item; *from; *to++ = *from++)
+		if (strchr(" \"\\", *from))
+			*to++ = '\\';
+	append(GPF_ROCR_TOOLS, item);
+	/* Variables that are kept may outlive the file, or go to a container that lacks it. */
+	if (!command && !*(getenv(GPF_ROCR_REPORT) ?: ""))
+		gpf_set_variable(GPF_ROCR_REPORT, "0");
+	if (command && is_profiled(command))
+		gpf_warn("under rocprofv3, HIP and OpenMP kernels keep their native printf");
 	return true;
 }

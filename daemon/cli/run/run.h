@@ -14,6 +14,10 @@
 #define GPF_EXIT_NOT_FOUND 127
 
 #define GPF_OPENCL_PLUGIN "libgpuprintf-opencl.so"
+#define GPF_ROCR_PLUGIN "libgpuprintf-hsa.so"
+#define GPF_ROCR_TOOLS "HSA_TOOLS_LIB"
+/* Unless it is 0, ROCr writes to stderr that a tool is missing. */
+#define GPF_ROCR_REPORT "HSA_TOOLS_REPORT_LOAD_FAILURE"
 
 /* Of LD_LIBRARY_PATH. */
 #define GPF_PATH_SEPARATORS ":;"
@@ -30,7 +34,7 @@ struct gpf_cli_backend {
 	 * are to be kept: for any program, at any later time, perhaps on another machine.
 	 */
 	bool (*capture)(const char *command);
-	/* Each is a list with colons. */
+	/* What those are: see gpf_separator_of(). */
 	const char *variables[4];
 	/* Makes the files that capture every program: see enable/ledger.h. Says what came of it. */
 	char *(*open_door)(void);
@@ -54,8 +58,11 @@ void gpf_add_plugins(const char *command);
 void gpf_set_variable(const char *name, const char *value);
 /* Makes the paths in GPUPRINTF_OUTPUT absolute. Returns false having said why not. */
 bool gpf_anchor_outputs(void);
-/* This and the next are in the table of backends.c. */
+/* What stands between the items of one of the table's variables; NULL if it is no list. */
+const char *gpf_separator_of(const char *variable);
+/* These two are in the table of backends.c. */
 bool gpf_add_layer(const char *command);
+bool gpf_add_rocr_tool(const char *command);
 
 /* cuda.c */
 bool gpf_add_front(const char *command);
