@@ -125,8 +125,10 @@ int main(void)
 	CALL(hipHostMalloc(&items, count * sizeof(*items)));
 	CALL(hipMalloc(&tickets, sizeof(*tickets)));
 	CALL(hipMemset(tickets, 0, sizeof(*tickets)));
-	for (u64 i = 0; i < count; i++)
-		items[i] = { input(), input() };
+	for (u64 i = 0; i < count; i++) {
+		items[i].x = input();
+		items[i].y = input();
+	}
 	kernel<<<BLOCKS, THREADS>>>(items, items, tickets);
 	CALL(hipDeviceSynchronize());
 	for (u64 i = 0; i < count; i++) {

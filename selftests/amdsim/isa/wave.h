@@ -106,10 +106,12 @@ struct instruction {
 	};
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares @lane */
 #define for_each_lane(lane, mask)                                                  \
 	for (uint64_t lane##_rest = (mask), lane;                                  \
 	     lane##_rest && (lane = (uint64_t)__builtin_ctzll(lane##_rest), true); \
 	     lane##_rest &= lane##_rest - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline uint64_t low_bits(uint64_t value, uint64_t count)
 {
