@@ -91,6 +91,8 @@ static void set_scalars(struct wave *wave, const struct grid *grid, const uint32
 	for (int axis = 0; axis < 3; axis++)
 		if (kernel->group_ids >> axis & 1)
 			*next++ = id[axis];
+	/* Compilers count on this in a wave of 32 lanes. */
+	wave->s[EXEC + 1] = 0;
 	/* Where gfx12 looks for them. */
 	wave->s[TTMP + 9] = id[0];
 	wave->s[TTMP + 7] = id[1] | id[2] << 16;

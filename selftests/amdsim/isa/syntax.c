@@ -71,6 +71,15 @@ static char *next_word(char **cursor)
 	return *word ? word : NULL;
 }
 
+/* LLVM remarks so on operands that its older versions emit, and that it no longer would. */
+static void remove_comments(char *text)
+{
+	char *start, *end;
+
+	while ((start = strstr(text, "/*")) && (end = strstr(start, "*/")))
+		memmove(start, end + 2, strlen(end + 2) + 1);
+}
+
 void parse_instruction(struct syntax *syntax, const struct gpu *gpu, const char *text)
 {
 	char *cursor = syntax->words, *word;
@@ -79,6 +88,7 @@ void parse_instruction(struct syntax *syntax, const struct gpu *gpu, const char 
 
 	*syntax = (struct syntax){ .gpu = gpu, .text = text };
 	snprintf(syntax->words, sizeof(syntax->words), "%s", text);
+	remove_comments(syntax->words);
 	parse_mnemonic(syntax, next_word(&cursor));
 	while ((word = next_word(&cursor)) && syntax->count + modifiers < MAX_WORDS) {
 		char *last = word + strlen(word) - 1;
