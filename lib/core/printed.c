@@ -103,7 +103,7 @@ void gpf_printed(uint32_t api, uint32_t flags, const char *text, size_t length)
 	if (!is_assert && !is_wanted())
 		return;
 	if (ring && ring->is_read)
-		record(ring, flags, text, length);
+		record(ring, flags | (is_assert ? GPF_SITE_SHOWN : 0), text, length);
 	if (is_assert)
 		gpf_stream_print(GPF_STDERR, text, length, NULL);
 	else if (streams & GPF_LOCAL_STDOUT && !(flags & GPF_SITE_STDERR))
@@ -112,12 +112,17 @@ void gpf_printed(uint32_t api, uint32_t flags, const char *text, size_t length)
 		show(api, GPF_STDERR, text, length);
 }
 
+void gpf_printed_drain(uint32_t api, bool running)
+{
+	gpf_keep_errno();
+	struct gpf_producer *ring = gpf_acquire(&sources[api].ring);
+
+	if (ring)
+		gpf_drain(ring, running ? GPF_OMIT_UNFINISHED : GPF_OMIT_SEARCH);
+}
+
 void gpf_printed_sync(void)
 {
-	for (unsigned int api = 0; api < GPF_APIS; api++) {
-		struct gpf_producer *ring = gpf_acquire(&sources[api].ring);
-
-		if (ring)
-			gpf_drain(ring, GPF_OMIT_SEARCH);
-	}
+	for (unsigned int api = 0; api < GPF_APIS; api++)
+		gpf_printed_drain(api, false);
 }

@@ -3,6 +3,7 @@
 #ifndef GPF_CORE_PRINTED_H
 #define GPF_CORE_PRINTED_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,5 +16,7 @@
 void gpf_printed(uint32_t api, uint32_t flags, const char *text, size_t length);
 /* Waits until the files have every message so far. */
 void gpf_printed_sync(void);
+/* The same for one API. While kernels are @running, unfinished lines go on waiting. */
+void gpf_printed_drain(uint32_t api, bool running);
 
 #endif

@@ -49,6 +49,9 @@ static void assign_outputs(struct gpf_producer *ring, bool host_calls)
 	ring->timed = has_journal || gpf_settings()->timed;
 	/* Under GPUPRINTF_FULL=drop a call must not block, as a write can. A runtime's does natively. */
 	ring->direct = host_calls && streams && (ring->anonymous || !gpf_settings()->drop);
+	/* Only on a CPU do a runtime's threads print pieces of lines at once. */
+	if (ring->map->info.api == GPF_API_OPENCL && gpf_client->flags & GPF_LOCAL_LINES)
+		ring->direct = false;
 	/* Only the reader can join the pieces of a line, and still show one that is never finished. */
 	ring->to_streams = streams && (!ring->direct ||
 				       (!ring->anonymous && gpf_client->flags & GPF_LOCAL_LINES));

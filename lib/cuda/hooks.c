@@ -12,6 +12,7 @@
 #include "cuda/front/front.h"
 #include "cuda/hooks.h"
 #include "cuda/names.h"
+#include "takeover/start.h"
 
 /* What a wait shows to have ended. */
 enum {
@@ -129,6 +130,8 @@ void *gpf_cuda_front(const char *name, void *real)
 	if (gpf_owner)
 		return gpf_owner->cuda_front(name, real);
 	gpf_note_capture();
+	/* For sycl::stream. */
+	gpf_takeover_scan();
 	gpf_release(&gpf_cuda_in_front, true);
 	gpf_hook_declare(&hook_set);
 	return gpf_hook_wrap(name, real, false);

@@ -8,6 +8,7 @@
 
 #include "opencl/image.h"
 #include "opencl/program.h"
+#include "takeover/start.h"
 
 /* Programs key their caches of binaries on the driver's version. */
 #define DRIVER_SUFFIX " gpuprintf " GPF_VERSION "-%08x"
@@ -136,10 +137,11 @@ static cl_program create_with_binary(cl_context context, cl_uint count, const cl
 				       sizes[i];
 	handle = CL(clCreateProgramWithBinary, context, count, devices, originals, data, statuses,
 		    error);
+	gpf_takeover_scan();
 	program = gpf_cl_program_new(handle);
 	for (cl_uint i = 0; program && i < count; i++)
 		if (!load_twin(program, context, devices[i], data[i], sizes[i]) &&
-		    gpf_cl_binary_prints(data[i], originals[i]))
+		    gpf_cl_binary_prints(data[i], originals[i]) && !gpf_cl_leave_to_driver(context))
 			gpf_cl_not_captured(
 				"a program comes as a binary that cannot print through this gpuprintf. Delete the application's kernel cache, or have it build from source");
 	return handle;
@@ -149,7 +151,9 @@ static cl_program create_with_il(cl_context context, const void *il, size_t size
 {
 	cl_program handle = CL(clCreateProgramWithIL, context, il, size, error);
 
-	if (handle && gpf_cl_spirv_prints(il, size))
+	/* A SYCL library may have been loaded since the loader started. */
+	gpf_takeover_scan();
+	if (handle && gpf_cl_spirv_prints(il, size) && !gpf_cl_leave_to_driver(context))
 		gpf_cl_not_captured(
 			"a program comes as SPIR-V. Have the application build it from OpenCL C");
 	return handle;

@@ -266,6 +266,8 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel handle, cl_uint di
 	struct twin *twin = twin_for(handle, queue);
 	cl_int twin_error = twin ? twin->error : CL_SUCCESS, error;
 	struct gpf_cl_launch launch = { 0 };
+	cl_event event = NULL;
+	bool followed;
 
 	if (twin && dimensions == 3 && offset && GPF_IS_STAMPED(offset[2])) {
 		gpf_cl_not_captured(
@@ -289,8 +291,11 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel handle, cl_uint di
 		if (!twin_error)
 			return CL_SUCCESS;
 	}
+	followed = gpf_cl_native_begin(queue);
 	error = CL(clEnqueueNDRangeKernel, queue, handle, dimensions, offset, global, local, nwaits,
-		   waits, event_ret);
+		   waits, followed ? &event : event_ret);
+	if (followed)
+		gpf_cl_native_end(error ? NULL : event, event_ret);
 	if (twin_error && !error)
 		gpf_cl_not_captured(
 			"a kernel does not launch with capture (error %d). Use smaller work-groups, and set its arguments with clSetKernelArg()",

@@ -11,6 +11,7 @@
 #include "opencl/drivers.h"
 #include "opencl/stub/stub.h"
 #include "opencl/target.h"
+#include "takeover/start.h"
 
 /* Older headers lack it. */
 #ifndef CL_LAYER_NAME
@@ -56,6 +57,7 @@ static bool enter(const void *address)
 {
 	const void *loader = keep_loader(address);
 
+	gpf_takeover_scan();
 	gpf_lock_checked(&entry_lock);
 	if (!hooks.clBuildProgram) {
 		first_loader = loader;

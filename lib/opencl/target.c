@@ -202,6 +202,7 @@ void gpf_cl_target_put(struct gpf_cl_target *target)
 void gpf_cl_sync(void)
 {
 	gpf_backend_sync(&backend, false);
+	gpf_cl_sync_native();
 	close_unused();
 }
 

@@ -89,4 +89,14 @@ int gpf_cl_mark(struct gpf_device *device, struct gpf_marker *marker, void *even
 enum gpf_marker_state gpf_cl_poll(struct gpf_device *device, const struct gpf_marker *marker);
 void gpf_cl_release(struct gpf_marker *marker);
 
+/* native.c */
+/* For a program that prints with no twin. Returns whether its lines are captured all the same. */
+bool gpf_cl_leave_to_driver(cl_context context);
+/* Around a launch of the application's own kernel. If the first returns true, the second follows. */
+bool gpf_cl_native_begin(cl_command_queue queue);
+/* Takes over @event, which is NULL if the launch failed, and hands it on if @event_ret is given. */
+void gpf_cl_native_end(cl_event event, cl_event *event_ret);
+/* For a wait: delivers what the drivers have printed. */
+void gpf_cl_sync_native(void);
+
 #endif

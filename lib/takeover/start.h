@@ -11,6 +11,8 @@
  * library loaded, and one that comes back is taken over again. The library exports this.
  */
 void gpf_takeover_start(void);
+/* The same within the copy that owns the process, where no door may have let it in. */
+void gpf_takeover_scan(void);
 /* Has the object that holds @address been taken over? */
 bool gpf_is_taken_over(const void *address);
 /* For rocr/tool.c, at each hsa_init(). The library exports this too. */

@@ -4,13 +4,16 @@
  * dynamic linker's lock, which a walk holds, guards the statics.
  */
 #include "core/copies.h"
+#include "core/settings.h"
 #include "hook/hook.h"
 #include "hook/imports.h"
 #include "hook/linker.h"
 #include "takeover/takeover.h"
 
 static const struct gpf_takeover *const table[] = {
-	&gpf_hip_takeover,
+	&gpf_hip_takeover,	 &gpf_sycl_takeover,	     &gpf_sycl_preview_takeover,
+	&gpf_intel_cpu_takeover, &gpf_neo_opencl_takeover,   &gpf_older_neo_opencl_takeover,
+	&gpf_neo_ze_takeover,	 &gpf_older_neo_ze_takeover,
 };
 
 #define ROWS GPF_ARRAY_SIZE(table)
@@ -28,6 +31,14 @@ static bool is_library(const char *path, const char *library)
 	return !strncmp(rest, ".so", 3);
 }
 
+/* A front of ours has its driver's name: see lib/ze/. */
+static bool is_front(const struct dl_phdr_info *object)
+{
+	const char *names = gpf_dynamic_address(object, DT_STRTAB);
+
+	return names && strstr(names + gpf_dynamic(object, DT_RUNPATH), "$ORIGIN/choice1");
+}
+
 /* Returns ROWS if the object has no row. */
 static size_t row_of(const struct dl_phdr_info *object)
 {
@@ -35,7 +46,7 @@ static size_t row_of(const struct dl_phdr_info *object)
 
 	while (row < ROWS && !is_library(object->dlpi_name, table[row]->library))
 		row++;
-	return row;
+	return row < ROWS && is_front(object) ? ROWS : row;
 }
 
 struct survey {
@@ -66,13 +77,32 @@ static struct survey survey(const struct dl_phdr_info *object, size_t row, bool 
 	return result;
 }
 
+static void watch(const struct gpf_import *import, void *data)
+{
+	struct gpf_watch *own = data;
+
+	if (strcmp(own->name, import->name) != 0 ||
+	    gpf_object_holds(import->object, PT_LOAD, *import->slot))
+		return;
+	if (!own->original)
+		gpf_release(&own->original, *import->slot);
+	if (own->original == *import->slot)
+		gpf_object_patch(import->object, import->slot, own->function);
+}
+
 static void take_over(const struct dl_phdr_info *object)
 {
 	static bool named[ROWS];
 	size_t row = row_of(object);
 
-	if (row == ROWS || (survey(object, row, false).found && survey(object, row, true).taken) ||
-	    named[row])
+	if (row == ROWS)
+		return;
+	if (survey(object, row, false).found && survey(object, row, true).taken) {
+		if (table[row]->watch)
+			gpf_visit_imports(object, watch, table[row]->watch);
+		return;
+	}
+	if (named[row])
 		return;
 	named[row] = true;
 	gpf_warn("%s does not print in a way that is known; its kernels' printf stays native",
@@ -88,14 +118,19 @@ static bool has_changed(const struct dl_phdr_info *first, bool retry)
 	return changed;
 }
 
-void gpf_takeover_start(void)
+void gpf_takeover_scan(void)
 {
 	static struct gpf_newcomers newcomers = { .has_changed = has_changed, .meet = take_over };
 
+	gpf_hook_meet(&newcomers);
+}
+
+void gpf_takeover_start(void)
+{
 	if (GPF_OWNER_HAS(takeover_start))
-		gpf_owner->takeover_start();
-	else
-		gpf_hook_meet(&newcomers);
+		return gpf_owner->takeover_start();
+	gpf_note_capture();
+	gpf_takeover_scan();
 }
 
 static int check_name(struct dl_phdr_info *object, size_t size, void *library)
@@ -111,10 +146,13 @@ bool gpf_takeover_is_loaded(const struct gpf_takeover *row)
 
 static int check_holder(struct dl_phdr_info *object, size_t size, void *address)
 {
+	size_t row;
+
 	(void)size;
 	if (!gpf_object_holds(object, PT_LOAD, address))
 		return 0;
-	return row_of(object) < ROWS && survey(object, row_of(object), false).taken ? 1 : -1;
+	row = row_of(object);
+	return row < ROWS && survey(object, row, false).taken ? 1 : -1;
 }
 
 bool gpf_is_taken_over(const void *address)

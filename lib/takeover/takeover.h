@@ -26,6 +26,13 @@ struct gpf_stand_in {
 	bool optional; /* it carries no text, and so is no sign that the library is as expected */
 };
 
+/* An import whose function this library cannot call by name, as it is not libc's. */
+struct gpf_watch {
+	const char *name;
+	void *function;
+	void *original; /* a library that has another, or has yet to bind it, is not watched */
+};
+
 struct gpf_takeover {
 	/* "libfoo" stands for libfoo.so*, and for a Python wheel's libfoo-1a2b3c4d.so*. */
 	const char *library;
@@ -37,9 +44,17 @@ struct gpf_takeover {
 	const struct gpf_stand_in *imports;
 	/* A message for stderr that has this in it is a failed assert. May be NULL. */
 	const char *assert_mark;
+	/* May be NULL. */
+	struct gpf_watch *watch;
 };
 
 extern const struct gpf_takeover gpf_hip_takeover;
+extern const struct gpf_takeover gpf_sycl_takeover, gpf_sycl_preview_takeover;
+extern const struct gpf_takeover gpf_intel_cpu_takeover;
+extern const struct gpf_takeover gpf_neo_opencl_takeover, gpf_older_neo_opencl_takeover;
+extern const struct gpf_takeover gpf_neo_ze_takeover, gpf_older_neo_ze_takeover;
+
+#define GPF_INTEL_ASSERT "] Assertion `"
 
 /* table.c */
 bool gpf_takeover_is_loaded(const struct gpf_takeover *row);
