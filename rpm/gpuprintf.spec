@@ -7,9 +7,9 @@
 %global _build_id_links none
 # One layout serves every system: the command finds the rest in ../lib. The linkers look there too.
 %global own_libdir %{_prefix}/lib
-# The front is no libcuda.so.1 for others to depend on, and its driver is found when it runs.
+# A front is no driver for others to depend on, and its own driver is found when it runs.
 %global __provides_exclude_from ^%{own_libdir}/gpuprintf/
-%global __requires_exclude ^libcuda
+%global __requires_exclude ^lib(cuda|ze_intel)
 %global units gpuprintfd.socket gpuprintfd.service
 # With this installation, and not another.
 %global enabled [ "$(readlink %{own_libdir}/gpuprintf-enabled/bin/gpuprintf)" = %{_bindir}/gpuprintf ]

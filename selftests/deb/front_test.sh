@@ -6,7 +6,7 @@
 
 compgen -G "$GPF_BUILD/dist/*.deb" >/dev/null || skip "needs make deb"
 
-test_no_package_provides_or_needs_libcuda() {
+test_no_package_provides_or_needs_a_driver() {
 	local deb
 
 	for deb in "$GPF_BUILD"/dist/*.deb; do
@@ -14,7 +14,7 @@ test_no_package_provides_or_needs_libcuda() {
 		dpkg -e "$deb" "${deb##*/}"
 	done
 	grep -q '^libgpuprintf 0 ' libgpuprintf0_*/shlibs
-	assert_fails grep -r --exclude=md5sums libcuda ./*.deb
+	assert_fails grep -r --exclude=md5sums -e libcuda -e libze ./*.deb
 }
 
 test_the_packaged_command_finds_the_front() {

@@ -15,6 +15,8 @@ setup() {
 	export LD_LIBRARY_PATH=$BASE XDG_CACHE_HOME=$PWD/cache
 	mkdir cache
 	grep -lis -e cuda -e nvidia "$CONFS"/* | xargs -r rm || true
+	# Intel's driver has a door in the cache too, which sycl/enable tests.
+	rm -f /usr/lib/*/libze_intel_gpu*
 	install_driver system 50-system
 }
 

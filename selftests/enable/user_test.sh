@@ -66,7 +66,7 @@ test_env_with_no_driver_follows_the_path_that_a_program_has() {
 test_env_with_only_a_stub_leaves_cuda_alone() {
 	need_no_driver
 	install -D "$BUILT/driver.so" stubs/libcuda.so
-	assert_lacks "$(with "$PWD/stubs" gpuprintf env 2>err)" LD_LIBRARY_PATH
+	assert_lacks "$(with "$PWD/stubs" gpuprintf env 2>err)" /gpuprintf-cuda-
 	assert_contains "$(<err)" "stubs/libcuda.so would be taken for it"
 }
 

@@ -105,8 +105,10 @@ test_an_older_copy_is_named_once() {
 test_with_no_driver_nothing_changes() {
 	need_no_driver
 	assert_eq "$(with "" "$CLIENT")" "$(with "" gpuprintf run "$CLIENT" 2>&1)"
-	assert_eq "$BASE:/none:" "$(with /none: gpuprintf run printenv LD_LIBRARY_PATH)"
-	assert_eq "" "$(ls cache)"
+	# The machine may have Intel's driver, which has a front too.
+	assert_match "$(with /none: gpuprintf run printenv LD_LIBRARY_PATH)" \
+		"^$BASE:/none:(:[^:]*/gpuprintf-(older-)?intel-[^:]*)*$"
+	assert_eq "" "$(find cache -name '*cuda*')"
 }
 
 test_the_first_driver_on_the_path_is_chosen() {
@@ -236,7 +238,7 @@ test_a_front_is_never_taken_for_the_driver() {
 	mkdir mine
 	ln -s ../tools/lib/gpuprintf/libcuda-front.so mine/libcuda.so.1
 	with "$PWD/mine:$PWD/system" gpuprintf run true
-	assert_eq "$PWD/system/libcuda.so.1" "$(find cache -path "*/choice1/*" -printf %l)"
+	assert_eq "$PWD/system/libcuda.so.1" "$(find cache -path "*/choice1/libcuda*" -printf %l)"
 }
 
 test_scripts_and_linkers_find_only_the_real_driver() {

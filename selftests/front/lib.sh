@@ -27,7 +27,7 @@ BASE=$GPF_BUILD/lacking
 # installation FOLDER
 installation() {
 	install -Dt "$1/bin" "$GPF_BUILD/bin/gpuprintf"
-	install -Dt "$1/lib/gpuprintf" "$GPF_BUILD"/lib/gpuprintf/{libcuda-*.so,*-opencl.so,*-hsa.so,*-guard}
+	install -Dt "$1/lib/gpuprintf" "$GPF_BUILD"/lib/gpuprintf/{lib*.so,*-guard}
 	install "$BUILT/library.so" "$1/lib/libgpuprintf.so.0"
 }
 

@@ -25,10 +25,10 @@ change() {
 	assert_lacks "$(<said)" "socket mode"
 }
 
-test_no_package_provides_or_needs_libcuda() {
+test_no_package_provides_or_needs_a_driver() {
 	rpm -qp --provides --requires "${packages[@]}" >names
 	grep -q '^libgpuprintf.so.0()' names
-	assert_fails grep libcuda names
+	assert_fails grep -e libcuda -e libze names
 }
 
 test_install_loads_the_module_and_starts_the_service() {

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* The commands enable, disable and env. */
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/cli.h"
 #include "cli/enable/enable.h"
 #include "cli/run/run.h"
+
+/* More than the table of back ends names. */
+#define MAX_VARIABLES 64
 
 static const char enable_help[] =
 	"[OPTION]\n"
@@ -25,7 +29,7 @@ static const char env_help[] =
 	"Prints the variables that capture a program, as NAME=value lines.\n"
 	"\n"
 	"      --shell         as commands, for: eval \"$(gpuprintf env --shell)\"\n"
-	"      --links FOLDER  keep CUDA's links there, and not in a cache\n";
+	"      --links FOLDER  keep the drivers' links there, and not in a cache\n";
 
 /* Returns the one option, or -1. */
 static int read_option(int argc, char **argv, const struct option *options)
@@ -92,6 +96,11 @@ static bool print_variable(const char *name, bool for_shell)
 	return true;
 }
 
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 static int env(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -101,6 +110,8 @@ static int env(int argc, char **argv)
 		{ 0 },
 	};
 	bool for_shell = false, done = true;
+	const char *names[MAX_VARIABLES];
+	size_t count = 0;
 	int option;
 
 	while ((option = gpf_next_option(argc, argv, "h", options)) >= 0) {
@@ -109,10 +120,14 @@ static int env(int argc, char **argv)
 			return GPF_EXIT_USAGE;
 	}
 	gpf_refuse_the_rest(argc, argv);
+	/* Back ends may share a variable, so none is printed until all are set. */
 	for (const struct gpf_cli_backend *backend = gpf_cli_backends; backend->name; backend++)
 		if (backend->capture && backend->capture(NULL))
 			for (const char *const *name = backend->variables; *name; name++)
-				done &= print_variable(*name, for_shell);
+				lsearch((const void *)name, (void *)names, &count, sizeof(*names),
+					compare_names);
+	for (size_t i = 0; i < count; i++)
+		done &= print_variable(names[i], for_shell);
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -26,15 +26,17 @@ bool gpf_enable_user(void);
 bool gpf_disable_user(void);
 bool gpf_user_is_enabled(void);
 
-/* cuda.c, opencl.c and rocr.c, for the table in run/backends.c. */
+/* cuda.c, opencl.c, rocr.c and intel.c, for the table in run/backends.c. */
 char *gpf_open_cuda_door(void);
+void gpf_close_cuda_door(void);
 char *gpf_explain_cuda_door(void);
 char *gpf_open_opencl_door(void);
 char *gpf_explain_opencl_door(void);
 char *gpf_open_rocr_door(void);
 char *gpf_explain_rocr_door(void);
-/* Takes the front out of the loader's cache, which must happen before its files go. */
-void gpf_close_cuda_door(void);
+char *gpf_open_intel_door(void);
+void gpf_close_intel_door(void);
+char *gpf_explain_intel_door(void);
 
 /* enable.c: @text as one word for a shell, in new memory. */
 char *gpf_shell_word(const char *text);

@@ -10,9 +10,9 @@
 
 #include "cli/enable/enable.h"
 #include "cli/enable/ledger.h"
+#include "cli/run/front.h"
 #include "cli/run/run.h"
 #include "core/guardian.h"
-#include "cuda/front/front.h"
 
 #define COMMAND "bin/gpuprintf"
 #define LIBRARY "lib/libgpuprintf.so.0"
@@ -67,12 +67,23 @@ static bool is_fit(const char *name)
 	return false;
 }
 
+static bool are_fit(const struct gpf_front *fronts)
+{
+	for (; fronts->file; fronts++) {
+		gpf_scoped char *name = gpf_sprintf("lib/gpuprintf/%s", fronts->file);
+
+		if (!is_fit(name))
+			return false;
+	}
+	return true;
+}
+
 static bool is_installation_fit(void)
 {
 	return is_fit(COMMAND) && is_fit(LIBRARY) && is_fit("lib/gpuprintf/" GPF_FRONT_FILE) &&
 	       is_fit("lib/gpuprintf/" GPF_OPENCL_PLUGIN) &&
 	       is_fit("lib/gpuprintf/" GPF_ROCR_PLUGIN) &&
-	       is_fit("lib/gpuprintf/" GPF_GUARDIAN_PROGRAM);
+	       is_fit("lib/gpuprintf/" GPF_GUARDIAN_PROGRAM) && are_fit(gpf_intel_fronts);
 }
 
 static void want_installed(const char *name)
@@ -136,7 +147,9 @@ static bool is_root(const char *command)
 static bool close_doors(void)
 {
 	gpf_unwant("/");
-	gpf_close_cuda_door();
+	for (const struct gpf_cli_backend *backend = gpf_cli_backends; backend->name; backend++)
+		if (backend->close_door)
+			backend->close_door();
 	return gpf_ledger_close();
 }
 

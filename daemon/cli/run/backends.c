@@ -12,6 +12,7 @@ const struct gpf_cli_backend gpf_cli_backends[] = {
 		.capture = gpf_add_front,
 		.variables = { "LD_LIBRARY_PATH" },
 		.open_door = gpf_open_cuda_door,
+		.close_door = gpf_close_cuda_door,
 		.explain = gpf_explain_cuda_door,
 		.advice = "nvidia-smi must show the GPU, with free memory, and CUDA 12.0 or later",
 	},
@@ -31,6 +32,15 @@ const struct gpf_cli_backend gpf_cli_backends[] = {
 		.open_door = gpf_open_rocr_door,
 		.explain = gpf_explain_rocr_door,
 		.advice = "rocminfo must show the GPU, and HIP must be 5.2 or later",
+	},
+	{
+		.name = "intel",
+		.capture = gpf_add_intel_fronts,
+		.variables = { "LD_LIBRARY_PATH" },
+		.open_door = gpf_open_intel_door,
+		.close_door = gpf_close_intel_door,
+		.explain = gpf_explain_intel_door,
+		.advice = "sycl-ls or ze_info must show the GPU under Level Zero",
 	},
 	{
 		.name = "amdgpu",

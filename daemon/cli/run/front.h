@@ -30,6 +30,8 @@ struct gpf_links {
 };
 
 extern const struct gpf_front gpf_cuda_front_names;
+/* It ends with an entry that has no file. */
+extern const struct gpf_front gpf_intel_fronts[];
 
 /* front.c. Each string is in new memory. */
 /* The installed file, or NULL having said why not. */

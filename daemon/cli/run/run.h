@@ -38,9 +38,11 @@ struct gpf_cli_backend {
 	const char *variables[4];
 	/* Makes the files that capture every program: see enable/ledger.h. Says what came of it. */
 	char *(*open_door)(void);
+	/* For files that cannot simply be removed. */
+	void (*close_door)(void);
 	/* Why those files do not capture a program that starts now; or NULL if they are stale. */
 	char *(*explain)(void);
-	/* In place of those four, where there is no door: what a program must do itself. */
+	/* In place of those, where there is no door: what a program must do itself. */
 	const char *no_door;
 	/* A kernel module to look for, in place of a probe. */
 	const char *driver;
@@ -66,6 +68,9 @@ bool gpf_add_rocr_tool(const char *command);
 
 /* cuda.c */
 bool gpf_add_front(const char *command);
+
+/* intel.c */
+bool gpf_add_intel_fronts(const char *command);
 
 /* links.c */
 /*

@@ -5,6 +5,8 @@ CUDA_FINDER := $(O)/lib/gpuprintf/libcuda-finder.so
 # Empty libraries, which give those two their DT_NEEDED.
 DRIVER_NAME := $(O)/obj/lib/cuda/front/libcuda-driver.so
 LINKER_NAME := $(O)/obj/lib/cuda/front/libcuda.so
+# Where a front looks for its driver.
+FRONT_CHOICES = -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/choice1:$$ORIGIN/choice2:$$ORIGIN/choice3'
 
 $(DRIVER_NAME) $(LINKER_NAME):
 	$(call say,LD)
@@ -22,7 +24,6 @@ $(FRONT_OBJS): GPF_CFLAGS += -fno-optimize-sibling-calls -fno-lto
 $(CUDA_FRONT): $(FRONT_OBJS) $(DRIVER_NAME) lib/cuda/front/front.mk
 	$(call say,LD)
 	$(Q)$(link) -shared -Wl,-soname,libcuda.so.1,-z,nodelete,-z,separate-code \
-		-Wl,--enable-new-dtags,-rpath,'$$ORIGIN/choice1:$$ORIGIN/choice2:$$ORIGIN/choice3' \
-		-Wl,--push-state,--no-as-needed $(DRIVER_NAME) -Wl,--pop-state
+		$(FRONT_CHOICES) -Wl,--push-state,--no-as-needed $(DRIVER_NAME) -Wl,--pop-state
 
 ALL += $(CUDA_FRONT) $(CUDA_FINDER)
