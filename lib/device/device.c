@@ -123,7 +123,7 @@ static void before_exit(int status, void *backend)
 	gpf_backend_finish(backend);
 }
 
-/* The core calls the next four. */
+/* The core calls attach(), is_running(), set_filter() and collect(). */
 static int attach(struct gpf_producer *ring, void *data)
 {
 	struct gpf_device *device = data;
@@ -136,14 +136,22 @@ static bool is_running(void *device)
 	return gpf_device_is_running(device);
 }
 
+static void send_filter(struct gpf_device *device, const struct gpf_filter *filter)
+{
+	if (device->backend->send_filter)
+		device->backend->send_filter(device, filter);
+	else
+		device->backend->copy(device, device->state + offsetof(struct gpf_writer, filter),
+				      filter, sizeof(*filter));
+}
+
 static void set_filter(void *data, const struct gpf_filter *filter)
 {
 	struct gpf_device *device = data;
 
 	pthread_mutex_lock(&device->copy_lock);
 	if (gpf_acquire(&device->ring) && device->state && !device->stopped)
-		device->backend->copy(device, device->state + offsetof(struct gpf_writer, filter),
-				      filter, sizeof(*filter));
+		send_filter(device, filter);
 	pthread_mutex_unlock(&device->copy_lock);
 }
 

@@ -1,21 +1,36 @@
 // SPDX-License-Identifier: MIT
-/* HIP's operations for the device layer, and the set-up of a device for sources.c and hooks.c. */
+/* HIP's operations for the device layer, and the set-up of a device for the other files. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "hip/gpu.h"
 
 /* Each priority has hardware queues of its own, so a copy does not sit behind a long kernel. */
 #define HIGH_PRIORITY (-1)
-#define USUAL_CLOCK_KHZ 100000
 #define MAX_MARKERS 512
 #define SERIALIZE_AFTER 2
 
-struct gpu {
-	struct gpf_device device; /* its unit is HIP's number for it */
-	const struct gpf_hip_runtime *hip;
-	void *copy_stream;
-	uint64_t *words; /* one for each marker, in pinned memory */
-	unsigned int nwords;
+/*
+ * HIP gives a copy of up to 16 KiB to a shader, which cannot start while a kernel fills the GPU.
+ * So a filter travels at the end of a larger one, whose start lands in padding before the state.
+ */
+struct parcel {
+	char padding[32 << 10];
+	char settings[offsetof(struct gpf_writer, used)];
+};
+#define PADDING offsetof(struct parcel, settings)
+
+struct gpf_hip_pinned {
+	struct parcel parcel;
+	uint64_t words[MAX_MARKERS];
+};
+
+/* Bytes that have been put on the device. */
+struct gpf_hip_placed {
+	struct gpf_hip_placed *next;
+	void *address;
+	size_t size;
+	char bytes[];
 };
 
 static int attach(struct gpf_device *device, struct gpf_producer *ring)
@@ -34,30 +49,37 @@ static int attach(struct gpf_device *device, struct gpf_producer *ring)
 
 static void detach(struct gpf_device *device, struct gpf_producer *ring)
 {
-	((struct gpu *)device)->hip->HostUnregister(gpf_ring_map(ring));
+	((struct gpf_hip_gpu *)device)->hip->HostUnregister(gpf_ring_map(ring));
 }
 
 static int allocate(struct gpf_device *device, struct gpf_producer *ring, struct gpf_writer *writer)
 {
-	struct gpu *gpu = (struct gpu *)device;
+	struct gpf_hip_gpu *gpu = (struct gpf_hip_gpu *)device;
 	const struct gpf_hip_runtime *hip = gpu->hip;
-	int khz = 0;
+	struct gpf_hsa_pointer pointer = { .size = sizeof(pointer) };
+	int error = hip->StreamCreateWithPriority(&gpu->copy_stream, GPF_HIP_STREAM_NON_BLOCKING,
+						  HIGH_PRIORITY);
 
-	if (hip->DeviceGetAttribute(&khz, GPF_HIP_WALL_CLOCK_KHZ, (int)device->unit) || khz <= 0)
-		khz = USUAL_CLOCK_KHZ;
-	/* The GPU's clock has this rate but an unknown epoch, so it can only measure waits. */
-	gpf_device_set_tick(writer, GPF_MS * GPF_CLOCK_IN_NS / (uint64_t)khz);
-	gpf_device_set_clock(ring, 0, 0, 0);
-	return hip->StreamCreateWithPriority(&gpu->copy_stream, GPF_HIP_STREAM_NON_BLOCKING, HIGH_PRIORITY) ?:
-		       hip->Malloc((void **)&device->state, sizeof(*writer)) ?:
-		       hip->HostMalloc((void **)&gpu->words, MAX_MARKERS * sizeof(*gpu->words),
-				       GPF_HIP_HOST_COHERENT);
+	error = error ?: hip->EventCreateWithFlags(&gpu->filter_event, GPF_HIP_EVENT_NO_TIMING);
+	error = error ?: hip->Malloc(&gpu->memory, PADDING + sizeof(*writer));
+	error = error ?:
+			hip->HostMalloc((void **)&gpu->pinned, sizeof(*gpu->pinned),
+					GPF_HIP_HOST_COHERENT);
+	if (error)
+		return error;
+	device->state = (uintptr_t)gpu->memory + PADDING;
+	hip->amd_pointer_info(gpu->memory, &pointer, NULL, NULL, NULL);
+	gpu->agent = pointer.agent;
+	gpf_hip_clock_start(gpu, ring);
+	gpf_device_set_tick(writer, gpu->clock_scale);
+	memcpy(gpu->pinned->parcel.settings, writer, sizeof(gpu->pinned->parcel.settings));
+	return 0;
 }
 
 static int copy(struct gpf_device *device, uint64_t to, const void *from, size_t size)
 {
 	struct gpf_hip_saved saved = gpf_hip_enter((int)device->unit);
-	struct gpu *gpu = (struct gpu *)device;
+	struct gpf_hip_gpu *gpu = (struct gpf_hip_gpu *)device;
 	int error = gpu->hip->MemcpyHtoDAsync((void *)to, from, size, gpu->copy_stream);
 
 	if (!error)
@@ -66,20 +88,51 @@ static int copy(struct gpf_device *device, uint64_t to, const void *from, size_t
 	return error;
 }
 
+/* A copy that is still queued may take parts of this filter along. The new one sets that right. */
+static void send_filter(struct gpf_device *device, const struct gpf_filter *filter)
+{
+	struct gpf_hip_saved saved = gpf_hip_enter((int)device->unit);
+	struct gpf_hip_gpu *gpu = (struct gpf_hip_gpu *)device;
+	struct parcel *parcel = &gpu->pinned->parcel;
+
+	memcpy(parcel->settings + offsetof(struct gpf_writer, filter), filter, sizeof(*filter));
+	if (!gpu->hip->MemcpyHtoDAsync(gpu->memory, parcel, sizeof(*parcel), gpu->copy_stream) &&
+	    !gpu->hip->EventRecord(gpu->filter_event, gpu->copy_stream))
+		gpf_release(&gpu->filters_sent, gpu->filters_sent + 1);
+	gpf_hip_leave(saved);
+}
+
+void gpf_hip_follow_filter(struct gpf_hip_gpu *gpu, void *stream)
+{
+	uint64_t sent = gpf_acquire(&gpu->filters_sent);
+	struct gpf_hip_saved saved;
+	bool arrived;
+
+	if (gpf_acquire(&gpu->filters_arrived) == sent)
+		return;
+	saved = gpf_hip_enter((int)gpu->device.unit);
+	arrived = !gpu->hip->EventQuery(gpu->filter_event);
+	gpf_hip_leave(saved);
+	if (arrived)
+		gpf_release(&gpu->filters_arrived, sent);
+	else
+		gpu->hip->StreamWaitEvent(stream, gpu->filter_event, 0);
+}
+
 /*
  * The stream stores a count in host memory. An event would not do: asking about one breaks a
  * capture that has since begun on its stream, and replaces the thread's last error.
  */
 static int mark(struct gpf_device *device, struct gpf_marker *marker, void *stream)
 {
-	struct gpu *gpu = (struct gpu *)device;
+	struct gpf_hip_gpu *gpu = (struct gpf_hip_gpu *)device;
 	int error;
 
 	if (!marker->event) {
 		if (gpu->nwords == MAX_MARKERS)
 			return -ENOSPC;
-		gpu->words[gpu->nwords] = 0;
-		marker->event = &gpu->words[gpu->nwords++];
+		gpu->pinned->words[gpu->nwords] = 0;
+		marker->event = &gpu->pinned->words[gpu->nwords++];
 	}
 	error = gpu->hip->StreamWriteValue64(stream, marker->event, marker->data + 1, 0);
 	marker->data += !error;
@@ -107,14 +160,17 @@ struct gpf_backend gpf_hip_backend = {
 	.detach = detach,
 	.allocate = allocate,
 	.copy = copy,
+	.send_filter = send_filter,
 	.mark = mark,
 	.poll = poll,
+	.clock = gpf_hip_clock_update,
+	.clock_interval = GPF_SECOND,
 	.launches_block = launches_block,
 };
 
 static struct gpf_device *new_gpu(int number)
 {
-	struct gpu *gpu = calloc(1, sizeof(*gpu));
+	struct gpf_hip_gpu *gpu = calloc(1, sizeof(*gpu));
 	struct gpf_hip_saved saved;
 	char name[256] = "";
 	int error;
@@ -134,36 +190,82 @@ static struct gpf_device *new_gpu(int number)
 	return &gpu->device;
 }
 
-struct gpf_device *gpf_hip_gpu(int number)
+struct gpf_hip_gpu *gpf_hip_gpu(int number)
 {
 	struct gpf_device *device = gpf_device_find(&gpf_hip_backend, NULL, number);
 
 	if (device && gpf_acquire(&device->ring))
-		return device;
+		return (struct gpf_hip_gpu *)device;
 	/* A forked child has none of HIP's mappings. */
 	if (gpf_hip_backend.forked)
 		return NULL;
 	gpf_backend_lock(&gpf_hip_backend);
 	device = gpf_device_find(&gpf_hip_backend, NULL, number) ?: new_gpu(number);
 	gpf_backend_unlock(&gpf_hip_backend);
-	return device && device->ring ? device : NULL;
+	return device && device->ring ? (struct gpf_hip_gpu *)device : NULL;
 }
 
-void gpf_hip_release(int number)
+static struct gpf_hip_placed *place(struct gpf_hip_gpu *gpu, const void *bytes, size_t size)
 {
-	struct gpu *gpu;
+	struct gpf_hip_placed *placed = calloc(1, sizeof(*placed) + size);
+
+	if (!placed || gpu->hip->Malloc(&placed->address, size) ||
+	    copy(&gpu->device, (uintptr_t)placed->address, bytes, size)) {
+		/* hipFree() would wait for the program's kernels. */
+		free(placed);
+		return NULL;
+	}
+	placed->size = size;
+	memcpy(placed->bytes, bytes, size);
+	placed->next = gpu->placed;
+	return gpu->placed = placed;
+}
+
+uint64_t gpf_hip_place(struct gpf_hip_gpu *gpu, const void *bytes, size_t size)
+{
+	struct gpf_hip_saved saved = gpf_hip_enter((int)gpu->device.unit);
+	struct gpf_hip_placed *placed;
 
 	gpf_backend_lock(&gpf_hip_backend);
-	gpu = (struct gpu *)gpf_device_find(&gpf_hip_backend, NULL, number);
+	placed = gpu->placed;
+	while (placed && (placed->size != size || memcmp(placed->bytes, bytes, size) != 0))
+		placed = placed->next;
+	placed = placed ?: place(gpu, bytes, size);
+	gpf_backend_unlock(&gpf_hip_backend);
+	gpf_hip_leave(saved);
+	return placed ? (uintptr_t)placed->address : 0;
+}
+
+static void free_gpu(struct gpf_hip_gpu *gpu)
+{
+	for (struct gpf_hip_placed *placed = gpu->placed, *next; placed; placed = next) {
+		next = placed->next;
+		gpu->hip->Free(placed->address);
+		free(placed);
+	}
+	if (gpu->filter_event)
+		gpu->hip->EventDestroy(gpu->filter_event);
+	gpu->hip->Free(gpu->memory);
+	gpu->hip->HostFree(gpu->pinned);
+	free(gpu);
+}
+
+uint64_t gpf_hip_release(int number)
+{
+	uint64_t agent = 0;
+	struct gpf_hip_gpu *gpu;
+
+	gpf_backend_lock(&gpf_hip_backend);
+	gpu = (struct gpf_hip_gpu *)gpf_device_find(&gpf_hip_backend, NULL, number);
 	if (gpu) {
 		struct gpf_hip_saved saved = gpf_hip_enter(number);
 
 		gpu->hip->DeviceSynchronize();
 		gpf_device_close(&gpu->device);
-		gpu->hip->Free((void *)gpu->device.state);
-		gpu->hip->HostFree(gpu->words);
+		agent = gpu->agent;
+		free_gpu(gpu);
 		gpf_hip_leave(saved);
-		free(gpu);
 	}
 	gpf_backend_unlock(&gpf_hip_backend);
+	return agent;
 }

@@ -1,151 +1,11 @@
 // SPDX-License-Identifier: MIT
-/*
- * The hooks that lib/hook runs for a program's HIP calls: launches, graphs, waits, loads and resets.
- * Up to ROCm 6 every call replaces the thread's last error, so none of ours
- * follows one of the program's that failed.
- */
-#include <string.h>
+/* The table of a program's HIP calls that lib/hook intercepts, and the calls that install it. */
+#include <dlfcn.h>
 
 #include <gpuprintf.h>
 
 #include "core/copies.h"
 #include "hip/gpu.h"
-#include "hook/hook.h"
-
-/* How hipLaunchConfig_t and HIP_LAUNCH_CONFIG both start. */
-struct launch_config {
-	unsigned int sizes[8];
-	void *stream;
-};
-
-/* -1 if there is none that can print. */
-static int device_of(const struct gpf_hip_runtime *hip, void *stream)
-{
-	int device = -1;
-
-	/* Not every runtime tells the default streams' small numbers from pointers here. */
-	if (hip && (uintptr_t)stream > (uintptr_t)GPF_HIP_STREAM_PER_THREAD)
-		device = hip->GetStreamDeviceId(stream);
-	else if (hip)
-		hip->GetDevice(&device);
-	return device < GPF_HIP_MAX_GPUS ? device : -1;
-}
-
-/*
- * A graph is launched on one device, but a node runs on the device for which it was made. Which
- * graph has which is not followed: every launch counts on each device that has had a node.
- */
-static uint64_t have_nodes;
-
-static void note_node(int device)
-{
-	if (device >= 0)
-		__atomic_fetch_or(&have_nodes, 1ull << device, __ATOMIC_RELEASE);
-}
-
-/* The device on which a launch into *@stream runs now, or -1. Spells out a per-thread stream. */
-static int destination(const struct gpf_hooked *call, void **stream)
-{
-	const struct gpf_hip_runtime *hip = gpf_hip_runtime();
-	int capturing = 0;
-
-	if (!*stream && (call->per_thread || strstr(call->name, "_spt")))
-		*stream = GPF_HIP_STREAM_PER_THREAD;
-	if (!hip || hip->StreamIsCapturing(*stream, &capturing))
-		return -1;
-	if (!capturing)
-		return device_of(hip, *stream);
-	note_node(device_of(hip, *stream));
-	return -1;
-}
-
-/* @gpu is NULL if nothing can print. The launch may also print on the set of @others. */
-static int launch_on(struct gpf_hooked *call, struct gpf_device *gpu, void *stream, uint64_t others)
-{
-	/* A handle never comes back while its work runs, since destroying a stream waits for that. */
-	uint64_t queue =
-		stream == GPF_HIP_STREAM_PER_THREAD ? pthread_self() : (uintptr_t)stream + 1;
-	int error;
-
-	if (!gpu)
-		return gpf_hook_forward(call);
-	gpf_device_begin(gpu, queue);
-	for (; others; others &= others - 1) {
-		struct gpf_device *other = gpf_hip_gpu(__builtin_ctzll(others));
-
-		if (other)
-			gpf_device_share(other);
-	}
-	error = gpf_hook_forward(call);
-	if (error)
-		gpf_device_end(gpu);
-	else
-		gpf_device_mark(gpu, queue, stream);
-	if (gpf_backend_blocks(&gpf_hip_backend))
-		gpf_backend_sync(&gpf_hip_backend, error);
-	return error;
-}
-
-static int launch(struct gpf_hooked *call, const void *function, void *stream)
-{
-	int device = destination(call, &stream);
-
-	return launch_on(call, device < 0 ? NULL : gpf_hip_prepare(device, function), stream, 0);
-}
-
-static int launch_graph(struct gpf_hooked *call)
-{
-	void *stream = call->args[1];
-	int device = destination(call, &stream);
-	uint64_t others;
-
-	if (device < 0)
-		return gpf_hook_forward(call);
-	others = gpf_acquire(&have_nodes) & ~(1ull << device);
-	for (uint64_t rest = others; rest; rest &= rest - 1)
-		if (!gpf_hip_prepare(__builtin_ctzll(rest), NULL))
-			others &= ~(rest & -rest);
-	return launch_on(call,
-			 gpf_hip_prepare(device, NULL) ?:
-				 others		       ? gpf_hip_gpu(device) :
-							 NULL,
-			 stream, others);
-}
-
-/* The node belongs to the current device. */
-static int add_node(struct gpf_hooked *call)
-{
-	note_node(device_of(gpf_hip_runtime(), NULL));
-	return gpf_hook_forward(call);
-}
-
-/* Each of the two dim3 before the stream takes two registers. */
-static int launch_stub(struct gpf_hooked *call)
-{
-	return launch(call, call->args[0], call->args[7]);
-}
-
-static int launch_other(struct gpf_hooked *call)
-{
-	return launch(call, NULL, call->args[call->hook->arg]);
-}
-
-static int launch_configured(struct gpf_hooked *call)
-{
-	const struct launch_config *config = call->args[0];
-
-	return config ? launch(call, NULL, config->stream) : gpf_hook_forward(call);
-}
-
-static int load_module(struct gpf_hooked *call)
-{
-	int error = gpf_hook_forward(call);
-	int device = error ? -1 : device_of(gpf_hip_runtime(), NULL);
-
-	if (device >= 0)
-		gpf_hip_add_module(device, *(void **)call->args[0]);
-	return error;
-}
 
 static int wait_call(struct gpf_hooked *call)
 {
@@ -158,37 +18,81 @@ static int wait_call(struct gpf_hooked *call)
 
 static int reset_device(struct gpf_hooked *call)
 {
-	int device = device_of(gpf_hip_runtime(), NULL);
+	int device = gpf_hip_device_of(NULL);
+	uint64_t agent = device < 0 ? 0 : gpf_hip_release(device);
 
+	if (agent)
+		gpf_hip_disconnect(agent);
 	if (device >= 0) {
-		gpf_hip_release(device);
-		gpf_hip_disconnect(device);
-		__atomic_fetch_and(&have_nodes, ~(1ull << device), __ATOMIC_RELEASE);
+		gpf_hip_forget_connections(device);
+		gpf_hip_forget_nodes(device);
 	}
 	return gpf_hook_forward(call);
+}
+
+/* gpf_hook.arg says whether the call clears the error. */
+static int last_error(struct gpf_hooked *call)
+{
+	return gpf_hip_own_error(gpf_hook_forward(call), call->hook->arg);
+}
+
+/* Which stream a flag asks for depends on HIP's version, so this goes by the function that came. */
+static int get_address(struct gpf_hooked *call)
+{
+	void **function = call->args[1];
+	int error = gpf_hook_forward(call);
+	Dl_info found;
+
+	if (!error && dladdr(*function, &found) && found.dli_sname && found.dli_saddr == *function)
+		*function = gpf_hook_wrap(found.dli_sname, *function, false);
+	return error;
 }
 
 /* -fgpu-default-stream=per-thread calls the second. */
 /* clang-format off */
 #define WITH_SPT(name, handle, arg) { name, handle, arg }, { name "_spt", handle, arg }
 /* clang-format on */
+/* A C++ function of hip_ext.h. Hooks are named without their leading underscores. */
+#define MANGLED(name, more) \
+	"Z24" name "P18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_" more
 
 static const struct gpf_hook hooks[] = {
-	{ "hipGetProcAddress", gpf_hook_get_proc_address, 0 },
-	WITH_SPT("hipLaunchKernel", launch_stub, 0),
-	WITH_SPT("hipLaunchCooperativeKernel", launch_stub, 0),
-	{ "hipExtLaunchKernel", launch_stub, 0 },
-	{ "hipLaunchKernelExC", launch_configured, 0 },
-	{ "hipDrvLaunchKernelEx", launch_configured, 0 },
-	{ "hipModuleLaunchKernel", launch_other, 8 },
-	{ "hipExtModuleLaunchKernel", launch_other, 8 },
-	{ "hipModuleLaunchCooperativeKernel", launch_other, 8 },
-	WITH_SPT("hipGraphLaunch", launch_graph, 0),
-	{ "hipGraphAddKernelNode", add_node, 0 },
-	{ "hipGraphAddNode", add_node, 0 },
-	{ "hipModuleLoad", load_module, 0 },
-	{ "hipModuleLoadData", load_module, 0 },
-	{ "hipModuleLoadDataEx", load_module, 0 },
+	{ "hipGetProcAddress", get_address, 0 },
+	WITH_SPT("hipGetDriverEntryPoint", get_address, 0),
+	{ "hipGetLastError", last_error, true },
+	{ "hipPeekAtLastError", last_error, false },
+	WITH_SPT("hipLaunchKernel", gpf_hip_on_launch_stub, 0),
+	WITH_SPT("hipLaunchCooperativeKernel", gpf_hip_on_launch_stub, 0),
+	{ "hipExtLaunchKernel", gpf_hip_on_launch_stub, 0 },
+	{ "hipLaunchKernelExC", gpf_hip_on_launch_configured, true },
+	{ "hipDrvLaunchKernelEx", gpf_hip_on_launch_configured, false },
+	{ "hipConfigureCall", gpf_hip_on_configure, 0 },
+	{ "hipLaunchByPtr", gpf_hip_on_launch_by_pointer, 0 },
+	{ "hipModuleLaunchKernel", gpf_hip_on_launch_function, 0 },
+	{ "hipModuleLaunchCooperativeKernel", gpf_hip_on_launch_function, 0 },
+	{ "hipExtModuleLaunchKernel", gpf_hip_on_launch_function, 0 },
+	{ "hipHccModuleLaunchKernel", gpf_hip_on_launch_function, 0 },
+	{ MANGLED("hipExtModuleLaunchKernel", "j"), gpf_hip_on_launch_function, 0 },
+	{ MANGLED("hipHccModuleLaunchKernel", ""), gpf_hip_on_launch_function, 0 },
+	{ "hipExtLaunchMultiKernelMultiDevice", gpf_hip_on_launch_many, true },
+	{ "hipLaunchCooperativeKernelMultiDevice", gpf_hip_on_launch_many, true },
+	{ "hipModuleLaunchCooperativeKernelMultiDevice", gpf_hip_on_launch_many, false },
+	WITH_SPT("hipGraphLaunch", gpf_hip_on_launch_graph, 0),
+	{ "hipGraphAddKernelNode", gpf_hip_on_add_node, 0 },
+	{ "hipGraphAddNode", gpf_hip_on_add_node, 0 },
+	{ "hipGetFuncBySymbol", gpf_hip_on_get_function, 0 },
+	{ "hipModuleLoad", gpf_hip_on_load, true },
+	{ "hipModuleLoadData", gpf_hip_on_load, true },
+	{ "hipModuleLoadDataEx", gpf_hip_on_load, true },
+	{ "hipModuleLoadFatBinary", gpf_hip_on_load, true },
+	{ "hipLibraryLoadData", gpf_hip_on_load, false },
+	{ "hipLibraryLoadFromFile", gpf_hip_on_load, false },
+	{ "hipLibraryEnumerateKernels", gpf_hip_on_load, false },
+	{ "hipLibraryGetGlobal", gpf_hip_on_load, false },
+	{ "hipLibraryGetKernel", gpf_hip_on_load, false },
+	{ "hipLibraryGetKernelCount", gpf_hip_on_load, false },
+	{ "hipLibraryGetManaged", gpf_hip_on_load, false },
+	{ "hipLibraryGetModule", gpf_hip_on_load, false },
 	{ "hipDeviceSynchronize", wait_call, 0 },
 	WITH_SPT("hipStreamSynchronize", wait_call, 0),
 	WITH_SPT("hipStreamQuery", wait_call, 0),
@@ -196,13 +100,32 @@ static const struct gpf_hook hooks[] = {
 	{ "hipEventQuery", wait_call, 0 },
 	WITH_SPT("hipMemcpy", wait_call, 0),
 	WITH_SPT("hipMemcpy2D", wait_call, 0),
+	{ "hipMemcpy2DArrayToArray", wait_call, 0 },
+	WITH_SPT("hipMemcpy2DFromArray", wait_call, 0),
+	WITH_SPT("hipMemcpy2DToArray", wait_call, 0),
 	WITH_SPT("hipMemcpy3D", wait_call, 0),
+	{ "hipMemcpy3DPeer", wait_call, 0 },
+	{ "hipMemcpyAtoA", wait_call, 0 },
+	{ "hipMemcpyAtoD", wait_call, 0 },
+	{ "hipMemcpyAtoH", wait_call, 0 },
+	{ "hipMemcpyDtoA", wait_call, 0 },
+	{ "hipMemcpyDtoD", wait_call, 0 },
+	{ "hipMemcpyDtoH", wait_call, 0 },
+	WITH_SPT("hipMemcpyFromArray", wait_call, 0),
 	WITH_SPT("hipMemcpyFromSymbol", wait_call, 0),
+	{ "hipMemcpyHtoA", wait_call, 0 },
+	{ "hipMemcpyHtoD", wait_call, 0 },
+	{ "hipMemcpyParam2D", wait_call, 0 },
+	{ "hipMemcpyPeer", wait_call, 0 },
+	{ "hipMemcpyToArray", wait_call, 0 },
 	WITH_SPT("hipMemcpyToSymbol", wait_call, 0),
 	{ "hipMemcpyWithStream", wait_call, 0 },
-	{ "hipMemcpyDtoH", wait_call, 0 },
-	{ "hipMemcpyHtoD", wait_call, 0 },
+	{ "hipDrvMemcpy2DUnaligned", wait_call, 0 },
+	{ "hipDrvMemcpy3D", wait_call, 0 },
 	{ "hipFree", wait_call, 0 },
+	{ "hipFreeArray", wait_call, 0 },
+	{ "hipFreeHost", wait_call, 0 },
+	{ "hipHostFree", wait_call, 0 },
 	{ "hipDeviceReset", reset_device, 0 },
 };
 
@@ -211,6 +134,8 @@ static struct gpf_hook_set hook_set = { GPF_HIP_LIBRARY, hooks, GPF_ARRAY_SIZE(h
 void gpuprintf_hip_init_version(const void *variable, unsigned int version)
 {
 	gpf_keep_errno();
+	static bool started;
+	bool first;
 
 	if (gpf_owner)
 		return gpf_owner->hip_init(variable, version);
@@ -218,7 +143,10 @@ void gpuprintf_hip_init_version(const void *variable, unsigned int version)
 		gpf_device_refuse_version();
 	else if (variable)
 		gpf_hip_add_source(variable);
+	first = !__atomic_exchange_n(&started, true, __ATOMIC_RELAXED);
 	gpf_hook_install(&hook_set);
+	if (first && !variable)
+		gpf_hip_catch_up(&hook_set);
 }
 
 /* Source files that were built with 0.1.0 pass their variable here. */

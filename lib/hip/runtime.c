@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Finds the HIP runtime's functions, and lets the back end call them unnoticed by the program. */
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include "base/util.h"
@@ -9,6 +8,22 @@
 
 static const struct gpf_hip_runtime *runtime;
 static bool too_old;
+/* From ROCm 7 on an error stays until it is asked for, and nothing but a failure can set it. */
+static __thread struct {
+	int error; /* the program's */
+	int by; /* that of a call of ours, which has taken its place */
+} displaced;
+
+/* HIP's own ROCr comes first, as a process may have two. Later HIPs load theirs by hand. */
+static void *look_up(const char *name, const char **missing)
+{
+	void *found =
+		gpf_hook_symbol(GPF_HIP_LIBRARY, name) ?: gpf_hook_symbol(GPF_HSA_LIBRARY, name);
+
+	if (!found)
+		*missing = name;
+	return found;
+}
 
 /* No lock: this may run inside the dynamic linker's, which dlsym() takes too. */
 static void load(void)
@@ -19,10 +34,14 @@ static void load(void)
 
 	if (!table)
 		return;
-#define LOOK_UP(result, name, parameters)                                       \
-	*(void **)&table->name = gpf_hook_symbol(GPF_HIP_LIBRARY, "hip" #name); \
-	missing = table->name ? missing : "hip" #name;
-	GPF_HIP_FUNCTIONS(LOOK_UP)
+#define IN_HIP(result, name, parameters) *(void **)&table->name = look_up("hip" #name, &missing);
+#define IN_HSA(result, name, parameters) *(void **)&table->name = look_up("hsa_" #name, &missing);
+	GPF_HIP_FUNCTIONS(IN_HIP)
+	if (!missing) {
+		/* By now HIP has loaded ROCr. */
+		table->PeekAtLastError();
+		GPF_HSA_FUNCTIONS(IN_HSA)
+	}
 	if (missing && !__atomic_exchange_n(&too_old, true, __ATOMIC_RELAXED))
 		gpf_warn("found no %s, so kernels cannot print: HIP must be 5.2 or later", missing);
 	if (missing || !__atomic_compare_exchange_n(&runtime, &none, table, false, __ATOMIC_RELEASE,
@@ -40,7 +59,7 @@ const struct gpf_hip_runtime *gpf_hip_runtime(void)
 struct gpf_hip_saved gpf_hip_enter(int device)
 {
 	struct gpf_hip_saved saved = { device, GPF_HIP_CAPTURE_RELAXED,
-				       runtime->PeekAtLastError() };
+				       gpf_hip_own_error(runtime->PeekAtLastError(), false) };
 
 	runtime->ThreadExchangeStreamCaptureMode(&saved.capture_mode);
 	runtime->GetDevice(&saved.device);
@@ -52,7 +71,17 @@ void gpf_hip_leave(struct gpf_hip_saved saved)
 {
 	runtime->SetDevice(saved.device);
 	runtime->ThreadExchangeStreamCaptureMode(&saved.capture_mode);
-	/* Newer runtimes keep an error until it is asked for: ours must not reach the program. */
 	if (!saved.error)
 		runtime->GetLastError();
+	displaced.error = saved.error;
+	displaced.by = saved.error ? runtime->PeekAtLastError() : 0;
+}
+
+int gpf_hip_own_error(int error, bool clear)
+{
+	int own = error && error == displaced.by ? displaced.error : error;
+
+	if (clear)
+		displaced.by = 0;
+	return own;
 }

@@ -1,15 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* The part of libamdhip64 that is used, from ROCm 5.2 on. selftests/hip checks it against HIP. */
+/* The part of libamdhip64 that is used, from ROCm 5.2 on. selftests/hip/abi.hip checks it. */
 #ifndef GPF_HIP_RUNTIME_H
 #define GPF_HIP_RUNTIME_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#include "hip/hsa.h"
+
 #define GPF_HIP_LIBRARY "libamdhip64"
 
+#define GPF_HIP_INVALID_SYMBOL 13
 #define GPF_HIP_NOT_READY 600
 #define GPF_HIP_CAPTURE_RELAXED 2
+#define GPF_HIP_EVENT_NO_TIMING 2u
 #define GPF_HIP_HOST_COHERENT 0x40000000u
 #define GPF_HIP_REGISTER_MAPPED 2u
 #define GPF_HIP_STREAM_NON_BLOCKING 1u
@@ -21,6 +26,10 @@
 	f(int, DeviceGetAttribute, (int *, int, int))                           \
 	f(int, DeviceGetName, (char *, int, int))                               \
 	f(int, DeviceSynchronize, (void))                                       \
+	f(int, EventCreateWithFlags, (void **, unsigned int))                   \
+	f(int, EventDestroy, (void *))                                          \
+	f(int, EventQuery, (void *))                                            \
+	f(int, EventRecord, (void *, void *))                                   \
 	f(int, Free, (void *))                                                  \
 	f(int, GetDevice, (int *))                                              \
 	f(const char *, GetErrorString, (int))                                  \
@@ -34,12 +43,12 @@
 	f(int, HostUnregister, (void *))                                        \
 	f(int, Malloc, (void **, size_t))                                       \
 	f(int, MemcpyHtoDAsync, (void *, const void *, size_t, void *))         \
-	f(int, ModuleGetGlobal, (void **, size_t *, void *, const char *))      \
 	f(int, PeekAtLastError, (void))                                         \
 	f(int, SetDevice, (int))                                                \
 	f(int, StreamCreateWithPriority, (void **, unsigned int, int))          \
 	f(int, StreamIsCapturing, (void *, int *))                              \
 	f(int, StreamSynchronize, (void *))                                     \
+	f(int, StreamWaitEvent, (void *, void *, unsigned int))                 \
 	f(int, StreamWriteValue64, (void *, void *, uint64_t, unsigned int))    \
 	f(int, ThreadExchangeStreamCaptureMode, (int *))
 /* clang-format on */
@@ -48,7 +57,21 @@ struct gpf_hip_runtime {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): they make a declaration */
 #define GPF_HIP_MEMBER(result, name, parameters) result(*name) parameters;
 	GPF_HIP_FUNCTIONS(GPF_HIP_MEMBER)
+	GPF_HSA_FUNCTIONS(GPF_HIP_MEMBER)
 };
+
+/* How hipLaunchConfig_t and HIP_LAUNCH_CONFIG both start. */
+struct gpf_hip_config {
+	unsigned int sizes[8];
+	void *stream;
+};
+
+/* hipLaunchParams and hipFunctionLaunchParams, which have their streams in different words. */
+struct gpf_hip_params {
+	void *words[7]; /* the function is first */
+};
+#define GPF_HIP_STUB_STREAM_WORD 6
+#define GPF_HIP_MODULE_STREAM_WORD 5
 
 /* NULL if the program has not loaded HIP, or that is too old. */
 const struct gpf_hip_runtime *gpf_hip_runtime(void);
@@ -63,5 +86,7 @@ struct gpf_hip_saved {
 /* Makes @device current, and allows any call even while a stream is being captured. */
 struct gpf_hip_saved gpf_hip_enter(int device);
 void gpf_hip_leave(struct gpf_hip_saved saved);
+/* The program's own last error, given the runtime's. With @clear, the runtime has forgotten that. */
+int gpf_hip_own_error(int error, bool clear);
 
 #endif

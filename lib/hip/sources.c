@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Connects the code that may print to a device's ring, for hooks.c. That code is source files that
- * include the header, each a module with a variable of its own, and modules that the program loads.
+ * Knows which code may print, and has code.c connect it in time. That is source files that include
+ * the header, which HIP loads on first use, and modules that the program loads.
  */
-#include <link.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "hip/gpu.h"
 #include "hook/linker.h"
@@ -17,11 +15,35 @@ struct source {
 	struct source *next;
 };
 
-/* Entries are used again but never freed, so a launch walks the list without a lock. */
+/* A hipFunction_t that the program has asked for by its stub. */
+struct alias {
+	const void *function;
+	const void *stub;
+	struct alias *next;
+};
+
+/* Entries are used again but never freed, so a launch walks the lists without a lock. */
 static struct source *sources;
-static uint64_t have_modules; /* a bit per device */
+static struct alias *aliases;
+/* The devices with modules that print, and those with modules that have yet to be looked at. */
+static uint64_t have_modules, expect_modules;
 /* Never held across a call to HIP or to the dynamic linker. */
 GPF_DEFINE_LOCK(lock)
+
+static bool has(const uint64_t *set, int device)
+{
+	return gpf_acquire(set) >> device & 1;
+}
+
+static void add(uint64_t *set, int device)
+{
+	__atomic_fetch_or(set, 1ull << device, __ATOMIC_RELEASE);
+}
+
+static void take_out(uint64_t *set, int device)
+{
+	__atomic_fetch_and(set, ~(1ull << device), __ATOMIC_RELEASE);
+}
 
 static struct source *find(const void *variable)
 {
@@ -62,88 +84,155 @@ void gpf_hip_remove_source(const void *variable)
 	pthread_mutex_unlock(&lock);
 }
 
-/* Sets a module's variable, which is at @address on the device. */
-static bool connect(struct gpf_device *gpu, void *address)
+/* Connects the executables that are not in @old. Returns whether there were any. */
+static bool connect_modules(int device, struct gpf_bytes old)
 {
-	int error = gpu->backend->copy(gpu, (uintptr_t)address, &gpu->state, sizeof(gpu->state));
+	gpf_scoped_bytes now = gpf_hip_executables();
+	const uint64_t *was = (const uint64_t *)old.data, *is = (const uint64_t *)now.data;
+	size_t kept = 0, count = now.size / sizeof(*is);
 
-	if (error)
-		gpf_warn("a kernel on device %d cannot print: %s", (int)gpu->unit,
-			 gpf_hip_runtime()->GetErrorString(error));
-	return !error;
+	/* By order, since a new one may have the handle of one that has gone meanwhile. */
+	for (size_t i = 0; i < old.size / sizeof(*was) && kept < count; i++)
+		kept += was[i] == is[kept];
+	for (size_t i = kept; i < count; i++)
+		if (gpf_hip_connect(device, is[i]))
+			add(&have_modules, device);
+	return kept < count;
 }
 
-/* Two threads may do this at once, to the same effect. */
-static void connect_source(struct source *source, const void *variable, int device)
+/* gpf_hook.arg says that the call always loads something. A library is loaded on first use. */
+int gpf_hip_on_load(struct gpf_hooked *call)
 {
-	struct gpf_device *gpu = gpf_hip_gpu(device);
-	struct gpf_hip_saved saved;
-	void *address;
+	int device = gpf_hip_device_of(NULL), error;
+	gpf_scoped_bytes old = { 0 };
 
-	if (!gpu)
-		return;
-	saved = gpf_hip_enter(device);
-	/* It fails if HIP has yet to hear of the file, or has no code in it for this device. */
-	if (!gpf_hip_runtime()->GetSymbolAddress(&address, variable) && connect(gpu, address))
-		__atomic_fetch_or(&source->connected, 1ull << device, __ATOMIC_RELEASE);
-	gpf_hip_leave(saved);
+	if (device >= 0)
+		old = gpf_hip_executables();
+	error = gpf_hook_forward(call);
+	if (device >= 0 && !connect_modules(device, old) && !error && call->hook->arg)
+		gpf_hip_expect_modules(device);
+	return error;
 }
 
-struct gpf_device *gpf_hip_prepare(int device, const void *function)
+void gpf_hip_expect_modules(int device)
 {
-	bool may_print = !function && gpf_acquire(&have_modules) >> device & 1;
-	const void *library = function ? gpf_library_of(function) : NULL;
+	add(&expect_modules, device);
+}
 
-	for (struct source *source = gpf_acquire(&sources); source; source = source->next) {
-		const void *variable = gpf_acquire(&source->variable);
+bool gpf_hip_may_print(void)
+{
+	/* In the order in which a device leaves one set for the other. */
+	return gpf_acquire(&sources) || gpf_acquire(&expect_modules) || gpf_acquire(&have_modules);
+}
 
-		/*
-		 * Device code is never linked across libraries. But the linker may have copied any
-		 * library's stub to the program itself.
-		 */
-		if (!variable || (library && gpf_acquire(&source->library) != library))
-			continue;
-		may_print = true;
-		if (!(gpf_acquire(&source->connected) >> device & 1))
-			connect_source(source, variable, device);
+static bool modules_print(int device)
+{
+	if (has(&expect_modules, device)) {
+		connect_modules(device, (struct gpf_bytes){ 0 });
+		take_out(&expect_modules, device);
 	}
-	return may_print ? gpf_hip_gpu(device) : NULL;
+	return has(&have_modules, device);
 }
 
-/* HIP cannot list a module's variables, so each version's is asked for. */
-static bool has_other_version(void *module)
+/*
+ * Returns the source's executable, or 0. With -fgpu-rdc, that is often the one just @done. Two
+ * threads may do this at once, to the same effect.
+ */
+static uint64_t connect_source(struct source *source, const void *variable, int device,
+			       uint64_t done)
 {
-	char later[] = GPF_LATER_STATE_SYMBOL(0), *digit = strrchr(later, '0');
+	struct gpf_hip_saved saved = gpf_hip_enter(device);
 	void *address;
-	size_t size;
+	int error = gpf_hip_runtime()->GetSymbolAddress(&address, variable);
+	uint64_t executable = error ? 0 : gpf_hip_executable_of(address);
 
-	for (*digit = '1'; *digit <= '9'; ++*digit)
-		if (!gpf_hip_runtime()->ModuleGetGlobal(&address, &size, module,
-							*digit == '1' ? GPF_FIRST_STATE_SYMBOL :
-									later))
+	gpf_hip_leave(saved);
+	if (executable && executable != done)
+		gpf_hip_connect(device, executable);
+	/* HIP has yet to hear of the file. Other failures last: it has no code for the device, say. */
+	if (error != GPF_HIP_INVALID_SYMBOL)
+		add(&source->connected, device);
+	return executable;
+}
+
+/* NULL is the program itself, to which the linker may have copied any library's stub. */
+static bool has_source(const void *library)
+{
+	for (struct source *source = gpf_acquire(&sources); source; source = source->next)
+		if (gpf_acquire(&source->variable) &&
+		    (!library || gpf_acquire(&source->library) == library))
 			return true;
 	return false;
 }
 
-void gpf_hip_add_module(int device, void *module)
+struct gpf_hip_gpu *gpf_hip_prepare_stub(int device, const void *stub)
 {
-	struct gpf_hip_saved saved = gpf_hip_enter(device);
-	struct gpf_device *gpu = NULL;
-	void *address;
-	size_t size;
+	const void *library = stub ? gpf_library_of(stub) : NULL;
+	/* HIP 7 also takes a module's function for a stub, and that is in no library. */
+	bool may_print = modules_print(device) && !library;
+	uint64_t done = 0;
 
-	if (!gpf_hip_runtime()->ModuleGetGlobal(&address, &size, module, GPF_STATE_SYMBOL))
-		gpu = gpf_hip_gpu(device);
-	else if (has_other_version(module))
-		gpf_device_refuse_version();
-	if (gpu && connect(gpu, address))
-		__atomic_fetch_or(&have_modules, 1ull << device, __ATOMIC_RELEASE);
-	gpf_hip_leave(saved);
+	if (!has_source(library))
+		return may_print ? gpf_hip_gpu(device) : NULL;
+	/* Every library's: a template's stub may be in one, and the code that HIP runs in another. */
+	for (struct source *source = gpf_acquire(&sources); source; source = source->next) {
+		const void *variable = gpf_acquire(&source->variable);
+
+		if (variable && !has(&source->connected, device))
+			done = connect_source(source, variable, device, done);
+	}
+	return gpf_hip_gpu(device);
 }
 
-void gpf_hip_disconnect(int device)
+static struct alias *find_alias(const void *function)
 {
-	__atomic_fetch_and(&have_modules, ~(1ull << device), __ATOMIC_RELEASE);
+	struct alias *alias = gpf_acquire(&aliases);
+
+	while (alias && alias->function != function)
+		alias = alias->next;
+	return alias;
+}
+
+static void add_alias(const void *function, const void *stub)
+{
+	struct alias *alias;
+
+	gpf_lock_checked(&lock);
+	alias = find_alias(function);
+	if (alias) {
+		gpf_release(&alias->stub, stub);
+	} else if ((alias = malloc(sizeof(*alias)))) {
+		*alias = (struct alias){ function, stub, aliases };
+		gpf_release(&aliases, alias);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+int gpf_hip_on_get_function(struct gpf_hooked *call)
+{
+	int error = gpf_hook_forward(call);
+
+	if (!error && has_source(gpf_library_of(call->args[1])))
+		add_alias(*(void **)call->args[0], call->args[1]);
+	return error;
+}
+
+struct gpf_hip_gpu *gpf_hip_prepare_function(int device, const void *function)
+{
+	const struct alias *alias = find_alias(function);
+	struct gpf_hip_gpu *gpu =
+		alias ? gpf_hip_prepare_stub(device, gpf_acquire(&alias->stub)) : NULL;
+
+	/* An alias outlives its library, so a module's function may have taken its handle. */
+	return modules_print(device) ? gpf_hip_gpu(device) : gpu;
+}
+
+/* Modules outlive a reset. */
+void gpf_hip_forget_connections(int device)
+{
+	if (has(&have_modules, device))
+		gpf_hip_expect_modules(device);
+	take_out(&have_modules, device);
 	for (struct source *source = gpf_acquire(&sources); source; source = source->next)
-		__atomic_fetch_and(&source->connected, ~(1ull << device), __ATOMIC_RELEASE);
+		take_out(&source->connected, device);
 }

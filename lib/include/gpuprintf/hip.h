@@ -29,7 +29,6 @@ __attribute__((destructor(101))) static void gpf_hip_stop(void)
 
 #define GPF_WRITER GPF_HIP_CODE.writer
 
-#ifndef WAVE_ARCH_H
 /* The running kernel's place among the descriptors. The fifth word of its packet points at one. */
 GPF_FN __u64 gpf_kernel_number(void)
 {
@@ -50,6 +49,5 @@ GPF_FN const char *gpf_kernel_name(void)
 
 #define GPF_KERNEL_NAME(w, call) ((void)(w), (void)(call), gpf_kernel_name())
 #define GPF_KERNEL_KEY(w, call) (GPF_HIP_CODE.names + sizeof(__u32) * gpf_kernel_number())
-#endif
 
 #endif
