@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: MIT
 # gpuprintf status, filter and doctor without the module. guest/cli_test has them with it.
 . "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source=selftests/hip/lib.sh
+. "$GPF_SRC/selftests/hip/lib.sh"
 need_journald
 . "$(dirname "$0")/../lib/daemon.sh"
 . "$(dirname "$0")/lib.sh"
@@ -140,8 +142,9 @@ test_doctor_explains_private_mode_and_tries_each_runtime() {
 
 test_doctor_lists_hips_gpus() {
 	no_sanitizer "PoCL leaks"
-	LD_LIBRARY_PATH=$GPF_BUILD/selftests/hip/fake XDG_CACHE_HOME=$PWD gpuprintf doctor >report
-	reports "ok hip fake0: the runtime suits" "ok hip fake1: the runtime suits"
+	need_hip
+	RIG=gfx942,gfx1100 on_hip env XDG_CACHE_HOME="$PWD" gpuprintf doctor >report
+	reports "ok hip sim0: the runtime suits" "ok hip sim1: the runtime suits"
 }
 
 test_doctor_fails_on_a_bad_setting_or_a_broken_install() {

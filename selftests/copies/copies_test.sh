@@ -2,9 +2,11 @@
 # SPDX-License-Identifier: MIT
 # Two copies of the library in one process. client.c lists the steps.
 . "$(dirname "$0")/../lib/tap.sh"
-# First, as the other moves the cache that holds NVIDIA's tools.
+# First, as OpenCL's moves the cache that holds NVIDIA's tools and HIP.
 # shellcheck source=selftests/cubin/lib.sh
 . "$(dirname "$0")/../cubin/lib.sh"
+# shellcheck source=selftests/hip/lib.sh
+. "$(dirname "$0")/../hip/lib.sh"
 # shellcheck source=selftests/opencl/lib.sh
 . "$(dirname "$0")/../opencl/lib.sh"
 
@@ -94,16 +96,16 @@ test_the_program_ends_with_its_last_thread() {
 }
 
 test_hip_kernels_of_both_print() {
-	local how plugin=$GPF_BUILD/selftests/hip/plugin.so renamed=$PWD/wheel/selftests/hip/plugin.so
-	local fake=global=$GPF_BUILD/selftests/hip/fake/libamdhip64.so.5
+	local how renamed=$PWD/wheel/selftests/hip/plugin.so runtime=global=libamdhip64.so.6
 
+	need_hip
 	export GPUPRINTF_RING_SIZE=64K
 	for how in local global; do
-		gives "other 1 file 1.0,a,other 2 file 2.0,b" "$CLIENT" "$fake" \
+		hip_prints "other 1,a,other 2,b" "$CLIENT" $runtime \
 			"$how=$renamed" call={launch_other\,1,hipDeviceSynchronize} print=a \
-			"$how=$plugin" call={launch_other\,2,hipDeviceSynchronize} print=b
+			"$how=$HIP/plugin.so" call={launch_other\,2,hipDeviceSynchronize} print=b
 	done
-	gives "other 1 file 1.0" "$CLIENT" "$fake" "local=$SAME" call=gpuprintf_hip_init \
+	hip_prints "other 1" "$CLIENT" $runtime "local=$SAME" call=gpuprintf_hip_init \
 		"local=$renamed" call={launch_other\,1,hipDeviceSynchronize}
 }
 

@@ -1,14 +1,32 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# The device suite on the fake HIP runtime.
+# The device suite on the real HIP runtime, with a simulated GPU.
 . "$(dirname "$0")/../lib/tap.sh"
 # shellcheck source=selftests/device/suite.sh
 . "$GPF_SRC/selftests/device/suite.sh"
+# shellcheck source=selftests/hip/lib.sh
+. "$GPF_SRC/selftests/hip/lib.sh"
+
+need_hip
+# shellcheck disable=SC2016
+SILENCE='shell=gpuprintf filter $PPID level=error >/dev/null; sleep 0.1'
 
 become() {
-	local dir=$GPF_BUILD/selftests/hip
+	become_hip "$HIP/backend" "$@"
+}
 
-	LD_LIBRARY_PATH=$dir/fake${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} exec "$dir/backend" "$@"
+test_a_filter_reaches_a_running_kernel() {
+	shows "0-2 a" hold=3 "$SILENCE" queue=1 run=1 wait release queue=0 wait write=a
+}
+
+# In these two the copy cannot start, since the simulated GPU has no DMA engine.
+test_a_launch_follows_a_filter_that_a_full_gpu_holds_up() {
+	(RIG="--one-kernel gfx942" become hold=1 "$SILENCE" queue=1 run=3 write=queued release wait) >out
+	assert_eq "queued" "$(grep -v '^item [01]$' out)"
+}
+
+test_exit_does_not_wait_for_a_filter_that_a_full_gpu_holds_up() {
+	RIG="--one-kernel gfx942" shows "0-2" hold=3 "$SILENCE"
 }
 
 tap_main

@@ -4,8 +4,9 @@
 . "$(dirname "$0")/../lib/tap.sh"
 # shellcheck source=selftests/cubin/lib.sh
 . "$GPF_SRC/selftests/cubin/lib.sh"
+# shellcheck source=selftests/hip/lib.sh
+. "$GPF_SRC/selftests/hip/lib.sh"
 
-HIP=$GPF_BUILD/selftests/hip
 REFUSAL="gpuprintf: some GPU code was built with the headers of another version of gpuprintf"
 export GPUPRINTF_OUTPUT=stdout
 
@@ -72,28 +73,45 @@ test_cuda_code_of_another_version_is_refused() {
 	done
 }
 
-# Makes the code object and the plug-in of other.hip, with the folder "next" first.
+# hip_build FOLDER: makes FOLDER.code and FOLDER.so of other.hip, with that folder's headers first.
 hip_build() {
-	local flags=(-x hip --offload-arch=gfx90a -nogpuinc -fhip-new-launch-api -D__HIP_PLATFORM_AMD__
-		"$GPF_SRC/selftests/hip/other.hip")
+	local compile=("$GPF_SRC/selftests/lib/hip-cc" 22 --offload-arch=gfx942 -O2 -fno-exceptions -fPIC
+		-I"$1" -I"$GPF_SRC/uapi" -I"$GPF_SRC/lib/include" "$GPF_SRC/selftests/hip/other.hip")
 
-	"$GPF_SRC/selftests/wave/retarget" next.code -Inext "${flags[@]}" --cuda-device-only
-	clang-19 -Inext -I"$GPF_SRC"/{uapi,lib/include} "${flags[@]}" -nogpulib --cuda-host-only -O2 \
-		-fno-exceptions -fPIC -Xclang -cuid=other -Xclang -fcuda-include-gpubinary -Xclang next.code -c -o next.o
-	cc -shared next.o "$HIP/fake/libamdhip64.so.5" -L"$GPF_BUILD/lib" -lgpuprintf -o next.so
+	need_hip
+	"${compile[@]}" --cuda-device-only -o "$1.code"
+	"${compile[@]}" --cuda-host-only -Xclang -fcuda-include-gpubinary -Xclang "$1.code" -c -o "$1.o"
+	cc -shared "$1.o" -L"$GPF_BUILD/lib" -lgpuprintf -o "$1.so"
 }
 
 test_hip_code_of_another_version_is_refused() {
 	local output
 
-	hip_build
-	export LD_LIBRARY_PATH=$HIP/fake${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-	output=$("$HIP/modules" next.code next.code "$HIP/other.code" 2>&1)
+	hip_build next
+	output=$(on_hip "$HIP/modules" "$HIP_INIT" load=next.code get=other launch=1 load=next.code \
+		"load=$HIP/other.code" get=other launch=3 wait 2>&1)
 	assert_refused_once "$output"
-	assert_eq "other 3 module 3.0" "$(grep ^other <<<"$output")"
-	output=$("$HIP/program" plugin ./next.so 2>&1)
+	assert_eq "other 3" "$(grep ^other <<<"$output")"
+	output=$(on_hip "$HIP/program" plugin ./next.so 2>&1)
 	assert_refused_once "$output"
 	assert_eq "main 0 0 main 0 0" "$(grep -v ^gpuprintf <<<"$output" | xargs)"
+}
+
+# Its variable is one word. Here the kernel prints only if the words after that are untouched.
+test_hip_code_of_the_first_release_prints_without_a_kernels_name() {
+	mkdir -p first/gpuprintf
+	cat >first/gpuprintf/hip.h <<-'END'
+		#include <gpuprintf/arch/amdgcn.h>
+		static __attribute__((constant)) __u64 writer __asm__(GPF_FIRST_STATE_SYMBOL);
+		static __attribute__((constant, used)) volatile __u64 neighbour;
+		#define GPF_WRITER (neighbour ? 0 : writer)
+		__attribute__((constructor(101))) static void start() { gpuprintf_hip_init(&writer); }
+	END
+	hip_build first
+	export GPUPRINTF_OUTPUT=json:json
+	on_hip "$HIP/modules" "$HIP_INIT" load=first.code get=other launch=2 wait
+	on_hip "$HIP/program" library ./first.so
+	assert_eq "other 2: null,other 1: null" "$(jq -r '"\(.message): \(.kernel)"' json | paste -sd,)"
 }
 
 tap_main

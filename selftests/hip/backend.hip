@@ -1,36 +1,56 @@
 // SPDX-License-Identifier: MIT
-/* HIP for selftests/device, on the fake runtime. */
-#include <err.h>
-#include <hip/hip_runtime_api.h>
+/* HIP for selftests/device. */
+#include <hip/hip_runtime.h>
+#include <stdlib.h>
 
 #include <gpuprintf.h>
 
 #include "../device/backend.h"
-
-#define CALL(call) ((call) == hipSuccess ? (void)0 : errx(1, "failed: %s", #call))
+#include "expect.h"
 
 static hipStream_t streams[QUEUES];
+static struct job *device_jobs;
+static pid_t parent;
 
-__global__ void items(struct job *job, long)
+__global__ void items(struct job *job)
 {
 	for (int item = job->first; item < job->middle; item++)
 		gpuprintf("item %d\n", item);
 	__atomic_store_n(&job->reached, 1, __ATOMIC_RELEASE);
 	while (!__atomic_load_n(&job->released, __ATOMIC_ACQUIRE))
-		gpf_pause((gpf_writer *)0, 1);
+		__builtin_amdgcn_s_sleep(127);
 	for (int item = job->middle; item < job->end; item++)
 		gpuprintf("item %d\n", item);
+}
+
+/*
+ * With gpuprintf or without, HIP's own exit handlers crash in a forked child, and wait for ever for
+ * a hung kernel. This runs before them, and after the library's.
+ */
+static void avoid_hips_exit(int status, void *)
+{
+	bool hung = false;
+
+	for (const struct job &job : jobs)
+		hung |= job.reached && !__atomic_load_n(&job.released, __ATOMIC_ACQUIRE);
+	if (hung || getpid() != parent)
+		_exit(status);
 }
 
 void backend_open(void)
 {
 	for (hipStream_t &stream : streams)
 		CALL(hipStreamCreate(&stream));
+	CALL(hipHostRegister(jobs, sizeof(jobs), hipHostRegisterMapped));
+	CALL(hipHostGetDevicePointer((void **)&device_jobs, jobs, 0));
+	if (!parent)
+		on_exit(avoid_hips_exit, NULL);
+	parent = getpid();
 }
 
 void backend_launch(int queue, struct job *job)
 {
-	items<<<1, 1, 0, streams[queue]>>>(job, 0);
+	items<<<1, 1, 0, streams[queue]>>>(device_jobs + (job - jobs));
 	CALL(hipGetLastError());
 }
 
@@ -41,5 +61,6 @@ void backend_wait(int queue)
 
 void backend_close(void)
 {
+	CALL(hipHostUnregister(jobs));
 	CALL(hipDeviceReset());
 }

@@ -1,15 +1,28 @@
 // SPDX-License-Identifier: MIT
 /* A second source file of the program; also a plug-in, and a module. */
-#include <hip/hip_runtime_api.h>
+#include <hip/hip_runtime.h>
 
 #include <gpuprintf.h>
 
-extern "C" __global__ void other(long number, const char *text)
+template <class T> __device__ __noinline__ void report(T number)
 {
-	gpuprintf("other %ld %s %.1f\n", number, text, (_Float16)number);
+	gpuprintf("other %ld\n", (long)number);
 }
+
+extern "C" __global__ void other(long number)
+{
+	report(number);
+}
+
+namespace space
+{
+template <class T> __global__ void shared(T number)
+{
+	report(number);
+}
+} // namespace space
 
 extern "C" void launch_other(long number)
 {
-	other<<<1, 1>>>(number, "file");
+	space::shared<<<1, 1>>>(number);
 }
