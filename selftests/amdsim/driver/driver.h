@@ -11,10 +11,10 @@
 #define FIRST_GPU_ID 4240
 #define FIRST_RENDER_MINOR 128
 
-/* Offsets in the file behind every mapping. */
+/* Offsets in the file behind every mapping. Of the doorbells', ROCr 5.2 keeps only the high half. */
 #define EVENT_PAGE_OFFSET 0x10000
-#define DOORBELL_OFFSET 0x40000
-#define FIRST_MEMORY_OFFSET 0x100000
+#define DOORBELL_OFFSET (1ull << 32)
+#define FIRST_MEMORY_OFFSET (2ull << 32)
 
 /* ioctl.c */
 int kfd_ioctl(unsigned long request, void *args);
