@@ -121,6 +121,16 @@ void gpf_printed_drain(uint32_t api, bool running)
 		gpf_drain(ring, running ? GPF_OMIT_UNFINISHED : GPF_OMIT_SEARCH);
 }
 
+void gpf_printed_catch_up(void)
+{
+	for (unsigned int api = 0; api < GPF_APIS; api++) {
+		struct gpf_producer *ring = gpf_acquire(&sources[api].ring);
+
+		if (ring && !gpf_settings()->drop)
+			gpf_drain(ring, GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED);
+	}
+}
+
 void gpf_printed_sync(void)
 {
 	for (unsigned int api = 0; api < GPF_APIS; api++)

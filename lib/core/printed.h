@@ -18,5 +18,7 @@ void gpf_printed(uint32_t api, uint32_t flags, const char *text, size_t length);
 void gpf_printed_sync(void);
 /* The same for one API. While kernels are @running, unfinished lines go on waiting. */
 void gpf_printed_drain(uint32_t api, bool running);
+/* Waits until they have every whole line. A few loads, if they do. */
+void gpf_printed_catch_up(void);
 
 #endif

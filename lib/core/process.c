@@ -2,6 +2,7 @@
 /* The library's life in a process: its start at the first ring or host call, fork, and exit. */
 #include <sys/mman.h>
 
+#include "core/printed.h"
 #include "core/producer.h"
 
 bool gpf_exiting;
@@ -75,6 +76,7 @@ static void before_fork(void)
 	gpf_process_check();
 	/* The child's lines belong after the parent's, in a file too. */
 	gpf_drain_host();
+	gpf_printed_catch_up();
 }
 
 /* What cannot wait for forget_parent(), by when the child may have started threads. */

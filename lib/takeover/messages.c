@@ -71,11 +71,18 @@ static void forget_parent(void)
 	held = 0;
 }
 
+/* What the kernels have printed comes before what the program does next. */
+static void after_call(void)
+{
+	gpf_takeover_settle();
+	gpf_printed_catch_up();
+}
+
 static void set_up(void)
 {
 	pthread_key_create(&key, end_thread);
 	gpf_on_fork(forget_parent);
-	gpf_release(&gpf_hook_after_call, gpf_takeover_settle);
+	gpf_release(&gpf_hook_after_call, after_call);
 }
 
 /* Returns NULL without memory. */

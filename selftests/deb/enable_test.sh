@@ -121,12 +121,25 @@ test_enable_reaches_a_unit() {
 }
 
 test_enable_reaches_cron() {
-	echo "@reboot alice $SAY cron >$KEPT/cron.out" >/etc/cron.d/job
+	echo "@reboot alice printenv HSA_TOOLS_LIB >$KEPT/cron.tool; $SAY cron >$KEPT/cron.out" \
+		>/etc/cron.d/job
 	defer rm /etc/cron.d/job
 	# It takes the absence of this file for a boot.
 	rm /run/crond.reboot
 	systemctl restart cron
 	logged cron
+}
+
+# HIP is too slow here. enable/hip shows that this variable captures it.
+test_enable_names_rocrs_tool_to_logins_ssh_units_and_cron() {
+	local tool=/usr/lib/gpuprintf-enabled/libgpuprintf-hsa.so show=(printenv HSA_TOOLS_LIB)
+
+	test -r $tool
+	assert_eq $tool "$(su - alice -c "${show[*]}")"
+	assert_eq $tool "$(remote alice "${show[@]}")"
+	assert_eq $tool "$(systemd-run -q --pipe "${show[@]}")"
+	assert_eq $tool "$(remote alice systemd-run -q --user --pipe "${show[@]}")"
+	assert_eq $tool "$(<"$KEPT/cron.tool")"
 }
 
 test_enable_reaches_a_cleared_environment() {
@@ -173,6 +186,7 @@ test_disable_leaves_the_files_as_they_were() {
 	quietly gpuprintf disable
 	snapshot | diff "$KEPT/installed.files" -
 	assert_eq "" "$(systemctl list-units -q --all 'gpuprintf-refresh*')"
+	assert_lacks "$(systemctl show-environment)" HSA_
 	assert_native disabled env
 }
 

@@ -2,10 +2,10 @@
 /* A HIP program that knows nothing of gpuprintf. Each argument is a step. */
 #include <assert.h>
 #include <hip/hip_runtime.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define CASES 12
@@ -69,16 +69,6 @@ static void wait(void)
 		exit(3);
 }
 
-static void *chatter(void *stop)
-{
-	for (int i = 0; !__atomic_load_n((int *)stop, __ATOMIC_RELAXED); i++) {
-		printf("host %d end\n", i);
-		if (i % 1000 == 999)
-			usleep(100);
-	}
-	return NULL;
-}
-
 static void step(const char *name, int *shared)
 {
 	if (!strcmp(name, "cases") || !strcmp(name, "turns")) {
@@ -95,15 +85,6 @@ static void step(const char *name, int *shared)
 		lines<<<1, 1>>>(1);
 	} else if (!strcmp(name, "unfinished")) {
 		unfinished<<<1, 1>>>();
-	} else if (!strcmp(name, "race")) {
-		pthread_t thread;
-		int stop = 0;
-
-		pthread_create(&thread, NULL, chatter, &stop);
-		lines<<<1, 64>>>(20);
-		wait();
-		__atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
-		pthread_join(thread, NULL);
 	} else if (!strcmp(name, "assert")) {
 		asserts<<<1, 2>>>(0);
 	} else if (!strcmp(name, "hang")) {
@@ -118,6 +99,11 @@ static void step(const char *name, int *shared)
 		funlockfile(stdout);
 	} else if (!strcmp(name, "nap")) {
 		usleep(300000);
+	} else if (!strncmp(name, "size=", 5)) {
+		struct stat file = {};
+
+		stat(name + 5, &file);
+		printf("%ld\n", (long)file.st_size);
 	} else if (!strcmp(name, "pause")) {
 		fprintf(stderr, "%d\n", getpid());
 		pause();

@@ -75,7 +75,8 @@ static const char *skip_number(const char *text)
 /* A captured call may have no file or line. Its text, less the numbers, then stands for those. */
 static int compare_places(const struct gpf_log_line *a, const struct gpf_log_line *b)
 {
-	int order = gpf_compare(a->origin.line, b->origin.line) ?:
+	int order = gpf_compare(a->origin.anonymous, b->origin.anonymous) ?:
+			    gpf_compare(a->origin.line, b->origin.line)	  ?:
 			    strcmp(a->origin.file, b->origin.file);
 	const char *x = a->text, *y = b->text;
 
@@ -140,7 +141,7 @@ static void gather_thread(const void *node, VISIT visit, void *data)
 		return;
 	gpf_grow(&last->rows, last->nrows, sizeof(*last->rows));
 	last->rows[last->nrows++] = (struct row){ *(struct gpf_log_line *const *)node, last->run };
-	last->run->threads++;
+	last->run->threads += !last->rows[last->nrows - 1].line->origin.anonymous;
 }
 
 static void gather_launch(const void *node, VISIT visit, void *data)
@@ -183,13 +184,14 @@ static int order_groups(const void *left, const void *right)
 static void pass_group(struct gpf_stage *next, const struct group *group, bool first, bool final)
 {
 	const struct run *run = group->rows->run;
+	bool anonymous = group->rows->line->origin.anonymous;
 	struct gpf_log_group heading = {
 		.sample = group->rows->line,
-		.threads = group->count,
+		.threads = anonymous ? 0 : group->count,
 		.run_threads = run->threads,
 		.earlier_launches = run->earlier_launches,
 		.starts_run = first,
-		.smallest = final && !first && group->count < group[-1].count,
+		.smallest = final && !first && !anonymous && group->count < group[-1].count,
 	};
 	struct gpf_stage *output = next;
 

@@ -57,7 +57,7 @@ static inline bool gpf_is_fault(const struct gpf_log_line *line)
 /* The threads that share their last call site. */
 struct gpf_log_group {
 	const struct gpf_log_line *sample;
-	size_t threads;
+	size_t threads; /* 0 for anonymous lines, of which each ring's last is kept */
 	size_t run_threads; /* in all groups of the same process, or job */
 	size_t earlier_launches; /* that the run had, and that are left out */
 	bool starts_run;

@@ -161,7 +161,8 @@ static void print_run(struct text *text, const struct gpf_log_group *group)
 		fprintf(out, "job %s", ring->job);
 	else
 		print_process(out, ring, text->flags & GPF_TEXT_HOSTS);
-	fprintf(out, ": %zu thread%s", group->run_threads, plural(group->run_threads, "s"));
+	if (group->run_threads)
+		fprintf(out, ": %zu thread%s", group->run_threads, plural(group->run_threads, "s"));
 	paint(text, PLAIN);
 	if (group->earlier_launches)
 		fprintf(out, " (%zu earlier launch%s left out)", group->earlier_launches,
@@ -180,7 +181,11 @@ static void start_group(struct gpf_stage *stage, const struct gpf_log_group *gro
 		print_run(text, group);
 	text->grouped = true;
 	paint(text, group->smallest ? YELLOW : BOLD);
-	fprintf(text->out, "  %zu thread%s at ", group->threads, plural(group->threads, "s"));
+	if (group->threads)
+		fprintf(text->out, "  %zu thread%s at ", group->threads,
+			plural(group->threads, "s"));
+	else
+		fputs("  an unknown thread at ", text->out);
 	print_site(text->out,
 		   *line->origin.file || line->origin.line ? line->origin.file : "an unnamed call",
 		   line->origin.line);
