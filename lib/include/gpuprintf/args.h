@@ -40,9 +40,13 @@ GPF_FN __u64 gpf_pen_string(struct gpf_pen *pen, __u32 first, const gpf_char *te
 {
 	__u64 cell = (pen->at - first) | (__u64)length << 32;
 
+#ifdef gpf_word_around
+	gpf_pen_padded(pen, text, text ? length & ~GPF_STRING_CUT : 0);
+#else
 	if (text)
 		gpf_pen_text(pen, text, length & ~GPF_STRING_CUT);
 	gpf_pen_pad(pen);
+#endif
 	return cell;
 }
 
@@ -60,9 +64,7 @@ GPF_FN __u32 gpf_cells_size(const struct gpf_args *args)
 {
 	__u32 size = 0, i;
 
-	GPF_UNROLL
-	for (i = 0; i < args->count; i++)
-		size += gpf_cell_size(args->types[i]);
+	gpf_for_each_type(i, args->count) size += gpf_cell_size(args->types[i]);
 	return size;
 }
 
@@ -70,9 +72,7 @@ GPF_FN __u32 gpf_columns_size(const struct gpf_args *args, __u32 lanes)
 {
 	__u32 size = 0, i;
 
-	GPF_UNROLL
-	for (i = 0; i < args->count; i++)
-		size += GPF_ALIGN8(lanes * gpf_cell_size(args->types[i]));
+	gpf_for_each_type(i, args->count) size += GPF_ALIGN8(lanes * gpf_cell_size(args->types[i]));
 	return size;
 }
 
@@ -81,8 +81,8 @@ GPF_FN __u32 gpf_measure(const struct gpf_args *args, __u32 room)
 {
 	__u32 total = 0, i;
 
-	GPF_UNROLL
-	for (i = 0; i < args->count; i++) {
+	gpf_for_each_type(i, args->count)
+	{
 		if (args->types[i] != GPF_ARG_STR)
 			continue;
 		args->lengths[i] = gpf_string_length((const gpf_char *)args->values[i],
@@ -99,8 +99,8 @@ GPF_FN void gpf_write_args(struct gpf_pen pen, const struct gpf_args *args, __u3
 	__u32 first = pen.at, column = first, i;
 
 	pen.at += strings;
-	GPF_UNROLL
-	for (i = 0; i < args->count; i++) {
+	gpf_for_each_type(i, args->count)
+	{
 		__u32 size = gpf_cell_size(args->types[i]);
 		GPF_GLOBAL __u8 *cell = pen.base + ((column + rank * size) & pen.wrap);
 		__u64 value = args->values[i];

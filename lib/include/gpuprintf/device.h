@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * gpuprintf() in CUDA and HIP C++ (C++14 or later): finds each argument's type
- * while compiling, and hands the call to the writer. Include <gpuprintf.h>.
+ * gpuprintf() in CUDA and HIP C++ (C++11 or later): names the call
+ * while compiling, and hands it to the writer. Include <gpuprintf.h>.
  */
 #ifndef GPUPRINTF_DEVICE_H
 #define GPUPRINTF_DEVICE_H
@@ -12,7 +12,11 @@
 #include <gpuprintf/cuda.h>
 #endif
 
-#include <gpuprintf/warp.h>
+#ifdef GPF_STACK
+#include <gpuprintf/quick.h>
+#else
+#include <gpuprintf/emit.h>
+#endif
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define GPF_ON_DEVICE 1
@@ -22,206 +26,11 @@
 #define GPUPRINTF_INLINE 1
 #endif
 
-#define GPF_ANYWHERE __attribute__((host, device, always_inline)) inline
-
-struct __half;
-struct __nv_bfloat16;
-
 namespace gpf
 {
 
-template <bool Wide> struct bits_of {
-	typedef __u64 type;
-};
-template <> struct bits_of<false> {
-	typedef __u32 type;
-};
-
-/* An argument as the ring carries it. */
-template <__u32 Type> struct cell {
-	typename bits_of<GPF_CELL_SIZE(Type) == 8>::type bits;
-};
-
-template <class To, class From> GPF_ANYWHERE To same_bits(const From &from)
-{
-	To to;
-
-	__builtin_memcpy(&to, &from, sizeof(to));
-	return to;
-}
-
-#define GPF_SCALAR(type, kind, bits)               \
-	GPF_ANYWHERE cell<kind> scalar(type value) \
-	{                                          \
-		return { same_bits<bits>(value) }; \
-	}
-GPF_SCALAR(int, GPF_ARG_I32, __u32)
-GPF_SCALAR(unsigned int, GPF_ARG_U32, __u32)
-GPF_SCALAR(long, GPF_ARG_I64, __u64)
-GPF_SCALAR(unsigned long, GPF_ARG_U64, __u64)
-GPF_SCALAR(long long, GPF_ARG_I64, __u64)
-GPF_SCALAR(unsigned long long, GPF_ARG_U64, __u64)
-GPF_SCALAR(float, GPF_ARG_F32, __u32)
-GPF_SCALAR(double, GPF_ARG_F64, __u64)
-
-#ifdef __HIP__
-GPF_ANYWHERE cell<GPF_ARG_F32> scalar(_Float16 value)
-{
-	return scalar((float)value);
-}
-#endif
-
-template <class T> GPF_ANYWHERE cell<GPF_ARG_PTR> scalar(T *pointer)
-{
-	return { (__u64)pointer };
-}
-
-GPF_ANYWHERE cell<GPF_ARG_PTR> scalar(decltype(nullptr))
-{
-	return { 0 };
-}
-
-/* These two go by their bits, since programs often turn their conversions off. */
-GPF_ANYWHERE cell<GPF_ARG_F32> object(const __nv_bfloat16 &value, int)
-{
-	return { (__u32) * (const __u16 *)&value << 16 };
-}
-
-GPF_ANYWHERE cell<GPF_ARG_F32> object(const __half &value, int)
-{
-	__u32 half = *(const __u16 *)&value, rest = (half & 0x7fffu) << 13;
-	/* Scaling by 2^112 moves the exponent, but would flush a subnormal under fast maths. */
-	float size = half & 0x7c00u ? same_bits<float>(rest) * 5.192296858534828e33f :
-				      (float)(half & 0x3ffu) * 5.9604644775390625e-8f;
-
-	return { (half & 0x8000u) << 16 |
-		 ((half & 0x7c00u) == 0x7c00u ? rest | 0x7f800000u : same_bits<__u32>(size)) };
-}
-
-/* A value prints as the number that it converts to, if there is just one. */
-template <class T> GPF_ANYWHERE auto number(const T &value, int) -> decltype(scalar(value))
-{
-	return scalar(value);
-}
-
-/* Any other gets a marker: a struct, say, or a long double. */
-template <class T> GPF_ANYWHERE cell<GPF_ARG_OTHER> number(const T &, long)
-{
-	return { 0 };
-}
-
-template <class T> GPF_ANYWHERE auto object(const T &value, int)
-{
-	return number(value, 0);
-}
-
-template <int Kind> struct kind {
-};
-
-template <class T> GPF_ANYWHERE auto box(const T &value, kind<0>)
-{
-	return number(value, 0);
-}
-
-template <class T> GPF_ANYWHERE auto box(const T &value, kind<1>)
-{
-	return scalar(+(__underlying_type(T))value);
-}
-
-template <class T> GPF_ANYWHERE auto box(const T &value, kind<2>)
-{
-	return object(value, 0);
-}
-
-template <class T> GPF_ANYWHERE auto box(const T &value)
-{
-	return box(value, kind<__is_enum(T) + 2 * (__is_class(T) || __is_union(T))>());
-}
-
-template <__u32... Types> GPF_HASH_FN __u64 hash_types()
-{
-	const __u32 types[] = { Types..., 0 };
-	__u64 hash = GPF_HASH_START;
-
-	for (__u32 type : types)
-		hash = gpf_hash_add(hash, type);
-	return hash;
-}
-
-template <__u32... Types> GPF_HASH_FN bool has_pointer()
-{
-	const __u32 types[] = { Types..., 0 };
-
-	for (__u32 type : types)
-		if (type == GPF_ARG_PTR)
-			return true;
-	return false;
-}
-
-/* In gpf_call.flags until the call is written: its key does not cover the format's text yet. */
-#define GPF_CALL_UNHASHED (1u << 30)
-
-/* Pointers come as GPF_ARG_PTR: the format says which of them are strings, and how long. */
-template <__u32 Count>
-GPF_FN void find_strings(const char *format, __u8 *types, const __u64 *values, __u32 *lengths)
-{
-	GPF_UNROLL
-	for (__u32 i = 0; i != Count; i++) {
-		__u32 precision = types[i] == GPF_ARG_PTR ? gpf_string_precision(format, i) : 0;
-
-		if (!precision--)
-			continue;
-		types[i] = GPF_ARG_STR;
-		lengths[i] = gpf_scan_limit(precision, values[i ? i - 1 : 0]);
-		GPF_UNROLL
-		for (__u32 j = 0; j != Count; j++)
-			if (precision == GPF_STAR_AT(j + 1))
-				lengths[i] = gpf_scan_limit(GPF_STAR_PRECISION, values[j]);
-	}
-}
-
-template <bool Plain, __u32... Types> GPF_FN int write(gpf_call call, cell<Types>... cells)
-{
-	constexpr __u32 given = sizeof...(Types);
-	constexpr __u32 count = given < GPF_MAX_ARGS ? given : GPF_MAX_ARGS;
-	constexpr __u64 type_hash = hash_types<Types...>();
-	gpf_writer *w = (gpf_writer *)GPF_WRITER;
-	__u8 types[] = { (__u8)Types..., 0 };
-	const __u64 values[] = { cells.bits..., 0 };
-	__u32 lengths[given + 1] = {};
-	const gpf_args args = { count, types, values, lengths, Plain };
-
-	if (!w || !call.format)
-		return -1;
-	if (!gpf_wanted(w, &call))
-		return 0;
-	if (call.flags & GPF_CALL_UNHASHED)
-		call.key = gpf_hash_text(call.key, call.format);
-	call.key ^= type_hash;
-	call.flags = (call.flags & ~GPF_CALL_UNHASHED) | (given > count ? GPF_SITE_EXCESS : 0);
-	find_strings<count>(call.format, types, values, lengths);
-	return gpf_write_call(w, &call, &args);
-}
-
-template <bool Plain, __u32... Types>
-GPF_SLOW_FN int write_shared(gpf_call call, cell<Types>... cells)
-{
-	return write<Plain>(call, cells...);
-}
-
-/*
- * With @Inline, a call with a few numbers is written in place, which adds the fewest
- * registers to its kernel but compiles slowly. Other calls share a function for each list of types.
- */
-template <bool Inline, __u32... Types> GPF_FN int emit(const gpf_call &call, cell<Types>... cells)
-{
-	constexpr bool plain = sizeof...(Types) <= GPF_MAX_PLAIN_ARGS && !has_pointer<Types...>();
-
-	return Inline && plain ? write<true>(call, cells...) : write_shared<plain>(call, cells...);
-}
-
 /* On the host, each cell becomes what C's varargs expect. */
-template <__u32 Type> inline auto promote(cell<Type> value)
+template <__u32 Type> inline auto promote(cell<Type> value) -> decltype(value.bits)
 {
 	return value.bits;
 }
@@ -236,7 +45,7 @@ inline double promote(cell<GPF_ARG_F64> value)
 	return same_bits<double>(value.bits);
 }
 
-template <class T> inline auto for_host(const T &value)
+template <class T> inline auto for_host(const T &value) -> decltype(promote(box(value)))
 {
 	return promote(box(value));
 }
@@ -248,20 +57,61 @@ inline long double for_host(long double value)
 }
 #endif
 
-/* Is a call, as it is spelled, the same in every lane: a digit for its level, and string literals? */
-GPF_HASH_FN bool is_literal(const char *level, const char *args)
+/* A loop over @text. C++11 has none for constants, and limits recursion, so it goes by halves. */
+template <__u64 Step(__u64, char)>
+GPF_CONSTANT_FN __u64 fold(__u64 state, const char *text, __u64 length)
 {
-	if (*level > '9' || level[1] || *args != '"')
-		return false;
-	for (bool inside = false; *args && (inside || *args != ','); args++) {
-		if (*args == '"')
-			inside = !inside;
-		else if (!inside && *args != ' ')
-			return false;
-		else if (*args == '\\')
-			args++;
-	}
-	return true;
+	return length < 2 ? (length ? Step(state, *text) : state) :
+			    fold<Step>(fold<Step>(state, text, length / 2), text + length / 2,
+				       length - length / 2);
+}
+
+GPF_CONSTANT_FN __u64 text_add(__u64 hash, char next)
+{
+	return gpf_hash_add(hash, (__u8)next);
+}
+
+GPF_CONSTANT_FN __u64 path_add(__u64 hash, char next)
+{
+	return GPF_PATH_ADD(hash, next);
+}
+
+/* As gpf_hash_text() and gpf_file_hash(), while compiling. */
+template <__u64 Size> GPF_CONSTANT_FN __u64 hash_text(__u64 hash, const char (&text)[Size])
+{
+	return gpf_hash_add(fold<text_add>(hash, text, Size - 1), GPF_HASH_END);
+}
+
+template <__u64 Size> GPF_CONSTANT_FN __u32 file_hash(const char (&path)[Size])
+{
+	return gpf_path_end(fold<path_add>(GPF_HASH_START, path, Size - 1));
+}
+
+/* Where a reading of a call's first argument has come to. */
+enum spelling {
+	between_literals,
+	in_literal,
+	in_escape,
+	past_literals,
+	not_literal
+};
+
+GPF_CONSTANT_FN __u64 spell(__u64 at, char next)
+{
+	return at >= past_literals ? (spelling)at :
+	       at == in_escape	   ? in_literal :
+	       next == '"'	   ? (at == in_literal ? between_literals : in_literal) :
+	       at == in_literal	   ? (next == '\\' ? in_escape : in_literal) :
+	       next == ' '	   ? between_literals :
+	       next == ','	   ? past_literals :
+				     not_literal;
+}
+
+/* Is a call, as it is spelled, the same in every lane: a digit for its level, and string literals? */
+template <__u64 Size> GPF_CONSTANT_FN bool is_literal(const char *level, const char (&args)[Size])
+{
+	return *level <= '9' && !level[1] && *args == '"' &&
+	       fold<spell>(between_literals, args, Size - 1) != not_literal;
 }
 
 /* @Literal is is_literal(), which says that @Key covers the format. */
@@ -284,10 +134,10 @@ GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *fo
 } // namespace gpf
 
 /* The arguments' own spelling, macros expanded, stands for a literal format. */
-#define GPF_PRINT_SPELLED(level, ...)                                                       \
-	(::gpf::print<::gpf::is_literal(#level, #__VA_ARGS__),                              \
-		      gpf_hash_text(gpf_hash_text(GPF_HASH_START, __FILE__), #__VA_ARGS__), \
-		      gpf_file_hash(__FILE__)>(level, __FILE__, __LINE__, __VA_ARGS__))
+#define GPF_PRINT_SPELLED(level, ...)                                                             \
+	(::gpf::print<::gpf::is_literal(#level, #__VA_ARGS__),                                    \
+		      ::gpf::hash_text(::gpf::hash_text(GPF_HASH_START, __FILE__), #__VA_ARGS__), \
+		      ::gpf::file_hash(__FILE__)>(level, __FILE__, __LINE__, __VA_ARGS__))
 #define GPF_PRINT(level, ...) GPF_PRINT_SPELLED(level, __VA_ARGS__)
 
 #endif

@@ -22,6 +22,11 @@
 
 #include <gpuprintf/state.h>
 
+/* The state or the ring, by its address. An arch may want to say what memory that is. */
+#ifndef GPF_POINTER
+#define GPF_POINTER(type, address) ((GPF_GLOBAL type *)(address))
+#endif
+
 #define GPF_NO_ROOM (~(__u64)0)
 #define GPF_CELL_BUSY (~(__u64)0)
 /* A longer gap between two polls was spent running, not waiting for the reader. */
@@ -29,7 +34,7 @@
 
 GPF_FN GPF_GLOBAL __u8 *gpf_ring_at(GPF_GLOBAL const struct gpf_writer *w, __u64 offset)
 {
-	return (GPF_GLOBAL __u8 *)(w->ring + offset);
+	return GPF_POINTER(__u8, w->ring + offset);
 }
 
 /* Looks before it debits: otherwise passing debits can shut everyone out of a ring with room. */

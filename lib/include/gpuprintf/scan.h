@@ -93,6 +93,14 @@ GPF_FN const gpf_char *gpf_scan(const gpf_char *at, struct gpf_conversion *conv)
 	return at + (*at != 0);
 }
 
+/* A numbered string may be shown again, and at greater length. Each is 0, or 1 + a precision. */
+GPF_FN __u32 gpf_longer(__u32 found, __u32 wanted)
+{
+	if (found && found != wanted && (found | wanted) > GPF_STAR_AT(0))
+		wanted = 1 + GPF_NO_PRECISION;
+	return found > wanted ? found : wanted;
+}
+
 /* If argument @index of @format is a string, 1 + its precision; else 0. */
 GPF_SLOW_FN __u32 gpf_string_precision(const gpf_char *format, __u32 index)
 {
@@ -107,10 +115,7 @@ GPF_SLOW_FN __u32 gpf_string_precision(const gpf_char *format, __u32 index)
 			continue;
 		if (!conv.position)
 			return wanted;
-		/* A numbered string may be shown again, and at greater length. */
-		if (found && found != wanted && (found | wanted) > GPF_STAR_AT(0))
-			wanted = 1 + GPF_NO_PRECISION;
-		found = found > wanted ? found : wanted;
+		found = gpf_longer(found, wanted);
 	}
 	return found;
 }

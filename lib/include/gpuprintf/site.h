@@ -16,6 +16,13 @@
 /* Pauses spent waiting for another warp's copy of a site, before sending it inline. */
 #define GPF_SITE_PAUSES 256u
 
+#ifndef gpf_cached
+#define gpf_cached(word) (*(word))
+#endif
+#ifndef gpf_for_each_type
+#define gpf_for_each_type(i, count) GPF_UNROLL for ((i) = 0; (i) < (count); (i)++)
+#endif
+
 struct gpf_call {
 	const gpf_char *format;
 	const gpf_char *file; /* may be NULL */
@@ -40,6 +47,8 @@ struct gpf_call {
 
 /* The format was made at run time, so it is not worth a place in the table. */
 #define GPF_CALL_INLINE (1u << 31)
+/* Until the call is written: its key does not cover the format's text yet. */
+#define GPF_CALL_UNHASHED (1u << 30)
 
 /* Writes bytes to the ring in whole words, since each store crosses the bus by itself. */
 struct gpf_pen {
@@ -65,6 +74,17 @@ GPF_FN void gpf_pen_byte(struct gpf_pen *pen, __u8 byte)
 	pen->word = 0;
 }
 
+GPF_FN void gpf_pen_pad(struct gpf_pen *pen)
+{
+	if (pen->at & 7) {
+		pen->at |= 7;
+		gpf_pen_byte(pen, 0);
+	}
+}
+
+#ifdef gpf_word_around
+#include <gpuprintf/words.h>
+#else
 GPF_FN void gpf_pen_text(struct gpf_pen *pen, const gpf_char *text, __u32 length)
 {
 	__u32 i;
@@ -72,14 +92,6 @@ GPF_FN void gpf_pen_text(struct gpf_pen *pen, const gpf_char *text, __u32 length
 	GPF_NO_UNROLL
 	for (i = 0; i < length; i++)
 		gpf_pen_byte(pen, (__u8)text[i]);
-}
-
-GPF_FN void gpf_pen_pad(struct gpf_pen *pen)
-{
-	if (pen->at & 7) {
-		pen->at |= 7;
-		gpf_pen_byte(pen, 0);
-	}
 }
 
 GPF_FN __u32 gpf_text_length(const gpf_char *text, __u32 limit)
@@ -91,6 +103,7 @@ GPF_FN __u32 gpf_text_length(const gpf_char *text, __u32 limit)
 		length++;
 	return length;
 }
+#endif
 
 /* Half a record, so that the arguments have the other half. */
 GPF_FN __u32 gpf_format_limit(GPF_GLOBAL const struct gpf_writer *w)
@@ -155,9 +168,7 @@ GPF_FN void gpf_site_write(GPF_GLOBAL const struct gpf_writer *w, struct gpf_pen
 
 	gpf_pen_site(&pen, call, nargs, file, length, name,
 		     call->format[length] ? GPF_SITE_CUT : 0);
-	GPF_UNROLL
-	for (i = 0; i < nargs; i++)
-		gpf_pen_byte(&pen, types[i]);
+	gpf_for_each_type(i, nargs) gpf_pen_byte(&pen, types[i]);
 	gpf_pen_text(&pen, call->file, file);
 	gpf_pen_text(&pen, call->format, length);
 	gpf_pen_name(&pen, w, call, name);
@@ -224,10 +235,11 @@ GPF_FN __u64 gpf_site_key(GPF_GLOBAL const struct gpf_writer *w, const struct gp
 GPF_FN __u64 gpf_site_known(GPF_GLOBAL struct gpf_writer *w, __u64 key)
 {
 	GPF_GLOBAL struct gpf_site_slot *slot = gpf_site_probe(w, key, 0);
-	__u64 id = slot->id;
+	__u64 id = gpf_cached(&slot->id);
 
 	/* Once set, a key and an id change only by losing the mark, so a cached copy will do. */
-	if (slot->key != (key | 1) || id == GPF_SITE_PENDING || gpf_site_is_new((__u32)(id - 1)))
+	if (gpf_cached(&slot->key) != (key | 1) || id == GPF_SITE_PENDING ||
+	    gpf_site_is_new((__u32)(id - 1)))
 		return 0;
 	return id;
 }

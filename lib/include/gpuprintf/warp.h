@@ -32,10 +32,12 @@
 #define GPF_LAUNCH(call) gpf_launch()
 #endif
 
+#ifndef gpf_rank
 GPF_FN __u32 gpf_rank(gpf_mask mask)
 {
 	return gpf_count(mask & (((gpf_mask)1 << gpf_lane()) - 1));
 }
+#endif
 
 GPF_FN __u64 gpf_shuffle64(gpf_mask mask, __u64 value, __u32 lane)
 {
@@ -127,20 +129,33 @@ GPF_FN struct gpf_pen gpf_data_pen(GPF_GLOBAL const struct gpf_writer *w, __u32 
 	return pen;
 }
 
+/* The slots of a record that has @body bytes after its header. */
+GPF_FN __u32 gpf_record_slots(__u32 body)
+{
+	return ((__u32)sizeof(struct gpf_record) + body + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE;
+}
+
+/* Where it costs none of its @slots, start the columns on a bus transaction's boundary. */
+GPF_FN __u32 gpf_header_size(__u32 body, __u32 slots)
+{
+	__u32 size = sizeof(struct gpf_record);
+
+	if (GPF_SLOT_SIZE + body <= slots * GPF_SLOT_SIZE)
+		size = GPF_SLOT_SIZE;
+	return size;
+}
+
 /* Reserves a record with @columns bytes of columns, and writes its header. */
 GPF_FN struct gpf_spot gpf_begin_record(GPF_GLOBAL struct gpf_writer *w,
 					const struct gpf_plan *plan, const struct gpf_call *call,
 					__u32 columns)
 {
 	__u32 lanes = gpf_count(plan->lanes), rank = gpf_rank(plan->lanes);
-	__u32 size = sizeof(struct gpf_record), body = plan->site_size + columns + plan->strings, i;
-	struct gpf_spot spot = { 0, (size + body + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE, 0 };
+	__u32 body = plan->site_size + columns + plan->strings;
+	struct gpf_spot spot = { 0, gpf_record_slots(body), 0 };
+	__u32 size = gpf_header_size(body, spot.slots), i;
 	struct gpf_pen pen;
 	__u64 time;
-
-	/* Where it costs no slot, start the columns on a bus transaction's boundary. */
-	if (GPF_SLOT_SIZE + body <= spot.slots * GPF_SLOT_SIZE)
-		size = GPF_SLOT_SIZE;
 
 	if (!rank) {
 		spot.pos = gpf_reserve(w, spot.slots);
@@ -181,6 +196,18 @@ GPF_FN void gpf_end_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_pla
 		gpf_pause(w, 0);
 }
 
+/* Writes what follows the header, where @pen is, and commits. */
+GPF_FN void gpf_fill_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_plan *plan,
+			    const struct gpf_spot *spot, struct gpf_pen pen, __u32 rank,
+			    const struct gpf_call *call, const struct gpf_args *args, __u32 columns)
+{
+	if (plan->site_size && !rank)
+		gpf_site_write(w, pen, call, args->types, args->count);
+	pen.at += plan->site_size;
+	gpf_write_args(pen, args, rank, gpf_count(plan->lanes), columns + plan->before);
+	gpf_end_record(w, plan, spot);
+}
+
 GPF_FN int gpf_write_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_plan *plan,
 			    const struct gpf_call *call, const struct gpf_args *args)
 {
@@ -191,11 +218,7 @@ GPF_FN int gpf_write_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_pl
 
 	if (spot.pos == GPF_NO_ROOM)
 		return -1;
-	if (plan->site_size && !rank)
-		gpf_site_write(w, pen, call, args->types, args->count);
-	pen.at += plan->site_size;
-	gpf_write_args(pen, args, rank, lanes, columns + plan->before);
-	gpf_end_record(w, plan, &spot);
+	gpf_fill_record(w, plan, &spot, pen, rank, call, args, columns);
 	return 0;
 }
 

@@ -16,10 +16,19 @@
 #define GPF_SLOW_FN static __attribute__((noinline, unused, convergent))
 #endif
 #define GPF_GLOBAL
+#define GPF_POINTER(type, address) ((type *)(__attribute__((opencl_global)) type *)(address))
+#define GPF_STACK __attribute__((opencl_private))
 #define GPF_UNROLL _Pragma("unroll")
 #define GPF_NO_UNROLL _Pragma("unroll 1")
 
+/* Unrolled only if @count is a constant: else the hint would draw a warning. One loop runs once. */
+#define gpf_for_each_type(i, count)                                                              \
+	for (__u32 outer = ((i) = 0, __builtin_constant_p(count) ? 1 : (count)); outer; outer--) \
+	_Pragma("unroll") for (__u32 inner = __builtin_constant_p(count) ? (count) : 1; inner;   \
+			       inner--, (i)++)
+
 /* The compiler's __HIP_MEMORY_SCOPE_*, which it names only in HIP. */
+#define GPF_SCOPE_WAVE 2
 #define GPF_SCOPE_GPU 4
 #define GPF_SCOPE_SYSTEM 5
 
@@ -28,10 +37,27 @@ typedef __u64 gpf_mask;
 #define gpf_count(mask) ((__u32)__builtin_popcountll(mask))
 #define gpf_first(mask) ((__u32)__builtin_ctzll(mask))
 
+/* @value, of which the compiler then knows nothing: not even that the lanes share it. */
+GPF_FN __u32 gpf_opaque(__u32 value)
+{
+	__asm__ volatile("" : "+v"(value));
+	return value;
+}
+
+/* LLVM would add code to merge the lanes' updates of one word, though only one lane makes them. */
+GPF_FN __u64 *gpf_own(__u64 *word)
+{
+	return (__u64 *)((char *)word + gpf_opaque(0));
+}
+
+#define GPF_UPDATE(how, word, value) \
+	__hip_atomic_##how(gpf_own(word), value, __ATOMIC_RELAXED, GPF_SCOPE_GPU)
 #define gpf_load(word) __hip_atomic_load(word, __ATOMIC_RELAXED, GPF_SCOPE_GPU)
-#define gpf_add(word, value) __hip_atomic_fetch_add(word, value, __ATOMIC_RELAXED, GPF_SCOPE_GPU)
-#define gpf_max(word, value) __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, GPF_SCOPE_GPU)
-#define gpf_xchg(word, value) __hip_atomic_exchange(word, value, __ATOMIC_RELAXED, GPF_SCOPE_GPU)
+/* A plain load might go through the scalar cache, which nothing empties while a kernel runs. */
+#define gpf_cached(word) __hip_atomic_load(word, __ATOMIC_RELAXED, GPF_SCOPE_WAVE)
+#define gpf_add(word, value) GPF_UPDATE(fetch_add, word, value)
+#define gpf_max(word, value) GPF_UPDATE(fetch_max, word, value)
+#define gpf_xchg(word, value) GPF_UPDATE(exchange, word, value)
 #define gpf_host_load(word) __hip_atomic_load(word, __ATOMIC_ACQUIRE, GPF_SCOPE_SYSTEM)
 #define gpf_host_store(word, value) \
 	__hip_atomic_store(word, value, __ATOMIC_RELAXED, GPF_SCOPE_SYSTEM)
@@ -52,16 +78,26 @@ GPF_FN void gpf_fence(void)
 /* Ticks of the constant-rate counter, not ns: the host sets gpf_writer.tick_ns to match. */
 GPF_FN __u64 gpf_clock(void)
 {
-#if defined(__GFX11__) || defined(__GFX12__)
+#if __has_builtin(__builtin_readsteadycounter)
+	return __builtin_readsteadycounter();
+#elif defined(__GFX11__)
 	return __builtin_amdgcn_s_sendmsg_rtnl(0x83); /* MSG_RTN_GET_REALTIME */
 #else
 	return __builtin_amdgcn_s_memrealtime();
 #endif
 }
 
+/* The lanes of @mask that are below this one. */
+#define gpf_rank gpf_rank
+GPF_FN __u32 gpf_rank(gpf_mask mask)
+{
+	return __builtin_amdgcn_mbcnt_hi((__u32)(mask >> 32),
+					 __builtin_amdgcn_mbcnt_lo((__u32)mask, 0));
+}
+
 GPF_FN __u32 gpf_lane(void)
 {
-	return __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0));
+	return gpf_rank(~(gpf_mask)0);
 }
 
 #define GPF_AMDGCN_AXES(name, what)                           \
@@ -106,9 +142,10 @@ GPF_FN gpf_mask gpf_ballot(gpf_mask mask, __u32 vote)
 	return __builtin_amdgcn_uicmp(vote, 0, 33) & mask;
 }
 
+/* LLVM reads all 64 bits of exec for this, of which a narrow wave has only 32. */
 GPF_FN gpf_mask gpf_active(void)
 {
-	return gpf_ballot(~(gpf_mask)0, 1);
+	return gpf_ballot(~(gpf_mask)0 >> (64 - __builtin_amdgcn_wavefrontsize()), 1);
 }
 
 /* All of @mask ask for one lane. ds_bpermute would not reach across a wave64 from gfx10 on. */
@@ -116,6 +153,29 @@ GPF_FN __u32 gpf_shuffle(gpf_mask mask, __u32 value, __u32 lane)
 {
 	(void)mask;
 	return (__u32)__builtin_amdgcn_readlane((int)value, (int)lane);
+}
+
+/* Constant memory counts. */
+GPF_FN int gpf_is_global(const void *address)
+{
+#if defined(__AMDGCN__) && !defined(__SPIRV__)
+	const __attribute__((address_space(0))) void *flat = (__typeof__(flat))address;
+
+	return !__builtin_amdgcn_is_private(flat) && !__builtin_amdgcn_is_shared(flat);
+#else
+	return address != 0;
+#endif
+}
+
+/* The aligned word that holds @byte. It cannot fault, and the compiler cannot see it overrun. */
+#define gpf_word_around gpf_word_around
+GPF_FN __u64 gpf_word_around(const char *byte)
+{
+	typedef __u64 __attribute__((may_alias)) word;
+	__u64 address = (__u64)byte & ~(__u64)7;
+
+	__asm__("" : "+v"(address));
+	return *(const word *)address;
 }
 
 /* No instruction: lanes run in lockstep. It keeps the compiler from moving code past it. */

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * How a HIP call reaches the writer. The usual case is written in place, in few instructions: a
+ * literal format that has been seen before, no filter, and room in the ring. steps.h does the rest.
+ */
+#ifndef GPUPRINTF_QUICK_H
+#define GPUPRINTF_QUICK_H
+
+#include <gpuprintf/cells.h>
+#include <gpuprintf/steps.h>
+
+namespace gpf
+{
+
+/* Does for the pointers what settle_strings() did when it noted @uses. */
+template <__u32 Count>
+GPF_FN bool recall_strings(__u32 pointers, __u64 uses, __u8 *types, const __u64 *values,
+			   __u32 *lengths)
+{
+	bool known = true;
+
+	GPF_UNROLL
+	for (__u32 i = 0; i != Count; i++) {
+		if (types[i] != GPF_ARG_PTR)
+			continue;
+		__u32 use = uses >> 8 * --pointers & 0xff;
+
+		known &= use != 0;
+		types[i] = use == use_address ? GPF_ARG_PTR : GPF_ARG_STR;
+		lengths[i] = use == use_star ?
+				     gpf_scan_limit(GPF_STAR_PRECISION, values[i ? i - 1 : 0]) :
+			     use == use_whole ? GPF_NO_PRECISION :
+						use - use_precision;
+	}
+	return known;
+}
+
+/* As gpf_begin_record(), but it neither waits nor drops, and the leader stores the whole header. */
+GPF_FN gpf_spot try_record(gpf_writer *w, const gpf_plan *plan, const gpf_call *call, __u32 columns)
+{
+	__u32 body = columns + plan->strings;
+	gpf_spot spot = { 0, gpf_record_slots(body), 0 };
+	__u32 size = gpf_header_size(body, spot.slots);
+
+	if (!gpf_rank(plan->lanes)) {
+		spot.pos = gpf_try_reserve(w, spot.slots);
+		if (spot.pos != GPF_NO_ROOM) {
+			gpf_pen pen = gpf_data_pen(w, (__u32)spot.pos * GPF_SLOT_SIZE);
+			__u64 *header = (__u64 *)(pen.base + (pen.at & pen.wrap)),
+			      time = gpf_clock();
+
+			GPF_UNROLL
+			for (__u32 i = 0; i < sizeof(gpf_record) / 8; i++)
+				header[i] = gpf_header_word(call, time, i, size, plan->site,
+							    plan->lanes);
+		}
+	}
+	spot.pos = gpf_shuffle64(plan->lanes, spot.pos, gpf_first(plan->lanes));
+	spot.body = (__u32)spot.pos * GPF_SLOT_SIZE + size;
+	return spot;
+}
+
+/* Returns false, in all lanes alike, if it has done nothing. */
+template <__u32... Types> GPF_FN bool write_quickly(const gpf_call &call, cell<Types>... cells)
+{
+	constexpr __u32 count = sizeof...(Types), pointers = list<Types...>::pointers;
+	__u8 types[] = { (__u8)Types..., 0 };
+	const __u64 values[] = { cells.bits..., 0 };
+	__u32 lengths[count + 1] = {};
+	const gpf_args args = { count, types, values, lengths, 0 };
+	gpf_writer *w = writer();
+
+	if (count > GPF_MAX_ARGS || pointers > max_uses || !w || gpf_load(&w->filter.active))
+		return false;
+	__u64 key = gpf_site_key(w, &call);
+	gpf_plan plan = { gpf_active(), (__u32)gpf_site_known(w, key) - 1, 0, 0, 0 };
+
+	if (plan.site >= GPF_TABLE_SIZE)
+		return false;
+	if (pointers || count > GPF_MAX_PLAIN_ARGS) {
+		__u32 room = gpf_record_room(w, &plan, count), size = gpf_cells_size(&args);
+
+		if (!recall_strings<count>(pointers, gpf_load(uses_of(w, key)), types, values,
+					   lengths) ||
+		    !take_all(&plan, plan.lanes, room, size,
+			      gpf_measure(&args, (room - size) & ~7u)))
+			return false;
+	}
+	__u32 columns = gpf_columns_size(&args, gpf_count(plan.lanes));
+	gpf_spot spot = try_record(w, &plan, &call, columns);
+
+	if (spot.pos == GPF_NO_ROOM)
+		return false;
+	gpf_fill_record(w, &plan, &spot, gpf_data_pen(w, spot.body), gpf_rank(plan.lanes), &call,
+			&args, columns);
+	return true;
+}
+
+/* Returns 0, or -1 if the call was dropped. Without @Quick, calls compile sooner. */
+template <bool Quick, __u32... Types> GPF_FN int emit(gpf_call call, cell<Types>... cells)
+{
+	constexpr __u32 given = sizeof...(Types),
+			count = given < GPF_MAX_ARGS ? given : GPF_MAX_ARGS;
+
+	call.key ^= list<Types...>::hash;
+	call.flags |= given > count ? GPF_SITE_EXCESS : 0;
+	if (Quick && __builtin_constant_p(call.key) && !call.flags &&
+	    __builtin_expect(write_quickly(call, cells...), 1))
+		return 0;
+
+	const __u8 types[] = { (__u8)Types..., 0 };
+	const __u64 values[] = { cells.bits..., 0 };
+	job_with<count ? count : 1> room;
+
+	room.head.call = call;
+	room.head.count = count;
+	room.head.pointers = list<Types...>::pointers;
+	GPF_UNROLL
+	for (__u32 i = 0; i != count; i++) {
+		room.values[i] = values[i];
+		room.types[i] = types[i];
+		if (types[i] == GPF_ARG_PTR)
+			room.lengths[i] = 0;
+	}
+	return write_in_steps((job_address)&room.head);
+}
+
+} // namespace gpf
+
+#endif

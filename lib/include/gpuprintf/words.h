@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/* The text functions of site.h, 8 bytes at a time, for an arch that has gpf_word_around(). */
+#ifndef GPUPRINTF_WORDS_H
+#define GPUPRINTF_WORDS_H
+
+/* The lowest bit that is set lies in the first byte of @word that is 0. */
+GPF_FN __u64 gpf_zero_bytes(__u64 word)
+{
+	return (word - 0x0101010101010101u) & ~word & 0x8080808080808080u;
+}
+
+GPF_FN __u32 gpf_text_length(const char *text, __u32 limit)
+{
+	__u32 skew = (__u32)(__u64)text & 7, length = -skew;
+	__u64 ignored = ~(~(__u64)0 << 8 * skew), zeroes;
+
+	if (!limit)
+		return 0;
+	GPF_NO_UNROLL
+	do {
+		zeroes = gpf_zero_bytes(gpf_word_around(text) | ignored);
+		ignored = 0;
+		text += 8;
+		length += 8;
+	} while (!zeroes && length < limit);
+	if (zeroes)
+		length += gpf_first(zeroes) / 8 - 8;
+	return length < limit ? length : limit;
+}
+
+/* The first @count bytes of @text, from 1 to 8, and then zeroes. */
+GPF_FN __u64 gpf_text_word(const char *text, __u32 count)
+{
+	__u32 skew = 8 * ((__u32)(__u64)text & 7);
+	__u64 word = gpf_word_around(text) >> skew;
+
+	word |= gpf_word_around(text + (count - 1)) << (63 - skew) << 1;
+	return word & ~(__u64)0 >> (64 - 8 * count);
+}
+
+GPF_FN void gpf_pen_text(struct gpf_pen *pen, const char *text, __u32 length)
+{
+	GPF_NO_UNROLL
+	while (length) {
+		__u32 used = pen->at & 7, count = length < 8 - used ? length : 8 - used;
+
+		pen->word |= gpf_text_word(text, count) << 8 * used;
+		text += count;
+		length -= count;
+		if (used + count < 8) {
+			pen->at += count;
+			break;
+		}
+		pen->at -= used;
+		gpf_pen_word(pen, pen->word);
+		pen->word = 0;
+	}
+}
+
+/* gpf_pen_text() and gpf_pen_pad() in one, for a pen that is at the start of a word. */
+GPF_FN void gpf_pen_padded(struct gpf_pen *pen, const char *text, __u32 length)
+{
+	__s32 left;
+
+	GPF_NO_UNROLL
+	for (left = (__s32)length; left > 0; left -= 8, text += 8)
+		gpf_pen_word(pen, gpf_text_word(text, left < 8 ? (__u32)left : 8));
+}
+
+#endif
