@@ -14,12 +14,6 @@ $(LIBC_LOADER)-%: $(O)/obj/examples/libc/loader.o $(O)/obj/examples/libc/%.o $(L
 	$(call say,LD)
 	$(Q)$(link) $(call link_lib,../lib) $(LDLIBS)
 
-TESTS += $(LIBC_LOADER)-hip
-$(O)/obj/examples/libc/hip.o: private GPF_CPPFLAGS += -D__HIP_PLATFORM_AMD__ \
-	-isystem $(shell scripts/rocm)/include
-$(LIBC_LOADER)-hip: private LDLIBS += -L$(shell scripts/rocm)/lib -Wl,--allow-shlib-undefined \
-	-lamdhip64 -lhsa-runtime64
-
 ifneq ($(NVCC),)
 CUDA_HOME ?= $(dir $(realpath $(NVCC)))..
 TESTS += $(LIBC_LOADER)-cuda

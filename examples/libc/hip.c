@@ -52,6 +52,8 @@ void gpu_load(const char *path, struct gpuprintf_rpc_config *config,
 	int lanes;
 
 	gpuprintf_hip_init(NULL);
+	/* For calls through a pointer, whose needs the compiler cannot see. HIP's 1 KiB is too little. */
+	CHECK(hipDeviceSetLimit(hipLimitStackSize, 8192));
 	CHECK(hipModuleLoad(&loaded, path));
 	*module = (struct gpuprintf_rpc_module){ find, copy_out, copy_in, loaded };
 

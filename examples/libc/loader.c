@@ -16,7 +16,7 @@ int main(int argc, char **argv)
 	struct gpuprintf_rpc_module module;
 	struct gpuprintf_rpc *rpc;
 	FILE *log;
-	int served;
+	int served, unwritten;
 
 	if (argc != 5)
 		errx(2, "usage: loader MODULE BLOCKS THREADS LOG");
@@ -36,11 +36,13 @@ int main(int argc, char **argv)
 		   (void *[]){ &log });
 	do {
 		served = gpuprintf_rpc_serve(rpc);
-		if (served < 0)
-			exit(1);
-	} while (served || gpu_is_running());
+	} while (served > 0 || (!served && gpu_is_running()));
 	gpuprintf_rpc_free(rpc);
-	if (fflush(log) || ferror(log))
-		errx(1, "cannot write %s", argv[4]);
-	return 0;
+	unwritten = fflush(log) || ferror(log);
+	if (unwritten)
+		warnx("cannot write %s", argv[4]);
+	/* The kernel still waits for its answer, and exit() would wait for the kernel. */
+	if (served < 0)
+		quick_exit(1);
+	return unwritten;
 }

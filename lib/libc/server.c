@@ -188,7 +188,8 @@ static enum step advance(struct gpuprintf_rpc *rpc, struct port *port)
 		gpf_rpc_flush(GPF_RPC_NOWHERE);
 		if (port->opcode == GPF_RPC_ABORT)
 			abort();
-		exit((int)port->lanes->words[0]);
+		/* At exit() HIP waits for the kernel, whose other waves may be waiting for us. */
+		quick_exit((int)port->lanes->words[0]);
 	}
 	if (port->step == STREAM) {
 		for_each_lane(port)

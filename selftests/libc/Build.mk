@@ -13,14 +13,20 @@ $(LIBC_T)/calls-nvptx64.code: selftests/libc/calls.c $(LIBC_HEADERS) selftests/w
 	$(call say,GPU)
 	$(Q)selftests/wave/retarget $@ $(NVPTX_FLAGS) -DWAVE_WIDTH=32 -DGPF_WAVE_WIDTH=32 $<
 
+# Without the -mllvm option, as the guide says, clang 19 miscompiles the kernel for gfx90a.
 $(LIBC_T)/calls-%.o: selftests/libc/calls.c $(LIBC_HEADERS)
 	$(call say,GPU)
 	$(Q)clang-19 --target=amdgcn-amd-amdhsa -mcpu=$* -ffreestanding -nogpulib -Iuapi -Ilib/include \
-		-Ilib/include/gpuprintf/libc -O2 -Wall -Wextra -c -o $@ $<
+		-Ilib/include/gpuprintf/libc -O2 -Wall -Wextra -mllvm -amdgpu-spill-sgpr-to-vgpr=0 -c -o $@ $<
 
 $(LIBC_T)/calls.ptx: selftests/libc/calls.c $(LIBC_HEADERS)
 	$(call say,PTX)
 	$(Q)$(libc_ptx)
+
+TESTS += $(LIBC_LOADER)-hip
+$(O)/obj/examples/libc/hip.o: private GPF_CPPFLAGS += -D__HIP_PLATFORM_AMD__ -isystem $(ROCM)/include
+$(O)/obj/examples/libc/hip.o: | $(ROCM)
+$(LIBC_LOADER)-hip: private LDLIBS += $(HIP_LIBS) -lhsa-runtime64
 
 $(LIBC_T)/simulate: $(LIBC_SIM) $(LIB)
 $(LIBC_T)/simulate: private LDLIBS += -rdynamic

@@ -27,7 +27,7 @@ matches_glibc() {
 
 # The example's loader, on the simulated GPU that $gfx names.
 on_amdgcn() {
-	timeout 100 "$GPF_SRC/selftests/lib/with-amdgpu" "${gfx:-gfx942}" \
+	timeout 60 "$GPF_SRC/selftests/lib/with-amdgpu" "${gfx:-gfx942}" \
 		"$GPF_BUILD/examples/libc-loader-hip" "$@"
 }
 
@@ -42,8 +42,8 @@ hello_has_printed() {
 	assert_eq "17 16" "$(sort log | cut -d' ' -f4 | xargs)"
 }
 
-# compile ARGUMENT...
+# compile ARGUMENT...: with clang 19, or the one that $clang names.
 compile() {
-	clang-19 -ffreestanding -nogpulib -Wall -Wextra -Werror -I"$GPF_SRC/uapi" \
+	"${clang:-clang-19}" -ffreestanding -nogpulib -Wall -Wextra -Werror -I"$GPF_SRC/uapi" \
 		-I"$GPF_SRC/lib/include" -I"$GPF_SRC/lib/include/gpuprintf/libc" "$@"
 }

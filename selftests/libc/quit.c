@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* One thread exits. With more, the second aborts instead. */
+/* One thread exits, or with two the second aborts. Other blocks wait for the server all the while. */
 #include "program.h"
 
 void _Exit(int status);
@@ -9,7 +9,8 @@ static void program(int i, FILE *log)
 {
 	int last = gpf_block_size(0) > 1;
 
-	(void)log;
+	while (gpf_block(0))
+		fputs("", log);
 	if (i != last)
 		return;
 	printf("last words of %d\n", i);

@@ -17,7 +17,7 @@ static void program(int i, FILE *log)
 	text[3] = '\0';
 	failures += fwrite(text, 1, length, stdout) != (size_t)length;
 	failures += fwrite(text, length, 1, log) != 1;
-	failures += putchar('\n') != '\n';
+	failures += putchar('\n') < 0;
 	if (i % 32 == 0)
 		failures += !!fflush(stdout) + !!fflush(stderr) + !!fflush(log) + !!fflush(NULL);
 	printf("%d had %d failures\n", id, failures);

@@ -24,9 +24,9 @@ test_lines_reach_the_other_outputs() {
 test_exit_and_abort_deliver_the_text_first() {
 	local status=0
 
-	"$loader" "$dir/llvm/quit.$suffix" 1 1 log >out || status=$?
+	"$loader" "$dir/llvm/quit.$suffix" 3 1 log >out || status=$?
 	assert_eq "42 last words of 0" "$status $(<out)"
 	ulimit -c 0
-	"$loader" "$dir/llvm/quit.$suffix" 1 2 log >out || status=$?
+	"$loader" "$dir/llvm/quit.$suffix" 3 2 log >out || status=$?
 	assert_eq "134 last words of 1" "$status $(<out)"
 }

@@ -55,16 +55,19 @@ struct gpf_libc_call {
 	struct gpf_varargs room;
 };
 
-int gpf_libc_ask(const struct gpf_libc_call *call, FILE *stream);
 /*
- * The same function. A request for a count changes nothing that the program can
+ * Another name for gpf_libc_ask(). A request for a count changes nothing that the program can
  * see, and saying so lets the compiler drop the wait wherever the count is unused.
  */
 int gpf_libc_count(const struct gpf_libc_call *call, FILE *nowhere) __asm__("gpf_libc_ask")
 	__attribute__((pure));
 
-/* Has the server format the call and write it to @stream. Returns the count, or -1. */
-GPF_LIBC_SHARED int gpf_libc_ask(const struct gpf_libc_call *call, FILE *stream)
+/*
+ * Has the server format the call and write it to @stream. Returns the count, or -1. Each file has
+ * its own, since an amdgcn kernel gets the stack and registers that its own file's copy needs.
+ * "used" has clang make it now: made after a call by the other name, it would be pure itself.
+ */
+__attribute__((used)) GPF_SLOW_FN int gpf_libc_ask(const struct gpf_libc_call *call, FILE *stream)
 {
 	struct gpf_port port;
 	int result;
