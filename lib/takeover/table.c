@@ -11,9 +11,10 @@
 #include "takeover/takeover.h"
 
 static const struct gpf_takeover *const table[] = {
-	&gpf_hip_takeover,	 &gpf_sycl_takeover,	     &gpf_sycl_preview_takeover,
-	&gpf_intel_cpu_takeover, &gpf_neo_opencl_takeover,   &gpf_older_neo_opencl_takeover,
-	&gpf_neo_ze_takeover,	 &gpf_older_neo_ze_takeover,
+	&gpf_hip_takeover,	  &gpf_sycl_takeover,	      &gpf_sycl_preview_takeover,
+	&gpf_intel_cpu_takeover,  &gpf_neo_opencl_takeover,   &gpf_older_neo_opencl_takeover,
+	&gpf_neo_ze_takeover,	  &gpf_older_neo_ze_takeover, &gpf_openmp_takeover,
+	&gpf_gcc_openmp_takeover, &gpf_llvm_offload_takeover,
 };
 
 #define ROWS GPF_ARRAY_SIZE(table)

@@ -49,6 +49,8 @@ struct gpf_takeover {
 };
 
 extern const struct gpf_takeover gpf_hip_takeover;
+extern const struct gpf_takeover gpf_openmp_takeover, gpf_gcc_openmp_takeover;
+extern const struct gpf_takeover gpf_llvm_offload_takeover;
 extern const struct gpf_takeover gpf_sycl_takeover, gpf_sycl_preview_takeover;
 extern const struct gpf_takeover gpf_intel_cpu_takeover;
 extern const struct gpf_takeover gpf_neo_opencl_takeover, gpf_older_neo_opencl_takeover;
