@@ -124,6 +124,24 @@ test_a_hung_kernels_line_is_out_before_the_kill() {
 	wait_for grep -q "last words" json
 }
 
+test_a_recent_level_zero_loader_lets_gpuprintf_in() {
+	need_neo
+	export "${NO_GPU[@]}" LD_LIBRARY_PATH=$DPCPP/lib
+	gpuprintf run "$NEO" ze "$SPIRV" 0:1 wait "sh=cp /proc/\$PPID/maps ." >out 2>err
+	assert_contains "$(<maps)" "$DPCPP/lib/libze_loader"
+	assert_eq "item 1" "$(cat out err)"
+	assert_eq "item 1" "$(messages)"
+	assert_origin level-zero
+}
+
+test_sycl_lists_the_same_gpu() {
+	need_neo
+	export "${NO_GPU[@]}"
+	"$DPCPP/bin/sycl-ls" | grep level_zero:gpu >native
+	gpuprintf run "$DPCPP/bin/sycl-ls" 2>err | grep level_zero | cmp native
+	assert_eq "" "$(<err)"
+}
+
 # The layer's twin has no printf left for the runtime to see.
 test_opencl_c_gives_each_line_once_with_its_work_item() {
 	export OCL_ICD_VENDORS=$DPCPP/etc/OpenCL/vendors LD_LIBRARY_PATH=$DPCPP/lib
