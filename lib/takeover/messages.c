@@ -40,11 +40,12 @@ static unsigned int held; /* the messages that have text */
 static void deliver(struct message *message)
 {
 	const struct gpf_text *text = &message->text;
-	const char *mark = message->row ? message->row->assert_mark : NULL;
 	uint32_t flags = message->to_stderr ? GPF_SITE_STDERR : 0;
+	const char *mark;
 
 	if (!message->begun)
 		return;
+	mark = message->row->assert_mark;
 	if (flags && mark && memmem(text->data, text->length, mark, strlen(mark)))
 		flags |= GPF_SITE_ASSERT;
 	gpf_printed(message->row->api, flags, text->data, text->length);

@@ -68,6 +68,11 @@ static void interrupt(void)
 	say("mine\n");
 }
 
+static void leave(void)
+{
+	exit(0);
+}
+
 int main(int argc, char **argv)
 {
 	void *runtime = NULL;
@@ -79,7 +84,7 @@ int main(int argc, char **argv)
 		if (!strcmp(step, "load")) {
 			runtime = dlopen(argv[1], RTLD_LAZY);
 			*(void **)&print_line = dlsym(runtime, "print_line");
-		} else if (!strcmp(step, "unload")) {
+		} else if (!strcmp(step, "unload") && runtime) {
 			dlclose(runtime);
 		} else if (!strcmp(step, "start")) {
 			gpf_takeover_start();
@@ -87,6 +92,8 @@ int main(int argc, char **argv)
 			((void (*)(void))dlsym(runtime, "log_line"))();
 		} else if (!strcmp(step, "interrupt")) {
 			*(void (**)(void))dlsym(runtime, "meanwhile") = interrupt;
+		} else if (!strcmp(step, "leave")) {
+			*(void (**)(void))dlsym(runtime, "meanwhile") = leave;
 		} else if (!strncmp(step, "lines", 5)) {
 			print_lines(NULL);
 		} else if (!strncmp(step, "threads", 7)) {

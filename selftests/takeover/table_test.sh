@@ -20,6 +20,11 @@ test_the_programs_text_never_lands_inside_a_message() {
 	assert_eq $'mine\n'"$LINE" "$("$CLIENT" "$RUNTIME" load start interrupt lines)"
 }
 
+test_the_start_of_a_message_is_written_at_exit() {
+	"$CLIENT" "$RUNTIME" load start leave lines
+	assert_eq "line 0" "$(<taken)"
+}
+
 test_a_library_is_known_by_its_name_or_a_wheels() {
 	local name
 
