@@ -297,11 +297,13 @@ int gpf_ring_write_text(struct gpf_producer *ring, const struct gpf_record *head
 			const struct gpf_site_desc *site, const char *text, size_t length)
 {
 	size_t room = gpf_clamp(record_limit(ring) - GPF_SLOT_SIZE, 0, GPF_MAX_TEXT);
+	struct gpf_site_desc one_string = *site;
 
+	one_string.nargs = 1;
 	for (size_t at = 0; at < length; at += room) {
 		struct gpf_value value = { text + at, gpf_clamp(length - at, 0, room) };
 
-		if (gpf_ring_write(ring, header, site, &value))
+		if (gpf_ring_write(ring, header, &one_string, &value))
 			return -1;
 	}
 	return 0;
