@@ -65,8 +65,13 @@ static void end_thread(void *message)
 static void forget_parent(void)
 {
 	for (struct message *message = messages; message; message = message->next) {
+		/* The lock's holder may have been moving the text. */
+		if (pthread_mutex_trylock(&message->lock))
+			message->text = (struct gpf_text){ 0 };
+		else
+			pthread_mutex_unlock(&message->lock);
 		pthread_mutex_init(&message->lock, NULL);
-		message->text = (struct gpf_text){ 0 };
+		message->text.length = 0;
 		message->begun = 0;
 	}
 	held = 0;
