@@ -13,12 +13,13 @@
 #define RESULTS 128
 
 typedef unsigned long u64;
+typedef unsigned int vector __attribute__((ext_vector_type(16)));
 
 struct item {
 	u64 x, y;
 	u64 own[RESULTS]; /* from x and y, in vector registers */
 	u64 common[RESULTS]; /* from those of the block's first item, in scalar ones */
-	u64 neighbour, ticket;
+	u64 neighbour, threads, ticket;
 };
 
 #define ANYWHERE __host__ __device__ __forceinline__
@@ -63,6 +64,8 @@ ANYWHERE void compute(u64 *out, u64 x, u64 y)
 {
 	/* Indexed at run time, so it lies in the lane's private memory. */
 	volatile unsigned char bytes[16];
+	/* This one stays in registers. */
+	vector words = x;
 
 	out = integers<signed char>(out, x, y);
 	out = integers<unsigned char>(out, x, y);
@@ -82,6 +85,8 @@ ANYWHERE void compute(u64 *out, u64 x, u64 y)
 	*out++ = __builtin_rotateleft32(x, y) + (u64)((unsigned __int128)x * y >> 64);
 	for (unsigned int i = 0; i < sizeof(bytes); i++)
 		bytes[i] = x >> 4 * i;
+	words[x % 16] = y;
+	*out++ = words[y % 16];
 	*out = (signed char)bytes[y % sizeof(bytes)];
 }
 
@@ -90,12 +95,20 @@ __global__ void kernel(item *__restrict__ items, const item *__restrict__ inputs
 	const item *first = &inputs[blockIdx.x * THREADS];
 	item *mine = &items[blockIdx.x * THREADS + threadIdx.x];
 	__shared__ u64 shared[THREADS];
+	__shared__ float total;
 
 	compute(mine->own, mine->x, mine->y);
 	compute(mine->common, first->x, first->y);
 	shared[threadIdx.x] = mine->x;
+	total = 0;
 	__syncthreads();
-	mine->neighbour = shared[THREADS - 1 - threadIdx.x];
+	atomicAdd(&total, 0.5f);
+	mine->neighbour = atomicExch(&shared[THREADS - 1 - threadIdx.x], 1ul);
+	__syncthreads();
+	/* The first fails, and the second leaves the number of threads. */
+	atomicCAS(&shared[threadIdx.x], 2ul, 3ul);
+	atomicCAS(&shared[threadIdx.x], 1ul, (u64)(2 * total));
+	mine->threads = __shfl_xor(atomicAdd(&shared[threadIdx.x], 7ul), 1);
 	mine->ticket = atomicAdd(tickets, 1ul);
 }
 
@@ -136,8 +149,9 @@ int main(void)
 
 		compare(items[i].own, &items[i], "vector");
 		compare(items[i].common, first, "scalar");
-		if (items[i].neighbour != first[THREADS - 1 - i % THREADS].x)
-			errx(1, "item %lu has the wrong neighbour", i);
+		if (items[i].neighbour != first[THREADS - 1 - i % THREADS].x ||
+		    items[i].threads != THREADS)
+			errx(1, "item %lu read shared memory wrongly", i);
 		sum += items[i].ticket;
 	}
 	if (sum != count * (count - 1) / 2)

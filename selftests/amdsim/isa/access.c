@@ -20,12 +20,22 @@ enum atomic {
 	MIN,
 	MAX,
 	INC,
+	DEC,
 	ATOMICS
 };
 
 static const char *const atomic_names[ATOMICS] = {
-	"swap", "cmpswap", "add",	    "sub",	     "and",
-	"or",	"xor",	   "min umin smin", "max umax smax", "inc",
+	[SWAP] = "swap wrxchg storexchg",
+	[CMPSWAP] = "cmpswap cmpst cmpstore",
+	[ADD] = "add",
+	[SUB] = "sub",
+	[AND] = "and",
+	[OR] = "or",
+	[XOR] = "xor",
+	[MIN] = "min umin smin",
+	[MAX] = "max umax smax",
+	[INC] = "inc",
+	[DEC] = "dec",
 };
 
 static const struct type ADDRESS = { 'b', 64 };
@@ -120,8 +130,11 @@ static uint64_t updated(const struct instruction *self, uint64_t old, uint64_t v
 		[MIN] = less ? old : value,
 		[MAX] = less ? value : old,
 		[INC] = less ? old + 1 : 0,
+		[DEC] = old && old <= value ? old - 1 : value,
 	};
 
+	if (self->data.type.kind == 'f')
+		return float_bits(float_value(old, bits) + float_value(value, bits), bits);
 	return results[self->access.atomic];
 }
 
@@ -137,23 +150,17 @@ static uint64_t updated(const struct instruction *self, uint64_t old, uint64_t v
 
 static void run_atomic(struct wave *wave, const struct instruction *self)
 {
-	struct operand first = self->data, second = self->data;
-
-	/* A compare-and-swap has the expected value after the new one. */
-	first.count = second.count = self->access.bytes / 4;
-	if (self->access.atomic == CMPSWAP)
-		second.first += first.count;
 	for_each_lane(lane, active_lanes(wave)) {
-		uint64_t value = read_raw(wave, &first, lane),
-			 other = read_raw(wave, &second, lane);
+		uint64_t value = read_raw(wave, &self->data, lane);
+		uint64_t other = read_raw(wave, &self->expected, lane);
 		struct place place = locate(wave, self, lane);
 
 		if (place.on_host && machine.no_atomics)
 			halt("an atomic on host memory needs PCIe atomics: %s", self->text);
 		wave->dispatch->host_atomics += place.on_host;
 		write_raw(wave, &self->result, lane,
-			  first.count == 1 ? update(uint32_t, place.at, value, other) :
-					     update(uint64_t, place.at, value, other));
+			  self->access.bytes == 4 ? update(uint32_t, place.at, value, other) :
+						    update(uint64_t, place.at, value, other));
 	}
 }
 
@@ -171,6 +178,8 @@ static bool parse_name(struct instruction *self, const struct syntax *syntax, st
 			atomic++;
 		if (is_listed(word, "i8 i16 i32 i64 sbyte sshort smin smax"))
 			form->type.kind = 'i';
+		if (is_listed(word, "f32 f64"))
+			form->type.kind = 'f';
 		if (atomic < ATOMICS) {
 			self->run = run_atomic;
 			self->access.atomic = atomic;
@@ -185,7 +194,7 @@ static bool parse_name(struct instruction *self, const struct syntax *syntax, st
 		} else if (sscanf(word, "dwordx%d", &dwords) == 1 ||
 			   sscanf(word, "x%d", &dwords) == 1) {
 			bytes = 4 * dwords;
-		} else if (strchr("biu", *word) && atoi(word + 1)) {
+		} else if (strchr("biuf", *word) && atoi(word + 1)) {
 			bytes = atoi(word + 1) / 8;
 		} else if (!strcmp(word, "d16")) {
 			form->width = 16;
@@ -196,7 +205,7 @@ static bool parse_name(struct instruction *self, const struct syntax *syntax, st
 		}
 	}
 	self->access.bytes = bytes;
-	return self->run;
+	return self->run && (form->type.kind != 'f' || self->access.atomic == ADD);
 }
 
 /* The name says which half is meant, even where the operand says it too. */
@@ -243,13 +252,33 @@ static void bind_buffer(struct instruction *self, struct syntax *syntax, const s
 	self->sources[OTHER_ADDRESS_PART] = parse_operand(syntax, 3, ADDRESS);
 }
 
+/* The expected value follows the new one, in the same operand but for shared memory. */
+static void bind_expected(struct instruction *self, const struct syntax *syntax)
+{
+	struct operand last = parse_operand(syntax, syntax->count - 1, ADDRESS);
+
+	if (strcmp(syntax->unit, "ds")) {
+		self->data.count /= 2;
+		self->expected = self->data;
+		self->expected.first += self->data.count;
+	} else if (strstr(syntax->name, "cmpstore")) {
+		self->expected = last;
+	} else {
+		/* gfx9 has them the other way round. */
+		self->expected = self->data;
+		self->data = last;
+	}
+}
+
 /* [RESULT,] ADDRESS, [DATA,] [BASE] */
 static void bind_plain(struct instruction *self, struct syntax *syntax, const struct operand *form)
 {
 	bool has_base = !is_listed(syntax->unit, "flat ds");
+	bool returns = !strcmp(syntax->unit, "ds") ? !!strstr(syntax->name, "_rtn") :
+						     syntax->count == 3 + has_base;
 	int next = 0;
 
-	if (self->run == run_load || (self->run == run_atomic && syntax->count == 3 + has_base))
+	if (self->run == run_load || (self->run == run_atomic && returns))
 		self->result = register_of(syntax, next++, form);
 	self->sources[ADDRESS_PART] = parse_operand(syntax, next++, ADDRESS);
 	if (self->run != run_load)
@@ -283,6 +312,8 @@ bool bind_access(struct instruction *self, struct syntax *syntax)
 	if (strstr(syntax->name, "read2") || strstr(syntax->name, "write2") ||
 	    strstr(syntax->name, "2addr"))
 		split(self, syntax, &form);
+	if (self->access.atomic == CMPSWAP)
+		bind_expected(self, syntax);
 	if (scalar)
 		self->run = run_scalar_load;
 	return true;

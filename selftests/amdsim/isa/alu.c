@@ -58,11 +58,31 @@ static void finish(struct wave *wave, const struct instruction *self, uint64_t l
 	write_raw(wave, &self->carry, 0, carries);
 }
 
+/* An array in registers is reached by adding M0 to their numbers. */
+static const struct instruction *apply_index(const struct wave *wave, unsigned int which,
+					     const struct instruction *self,
+					     struct instruction *copy)
+{
+	if (!which)
+		return self;
+	*copy = *self;
+	for (int i = 0; i <= MAX_SOURCES; i++) {
+		struct operand *operand = i < MAX_SOURCES ? &copy->sources[i] : &copy->result;
+
+		if (which >> i & 1 && operand->kind == (self->alu.scalar ? SCALAR : VECTOR))
+			operand->first = (operand->first + (uint8_t)wave->s[M0]) %
+					 (self->alu.scalar ? SCALAR_REGISTERS : ACCUMULATORS);
+	}
+	return copy;
+}
+
 static void run_vector(struct wave *wave, const struct instruction *self)
 {
 	uint64_t lanes = active_lanes(wave);
+	struct instruction copy;
 	struct batch batch, other;
 
+	self = apply_index(wave, self->alu.indexed | wave->indexed, self, &copy);
 	compute(wave, self, lanes, &batch);
 	if (self->pair) {
 		compute(wave, self->pair, lanes, &other);
@@ -75,8 +95,10 @@ static void run_scalar(struct wave *wave, const struct instruction *self)
 {
 	unsigned int flags = self->alu.operation->flags;
 	struct batch batch;
+	struct instruction copy;
 	uint64_t result;
 
+	self = apply_index(wave, self->alu.indexed, self, &copy);
 	compute(wave, self, 1, &batch);
 	result = batch.results[0].bits;
 	if (flags & SCC_NONZERO)
@@ -285,6 +307,9 @@ bool bind_alu(struct instruction *self, struct syntax *syntax)
 		return false;
 
 	self->run = saves_exec ? run_saveexec : self->alu.scalar ? run_scalar : run_vector;
+	if (is_listed(syntax->stem, "movrels movreld"))
+		self->alu.indexed =
+			strchr(syntax->stem, 'd') ? INDEXED_RESULT : INDEXED_FIRST_SOURCE;
 	bind_result(self, syntax);
 	if (!self->alu.scalar && writes_carry(syntax)) {
 		self->carry = parse_operand(syntax, 1, WORD);

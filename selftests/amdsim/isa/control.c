@@ -64,6 +64,13 @@ static void run_interrupt(struct wave *wave, const struct instruction *self)
 	raise_event(low_bits(wave->s[M0], EVENT_ID_BITS));
 }
 
+static void run_set_indexed(struct wave *wave, const struct instruction *self)
+{
+	wave->indexed = self->variant;
+	if (wave->indexed)
+		wave->s[M0] = (uint8_t)read_raw(wave, &self->sources[0], 0);
+}
+
 /* Gives a field of a constant, plus the clock times the variant. */
 static void run_read_state(struct wave *wave, const struct instruction *self)
 {
@@ -84,7 +91,8 @@ static bool bind_hardware_register(struct instruction *self, const char *text)
 		state->shift += 32;
 	if (!strcmp(name, "SH_MEM_BASES"))
 		state->constant = PRIVATE_APERTURE >> 48 | SHARED_APERTURE >> 32;
-	return self->variant || state->constant;
+	/* All waves are on one compute unit, whose number is 0. */
+	return self->variant || state->constant || strstr(name, "_ID");
 }
 
 static bool bind_read_state(struct instruction *self, struct syntax *syntax)
@@ -119,6 +127,17 @@ static bool bind_branch(struct instruction *self, struct syntax *syntax)
 	return false;
 }
 
+static void bind_set_indexed(struct instruction *self, const struct syntax *syntax)
+{
+	static const char *const operands[] = { "SRC0", "SRC1", "SRC2", "DST" };
+
+	self->run = run_set_indexed;
+	for (size_t i = 0; i < GPF_ARRAY_SIZE(operands); i++)
+		self->variant |= !!strstr(syntax->text, operands[i]) << i;
+	if (self->variant)
+		self->sources[0] = parse_operand(syntax, 0, ADDRESS);
+}
+
 bool bind_control(struct instruction *self, struct syntax *syntax)
 {
 	const char *name = syntax->name;
@@ -140,6 +159,8 @@ bool bind_control(struct instruction *self, struct syntax *syntax)
 	} else if (!strcmp(name, "s_trap")) {
 		self->run = run_trap;
 		self->sources[0] = parse_operand(syntax, 0, ADDRESS);
+	} else if (is_listed(name, "s_set_gpr_idx_on s_set_gpr_idx_off")) {
+		bind_set_indexed(self, syntax);
 	} else if (strstr(syntax->text, "MSG_INTERRUPT")) {
 		self->run = run_interrupt;
 	} else {

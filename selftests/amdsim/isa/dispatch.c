@@ -121,6 +121,7 @@ static void start_group(struct group *group, const struct grid *grid, uint64_t n
 		group->waves[group->count++] = wave;
 		wave->dispatch = grid->dispatch;
 		wave->state = READY;
+		wave->indexed = 0;
 		wave->lanes = (int)lanes;
 		wave->pc = packet->kernel_object + grid->kernel.entry_offset;
 		wave->shared = group->shared;

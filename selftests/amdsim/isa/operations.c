@@ -45,7 +45,7 @@ const struct operation *find_operation(const char *stem, unsigned int kinds)
 }
 
 /* Moves */
-INTEGER("mov sext cvt accvgpr_read accvgpr_write accvgpr_mov", 0, a);
+INTEGER("mov movrels movreld sext cvt accvgpr_read accvgpr_write accvgpr_mov", 0, a);
 INTEGER("movk", SHORT_CONSTANT, a);
 INTEGER("cselect", TAKES_CONDITION, c ? a : b);
 INTEGER("cndmask", TAKES_CONDITION, c ? b : a);
@@ -212,6 +212,9 @@ REAL("sqrt", 0, sqrt(a));
 REAL("rsq", 0, 1 / sqrt(a));
 REAL("exp", 0, exp2(a));
 REAL("log", 0, log2(a));
+REAL("sin", 0, sin(2 * M_PI * a));
+REAL("cos", 0, cos(2 * M_PI * a));
+REAL("fract", 0, a - floor(a));
 REAL("trunc", 0, trunc(a));
 REAL("floor", 0, floor(a));
 REAL("ceil", 0, ceil(a));

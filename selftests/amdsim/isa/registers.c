@@ -49,7 +49,7 @@ union single {
 	float real;
 };
 
-static double float_value(uint64_t bits, int width)
+double float_value(uint64_t bits, int width)
 {
 	if (width == 16)
 		return half_value(bits);

@@ -24,6 +24,12 @@ enum {
 /* In a buffer descriptor's last word. Only that of the lanes' private memory has it. */
 #define BUFFER_PER_LANE (1u << 23)
 
+/* Bit 1 and bit 2 are for the other sources. */
+enum {
+	INDEXED_FIRST_SOURCE = 1,
+	INDEXED_RESULT = 8
+};
+
 struct memory {
 	char *at;
 	size_t size;
@@ -40,6 +46,7 @@ struct wave {
 	int lanes;
 	uint64_t pc; /* while an instruction runs, that of the next */
 	bool scc;
+	unsigned int indexed; /* the vector operands to which M0 is added, as INDEXED_* */
 	struct memory shared;
 	struct memory private; /* the size is of each lane's part */
 	uint32_t s[SCALAR_REGISTERS];
@@ -84,13 +91,14 @@ struct instruction {
 	run_fn *run;
 	char *text;
 	struct operand result, carry, sources[MAX_SOURCES];
-	struct operand data; /* what a store or an atomic sends to memory */
+	struct operand data, expected; /* what a store or an atomic sends to memory */
 	/* The other half of a dual or packed one. Both read before either writes. */
 	struct instruction *pair;
 	union {
 		struct {
 			const struct operation *operation;
 			bool scalar, clamp;
+			unsigned int indexed;
 			double scale;
 		} alu;
 		struct {
@@ -152,6 +160,7 @@ void read_values(const struct wave *wave, const struct operand *operand, int cou
 void write_values(struct wave *wave, const struct operand *operand, uint64_t lanes,
 		  const union value *values);
 uint64_t float_bits(double real, int bits);
+double float_value(uint64_t bits, int width);
 
 /* code.c */
 void code_refresh(struct code *code);
