@@ -51,6 +51,8 @@ test_kernels_keep_all_their_waves_and_lanes_their_values() {
 			probe "$clang" "$gpu"
 			fits 64
 		done
+		compile "$clang" gfx942 -include gpuprintf/printf.h -DPRINT=printf -c "$HERE/probe.hip" -o probe.o
+		fits 64
 	done
 }
 

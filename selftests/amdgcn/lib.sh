@@ -23,3 +23,8 @@ usage() {
 	llvm-readelf-22 --notes "$1" | awk '/^    \./ { is[$1] = $2 } $1 == ".vgpr_count:" {
 		print is[".name:"], $2, is[".sgpr_count:"], is[".private_segment_fixed_size:"] }'
 }
+
+# on [OPTION]... GPU COMMAND...
+on() {
+	GPUPRINTF_OUTPUT=${GPUPRINTF_OUTPUT:-stdout} timeout 200 "$GPF_SRC/selftests/lib/with-amdgpu" "$@"
+}

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: MIT
-"""Turns the formatter's C cases into cases.cu, and what it must print into "expected"."""
+"""Turns the formatter's C cases into a kernel, cases.h, and a program that runs it, cases.cu.
+
+What it must print goes into "expected".
+"""
 
 import json
 import struct
@@ -37,8 +40,9 @@ calls = "".join(
     )
     for case in cases
 )
+Path("cases.h").write_text(f"#include <gpuprintf.h>\n__global__ void cases()\n{{\n{calls}}}\n")
 Path("cases.cu").write_text(
-    f"#include <gpuprintf.h>\n__global__ void cases()\n{{\n{calls}}}\n"
+    '#include "cases.h"\n'
     "int main()\n{\n\tcases<<<1, 1>>>();\n\treturn cudaDeviceSynchronize();\n}\n"
 )
 Path("expected").write_text("".join(case["expect"] + "$\n" for case in cases))

@@ -7,15 +7,9 @@
 
 #include <gpuprintf/state.h>
 
-#ifdef __HIP__
-#define WAVE_DEVICE __attribute__((device))
-#else
-#define WAVE_DEVICE
-#endif
-
 #ifdef __cplusplus
-#define GPF_FN WAVE_DEVICE __attribute__((always_inline)) inline
-#define GPF_SLOW_FN WAVE_DEVICE __attribute__((noinline)) inline
+#define GPF_FN __attribute__((always_inline)) inline
+#define GPF_SLOW_FN __attribute__((noinline)) inline
 extern "C" {
 #else
 #define GPF_FN static inline
@@ -57,14 +51,14 @@ enum wave_place {
 };
 
 /* @line tells apart collectives of one kind: lanes must meet at the very same one. */
-WAVE_DEVICE __u64 wave_meet(enum wave_op op, int line, __u64 mask, __u32 value, __u32 source);
-WAVE_DEVICE __u64 wave_atomic(enum wave_atomic op, const __u64 *word, __u64 value, __u64 expected);
-WAVE_DEVICE __u32 wave_where(enum wave_place what, int axis);
-WAVE_DEVICE __u64 wave_host_load(const __u64 *word);
-WAVE_DEVICE void wave_host_store(__u64 *word, __u64 value);
-WAVE_DEVICE void wave_fence(void);
-WAVE_DEVICE __u64 wave_clock(void);
-WAVE_DEVICE void wave_pause(void);
+__u64 wave_meet(enum wave_op op, int line, __u64 mask, __u32 value, __u32 source);
+__u64 wave_atomic(enum wave_atomic op, const __u64 *word, __u64 value, __u64 expected);
+__u32 wave_where(enum wave_place what, int axis);
+__u64 wave_host_load(const __u64 *word);
+void wave_host_store(__u64 *word, __u64 value);
+void wave_fence(void);
+__u64 wave_clock(void);
+void wave_pause(void);
 
 #ifdef __cplusplus
 }

@@ -1,15 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Sends a CUDA file's existing printf calls to the ring. It is meant to be
+ * Sends a CUDA or HIP file's existing printf calls to the ring. It is meant to be
  * included by the compiler: pkg-config --cflags gpuprintf-printf.
  *
  * The name is replaced only while the file is compiled for the device, so host
- * calls stay libc's. Any other language, and NVRTC, sees an empty header.
+ * calls stay libc's. Any other language, NVRTC and hipRTC see an empty header.
  */
 #ifndef GPUPRINTF_PRINTF_H
 #define GPUPRINTF_PRINTF_H
 
-#if defined(__CUDACC__) && !defined(__CUDACC_RTC__)
+#if defined(__HIP__) && !defined(__HIPCC_RTC__)
+#include <gpuprintf.h>
+
+#ifdef __HIP_DEVICE_COMPILE__
+#include <gpuprintf/printf-hip.h>
+#endif
+#elif defined(__CUDACC__) && !defined(__CUDACC_RTC__)
 #include <cstdio>
 
 #include <gpuprintf.h>

@@ -14,6 +14,9 @@
 #define GPF_STAR_AT(n) (0x7f000000u + (n)) /* "*N$": argument N, from 1, gives it */
 
 struct gpf_conversion {
+	const gpf_char *start; /* its "%" */
+	const gpf_char *flags; /* where they would be */
+	__u32 width;
 	__u32 position; /* N of "%N$", or 0 */
 	__u32 stars; /* ints that come before its own argument */
 	__u32 precision;
@@ -68,15 +71,17 @@ GPF_FN const gpf_char *gpf_scan(const gpf_char *at, struct gpf_conversion *conv)
 	while (*at != '%')
 		if (!*at++)
 			return 0;
+	conv->start = at;
 	after = gpf_scan_number(++at, &number);
 	conv->position = *after == '$' ? number : 0;
 	if (conv->position)
 		at = after + 1;
+	conv->flags = at;
 	while (*at == '-' || *at == '+' || *at == ' ' || *at == '#' || *at == '0' || *at == '\'' ||
 	       *at == 'I')
 		at++;
 	conv->stars = 0;
-	at = gpf_scan_amount(at, conv, &number);
+	at = gpf_scan_amount(at, conv, &conv->width);
 	conv->precision = GPF_NO_PRECISION;
 	if (*at == '.')
 		at = gpf_scan_amount(at + 1, conv, &conv->precision);

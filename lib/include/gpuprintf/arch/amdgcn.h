@@ -145,7 +145,11 @@ GPF_FN gpf_mask gpf_ballot(gpf_mask mask, __u32 vote)
 /* LLVM reads all 64 bits of exec for this, of which a narrow wave has only 32. */
 GPF_FN gpf_mask gpf_active(void)
 {
-	return gpf_ballot(~(gpf_mask)0 >> (64 - __builtin_amdgcn_wavefrontsize()), 1);
+#if __has_builtin(__builtin_amdgcn_wavefrontsize)
+	if (__builtin_amdgcn_wavefrontsize() == 32)
+		return gpf_ballot(~0u, 1);
+#endif
+	return gpf_ballot(~(gpf_mask)0, 1);
 }
 
 /* All of @mask ask for one lane. ds_bpermute would not reach across a wave64 from gfx10 on. */

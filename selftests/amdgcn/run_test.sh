@@ -1,0 +1,55 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# What each compiler makes of the writer prints what libc does. With AMDGCN=all it tries every
+# compiler, GPU and optimisation, and otherwise a sample.
+. "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source=selftests/amdgcn/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+no_sanitizer "clang links without the sanitizer's runtime"
+
+# mixes GPU BLOCKS: a stable sort by thread keeps each thread's own order.
+mixes() {
+	on "$1" ./mixed host "$2" | sort -snk1,1 >libc
+	on --no-atomics --counts counts "$1" ./mixed gpu "$2" | sort -snk1,1 >out
+	has_lines $((400 * $2)) libc
+	diff libc out | head
+}
+
+# is_exact CLANG GPU OPTION...
+is_exact() {
+	python3 "$GPF_SRC/selftests/cuda/cases.py" "$GPF_SRC/selftests/format/printf-cases.jsonl"
+	# The device libraries for clang 15 are older than gfx1100, and nothing here needs them.
+	build "$1" "$2" "${@:3}" -nogpulib -Wall -Wextra -Werror -I. -include gpuprintf/printf.h "$HERE/mixed.hip" -o mixed
+	"$HERE/check-joins" mixed
+
+	on "$2" ./mixed cases | diff <(cat expected expected) -
+	mixes "$2" 3
+	# Over twice what the ring holds.
+	GPUPRINTF_RING_SIZE=64K mixes "$2" 12
+	assert_eq "0 0" "$(awk '/mixed/ { print $2, $3 }' counts | sort -u)" "interrupts and host atomics"
+}
+
+shopt -s extglob
+add() {
+	local name="$*"
+
+	eval "test_clang_${name// ?(-)/_}() { is_exact $*; }"
+}
+
+if [[ ${AMDGCN:-} == all ]]; then
+	for pair in 15:{gfx90a,gfx1100} {19,22}:{gfx90a,gfx942,gfx1100,gfx1201}; do
+		for level in -O{0,1,2,3}; do
+			add "${pair%:*}" "${pair#*:}" "$level"
+		done
+	done
+	add 19 gfx1100 -O2 -mwavefrontsize64
+	add 22 gfx1201 -O2 -mwavefrontsize64
+else
+	add 15 gfx90a -O1
+	add 19 gfx942 -O2
+	add 19 gfx1100 -O0
+	add 22 gfx1201 -O3
+fi
+
+tap_main
