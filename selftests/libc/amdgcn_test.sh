@@ -3,6 +3,9 @@
 # The freestanding stdio.h and the example's loader, under HIP on the simulated GPU.
 . "$(dirname "$0")/common.sh"
 . "$GPF_SRC/selftests/lib/guide.sh"
+# shellcheck source=/dev/null # it has a "dir" of its own, in a subshell
+. "$GPF_SRC/selftests/hip/lib.sh"
+need_hip
 
 # link [CLIENT [C-TEXT]]: makes calls.hsaco, with another name for its client and more variables.
 link() {
@@ -28,6 +31,7 @@ test_clang_22_prints_and_counts_as_glibc() {
 }
 
 test_the_guides_commands_print() {
+	no_sanitizer "the guide's loader lacks its runtime"
 	install_here
 	ln -s "$GPF_SRC/examples" .
 	blocks sh llvm-libc.md | sed -n '/^flags=/p; /amdgcn-amd/,/^\.\/loader/p' |

@@ -4,6 +4,9 @@
 # OPENMP_BUILDS picks the builds of program.c.
 . "$(dirname "$0")/../lib/tap.sh"
 . "$GPF_SRC/selftests/lib/daemon.sh"
+. "$GPF_SRC/selftests/lib/guide.sh"
+. "$GPF_SRC/selftests/hip/lib.sh"
+need_hip
 no_sanitizer "the programs are not built with it"
 need_journald
 
@@ -53,6 +56,13 @@ test_json_and_the_journal_get_the_devices_lines_alone() {
 		journal GPUPRINTF_PID="$(jq .pid json | uniq)" | sort | diff native.gpu -
 		rm json
 	done
+}
+
+test_the_guides_command_prints() {
+	ln -s "$program-${builds[0]}" program
+	on_gpu bash -c "$(blocks sh llvm-libc.md | grep '^gpuprintf run') 1 log" >out 2>err
+	assert_eq "$(grep -h ^gpu out err | sort)" "$(jq -r .message lines.json | sort)"
+	assert_eq 4 "$(wc -l <lines.json)"
 }
 
 test_a_hung_kernels_lines_survive_a_kill() {
