@@ -19,8 +19,12 @@ test_a_filter_reaches_a_running_kernel() {
 	shows "0-2 a" hold=3 "$SILENCE" queue=1 run=1 wait release queue=0 wait write=a
 }
 
+test_a_launch_does_not_overtake_a_filter() {
+	SHIM=1 SHIM_SLOW=1 shows "0 a" run=1 wait "$SILENCE" run=1 wait write=a
+}
+
 # In these two the copy cannot start, since the simulated GPU has no DMA engine.
-test_a_launch_follows_a_filter_that_a_full_gpu_holds_up() {
+test_a_launch_does_not_wait_for_a_filter_that_a_full_gpu_holds_up() {
 	(RIG="--one-kernel gfx942" become hold=1 "$SILENCE" queue=1 run=3 write=queued release wait) >out
 	assert_eq "queued" "$(grep -v '^item [01]$' out)"
 }

@@ -74,9 +74,7 @@ test_output_is_complete_when_a_wait_returns() {
 }
 
 test_a_blocking_copy_is_a_wait() {
-	local one="copy 0 0,-"
-
-	hip_prints "$one,$one,$one,$one,$one" "$PROGRAM" copies
+	hip_prints "begun-,begun-,begun-,begun-,begun-" "$PROGRAM" copies
 }
 
 test_a_blocking_launch_is_a_wait() {

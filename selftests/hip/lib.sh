@@ -11,8 +11,9 @@ HIP_INIT=init=$GPF_BUILD/lib/libgpuprintf.so.0
 
 need_hip() {
 	[[ ! -d $GPF_BUILD/carried ]] || skip "a bundle does not carry HIP"
-	# HIP never frees what it sets up.
-	export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0
+	[[ ${GPF_SANITIZER:-} != tsan ]] || skip "ThreadSanitizer cannot see how HIP and a GPU keep in step"
+	# HIP never frees what it sets up, and its compiler gives threads signal stacks of its own.
+	export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0:use_sigaltstack=0
 }
 
 # become_hip COMMAND...: execs it. $RIG has with-amdgpu's arguments, and $SHIM puts shim.c in front.
@@ -26,7 +27,7 @@ become_hip() {
 }
 
 on_hip() {
-	(become_hip timeout -s KILL 100 "$@")
+	(become_hip timeout --foreground -s KILL 100 "$@")
 }
 
 # hip_prints TEXT COMMAND...: those lines, joined by commas, and nothing on stderr.

@@ -26,6 +26,12 @@ __global__ void say(word what, long times)
 		gpuprintf("%s %u %ld\n", what.text, blockIdx.x * blockDim.x + threadIdx.x, i);
 }
 
+/* Only a wait delivers this at once. */
+__global__ void begin_line()
+{
+	gpuprintf("begun");
+}
+
 static __global__ void hold(const volatile int *released)
 {
 	gpuprintf("holding\n");
@@ -109,11 +115,10 @@ static int *new_flag(void)
 	return flag;
 }
 
-/* Returns once the line has been printed, with no call that would deliver it. */
-static void say_unseen(word what, int *flag)
+/* Returns once the kernels have ended, with no call that would deliver their lines. */
+static void wait_unseen(int *flag)
 {
 	*flag = 0;
-	say<<<1, 1>>>(what, 1);
 	CALL(hipStreamWriteValue32(NULL, flag, 1, 0));
 	while (!__atomic_load_n(flag, __ATOMIC_ACQUIRE))
 		;
@@ -126,7 +131,7 @@ static void copies(void)
 
 	CALL(hipMalloc(&from, sizeof(host)));
 	CALL(hipMalloc(&to, sizeof(host)));
-#define AFTER_A_LINE(call) (say_unseen({ "copy" }, flag), CALL(call), mark("-"))
+#define AFTER_A_LINE(call) (begin_line<<<1, 1>>>(), wait_unseen(flag), CALL(call), mark("-"))
 	AFTER_A_LINE(hipMemcpy(&host, from, sizeof(host), hipMemcpyDeviceToHost));
 	AFTER_A_LINE(hipMemcpyDtoD(to, from, sizeof(host)));
 	AFTER_A_LINE(hipMemcpyPeer(to, 0, from, 0, sizeof(host)));
@@ -344,7 +349,8 @@ static void say_timed(void)
 	int *flag = new_flag();
 	long before = now();
 
-	say_unseen({ "timed" }, flag);
+	say<<<1, 1>>>({ "timed" }, 1);
+	wait_unseen(flag);
 	fprintf(stderr, "%ld %ld\n", before, now());
 }
 

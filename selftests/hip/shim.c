@@ -2,12 +2,14 @@
 /*
  * Preloaded in front of the real HIP 6.3, under a name that makes gpuprintf take it for HIP.
  * It has HIP 7's new entry points, and its way of keeping an error until that is asked for.
- * $SHIM_FAIL names a function that fails, and $SHIM_KHZ misstates the rate of the GPU's clock.
+ * $SHIM_FAIL names a function that fails, $SHIM_KHZ misstates the rate of the GPU's clock, and
+ * $SHIM_SLOW holds copies up.
  */
 #include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/util.h"
 
@@ -52,8 +54,6 @@ WRAP(hipGetSymbolAddress, (void **address, const void *symbol), address, symbol)
 WRAP(hipHostGetDevicePointer, (void **address, void *host, unsigned int flags), address, host, flags)
 WRAP(hipHostMalloc, (void **address, size_t size, unsigned int flags), address, size, flags)
 WRAP(hipMalloc, (void **address, size_t size), address, size)
-WRAP(hipMemcpyHtoDAsync, (hipDeviceptr_t to, const void *from, size_t size, hipStream_t stream),
-     to, from, size, stream)
 WRAP(hipModuleGetGlobal, (hipDeviceptr_t *address, size_t *size, hipModule_t module, const char *name),
      address, size, module, name)
 WRAP(hipSetDevice, (int device), device)
@@ -71,6 +71,19 @@ hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int
 	if (khz && attribute == hipDeviceAttributeWallClockRate)
 		*value = (int)strtol(khz, NULL, 10);
 	return error;
+}
+
+static void dawdle(void *unused)
+{
+	(void)unused;
+	usleep(300000);
+}
+
+hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t to, const void *from, size_t size, hipStream_t stream)
+{
+	if (getenv("SHIM_SLOW"))
+		hipLaunchHostFunc(stream, dawdle, NULL);
+	return PASS(hipMemcpyHtoDAsync, to, from, size, stream);
 }
 
 hipError_t hipHostRegister(void *host, size_t size, unsigned int flags)
