@@ -39,7 +39,7 @@ static int is_linked(struct dl_phdr_info *object, size_t size, void *address)
 	return linked;
 }
 
-/* A caller that is not linked with HIP has its functions in variables, as with hipew and Orochi. */
+/* A caller that is not linked with HIP has its functions in variables, as a loader like hipew does. */
 static void retrofit(const struct gpf_hook_set *hooks, const void *caller)
 {
 	if (!caller || gpf_hook_walk(is_linked, (void *)caller))

@@ -95,6 +95,17 @@ test_run_needs_no_init_even_if_the_functions_were_looked_up_before_hip_started()
 	hip_prints "other 1,-" gpuprintf run "$HIP/wrangler" "$OTHER"
 }
 
+test_hiprtc_compiles_the_header() {
+	local rocm
+
+	no_sanitizer "the example is not instrumented"
+	rocm=$("$GPF_SRC/scripts/rocm")
+	c++ -D__HIP_PLATFORM_AMD__ "$GPF_SRC/examples/hip/rtc.cpp" -L"$rocm/lib" -lhiprtc -lamdhip64 \
+		-Wl,--allow-shlib-undefined -o rtc
+	GPUPRINTF_OUTPUT=json:json hip_prints "" gpuprintf run ./rtc -I"$GPF_SRC"/{uapi,lib/include} -Wall -Werror
+	assert_eq "2 squared is 4: squares,3 squared is 9: squares,4 squared is 16: squares" "$(names)"
+}
+
 test_a_program_that_prints_nothing_gets_no_ring_thread_or_process() {
 	# shellcheck disable=SC2016
 	local look='shell=cat /proc/$PPID/task/*/comm >threads; cat /proc/$PPID/maps >maps'
