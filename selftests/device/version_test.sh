@@ -102,10 +102,10 @@ test_hip_code_of_the_first_release_prints_without_a_kernels_name() {
 	mkdir -p first/gpuprintf
 	cat >first/gpuprintf/hip.h <<-'END'
 		#include <gpuprintf/arch/amdgcn.h>
-		static __attribute__((constant)) __u64 writer __asm__(GPF_FIRST_STATE_SYMBOL);
+		static __attribute__((constant)) __u64 one_word __asm__(GPF_FIRST_STATE_SYMBOL);
 		static __attribute__((constant, used)) volatile __u64 neighbour;
-		#define GPF_WRITER (neighbour ? 0 : writer)
-		__attribute__((constructor(101))) static void start() { gpuprintf_hip_init(&writer); }
+		#define GPF_WRITER (neighbour ? 0 : one_word)
+		__attribute__((constructor(101))) static void start() { gpuprintf_hip_init(&one_word); }
 	END
 	hip_build first
 	export GPUPRINTF_OUTPUT=json:json
