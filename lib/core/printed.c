@@ -56,12 +56,13 @@ static bool is_wanted(void)
 
 static void record(struct gpf_producer *ring, uint32_t flags, const char *text, size_t length)
 {
+	static const uint8_t type = GPF_ARG_STR;
 	const struct gpf_site_desc site = { .format = "%s",
 					    .format_length = 2,
 					    .flags = flags,
 					    .level = GPF_LEVEL_INFO,
 					    .nargs = 1,
-					    .types = (const uint8_t[]){ GPF_ARG_STR } };
+					    .types = &type };
 	struct gpf_record header = { .site = GPF_SITE_INLINE };
 
 	/* The thread only joins the pieces of a line, and is not shown. */

@@ -59,6 +59,8 @@ test_threads_keep_their_lines_whole() {
 
 test_a_forked_child_has_lines_of_its_own() {
 	[[ ${GPF_SANITIZER:-} != t* ]] || skip "ThreadSanitizer refuses threads in a forked child"
+	# LeakSanitizer complains of the threads that the child lacks.
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
 	GPUPRINTF_OUTPUT=json:json "$CLIENT" "$RUNTIME" load start lines fork lines
 	assert_eq '[true,false,true]' "$(jq -cs '.[0].pid as $parent | map(.pid == $parent)' json)"
 }
