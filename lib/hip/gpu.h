@@ -55,11 +55,14 @@ void gpf_hip_disconnect(uint64_t agent);
 /* sources.c */
 void gpf_hip_add_source(const void *variable);
 void gpf_hip_remove_source(const void *variable);
-/* Handlers of the calls that load code, and of hipGetFuncBySymbol(). */
+/* Handlers of the calls that load code, of hipModuleGetFunction() and of hipGetFuncBySymbol(). */
 int gpf_hip_on_load(struct gpf_hooked *call);
 int gpf_hip_on_get_function(struct gpf_hooked *call);
+int gpf_hip_on_get_alias(struct gpf_hooked *call);
 /* A module may have been loaded on @device unseen. */
 void gpf_hip_expect_modules(int device);
+/* The program may have a real function that loads modules. */
+void gpf_hip_doubt_loads(void);
 /* False if no launch can print. It does not call HIP. */
 bool gpf_hip_may_print(void);
 /*

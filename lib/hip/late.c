@@ -48,6 +48,8 @@ static void retrofit(const struct gpf_hook_set *hooks, const void *caller)
 		gpf_hook_wrap(hook->name, gpf_hook_symbol(hooks->library, hook->name), false);
 	dlerror();
 	gpf_hook_retrofit(NULL, caller);
+	/* Others, such as ctypes, keep the function of this very call on the heap. */
+	gpf_hip_doubt_loads();
 }
 
 void gpf_hip_catch_up(const struct gpf_hook_set *hooks)

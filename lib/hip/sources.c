@@ -27,6 +27,8 @@ static struct source *sources;
 static struct alias *aliases;
 /* The devices with modules that print, and those with modules that have yet to be looked at. */
 static uint64_t have_modules, expect_modules;
+static bool doubt_loads;
+static __thread void *last_module;
 /* Never held across a call to HIP or to the dynamic linker. */
 GPF_DEFINE_LOCK(lock)
 
@@ -111,7 +113,25 @@ int gpf_hip_on_load(struct gpf_hooked *call)
 	error = gpf_hook_forward(call);
 	if (device >= 0 && !connect_modules(device, old) && !error && call->hook->arg)
 		gpf_hip_expect_modules(device);
+	if (!error && call->hook->arg)
+		last_module = *(void **)call->args[0];
 	return error;
+}
+
+void gpf_hip_doubt_loads(void)
+{
+	gpf_release(&doubt_loads, true);
+}
+
+int gpf_hip_on_get_function(struct gpf_hooked *call)
+{
+	int device = gpf_acquire(&doubt_loads) && call->args[1] != last_module ?
+			     gpf_hip_device_of(NULL) :
+			     -1;
+
+	if (device >= 0)
+		gpf_hip_expect_modules(device);
+	return gpf_hook_forward(call);
 }
 
 void gpf_hip_expect_modules(int device)
@@ -208,7 +228,7 @@ static void add_alias(const void *function, const void *stub)
 	pthread_mutex_unlock(&lock);
 }
 
-int gpf_hip_on_get_function(struct gpf_hooked *call)
+int gpf_hip_on_get_alias(struct gpf_hooked *call)
 {
 	int error = gpf_hook_forward(call);
 

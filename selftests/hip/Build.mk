@@ -9,7 +9,7 @@ hip_cc = selftests/lib/hip-cc 22 $(HIP_ARCH) -O2 -Wall -Wextra -fno-exceptions -
 	-Iuapi -Ilib/include -o $@
 
 TESTS += $(addprefix $(HIP_T)/,program backend modules wrangler libamdhip64-shim.so \
-	$(addsuffix .so,plugin twin foreign) $(addsuffix .code,other rdc silent))
+	$(addsuffix .so,plugin twin foreign rdc) $(addsuffix .code,other rdc silent))
 
 $(ROCM): scripts/rocm
 	$(call say,ROCM)
@@ -28,8 +28,8 @@ $(HIP_T)/%.code: selftests/hip/%.hip $(DEVICE_HEADERS) | $(ROCM)
 	$(Q)$(hip_cc) --cuda-device-only $<
 
 $(HIP_T)/other.code: private HIP_ARCH += --offload-arch=gfx1201
-$(HIP_T)/rdc.code: private HIP_FLAGS := -fgpu-rdc --hip-link selftests/hip/other.hip
-$(HIP_T)/rdc.code: selftests/hip/other.hip
+$(HIP_T)/rdc.code $(HIP_T)/rdc.so: private HIP_FLAGS := -fgpu-rdc --hip-link selftests/hip/other.hip
+$(HIP_T)/rdc.code $(HIP_T)/rdc.so: selftests/hip/other.hip
 $(HIP_O)/foreign.hip.o: private HIP_ARCH := --offload-arch=gfx90a
 
 $(HIP_T)/program: $(HIP_O)/other.hip.o
@@ -47,6 +47,10 @@ $(HIP_T)/twin.so: private HIP_LIBS += -L$(HIP_T) -l:plugin.so -Wl,-rpath,'$$ORIG
 $(HIP_T)/plugin.so $(HIP_T)/twin.so $(HIP_T)/foreign.so: $(LIB)
 	$(call say,LD)
 	$(Q)$(link) -shared $(HIP_LIBS) $(call link_lib,../../lib)
+
+$(HIP_T)/rdc.so: selftests/hip/rdc.hip $(DEVICE_HEADERS) $(LIB) | $(ROCM)
+	$(call say,HIP)
+	$(Q)$(hip_cc) -shared $< $(call link_lib,../../lib)
 
 $(HIP_T)/libamdhip64-shim.so: $(HIP_O)/shim.o
 	$(call say,LD)

@@ -129,6 +129,10 @@ test_a_template_that_two_libraries_contain_prints() {
 	hip_prints "other 1,-" "$PROGRAM" library "$HIP/twin.so"
 }
 
+test_a_library_that_is_built_with_rdc_prints() {
+	hip_prints "other 1,-" "$PROGRAM" library "$HIP/rdc.so"
+}
+
 test_a_failed_launch_keeps_its_error() {
 	hip_prints hipErrorInvalidValue "$PROGRAM" refused
 	SHIM=1 hip_prints hipErrorInvalidValue "$PROGRAM" refused

@@ -95,6 +95,23 @@ test_run_needs_no_init_even_if_the_functions_were_looked_up_before_hip_started()
 	hip_prints "other 1,-" gpuprintf run "$HIP/wrangler" "$OTHER"
 }
 
+# It keeps the real hipModuleLoad, having looked that up before HIP started.
+test_run_needs_no_init_from_ctypes() {
+	no_sanitizer "Python is not instrumented"
+	hip_prints "other 1,other 2" gpuprintf run /usr/bin/python3 - "$OTHER" <<-'END'
+		import sys
+		from ctypes import CDLL, byref, c_long, c_void_p, pointer
+
+		hip = CDLL("libamdhip64.so")
+		for number in 1, 2:
+		    module, kernel, args = c_void_p(), c_void_p(), pointer(pointer(c_long(number)))
+		    assert not hip.hipModuleLoad(byref(module), sys.argv[1].encode())
+		    assert not hip.hipModuleGetFunction(byref(kernel), module, b"other")
+		    assert not hip.hipModuleLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, args, None)
+		    assert not hip.hipDeviceSynchronize()
+	END
+}
+
 test_hiprtc_compiles_the_header() {
 	local rocm
 

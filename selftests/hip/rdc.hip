@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* With other.hip, a module of two files that is built with -fgpu-rdc. */
+/* With other.hip, a module or a library of two files that is built with -fgpu-rdc. */
 #include <hip/hip_runtime.h>
 
 #include <gpuprintf.h>

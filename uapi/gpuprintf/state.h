@@ -81,7 +81,7 @@ struct gpf_site_slot {
 	__u64 key; /* 0 while free */
 	__u64 id; /* 0 until known; then 1 + gpf_record.site */
 	__u64 calls; /* counted under GPF_FILTER_COUNT only */
-	__u64 born; /* the tick in which it got its id */
+	__u64 born; /* the tick in which it got its id; on AMD, which pointers are strings */
 };
 
 /* gpf_writer.flags */
