@@ -18,3 +18,5 @@ check-amdgcn:
 	$(need) demo test
 	+$(Q)$(submake) all $(AMDSIM)
 	$(Q)GPF_BUILD=$(O) AMDGCN=all selftests/amdgcn/run_test.sh
+
+BENCHES += $(O)/selftests/amdsim/libamdsim.so

@@ -37,11 +37,11 @@ test_a_weaker_fence_would_be_noticed() {
 	assert_contains "$(commit_is_ordered 19 gfx1100 2>&1 || true)" "without a release"
 }
 
-# fits VGPRS: every kernel of probe.o does. Over 96 SGPRs would also cost gfx9 a wave.
+# Every kernel of probe.o keeps the 8 waves that a SIMD of gfx942 can hold, and has little scratch.
 fits() {
 	usage probe.o | tee usage
 	assert_eq 3 "$(wc -l <usage)"
-	assert_eq "" "$(awk -v most="$1" '$2 > most || $4 > 224 || ($1 != "several" && $3 > 96)' usage)"
+	assert_eq "" "$(awk '$2 > 64 || $3 > 100 || $4 > 224' usage)"
 	"$HERE/check-joins" probe.o
 }
 
@@ -49,10 +49,10 @@ test_kernels_keep_all_their_waves_and_lanes_their_values() {
 	for clang in 19 22; do
 		for gpu in gfx90a gfx942 gfx1100 gfx1201; do
 			probe "$clang" "$gpu"
-			fits 64
+			fits
 		done
 		compile "$clang" gfx942 -include gpuprintf/printf.h -DPRINT=printf -c "$HERE/probe.hip" -o probe.o
-		fits 64
+		fits
 	done
 }
 

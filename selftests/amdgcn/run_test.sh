@@ -11,16 +11,22 @@ no_sanitizer "clang links without the sanitizer's runtime"
 # mixes GPU BLOCKS: a stable sort by thread keeps each thread's own order.
 mixes() {
 	on "$1" ./mixed host "$2" | sort -snk1,1 >libc
-	on --no-atomics --counts counts "$1" ./mixed gpu "$2" | sort -snk1,1 >out
+	on "${link[@]}" --counts counts "$1" ./mixed gpu "$2" | sort -snk1,1 >out
 	has_lines $((400 * $2)) libc
 	diff libc out | head
 }
 
 # is_exact CLANG GPU OPTION...
 is_exact() {
+	local link=(--no-atomics)
+
+	# Unoptimised, any kernel asks for HIP's hostcall, which HIP refuses without atomics.
+	[[ $3 != -O0 ]] || link=()
 	python3 "$GPF_SRC/selftests/cuda/cases.py" "$GPF_SRC/selftests/format/printf-cases.jsonl"
-	# The device libraries for clang 15 are older than gfx1100, and nothing here needs them.
-	build "$1" "$2" "${@:3}" -nogpulib -Wall -Wextra -Werror -I. -include gpuprintf/printf.h "$HERE/mixed.hip" -o mixed
+	# Clang 15's device libraries are older than gfx1100. Only assert, which is not called, needs any.
+	[[ "$1 $2" != "15 gfx1100" ]] ||
+		set -- "$@" --hip-device-lib={ockl,oclc_{isa_version_1030,wavefrontsize64_off,abi_version_400}}.bc
+	build "$1" "$2" "${@:3}" -Wall -Wextra -Werror -I. -include gpuprintf/printf.h "$HERE/mixed.hip" -o mixed
 	"$HERE/check-joins" mixed
 
 	on "$2" ./mixed cases | diff <(cat expected expected) -

@@ -6,7 +6,13 @@
 #include <gpuprintf/hash.h>
 #include <gpuprintf/record.h>
 
-#define GPF_ANYWHERE __attribute__((host, device, always_inline)) inline
+/* Unoptimised, each inlined call would keep stack of its own, and HIP may allow only 16 KiB. */
+#if defined(__HIP__) && !defined(__OPTIMIZE__)
+#define GPF_INLINED inline
+#else
+#define GPF_INLINED __attribute__((always_inline)) inline
+#endif
+#define GPF_ANYWHERE __attribute__((host, device)) GPF_INLINED
 
 /* Code that was ported to HIP often makes NVIDIA's name a typedef. */
 #ifdef __HIP__

@@ -27,27 +27,41 @@ __attribute__((destructor(101))) static void gpf_hip_stop(void)
 }
 #endif
 
-#define GPF_WRITER GPF_HIP_CODE.writer
+/* It seems to move, or the compiler would hold all of it in registers throughout a kernel. */
+GPF_FN const gpf_hip_code *gpf_this_code(void)
+{
+	__u32 zero;
+
+	__asm__ volatile("s_mov_b32 %0, 0" : "=s"(zero));
+	return (const gpf_hip_code *)((const char *)&GPF_HIP_CODE + zero);
+}
+
+#define GPF_WRITER gpf_this_code()->writer
 
 /* The running kernel's place among the descriptors. The fifth word of its packet points at one. */
-GPF_FN __u64 gpf_kernel_number(void)
+GPF_FN __u64 gpf_kernel_number(const gpf_hip_code *code)
 {
 	typedef const __attribute__((address_space(4))) __u64 *packet;
 
-	return (((packet)__builtin_amdgcn_dispatch_ptr())[4] - GPF_HIP_CODE.first) /
+	return (((packet)__builtin_amdgcn_dispatch_ptr())[4] - code->first) /
 	       GPF_HIP_DESCRIPTOR_SIZE;
 }
 
-/* A kernel of another code object may have called this one's function through a pointer. */
-GPF_FN const char *gpf_kernel_name(void)
+/* The address of the word that says how far on its name is. */
+GPF_FN __u64 gpf_kernel_key(const gpf_hip_code *code)
 {
-	const __attribute__((address_space(4))) __u32 *word =
-		(decltype(word))GPF_HIP_CODE.names + gpf_kernel_number();
-
-	return gpf_kernel_number() < GPF_HIP_CODE.count ? (const char *)word + *word : 0;
+	return code->names + sizeof(__u32) * gpf_kernel_number(code);
 }
 
-#define GPF_KERNEL_NAME(w, call) ((void)(w), (void)(call), gpf_kernel_name())
-#define GPF_KERNEL_KEY(w, call) (GPF_HIP_CODE.names + sizeof(__u32) * gpf_kernel_number())
+/* A kernel of another code object may have called this one's function through a pointer. */
+GPF_FN const char *gpf_kernel_name(const gpf_hip_code *code)
+{
+	const __attribute__((address_space(4))) __u32 *word = (decltype(word))gpf_kernel_key(code);
+
+	return gpf_kernel_number(code) < code->count ? (const char *)word + *word : 0;
+}
+
+#define GPF_KERNEL_NAME(w, call) ((void)(w), (void)(call), gpf_kernel_name(gpf_this_code()))
+#define GPF_KERNEL_KEY(w, call) gpf_kernel_key(gpf_this_code())
 
 #endif

@@ -63,7 +63,7 @@ struct no_more_arguments {
 
 #define GPF_PRINTF_OF(count)                                                                     \
 	template <GPF_EACH_OF(count, GPF_CLASS, class = void, GPF_NUMBERS)>                      \
-	GPF_FN int printf(                                                                       \
+	__attribute__((device)) GPF_INLINED int printf(                                          \
 		const char *gpf_format,                                                          \
 		GPF_EACH_OF(count, GPF_PARAMETER, gpf::no_more_arguments = {}, GPF_NUMBERS),     \
 		GPF_PLACE)                                                                       \
@@ -73,12 +73,13 @@ struct no_more_arguments {
 	}
 #define GPF_PRINTFS(a, b, c, d, e, f, g, h)                                                  \
 	GPF_PRINTF_OF(a)                                                                     \
-	GPF_PRINTF_OF(b) GPF_PRINTF_OF(c) GPF_PRINTF_OF(d) GPF_PRINTF_OF(e) GPF_PRINTF_OF(f) \
-		GPF_PRINTF_OF(g) GPF_PRINTF_OF(h)
+	GPF_PRINTF_OF(b)                                                                     \
+	GPF_PRINTF_OF(c) GPF_PRINTF_OF(d) GPF_PRINTF_OF(e) GPF_PRINTF_OF(f) GPF_PRINTF_OF(g) \
+		GPF_PRINTF_OF(h)
 
 /* With no argument to decide by, the condition breaks the tie. */
-GPF_FN int printf(const char *gpf_format, gpf::no_more_arguments = {}, GPF_PLACE)
-	__attribute__((enable_if(true, "")))
+__attribute__((device)) GPF_INLINED int printf(const char *gpf_format, gpf::no_more_arguments = {},
+					       GPF_PLACE) __attribute__((enable_if(true, "")))
 {
 	return gpf::device_printf(gpf_format, gpf_file, gpf_line);
 }

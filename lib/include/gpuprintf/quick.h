@@ -12,27 +12,68 @@
 namespace gpf
 {
 
-/* Does for the pointers what settle_strings() did when it noted @uses. */
-template <__u32 Count>
-GPF_FN bool recall_strings(__u32 pointers, __u64 uses, __u8 *types, const __u64 *values,
-			   __u32 *lengths)
+/* Unoptimised, each copy would take kilobytes of stack. */
+#ifdef __OPTIMIZE__
+constexpr bool optimised = true;
+#else
+constexpr bool optimised = false;
+#endif
+
+/*
+ * Stores words that are the same each time round a loop of the caller's. The compiler would keep
+ * each in a register for the whole loop, so they are made to seem new.
+ */
+template <__u32 Count> GPF_FN void store_afresh(void *to, const __u64 (&words)[Count])
 {
-	bool known = true;
+	__u32 zero = gpf_opaque(0);
+
+	GPF_UNROLL
+	for (__u32 i = 0; i != Count; i++)
+		((gpf_word *)to)[i] = words[i] | zero | (__u64)zero << 32;
+}
+
+/* Likewise for all that would be worked out from a string's address. */
+template <__u32 Type> GPF_FN __u64 afresh(cell<Type> value)
+{
+	__u32 zero = Type == GPF_ARG_PTR ? gpf_opaque(0) : 0;
+
+	return value.bits | zero | (__u64)zero << 32;
+}
+
+/* What gpf_record_room() is at the least. A string that fits in it is not cut. */
+constexpr __u32 least_room =
+	(GPF_MAX_RECORD_SLOTS(GPF_MIN_SLOTS) - 1) * GPF_SLOT_SIZE - 8 * GPF_MAX_ARGS;
+
+/*
+ * Finds and measures the strings by the @uses that settle_strings() noted for the call's @pointers.
+ * Returns the bytes that they take, or else more than least_room.
+ */
+template <__u32 Count>
+GPF_FN __u32 recall_strings(__u32 pointers, __u64 uses, __u8 *types, const __u64 *values,
+			    __u32 *lengths)
+{
+	__u32 total = 0;
 
 	GPF_UNROLL
 	for (__u32 i = 0; i != Count; i++) {
 		if (types[i] != GPF_ARG_PTR)
 			continue;
-		__u32 use = uses >> 8 * --pointers & 0xff;
+		__u32 use = uses >> 8 * --pointers & 0xff, limit = least_room + 1;
 
-		known &= use != 0;
-		types[i] = use == use_address ? GPF_ARG_PTR : GPF_ARG_STR;
-		lengths[i] = use == use_star ?
-				     gpf_scan_limit(GPF_STAR_PRECISION, values[i ? i - 1 : 0]) :
-			     use == use_whole ? GPF_NO_PRECISION :
-						use - use_precision;
+		total += use ? 0 : limit;
+		if (use <= use_address)
+			continue;
+		if (use >= use_precision)
+			limit = use - use_precision;
+		/* A negative precision is none. */
+		else if (use == use_star && (__u32)values[i ? i - 1 : 0] < limit)
+			limit = (__u32)values[i ? i - 1 : 0];
+		types[i] = GPF_ARG_STR;
+		lengths[i] = gpf_text_length((const char *)values[i], values[i] ? limit : 0);
+		total += GPF_ALIGN8(lengths[i]);
+		lengths[i] = values[i] ? lengths[i] : GPF_STRING_NULL;
 	}
-	return known;
+	return total;
 }
 
 /* As gpf_begin_record(), but it neither waits nor drops, and the leader stores the whole header. */
@@ -46,13 +87,13 @@ GPF_FN gpf_spot try_record(gpf_writer *w, const gpf_plan *plan, const gpf_call *
 		spot.pos = gpf_try_reserve(w, spot.slots);
 		if (spot.pos != GPF_NO_ROOM) {
 			gpf_pen pen = gpf_data_pen(w, (__u32)spot.pos * GPF_SLOT_SIZE);
-			__u64 *header = (__u64 *)(pen.base + (pen.at & pen.wrap)),
-			      time = gpf_clock();
+			__u64 header[sizeof(gpf_record) / 8], time = gpf_clock();
 
 			GPF_UNROLL
-			for (__u32 i = 0; i < sizeof(gpf_record) / 8; i++)
+			for (__u32 i = 0; i < sizeof(header) / 8; i++)
 				header[i] = gpf_header_word(call, time, i, size, plan->site,
 							    plan->lanes);
+			store_afresh(pen.base + (pen.at & pen.wrap), header);
 		}
 	}
 	spot.pos = gpf_shuffle64(plan->lanes, spot.pos, gpf_first(plan->lanes));
@@ -65,7 +106,7 @@ template <__u32... Types> GPF_FN bool write_quickly(const gpf_call &call, cell<T
 {
 	constexpr __u32 count = sizeof...(Types), pointers = list<Types...>::pointers;
 	__u8 types[] = { (__u8)Types..., 0 };
-	const __u64 values[] = { cells.bits..., 0 };
+	const __u64 values[] = { afresh(cells)..., 0 };
 	__u32 lengths[count + 1] = {};
 	const gpf_args args = { count, types, values, lengths, 0 };
 	gpf_writer *w = writer();
@@ -78,12 +119,10 @@ template <__u32... Types> GPF_FN bool write_quickly(const gpf_call &call, cell<T
 	if (plan.site >= GPF_TABLE_SIZE)
 		return false;
 	if (pointers || count > GPF_MAX_PLAIN_ARGS) {
-		__u32 room = gpf_record_room(w, &plan, count), size = gpf_cells_size(&args);
+		__u32 mine = recall_strings<count>(pointers, gpf_cached(uses_of(w, key)), types,
+						   values, lengths);
 
-		if (!recall_strings<count>(pointers, gpf_load(uses_of(w, key)), types, values,
-					   lengths) ||
-		    !take_all(&plan, plan.lanes, room, size,
-			      gpf_measure(&args, (room - size) & ~7u)))
+		if (!take_all(&plan, plan.lanes, least_room, gpf_cells_size(&args), mine))
 			return false;
 	}
 	__u32 columns = gpf_columns_size(&args, gpf_count(plan.lanes));
@@ -104,15 +143,17 @@ template <bool Quick, __u32... Types> GPF_FN int emit(gpf_call call, cell<Types>
 
 	call.key ^= list<Types...>::hash;
 	call.flags |= given > count ? GPF_SITE_EXCESS : 0;
-	if (Quick && __builtin_constant_p(call.key) && !call.flags &&
+	if (Quick && optimised && __builtin_constant_p(call.key) && !call.flags &&
 	    __builtin_expect(write_quickly(call, cells...), 1))
 		return 0;
 
 	const __u8 types[] = { (__u8)Types..., 0 };
 	const __u64 values[] = { cells.bits..., 0 };
 	job_with<count ? count : 1> room;
+	__u64 words[sizeof(call) / 8];
 
-	room.head.call = call;
+	__builtin_memcpy(words, &call, sizeof(call));
+	store_afresh(&room.head.call, words);
 	room.head.count = count;
 	room.head.pointers = list<Types...>::pointers;
 	GPF_UNROLL

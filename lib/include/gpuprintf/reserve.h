@@ -27,6 +27,11 @@
 #define GPF_POINTER(type, address) ((GPF_GLOBAL type *)(address))
 #endif
 
+/* The state, for reading a field that never changes. */
+#ifndef GPF_FIXED
+#define GPF_FIXED(w) (w)
+#endif
+
 #define GPF_NO_ROOM (~(__u64)0)
 #define GPF_CELL_BUSY (~(__u64)0)
 /* A longer gap between two polls was spent running, not waiting for the reader. */
@@ -34,7 +39,7 @@
 
 GPF_FN GPF_GLOBAL __u8 *gpf_ring_at(GPF_GLOBAL const struct gpf_writer *w, __u64 offset)
 {
-	return GPF_POINTER(__u8, w->ring + offset);
+	return GPF_POINTER(__u8, GPF_FIXED(w)->ring + offset);
 }
 
 /* Looks before it debits: otherwise passing debits can shut everyone out of a ring with room. */
@@ -134,7 +139,7 @@ GPF_FN void gpf_commit(GPF_GLOBAL struct gpf_writer *w, __u64 pos, __u32 n)
 	GPF_GLOBAL __u64 *tags = (GPF_GLOBAL __u64 *)gpf_ring_at(w, GPF_TAGS_OFFSET);
 
 	/* With the fence, pairs with the reader's acquire load of the tag. */
-	gpf_host_store(&tags[pos & (w->slots - 1)], GPF_TAG(pos, n));
+	gpf_host_store(&tags[pos & (GPF_FIXED(w)->slots - 1)], GPF_TAG(pos, n));
 }
 
 /*

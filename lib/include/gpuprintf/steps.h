@@ -157,43 +157,49 @@ GPF_SLOW_FN void settle_strings(job_address at)
 	}
 }
 
-/* The lanes that are here make the same call. Is this one still wanted? */
+/* Does this lane make the same call as the first of those that are here? */
+GPF_FN bool is_next(const job *j)
+{
+	return gpf_first_group(gpf_active(), j->call.key) >> gpf_lane() & 1;
+}
+
+/* Serves one group of lanes, and returns false in the rest. Those that are filtered out get no plan. */
 GPF_SLOW_FN bool plan_call(job_address at)
 {
 	job *j = (job *)at;
+
+	if (!is_next(j))
+		return false;
 	const gpf_args args = args_of(j);
 	gpf_writer *w = writer();
 
+	j->plan.lanes = 0;
 	if (!gpf_plan_call(w, &j->plan, gpf_active(), &j->call, &args))
-		return false;
+		return true;
 	__u64 key = gpf_site_key(w, &j->call);
 
 	if (j->uses && !gpf_rank(j->plan.lanes) && gpf_site_known(w, key) &&
 	    !gpf_load(uses_of(w, key)))
 		gpf_xchg(uses_of(w, key), j->uses);
-	return true;
-}
-
-GPF_SLOW_FN void measure(job_address at)
-{
-	job *j = (job *)at;
-	const gpf_args args = args_of(j);
-
 	j->cells = gpf_cells_size(&args);
-	j->mine = gpf_measure(&args,
-			      (gpf_record_room(writer(), &j->plan, args.count) - j->cells) & ~7u);
+	j->mine = gpf_measure(&args, (gpf_record_room(w, &j->plan, args.count) - j->cells) & ~7u);
+	return true;
 }
 
 /* Chooses among the lanes that are here. Is this one in the next record? */
 GPF_SLOW_FN bool take_lanes(job_address at)
 {
 	job *j = (job *)at;
+
+	if (!is_next(j))
+		return false;
 	const gpf_args args = args_of(j);
 	gpf_plan plan = j->plan;
+	gpf_mask mask = gpf_active();
 	__u32 room = gpf_record_room(writer(), &plan, args.count);
 
-	if (!take_all(&plan, gpf_active(), room, j->cells, j->mine))
-		gpf_take_lanes(&plan, gpf_active(), room, j->cells, j->mine);
+	if (!take_all(&plan, mask, room, j->cells, j->mine))
+		gpf_take_lanes(&plan, mask, room, j->cells, j->mine);
 	j->plan = plan;
 	j->columns = gpf_columns_size(&args, gpf_count(plan.lanes));
 	return plan.lanes >> gpf_lane() & 1;
@@ -216,16 +222,10 @@ GPF_SLOW_FN void fill_record(job_address at)
 			gpf_rank(j->plan.lanes), &j->call, &args, j->columns);
 }
 
-/* Is this lane, of those that are here, among the first that make one call? */
-GPF_SLOW_FN bool is_next(job_address at)
-{
-	return gpf_first_group(gpf_active(), ((job *)at)->call.key) >> gpf_lane() & 1;
-}
-
 /* Returns 0, or -1 if the call was dropped. */
 GPF_SLOW_FN int write_in_steps(job_address at)
 {
-	if (!GPF_WRITER || !at->call.format)
+	if (!writer() || !at->call.format)
 		return -1;
 	if (!is_wanted(at))
 		return 0;
@@ -239,17 +239,15 @@ GPF_SLOW_FN int write_in_steps(job_address at)
 			continue;
 		settle_strings(at);
 	}
-	at->spot.pos = 0;
-	for (bool done = false; !done; gpf_converge(0)) {
-		done = is_next(at);
-		if (!done || !plan_call(at))
-			continue;
-		measure(at);
-		for (bool taken = false; !taken; gpf_converge(0)) {
-			taken = take_lanes(at);
-			if (taken && begin_record(at))
-				fill_record(at);
-		}
+	while (!plan_call(at))
+		continue;
+	if (!at->plan.lanes)
+		return 0;
+	/* Each record is committed before the next is reserved: in lockstep, anything else can deadlock. */
+	for (bool taken = false; !taken; gpf_converge(0)) {
+		taken = take_lanes(at);
+		if (taken && begin_record(at))
+			fill_record(at);
 	}
 	return at->spot.pos == GPF_NO_ROOM ? -1 : 0;
 }

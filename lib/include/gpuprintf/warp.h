@@ -123,8 +123,8 @@ struct gpf_spot {
 
 GPF_FN struct gpf_pen gpf_data_pen(GPF_GLOBAL const struct gpf_writer *w, __u32 at)
 {
-	struct gpf_pen pen = { gpf_ring_at(w, GPF_DATA_OFFSET(w->slots)),
-			       w->slots * GPF_SLOT_SIZE - 1, at, 0 };
+	struct gpf_pen pen = { gpf_ring_at(w, GPF_DATA_OFFSET(GPF_FIXED(w)->slots)),
+			       GPF_FIXED(w)->slots * GPF_SLOT_SIZE - 1, at, 0 };
 
 	return pen;
 }

@@ -11,20 +11,17 @@ GPF_FN __u64 gpf_zero_bytes(__u64 word)
 
 GPF_FN __u32 gpf_text_length(const char *text, __u32 limit)
 {
-	__u32 skew = (__u32)(__u64)text & 7, length = -skew;
-	__u64 ignored = ~(~(__u64)0 << 8 * skew), zeroes;
+	const gpf_word *word = gpf_word_around(text);
+	__u32 skew = (__u32)(__u64)text & 7, length = 8 - skew;
+	__u64 zeroes;
 
 	if (!limit)
 		return 0;
+	zeroes = gpf_zero_bytes(*word | ~(~(__u64)0 << 8 * skew));
 	GPF_NO_UNROLL
-	do {
-		zeroes = gpf_zero_bytes(gpf_word_around(text) | ignored);
-		ignored = 0;
-		text += 8;
-		length += 8;
-	} while (!zeroes && length < limit);
-	if (zeroes)
-		length += gpf_first(zeroes) / 8 - 8;
+	for (; !zeroes && length < limit; length += 8)
+		zeroes = gpf_zero_bytes(*++word);
+	length += (zeroes ? gpf_first(zeroes) : 64) / 8 - 8;
 	return length < limit ? length : limit;
 }
 
@@ -32,9 +29,9 @@ GPF_FN __u32 gpf_text_length(const char *text, __u32 limit)
 GPF_FN __u64 gpf_text_word(const char *text, __u32 count)
 {
 	__u32 skew = 8 * ((__u32)(__u64)text & 7);
-	__u64 word = gpf_word_around(text) >> skew;
+	__u64 word = *gpf_word_around(text) >> skew;
 
-	word |= gpf_word_around(text + (count - 1)) << (63 - skew) << 1;
+	word |= *gpf_word_around(text + (count - 1)) << (63 - skew) << 1;
 	return word & ~(__u64)0 >> (64 - 8 * count);
 }
 
@@ -60,11 +57,15 @@ GPF_FN void gpf_pen_text(struct gpf_pen *pen, const char *text, __u32 length)
 /* gpf_pen_text() and gpf_pen_pad() in one, for a pen that is at the start of a word. */
 GPF_FN void gpf_pen_padded(struct gpf_pen *pen, const char *text, __u32 length)
 {
-	__s32 left;
-
 	GPF_NO_UNROLL
-	for (left = (__s32)length; left > 0; left -= 8, text += 8)
-		gpf_pen_word(pen, gpf_text_word(text, left < 8 ? (__u32)left : 8));
+	for (; length >= 8; length -= 8, text += 8) {
+		__u64 word;
+
+		__builtin_memcpy(&word, text, sizeof(word));
+		gpf_pen_word(pen, word);
+	}
+	if (length)
+		gpf_pen_word(pen, gpf_text_word(text, length));
 }
 
 #endif

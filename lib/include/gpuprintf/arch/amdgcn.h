@@ -17,6 +17,7 @@
 #endif
 #define GPF_GLOBAL
 #define GPF_POINTER(type, address) ((type *)(__attribute__((opencl_global)) type *)(address))
+#define GPF_FIXED(w) ((const __attribute__((address_space(4))) struct gpf_writer *)(__u64)(w))
 #define GPF_STACK __attribute__((opencl_private))
 #define GPF_UNROLL _Pragma("unroll")
 #define GPF_NO_UNROLL _Pragma("unroll 1")
@@ -33,6 +34,7 @@
 #define GPF_SCOPE_SYSTEM 5
 
 typedef __u64 gpf_mask;
+typedef __u64 __attribute__((may_alias)) gpf_word;
 
 #define gpf_count(mask) ((__u32)__builtin_popcountll(mask))
 #define gpf_first(mask) ((__u32)__builtin_ctzll(mask))
@@ -81,7 +83,12 @@ GPF_FN __u64 gpf_clock(void)
 #if __has_builtin(__builtin_readsteadycounter)
 	return __builtin_readsteadycounter();
 #elif defined(__GFX11__)
-	return __builtin_amdgcn_s_sendmsg_rtnl(0x83); /* MSG_RTN_GET_REALTIME */
+	__u64 ticks;
+
+	__asm__ volatile(
+		"s_sendmsg_rtn_b64 %0, sendmsg(MSG_RTN_GET_REALTIME)\n s_waitcnt lgkmcnt(0)"
+		: "=s"(ticks));
+	return ticks;
 #else
 	return __builtin_amdgcn_s_memrealtime();
 #endif
@@ -142,14 +149,10 @@ GPF_FN gpf_mask gpf_ballot(gpf_mask mask, __u32 vote)
 	return __builtin_amdgcn_uicmp(vote, 0, 33) & mask;
 }
 
-/* LLVM reads all 64 bits of exec for this, of which a narrow wave has only 32. */
+/* Given a plain 1, clang 15 reuses an earlier answer, from where more lanes were running. */
 GPF_FN gpf_mask gpf_active(void)
 {
-#if __has_builtin(__builtin_amdgcn_wavefrontsize)
-	if (__builtin_amdgcn_wavefrontsize() == 32)
-		return gpf_ballot(~0u, 1);
-#endif
-	return gpf_ballot(~(gpf_mask)0, 1);
+	return gpf_ballot(~(gpf_mask)0, gpf_opaque(1));
 }
 
 /* All of @mask ask for one lane. ds_bpermute would not reach across a wave64 from gfx10 on. */
@@ -173,13 +176,12 @@ GPF_FN int gpf_is_global(const void *address)
 
 /* The aligned word that holds @byte. It cannot fault, and the compiler cannot see it overrun. */
 #define gpf_word_around gpf_word_around
-GPF_FN __u64 gpf_word_around(const char *byte)
+GPF_FN const gpf_word *gpf_word_around(const char *byte)
 {
-	typedef __u64 __attribute__((may_alias)) word;
 	__u64 address = (__u64)byte & ~(__u64)7;
 
 	__asm__("" : "+v"(address));
-	return *(const word *)address;
+	return (const gpf_word *)address;
 }
 
 /* No instruction: lanes run in lockstep. It keeps the compiler from moving code past it. */
