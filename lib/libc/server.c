@@ -38,6 +38,7 @@ struct port {
 	unsigned int index;
 	uint32_t turn; /* what the inbox holds */
 	enum step step;
+	struct gpf_rpc_header header; /* as the exchange began */
 	uint32_t opcode; /* less its target */
 	bool receiving; /* the packet with the sizes has come */
 	bool reported;
@@ -245,14 +246,14 @@ static bool begin_output(struct gpuprintf_rpc *rpc, struct port *port, uint32_t 
 	return true;
 }
 
-static int begin(struct gpuprintf_rpc *rpc, struct port *port)
+static int begin(struct gpuprintf_rpc *rpc, struct port *port, struct gpf_rpc_header header)
 {
 	const struct gpuprintf_rpc_config *config = &rpc->config;
-	struct gpf_rpc_header header = ((struct gpf_rpc_header *)rpc->host.headers)[port->index];
 	struct gpf_rpc_packet *packets =
 		(struct gpf_rpc_packet *)rpc->host.packets + (size_t)port->index * config->lanes;
 	int err = gather_lanes(rpc, port, header.lanes, packets);
 
+	port->header = header;
 	/* The memory began as zeroes, so LLVM 19's short opcode reads the same in 32 bits. */
 	port->opcode =
 		header.opcode - (header.opcode >> 24 == GPF_RPC_LIBC >> 24 ? GPF_RPC_LIBC : 0);
@@ -274,25 +275,41 @@ static int begin(struct gpuprintf_rpc *rpc, struct port *port)
 	return err;
 }
 
+static int answer(struct gpuprintf_rpc *rpc, struct port *port)
+{
+	struct gpf_rpc_header header = ((struct gpf_rpc_header *)rpc->host.headers)[port->index];
+
+	if (port->step == IDLE)
+		return begin(rpc, port, header);
+	/*
+	 * LLVM 19's client can let other lanes of an NVIDIA warp into a port that is in use. Going
+	 * on would take their data for addresses.
+	 */
+	if (header.lanes != port->header.lanes || header.opcode != port->header.opcode)
+		return -EBUSY;
+	port->step = advance(rpc, port);
+	return 0;
+}
+
 int gpuprintf_rpc_serve(struct gpuprintf_rpc *rpc)
 {
 	uint32_t *inbox = (uint32_t *)rpc->host.inbox, *outbox = (uint32_t *)rpc->host.outbox;
 	int served = 0, failure = 0;
 
 	for (struct port *port = rpc->ports; port < rpc->ports + rpc->config.ports; port++) {
-		int err = 0;
+		int err;
 
 		/* Pairs with the client's fence: the header and the packets are complete. */
 		if (!gpf_acquire(&outbox[port->index]) == !port->turn)
 			continue;
-		if (port->step == IDLE)
-			err = begin(rpc, port);
-		else
-			port->step = advance(rpc, port);
+		err = answer(rpc, port);
 		if (err) {
 			if (!port->reported)
 				gpf_warn("cannot answer libc's request %u on port %u: %s",
-					 port->opcode, port->index, strerror(-err));
+					 port->opcode, port->index,
+					 err == -EBUSY ?
+						 "other lanes took the port before it was over" :
+						 strerror(-err));
 			port->reported = true;
 			failure = err;
 			continue;

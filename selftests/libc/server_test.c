@@ -68,6 +68,15 @@ TEST_F(rpc, lanes_outside_the_wave_are_refused)
 	EXPECT_FALSE(answered(&self->client, 0));
 }
 
+TEST_F(rpc, lanes_that_take_a_port_in_use_are_refused)
+{
+	request(&self->client, 0, 1, GPF_RPC_PRINTF, 0);
+	EXPECT_EQ(1, gpuprintf_rpc_serve(self->rpc));
+	request(&self->client, 0, 3, GPF_RPC_PRINTF, 0);
+	EXPECT_EQ(-EBUSY, gpuprintf_rpc_serve(self->rpc));
+	EXPECT_FALSE(answered(&self->client, 0));
+}
+
 TEST_F(rpc, unknown_opcode_is_an_error_that_stops_no_other_port)
 {
 	request(&self->client, 0, 1, 10, 0);

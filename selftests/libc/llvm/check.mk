@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 # "make check-llvm": programs on LLVM's own libc. Its source is too big a download for CI.
 LLVM_T := $(LIBC_T)/llvm
-LLVM_PROGRAMS := calls writes quit
-LLVM_TESTS := $(AMDSIM) $(LIBC_T)/calls $(LIBC_T)/writes $(filter $(LIBC_LOADER)-%,$(TESTS)) \
+LLVM_PROGRAMS := alike calls writes quit
+LLVM_TESTS := $(AMDSIM) $(addprefix $(LIBC_T)/,alike calls writes) $(filter $(LIBC_LOADER)-%,$(TESTS)) \
 	$(LLVM_PROGRAMS:%=$(LLVM_T)/%.hsaco) $(LLVM_PROGRAMS:%=$(LLVM_T)/%.ptx)
 LLVM_CHECKS := selftests/libc/llvm/amdgcn.sh selftests/libc/llvm/nvptx.sh
 

@@ -4,7 +4,8 @@
 . "$(dirname "$0")/../common.sh"
 
 need_gpu
-loader=on_nvptx suffix=ptx many=(100 100)
+# Where a warp's lanes diverge, this client fails against LLVM's own server too.
+loader=on_nvptx suffix=ptx blocks=800 divergent=1
 . "$(dirname "$0")/suite.sh"
 
 tap_main
