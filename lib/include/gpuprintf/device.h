@@ -12,7 +12,7 @@
 #include <gpuprintf/cuda.h>
 #endif
 
-#ifdef GPF_STACK
+#ifdef __HIP__
 #include <gpuprintf/quick.h>
 #else
 #include <gpuprintf/emit.h>

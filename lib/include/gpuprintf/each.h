@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A loop over a call's arguments, for a language with neither templates nor varargs. */
+/* A loop over a macro's arguments, for where neither templates nor varargs will do. */
 #ifndef GPUPRINTF_EACH_H
 #define GPUPRINTF_EACH_H
 

@@ -71,11 +71,11 @@ struct no_more_arguments {
 		return gpf::device_printf(gpf_format, gpf_file,                                  \
 					  gpf_line GPF_EACH_OF(count, GPF_CELL, , GPF_NUMBERS)); \
 	}
-#define GPF_PRINTFS(a, b, c, d, e, f, g, h)                                                  \
-	GPF_PRINTF_OF(a)                                                                     \
-	GPF_PRINTF_OF(b)                                                                     \
-	GPF_PRINTF_OF(c) GPF_PRINTF_OF(d) GPF_PRINTF_OF(e) GPF_PRINTF_OF(f) GPF_PRINTF_OF(g) \
-		GPF_PRINTF_OF(h)
+/* clang-format off */
+#define GPF_PRINTFS(a, b, c, d, e, f, g, h)                                 \
+	GPF_PRINTF_OF(a) GPF_PRINTF_OF(b) GPF_PRINTF_OF(c) GPF_PRINTF_OF(d) \
+	GPF_PRINTF_OF(e) GPF_PRINTF_OF(f) GPF_PRINTF_OF(g) GPF_PRINTF_OF(h)
+/* clang-format on */
 
 /* With no argument to decide by, the condition breaks the tie. */
 __attribute__((device)) GPF_INLINED int printf(const char *gpf_format, gpf::no_more_arguments = {},

@@ -3,7 +3,7 @@
  * Sends a CUDA or HIP file's existing printf calls to the ring. It is meant to be
  * included by the compiler: pkg-config --cflags gpuprintf-printf.
  *
- * The name is replaced only while the file is compiled for the device, so host
+ * The name is taken over only while the file is compiled for the device, so host
  * calls stay libc's. Any other language, NVRTC and hipRTC see an empty header.
  */
 #ifndef GPUPRINTF_PRINTF_H

@@ -16,9 +16,11 @@
 /* Pauses spent waiting for another warp's copy of a site, before sending it inline. */
 #define GPF_SITE_PAUSES 256u
 
+/* A load that a cache may answer. */
 #ifndef gpf_cached
 #define gpf_cached(word) (*(word))
 #endif
+/* A loop over a call's arguments. */
 #ifndef gpf_for_each_type
 #define gpf_for_each_type(i, count) GPF_UNROLL for ((i) = 0; (i) < (count); (i)++)
 #endif

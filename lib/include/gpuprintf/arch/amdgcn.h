@@ -17,6 +17,7 @@
 #endif
 #define GPF_GLOBAL
 #define GPF_POINTER(type, address) ((type *)(__attribute__((opencl_global)) type *)(address))
+/* Through the scalar cache, into scalar registers. */
 #define GPF_FIXED(w) ((const __attribute__((address_space(4))) struct gpf_writer *)(__u64)(w))
 #define GPF_STACK __attribute__((opencl_private))
 #define GPF_UNROLL _Pragma("unroll")
