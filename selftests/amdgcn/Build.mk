@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: MIT
 AMDGCN_T := $(O)/selftests/amdgcn
-AMDGCN_PROGRAMS := $(addprefix $(AMDGCN_T)/,types native rebuilt)
+AMDGCN_PROGRAMS := $(addprefix $(AMDGCN_T)/,edges types native rebuilt)
 # clang would link them without a sanitizer's runtime.
 TESTS += $(if $(findstring -fsanitize,$(CFLAGS)),,$(AMDGCN_PROGRAMS))
 
+$(AMDGCN_T)/edges: selftests/amdgcn/edges.hip
 $(AMDGCN_T)/types: selftests/amdgcn/types.hip
 $(AMDGCN_T)/native $(AMDGCN_T)/rebuilt: selftests/amdgcn/plain.hip
 $(AMDGCN_T)/rebuilt: private AMDGCN_FLAGS := -include gpuprintf/printf.h

@@ -2,7 +2,6 @@
 /* Takes the place of the writer's arch/ headers, for waves of WAVE_WIDTH lanes run by sim.c. */
 #ifndef WAVE_ARCH_H
 #define WAVE_ARCH_H
-#define GPUPRINTF_ARCH_AMDGCN_H
 #define GPUPRINTF_ARCH_NVPTX_H
 
 #include <gpuprintf/state.h>

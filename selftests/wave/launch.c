@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Usage: launchWIDTH lockstep|free KERNEL GRID BLOCK
+ * Usage: launch lockstep|free KERNEL GRID BLOCK
  * Runs one kernel into a real ring. Sizes are X[,Y[,Z]]. Leaves the files "expected" and "counts".
  */
 #include <err.h>
@@ -30,7 +30,7 @@ static void parse_size(char *text, unsigned int *size)
 int main(int argc, char **argv)
 {
 	const struct gpf_device_ops ops = { .is_running = is_running };
-	const struct gpf_device_info info = { .api = GPF_API_HIP, .name = "wave", .ops = &ops };
+	const struct gpf_device_info info = { .api = GPF_API_CUDA, .name = "wave", .ops = &ops };
 	struct wave_launch launch = { .width = kernel_width, .writer = &writer };
 	FILE *counts = fopen("counts", "w");
 	struct gpf_producer *ring;

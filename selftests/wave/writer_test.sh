@@ -1,21 +1,20 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# The CUDA and HIP writer, run by simulated waves into a real ring. GPF_SEED picks other schedules.
+# The CUDA writer, run by simulated warps into a real ring. GPF_SEED picks other schedules.
 . "$(dirname "$0")/../lib/tap.sh"
 
 export GPUPRINTF_OUTPUT=stdout GPUPRINTF_RING_SIZE=1M LC_ALL=C
 
-# on_each_gpu COMMAND...: NVIDIA's scheduling, AMD's two widths, and the widest mask let loose.
+# on_each_gpu COMMAND...: lanes are scheduled freely from sm_70 on, and in lockstep before.
 on_each_gpu() {
-	for gpu in 32:free 32:lockstep 64:lockstep 64:free; do
-		width=${gpu%:*}
+	for gpu in free lockstep; do
 		echo "$gpu: $*"
 		"$@"
 	done
 }
 
 launch() {
-	"$GPF_BUILD/selftests/wave/launch$width" "${gpu#*:}" "$@"
+	"$GPF_BUILD/selftests/wave/launch" "$gpu" "$@"
 }
 
 count() {
@@ -52,9 +51,9 @@ test_different_sites_arriving_together() {
 }
 
 test_a_wave_shares_one_record() {
-	gpu=64:lockstep width=64
+	gpu=lockstep
 	GPUPRINTF_OUTPUT=json:json launch where 2 64
-	assert_eq "128 2" "$(jq -sr '"\(length) \(map(.position) | unique | length)"' json)"
+	assert_eq "128 4" "$(jq -sr '"\(length) \(map(.position) | unique | length)"' json)"
 }
 
 test_strings_are_read_no_further_than_their_precision() {

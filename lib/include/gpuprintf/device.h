@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * gpuprintf() in CUDA and HIP C++ (C++11 or later): names the call
+ * gpuprintf() in CUDA (C++14 or later) and HIP (C++11): names the call
  * while compiling, and hands it to the writer. Include <gpuprintf.h>.
  */
 #ifndef GPUPRINTF_DEVICE_H
