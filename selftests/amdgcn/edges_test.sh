@@ -37,6 +37,7 @@ test_limits_are_marked() {
 test_every_dropped_call_is_counted() {
 	local drops
 
+	# shellcheck disable=SC2094
 	GPUPRINTF_FULL=drop edges flood 2>errors | {
 		wait_for grep -qs drops= errors
 		cat >out

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # For the tests of the code that clang makes of the writer for AMD's GPUs.
 
+# shellcheck disable=SC2034
 HERE=$GPF_SRC/selftests/amdgcn
 INCLUDE=$GPF_SRC/lib/include
 export PYTHONDONTWRITEBYTECODE=1

@@ -51,6 +51,7 @@ if [[ ${AMDGCN:-} == all ]]; then
 	done
 	add 19 gfx1100 -O2 -mwavefrontsize64
 	add 22 gfx1201 -O2 -mwavefrontsize64
+	add 19 gfx942 -Os -g
 else
 	add 15 gfx90a -O1
 	add 19 gfx942 -O2

@@ -19,9 +19,9 @@ test_every_16_bit_float_prints_its_value() {
 test_printf_returns_the_length_of_its_text_as_hips_does() {
 	on gfx942 "$BUILT/native" lengths 2>errors | sort >native
 	on --no-atomics gfx942 "$BUILT/rebuilt" lengths 2>>errors | sort >rebuilt
-	on gfx942 "$BUILT/rebuilt" string_lengths 2>>errors >strings
+	on gfx942 "$BUILT/rebuilt" string_lengths 2>>errors >out
 	assert_eq "" "$(<errors)"
-	has_lines 16 strings
+	has_lines 16 out
 	grep -qx 'returned 9' rebuilt
 	has_lines 450 rebuilt
 	cmp native rebuilt

@@ -40,7 +40,7 @@ GPF_FN __u64 gpf_pen_string(struct gpf_pen *pen, __u32 first, const gpf_char *te
 {
 	__u64 cell = (pen->at - first) | (__u64)length << 32;
 
-#ifdef gpf_word_around
+#ifdef gpf_unbounded
 	gpf_pen_padded(pen, text, text ? length & ~GPF_STRING_CUT : 0);
 #else
 	if (text)

@@ -30,10 +30,10 @@ __attribute__((destructor(101))) static void gpf_hip_stop(void)
 /* It seems to move, or the compiler would hold all of it in registers throughout a kernel. */
 GPF_FN const gpf_hip_code *gpf_this_code(void)
 {
-	__u32 zero;
+	const __attribute__((address_space(4))) gpf_hip_code *code;
 
-	__asm__ volatile("s_mov_b32 %0, 0" : "=s"(zero));
-	return (const gpf_hip_code *)((const char *)&GPF_HIP_CODE + zero);
+	__asm__ volatile("s_mov_b64 %0, %1" : "=s"(code) : "s"((decltype(code))&GPF_HIP_CODE));
+	return (const gpf_hip_code *)code;
 }
 
 #define GPF_WRITER gpf_this_code()->writer

@@ -109,11 +109,12 @@ template <__u32... Types> GPF_FN bool write_quickly(const gpf_call &call, cell<T
 	const __u64 values[] = { afresh(cells)..., 0 };
 	__u32 lengths[count + 1] = {};
 	const gpf_args args = { count, types, values, lengths, 0 };
-	gpf_writer *w = writer();
+	const gpf_hip_code *code = gpf_this_code();
+	gpf_writer *w = GPF_POINTER(gpf_writer, code->writer);
 
 	if (count > GPF_MAX_ARGS || pointers > max_uses || !w || gpf_load(&w->filter.active))
 		return false;
-	__u64 key = gpf_site_key(w, &call);
+	__u64 key = GPF_SITE_KEY(&call, gpf_kernel_key(code));
 	gpf_plan plan = { gpf_active(), (__u32)gpf_site_known(w, key) - 1, 0, 0, 0 };
 
 	if (plan.site >= GPF_TABLE_SIZE)

@@ -84,7 +84,7 @@ GPF_FN void gpf_pen_pad(struct gpf_pen *pen)
 	}
 }
 
-#ifdef gpf_word_around
+#ifdef gpf_unbounded
 #include <gpuprintf/words.h>
 #else
 GPF_FN void gpf_pen_text(struct gpf_pen *pen, const gpf_char *text, __u32 length)
@@ -227,10 +227,12 @@ GPF_FN int gpf_site_is_new(__u32 site)
  * What tells the site of @call in this kernel from all others. Code that was built with 0.1.0
  * uses call->key itself and does not know the mark, so a marked site never has that key.
  */
+#define GPF_SITE_KEY(call, kernel) ((call)->key + 2 * GPF_SITE_NEW + (kernel)*0x9e3779b97f4a7c16ul)
+
 GPF_FN __u64 gpf_site_key(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call)
 {
 	(void)w;
-	return call->key + 2 * GPF_SITE_NEW + GPF_KERNEL_KEY(w, call) * 0x9e3779b97f4a7c16ul;
+	return GPF_SITE_KEY(call, GPF_KERNEL_KEY(w, call));
 }
 
 /* The fast path: 1 + the id of a site that is in its first slot and not new; else 0. */

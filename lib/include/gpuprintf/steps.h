@@ -47,8 +47,14 @@ GPF_FN __u64 *uses_of(gpf_writer *w, __u64 key)
 /* Takes all of @mask, as gpf_take_lanes() would, if they fit. It adds up by bits and not by lanes. */
 GPF_FN bool take_all(gpf_plan *plan, gpf_mask mask, __u32 room, __u32 cells, __u32 mine)
 {
+	/* Most often all need the same, and nothing is left to add. */
+	__u32 first = gpf_shuffle(mask, mine, gpf_first(mask));
+	__u32 common = gpf_ballot(mask, mine < first) ? 0 : first;
+
 	plan->lanes = mask;
-	plan->strings = plan->before = 0;
+	plan->strings = common * gpf_count(mask);
+	plan->before = common * gpf_rank(mask);
+	mine -= common;
 	GPF_NO_UNROLL
 	for (__u32 bit = 8; gpf_ballot(mask, mine >= bit); bit *= 2) {
 		gpf_mask lanes = gpf_ballot(mask, mine & bit);

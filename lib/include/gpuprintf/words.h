@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The text functions of site.h, 8 bytes at a time, for an arch that has gpf_word_around(). */
+/*
+ * The text functions of site.h, 8 bytes at a time, for an arch that has gpf_unbounded(). They read
+ * past a text's end, but only within its last aligned word, which cannot fault.
+ */
 #ifndef GPUPRINTF_WORDS_H
 #define GPUPRINTF_WORDS_H
 
@@ -11,7 +14,7 @@ GPF_FN __u64 gpf_zero_bytes(__u64 word)
 
 GPF_FN __u32 gpf_text_length(const char *text, __u32 limit)
 {
-	const gpf_word *word = gpf_word_around(text);
+	const gpf_word *word = (const gpf_word *)gpf_unbounded((__u64)text & ~(__u64)7);
 	__u32 skew = (__u32)(__u64)text & 7, length = 8 - skew;
 	__u64 zeroes;
 
@@ -28,11 +31,11 @@ GPF_FN __u32 gpf_text_length(const char *text, __u32 limit)
 /* The first @count bytes of @text, from 1 to 8, and then zeroes. */
 GPF_FN __u64 gpf_text_word(const char *text, __u32 count)
 {
-	__u32 skew = 8 * ((__u32)(__u64)text & 7);
-	__u64 word = *gpf_word_around(text) >> skew;
+	__u32 skew = (__u32)(__u64)text & 7;
+	__u32 back = skew + count <= 8 ? skew : 0;
 
-	word |= *gpf_word_around(text + (count - 1)) << (63 - skew) << 1;
-	return word & ~(__u64)0 >> (64 - 8 * count);
+	return gpf_word_at(gpf_unbounded((__u64)text - back)) << 8 * (8 - back - count) >>
+	       8 * (8 - count);
 }
 
 GPF_FN void gpf_pen_text(struct gpf_pen *pen, const char *text, __u32 length)
@@ -57,15 +60,14 @@ GPF_FN void gpf_pen_text(struct gpf_pen *pen, const char *text, __u32 length)
 /* gpf_pen_text() and gpf_pen_pad() in one, for a pen that is at the start of a word. */
 GPF_FN void gpf_pen_padded(struct gpf_pen *pen, const char *text, __u32 length)
 {
-	GPF_NO_UNROLL
-	for (; length >= 8; length -= 8, text += 8) {
-		__u64 word;
+	const char *bytes = (const char *)gpf_unbounded((__u64)text);
+	__u32 whole = length & ~7u, i;
 
-		__builtin_memcpy(&word, text, sizeof(word));
-		gpf_pen_word(pen, word);
-	}
-	if (length)
-		gpf_pen_word(pen, gpf_text_word(text, length));
+	GPF_NO_UNROLL
+	for (i = 0; i != whole; i += 8)
+		gpf_pen_word(pen, gpf_word_at(bytes + i));
+	if (length & 7)
+		gpf_pen_word(pen, gpf_text_word(text + whole, length & 7));
 }
 
 #endif

@@ -175,14 +175,25 @@ GPF_FN int gpf_is_global(const void *address)
 #endif
 }
 
-/* The aligned word that holds @byte. It cannot fault, and the compiler cannot see it overrun. */
-#define gpf_word_around gpf_word_around
-GPF_FN const gpf_word *gpf_word_around(const char *byte)
+/* A pointer of which the compiler cannot tell where its object ends. */
+#define gpf_unbounded gpf_unbounded
+GPF_FN const void *gpf_unbounded(__u64 address)
 {
-	__u64 address = (__u64)byte & ~(__u64)7;
-
 	__asm__("" : "+v"(address));
-	return (const gpf_word *)address;
+	return (const void *)address;
+}
+
+/* 8 bytes, from gpf_unbounded(). LLVM 19 does not know that these GPUs need no alignment. */
+GPF_FN __u64 gpf_word_at(const void *bytes)
+{
+	__u64 word;
+
+#if defined(__GFX9__) || defined(__GFX11__) || defined(__GFX12__)
+	word = *(const gpf_word *)bytes;
+#else
+	__builtin_memcpy(&word, bytes, sizeof(word));
+#endif
+	return word;
 }
 
 /* No instruction: lanes run in lockstep. It keeps the compiler from moving code past it. */
