@@ -36,27 +36,40 @@ is_exact() {
 	assert_eq "0 0" "$(awk '/mixed/ { print $2, $3 }' counts | sort -u)" "interrupts and host atomics"
 }
 
-shopt -s extglob
-add() {
-	local name="$*"
+# keeps_values CLANG GPU LIVE: the calls do not lead the compiler to lose a kernel's own values.
+keeps_values() {
+	build "$1" "$2" -O3 -DLIVE="$3" -include gpuprintf/printf.h "$HERE/crowded.hip" -o crowded
+	"$HERE/check-joins" crowded
+	on "$2" ./crowded host | sort -snk1,1 >libc
+	has_lines 200 libc
+	on "$2" ./crowded | sort -snk1,1 | diff libc - | head
+}
 
-	eval "test_clang_${name// ?(-)/_}() { is_exact $*; }"
+# add COMMAND...: makes a test of it.
+add() {
+	eval "test_$(tr -s ' -' _ <<<"$*")() { $*; }"
 }
 
 if [[ ${AMDGCN:-} == all ]]; then
 	for pair in 15:{gfx90a,gfx1100} {19,22}:{gfx90a,gfx942,gfx1100,gfx1201}; do
 		for level in -O{0,1,2,3}; do
-			add "${pair%:*}" "${pair#*:}" "$level"
+			add is_exact "${pair%:*}" "${pair#*:}" "$level"
 		done
 	done
-	add 19 gfx1100 -O2 -mwavefrontsize64
-	add 22 gfx1201 -O2 -mwavefrontsize64
-	add 19 gfx942 -Os -g
+	for pair in {19,22}:{gfx90a,gfx942,gfx1100,gfx1201}; do
+		for live in 8 40 110; do
+			add keeps_values "${pair%:*}" "${pair#*:}" "$live"
+		done
+	done
+	add is_exact 19 gfx1100 -O2 -mwavefrontsize64
+	add is_exact 22 gfx1201 -O2 -mwavefrontsize64
+	add is_exact 19 gfx942 -Os -g
 else
-	add 15 gfx90a -O1
-	add 19 gfx942 -O2
-	add 19 gfx1100 -O0
-	add 22 gfx1201 -O3
+	add is_exact 15 gfx90a -O1
+	add is_exact 19 gfx942 -O2
+	add is_exact 19 gfx1100 -O0
+	add is_exact 22 gfx1201 -O3
+	add keeps_values 19 gfx90a 40
 fi
 
 tap_main
