@@ -60,7 +60,7 @@ test_the_machines_own_settings_win_and_come_back_to_the_byte() {
 	printf '# theirs\nA=1\nHSA_TOOLS_LIB=theirs.so' >/etc/environment
 	echo "DefaultEnvironment=HSA_TOOLS_LIB=theirs.so" >>/etc/systemd/system.conf
 	snapshot >before
-	gpuprintf enable >/dev/null
+	assert_contains "$(gpuprintf enable)" "/etc/environment has its own list"
 	gpuprintf enable >/dev/null
 	echo >>/etc/environment
 	log_in
@@ -72,12 +72,49 @@ test_the_machines_own_settings_win_and_come_back_to_the_byte() {
 	snapshot | diff before -
 }
 
-test_disable_keeps_what_an_editor_has_put_under_our_comment() {
-	rm -f /etc/environment
+test_settings_in_pams_and_systemds_other_files_win_too() {
 	gpuprintf enable >/dev/null
-	sed -i 's/^HSA_TOOLS_LIB=.*/MINE=1/' /etc/environment
+	cp /etc/security/pam_env.conf .
+	echo "HSA_TOOLS_LIB DEFAULT=theirs.so" >>/etc/security/pam_env.conf
+	gpuprintf enable --refresh
+	log_in
+	assert_eq HSA_TOOLS_LIB=theirs.so "${session[*]}"
+	cp pam_env.conf /etc/security
+	install -D /dev/stdin /etc/environment.d/50-tools.conf <<<HSA_TOOLS_LIB=theirs.so
+	gpuprintf enable --refresh
+	assert_eq HSA_TOOLS_LIB=theirs.so "$("$GENERATOR" | grep ^HSA_)"
+}
+
+test_a_setting_that_was_edited_is_the_administrators() {
+	local edit
+
+	for edit in 's/_LIB=.*/& theirs.so/' 's/_LIB=.*/_LIB=theirs.so/' s/FAILURE=0/FAILURE=1/; do
+		rm -f /etc/environment
+		gpuprintf enable >/dev/null
+		sed -n "${edit}p" /etc/environment >theirs
+		sed -i "$edit" /etc/environment
+		gpuprintf enable --refresh
+		log_in
+		assert_contains "${session[*]}" "$(<theirs)"
+		gpuprintf disable >/dev/null
+		grep -Fxf theirs /etc/environment
+	done
+}
+
+test_disable_finds_its_lines_after_a_change_of_line_ends() {
+	printf 'HSA_TOOLS_REPORT_LOAD_FAILURE=0\n#HSA_TOOLS_LIB=old.so' | tee theirs >/etc/environment
+	gpuprintf enable >/dev/null
+	assert_fails cmp -s theirs /etc/environment
+	sed -i 's/$/\r/' theirs /etc/environment
 	gpuprintf disable >/dev/null
-	assert_eq MINE=1 "$(</etc/environment)"
+	cmp theirs /etc/environment
+}
+
+test_scripts_can_still_take_the_file_as_words() {
+	echo A=1 >/etc/environment
+	gpuprintf enable >/dev/null
+	# shellcheck disable=SC2046
+	assert_eq 1 "$(env $(</etc/environment) printenv A)"
 }
 
 test_a_user_is_captured_in_shells_and_units() {

@@ -9,12 +9,11 @@
 #include <sys/stat.h>
 
 #include "cli/enable/ledger.h"
+#include "cli/enable/rocr.h"
 
 #define MARK " # gpuprintf enable --user"
 /* The line before had no newline until ours came. */
 #define NEWLINE_MARK MARK ", after a newline"
-/* On a line of its own, with the name that the next line sets. */
-#define SETTING_MARK "# gpuprintf enable sets "
 
 /* Hidden, so that neither ldconfig nor systemd reads it. The ledger's lock keeps it ours. */
 static char *draft_of(const char *path)
@@ -103,31 +102,15 @@ static bool ends_with(const char *line, size_t length, const char *mark)
 	return length >= strlen(mark) && !memcmp(line + length - strlen(mark), mark, strlen(mark));
 }
 
-/* The length of the setting that @mark announces, if that is what follows; or 0. */
-static size_t marked_setting(const char *mark, size_t length, const char *end)
+static bool is_line(const char *line, size_t length, const char *text)
 {
-	const char *next = mark + length, *newline = memchr(next, '\n', (size_t)(end - next));
-	size_t name = length - strlen(SETTING_MARK "\n");
-
-	if (!newline || (size_t)(newline - next) <= name || next[name] != '=' ||
-	    memcmp(next, mark + strlen(SETTING_MARK), name) != 0)
-		return 0;
-	return (size_t)(newline + 1 - next);
-}
-
-static void write_settings(FILE *out, const char *lines)
-{
-	for (int length; *lines; lines += length + !!lines[length]) {
-		length = (int)strcspn(lines, "\n");
-		fprintf(out, SETTING_MARK "%.*s\n%.*s\n", (int)strcspn(lines, "="), lines, length,
-			lines);
-	}
+	return ends_with(line, length, text) && !memcmp(line, text, strlen(text));
 }
 
 /* Copies the user's own lines to @to, and returns their size. */
-static size_t own_lines(char *to, struct gpf_span script)
+static size_t own_lines(char *to, struct gpf_span script, bool is_pams)
 {
-	size_t size = 0, length;
+	size_t size = 0, length, after_tools = SIZE_MAX;
 
 	for (size_t at = 0; at < script.size; at += length) {
 		const char *line = script.data + at, *end = memchr(line, '\n', script.size - at);
@@ -135,10 +118,10 @@ static size_t own_lines(char *to, struct gpf_span script)
 		length = end ? (size_t)(end + 1 - line) : script.size - at;
 		if (ends_with(line, length, NEWLINE_MARK)) {
 			size -= size && at + length == script.size;
-		} else if (length > strlen(SETTING_MARK) &&
-			   !memcmp(line, SETTING_MARK, strlen(SETTING_MARK))) {
-			length += marked_setting(line, length, script.data + script.size);
-		} else if (!ends_with(line, length, MARK)) {
+		} else if (is_pams && is_line(line, length, GPF_TOOLS_SETTING)) {
+			after_tools = at + length;
+		} else if (!ends_with(line, length, MARK) &&
+			   !(at == after_tools && is_line(line, length, GPF_QUIET_SETTING))) {
 			memcpy(to + size, line, length);
 			size += length;
 		}
@@ -166,9 +149,10 @@ static bool rewrite(const char *path, off_t old_size, struct gpf_span contents)
 	return done;
 }
 
-bool gpf_edit_script(const char *path, const char *line, enum gpf_line_place place)
+bool gpf_edit_script(const char *path, const char *line, bool first)
 {
 	gpf_scoped char *real = realpath(path, NULL), *own = NULL, *text = NULL;
+	bool is_pams = !strcmp(path, GPF_PAM_FILE);
 	struct gpf_span script;
 	size_t own_size, size;
 	struct stat file = { 0 };
@@ -182,17 +166,15 @@ bool gpf_edit_script(const char *path, const char *line, enum gpf_line_place pla
 	if (file.st_size && !script.size)
 		return false;
 	own = gpf_must(malloc(script.size + 1));
-	own_size = own_lines(own, script);
+	own_size = own_lines(own, script, is_pams);
 	gpf_unmap_file(script);
 	out = gpf_must(open_memstream(&text, &size));
-	if (line && place == GPF_AS_SETTINGS)
-		write_settings(out, line);
-	else if (line && place == GPF_AT_START)
-		fprintf(out, "%s" MARK "\n", line);
+	if (line && first)
+		fprintf(out, "%s%s\n", line, is_pams ? "" : MARK);
 	fwrite(own, 1, own_size, out);
-	if (line && place == GPF_AT_END && own_size && own[own_size - 1] != '\n')
+	if (line && !first && own_size && own[own_size - 1] != '\n')
 		fprintf(out, "\n%s" NEWLINE_MARK "\n", line);
-	else if (line && place == GPF_AT_END)
+	else if (line && !first)
 		fprintf(out, "%s" MARK "\n", line);
 	gpf_must(fclose(out) ? NULL : text);
 	return rewrite(path, file.st_size, (struct gpf_span){ text, size });

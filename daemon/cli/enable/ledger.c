@@ -195,12 +195,12 @@ void gpf_want_tree(const char *path)
 		gpf_ledger_fail(path);
 }
 
-void gpf_want_line(const char *path, const char *line, enum gpf_line_place place)
+void gpf_want_line(const char *path, const char *line, bool first)
 {
 	struct stat file;
 
 	if (want(lstat(path, &file) ? NEW_SCRIPT : SCRIPT, path) &&
-	    !gpf_edit_script(path, line, place))
+	    !gpf_edit_script(path, line, first))
 		gpf_ledger_fail(path);
 }
 
@@ -223,7 +223,7 @@ static bool undo(const struct entry *entry)
 		return gpf_remove_file(entry->path);
 	if (entry->kind == TREE)
 		return gpf_remove_tree(entry->path);
-	if (!gpf_edit_script(entry->path, NULL, GPF_AT_END))
+	if (!gpf_edit_script(entry->path, NULL, false))
 		return false;
 	return entry->kind != NEW_SCRIPT || lstat(entry->path, &file) || file.st_size ||
 	       gpf_remove_file(entry->path);

@@ -11,12 +11,6 @@
 
 #include "cli/cli.h"
 
-enum gpf_line_place {
-	GPF_AT_END,
-	GPF_AT_START,
-	GPF_AS_SETTINGS, /* at the start, any number of NAME=value lines, which no comment may follow */
-};
-
 /* Waits for any other command that has it. Returns false if there is none, or on a failure. */
 bool gpf_ledger_open(const char *manifest, bool create);
 /* Was nothing enabled before? */
@@ -31,8 +25,8 @@ void gpf_want_text(const char *path, const char *text);
 void gpf_want_link(const char *path, const char *target);
 /* A folder whose contents others will make, and which goes with all of them. */
 void gpf_want_tree(const char *path);
-/* A line in a file that is another's. */
-void gpf_want_line(const char *path, const char *line, enum gpf_line_place place);
+/* A line at the end of another's script, or with @first at its start. */
+void gpf_want_line(const char *path, const char *line, bool first);
 
 /* These two act on the paths that contain @part. */
 void gpf_unwant(const char *part);
@@ -46,6 +40,6 @@ bool gpf_replace_link(const char *path, const char *target);
 bool gpf_remove_file(const char *path);
 bool gpf_remove_tree(const char *path);
 /* Takes our lines out of a script, and puts @line in unless it is NULL. */
-bool gpf_edit_script(const char *path, const char *line, enum gpf_line_place place);
+bool gpf_edit_script(const char *path, const char *line, bool first);
 
 #endif

@@ -69,7 +69,7 @@ static void want_hook(const char *name, bool first)
 {
 	gpf_scoped char *path = at_home(name);
 
-	gpf_want_line(path, first ? WRAPPER : LINE, first ? GPF_AT_START : GPF_AT_END);
+	gpf_want_line(path, first ? WRAPPER : LINE, first);
 }
 
 static bool uses_shell(const char *name)
