@@ -54,7 +54,8 @@ static bool is_wanted(void)
 	return true;
 }
 
-static void record(struct gpf_producer *ring, uint32_t flags, const char *text, size_t length)
+static void record(struct gpf_producer *ring, uint32_t thread, uint32_t flags, const char *text,
+		   size_t length)
 {
 	static const uint8_t type = GPF_ARG_STR;
 	const struct gpf_site_desc site = { .format = "%s",
@@ -65,8 +66,8 @@ static void record(struct gpf_producer *ring, uint32_t flags, const char *text, 
 					    .types = &type };
 	struct gpf_record header = { .site = GPF_SITE_INLINE };
 
-	/* The thread only joins the pieces of a line, and is not shown. */
 	gpf_stamp(&header, ring->timed);
+	header.thread = thread;
 	gpf_ring_write_text(ring, &header, &site, text, length);
 }
 
@@ -91,7 +92,7 @@ static void show(uint32_t api, unsigned int stream, const char *text, size_t len
 	free(prefixed.data);
 }
 
-void gpf_printed(uint32_t api, uint32_t flags, const char *text, size_t length)
+void gpf_printed(uint32_t api, uint32_t thread, uint32_t flags, const char *text, size_t length)
 {
 	gpf_keep_errno();
 	struct gpf_producer *ring = ring_of(api);
@@ -104,7 +105,7 @@ void gpf_printed(uint32_t api, uint32_t flags, const char *text, size_t length)
 	if (!is_assert && !is_wanted())
 		return;
 	if (ring && ring->is_read)
-		record(ring, flags | (is_assert ? GPF_SITE_SHOWN : 0), text, length);
+		record(ring, thread, flags | (is_assert ? GPF_SITE_SHOWN : 0), text, length);
 	if (is_assert)
 		gpf_stream_print(GPF_STDERR, text, length, NULL);
 	else if (streams & GPF_LOCAL_STDOUT && !(flags & GPF_SITE_STDERR))
@@ -130,10 +131,4 @@ void gpf_printed_catch_up(void)
 		if (ring && !gpf_settings()->drop)
 			gpf_drain(ring, GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED);
 	}
-}
-
-void gpf_printed_sync(void)
-{
-	for (unsigned int api = 0; api < GPF_APIS; api++)
-		gpf_printed_drain(api, false);
 }

@@ -7,6 +7,7 @@
 #include <gpuprintf/arch/cpu.h>
 #include <gpuprintf/reserve.h>
 
+#include "core/printed.h"
 #include "core/producer.h"
 
 /* How many slots ahead of its record a writer starts taking cache lines back from the reader. */
@@ -309,11 +310,16 @@ int gpf_ring_write_text(struct gpf_producer *ring, const struct gpf_record *head
 	return 0;
 }
 
-void gpf_stamp(struct gpf_record *header, bool timed)
+uint32_t gpf_thread_id(void)
 {
 	if (!thread_id)
 		thread_id = (uint32_t)gettid();
-	header->thread = thread_id;
+	return thread_id;
+}
+
+void gpf_stamp(struct gpf_record *header, bool timed)
+{
+	header->thread = gpf_thread_id();
 	/* Reading the clock costs as much as all the rest of a call. */
 	header->time = timed ? gpf_now(CLOCK_REALTIME) : 0;
 }

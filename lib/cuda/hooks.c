@@ -130,7 +130,7 @@ void *gpf_cuda_front(const char *name, void *real)
 	if (gpf_owner)
 		return gpf_owner->cuda_front(name, real);
 	gpf_note_capture();
-	/* For sycl::stream. */
+	/* For sycl::stream, and for what OpenMP prints through LLVM's libc. */
 	gpf_takeover_scan();
 	gpf_release(&gpf_cuda_in_front, true);
 	gpf_hook_declare(&hook_set);

@@ -55,9 +55,9 @@ static int ze_fputs(const char *text, FILE *stream)
 static const struct gpf_stand_in opencl_imports[] = { { "fputs", opencl_fputs, false }, { 0 } };
 static const struct gpf_stand_in ze_imports[] = { { "fputs", ze_fputs, false }, { 0 } };
 
-#define ROW(library, api, imports)                                 \
-	{                                                          \
-		library, api, imports, GPF_INTEL_ASSERT, &deletion \
+#define ROW(library, api, imports)                                        \
+	{                                                                 \
+		library, api, imports, GPF_INTEL_ASSERT, &deletion, false \
 	}
 
 const struct gpf_takeover gpf_neo_opencl_takeover =

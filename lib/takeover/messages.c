@@ -28,6 +28,7 @@ struct message {
 
 	pthread_mutex_t lock;
 	const struct gpf_takeover *row;
+	uint32_t thread; /* that printed the text */
 	bool to_stderr;
 	struct gpf_text text;
 };
@@ -48,10 +49,21 @@ static void deliver(struct message *message)
 	mark = message->row->assert_mark;
 	if (flags && mark && memmem(text->data, text->length, mark, strlen(mark)))
 		flags |= GPF_SITE_ASSERT;
-	gpf_printed(message->row->api, flags, text->data, text->length);
+	gpf_printed(message->row->api, message->thread, flags, text->data, text->length);
 	message->text.length = 0;
 	gpf_release(&message->begun, 0);
 	__atomic_fetch_sub(&held, 1, __ATOMIC_RELEASE);
+}
+
+static void finish(struct message *message, bool ends)
+{
+	if (message->text.length && !message->begun) {
+		gpf_release(&message->begun, gpf_now(CLOCK_MONOTONIC));
+		__atomic_fetch_add(&held, 1, __ATOMIC_RELEASE);
+	}
+	if (ends)
+		deliver(message);
+	pthread_mutex_unlock(&message->lock);
 }
 
 static void end_thread(void *message)
@@ -77,10 +89,46 @@ static void forget_parent(void)
 	held = 0;
 }
 
+/* The lock's holder may be waiting for this thread, or be this thread, in a signal's handler. */
+static void try_to_end(struct message *message, uint64_t begun)
+{
+	if (!pthread_mutex_trylock(&message->lock))
+		finish(message, message->begun == begun);
+}
+
+/* Its thread may only have paused, and with a stream locked. Then the text is left to it. */
+static void end_anothers(struct message *message, uint64_t begun)
+{
+	while (gpf_acquire(&message->begun) == begun &&
+	       gpf_now(CLOCK_MONOTONIC) < begun + LONGEST_PAUSE)
+		sched_yield();
+	if (gpf_acquire(&message->begun) != begun || ftrylockfile(stdout))
+		return;
+	if (!ftrylockfile(stderr)) {
+		try_to_end(message, begun);
+		funlockfile(stderr);
+	}
+	funlockfile(stdout);
+}
+
+/* Ends each message that its thread has stopped adding to. One load, if there is none. */
+__attribute__((destructor)) static void settle(void)
+{
+	if (!gpf_acquire(&held))
+		return;
+	gpf_process_check();
+	for (struct message *message = gpf_acquire(&messages); message; message = message->next) {
+		uint64_t begun = gpf_acquire(&message->begun);
+
+		if (begun)
+			(message == own ? try_to_end : end_anothers)(message, begun);
+	}
+}
+
 /* What the kernels have printed comes before what the program does next. */
 static void after_call(void)
 {
-	gpf_takeover_settle();
+	settle();
 	gpf_printed_catch_up();
 }
 
@@ -125,19 +173,9 @@ static struct message *start(const struct gpf_takeover *row, unsigned int flags,
 	if (flags & GPF_FIRST_PIECE || message->row != row || message->to_stderr != to_stderr)
 		deliver(message);
 	message->row = row;
+	message->thread = gpf_thread_id();
 	message->to_stderr = to_stderr;
 	return message;
-}
-
-static void finish(struct message *message, bool ends)
-{
-	if (message->text.length && !message->begun) {
-		gpf_release(&message->begun, gpf_now(CLOCK_MONOTONIC));
-		__atomic_fetch_add(&held, 1, __ATOMIC_RELEASE);
-	}
-	if (ends)
-		deliver(message);
-	pthread_mutex_unlock(&message->lock);
 }
 
 size_t gpf_takeover_write(const struct gpf_takeover *row, unsigned int flags, FILE *stream,
@@ -189,32 +227,4 @@ void gpf_takeover_end(void)
 		return;
 	pthread_mutex_lock(&own->lock);
 	finish(own, true);
-}
-
-static void settle(struct message *message)
-{
-	uint64_t begun = gpf_acquire(&message->begun);
-
-	while (message != own && begun && gpf_acquire(&message->begun) == begun &&
-	       gpf_now(CLOCK_MONOTONIC) < begun + LONGEST_PAUSE)
-		sched_yield();
-	/* The lock's holder may be waiting for stdout, which this thread may have locked. */
-	if (begun && gpf_acquire(&message->begun) == begun &&
-	    !pthread_mutex_trylock(&message->lock))
-		finish(message, message->begun == begun);
-}
-
-__attribute__((destructor)) void gpf_takeover_settle(void)
-{
-	if (!gpf_acquire(&held))
-		return;
-	gpf_process_check();
-	for (struct message *message = gpf_acquire(&messages); message; message = message->next)
-		settle(message);
-}
-
-void gpf_takeover_sync(void)
-{
-	gpf_takeover_settle();
-	gpf_printed_sync();
 }

@@ -66,8 +66,10 @@ const struct gpf_takeover gpf_openmp_takeover = {
 					       { "vfprintf", take_vfprintf, true },
 					       { "__vfprintf_chk", take_vfprintf_chk, true },
 					       { 0 } },
+	.named_under_rocr = true,
 };
 
 /* These stay native, and have rows so as to be named: GCC's runtime, and LLVM's for other languages. */
-const struct gpf_takeover gpf_gcc_openmp_takeover = { .library = "libgomp-plugin-gcn" };
+const struct gpf_takeover gpf_gcc_openmp_takeover = { .library = "libgomp-plugin-gcn",
+						      .named_under_rocr = true };
 const struct gpf_takeover gpf_llvm_offload_takeover = { .library = "libLLVMOffload" };

@@ -34,7 +34,7 @@ void gpf_rocr_started(void)
 	int program;
 
 	gpf_takeover_start();
-	if (gpf_takeover_is_loaded(&gpf_hip_takeover)) {
+	if (gpf_takeover_is_loaded(gpf_hip_takeover.library)) {
 		/* For modules and hipRTC, whose kernels may call gpuprintf(). */
 		gpuprintf_hip_init(NULL);
 		return;

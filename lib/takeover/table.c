@@ -32,6 +32,17 @@ static bool is_library(const char *path, const char *library)
 	return !strncmp(rest, ".so", 3);
 }
 
+static int check_name(struct dl_phdr_info *object, size_t size, void *library)
+{
+	(void)size;
+	return is_library(object->dlpi_name, library);
+}
+
+bool gpf_takeover_is_loaded(const char *library)
+{
+	return gpf_hook_walk(check_name, (void *)library);
+}
+
 /* A front of ours has its driver's name: see lib/ze/. */
 static bool is_front(const struct dl_phdr_info *object)
 {
@@ -103,7 +114,8 @@ static void take_over(const struct dl_phdr_info *object)
 			gpf_visit_imports(object, watch, table[row]->watch);
 		return;
 	}
-	if (named[row])
+	if (named[row] ||
+	    (table[row]->named_under_rocr && !gpf_takeover_is_loaded("libgpuprintf-hsa")))
 		return;
 	named[row] = true;
 	gpf_warn("%s does not print in a way that is known; its kernels' printf stays native",
@@ -132,17 +144,6 @@ void gpf_takeover_start(void)
 		return gpf_owner->takeover_start();
 	gpf_note_capture();
 	gpf_takeover_scan();
-}
-
-static int check_name(struct dl_phdr_info *object, size_t size, void *library)
-{
-	(void)size;
-	return is_library(object->dlpi_name, library);
-}
-
-bool gpf_takeover_is_loaded(const struct gpf_takeover *row)
-{
-	return gpf_hook_walk(check_name, (void *)row->library);
 }
 
 static int check_holder(struct dl_phdr_info *object, size_t size, void *address)

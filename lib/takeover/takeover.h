@@ -46,6 +46,8 @@ struct gpf_takeover {
 	const char *assert_mark;
 	/* May be NULL. */
 	struct gpf_watch *watch;
+	/* It is named on stderr only under ROCr: on other GPUs, the driver prints for it. */
+	bool named_under_rocr;
 };
 
 extern const struct gpf_takeover gpf_hip_takeover;
@@ -59,7 +61,7 @@ extern const struct gpf_takeover gpf_neo_ze_takeover, gpf_older_neo_ze_takeover;
 #define GPF_INTEL_ASSERT "] Assertion `"
 
 /* table.c */
-bool gpf_takeover_is_loaded(const struct gpf_takeover *row);
+bool gpf_takeover_is_loaded(const char *library);
 
 /*
  * messages.c, for the stand-ins. A message is the text of one call on the device. Each thread's
@@ -79,9 +81,5 @@ int gpf_takeover_vprintf(const struct gpf_takeover *row, unsigned int flags, FIL
 			 const char *format, va_list args) __attribute__((format(printf, 4, 0)));
 /* Ends this thread's message, if it has one. */
 void gpf_takeover_end(void);
-/* Ends each message that its thread has stopped adding to. One load, if there is none. */
-void gpf_takeover_settle(void);
-/* For a wait that leaves nothing running: also has the files show every line, finished or not. */
-void gpf_takeover_sync(void);
 
 #endif

@@ -108,4 +108,12 @@ test_the_service_of_amds_fork_is_taken_over() {
 	done
 }
 
+test_cudas_door_takes_the_server_over_too() {
+	cc -O2 -fPIC -shared "$GPF_SRC/selftests/openmp/amd-service.c" -o libomptarget.so
+	install -D "$GPF_BUILD/selftests/front/driver.so" driver/libcuda.so.1
+	LD_LIBRARY_PATH=$PWD/driver XDG_CACHE_HOME=$PWD gpuprintf run --output file:copy -- \
+		env LD_PRELOAD=./libomptarget.so "$GPF_BUILD/selftests/front/client" >out
+	assert_eq "service 7" "$(<copy)"
+}
+
 tap_main

@@ -2,6 +2,7 @@
 /* Usage: client RUNTIME STEP... It loads runtime.c from that file. */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,6 +74,33 @@ static void leave(void)
 	exit(0);
 }
 
+static void *leave_too(void *unused)
+{
+	leave();
+	return unused;
+}
+
+/* Another thread exits in the middle of this one's message. */
+static void overtake(void)
+{
+	pthread_t thread;
+
+	flockfile(stdout);
+	pthread_create(&thread, NULL, leave_too, NULL);
+	usleep(300000);
+}
+
+/* The next write to stdout has a signal's handler call exit(). */
+static void break_pipe(void)
+{
+	int ends[2];
+
+	if (pipe(ends) || dup2(ends[1], STDOUT_FILENO) < 0)
+		abort();
+	close(ends[0]);
+	signal(SIGPIPE, exit);
+}
+
 int main(int argc, char **argv)
 {
 	void *runtime = NULL;
@@ -94,6 +122,13 @@ int main(int argc, char **argv)
 			*(void (**)(void))dlsym(runtime, "meanwhile") = interrupt;
 		} else if (!strcmp(step, "leave")) {
 			*(void (**)(void))dlsym(runtime, "meanwhile") = leave;
+		} else if (!strcmp(step, "overtake")) {
+			*(void (**)(void))dlsym(runtime, "meanwhile") = overtake;
+		} else if (!strcmp(step, "break")) {
+			break_pipe();
+		} else if (!strcmp(step, "unlock")) {
+			funlockfile(stdout);
+			pause();
 		} else if (!strncmp(step, "lines", 5)) {
 			print_lines(NULL);
 		} else if (!strncmp(step, "threads", 7)) {

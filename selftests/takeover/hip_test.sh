@@ -61,6 +61,11 @@ test_a_message_that_runs_out_of_arguments_is_not_kept_back() {
 	assert_eq "cut short at 1 and host" "$(captured "$BUFFERED" unfinished host)"
 }
 
+test_a_line_stays_whole_when_another_thread_delivers_its_start() {
+	captured -o json:json "$HOSTCALL" unfinished wait line wait
+	assert_eq "cut short at 1 and $LINE" "$(jq -r .message json)"
+}
+
 test_a_file_has_the_lines_when_a_wait_returns() {
 	assert_eq 20 "$(captured -o file:file "$BUFFERED" line wait size=file)"
 }

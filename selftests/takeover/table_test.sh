@@ -25,6 +25,18 @@ test_the_start_of_a_message_is_written_at_exit() {
 	assert_eq "line 0" "$(<taken)"
 }
 
+test_exit_does_not_wait_for_a_thread_that_prints_with_stdout_locked() {
+	GPUPRINTF_OUTPUT=stdout timeout 20 "$CLIENT" "$RUNTIME" load start overtake lines unlock >out
+}
+
+test_a_signals_handler_may_exit_while_a_message_is_written() {
+	local status=0
+
+	no_sanitizer "exit() is not safe in a handler"
+	GPUPRINTF_OUTPUT=stdout,file:taken timeout 20 "$CLIENT" "$RUNTIME" load start break lines || status=$?
+	assert_eq "$(kill -l PIPE) $LINE" "$status $(<taken)"
+}
+
 test_a_library_is_known_by_its_name_or_a_wheels() {
 	local name
 
@@ -47,6 +59,16 @@ test_a_library_with_other_imports_stays_native_and_is_named_once() {
 	cc -shared -x c - -o libamdhip64.so <<<'int puts(); void print_line() { puts("native"); }'
 	assert_eq native "$("$CLIENT" ./libamdhip64.so load start unload load start lines 2>err)"
 	assert_match "$(<err)" $'^gpuprintf: ./libamdhip64.so [^\n]* stays native$'
+}
+
+# On NVIDIA's and Intel's GPUs it is the driver that prints, and that is captured.
+test_openmps_runtimes_are_not_named_without_rocr() {
+	local name
+
+	for name in libgomp-plugin-gcn.so.1 libomptarget.so.14; do
+		cc -shared -xc /dev/null -o $name
+		assert_eq "" "$("$CLIENT" ./$name load start 2>&1)"
+	done
 }
 
 test_threads_keep_their_lines_whole() {
