@@ -91,6 +91,11 @@ __attribute__((noinline)) static int dispatch(struct binding *binding, GPF_PARAM
 	return result;
 }
 
+bool gpf_hook_in_call(void)
+{
+	return handling;
+}
+
 int gpf_hook_forward(const struct gpf_hooked *call)
 {
 	void *const *a = call->args;

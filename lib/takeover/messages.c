@@ -25,6 +25,7 @@ struct message {
 	struct message *next;
 	bool has_thread;
 	uint64_t begun; /* when the text's first piece came; 0 if there is no text */
+	bool in_call; /* its thread will end it, when a call of the program's returns */
 
 	pthread_mutex_t lock;
 	const struct gpf_takeover *row;
@@ -58,6 +59,7 @@ static void deliver(struct message *message)
 static void finish(struct message *message, bool ends)
 {
 	if (message->text.length && !message->begun) {
+		gpf_release(&message->in_call, gpf_hook_in_call());
 		gpf_release(&message->begun, gpf_now(CLOCK_MONOTONIC));
 		__atomic_fetch_add(&held, 1, __ATOMIC_RELEASE);
 	}
@@ -120,8 +122,10 @@ __attribute__((destructor)) static void settle(void)
 	for (struct message *message = gpf_acquire(&messages); message; message = message->next) {
 		uint64_t begun = gpf_acquire(&message->begun);
 
-		if (begun)
-			(message == own ? try_to_end : end_anothers)(message, begun);
+		if (begun && message == own)
+			try_to_end(message, begun);
+		else if (begun && !gpf_acquire(&message->in_call))
+			end_anothers(message, begun);
 	}
 }
 

@@ -10,12 +10,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <gpuprintf.h>
+
 #include "base/util.h"
 #include "takeover/start.h"
 
 #define THREADS 4
 
 static void (*print_line)(int number);
+static int (*query)(void *event);
 static int count;
 
 static void *print_lines(void *unused)
@@ -67,6 +70,21 @@ __attribute__((format(printf, 1, 2))) static void say(const char *format, ...)
 static void interrupt(void)
 {
 	say("mine\n");
+}
+
+static void *query_and_say(void *unused)
+{
+	query(NULL);
+	interrupt();
+	return unused;
+}
+
+static void query_in_thread(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, query_and_say, NULL);
+	pthread_join(thread, NULL);
 }
 
 static void leave(void)
@@ -124,6 +142,11 @@ int main(int argc, char **argv)
 			*(void (**)(void))dlsym(runtime, "meanwhile") = leave;
 		} else if (!strcmp(step, "overtake")) {
 			*(void (**)(void))dlsym(runtime, "meanwhile") = overtake;
+		} else if (!strcmp(step, "query")) {
+			gpuprintf_hip_init(NULL);
+			*(void **)&query = dlsym(runtime, "hipEventQuery");
+			*(void (**)(void))dlsym(runtime, "meanwhile") = query_in_thread;
+			query(&query);
 		} else if (!strcmp(step, "break")) {
 			break_pipe();
 		} else if (!strcmp(step, "unlock")) {

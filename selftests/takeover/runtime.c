@@ -6,6 +6,7 @@
 
 void print_line(int number);
 void log_line(void);
+int hipEventQuery(void *event);
 
 /* Stands for a thread of the program that runs between two pieces. */
 void (*meanwhile)(void);
@@ -35,4 +36,12 @@ void print_line(int number)
 void log_line(void)
 {
 	puts("the runtime's own");
+}
+
+/* Buffered text is printed within a call of the program's. */
+int hipEventQuery(void *event)
+{
+	if (event)
+		print_line(0);
+	return 0;
 }

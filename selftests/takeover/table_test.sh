@@ -20,6 +20,10 @@ test_the_programs_text_never_lands_inside_a_message() {
 	assert_eq $'mine\n'"$LINE" "$("$CLIENT" "$RUNTIME" load start interrupt lines)"
 }
 
+test_another_threads_call_does_not_cut_a_buffered_message() {
+	assert_eq $'mine\n'"$LINE" "$(GPUPRINTF_OUTPUT=stdout "$CLIENT" "$RUNTIME" load start query)"
+}
+
 test_the_start_of_a_message_is_written_at_exit() {
 	"$CLIENT" "$RUNTIME" load start leave lines
 	assert_eq "line 0" "$(<taken)"
