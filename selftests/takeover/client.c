@@ -116,7 +116,7 @@ static void break_pipe(void)
 	if (pipe(ends) || dup2(ends[1], STDOUT_FILENO) < 0)
 		abort();
 	close(ends[0]);
-	signal(SIGPIPE, exit);
+	signal(SIGPIPE, exit); /* NOLINT(bugprone-signal-handler,cert-sig30-c): programs do */
 }
 
 int main(int argc, char **argv)
