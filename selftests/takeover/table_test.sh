@@ -30,7 +30,7 @@ test_the_start_of_a_message_is_written_at_exit() {
 }
 
 test_exit_does_not_wait_for_a_thread_that_prints_with_stdout_locked() {
-	GPUPRINTF_OUTPUT=stdout timeout 20 "$CLIENT" "$RUNTIME" load start overtake lines unlock >out
+	GPUPRINTF_OUTPUT=stdout timeout 20 "$CLIENT" "$RUNTIME" load start lines overtake lines unlock >out
 }
 
 test_a_signals_handler_may_exit_while_a_message_is_written() {
