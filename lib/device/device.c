@@ -131,9 +131,11 @@ static int attach(struct gpf_producer *ring, void *data)
 	return device->backend->attach ? device->backend->attach(device, ring) : 0;
 }
 
-static bool is_running(void *device)
+static bool is_running(void *data)
 {
-	return gpf_device_is_running(device);
+	struct gpf_device *device = data;
+
+	return gpf_device_is_running(device) || gpf_acquire(&device->keeps_looking);
 }
 
 static void send_filter(struct gpf_device *device, const struct gpf_filter *filter)

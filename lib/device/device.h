@@ -91,6 +91,7 @@ struct gpf_device {
 	struct gpf_relay *relay; /* NULL if they write the ring itself */
 	pthread_mutex_t copy_lock; /* held for a change of filter */
 	bool stopped; /* the driver may be gone; changed under both locks */
+	bool keeps_looking;
 
 	pthread_mutex_t lock; /* guards what follows */
 	unsigned int running; /* unmarked launches, and markers not known to have been passed */
@@ -162,6 +163,8 @@ void gpf_device_mark(struct gpf_device *device, uint64_t queue, void *launch);
 void gpf_device_end(struct gpf_device *device);
 /* A launch that has begun on another device of the back end, such as a graph, may print here. */
 void gpf_device_share(struct gpf_device *device);
+/* Launches may go unseen from now on. Readers never park, or one could wait for room for ever. */
+void gpf_device_keep_looking(struct gpf_device *device);
 bool gpf_device_is_running(struct gpf_device *device);
 /* After a wait: puts what ended launches printed on the outputs. After @failed, one may be dead. */
 void gpf_device_sync(struct gpf_device *device, bool failed);

@@ -153,6 +153,14 @@ void gpf_device_share(struct gpf_device *device)
 		gpf_ring_begin(ring);
 }
 
+void gpf_device_keep_looking(struct gpf_device *device)
+{
+	struct gpf_producer *ring = gpf_acquire(&device->ring);
+
+	if (ring && !__atomic_exchange_n(&device->keeps_looking, true, __ATOMIC_SEQ_CST))
+		gpf_ring_begin(ring);
+}
+
 /* Only the queue that took a shared launch can tell when it ends, so every device is asked. */
 static bool runs_shared_launch(struct gpf_device *device)
 {

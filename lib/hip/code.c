@@ -71,6 +71,14 @@ static int note_symbol(uint64_t executable, uint64_t symbol, void *data)
 	return 0;
 }
 
+bool gpf_hip_has_variable(uint64_t executable)
+{
+	struct survey survey = { 0 };
+
+	gpf_hip_runtime()->executable_iterate_symbols(executable, note_symbol, &survey);
+	return survey.agent || survey.other_version;
+}
+
 static size_t place_of(const struct survey *survey, uint64_t descriptor)
 {
 	return (descriptor - survey->first) / GPF_HIP_DESCRIPTOR_SIZE;
@@ -200,7 +208,7 @@ static bool connect(struct gpf_hip_gpu *gpu, struct survey *survey)
 	return !survey->failed;
 }
 
-bool gpf_hip_connect(int device, uint64_t executable)
+struct gpf_hip_gpu *gpf_hip_connect(int device, uint64_t executable)
 {
 	struct survey survey = { .executable = executable };
 	struct gpf_hip_gpu *gpu;
@@ -212,7 +220,7 @@ bool gpf_hip_connect(int device, uint64_t executable)
 	gpu = survey.agent ? gpf_hip_gpu(device) : NULL;
 	connected = gpu && gpu->agent == survey.agent && connect(gpu, &survey);
 	gpf_bytes_free(&survey.names);
-	return connected;
+	return connected ? gpu : NULL;
 }
 
 void gpf_hip_disconnect(uint64_t agent)

@@ -126,7 +126,7 @@ void gpf_hip_follow_filter(struct gpf_hip_gpu *gpu, void *stream)
 static int mark(struct gpf_device *device, struct gpf_marker *marker, void *stream)
 {
 	struct gpf_hip_gpu *gpu = (struct gpf_hip_gpu *)device;
-	int error;
+	int pending = gpf_hip_save_error(), error;
 
 	if (!marker->event) {
 		if (gpu->nwords == MAX_MARKERS)
@@ -135,6 +135,8 @@ static int mark(struct gpf_device *device, struct gpf_marker *marker, void *stre
 		marker->event = &gpu->pinned->words[gpu->nwords++];
 	}
 	error = gpu->hip->StreamWriteValue64(stream, marker->event, marker->data + 1, 0);
+	if (error)
+		gpf_hip_restore_error(pending);
 	marker->data += !error;
 	return error;
 }

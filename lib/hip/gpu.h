@@ -47,22 +47,21 @@ void gpf_hip_clock_update(struct gpf_device *device);
 struct gpf_bytes gpf_hip_executables(void);
 /* The one that holds @address, or 0. */
 uint64_t gpf_hip_executable_of(const void *address);
-/* Returns whether it is on @device, and can now print. It may have been unloaded. */
-bool gpf_hip_connect(int device, uint64_t executable);
+/* Was it built with the header? The caller must keep it loaded. */
+bool gpf_hip_has_variable(uint64_t executable);
+/* Returns the GPU if it is on @device, and can now print. It may have been unloaded. */
+struct gpf_hip_gpu *gpf_hip_connect(int device, uint64_t executable);
 /* Makes the calls in all code on @agent return -1. */
 void gpf_hip_disconnect(uint64_t agent);
 
 /* sources.c */
 void gpf_hip_add_source(const void *variable);
 void gpf_hip_remove_source(const void *variable);
-/* Handlers of the calls that load code, of hipModuleGetFunction() and of hipGetFuncBySymbol(). */
+/* Handlers of the calls that load code, and of hipGetFuncBySymbol(). */
 int gpf_hip_on_load(struct gpf_hooked *call);
-int gpf_hip_on_get_function(struct gpf_hooked *call);
 int gpf_hip_on_get_alias(struct gpf_hooked *call);
-/* A module may have been loaded on @device unseen. */
-void gpf_hip_expect_modules(int device);
-/* The program may have a real function that loads modules. */
-void gpf_hip_doubt_loads(void);
+/* The program may load and launch modules with functions that are not hooked. */
+void gpf_hip_doubt_hooks(void);
 /* False if no launch can print. It does not call HIP. */
 bool gpf_hip_may_print(void);
 /*

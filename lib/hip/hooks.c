@@ -81,7 +81,6 @@ static const struct gpf_hook hooks[] = {
 	{ "hipGraphAddKernelNode", gpf_hip_on_add_node, 0 },
 	{ "hipGraphAddNode", gpf_hip_on_add_node, 0 },
 	{ "hipGetFuncBySymbol", gpf_hip_on_get_alias, 0 },
-	{ "hipModuleGetFunction", gpf_hip_on_get_function, 0 },
 	{ "hipModuleLoad", gpf_hip_on_load, true },
 	{ "hipModuleLoadData", gpf_hip_on_load, true },
 	{ "hipModuleLoadDataEx", gpf_hip_on_load, true },

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The part of ROCr, the runtime under HIP, that is used: it can list a code object's symbols and
- * read a GPU's clock, which HIP cannot. A handle is a uint64_t. selftests/hip/abi.hip checks it.
+ * read a GPU's clock, which HIP cannot. A handle is a uint64_t. selftests/hip/abi.cpp checks it.
  */
 #ifndef GPF_HIP_HSA_H
 #define GPF_HIP_HSA_H
@@ -51,6 +51,7 @@ typedef int gpf_hsa_symbol_visitor(uint64_t executable, uint64_t symbol, void *d
 #define GPF_HSA_FUNCTIONS(f)                                                                   \
 	f(int, amd_pointer_info, (const void *, void *, void *, void *, void *))               \
 	f(int, amd_profiling_convert_tick_to_system_domain, (uint64_t, uint64_t, uint64_t *))  \
+	f(int, executable_freeze, (uint64_t, const char *))                                    \
 	f(int, executable_get_info, (uint64_t, int, void *))                                   \
 	f(int, executable_iterate_symbols, (uint64_t, gpf_hsa_symbol_visitor *, void *))       \
 	f(int, executable_symbol_get_info, (uint64_t, int, void *))                            \

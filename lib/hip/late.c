@@ -42,26 +42,25 @@ static int is_linked(struct dl_phdr_info *object, size_t size, void *address)
 /* A caller that is not linked with HIP has its functions in variables, as a loader like hipew does. */
 static void retrofit(const struct gpf_hook_set *hooks, const void *caller)
 {
-	if (!caller || gpf_hook_walk(is_linked, (void *)caller))
+	if (gpf_hook_walk(is_linked, (void *)caller))
 		return;
 	for (const struct gpf_hook *hook = hooks->hooks; hook < hooks->hooks + hooks->count; hook++)
 		gpf_hook_wrap(hook->name, gpf_hook_symbol(hooks->library, hook->name), false);
 	dlerror();
 	gpf_hook_retrofit(NULL, caller);
-	/* Others, such as ctypes, keep the function of this very call on the heap. */
-	gpf_hip_doubt_loads();
 }
 
 void gpf_hip_catch_up(const struct gpf_hook_set *hooks)
 {
 	const void *hip = gpf_hook_symbol(hooks->library, "hipInit");
+	const void *caller = hip ? caller_of(hip) : NULL;
 
-	if (!hip)
+	if (!caller)
 		return;
-	/* If the call loads a module, no other device can have been chosen yet. */
-	gpf_hip_expect_modules(0);
+	/* What is on the heap stays out of reach: ctypes keeps even this call's function there. */
+	gpf_hip_doubt_hooks();
 	/* If it is hipGetProcAddress(), the program keeps the real one; but that asks dlsym(). */
 	gpf_hook_walk(gpf_swap_in_object,
 		      &(struct gpf_swap){ hip, "dlsym", (void *)gpf_hook_dlsym, NULL });
-	retrofit(hooks, caller_of(hip));
+	retrofit(hooks, caller);
 }

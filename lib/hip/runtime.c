@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Finds the HIP runtime's functions, and lets the back end call them unnoticed by the program. */
+#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "base/util.h"
@@ -25,6 +26,14 @@ static void *look_up(const char *name, const char **missing)
 	return found;
 }
 
+bool gpf_hip_links_rocr(void)
+{
+	bool found = gpf_hook_symbol(GPF_HIP_LIBRARY, "hsa_init");
+
+	dlerror();
+	return found;
+}
+
 /* No lock: this may run inside the dynamic linker's, which dlsym() takes too. */
 static void load(void)
 {
@@ -38,8 +47,9 @@ static void load(void)
 #define IN_HSA(result, name, parameters) *(void **)&table->name = look_up("hsa_" #name, &missing);
 	GPF_HIP_FUNCTIONS(IN_HIP)
 	if (!missing) {
-		/* By now HIP has loaded ROCr. */
-		table->PeekAtLastError();
+		/* Any call has HIP open ROCr. */
+		if (!gpf_hip_links_rocr())
+			table->PeekAtLastError();
 		GPF_HSA_FUNCTIONS(IN_HSA)
 	}
 	if (missing && !__atomic_exchange_n(&too_old, true, __ATOMIC_RELAXED))
@@ -56,10 +66,22 @@ const struct gpf_hip_runtime *gpf_hip_runtime(void)
 	return gpf_acquire(&runtime);
 }
 
+int gpf_hip_save_error(void)
+{
+	return gpf_hip_own_error(runtime->PeekAtLastError(), false);
+}
+
+void gpf_hip_restore_error(int error)
+{
+	if (!error)
+		runtime->GetLastError();
+	displaced.error = error;
+	displaced.by = error ? runtime->PeekAtLastError() : 0;
+}
+
 struct gpf_hip_saved gpf_hip_enter(int device)
 {
-	struct gpf_hip_saved saved = { device, GPF_HIP_CAPTURE_RELAXED,
-				       gpf_hip_own_error(runtime->PeekAtLastError(), false) };
+	struct gpf_hip_saved saved = { device, GPF_HIP_CAPTURE_RELAXED, gpf_hip_save_error() };
 
 	runtime->ThreadExchangeStreamCaptureMode(&saved.capture_mode);
 	runtime->GetDevice(&saved.device);
@@ -71,10 +93,7 @@ void gpf_hip_leave(struct gpf_hip_saved saved)
 {
 	runtime->SetDevice(saved.device);
 	runtime->ThreadExchangeStreamCaptureMode(&saved.capture_mode);
-	if (!saved.error)
-		runtime->GetLastError();
-	displaced.error = saved.error;
-	displaced.by = saved.error ? runtime->PeekAtLastError() : 0;
+	gpf_hip_restore_error(saved.error);
 }
 
 int gpf_hip_own_error(int error, bool clear)

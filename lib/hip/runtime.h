@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The part of libamdhip64 that is used, from ROCm 5.2 on. selftests/hip/abi.hip checks it. */
+/* The part of libamdhip64 that is used, from ROCm 5.2 on. selftests/hip/abi.cpp checks it. */
 #ifndef GPF_HIP_RUNTIME_H
 #define GPF_HIP_RUNTIME_H
 
@@ -73,8 +73,13 @@ struct gpf_hip_params {
 #define GPF_HIP_STUB_STREAM_WORD 6
 #define GPF_HIP_MODULE_STREAM_WORD 5
 
-/* NULL if the program has not loaded HIP, or that is too old. */
+bool gpf_hip_links_rocr(void);
+/* NULL if the program has not loaded HIP, or that is too old. It calls no HIP that links ROCr. */
 const struct gpf_hip_runtime *gpf_hip_runtime(void);
+
+/* Between these two, a call may fail without the program's last error showing it. */
+int gpf_hip_save_error(void);
+void gpf_hip_restore_error(int error);
 
 /* The state of a thread that gpf_hip_leave() restores. */
 struct gpf_hip_saved {

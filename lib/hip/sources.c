@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "hip/gpu.h"
+#include "hook/imports.h"
 #include "hook/linker.h"
 
 struct source {
@@ -25,10 +26,15 @@ struct alias {
 /* Entries are used again but never freed, so a launch walks the lists without a lock. */
 static struct source *sources;
 static struct alias *aliases;
-/* The devices with modules that print, and those with modules that have yet to be looked at. */
-static uint64_t have_modules, expect_modules;
-static bool doubt_loads;
-static __thread void *last_module;
+/* The devices with modules that print. */
+static uint64_t have_modules;
+/* While the two differ, the device has modules that have yet to be looked at. */
+static unsigned int expected[GPF_HIP_MAX_GPUS], examined[GPF_HIP_MAX_GPUS];
+static bool has_expected, sees_loads, came_late;
+/* This process, if it has loaded a module that prints with an unhooked call and launched nothing. */
+static pid_t stranded;
+/* Collects the executables that HIP loads for the call that this thread is making, if it is ours. */
+static __thread struct gpf_bytes *loaded;
 /* Never held across a call to HIP or to the dynamic linker. */
 GPF_DEFINE_LOCK(lock)
 
@@ -86,70 +92,102 @@ void gpf_hip_remove_source(const void *variable)
 	pthread_mutex_unlock(&lock);
 }
 
-/* Connects the executables that are not in @old. Returns whether there were any. */
-static bool connect_modules(int device, struct gpf_bytes old)
+static void expect(int device)
 {
-	gpf_scoped_bytes now = gpf_hip_executables();
-	const uint64_t *was = (const uint64_t *)old.data, *is = (const uint64_t *)now.data;
-	size_t kept = 0, count = now.size / sizeof(*is);
+	gpf_release(&has_expected, true);
+	if (device >= 0)
+		__atomic_fetch_add(&expected[device], 1, __ATOMIC_RELEASE);
+}
 
-	/* By order, since a new one may have the handle of one that has gone meanwhile. */
-	for (size_t i = 0; i < old.size / sizeof(*was) && kept < count; i++)
-		kept += was[i] == is[kept];
-	for (size_t i = kept; i < count; i++)
-		if (gpf_hip_connect(device, is[i]))
+/* The last step of every load. HIP holds locks here, so the code is connected later. */
+static int freeze(uint64_t executable, const char *options)
+{
+	int error = gpf_hip_runtime()->executable_freeze(executable, options);
+
+	if (!error && loaded) {
+		gpf_bytes_add(loaded, &executable, sizeof(executable));
+	} else if (!error && gpf_acquire(&came_late) && gpf_hip_has_variable(executable)) {
+		gpf_release(&stranded, getpid());
+		expect(gpf_hip_device_of(NULL));
+	}
+	return error;
+}
+
+/* False if HIP is not linked with ROCr, but opens it by hand. */
+static bool watch_loads(void)
+{
+	struct gpf_swap swap = { .name = "hsa_executable_freeze", .value = (void *)freeze };
+
+	if (!gpf_acquire(&sees_loads) && gpf_hip_links_rocr() && gpf_hip_runtime()) {
+		swap.address = gpf_hook_symbol(GPF_HIP_LIBRARY, "hipInit");
+		gpf_hook_walk(gpf_swap_in_object, &swap);
+		if (swap.before)
+			gpf_release(&sees_loads, true);
+	}
+	return gpf_acquire(&sees_loads);
+}
+
+void gpf_hip_doubt_hooks(void)
+{
+	gpf_release(&came_late, true);
+	/* If HIP's first call loads a module, no other device can have been chosen yet. */
+	if (!watch_loads())
+		expect(0);
+}
+
+__attribute__((destructor)) static void report_stranded(void)
+{
+	if (gpf_acquire(&stranded) == getpid())
+		gpf_warn("no launch was seen after a module that calls gpuprintf() was loaded, so "
+			 "it could not print. Call gpuprintf_hip_init(NULL) before looking up "
+			 "HIP's functions");
+}
+
+static void connect_modules(int device, struct gpf_bytes executables)
+{
+	for (size_t i = 0; i < executables.size / sizeof(uint64_t); i++) {
+		struct gpf_hip_gpu *gpu =
+			gpf_hip_connect(device, ((const uint64_t *)executables.data)[i]);
+
+		if (gpu)
 			add(&have_modules, device);
-	return kept < count;
+		if (gpu && gpf_acquire(&came_late))
+			gpf_device_keep_looking(&gpu->device);
+	}
 }
 
 /* gpf_hook.arg says that the call always loads something. A library is loaded on first use. */
 int gpf_hip_on_load(struct gpf_hooked *call)
 {
 	int device = gpf_hip_device_of(NULL), error;
-	gpf_scoped_bytes old = { 0 };
+	bool watched = watch_loads();
+	gpf_scoped_bytes new = { 0 };
 
-	if (device >= 0)
-		old = gpf_hip_executables();
+	loaded = &new;
 	error = gpf_hook_forward(call);
-	if (device >= 0 && !connect_modules(device, old) && !error && call->hook->arg)
-		gpf_hip_expect_modules(device);
-	if (!error && call->hook->arg)
-		last_module = *(void **)call->args[0];
-	return error;
-}
-
-void gpf_hip_doubt_loads(void)
-{
-	gpf_release(&doubt_loads, true);
-}
-
-int gpf_hip_on_get_function(struct gpf_hooked *call)
-{
-	int device = gpf_acquire(&doubt_loads) && call->args[1] != last_module ?
-			     gpf_hip_device_of(NULL) :
-			     -1;
-
+	loaded = NULL;
 	if (device >= 0)
-		gpf_hip_expect_modules(device);
-	return gpf_hook_forward(call);
-}
-
-void gpf_hip_expect_modules(int device)
-{
-	add(&expect_modules, device);
+		connect_modules(device, new);
+	if (!error && !new.size && (call->hook->arg || !watched))
+		expect(device);
+	return error;
 }
 
 bool gpf_hip_may_print(void)
 {
-	/* In the order in which a device leaves one set for the other. */
-	return gpf_acquire(&sources) || gpf_acquire(&expect_modules) || gpf_acquire(&have_modules);
+	return gpf_acquire(&sources) || gpf_acquire(&has_expected) || gpf_acquire(&have_modules);
 }
 
 static bool modules_print(int device)
 {
-	if (has(&expect_modules, device)) {
-		connect_modules(device, (struct gpf_bytes){ 0 });
-		take_out(&expect_modules, device);
+	unsigned int count = gpf_acquire(&expected[device]);
+
+	if (gpf_acquire(&examined[device]) != count) {
+		gpf_scoped_bytes all = gpf_hip_executables();
+
+		gpf_release(&stranded, 0);
+		connect_modules(device, all);
+		gpf_release(&examined[device], count);
 	}
 	return has(&have_modules, device);
 }
@@ -162,10 +200,15 @@ static uint64_t connect_source(struct source *source, const void *variable, int 
 			       uint64_t done)
 {
 	struct gpf_hip_saved saved = gpf_hip_enter(device);
+	gpf_scoped_bytes no_modules = { 0 };
+	uint64_t executable;
 	void *address;
-	int error = gpf_hip_runtime()->GetSymbolAddress(&address, variable);
-	uint64_t executable = error ? 0 : gpf_hip_executable_of(address);
+	int error;
 
+	loaded = &no_modules;
+	error = gpf_hip_runtime()->GetSymbolAddress(&address, variable);
+	loaded = NULL;
+	executable = error ? 0 : gpf_hip_executable_of(address);
 	gpf_hip_leave(saved);
 	if (executable && executable != done)
 		gpf_hip_connect(device, executable);
@@ -251,7 +294,7 @@ struct gpf_hip_gpu *gpf_hip_prepare_function(int device, const void *function)
 void gpf_hip_forget_connections(int device)
 {
 	if (has(&have_modules, device))
-		gpf_hip_expect_modules(device);
+		expect(device);
 	take_out(&have_modules, device);
 	for (struct source *source = gpf_acquire(&sources); source; source = source->next)
 		take_out(&source->connected, device);

@@ -155,8 +155,8 @@ test_a_failed_setup_is_reported_and_the_program_runs() {
 	done
 }
 
-test_a_marker_may_fail() {
-	SHIM=1 SHIM_FAIL=hipStreamWriteValue64 hip_prints "graph 0 0,graph 0 0" "$PROGRAM" graph
+test_a_marker_may_fail_unnoticed() {
+	SHIM=1 SHIM_FAIL=hipStreamWriteValue64 hip_prints "before,hello 0 0,other 2,-" "$PROGRAM" hello
 }
 
 tap_main

@@ -11,7 +11,7 @@
 
 #define IS(text) (!strcmp(name, text))
 #define THREADS 4
-#define ROUNDS 5
+#define ROUNDS 200
 
 /* HIP 7's, which shim.c has */
 #pragma weak hipDrvLaunchKernelEx

@@ -56,9 +56,11 @@ test_a_module_prints_after_a_reset() {
 	hip_prints "other 1,other 2,-" "${LINKED[@]}" "load=$OTHER" get=other launch=1 reset launch=2 wait
 }
 
+# With one heap for all threads, a new module often gets the handle of one that has just gone.
 test_threads_may_load_and_unload_at_once() {
-	on_hip "${LINKED[@]}" "churn=$OTHER" >out
-	assert_eq "4 0 4 1 4 2 4 3 4 4" "$(sed 's/^other //' out | sort | uniq -c | xargs)"
+	GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.tcache_count=0 \
+		on_hip "${LINKED[@]}" "churn=$OTHER" >out
+	assert_eq "$(seq 0 199 | sed 's/^/4 other /' | xargs)" "$(sort -nk2 out | uniq -c | xargs)"
 }
 
 test_hip_7s_loads_and_launches_print() {
@@ -95,21 +97,44 @@ test_run_needs_no_init_even_if_the_functions_were_looked_up_before_hip_started()
 	hip_prints "other 1,-" gpuprintf run "$HIP/wrangler" "$OTHER"
 }
 
-# It keeps the real hipModuleLoad, having looked that up before HIP started.
-test_run_needs_no_init_from_ctypes() {
+# ctypes BLOCKS FUNCTION...: loads and launches twice, having looked those up before HIP started.
+ctypes() {
 	no_sanitizer "Python is not instrumented"
-	hip_prints "other 1,other 2" gpuprintf run /usr/bin/python3 - "$OTHER" <<-'END'
-		import sys
+	on_hip gpuprintf run /usr/bin/python3 - "$OTHER" "$@" >out 2>errors <<-'END'
+		import sys, time
 		from ctypes import CDLL, byref, c_long, c_void_p, pointer
 
 		hip = CDLL("libamdhip64.so")
+		path, blocks = sys.argv[1].encode(), int(sys.argv[2])
+		if [getattr(hip, name) for name in sys.argv[3:]]:
+		    assert not hip.hipInit(0)
 		for number in 1, 2:
 		    module, kernel, args = c_void_p(), c_void_p(), pointer(pointer(c_long(number)))
-		    assert not hip.hipModuleLoad(byref(module), sys.argv[1].encode())
+		    assert not hip.hipModuleLoad(byref(module), path)
 		    assert not hip.hipModuleGetFunction(byref(kernel), module, b"other")
-		    assert not hip.hipModuleLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, args, None)
+		    time.sleep(0.1)  # in which idle readers would park
+		    assert not hip.hipModuleLaunchKernel(kernel, blocks, 1, 1, 64, 1, 1, 0, None, args, None)
 		    assert not hip.hipDeviceSynchronize()
+		    assert not hip.hipModuleUnload(module)
 	END
+}
+
+# It keeps the real hipModuleLoad, having looked that up before HIP started.
+test_run_needs_no_init_from_ctypes() {
+	ctypes 1
+	assert_eq "64 other 1 64 other 2" "$(cat errors out | uniq -c | xargs)"
+}
+
+test_a_launch_that_is_not_seen_may_fill_the_ring() {
+	ctypes 200 hipModuleLaunchKernel hipDeviceSynchronize
+	assert_eq "12800 other 1 12800 other 2" "$(cat errors out | uniq -c | xargs)"
+}
+
+test_a_module_is_reported_if_neither_its_load_nor_its_launch_is_seen() {
+	ctypes 1 hipModuleLoad hipModuleLaunchKernel
+	assert_eq "gpuprintf: no launch was seen" "$(cat out errors | cut -d' ' -f1-5)"
+	OTHER=$SILENT ctypes 1 hipModuleLoad hipModuleLaunchKernel
+	assert_eq "" "$(cat out errors)"
 }
 
 test_hiprtc_compiles_the_header() {
