@@ -33,4 +33,7 @@ test_exit_does_not_wait_for_a_filter_that_a_full_gpu_holds_up() {
 	RIG="--one-kernel gfx942" shows "0-2" hold=3 "$SILENCE"
 }
 
+sanitize_only a_launch_does_not_overtake_a_filter \
+	a_child_of_any_fork_exits_and_prints_nothing \
+	a_reset_delivers_and_printing_goes_on
 tap_main

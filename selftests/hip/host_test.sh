@@ -159,4 +159,13 @@ test_a_marker_may_fail_unnoticed() {
 	SHIM=1 SHIM_FAIL=hipStreamWriteValue64 hip_prints "before,hello 0 0,other 2,-" "$PROGRAM" hello
 }
 
+sanitize_only the_clock_is_measured_again_as_it_drifts \
+	a_launch_by_pointer_is_followed_on_its_own_stream \
+	a_launch_on_many_devices_prints_on_each \
+	only_a_function_that_may_print_pays_for_a_marker \
+	graphs_print_and_captures_survive_setup \
+	readers_follow_a_graph_onto_another_device_and_then_park \
+	a_plugin_may_be_loaded_and_unloaded \
+	a_pending_error_outlasts_a_library_with_no_code_for_the_gpu \
+	a_failed_setup_is_reported_and_the_program_runs
 tap_main

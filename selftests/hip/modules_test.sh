@@ -161,4 +161,10 @@ test_a_program_that_prints_nothing_gets_no_ring_thread_or_process() {
 	assert_eq "$(cut -d' ' -f4 native)" "$(cut -d' ' -f4 counts)" "dispatches"
 }
 
+sanitize_only each_file_of_a_relocatable_module_prints \
+	a_module_prints_after_a_reset \
+	threads_may_load_and_unload_at_once \
+	hip_7s_loads_and_launches_print \
+	run_needs_no_init_even_if_the_first_call_is_the_load \
+	run_needs_no_init_even_if_the_functions_were_looked_up_before_hip_started
 tap_main

@@ -132,4 +132,7 @@ test_a_kernel_that_cannot_go_on_does_not_hold_up_the_exit() {
 	assert_contains "$(<err)" "cannot answer libc's request 10"
 }
 
+sanitize_only the_hosts_own_stdout_keeps_each_threads_order \
+	the_loader_follows_llvm_19s_pointer \
+	a_client_of_another_size_is_refused
 tap_main
