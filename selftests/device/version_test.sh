@@ -107,6 +107,7 @@ test_hip_code_of_the_first_release_prints_without_a_kernels_name() {
 		#define GPF_WRITER (neighbour ? 0 : one_word)
 		__attribute__((constructor(101))) static void start() { gpuprintf_hip_init(&one_word); }
 	END
+	echo '#include <gpuprintf/emit.h>' >first/gpuprintf/quick.h
 	hip_build first
 	export GPUPRINTF_OUTPUT=json:json
 	on_hip "$HIP/modules" "$HIP_INIT" load=first.code get=other launch=2 wait
