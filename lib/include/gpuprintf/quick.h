@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * How a HIP call reaches the writer. The usual case is written in place, in few instructions: a
- * literal format that has been seen before, no filter, and room in the ring. steps.h does the rest.
+ * literal format that another wave has used, no filter, and room in the ring. steps.h does the rest.
  */
 #ifndef GPUPRINTF_QUICK_H
 #define GPUPRINTF_QUICK_H
@@ -76,6 +76,27 @@ GPF_FN __u32 recall_strings(__u32 pointers, __u64 uses, __u8 *types, const __u64
 	return total;
 }
 
+/*
+ * A kernel's waves come to a new site together. The first goes on to copy it, and the others wait,
+ * which costs far less than the steps. Returns what gpf_site_known() would then, or no valid id.
+ */
+GPF_FN __u32 await_site(gpf_writer *w, __u64 key, gpf_mask lanes)
+{
+	gpf_site_slot *slot = gpf_site_probe(w, key, 0);
+	__u64 id = 0;
+
+	if (!gpf_rank(lanes) && gpf_cas(&slot->key, 0, key | 1) == (key | 1)) {
+		GPF_NO_UNROLL
+		for (__u32 i = 0; i < GPF_SITE_PAUSES; i++) {
+			id = gpf_load(&slot->id);
+			if (id && id != GPF_SITE_PENDING)
+				break;
+			gpf_pause(w, 0);
+		}
+	}
+	return gpf_shuffle(lanes, (__u32)id, gpf_first(lanes));
+}
+
 /* As gpf_begin_record(), but it neither waits nor drops, and the leader stores the whole header. */
 GPF_FN gpf_spot try_record(gpf_writer *w, const gpf_plan *plan, const gpf_call *call, __u32 columns)
 {
@@ -117,6 +138,8 @@ template <__u32... Types> GPF_FN bool write_quickly(const gpf_call &call, cell<T
 	__u64 key = GPF_SITE_KEY(&call, gpf_kernel_key(code));
 	gpf_plan plan = { gpf_active(), (__u32)gpf_site_known(w, key) - 1, 0, 0, 0 };
 
+	if (__builtin_expect(plan.site >= GPF_TABLE_SIZE, 0))
+		plan.site = await_site(w, key, plan.lanes) - 1;
 	if (plan.site >= GPF_TABLE_SIZE)
 		return false;
 	if (pointers || count > GPF_MAX_PLAIN_ARGS) {

@@ -123,12 +123,16 @@ GPF_FN __u32 gpf_file_length(const struct gpf_call *call)
 GPF_FN __u32 gpf_kernel_length(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call)
 {
 	GPF_GLOBAL const char *name = GPF_KERNEL_NAME(w, call);
+#ifdef gpf_unbounded
+	return gpf_text_length(name, name ? GPF_MAX_KERNEL : 0);
+#else
 	__u32 length = 0;
 
 	GPF_NO_UNROLL
 	while (name && length < GPF_MAX_KERNEL && name[length])
 		length++;
 	return length;
+#endif
 }
 
 /* Ends a site with the @length bytes of its kernel's name. */
@@ -137,9 +141,13 @@ GPF_FN void gpf_pen_name(struct gpf_pen *pen, GPF_GLOBAL const struct gpf_writer
 {
 	GPF_GLOBAL const char *name = GPF_KERNEL_NAME(w, call);
 
+#ifdef gpf_unbounded
+	gpf_pen_text(pen, name, length);
+#else
 	GPF_NO_UNROLL
 	for (; length; length--)
 		gpf_pen_byte(pen, (__u8)*name++);
+#endif
 	gpf_pen_pad(pen);
 }
 

@@ -178,15 +178,15 @@ GPF_SLOW_FN bool plan_call(job_address at)
 		return false;
 	const gpf_args args = args_of(j);
 	gpf_writer *w = writer();
+	__u64 key = gpf_site_key(w, &j->call);
 
+	/* Ahead of the site's id, for which other waves may be waiting. */
+	if (j->uses && !gpf_rank(gpf_active()) &&
+	    gpf_load(&gpf_site_probe(w, key, 0)->key) == (key | 1) && !gpf_load(uses_of(w, key)))
+		gpf_xchg(uses_of(w, key), j->uses);
 	j->plan.lanes = 0;
 	if (!gpf_plan_call(w, &j->plan, gpf_active(), &j->call, &args))
 		return true;
-	__u64 key = gpf_site_key(w, &j->call);
-
-	if (j->uses && !gpf_rank(j->plan.lanes) && gpf_site_known(w, key) &&
-	    !gpf_load(uses_of(w, key)))
-		gpf_xchg(uses_of(w, key), j->uses);
 	j->cells = gpf_cells_size(&args);
 	j->mine = gpf_measure(&args, (gpf_record_room(w, &j->plan, args.count) - j->cells) & ~7u);
 	return true;
