@@ -20,6 +20,7 @@ mixes() {
 is_exact() {
 	local link=(--no-atomics)
 
+	command -v "clang++-$1" >/dev/null || skip "Debian 13 has no clang $1"
 	# Unoptimised, any kernel asks for HIP's hostcall, which HIP refuses without atomics.
 	[[ $3 != -O0 ]] || link=()
 	python3 "$GPF_SRC/selftests/cuda/cases.py" "$GPF_SRC/selftests/format/printf-cases.jsonl"

@@ -13,11 +13,10 @@ $(LIBC_T)/calls-nvptx64.code: selftests/libc/calls.c $(LIBC_HEADERS) selftests/w
 	$(call say,GPU)
 	$(Q)selftests/wave/retarget $@ $(NVPTX_FLAGS) -DWAVE_WIDTH=32 -DGPF_WAVE_WIDTH=32 $<
 
-# Without the -mllvm option, as the guide says, clang 19 miscompiles the kernel for gfx90a.
 $(LIBC_T)/calls-%.o: selftests/libc/calls.c $(LIBC_HEADERS)
 	$(call say,GPU)
 	$(Q)clang-19 --target=amdgcn-amd-amdhsa -mcpu=$* -ffreestanding -nogpulib -Iuapi -Ilib/include \
-		-Ilib/include/gpuprintf/libc -O2 -Wall -Wextra -mllvm -amdgpu-spill-sgpr-to-vgpr=0 -c -o $@ $<
+		-Ilib/include/gpuprintf/libc -O2 -Wall -Wextra -c -o $@ $<
 
 $(LIBC_T)/calls.ptx: selftests/libc/calls.c $(LIBC_HEADERS)
 	$(call say,PTX)
