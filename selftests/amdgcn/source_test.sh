@@ -68,9 +68,26 @@ test_debians_hipcc_takes_the_flags_of_pkg_config() {
 	install_here
 	# shellcheck disable=SC2046
 	hipcc --offload-arch=gfx90a -Wall -Werror "$HERE/plain.hip" $(pkg-config --cflags --libs gpuprintf-printf) -o plain
-	# Debian's runtime is too old for the rig.
-	ln -s "$("$GPF_SRC/scripts/rocm")/lib/libamdhip64.so" libamdhip64.so.5
-	LD_LIBRARY_PATH=$PWD has_places gfx90a ./plain
+	has_places gfx90a ./plain
+}
+
+test_enums_print_with_debians_hipcc() {
+	install_here
+	cat >enums.hip <<-'END'
+		#include <hip/hip_runtime.h>
+		enum plain { seven = 7 };
+		enum class scoped : short { below = -2 };
+		__global__ void show(plain a, scoped b) { printf("%d %d\n", a, b); }
+		int main() { show<<<1, 1>>>(seven, scoped::below); return hipDeviceSynchronize(); }
+	END
+	# shellcheck disable=SC2046
+	hipcc --offload-arch=gfx90a enums.hip $(pkg-config --cflags --libs gpuprintf-printf) -o enums
+	assert_eq "7 -2" "$(on gfx90a ./enums)"
+}
+
+test_a_rebuild_adds_no_warning() {
+	build 22 gfx942 -include gpuprintf/printf.h -pedantic -Wold-style-cast -Wconversion -Wshadow -Werror \
+		-Wno-unused-command-line-argument -fsyntax-only "$GPF_SRC/examples/hip/plain.hip"
 }
 
 test_the_cmake_target_reaches_hip_that_is_compiled_as_cpp() {

@@ -125,10 +125,13 @@ template <int Kind> struct kind {
 template <class T> struct kind_of : kind<__is_enum(T) + 2 * (__is_class(T) || __is_union(T))> {
 };
 
-template <class T, bool Enum = __is_enum(T)> struct underlying {
+template <class T, bool Enum> struct underlying_if {
 };
-template <class T> struct underlying<T, true> {
+template <class T> struct underlying_if<T, true> {
 	typedef __underlying_type(T) type;
+};
+/* As a default argument, __is_enum would be part of a symbol's name, which clang 15 cannot write. */
+template <class T> struct underlying : underlying_if<T, __is_enum(T)> {
 };
 
 template <class T> GPF_ANYWHERE auto box(const T &value, kind<0>) -> decltype(number(value, 0))

@@ -10,6 +10,8 @@
 #define GPUPRINTF_PRINTF_H
 
 #if defined(__HIP__) && !defined(__HIPCC_RTC__)
+/* The program did not ask for these headers, so its choice of warnings must not apply to them. */
+#pragma GCC system_header
 #include <gpuprintf.h>
 
 #ifdef __HIP_DEVICE_COMPILE__

@@ -65,6 +65,12 @@ GPF_FN bool take_all(gpf_plan *plan, gpf_mask mask, __u32 room, __u32 cells, __u
 	return cells * gpf_count(mask) + plan->strings <= room;
 }
 
+/* How far a format has been read. */
+struct reading {
+	const char *rest;
+	__u32 taken; /* arguments */
+};
+
 /* Followed by the values, the lengths and the types of its arguments. */
 struct job {
 	gpf_call call;
@@ -77,10 +83,7 @@ struct job {
 	gpf_plan plan;
 	__u64 uses;
 	union {
-		struct {
-			const char *rest;
-			__u32 taken; /* arguments */
-		} scan;
+		reading scan;
 		gpf_spot spot;
 	};
 };
