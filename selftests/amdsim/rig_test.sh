@@ -3,6 +3,8 @@
 # Proves with-amdgpu on code that has nothing of gpuprintf: AMD's own printf and assert, and
 # arithmetic that the host can check.
 . "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source=selftests/lib/guide.sh
+. "$GPF_SRC/selftests/lib/guide.sh"
 
 GPUS=(gfx90a gfx942 gfx1100 gfx1201)
 PROGRAM=$GPF_BUILD/selftests/amdsim/program
@@ -65,8 +67,15 @@ test_counts_show_what_each_kernel_cost() {
 	assert_match "$(grep _Z5store counts)" '^[1-9][0-9]? 0 0 _Z5storePii$'
 }
 
-test_an_unknown_gpu_is_refused() {
+test_wrong_arguments_are_refused() {
 	ends 2 "gfx803 is not one or two of" gfx803 true
+	ends 2 "--no-atomics must come before the GPU" gfx942 --no-atomics true
+}
+
+test_the_guides_example_prints() {
+	ln -s "$GPF_SRC/selftests" .
+	mkdir build
+	assert_eq 699 "$(blocks sh testing.md | grep -E 'hip-cc|with-amdgpu' | bash -e | wc -l)"
 }
 
 tap_main
