@@ -64,6 +64,11 @@ debian_mirror() {
 		'$3 == release && !found++ { print $2 }'
 }
 
+# security_source RELEASE [OPTIONS]
+security_source() {
+	echo "deb ${2:+$2 }$(debian_mirror | sed 's,/$,,')-security $1 main"
+}
+
 apt_proxies() {
 	apt-config dump | grep -E '^Acquire::https?::Proxy' || true
 }
@@ -78,10 +83,10 @@ use_release() {
 	export APT_CONFIG
 }
 
-# Debian 12 has it among the security updates, a source that debootstrap does not add.
-find_linux_6_12() {
+# find_package NAME: for one that Debian 12 has among its security updates, which debootstrap omits.
+find_package() {
 	need_package_lists
-	apt-cache show linux-source-6.12 >/dev/null 2>&1 || use_release bookworm-security
+	apt-cache show "$1" >/dev/null 2>&1 || use_release bookworm-security
 }
 
 # download_source CODENAME PACKAGE: fetches the upstream archive of that Debian's source package
@@ -105,7 +110,7 @@ fetch_release_lists() {
 	mkdir -p lists/partial archives/partial none
 	echo "${1:-deb} [signed-by=$keys] $mirror ${other_release%-security} main" >sources.list
 	[[ $other_release != *-security ]] ||
-		echo "deb [signed-by=$keys] ${mirror%/}-security $other_release main" >>sources.list
+		security_source "$other_release" "[signed-by=$keys]" >>sources.list
 	cat >apt.conf <<-END
 		Dir::Etc { SourceList "$PWD/sources.list"; SourceParts "$PWD/none"; };
 		Dir::Etc { Preferences "/dev/null"; PreferencesParts "$PWD/none"; };
