@@ -44,6 +44,7 @@ static bool header_is_valid(const struct gpfd_chunk_header *header, size_t size)
 static bool copy_origin(struct gpfd_chunk *chunk, struct gpf_origin *to,
 			const struct gpf_origin *from)
 {
+	*to = (struct gpf_origin){ .anonymous = chunk->header->labels.flags & GPF_INFO_ANONYMOUS };
 	gpf_for_each_field(field) {
 		const struct gpf_name_list *list = &chunk->lists[field->list];
 		uint64_t value = gpf_origin_get(from, field);

@@ -239,7 +239,7 @@ static char *put_names(char *out, const struct gpf_origin_field *field,
 
 /* The fields that describe the first of @count lines, and the names of all. */
 static char *put_origin(char *out, const struct names *names, const struct gpf_origin *origin,
-			unsigned int count, bool anonymous)
+			unsigned int count)
 {
 	out = gpf_put_unsigned(put_name(out, "GPUPRINTF_POSITION"), origin->pos);
 	*out++ = '.';
@@ -259,7 +259,7 @@ static char *put_origin(char *out, const struct names *names, const struct gpf_o
 				      out;
 		else if (field->type != GPF_ORIGIN_TRIPLE)
 			out = value ? put_number(out, field->journal, value) : out;
-		else if (!anonymous && gpf_has_coordinates(origin))
+		else if (gpf_has_coordinates(origin))
 			out = end_field(gpf_put_triple(put_name(out, field->journal),
 						       gpf_origin_at(origin, field), ','));
 	}
@@ -396,8 +396,7 @@ void gpfd_entry_lines(struct gpfd_entry *entry, const struct gpfd_author *author
 		count = list_names(&names, chunk, origins, 1);
 		out = put_single(start, chunk, progress);
 	}
-	out = put_origin(out, &names, origins, count, author->labels.flags & GPF_INFO_ANONYMOUS);
-	entry->length = out - entry->data;
+	entry->length = put_origin(out, &names, origins, count) - entry->data;
 }
 
 void gpfd_entry_loss(struct gpfd_entry *entry, const struct gpfd_author *author, unsigned int kind,

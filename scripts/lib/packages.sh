@@ -91,7 +91,7 @@ find_package() {
 
 # download_source CODENAME PACKAGE: fetches the upstream archive of that Debian's source package
 # into the current folder. The machine needs no deb-src line.
-download_source() (
+download_source() {
 	local other_release=$1 lists
 
 	need_package_lists
@@ -99,7 +99,7 @@ download_source() (
 	(cd "$lists" && fetch_release_lists deb-src)
 	APT_CONFIG=$lists/apt.conf apt-get -qq -o Acquire::Retries=3 source --download-only --tar-only "$2"
 	rm -r "$lists"
-)
+}
 
 # fetch_release_lists [deb-src]
 fetch_release_lists() {

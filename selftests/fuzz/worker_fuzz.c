@@ -60,6 +60,8 @@ static void try_chunk(const void *message, size_t size, unsigned int most)
 	struct gpfd_progress progress = { 0 };
 	struct gpfd_chunk chunk;
 
+	/* So that a member which the parser does not set shows. */
+	memset(&chunk, 0xff, sizeof(chunk));
 	if (gpfd_chunk_parse(&chunk, message, size))
 		return;
 	author.labels = chunk.header->labels;
