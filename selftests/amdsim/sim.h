@@ -49,6 +49,8 @@ struct place {
 };
 
 struct place translate(const struct gpu *gpu, uint64_t address, size_t size);
+/* The same, but it halts at a bad address. */
+void *must_translate(const struct gpu *gpu, uint64_t address, size_t size);
 
 /* driver/events.c */
 void raise_event(uint32_t id);

@@ -27,8 +27,6 @@ int open_memory(void);
 int allocate_memory(struct kfd_ioctl_alloc_memory_of_gpu_args *args);
 int free_memory(uint64_t handle);
 int map_memory(uint64_t handle, const uint32_t *ids, uint32_t count, bool mapped);
-/* translate(), for the driver's own structures. It halts at a bad address. */
-void *must_translate(const struct gpu *gpu, uint64_t address, size_t size);
 
 /* events.c */
 int create_event(struct kfd_ioctl_create_event_args *args);

@@ -43,16 +43,6 @@ struct grid {
 	unsigned int seed;
 };
 
-static const void *read_global(const struct dispatch *dispatch, uint64_t address, size_t size)
-{
-	const void *at = translate(dispatch->gpu, address, size).at;
-
-	if (!at)
-		halt("a dispatch on %s names %#lx, where there is no memory", dispatch->gpu->name,
-		     address);
-	return at;
-}
-
 static void *junk(size_t size)
 {
 	return memset(must_allocate(size), JUNK, size);
@@ -83,7 +73,8 @@ static void set_scalars(struct wave *wave, const struct grid *grid, const uint32
 	if (kernel->preloaded) {
 		size_t size = 4 * kernel->preloaded;
 
-		memcpy(next, read_global(dispatch, arguments + 4 * kernel->preload_offset, size),
+		memcpy(next,
+		       must_translate(dispatch->gpu, arguments + 4 * kernel->preload_offset, size),
 		       size);
 		wave->pc += PRELOAD_PROLOGUE;
 	}
@@ -183,7 +174,8 @@ void run_dispatch(struct dispatch *dispatch)
 	bool resident = true;
 
 	code_refresh(dispatch->code);
-	memcpy(&grid.kernel, read_global(dispatch, packet->kernel_object, sizeof(grid.kernel)),
+	memcpy(&grid.kernel,
+	       must_translate(dispatch->gpu, packet->kernel_object, sizeof(grid.kernel)),
 	       sizeof(grid.kernel));
 	for (int axis = 0; axis < 3; axis++) {
 		grid.groups[axis] = ((uint64_t)grid.threads[axis] + grid.group_size[axis] - 1) /
