@@ -176,6 +176,29 @@ test_cuda_drivers_that_come_move_and_go_are_followed() {
 	wait_for -t 120 eval '! grep -qa libcuda /etc/ld.so.cache'
 }
 
+test_a_driver_that_comes_as_a_refresh_ends_is_followed() {
+	local addition=/run/systemd/system/gpuprintf-refresh.service.d
+
+	install -Dm644 /dev/stdin $addition/hold.conf <<-EOF
+		[Service]
+		ExecStartPost=sh -c 'touch $KEPT/held; while [ -e $KEPT/hold ]; do sleep 1; done'
+	EOF
+	defer systemctl daemon-reload
+	defer rm -r $addition
+	systemctl daemon-reload
+	touch "$KEPT/hold"
+	ldconfig
+	wait_for -t 120 test -e "$KEPT/held"
+	driver late
+	echo "$PWD/late" >/etc/ld.so.conf.d/late.conf
+	ldconfig
+	rm "$KEPT/hold"
+	wait_for -t 120 is_front_first late
+	rm late/lib* /etc/ld.so.conf.d/late.conf
+	ldconfig
+	wait_for -t 120 eval '! grep -qa libcuda /etc/ld.so.cache'
+}
+
 test_an_upgrade_leaves_it_enabled() {
 	install_packages
 	"$SAY" upgraded >/dev/null

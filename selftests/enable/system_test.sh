@@ -196,6 +196,52 @@ test_commands_may_race() {
 	snapshot | diff before -
 }
 
+# Every ldconfig writes the file below and then renames it, with no lock.
+test_anothers_ldconfig_that_is_halfway_is_not_disturbed() {
+	echo theirs >/etc/ld.so.cache~
+	enable
+	assert_eq "$(captured system)" "$(./client)"
+	gpuprintf disable >/dev/null
+	assert_eq theirs "$(</etc/ld.so.cache~)"
+}
+
+# overtaken STEP COMMAND...: the command's STEPth ldconfig has read the folders, and not yet
+# written its cache, when another installs a library.
+overtaken() {
+	echo "$1" >steps
+	cp /sbin/ldconfig real-ldconfig
+	install /dev/stdin overtaker <<-'EOF'
+		#!/bin/bash -e
+		./real-ldconfig "$@" -C "$PWD/scanned"
+		left=$(($(<steps) - 1))
+		echo $left >steps
+		if ((left == 0)); then
+			cp late.so system/liblate.so.1
+			./real-ldconfig
+		fi
+		mv scanned "${@: -1}"
+	EOF
+	unshare -m sh -c 'mount --bind overtaker /sbin/ldconfig && exec "$@"' - "${@:2}" >/dev/null
+}
+
+test_a_library_that_is_installed_meanwhile_stays_in_the_cache() {
+	local verb step
+
+	cp "$BUILT/profiler.so" late.so
+	for verb in enable disable; do
+		for ((step = 1; ; step++)); do
+			gpuprintf disable >/dev/null
+			rm -f system/liblate.so.1
+			ldconfig
+			[[ $verb == enable ]] || enable
+			overtaken $step gpuprintf $verb
+			[[ -e system/liblate.so.1 ]] || break
+			assert_eq "$PWD/system/liblate.so.1" "$(listed liblate.so.1)"
+		done
+		((step > 1))
+	done
+}
+
 test_a_command_that_is_killed_at_any_step_breaks_nothing_and_can_be_undone() {
 	local call step
 
@@ -441,7 +487,7 @@ test_only_root_may() {
 test_the_units_are_sound() {
 	command -v systemd-analyze >/dev/null || skip "needs systemd-analyze"
 	enable
-	assert_lacks "$(systemd-analyze verify --man=no /etc/systemd/system/gpuprintf-refresh.* 2>&1)" \
+	assert_lacks "$(systemd-analyze verify --man=no /etc/systemd/system/gpuprintf-refresh* 2>&1)" \
 		gpuprintf-refresh
 	test -e /etc/systemd/system/paths.target.wants/gpuprintf-refresh.path
 }

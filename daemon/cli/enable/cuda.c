@@ -117,7 +117,7 @@ static void return_strays(void)
 		if (gpf_ledger_failed() || !gpf_call((const char *[]){ "mv", from, side, NULL }))
 			gpf_ledger_fail(NULL);
 	}
-	gpf_make_cache(GPF_LOADER_CACHE);
+	gpf_update_cache();
 }
 
 static bool is_right(const char *cache, const char *driver, bool linker_name)
@@ -188,7 +188,7 @@ char *gpf_open_cuda_door(void)
 		why = try_cache(driver, linker_name);
 		if (why)
 			return stay_closed(why);
-		gpf_make_cache(GPF_LOADER_CACHE);
+		gpf_update_cache();
 	}
 	if (only)
 		return gpf_sprintf("captured, by %s;\n\twhere LD_LIBRARY_PATH names %s, only %s",

@@ -10,6 +10,8 @@
  * under /usr/lib, and often not under /var. The packages' scripts know this name too.
  */
 #define GPF_ENABLED "/usr/lib/gpuprintf-enabled"
+/* Within that folder, and within an installation. */
+#define GPF_ENABLED_COMMAND "bin/gpuprintf"
 #define GPF_MANIFEST GPF_ENABLED "/manifest"
 #define GPF_CUDA_DOOR GPF_ENABLED "/cuda"
 /* Links to the real driver, under its own names. */
@@ -20,6 +22,13 @@
 /* system.c. A refresh says nothing, and leaves a machine that is not enabled as it is. */
 bool gpf_enable_system(bool refresh);
 bool gpf_disable_system(void);
+
+/* watcher.c: the units that refresh. Where systemd is not running, its commands do nothing. */
+void gpf_want_watcher(void);
+bool gpf_has_watcher(void);
+bool gpf_reload_units(void);
+bool gpf_start_watcher(void);
+void gpf_stop_watcher(void);
 
 /* user.c */
 bool gpf_enable_user(void);

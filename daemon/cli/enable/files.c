@@ -2,7 +2,7 @@
 /* Changes files. A program that starts meanwhile sees one of ours old or new, but whole. */
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <fts.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static bool publish(const char *draft, const char *path, bool whole)
 	return false;
 }
 
-static bool holds(const char *path, struct gpf_span contents)
+bool gpf_file_holds(const char *path, struct gpf_span contents)
 {
 	struct gpf_span old = gpf_map_file(path);
 	bool same = old.size == contents.size && !memcmp(old.data, contents.data, old.size);
@@ -49,7 +49,7 @@ bool gpf_replace_file(const char *path, struct gpf_span contents)
 	bool whole;
 	FILE *out;
 
-	if (holds(path, contents))
+	if (gpf_file_holds(path, contents))
 		return true;
 	out = fopen(draft, "wxe");
 	if (!out)
@@ -81,17 +81,21 @@ bool gpf_remove_file(const char *path)
 	return S_ISDIR(file.st_mode) || !unlink(path);
 }
 
-static int remove_one(const char *path, const struct stat *file, int type, struct FTW *walk)
-{
-	(void)file;
-	(void)type;
-	(void)walk;
-	return remove(path);
-}
-
+/* Not nftw(), which takes every file on an overlay for part of another file system. */
 bool gpf_remove_tree(const char *path)
 {
-	return !nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) || errno == ENOENT;
+	char *const roots[] = { (char *)path, NULL };
+	FTS *walk = gpf_must(fts_open(roots, FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR, NULL));
+	const FTSENT *entry;
+	int error = 0;
+
+	while (!error && (entry = fts_read(walk)))
+		if (entry->fts_info != FTS_D && entry->fts_errno != ENOENT &&
+		    remove(entry->fts_path))
+			error = errno;
+	fts_close(walk);
+	errno = error;
+	return !error;
 }
 
 /* An editor may have changed the white space after it. */
@@ -136,7 +140,7 @@ static bool rewrite(const char *path, off_t old_size, struct gpf_span contents)
 	bool done;
 	int fd;
 
-	if (holds(path, contents))
+	if (gpf_file_holds(path, contents))
 		return true;
 	fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
 	if (fd < 0)

@@ -7,15 +7,6 @@
 
 #define CONFS "/etc/ld.so.conf.d/"
 
-/* -X leaves other libraries' links as they are. */
-bool gpf_make_cache(const char *path)
-{
-	if (gpf_call((const char *[]){ "/sbin/ldconfig", "-X", "-C", path, NULL }))
-		return true;
-	gpf_ledger_fail(NULL);
-	return false;
-}
-
 static bool lists_folder(const char *conf, const char *folder)
 {
 	char text[16 << 10], *rest = text, *line;
@@ -120,7 +111,7 @@ void gpf_unwant_front(const struct gpf_front *front)
 	gpf_unmap_file(cache);
 	gpf_unwant(front->conf_end);
 	gpf_sweep(front->conf_end);
-	if (listed && !gpf_make_cache(GPF_LOADER_CACHE)) {
+	if (listed && !gpf_update_cache()) {
 		/* The cache still leads to the front, so its files must stay. */
 		gpf_warn("gpuprintf stays in " GPF_LOADER_CACHE);
 		exit(EXIT_FAILURE);

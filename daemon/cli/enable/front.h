@@ -22,7 +22,6 @@ void gpf_unwant_front(const struct gpf_front *front);
 /* Why a program that starts now passes the cache by; or NULL. */
 char *gpf_explain_front(const struct gpf_front *front);
 
-bool gpf_make_cache(const char *path);
 bool gpf_cache_gives(const char *cache, enum gpf_cached which, const char *name, const char *file);
 bool gpf_cache_has_front(const char *cache, const struct gpf_front *front);
 /*
@@ -30,5 +29,13 @@ bool gpf_cache_has_front(const char *cache, const struct gpf_front *front);
  * makes GPF_TRIAL_CACHE, which lasts until the sweep. Returns what is wrong with it, or NULL.
  */
 const char *gpf_try_cache(const struct gpf_front *front, const char *driver);
+
+/* cache.c. Those that return a bool tell the ledger of a failure. */
+uint64_t gpf_cache_version(void);
+/* Has ldconfig write @path, which is not the real cache. */
+bool gpf_make_cache(const char *path);
+bool gpf_update_cache(void);
+/* A command that was killed may have left one. */
+void gpf_discard_cache_draft(void);
 
 #endif

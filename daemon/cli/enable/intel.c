@@ -18,7 +18,7 @@ static const char *put_in_cache(const struct gpf_front *front, const char *drive
 		return NULL;
 	why = gpf_try_cache(front, driver);
 	if (!why)
-		gpf_make_cache(GPF_LOADER_CACHE);
+		gpf_update_cache();
 	return why;
 }
 

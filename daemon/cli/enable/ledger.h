@@ -34,7 +34,9 @@ void gpf_sweep(const char *part);
 /* Sweeps, and removes the record too if nothing is wanted. Returns false after any failure. */
 bool gpf_ledger_close(void);
 
-/* files.c, for the ledger. These return false with errno set, and change nothing needlessly. */
+/* files.c */
+bool gpf_file_holds(const char *path, struct gpf_span contents);
+/* These return false with errno set, and change nothing needlessly. */
 bool gpf_replace_file(const char *path, struct gpf_span contents);
 bool gpf_replace_link(const char *path, const char *target);
 bool gpf_remove_file(const char *path);
