@@ -6,7 +6,8 @@
 #include "core/producer.h"
 
 bool gpf_exiting;
-static bool started;
+/* The process whose start has finished, or 0. exit() reads it with no lock. */
+static pid_t started;
 /* gpf_client, unless there is a page to share with the guardian. */
 static struct gpf_client unshared;
 
@@ -61,7 +62,7 @@ void gpf_process_start(void)
 		}
 		main_has_left = gpf_with_descriptors(gpf_open_proc, NULL) > 0;
 		describe_client(errors);
-		started = true;
+		gpf_release(&started, pid);
 	}
 	pthread_mutex_unlock(&gpf_lock);
 	if (main_has_left)
@@ -110,7 +111,7 @@ static void forget_parent(void)
 	}
 	pthread_mutex_init(&gpf_lock, NULL);
 	pthread_rwlock_init(&gpf_rings_lock, NULL);
-	started = false;
+	started = 0;
 	gpf_threads = 0;
 	unshared = (struct gpf_client){ 0 };
 	gpf_client = &unshared;
@@ -140,7 +141,7 @@ bool gpf_process_ending(void)
 {
 	gpf_process_check();
 	/* The child of a vfork() shares our memory, but the rings are not its to end. */
-	if (gpf_client->pid != getpid())
+	if (gpf_acquire(&started) != getpid())
 		return false;
 	gpf_release(&gpf_client->ending, true);
 	return true;
