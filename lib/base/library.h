@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/door.h"
 #include "base/util.h"
 
 #define GPF_LIBRARY "libgpuprintf.so.0"
@@ -26,6 +27,27 @@ static inline void *gpf_open_library(const char *door)
 	/* The library finds its other parts from the name that it is loaded by. */
 	real = realpath(path, NULL);
 	return real ? dlopen(real, RTLD_NOW | RTLD_LOCAL) : NULL;
+}
+
+/*
+ * The library's function @name, or NULL if the program is not captured. @door is an address in the
+ * door, and @whose says whose printf that leaves native.
+ */
+static inline void *gpf_door_entry(const void *door, const char *name, const char *whose)
+{
+	void *library, *entry;
+	Dl_info self;
+
+	if (!gpf_may_capture() || !dladdr(door, &self))
+		return NULL;
+	library = gpf_open_library(self.dli_fname);
+	entry = library ? dlsym(library, name) : NULL;
+	if (library && !entry)
+		gpf_warn_once("the program's libgpuprintf is older than %s, so %s printf stays "
+			      "native. Upgrade it",
+			      self.dli_fname, whose);
+	dlerror();
+	return entry;
 }
 
 #endif

@@ -6,7 +6,6 @@
  * The loader's own hooks would show. A second driver makes it wrap every handle, and
  * ZE_ENABLE_ALT_DRIVERS also hides the usual ones. Its layers have fixed names and jobs.
  */
-#include "base/door.h"
 #include "base/library.h"
 #include "takeover/start.h"
 
@@ -14,20 +13,9 @@
 __attribute__((constructor)) static void enter(void)
 {
 	gpf_keep_errno();
-	__typeof__(&gpf_takeover_start) start;
-	void *library;
-	Dl_info self;
+	__typeof__(&gpf_takeover_start) start =
+		gpf_door_entry((void *)enter, "gpf_takeover_start", "Level Zero's");
 
-	if (!gpf_may_capture() || !dladdr((void *)enter, &self))
-		return;
-	library = gpf_open_library(self.dli_fname);
-	start = library ? dlsym(library, "gpf_takeover_start") : NULL;
 	if (start)
 		start();
-	else if (library)
-		gpf_warn(
-			"the program's libgpuprintf is older than %s, so Level Zero's printf stays "
-			"native. Upgrade it",
-			self.dli_fname);
-	dlerror();
 }

@@ -4,7 +4,6 @@
  * opens the tools in HSA_TOOLS_LIB. The rest is in libgpuprintf (see ../rocr.c), and that is loaded
  * only into a program that may be captured.
  */
-#include "base/door.h"
 #include "base/library.h"
 #include "takeover/start.h"
 
@@ -35,21 +34,11 @@ static int init(void)
 bool OnLoad(struct api_table *table, uint64_t version, uint64_t failures, const char *const *names)
 {
 	gpf_keep_errno();
-	void *library;
-	Dl_info self;
 
 	(void)version;
 	(void)failures;
 	(void)names;
-	if (!gpf_may_capture() || !dladdr(&started, &self))
-		return true;
-	library = gpf_open_library(self.dli_fname);
-	started = library ? dlsym(library, "gpf_rocr_started") : NULL;
-	if (library && !started)
-		gpf_warn_once("the program's libgpuprintf is older than %s, so HIP's and OpenMP's "
-			      "printf stay native. Upgrade it",
-			      self.dli_fname);
-	dlerror();
+	started = gpf_door_entry(&started, "gpf_rocr_started", "HIP's and OpenMP's");
 	if (!started)
 		return true;
 	started();
