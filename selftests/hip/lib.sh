@@ -3,9 +3,7 @@
 # Runs the programs of selftests/hip on the real HIP runtime, with a simulated GPU.
 
 HIP=$GPF_BUILD/selftests/hip
-# HIP is in there, and some tests go on to move XDG_CACHE_HOME.
-GPUPRINTF_CACHE=$(. "$GPF_SRC/scripts/lib/common.sh" && echo "$CACHE")
-export GPUPRINTF_CACHE
+keep_downloads
 # shellcheck disable=SC2034
 HIP_INIT=init=$GPF_BUILD/lib/libgpuprintf.so.0
 

@@ -21,6 +21,12 @@ if [[ -d $GPF_BUILD/carried ]]; then
 	export LD_LIBRARY_PATH=$GPF_BUILD/lacking${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 fi
 
+# For tests that need a download, such as HIP, and go on to move HOME or XDG_CACHE_HOME.
+keep_downloads() {
+	GPUPRINTF_CACHE=$(. "$GPF_SRC/scripts/lib/common.sh" && echo "$CACHE")
+	export GPUPRINTF_CACHE
+}
+
 have_gpu() {
 	nvidia-smi -L 2>/dev/null | grep '^GPU' >/dev/null
 }

@@ -4,8 +4,7 @@
 
 no_sanitizer "the programs lack its runtime"
 GPU=(timeout 100 "$GPF_SRC/selftests/lib/with-amdgpu" gfx90a)
-# Tests move the folders that it goes by.
-export GPUPRINTF_CACHE=${GPUPRINTF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/gpuprintf}
+keep_downloads
 PROGRAMS=$(mktemp -d)
 trap 'rm -r "$PROGRAMS"' EXIT
 LINE="kernel 0 0 text end"
