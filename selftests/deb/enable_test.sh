@@ -187,11 +187,13 @@ test_a_driver_that_comes_as_a_refresh_ends_is_followed() {
 	defer rm -r $addition
 	systemctl daemon-reload
 	touch "$KEPT/hold"
+	defer rm -f "$KEPT/hold"
 	ldconfig
 	wait_for -t 120 test -e "$KEPT/held"
 	driver late
 	echo "$PWD/late" >/etc/ld.so.conf.d/late.conf
 	ldconfig
+	wait_for -t 120 eval '[[ $(systemctl is-active gpuprintf-refresh) == deactivating ]]'
 	rm "$KEPT/hold"
 	wait_for -t 120 is_front_first late
 	rm late/lib* /etc/ld.so.conf.d/late.conf

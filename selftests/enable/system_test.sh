@@ -206,18 +206,20 @@ test_anothers_ldconfig_that_is_halfway_is_not_disturbed() {
 }
 
 # overtaken STEP COMMAND...: the command's STEPth ldconfig has read the folders, and not yet
-# written its cache, when another installs a library.
+# written its cache, when another installs a library. With $UNSEEN that one's cache is left out, as
+# if it came at the last moment and was overwritten.
 overtaken() {
 	echo "$1" >steps
 	cp /sbin/ldconfig real-ldconfig
 	install /dev/stdin overtaker <<-'EOF'
 		#!/bin/bash -e
+		[[ ! -e system/liblate.so.1 ]] || grep -qa liblate /etc/ld.so.cache || touch dropped
 		./real-ldconfig "$@" -C "$PWD/scanned"
 		left=$(($(<steps) - 1))
 		echo $left >steps
 		if ((left == 0)); then
 			cp late.so system/liblate.so.1
-			./real-ldconfig
+			[[ $UNSEEN ]] || ./real-ldconfig
 		fi
 		mv scanned "${@: -1}"
 	EOF
@@ -237,9 +239,24 @@ test_a_library_that_is_installed_meanwhile_stays_in_the_cache() {
 			overtaken $step gpuprintf $verb
 			[[ -e system/liblate.so.1 ]] || break
 			assert_eq "$PWD/system/liblate.so.1" "$(listed liblate.so.1)"
+			assert_fails test -e dropped
 		done
 		((step > 1))
 	done
+}
+
+test_a_library_whose_cache_was_overwritten_comes_back() {
+	cp "$BUILT/profiler.so" late.so
+	enable
+	UNSEEN=1 overtaken 1 gpuprintf disable
+	assert_eq "$PWD/system/liblate.so.1" "$(listed liblate.so.1)"
+}
+
+test_a_refresh_removes_the_draft_of_a_command_that_was_killed() {
+	enable
+	install -D /etc/ld.so.cache /etc/.ld.so.cache.gpuprintf-new/ld.so.cache
+	enable --refresh
+	assert_eq "" "$(find /etc -name '*gpuprintf-new')"
 }
 
 test_a_command_that_is_killed_at_any_step_breaks_nothing_and_can_be_undone() {

@@ -33,6 +33,7 @@ test_exit_does_not_wait_for_a_thread_that_prints_with_stdout_locked() {
 	GPUPRINTF_OUTPUT=stdout timeout 20 "$CLIENT" "$RUNTIME" load start lines overtake lines unlock >out
 }
 
+# It takes "make check-tsan" to see a race here.
 test_one_thread_may_exit_while_another_starts_the_library() {
 	GPUPRINTF_OUTPUT=stdout timeout 20 "$CLIENT" "$RUNTIME" load start overtake lines unlock >out 2>err
 	assert_eq "" "$(<err)"

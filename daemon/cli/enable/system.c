@@ -118,6 +118,7 @@ bool gpf_enable_system(bool refresh)
 		return false;
 	if (!gpf_ledger_open(GPF_MANIFEST, !refresh))
 		return !gpf_ledger_failed();
+	gpf_discard_cache_draft();
 	/* A new cache may have another driver. */
 	do {
 		before = gpf_cache_version();

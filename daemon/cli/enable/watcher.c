@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * Has systemd run "gpuprintf enable --refresh" after each change to the dynamic loader's cache.
+ * Has systemd run "gpuprintf enable --refresh" when the dynamic loader's cache changes.
  * Whatever installs, moves or removes a driver then runs ldconfig.
  *
  * A path unit misses every change while the unit that it started runs. So it starts only a relay,
  * which asks for a refresh. That begins once the relay has ended, and the watch is back.
- * Both are stopped with a harmless signal, so a stop or a restart waits for their work to end.
+ * Both are stopped with a harmless signal, so a stop or a restart waits for their work to end, up to
+ * systemd's usual 90 s.
  */
 #include <systemd/sd-daemon.h>
 
