@@ -23,6 +23,7 @@ fi
 
 # For tests that need a download, such as HIP, and go on to move HOME or XDG_CACHE_HOME.
 keep_downloads() {
+	# shellcheck source=/dev/null
 	GPUPRINTF_CACHE=$(. "$GPF_SRC/scripts/lib/common.sh" && echo "$CACHE")
 	export GPUPRINTF_CACHE
 }
