@@ -102,6 +102,28 @@ static void watch(const struct gpf_import *import, void *data)
 		gpf_object_patch(import->object, import->slot, own->function);
 }
 
+struct late_watch {
+	const void *address;
+	struct gpf_watch *watch;
+};
+
+static int watch_holder(struct dl_phdr_info *object, size_t size, void *data)
+{
+	const struct late_watch *late = data;
+
+	(void)size;
+	if (gpf_object_holds(object, PT_LOAD, late->address))
+		gpf_visit_imports(object, watch, late->watch);
+	return 0;
+}
+
+void gpf_takeover_watch(const void *address, struct gpf_watch *import)
+{
+	gpf_keep_errno();
+
+	gpf_hook_walk(watch_holder, &(struct late_watch){ address, import });
+}
+
 static void take_over(const struct dl_phdr_info *object)
 {
 	static bool named[ROWS];

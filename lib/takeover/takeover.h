@@ -62,6 +62,8 @@ extern const struct gpf_takeover gpf_neo_ze_takeover, gpf_older_neo_ze_takeover;
 
 /* table.c */
 bool gpf_takeover_is_loaded(const char *library);
+/* Starts a watch now, in the library that holds @address. */
+void gpf_takeover_watch(const void *address, struct gpf_watch *import);
 
 /*
  * messages.c, for the stand-ins. A message is the text of one call on the device. Each thread's

@@ -61,6 +61,16 @@ test_a_message_that_runs_out_of_arguments_is_not_kept_back() {
 	assert_eq "cut short at 1 and host" "$(captured "$BUFFERED" unfinished host)"
 }
 
+test_such_a_message_is_written_with_no_further_call_and_survives_a_kill() {
+	captured -o stdout,file:file "$HOSTCALL" unfinished pause >out 2>pid &
+	wait_for has_lines 1 pid
+	wait_for test -s out || true
+	kill -KILL "$(<pid)"
+	assert_fails wait $!
+	assert_eq "cut short at 1 and " "$(<out)"
+	wait_for cmp -s out file
+}
+
 test_a_line_stays_whole_when_another_thread_delivers_its_start() {
 	captured -o json:json "$HOSTCALL" unfinished wait line wait
 	assert_eq "cut short at 1 and $LINE" "$(jq -r .message json)"

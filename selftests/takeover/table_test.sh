@@ -24,6 +24,13 @@ test_another_threads_call_does_not_cut_a_buffered_message() {
 	assert_eq $'mine\n'"$LINE" "$(GPUPRINTF_OUTPUT=stdout "$CLIENT" "$RUNTIME" load start query)"
 }
 
+# The look-alike never waits, so it is the other thread's call that delivers "line 0".
+test_a_line_is_joined_when_another_threads_call_delivers_its_start() {
+	GPUPRINTF_OUTPUT=stdout,json:json "$CLIENT" "$RUNTIME" load start query lines >out
+	assert_contains "$(<out)" "line 0mine"
+	assert_eq "$LINE"$'\n'"$LINE" "$(jq -r .message json)"
+}
+
 test_the_start_of_a_message_is_written_at_exit() {
 	"$CLIENT" "$RUNTIME" load start leave lines
 	assert_eq "line 0" "$(<taken)"
