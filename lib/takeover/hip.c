@@ -22,7 +22,7 @@ static int64_t take_wait(uint64_t signal, int condition, int64_t value, uint64_t
 {
 	__typeof__(&take_wait) original = gpf_acquire(&waits.original);
 
-	gpf_takeover_end();
+	gpf_takeover_idle();
 	return original(signal, condition, value, timeout, hint);
 }
 

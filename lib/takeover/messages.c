@@ -38,6 +38,8 @@ static struct message *messages;
 static __thread struct message *own;
 static pthread_key_t key;
 static unsigned int held; /* the messages that have text */
+/* Held to end a message that has no end, so that others can wait for that. A handler may re-enter. */
+static pthread_mutex_t ending = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
 static void deliver(struct message *message)
 {
@@ -89,6 +91,7 @@ static void forget_parent(void)
 		message->begun = 0;
 	}
 	held = 0;
+	ending = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 }
 
 /* The lock's holder may be waiting for this thread, or be this thread, in a signal's handler. */
@@ -98,19 +101,28 @@ static void try_to_end(struct message *message, uint64_t begun)
 		finish(message, message->begun == begun);
 }
 
-/* Its thread may only have paused, and with a stream locked. Then the text is left to it. */
+/* If another thread has a stream locked, the text is left for later. */
+static void end_if_free(struct message *message, uint64_t begun)
+{
+	if (gpf_acquire(&message->begun) != begun || pthread_mutex_lock(&ending))
+		return;
+	if (!ftrylockfile(stdout)) {
+		if (!ftrylockfile(stderr)) {
+			try_to_end(message, begun);
+			funlockfile(stderr);
+		}
+		funlockfile(stdout);
+	}
+	pthread_mutex_unlock(&ending);
+}
+
+/* Its thread may only have paused. */
 static void end_anothers(struct message *message, uint64_t begun)
 {
 	while (gpf_acquire(&message->begun) == begun &&
 	       gpf_now(CLOCK_MONOTONIC) < begun + LONGEST_PAUSE)
 		sched_yield();
-	if (gpf_acquire(&message->begun) != begun || ftrylockfile(stdout))
-		return;
-	if (!ftrylockfile(stderr)) {
-		try_to_end(message, begun);
-		funlockfile(stderr);
-	}
-	funlockfile(stdout);
+	end_if_free(message, begun);
 }
 
 /* Ends each message that its thread has stopped adding to. One load, if there is none. */
@@ -231,4 +243,14 @@ void gpf_takeover_end(void)
 		return;
 	pthread_mutex_lock(&own->lock);
 	finish(own, true);
+}
+
+void gpf_takeover_idle(void)
+{
+	uint64_t begun = own ? gpf_acquire(&own->begun) : 0;
+
+	if (!begun)
+		return;
+	gpf_process_check();
+	end_if_free(own, begun);
 }

@@ -83,5 +83,7 @@ int gpf_takeover_vprintf(const struct gpf_takeover *row, unsigned int flags, FIL
 			 const char *format, va_list args) __attribute__((format(printf, 4, 0)));
 /* Ends this thread's message, if it has one. */
 void gpf_takeover_end(void);
+/* The same, where the program may already be going on: its next wait or exit waits for the text. */
+void gpf_takeover_idle(void);
 
 #endif
