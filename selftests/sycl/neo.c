@@ -14,7 +14,7 @@
  */
 #include <dlfcn.h>
 #include <err.h>
-#include <malloc.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +24,7 @@
 #include <level_zero/ze_api.h>
 
 #define BUFFER_SIZE (4u << 20)
-#define BUFFER_ALIGNMENT 4096u
+#define BUFFER_ALIGNMENT (64u << 10)
 #define TYPE_INT 3
 
 #define CHECK(call)                                        \
@@ -41,30 +41,29 @@ static size_t code_size;
 static uint32_t calls[3 * 256];
 static size_t words;
 
-/* The driver gives the buffer's address only to the GPU. It is large, new, and counts 4 bytes. */
+static _Atomic uintptr_t new_buffer;
+
+/*
+ * The driver gives the buffer's address only to the GPU, but it gets the memory here, and nothing
+ * else has that size.
+ */
+__attribute__((visibility("default"))) void *malloc(size_t size)
+{
+	void *memory = calloc(1, size);
+
+	if (size == BUFFER_SIZE + BUFFER_ALIGNMENT)
+		new_buffer = (uintptr_t)memory;
+	return memory;
+}
+
 static uint32_t *find_buffer(void)
 {
-	static const uint32_t empty[BUFFER_ALIGNMENT / sizeof(uint32_t)] = { sizeof(uint32_t) };
-	FILE *maps = fopen("/proc/self/maps", "re");
-	uint32_t *buffer = NULL;
-	char line[8192];
+	uintptr_t memory = atomic_exchange(&new_buffer, 0);
+	uint32_t *buffer = (uint32_t *)(memory + BUFFER_ALIGNMENT - memory % BUFFER_ALIGNMENT);
 
-	while (maps && fgets(line, sizeof(line), maps)) {
-		char *rest;
-		uintptr_t at = strtoul(line, &rest, 16), end = strtoul(rest + 1, NULL, 16);
-
-		for (; strstr(line, " rw-p 00000000 00:00 ") && at + BUFFER_SIZE <= end;
-		     at += BUFFER_ALIGNMENT) {
-			if (memcmp((void *)at, empty, sizeof(empty)) != 0)
-				continue;
-			if (buffer)
-				errx(1, "two things look like the printf buffer");
-			buffer = (uint32_t *)at;
-		}
-	}
-	if (!buffer)
-		errx(1, "there is no printf buffer");
-	fclose(maps);
+	/* An empty one counts the bytes of its first word. */
+	if (!memory || *buffer != sizeof(*buffer))
+		errx(1, "there is no new printf buffer");
 	return buffer;
 }
 
@@ -178,8 +177,6 @@ int main(int argc, char **argv)
 		errx(1, "usage: neo ze|cl SPIRV STEP...");
 	code_size = fread(code, 1, sizeof(code), file);
 	fclose(file);
-	/* Each buffer is then a new mapping, which goes when it is freed. */
-	mallopt(M_MMAP_THRESHOLD, BUFFER_SIZE);
 	if (getenv("NEO_RELOAD"))
 		load_and_unload(getenv("NEO_RELOAD"));
 	(is_ze ? start_ze : start_cl)();
