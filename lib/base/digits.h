@@ -65,6 +65,22 @@ GPF_INLINE char *gpf_put_signed(char *p, int64_t v)
 	return gpf_put_unsigned(p + (v < 0), (v ^ sign) - sign);
 }
 
-char *gpf_put_triple(char *p, const uint32_t xyz[3], char separator);
+/* For a number that mostly has one digit, as coordinates do. */
+GPF_INLINE char *gpf_put_short(char *p, uint64_t v)
+{
+	*p = (char)('0' + v);
+	return v < 10 ? p + 1 : gpf_put_unsigned(p, v);
+}
+
+GPF_INLINE char *gpf_put_triple(char *p, const uint32_t xyz[3], char separator)
+{
+	uint32_t y = xyz[1], z = xyz[2];
+
+	p = gpf_put_unsigned(p, xyz[0]);
+	*p = separator;
+	p = gpf_put_short(p + 1, y);
+	*p = separator;
+	return gpf_put_short(p + 1, z);
+}
 
 #endif

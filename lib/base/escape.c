@@ -5,18 +5,64 @@
 #include <stdint.h>
 #include <string.h>
 
-#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
+#include "base/digits.h"
 
-/* Are all eight bytes from 0x20 to 0x7e? A carry comes only out of a byte that is not. */
-static bool is_plain(uint64_t word)
+#define BLOCK 16
+
+typedef int8_t block __attribute__((vector_size(BLOCK)));
+typedef uint64_t words __attribute__((vector_size(BLOCK)));
+
+/* Does none of the bytes need a look? Those from 0x80 on are negative. */
+GPF_INLINE bool is_plain(block bytes, bool json)
 {
-	return !(((word - EACH_BYTE(0x20)) | (word + EACH_BYTE(1)) | word) & EACH_BYTE(0x80));
+	words special =
+		(words)((bytes < ' ') | (json ? (bytes == '"') | (bytes == '\\') : bytes == 0x7f));
+
+	return !(special[0] | special[1]);
 }
 
-/* Does a word that is_plain() hold the byte @c? */
-static bool has_byte(uint64_t word, char c)
+/* Copies the first and the last @size of @length bytes, which are all of them, if they are plain. */
+GPF_INLINE bool copy_ends(char *out, const char *text, size_t length, size_t size, bool json)
 {
-	return ((word ^ EACH_BYTE(c)) - EACH_BYTE(1)) & EACH_BYTE(0x80);
+	uint64_t first = 0, last = 0;
+
+	memcpy(&first, text, size);
+	memcpy(&last, text + length - size, size);
+	if (size < 8) {
+		first |= first << 32;
+		last |= last << 32;
+	}
+	if (!is_plain((block)(words){ first, last }, json))
+		return false;
+	memcpy(out, &first, size);
+	memcpy(out + length - size, &last, size);
+	return true;
+}
+
+GPF_INLINE bool copy_block(char *out, const char *text, bool json)
+{
+	block bytes;
+
+	memcpy(&bytes, text, BLOCK);
+	if (!is_plain(bytes, json))
+		return false;
+	memcpy(out, &bytes, BLOCK);
+	return true;
+}
+
+/* Copies all of @text if it is plain, and else some of its plain start. Returns how much. */
+GPF_INLINE size_t copy_plain(char *out, const char *text, size_t length, bool json)
+{
+	size_t done = 0;
+
+	if (length < 8)
+		return length >= 4 && copy_ends(out, text, length, 4, json) ? length : 0;
+	if (length < BLOCK)
+		return copy_ends(out, text, length, 8, json) ? length : 0;
+	for (; done + BLOCK < length; done += BLOCK)
+		if (!copy_block(out + done, text + done, json))
+			return done;
+	return copy_block(out + length - BLOCK, text + length - BLOCK, json) ? length : done;
 }
 
 /* The length of the UTF-8 character at @text, which goes to @code; 0 if it is invalid. */
@@ -94,25 +140,33 @@ static char *put_json(char *out, const char **text, size_t left)
 	return out;
 }
 
-/* Copies eight bytes at a time while none of them needs a look. */
-static inline __attribute__((always_inline)) char *escape(char *out, const char *text,
-							  size_t length, bool json)
+/* Takes a block's worth a character at a time, and then tries blocks again. */
+__attribute__((noinline)) static char *escape_rest(char *out, const char *text, const char *end,
+						   bool json)
 {
-	for (const char *end = text + length; text < end;) {
-		uint64_t word = 0;
+	while (text < end) {
+		const char *stop = end - text > BLOCK ? text + BLOCK : end;
+		size_t plain;
 
-		if (end - text >= 8)
-			memcpy(&word, text, 8);
-		if (is_plain(word) && !(json && (has_byte(word, '"') || has_byte(word, '\\')))) {
-			out = mempcpy(out, &word, 8);
-			text += 8;
-		} else if (*text >= ' ' && *text < 0x7f && *text != '"' && *text != '\\') {
-			*out++ = *text++;
-		} else {
-			out = (json ? put_json : put_plain)(out, &text, end - text);
+		while (text < stop) {
+			if (*text >= ' ' && *text < 0x7f && *text != '"' && *text != '\\')
+				*out++ = *text++;
+			else
+				out = (json ? put_json : put_plain)(out, &text, end - text);
 		}
+		plain = copy_plain(out, text, end - text, json);
+		out += plain;
+		text += plain;
 	}
 	return out;
+}
+
+GPF_INLINE char *escape(char *out, const char *text, size_t length, bool json)
+{
+	size_t plain = copy_plain(out, text, length, json);
+
+	return plain == length ? out + length :
+				 escape_rest(out + plain, text + plain, text + length, json);
 }
 
 char *gpf_escape(char *out, const char *text, size_t length)

@@ -9,18 +9,30 @@
 #define GPF_BASE_JSON_H
 
 #include "base/origin.h"
+#include "base/stencil.h"
 #include "base/text.h"
 
 struct gpf_json {
 	struct gpf_text *text;
 	size_t start;
 	bool failed;
+	struct gpf_stencil *stencil; /* if set, gets the holes of the message and the origin */
 };
 
 /* Starts an object at the end of @text. */
-struct gpf_json gpf_json_begin(struct gpf_text *text);
+static inline struct gpf_json gpf_json_begin(struct gpf_text *text)
+{
+	struct gpf_json json = { text, text->length, gpf_text_reserve(text, 1) != 0, NULL };
+
+	if (!json.failed)
+		text->data[text->length++] = '{';
+	return json;
+}
+
 /* Ends it. Returns 0, or -ENOMEM having taken the whole object out of the text again. */
 int gpf_json_end(struct gpf_json *json);
+/* The same, with a newline after it. */
+int gpf_json_end_line(struct gpf_json *json);
 
 /* Members added between these two go into a nested object. */
 void gpf_json_open(struct gpf_json *json, const char *key);
@@ -36,6 +48,10 @@ void gpf_json_known(struct gpf_json *json, const char *key, int64_t number);
 void gpf_json_triple(struct gpf_json *json, const char *key, const uint32_t xyz[3]);
 /* @value is JSON already. */
 void gpf_json_literal(struct gpf_json *json, const char *key, const char *value);
+/* @members are what these calls wrote after the first member of another object. */
+void gpf_json_members(struct gpf_json *json, const char *members, size_t length);
+/* Adds a line's text, under "message". */
+void gpf_json_message(struct gpf_json *json, const char *text, size_t length);
 /* Adds the fields of @origin, but for those with one of the GPF_ORIGIN_* flags in @skip. */
 void gpf_json_origin(struct gpf_json *json, const struct gpf_origin *origin, unsigned int skip);
 

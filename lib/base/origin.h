@@ -4,7 +4,7 @@
  * reaches the sinks, gpuprintfd's main process and "gpuprintf log".
  *
  * To add a field, add a member, a row of gpf_origin_fields[] and a letter here, and set it in
- * lib/reader/deliver.c. The table carries it through the worker's channel, the journal and JSON.
+ * lib/reader/origins.h. The table carries it through the worker's channel, the journal and JSON.
  */
 #ifndef GPF_BASE_ORIGIN_H
 #define GPF_BASE_ORIGIN_H
@@ -86,6 +86,7 @@ enum gpf_list {
 /* A name that a journal entry has once for each of its values, so that journalctl can match any. */
 #define GPF_ORIGIN_SEARCHABLE (1u << 2)
 #define GPF_ORIGIN_OF_THREAD (1u << 3) /* an anonymous line lacks it */
+#define GPF_ORIGIN_OF_LINE (1u << 4) /* it differs within a record: see stencil.h */
 
 /* The names are stored formats: see docs/output.md and gpuprintf.journal-fields(7). */
 struct gpf_origin_field {
@@ -112,13 +113,14 @@ static const struct gpf_origin_field gpf_origin_fields[] = {
 	{ GPF_MEMBER(kernel, NAME), "kernel", 'e', "GPUPRINTF_KERNEL", .max = GPF_MAX_KERNEL,
 	  .flags = GPF_ORIGIN_SEARCHABLE, .list = GPF_LIST_KERNELS },
 	{ GPF_MEMBER(block, TRIPLE), "block", 'b', .journal = "GPUPRINTF_BLOCK" },
-	{ GPF_MEMBER(thread, TRIPLE), "thread", 'h', .journal = "GPUPRINTF_THREAD" },
+	{ GPF_MEMBER(thread, TRIPLE), "thread", 'h', .journal = "GPUPRINTF_THREAD",
+	  .flags = GPF_ORIGIN_OF_LINE },
 	{ GPF_MEMBER(launch, NUMBER), "launch", 'g', "GPUPRINTF_LAUNCH",
 	  .flags = GPF_ORIGIN_OF_THREAD },
 	{ GPF_MEMBER(pos, NUMBER), "position", 'p', .flags = GPF_ORIGIN_NO_TRACE },
 	{ GPF_MEMBER(lane, NUMBER), "lane", 'l',
-	  .flags = GPF_ORIGIN_NO_TRACE | GPF_ORIGIN_OF_THREAD },
-	{ GPF_MEMBER(part, NUMBER), "part", 'k', .flags = GPF_ORIGIN_NO_TRACE },
+	  .flags = GPF_ORIGIN_NO_TRACE | GPF_ORIGIN_OF_THREAD | GPF_ORIGIN_OF_LINE },
+	{ GPF_MEMBER(part, NUMBER), "part", 'k', .flags = GPF_ORIGIN_NO_TRACE | GPF_ORIGIN_OF_LINE },
 	{ GPF_MEMBER(file, NAME), "file", 'f', "GPUPRINTF_FILE", .max = GPF_MAX_FILE,
 	  .list = GPF_LIST_FILES },
 	{ GPF_MEMBER(line, NUMBER), "line", 'c', "GPUPRINTF_LINE", .flags = GPF_ORIGIN_OPTIONAL },

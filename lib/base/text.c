@@ -5,13 +5,11 @@
 
 #include "base/text.h"
 
-int gpf_text_reserve(struct gpf_text *text, size_t more)
+int gpf_text_grow(struct gpf_text *text, size_t more)
 {
 	size_t capacity;
 	char *data;
 
-	if (more <= text->capacity - text->length)
-		return 0;
 	if (__builtin_add_overflow(text->length, more, &capacity))
 		return -ENOMEM;
 	if (capacity < 2 * text->capacity)

@@ -12,8 +12,13 @@ struct gpf_text {
 	size_t capacity;
 };
 
-/* Both return 0 or -ENOMEM. */
-int gpf_text_reserve(struct gpf_text *text, size_t more);
+/* These return 0 or -ENOMEM. */
+int gpf_text_grow(struct gpf_text *text, size_t more);
 int gpf_text_append(struct gpf_text *text, const void *bytes, size_t length);
+
+static inline int gpf_text_reserve(struct gpf_text *text, size_t more)
+{
+	return more <= text->capacity - text->length ? 0 : gpf_text_grow(text, more);
+}
 
 #endif

@@ -166,25 +166,6 @@ static int format_call(struct gpf_scratch *scratch, const struct gpf_host_call *
 	return err;
 }
 
-int gpf_add_prefixes(struct gpf_text *out, const struct gpf_ring_info *info,
-		     const struct gpf_origin *origin, bool in_line, const char *text, size_t length)
-{
-	const char *end = text + length;
-	char prefix[GPF_PREFIX_SIZE];
-	int err = 0;
-
-	gpf_make_prefix(prefix, info, origin);
-	for (bool begins = !in_line; text < end && !err; begins = true) {
-		const char *newline = memchr(text, '\n', (size_t)(end - text));
-
-		length = (size_t)((newline ? newline + 1 : end) - text);
-		err = gpf_text_append(out, prefix, begins ? strlen(prefix) : 0) ?:
-			      gpf_text_append(out, text, length);
-		text += length;
-	}
-	return err;
-}
-
 /* From scratch->text to scratch->prefixed. */
 static int add_prefixes(struct gpf_scratch *scratch)
 {

@@ -167,7 +167,7 @@ void gpf_local_forget(void)
 	keep->pool = pool;
 	for (unsigned int i = 0; i < GPF_OUTPUTS; i++) {
 		keep->queues[i] = gpf_outputs[i].queue.data;
-		keep->scratches[i] = gpf_outputs[i].scratch.data;
+		keep->scratches[i] = gpf_outputs[i].scratch.text.data;
 	}
 	locals = added = NULL;
 	pool = NULL;

@@ -265,10 +265,6 @@ void gpf_stamp(struct gpf_record *header, bool timed);
 void gpf_write_forget(void);
 
 /* direct.c, for text that the calling thread writes to the streams. @ring may be NULL. */
-/* Appends @text to @out, with a prefix before each line that it begins. Returns 0 or -ENOMEM. */
-int gpf_add_prefixes(struct gpf_text *out, const struct gpf_ring_info *info,
-		     const struct gpf_origin *origin, bool in_line, const char *text,
-		     size_t length);
 /* What gpf_stream_print() is to count the call in; NULL if it has a record. */
 __u64 *gpf_direct_calls(struct gpf_producer *ring);
 /* Takes the write's result, and returns it. */

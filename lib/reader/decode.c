@@ -6,8 +6,6 @@
 
 #include "reader/reader.h"
 
-/* A batch is delivered in parts once its text is this long. */
-#define TEXT_LIMIT (512u << 10)
 /* Lone calls from one site are formatted together, as a warp's are: this many, of one slot each. */
 #define GATHER_LANES 32u
 #define GATHER_ARGS ((GPF_SLOT_SIZE - sizeof(struct gpf_record)) / 8)
@@ -20,11 +18,15 @@ static bool allocated(struct gpf_batch *batch, bool got)
 }
 
 /* Noted here, while this CPU has the text in its cache, as another one may deliver it. */
-static void note_text(const struct gpf_batch *batch, struct gpf_item *item, uint32_t end)
+static void note_text(struct gpf_batch *batch, struct gpf_item *item, const uint32_t *ends)
 {
+	uint32_t end = ends[item->lanes - 1];
+
 	item->has_text = true;
-	item->text_end = end;
+	item->ends[GPF_STYLE_PLAIN] = end;
 	item->ends_line = end && batch->text.data[end - 1] == '\n';
+	if (batch->renders)
+		gpf_render(batch, item, ends == batch->ends ? 0 : ends[-1], ends);
 }
 
 /* The size of the site at @bytes, or 0 if it is not one that fits in @room. Copies its header. */
@@ -197,7 +199,7 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 			     &batch->text, ends);
 	allocated(batch, err != -ENOMEM);
 	if (!err)
-		note_text(batch, item, ends[item->lanes - 1]);
+		note_text(batch, item, ends);
 	return err;
 }
 
@@ -256,10 +258,10 @@ static bool format_gathered(struct gpf_batch *batch, uint32_t *ends)
 		return false;
 	for (struct gpf_item *item = items; item < items + GATHER_LANES; item++) {
 		item->lanes = 1;
-		note_text(batch, item, ends[item - items]);
 		item->done = false;
 		item->site = site->header;
 		item->names = site->names;
+		note_text(batch, item, ends++);
 	}
 	return true;
 }
@@ -270,7 +272,8 @@ void gpf_batch_format(struct gpf_batch *batch)
 
 	batch->first = batch->formatted;
 	batch->text.length = batch->names.length = 0;
-	while (batch->formatted < batch->count && batch->text.length < TEXT_LIMIT) {
+	gpf_render_begin(batch);
+	while (batch->formatted < batch->count && gpf_batch_bytes(batch) < GPF_BATCH_BYTES) {
 		struct gpf_item *item = &batch->items[batch->formatted];
 
 		/* Only now and then, so that a mixed stream pays little for the attempts. */
@@ -292,6 +295,8 @@ void gpf_batch_format(struct gpf_batch *batch)
 
 void gpf_batch_free(struct gpf_batch *batch)
 {
+	for (enum gpf_style style = 0; style < GPF_PAGES; style++)
+		free(batch->pages[style].text.data);
 	free(batch->text.data);
 	free(batch->names.data);
 	free(batch->record.data);

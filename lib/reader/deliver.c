@@ -4,18 +4,15 @@
 #include <stdio.h>
 
 #include "reader/loss.h"
-#include "reader/reader.h"
+#include "reader/origins.h"
 
 void gpf_deliver_line(struct gpf_reader *reader, const struct gpf_line *line)
 {
 	struct gpf_line plain;
 
-	/* A host thread's id, in "launch" on a CPU or in an anonymous "thread", only joins pieces. */
 	if (gpf_is_cpu_device(reader) || line->origin.anonymous) {
 		plain = *line;
-		plain.origin.launch = 0;
-		if (plain.origin.anonymous)
-			memset(plain.origin.axes, 0, sizeof(plain.origin.axes));
+		gpf_hide_joins(&plain.origin, reader);
 		line = &plain;
 	}
 	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next) {
@@ -33,58 +30,71 @@ void gpf_deliver_text(struct gpf_reader *reader, const char *text, size_t length
 			sink->text(sink, &reader->stream, text, length, to_stderr);
 }
 
-static uint64_t host_time(const struct gpf_reader *reader, uint64_t time)
-{
-	uint64_t scale = gpf_acquire(&reader->map->clock_scale);
-
-	/* Without a clock, or without its epoch, a line is dated when it is read. */
-	if (!time || !scale)
-		return gpf_now(CLOCK_REALTIME);
-	return (uint64_t)((unsigned __int128)time * scale >> 32) +
-	       (uint64_t)gpf_acquire(&reader->map->clock_offset);
-}
-
-static uint8_t event_of(const struct gpf_site *site)
-{
-	if (site->flags & GPF_SITE_FAULT)
-		return GPF_EVENT_FAULT;
-	return site->flags & GPF_SITE_ASSERT ? GPF_EVENT_ASSERT : GPF_EVENT_NONE;
-}
-
 static void split_lines(struct gpf_reader *reader, const struct gpf_batch *batch,
 			const struct gpf_item *item, uint32_t start, const uint32_t *ends)
 {
-	const struct gpf_record *header = &item->header;
-	uint32_t x = header->dim[0], y = header->dim[1];
-	const char *names = item->names ? item->names : batch->names.data + item->names_at;
-	uint8_t event = event_of(&item->site);
-	struct gpf_origin origin = {
-		.pos = item->pos,
-		.time = host_time(reader, header->time),
-		.block = { header->block[0], header->block[1], header->block[2] },
-		.launch = header->launch,
-		.line = item->site.line,
-		.file = names,
-		.kernel = names + item->site.file_length + 1,
-		.level = event ? GPF_LEVEL_ERROR : item->site.level & 7,
-		.event = event,
-		.anonymous = reader->stream.info.flags & GPF_INFO_ANONYMOUS,
-		.to_stderr = !event && item->site.flags & GPF_SITE_STDERR,
-		.names_last = item->names != NULL,
-	};
+	struct gpf_origin origin;
 
-	for (uint64_t lanes = header->lanes; lanes; lanes &= lanes - 1) {
-		uint32_t thread;
-
-		origin.lane = (uint32_t)__builtin_ctzll(lanes);
-		thread = header->thread + origin.lane;
-		origin.thread[0] = x ? thread % x : thread;
-		origin.thread[1] = x && y ? thread / x % y : 0;
-		origin.thread[2] = x && y ? thread / x / y : 0;
+	gpf_record_origin(&origin, batch, item);
+	for (uint64_t lanes = item->header.lanes; lanes; lanes &= lanes - 1) {
+		gpf_set_lane(&origin, &item->header, lanes);
 		gpf_lines_add(reader, &origin, batch->text.data + start, *ends - start,
 			      item->site.flags & GPF_SITE_SHOWN, item->pos < reader->replay);
 		start = *ends++;
 	}
+}
+
+/* Does one of the item's calls go on with a line that an earlier record began? */
+static bool joins_a_line(const struct gpf_reader *reader, const struct gpf_batch *batch,
+			 const struct gpf_item *item)
+{
+	struct gpf_origin origin;
+
+	gpf_record_origin(&origin, batch, item);
+	for (uint64_t lanes = item->header.lanes; lanes; lanes &= lanes - 1) {
+		gpf_set_lane(&origin, &item->header, lanes);
+		if (gpf_lines_has(reader, &origin))
+			return true;
+	}
+	return false;
+}
+
+/* Consecutive rendered items, which go to the sinks in one call. */
+struct passage {
+	const uint32_t *starts, *ends; /* for each style */
+	unsigned int flags;
+};
+
+/* The next passage starts where this one ends. */
+static void end_passage(struct gpf_reader *reader, const struct gpf_batch *batch,
+			struct passage *passage)
+{
+	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next) {
+		enum gpf_style style = sink->style;
+		const char *data = sink->render ? batch->pages[style].text.data : batch->text.data;
+		uint32_t start = passage->starts[style], length = passage->ends[style] - start;
+
+		if (sink->lines && length)
+			sink->lines(sink, &reader->stream, data + start, length, passage->flags);
+	}
+	passage->starts = passage->ends;
+}
+
+/* Returns false if the sinks must take the item's lines one by one. */
+static bool add_rendered(struct gpf_reader *reader, const struct gpf_batch *batch,
+			 struct passage *passage, const struct gpf_item *item)
+{
+	unsigned int flags = item->site.flags & (GPF_SITE_STDERR | GPF_SITE_SHOWN);
+	bool usable = item->rendered && item->pos >= reader->replay &&
+		      !(reader->unfinished[GPF_LINES].count && joins_a_line(reader, batch, item));
+
+	if (passage->starts != passage->ends && (!usable || flags != passage->flags))
+		end_passage(reader, batch, passage);
+	passage->flags = flags;
+	passage->ends = item->ends;
+	if (!usable)
+		passage->starts = item->ends;
+	return usable;
 }
 
 /* Consecutive whole lines of a batch's text, which go to the sinks in one call. */
@@ -107,7 +117,7 @@ static void add_text(struct gpf_reader *reader, struct run *run, const struct gp
 	uint32_t writer = gpf_is_cpu_device(reader) ? item->header.launch : 0;
 	uint32_t launch = writer & GPF_CPU_LAUNCH_MASK;
 	bool to_stderr = item->site.flags & GPF_SITE_STDERR, muted = item->pos < reader->replay;
-	bool is_event = event_of(&item->site);
+	bool is_event = gpf_event_of(&item->site);
 
 	/* What an earlier launch left unfinished comes before this one's text. */
 	if (is_event || (launch && launch != reader->cpu_launch)) {
@@ -132,6 +142,8 @@ static void add_text(struct gpf_reader *reader, struct run *run, const struct gp
 
 void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool early)
 {
+	static const uint32_t zeroes[GPF_STYLES];
+	struct passage passage = { zeroes, zeroes, 0 };
 	bool wants_lines = false, wants_text = false;
 	const uint32_t *ends = batch->ends;
 	struct run run = { 0 };
@@ -147,11 +159,12 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 		bool repeated = item->pos < reader->replay;
 
 		if (item->has_text) {
-			uint32_t end = item->text_end;
+			uint32_t end = item->ends[GPF_STYLE_PLAIN];
 
 			if (wants_text)
 				add_text(reader, &run, item, batch->text.data + start, end - start);
-			if (wants_lines || event_of(&item->site))
+			if (batch->renders ? !add_rendered(reader, batch, &passage, item) :
+					     wants_lines || gpf_event_of(&item->site))
 				split_lines(reader, batch, item, start, ends);
 			ends += item->lanes;
 			start = end;
@@ -165,6 +178,7 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 		}
 	}
 	end_run(reader, &run);
+	end_passage(reader, batch, &passage);
 	reader->stream.batch = 0;
 }
 

@@ -16,6 +16,8 @@
 #define SEARCH_INTERVAL (100 * GPF_MS)
 /* How long an unfinished line waits for the rest. */
 #define LINE_WAIT (500 * GPF_MS)
+/* Enough to be worth a write, and still in the cache for it. */
+#define USUAL_BYTES (GPF_BATCH_BYTES / 2)
 
 /* The length of the record committed at @pos, or 0. */
 static uint32_t committed(const struct gpf_reader *reader, uint64_t pos)
@@ -35,6 +37,25 @@ static uint32_t add_item(struct gpf_batch *batch, uint64_t pos, uint32_t slots)
 	item->corrupt = slots > GPF_MAX_RECORD_SLOTS(batch->reader->slots);
 	item->slots = item->corrupt ? 1 : slots;
 	return item->slots;
+}
+
+static void submit(const struct gpf_reader *reader, struct gpf_batch *batch, struct gpf_pool *pool)
+{
+	batch->read_at = gpf_now(CLOCK_REALTIME);
+	batch->clock_scale = gpf_acquire(&reader->map->clock_scale);
+	batch->clock_offset = (uint64_t)gpf_acquire(&reader->map->clock_offset);
+	gpf_pool_submit(pool);
+}
+
+/* Sizes later batches by this one. Only a batch's first part is formatted by the pool's threads. */
+static void resize_batches(struct gpf_reader *reader, const struct gpf_batch *batch)
+{
+	const struct gpf_item *first = &batch->items[batch->first];
+	const struct gpf_item *last = &batch->items[batch->formatted - 1];
+	uint64_t slots = last->pos + last->slots - first->pos;
+
+	slots = slots * USUAL_BYTES / (gpf_batch_bytes(batch) + 1);
+	reader->batch_slots = (uint32_t)gpf_clamp(slots, 1, GPF_BATCH_SLOTS);
 }
 
 static bool has_text(const struct gpf_batch *batch)
@@ -62,6 +83,8 @@ static bool deliver_batch(struct gpf_reader *reader, struct gpf_batch *batch, bo
 		/* A pass may have begun before the producer, ahead of its first record, set them. */
 		read_flags(reader);
 		gpf_deliver(reader, batch, early);
+		if (!early && batch->first < batch->formatted)
+			resize_batches(reader, batch);
 		/* A corrupt record behind a gap is found by every search, and is no progress. */
 		if (early ? has_text(batch) : batch->first < batch->formatted)
 			gpf_commit_batch(reader, committed(reader, reader->read));
@@ -91,9 +114,10 @@ static bool read_in_order(struct gpf_reader *reader, struct gpf_pool *pool, uint
 			uint32_t slots;
 
 			batch->reader = reader;
-			while (pos - start < GPF_BATCH_SLOTS && (slots = committed(reader, pos)))
+			while (pos - start < reader->batch_slots &&
+			       (slots = committed(reader, pos)))
 				pos += add_item(batch, pos, slots);
-			gpf_pool_submit(pool);
+			submit(reader, batch, pool);
 		}
 		batch = gpf_pool_take(pool);
 		if (!batch)
@@ -137,7 +161,7 @@ static void read_behind_gap(struct gpf_reader *reader, struct gpf_pool *pool)
 				n = add_item(batch, base + i, n);
 			size += n;
 		}
-		gpf_pool_submit(pool);
+		submit(reader, batch, pool);
 		if (!deliver_batch(reader, gpf_pool_take(pool), true))
 			break;
 	}
@@ -340,6 +364,7 @@ void gpf_reader_init(struct gpf_reader *reader, struct gpf_ring *map, uint32_t s
 	reader->map = map;
 	reader->slots = slots;
 	reader->index = index;
+	reader->batch_slots = GPF_BATCH_SLOTS;
 	reader->cursor = &map->cursor[index];
 	reader->active_at = reader->searched_at = gpf_now(CLOCK_MONOTONIC);
 	for (unsigned int i = 0; i < GPF_TABLES; i++)

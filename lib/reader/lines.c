@@ -177,6 +177,11 @@ static void interrupt(struct gpf_reader *reader, const struct gpf_origin *origin
 	}
 }
 
+bool gpf_lines_has(const struct gpf_reader *reader, const struct gpf_origin *origin)
+{
+	return *find(&reader->unfinished[GPF_LINES], origin);
+}
+
 void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const char *text,
 		   size_t length, bool shown, bool muted)
 {

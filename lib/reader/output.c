@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Queues the text of the sinks in text.c and json.c, and writes it to a descriptor. */
+/* Queues the text of the sinks in text.c, and writes it to a descriptor. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>

@@ -67,7 +67,7 @@ struct gpf_output {
 	int (*fileno)(unsigned int index);
 
 	struct gpf_text queue;
-	struct gpf_text scratch; /* for its sink */
+	struct gpf_page scratch; /* for its sink */
 	uint64_t ring, batch; /* that the queued text is from */
 	struct gpf_progress resume; /* in the guardian: what the program has written already */
 	struct gpf_extent cut; /* in the guardian: the write that the program died in */
@@ -153,17 +153,19 @@ struct gpf_local_sink {
 };
 
 /* text.c */
-#define GPF_PREFIX_SIZE 192
-/* "[12:00:01.000123 rank 3 gpu 0 block 7,0,0 thread 31,0,0] " */
-void gpf_make_prefix(char *prefix, const struct gpf_ring_info *info,
-		     const struct gpf_origin *origin);
 /* Makes gpf_client's sinks. Returns their list, which ends with *@files: those of the files. */
 struct gpf_sink *gpf_local_sinks(struct gpf_sink **files);
 
-/* json.c: the line() and loss() of a struct gpf_local_sink */
-void gpf_json_sink_line(struct gpf_sink *sink, const struct gpf_stream *stream,
-			const struct gpf_line *line);
-void gpf_json_sink_loss(struct gpf_sink *sink, const struct gpf_stream *stream,
-			const struct gpf_loss *loss);
+/* prefix.c: "[12:00:01.000123 rank 3 gpu 0 block 7,0,0 thread 31,0,0] " */
+gpf_render_fn gpf_render_prefixed;
+/* Appends @text to @out, with a prefix before each line that it begins. Returns 0 or -ENOMEM. */
+int gpf_add_prefixes(struct gpf_text *out, const struct gpf_ring_info *info,
+		     const struct gpf_origin *origin, bool in_line, const char *text,
+		     size_t length);
+
+/* json.c */
+gpf_render_fn gpf_render_json;
+int gpf_render_json_loss(struct gpf_page *page, const struct gpf_stream *stream,
+			 const struct gpf_loss *loss);
 
 #endif

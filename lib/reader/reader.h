@@ -36,9 +36,10 @@ struct gpf_item {
 	uint64_t pos;
 	uint32_t slots;
 	uint32_t lanes; /* how many calls it holds */
-	uint32_t text_end; /* where its text ends in the batch's */
+	uint32_t ends[GPF_STYLES]; /* where it ends in the batch's pages, and in its text */
 	bool has_text; /* not corrupt, of an unknown type, or delivered before */
 	bool ends_line;
+	bool rendered; /* each call is whole lines, and the pages have them */
 	bool corrupt;
 	bool done; /* it was delivered ahead of the cursor */
 	struct gpf_record header;
@@ -48,6 +49,8 @@ struct gpf_item {
 };
 
 #define GPF_BATCH_SLOTS 1024
+/* A batch is delivered in parts once its text and pages are this long. */
+#define GPF_BATCH_BYTES (1u << 20)
 
 /* Records that are formatted together, and then delivered and committed together. */
 struct gpf_batch {
@@ -56,15 +59,32 @@ struct gpf_batch {
 	unsigned int first; /* items from first to formatted have their text here */
 	unsigned int formatted;
 	bool starved; /* memory ran out, and the batch was cut short there */
+	/* Taken in the batches' order, so that no later line gets an earlier time. */
+	uint64_t read_at; /* CLOCK_REALTIME */
+	uint64_t clock_scale;
+	uint64_t clock_offset;
 	struct gpf_item items[GPF_BATCH_SLOTS];
 	struct gpf_text text;
 	struct gpf_text names;
 	uint32_t ends[GPF_BATCH_SLOTS * GPF_MAX_LANES];
 
+	bool renders; /* the sinks take lines() */
+	gpf_render_fn *renderers[GPF_PAGES];
+	struct gpf_page pages[GPF_PAGES];
+
 	struct gpf_text record; /* the private copy that is checked and used */
 	struct gpf_text inline_bytes; /* the last inline site, which the next is likely to repeat */
 	struct gpf_known_site *inline_site;
 };
+
+static inline size_t gpf_batch_bytes(const struct gpf_batch *batch)
+{
+	size_t bytes = batch->text.length;
+
+	for (enum gpf_style style = 0; style < GPF_PAGES; style++)
+		bytes += batch->pages[style].text.length;
+	return bytes;
+}
 
 /* Lines that have been begun and not ended, oldest first. */
 struct gpf_lines {
@@ -117,6 +137,7 @@ struct gpf_reader {
 
 	uint64_t read; /* the next position */
 	uint64_t calls; /* in the records before it */
+	uint32_t batch_slots; /* for the next batch */
 	uint64_t replay; /* a predecessor delivered what is before this, but for unfinished lines */
 	uint64_t dropped; /* calls reported as dropped */
 	uint64_t losses[GPF_LOSS_KINDS]; /* not yet reported */
@@ -180,6 +201,13 @@ void gpf_batch_format(struct gpf_batch *batch);
 void gpf_batch_free(struct gpf_batch *batch);
 void gpf_sites_free(struct gpf_reader *reader);
 
+/* render.c: puts whole lines in the sinks' styles, for decode.c. */
+/* Empties the pages, and sets batch->renders. */
+void gpf_render_begin(struct gpf_batch *batch);
+/* Takes an item whose text begins at @start, and whose calls end at @ends. */
+void gpf_render(struct gpf_batch *batch, struct gpf_item *item, uint32_t start,
+		const uint32_t *ends);
+
 /* deliver.c: hands text to the sinks. */
 /* Items that are @early lie behind a gap: the reader's position stays where it is. */
 void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool early);
@@ -192,6 +220,8 @@ void gpf_commit_batch(struct gpf_reader *reader, bool backlog);
 /* Takes one call's text. @muted rebuilds unfinished lines without delivering finished ones. */
 void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const char *text,
 		   size_t length, bool shown, bool muted);
+/* Has the thread of @origin an unfinished line? Only while some thread has. */
+bool gpf_lines_has(const struct gpf_reader *reader, const struct gpf_origin *origin);
 /* Takes text for the sinks that want bytes, and holds back what follows its last newline. */
 void gpf_rows_add(struct gpf_reader *reader, uint64_t pos, uint32_t writer, bool to_stderr,
 		  const char *text, size_t length, bool muted);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The interface between the reader core and its outputs (sinks): text.c, json.c and the daemon's
+ * The interface between the reader core and its outputs (sinks): text.c and the daemon's
  * worker. A sink may block for as long as it likes, and writers then wait as they would for a pipe.
  */
 #ifndef GPF_READER_SINK_H
@@ -9,6 +9,8 @@
 #include <gpuprintf/ring.h>
 
 #include "base/origin.h"
+#include "base/stencil.h"
+#include "base/text.h"
 
 /* One ring, as its sinks see it. Everything but owner is the producer's claim. */
 struct gpf_stream {
@@ -48,6 +50,31 @@ struct gpf_loss {
 	const char *message; /* a sentence with the count, for people */
 };
 
+/* What a sink adds to a line. */
+enum gpf_style {
+	GPF_STYLE_PREFIX,
+	GPF_STYLE_JSON,
+	GPF_PAGES, /* the styles above need one */
+	GPF_STYLE_PLAIN = GPF_PAGES,
+	GPF_STYLES,
+};
+
+/* Lines in one style. It starts as zeroes. */
+struct gpf_page {
+	struct gpf_text text;
+	/* For the renderer: what every line says of the ring @owner, if that fits. */
+	const void *owner;
+	size_t labels_length;
+	char labels[320];
+};
+
+/*
+ * Appends @line and a newline to @page, and notes its holes unless @stencil is NULL. Any thread
+ * may, and uses only the stream's info and owner. Returns 0 or -ENOMEM.
+ */
+typedef int gpf_render_fn(struct gpf_page *page, const struct gpf_stream *stream,
+			  const struct gpf_line *line, struct gpf_stencil *stencil);
+
 struct gpf_sink {
 	/* A sink has one of these. The first takes the calls' bytes, with nothing added. */
 	void (*text)(struct gpf_sink *sink, const struct gpf_stream *stream, const char *text,
@@ -67,6 +94,15 @@ struct gpf_sink {
 	void (*commit)(struct gpf_sink *sink, const struct gpf_stream *stream, bool backlog);
 	bool failed; /* the sink sets this once it has lost text */
 	struct gpf_sink *next;
+
+	/*
+	 * If every sink with line() has lines() too, calls that are whole lines come this way: many at
+	 * once, and rendered already. @flags are their GPF_SITE_STDERR and GPF_SITE_SHOWN.
+	 */
+	void (*lines)(struct gpf_sink *sink, const struct gpf_stream *stream, const char *text,
+		      size_t length, unsigned int flags);
+	enum gpf_style style;
+	gpf_render_fn *render; /* NULL for GPF_STYLE_PLAIN */
 };
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The sinks of the local outputs, which the reader core calls. json.c has the JSON one's text. */
-#include <stdio.h>
+/* The sinks of the local outputs, which the reader core calls. prefix.c and json.c render for them. */
 #include <string.h>
 
 #include "base/util.h"
@@ -52,34 +51,16 @@ static void start_own_line(struct gpf_output *output, const struct gpf_stream *s
 		gpf_output_add(output, stream, "\n", 1);
 }
 
-void gpf_make_prefix(char *prefix, const struct gpf_ring_info *info,
-		     const struct gpf_origin *origin)
+/* Takes the result of rendering a line on the output's scratch page. */
+static void add_scratch(struct gpf_output *output, const struct gpf_stream *stream, int err)
 {
-	static __thread time_t second = -1;
-	static __thread char clock[16];
-	struct timespec time = gpf_timespec(origin->time);
-	char *end = prefix + GPF_PREFIX_SIZE;
-	struct tm parts;
+	struct gpf_text *text = &output->scratch.text;
 
-	if (time.tv_sec != second && localtime_r(&time.tv_sec, &parts)) {
-		strftime(clock, sizeof(clock), "%T", &parts);
-		second = time.tv_sec;
-	}
-	prefix += snprintf(prefix, (size_t)(end - prefix), "[%s.%06ld %s %d ", clock,
-			   time.tv_nsec / 1000, info->rank < 0 ? "pid" : "rank",
-			   info->rank < 0 ? gpf_client->pid : info->rank);
-	if (info->api != GPF_API_HOST && info->gpu >= 0)
-		prefix += snprintf(prefix, (size_t)(end - prefix), "gpu %d ", info->gpu);
-	if (origin->event == GPF_EVENT_FAULT)
-		snprintf(prefix, (size_t)(end - prefix), "fault] ");
-	else if (origin->anonymous)
-		snprintf(prefix, (size_t)(end - prefix), "%s] ", gpf_api_name(info->api));
-	else if (info->api == GPF_API_HOST)
-		snprintf(prefix, (size_t)(end - prefix), "host thread %u] ", origin->thread[0]);
+	if (err)
+		gpf_output_note(output, err);
 	else
-		snprintf(prefix, (size_t)(end - prefix), "block %u,%u,%u thread %u,%u,%u] ",
-			 origin->block[0], origin->block[1], origin->block[2], origin->thread[0],
-			 origin->thread[1], origin->thread[2]);
+		gpf_output_add(output, stream, text->data, text->length);
+	text->length = 0;
 }
 
 /*
@@ -98,18 +79,42 @@ static void write_line(struct gpf_sink *sink, const struct gpf_stream *stream,
 {
 	const struct gpf_origin *origin = &line->origin;
 	struct gpf_output *output = output_of(sink, origin->event || origin->to_stderr);
-	char prefix[GPF_PREFIX_SIZE];
 
 	if ((line->shown && is_stream(output)) ||
 	    (origin->event && !shows_event(output, origin->event)))
 		return;
 	if (origin->event)
 		start_own_line(output, stream);
-	if (gpf_client->flags & GPF_LOCAL_PREFIX)
-		gpf_make_prefix(prefix, &stream->info, origin);
+	if (sink->render)
+		add_scratch(output, stream, sink->render(&output->scratch, stream, line, NULL));
 	else
-		stpcpy(prefix, origin->event && is_stream(output) ? "gpuprintf: " : "");
-	add_line(output, stream, prefix, line->text, line->length);
+		add_line(output, stream, origin->event && is_stream(output) ? "gpuprintf: " : "",
+			 line->text, line->length);
+}
+
+static void write_lines(struct gpf_sink *sink, const struct gpf_stream *stream, const char *text,
+			size_t length, unsigned int flags)
+{
+	struct gpf_output *output = output_of(sink, flags & GPF_SITE_STDERR);
+
+	if (!(flags & GPF_SITE_SHOWN && is_stream(output)))
+		gpf_output_add(output, stream, text, length);
+}
+
+static void write_json(struct gpf_sink *sink, const struct gpf_stream *stream,
+		       const struct gpf_line *line)
+{
+	struct gpf_output *output = output_of(sink, false);
+
+	add_scratch(output, stream, gpf_render_json(&output->scratch, stream, line, NULL));
+}
+
+static void write_json_loss(struct gpf_sink *sink, const struct gpf_stream *stream,
+			    const struct gpf_loss *loss)
+{
+	struct gpf_output *output = output_of(sink, false);
+
+	add_scratch(output, stream, gpf_render_json_loss(&output->scratch, stream, loss));
 }
 
 static void write_loss(struct gpf_sink *sink, const struct gpf_stream *stream,
@@ -143,7 +148,9 @@ struct gpf_sink *gpf_local_sinks(struct gpf_sink **files)
 		/* A call meant for stderr goes there in stdout's place, unless stderr gets them all. */
 		unsigned int errors =
 			i == GPF_STDOUT && !(flags & GPF_LOCAL_STDERR) ? GPF_STDERR : i;
-		struct gpf_sink sink = { .loss = write_loss, .commit = commit, .next = list };
+		struct gpf_sink sink = {
+			.loss = write_loss, .commit = commit, .next = list, .style = GPF_STYLE_PLAIN
+		};
 
 		gpf_outputs[i].index = i;
 		if (i == GPF_STREAMS - 1)
@@ -151,10 +158,18 @@ struct gpf_sink *gpf_local_sinks(struct gpf_sink **files)
 		if (i < GPF_STREAMS && !(flags & 1u << i))
 			continue;
 		if (i >= GPF_STREAMS && gpf_client->files[i - GPF_STREAMS].json) {
-			sink.line = gpf_json_sink_line;
-			sink.loss = gpf_json_sink_loss;
+			sink.line = write_json;
+			sink.lines = write_lines;
+			sink.loss = write_json_loss;
+			sink.style = GPF_STYLE_JSON;
+			sink.render = gpf_render_json;
 		} else if (flags & GPF_LOCAL_LINES) {
 			sink.line = write_line;
+			sink.lines = write_lines;
+			if (flags & GPF_LOCAL_PREFIX) {
+				sink.style = GPF_STYLE_PREFIX;
+				sink.render = gpf_render_prefixed;
+			}
 		} else {
 			sink.text = write_text;
 			sink.event = write_line;

@@ -191,11 +191,12 @@ void rig_start(struct rig_reader *reader, struct rig *rig, unsigned int cursor,
 	const struct gpf_source source = { dup(rig->fd),      dup(rig->kick), dup(rig->wake),
 					   dup(rig->life[1]), rig->slots,     reader };
 
-	*reader =
-		(struct rig_reader){ { take_text, take_line, NULL, take_loss, commit, false, NULL },
-				     rig,
-				     gpf_loop_new(&config),
-				     .cursor = cursor };
+	*reader = (struct rig_reader){
+		{ .text = take_text, .line = take_line, .loss = take_loss, .commit = commit },
+		rig,
+		gpf_loop_new(&config),
+		.cursor = cursor
+	};
 	if (!reader->loop || gpf_loop_add(reader->loop, &source))
 		errx(1, "cannot start a reader");
 }

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+/* For deliver.c and render.c: works out the origins of a record's lines. */
+#ifndef GPF_READER_ORIGINS_H
+#define GPF_READER_ORIGINS_H
+
+#include "reader/reader.h"
+
+static inline uint8_t gpf_event_of(const struct gpf_site *site)
+{
+	if (site->flags & GPF_SITE_FAULT)
+		return GPF_EVENT_FAULT;
+	return site->flags & GPF_SITE_ASSERT ? GPF_EVENT_ASSERT : GPF_EVENT_NONE;
+}
+
+static inline uint64_t gpf_host_time(const struct gpf_batch *batch, uint64_t time)
+{
+	/* Without a clock, or without its epoch, a line is dated when it is read. */
+	if (!time || !batch->clock_scale)
+		return batch->read_at;
+	return (uint64_t)((unsigned __int128)time * batch->clock_scale >> 32) + batch->clock_offset;
+}
+
+/* What all of the record's lanes share. */
+static inline void gpf_record_origin(struct gpf_origin *origin, const struct gpf_batch *batch,
+				     const struct gpf_item *item)
+{
+	const struct gpf_record *header = &item->header;
+	const char *names = item->names ? item->names : batch->names.data + item->names_at;
+	uint8_t event = gpf_event_of(&item->site);
+
+	*origin = (struct gpf_origin){
+		.pos = item->pos,
+		.time = gpf_host_time(batch, header->time),
+		.block = { header->block[0], header->block[1], header->block[2] },
+		.launch = header->launch,
+		.line = item->site.line,
+		.file = names,
+		.kernel = names + item->site.file_length + 1,
+		.level = event ? GPF_LEVEL_ERROR : item->site.level & 7,
+		.event = event,
+		.anonymous = batch->reader->stream.info.flags & GPF_INFO_ANONYMOUS,
+		.to_stderr = !event && item->site.flags & GPF_SITE_STDERR,
+		.names_last = item->names != NULL,
+	};
+}
+
+/* Makes @origin that of the lowest of @lanes. */
+static inline void gpf_set_lane(struct gpf_origin *origin, const struct gpf_record *header,
+				uint64_t lanes)
+{
+	uint32_t x = header->dim[0], y = header->dim[1], lane = (uint32_t)__builtin_ctzll(lanes);
+	uint32_t thread = header->thread + lane;
+
+	origin->lane = lane;
+	origin->thread[0] = thread;
+	origin->thread[1] = origin->thread[2] = 0;
+	/* Most blocks have one dimension, and need no division. */
+	if (!x || thread < x)
+		return;
+	origin->thread[0] = thread % x;
+	if (y) {
+		origin->thread[1] = thread / x % y;
+		origin->thread[2] = thread / x / y;
+	}
+}
+
+/* A host thread's id, in "launch" on a CPU or in an anonymous "thread", only joins pieces. */
+static inline void gpf_hide_joins(struct gpf_origin *origin, const struct gpf_reader *reader)
+{
+	if (gpf_is_cpu_device(reader) || origin->anonymous)
+		origin->launch = 0;
+	if (origin->anonymous)
+		memset(origin->axes, 0, sizeof(origin->axes));
+}
+
+#endif
