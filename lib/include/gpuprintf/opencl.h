@@ -41,15 +41,27 @@ GPF_FN __global struct gpf_writer *gpf_state(void)
 #define GPF_CALL_FN GPF_SLOW_FN
 #endif
 
-/* PoCL tells its optimiser that a small grid has a small offset, so hide where this came from. */
+/* What calls share. PoCL's time to build grows faster than the code that a call leaves in place. */
+#ifdef GPF_OPENCL_CPU
+#define GPF_SHARED_FN GPF_SLOW_FN
+#else
+#define GPF_SHARED_FN GPF_FN
+#endif
+
+/*
+ * PoCL tells its optimiser that a small grid has a small offset, so hide where that came from. The
+ * first name is empty, so this adds zero. An asm would stop loops being vectorised.
+ */
+#ifdef GPF_OPENCL_PTX
+#define GPF_HIDE(offset) (offset)
+#else
+#define GPF_HIDE(offset) ((offset) + *(__global const __u64 *)(gpf_state() + 1))
+#endif
+
+/* The driver's own answer, also once get_global_offset is a macro. */
 GPF_FN size_t gpf_stamped_offset(void)
 {
-#ifdef GPF_OPENCL_PTX
 	return get_global_offset(2);
-#else
-	/* The first name is empty, so this adds zero. An asm would stop loops being vectorised. */
-	return get_global_offset(2) + *(__global const __u64 *)(gpf_state() + 1);
-#endif
 }
 
 GPF_CALL_FN __u32 gpf_stamp_in(size_t offset)
@@ -63,14 +75,15 @@ GPF_CALL_FN __u32 gpf_stamp_in(size_t offset)
  */
 GPF_FN __u32 gpf_get_stamp(void)
 {
-	return gpf_stamp_in(gpf_stamped_offset());
+	return gpf_stamp_in(GPF_HIDE(gpf_stamped_offset()));
 }
 
 /* The layer defines this unless the program has its own ideas about these names. */
 #ifdef GPF_STAMPED
 GPF_FN size_t gpf_global_offset(uint axis)
 {
-	return axis == 2 ? gpf_stamped_offset() - gpf_get_stamp() : get_global_offset(axis);
+	return axis == 2 ? GPF_HIDE(gpf_stamped_offset()) - gpf_get_stamp() :
+			   get_global_offset(axis);
 }
 
 GPF_FN size_t gpf_global_id(uint axis)
@@ -100,7 +113,7 @@ GPF_CALL_FN __u64 *gpf_scratch_start(__u64 *scratch, __u32 count)
 }
 
 #ifdef GPF_OPENCL_CPU
-GPF_SLOW_FN __u64 *gpf_scratch_borrow(__u32 count)
+GPF_SLOW_FN __u64 *gpf_scratch_borrow(void)
 {
 	__global __u64 *pool = (__global __u64 *)(gpf_state() + 1) + GPF_NAMES_SIZE / 8, *entry;
 	__u32 i = gpf_worker() >> 16;
@@ -108,12 +121,14 @@ GPF_SLOW_FN __u64 *gpf_scratch_borrow(__u32 count)
 	for (;; gpf_pause(gpf_state(), 0)) {
 		entry = pool + i++ % GPF_POOL_ENTRIES * GPF_POOL_ENTRY_WORDS;
 		if (!__atomic_exchange_n(&entry[GPF_SCRATCH_BUSY], 1, __ATOMIC_ACQUIRE))
-			return gpf_scratch_start((__u64 *)(__u64)entry, count);
+			return gpf_scratch_start((__u64 *)(__u64)entry, GPF_MAX_ARGS);
 	}
 }
 
 #define GPF_WITH_SCRATCH(call, count, ...) call
-#define GPF_SCRATCH_GET(count) gpf_scratch_borrow(count)
+/* The first argument to be put borrows the scratch, which saves a call at each site. */
+#define GPF_SCRATCH_GET(count) 0
+#define GPF_SCRATCH_NEED(scratch) ((scratch) ?: gpf_scratch_borrow())
 #define GPF_SCRATCH_PUT(scratch) __atomic_store_n(&(scratch)[GPF_SCRATCH_BUSY], 0, __ATOMIC_RELEASE)
 #else
 #define GPF_ADD_WORDS(x, rest) (sizeof((void)0, (x)) + 7) / 8 + rest
@@ -124,10 +139,11 @@ GPF_SLOW_FN __u64 *gpf_scratch_borrow(__u32 count)
 		call;                                                                     \
 	})
 #define GPF_SCRATCH_GET(count) gpf_scratch_start(gpf_room, count)
+#define GPF_SCRATCH_NEED(scratch) (scratch)
 #define GPF_SCRATCH_PUT(scratch) ((void)0)
 #endif
 
-GPF_CALL_FN __u64 *gpf_put_bits(__u64 *scratch, __u8 type, __u64 bits)
+GPF_FN __u64 *gpf_put_bits(__u64 *scratch, __u8 type, __u64 bits)
 {
 	__u64 index = --scratch[GPF_SCRATCH_LEFT];
 
@@ -138,17 +154,19 @@ GPF_CALL_FN __u64 *gpf_put_bits(__u64 *scratch, __u8 type, __u64 bits)
 
 #define GPF_PUT_IF
 #define GPF_PUT(type) \
-	GPF_CALL_FN __attribute__((overloadable)) __u64 *gpf_put(type x, __u64 *scratch) GPF_PUT_IF
-#define GPF_PUT_SCALAR(type, kind, bits)                           \
-	GPF_PUT(type)                                              \
-	{                                                          \
-		return gpf_put_bits(scratch, kind, (__u64)(bits)); \
+	__attribute__((overloadable)) __u64 *gpf_put(type x, __u64 *scratch) GPF_PUT_IF
+#define GPF_PUT_SCALAR(type, kind, bits)                                             \
+	GPF_SHARED_FN GPF_PUT(type)                                                  \
+	{                                                                            \
+		return gpf_put_bits(GPF_SCRATCH_NEED(scratch), kind, (__u64)(bits)); \
 	}
 #define GPF_PUT_VECTOR(type, n, kind)                                           \
-	GPF_PUT(type##n)                                                        \
+	GPF_SHARED_FN GPF_PUT(type##n)                                          \
 	{                                                                       \
-		__u64 *room = scratch + scratch[GPF_SCRATCH_USED];              \
+		__u64 *room;                                                    \
                                                                                 \
+		scratch = GPF_SCRATCH_NEED(scratch);                            \
+		room = scratch + scratch[GPF_SCRATCH_USED];                     \
 		__builtin_memcpy(room, &x, sizeof(x));                          \
 		scratch[GPF_SCRATCH_USED] += (sizeof(x) + 7) / 8;               \
 		return gpf_put_bits(scratch, kind | GPF_ARG_V##n, (__u64)room); \
@@ -261,25 +279,58 @@ GPF_FN void gpf_settle_types(struct gpf_call *call, const struct gpf_args *args,
 	}
 }
 
-/* In a call's "how", which is its level, and its number of arguments from bit 8. */
-#define GPF_HOW_HASH (1u << 7) /* the key does not cover the format's text yet */
+/*
+ * A call's constants, in one word. The sizes may be cut short, and a pointer's stands for no text:
+ * they only say how much can be hashed a word at a time.
+ */
+#define GPF_HOW(level, count, format)                                                          \
+	((__u64)__LINE__ << 32 | sizeof(format) % 16384 << 18 | sizeof(__FILE__) % 256 << 10 | \
+	 count << 3 | (level))
+#define GPF_HOW_LEVEL(how) ((how)&7)
+#define GPF_HOW_COUNT(how) ((how) >> 3 & 127)
+#define GPF_HOW_FILE_SIZE(how) ((how) >> 10 & 255)
+#define GPF_HOW_FORMAT_SIZE(how) ((how) >> 18 & 16383)
+#define GPF_HOW_LINE(how) ((how) >> 32)
+
+GPF_FN __u64 gpf_hash_word(__u64 hash, __u64 word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15ul;
+	return hash ^ hash >> 32;
+}
+
+/* This takes a few nanoseconds. To have the compiler do it would take milliseconds for each call. */
+GPF_FN __u64 gpf_hash_sized(__u64 hash, const gpf_char *text, __u32 size)
+{
+	GPF_NO_UNROLL
+	for (; size > 8; size -= 8, text += 8)
+		hash = gpf_hash_word(hash, as_ulong(vload8(0, text)));
+	return gpf_hash_text(hash, text);
+}
+
+/* PoCL copies whatever asks for a coordinate into its callers, so there the writer stands apart. */
+#ifdef GPF_OPENCL_PTX
+#define GPF_WRITER_FN GPF_FN
+#else
+#define GPF_WRITER_FN GPF_SLOW_FN
+#endif
 
 /* Every parameter is a scalar, for the same stack's sake as in scratch.h. */
-GPF_SLOW_FN int gpf_emit(const gpf_char *format, const gpf_char *file, __u32 line, __u32 how,
-			 __u64 key, __u64 *scratch, __u32 block_x, __u32 block_y, __u32 block_z,
-			 __u32 x, __u32 y, __u32 z, __u32 size_x, __u32 size_y, __u32 stamp)
+GPF_WRITER_FN int gpf_emit(const gpf_char *format, const gpf_char *file, __u64 how, __u64 *scratch,
+			   size_t x, size_t y, size_t z, size_t block_x, size_t block_y,
+			   size_t block_z, size_t size_x, size_t size_y, size_t offset)
 {
 	__global struct gpf_writer *w = gpf_state();
-	__u8 *types = (__u8 *)(scratch + GPF_SCRATCH_TYPES);
-	__u32 lengths[GPF_MAX_ARGS];
-	const struct gpf_args args = { how >> 8, types, scratch + GPF_SCRATCH_VALUES, lengths, 0 };
+	__u32 count = GPF_HOW_COUNT(how), first = count ? scratch[GPF_SCRATCH_LEFT] : 0;
+	__u8 *types = (__u8 *)(scratch + GPF_SCRATCH_TYPES) + first;
+	__u32 lengths[GPF_MAX_ARGS], stamp = gpf_stamp_in(GPF_HIDE(offset));
+	const struct gpf_args args = { count, types, scratch + GPF_SCRATCH_VALUES + first, lengths,
+				       0 };
 	struct gpf_call call = {
 		.format = format,
 		.file = file,
-		.key = gpf_hash_add(key, (__u64)line << 32 | how),
 		.file_hash = w->filter.active & GPF_FILTER_PLACE ? gpf_file_hash(file) : 0,
-		.line = line,
-		.level = how & 7,
+		.line = GPF_HOW_LINE(how),
+		.level = GPF_HOW_LEVEL(how),
 		.flags = GPF_SITE_OPENCL,
 		.block = { block_x, block_y, block_z },
 		.thread = { x, y, z },
@@ -290,48 +341,34 @@ GPF_SLOW_FN int gpf_emit(const gpf_char *format, const gpf_char *file, __u32 lin
 	int result = 0;
 
 	if (gpf_wanted(w, &call)) {
-		if (how & GPF_HOW_HASH)
-			call.key = gpf_hash_text(call.key, format);
+		call.key = gpf_hash_sized(gpf_hash_word(GPF_HASH_START, how), file,
+					  GPF_HOW_FILE_SIZE(how));
+		call.key = gpf_hash_sized(call.key, format, GPF_HOW_FORMAT_SIZE(how));
 		gpf_settle_types(&call, &args, types);
 		result = gpf_write_call(w, &call, &args);
 	}
-	GPF_SCRATCH_PUT(scratch);
+	if (count)
+		GPF_SCRATCH_PUT(scratch);
 	return result;
 }
 
-/* Unrolled, so that the compiler works out a literal's hash. */
-GPF_CALL_FN __u64 gpf_hash_bytes(__u64 hash, const gpf_char *text, __u32 size)
+GPF_SLOW_FN int gpf_emit_here(const gpf_char *format, const gpf_char *file, __u64 how,
+			      __u64 *scratch)
 {
-	__u32 i;
-
-#pragma unroll
-	for (i = 0; i < size; i++)
-		hash = gpf_hash_add(hash, (__u8)text[i]);
-	return hash;
+	return gpf_emit(format, file, how, scratch, get_local_id(0), get_local_id(1),
+			get_local_id(2), get_group_id(0), get_group_id(1), get_group_id(2),
+			get_local_size(0), get_local_size(1), gpf_stamped_offset());
 }
-
-#define GPF_IS_LITERAL(text)           \
-	(__builtin_constant_p(text) && \
-	 __builtin_types_compatible_p(__typeof__(text), gpf_char[sizeof(text)]))
-#define GPF_IF_LITERAL(text, yes, no) __builtin_choose_expr(GPF_IS_LITERAL(text), yes, no)
-#define GPF_HASH(hash, text) gpf_hash_bytes(hash, text, sizeof(text))
 
 /*
  * The calls of gpf_put() nest so that every argument has been evaluated before
  * the scratch is taken: one may hold a barrier, or another call.
  */
 #define GPF_PUT_ONE(x, rest) gpf_put(GPF_PRINTABLE(x), rest)
-#define GPF_PRINT_COUNTED(level, count, format, ...)                                             \
-	GPF_WITH_SCRATCH(                                                                        \
-		gpf_emit(format, __FILE__, __LINE__,                                             \
-			 (level) | count << 8 | GPF_IF_LITERAL(format, 0, GPF_HOW_HASH),         \
-			 GPF_HASH(GPF_IF_LITERAL(format, GPF_HASH(GPF_HASH_START, format),       \
-						 GPF_HASH_START),                                \
-				  __FILE__),                                                     \
-			 GPF_EACH(count, GPF_PUT_ONE, GPF_SCRATCH_GET(count), __VA_ARGS__),      \
-			 get_group_id(0), get_group_id(1), get_group_id(2), get_local_id(0),     \
-			 get_local_id(1), get_local_id(2), get_local_size(0), get_local_size(1), \
-			 gpf_get_stamp()),                                                       \
+#define GPF_PRINT_COUNTED(level, count, format, ...)                                              \
+	GPF_WITH_SCRATCH(                                                                         \
+		gpf_emit_here(format, __FILE__, GPF_HOW(level, count, format),                    \
+			      GPF_EACH(count, GPF_PUT_ONE, GPF_SCRATCH_GET(count), __VA_ARGS__)), \
 		count, __VA_ARGS__)
 #define GPF_PRINT(level, ...) GPF_PRINT_COUNTED(level, GPF_COUNT_REST(__VA_ARGS__), __VA_ARGS__, )
 
