@@ -35,7 +35,7 @@ extern const char gpf_cl_prelude[];
 
 /* NULL if @program has none; else free() it. */
 char *gpf_cl_source(cl_program program);
-/* The flags above, for the source and its includes. What cannot be read may print, and gets no stamp. */
+/* The flags above, for the source and its includes. What cannot be worked out may print, and gets no stamp. */
 unsigned int gpf_cl_uses(const char *source, const char *options,
 			 const struct gpf_cl_headers *headers);
 /* @source, made to print through the writer at @state. free() it. */

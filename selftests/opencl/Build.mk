@@ -11,7 +11,8 @@ $(O)/selftests/opencl/disguise.so: $(call objects,selftests/opencl/disguise.c)
 	$(call say,LD)
 	$(Q)$(link) -shared
 
-$(O)/selftests/fuzz/opencl_fuzz: $(call objects,lib/opencl/image.c lib/opencl/source.c)
+$(O)/selftests/fuzz/opencl_fuzz: $(call objects,$(addprefix lib/opencl/,\
+	expand.c image.c macros.c paste.c scan.c source.c text.c))
 $(O)/selftests/fuzz/opencl_fuzz: private LDLIBS += -Wl,--wrap=stat
 
 TESTS += $(O)/selftests/opencl/backend
