@@ -94,7 +94,6 @@ static bool load_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 		      const unsigned char *data, size_t size)
 {
 	struct gpf_cl_twin twin = { .device = device };
-	unsigned char *copy;
 	struct gpf_cl_trailer trailer;
 
 	if (!gpf_cl_read_trailer(data, size, &trailer))
@@ -104,16 +103,10 @@ static bool load_twin(struct gpf_cl_program *program, cl_context context, cl_dev
 	    !(twin.target = gpf_cl_target_get(context, device)))
 		return false;
 	size -= trailer.original_size + 1 + sizeof(trailer);
-	copy = malloc(size);
-	if (copy) {
-		memcpy(copy, data + trailer.original_size + 1, size);
-		if (trailer.state == twin.target->device.state ||
-		    (twin.target->arch == GPF_CL_ARCH_PTX &&
-		     gpf_cl_move_state(copy, size, trailer.state, twin.target->device.state)))
-			twin.program = CL(clCreateProgramWithBinary, context, 1, &device, &size,
-					  (const unsigned char **)&copy, NULL, NULL);
-		free(copy);
-	}
+	data += trailer.original_size + 1;
+	if (twin.target->arch == GPF_CL_ARCH_PTX || trailer.state == twin.target->device.state)
+		twin.program = CL(clCreateProgramWithBinary, context, 1, &device, &size, &data,
+				  NULL, NULL);
 	gpf_cl_twin_add(program, twin);
 	return twin.program;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Reads saved binaries and SPIR-V, for binary.c. See image.h for the layout. */
-#include <stdio.h>
 #include <string.h>
 
 #include "opencl/image.h"
@@ -18,19 +17,6 @@ bool gpf_cl_read_trailer(const unsigned char *data, size_t size, struct gpf_cl_t
 	memcpy(trailer, data + size - sizeof(*trailer), sizeof(*trailer));
 	return !memcmp(trailer->magic, GPF_CL_MAGIC, sizeof(GPF_CL_MAGIC)) &&
 	       trailer->original_size && trailer->original_size < size - sizeof(*trailer) - 1;
-}
-
-bool gpf_cl_move_state(unsigned char *ptx, size_t size, uint64_t from, uint64_t to)
-{
-	unsigned char *at = ptx, *end = at + size;
-	char old[32], new[32];
-	size_t length = (size_t)snprintf(old, sizeof(old), GPF_CL_STATE_FORMAT, from);
-	bool found = false;
-
-	snprintf(new, sizeof(new), GPF_CL_STATE_FORMAT, to);
-	for (; (at = memmem(at, (size_t)(end - at), old, length)); found = true)
-		at = mempcpy(at, new, length);
-	return found;
 }
 
 /* What printf leaves in the binaries of NVIDIA, PoCL, AMD and Intel. */

@@ -18,15 +18,13 @@
 
 struct gpf_cl_trailer {
 	uint64_t original_size;
-	uint64_t state; /* the address that the twin was built for */
+	uint64_t state; /* the address that the twin was built for; PTX suits any */
 	uint64_t version; /* a hash of the prelude, and of whether the twin takes a stamp */
 	char magic[8];
 };
 
 /* Returns whether there is a trailer, and a twin of at least one byte before it. */
 bool gpf_cl_read_trailer(const unsigned char *data, size_t size, struct gpf_cl_trailer *trailer);
-/* Gives a twin's PTX a new address for its state. Returns whether it named the old one. */
-bool gpf_cl_move_state(unsigned char *ptx, size_t size, uint64_t from, uint64_t to);
 /* Whether the code calls the driver's own printf. */
 bool gpf_cl_binary_prints(const unsigned char *data, size_t size);
 bool gpf_cl_spirv_prints(const unsigned char *data, size_t size);

@@ -6,11 +6,9 @@
 #include "opencl/program.h"
 
 struct twin {
-	cl_device_id device;
+	struct gpf_cl_twin *of;
 	cl_kernel kernel;
-	struct gpf_cl_target *target;
 	cl_int error; /* from making it, or from a setting that the original took */
-	bool takes_stamp;
 	bool named; /* its name has been looked up */
 	uint32_t name; /* as in a stamp */
 };
@@ -37,7 +35,7 @@ static cl_int declare_memory(const struct twin *twin, const void *pointers, size
 
 	if (!all)
 		return CL_OUT_OF_HOST_MEMORY;
-	all[0] = twin->target->svm;
+	all[0] = twin->of->target->svm;
 	if (size)
 		memcpy(all + 1, pointers, size);
 	return CL(clSetKernelExecInfo, twin->kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
@@ -57,14 +55,11 @@ static struct kernel *new_kernel(cl_kernel handle, cl_program program, unsigned 
 	return kernel;
 }
 
-static struct twin *add_twin(struct kernel *kernel, cl_device_id device,
-			     struct gpf_cl_target *target, bool takes_stamp)
+static struct twin *add_twin(struct kernel *kernel, struct gpf_cl_twin *of)
 {
 	struct twin *twin = &kernel->twins[kernel->ntwins++];
 
-	twin->device = device;
-	twin->takes_stamp = takes_stamp;
-	twin->target = gpf_cl_target_hold(target);
+	twin->of = gpf_cl_twin_hold(of);
 	return twin;
 }
 
@@ -87,10 +82,10 @@ static void make_twins(cl_kernel handle, cl_program program_handle)
 		count++;
 	kernel = new_kernel(handle, program_handle, count);
 	for (struct gpf_cl_twin *from = program->twins; kernel && from; from = from->next) {
-		struct twin *twin = add_twin(kernel, from->device, from->target, from->takes_stamp);
+		struct twin *twin = add_twin(kernel, from);
 
 		twin->kernel = CL(clCreateKernel, from->program, name, &twin->error);
-		if (twin->kernel && twin->target->svm)
+		if (twin->kernel && twin->of->target->svm)
 			twin->error = declare_memory(twin, NULL, 0);
 	}
 }
@@ -129,7 +124,7 @@ static cl_kernel clone_kernel(cl_kernel source, cl_int *error)
 	if (!kernel)
 		return handle;
 	for_each_twin(from, original) {
-		struct twin *twin = add_twin(kernel, from->device, from->target, from->takes_stamp);
+		struct twin *twin = add_twin(kernel, from->of);
 
 		twin->error = from->error;
 		if (!twin->error)
@@ -151,7 +146,7 @@ static cl_int release_kernel(cl_kernel handle)
 	for_each_twin(twin, kernel) {
 		if (twin->kernel)
 			CL(clReleaseKernel, twin->kernel);
-		gpf_cl_target_put(twin->target);
+		gpf_cl_twin_put(twin->of);
 	}
 	if (kernel)
 		gpf_cl_program_put(kernel->program);
@@ -190,7 +185,7 @@ static cl_int set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t s
 	for_each_twin(twin, kernel) {
 		if (twin->error)
 			continue;
-		if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS && twin->target->svm)
+		if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS && twin->of->target->svm)
 			twin->error = declare_memory(twin, value, size);
 		else
 			twin->error = CL(clSetKernelExecInfo, twin->kernel, name, size, value);
@@ -209,7 +204,7 @@ static struct twin *twin_for(cl_kernel handle, cl_command_queue queue)
 		return NULL;
 	do {
 		for_each_twin(twin, kernel)
-			if (twin->device == device)
+			if (twin->of->device == device)
 				return twin;
 	} while (!CL(clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id),
 		     &device, NULL) &&
@@ -221,10 +216,10 @@ static struct twin *twin_for(cl_kernel handle, cl_command_queue queue)
 static uint32_t find_name(struct twin *twin)
 {
 	/* A relay's names are copied by a command, which a callback must not wait for. */
-	if (!gpf_acquire(&twin->named) && !(gpf_in_callback && twin->target->device.relay)) {
+	if (!gpf_acquire(&twin->named) && !(gpf_in_callback && twin->of->target->device.relay)) {
 		gpf_scoped char *name = name_of(twin->kernel);
 
-		gpf_release(&twin->name, name ? gpf_cl_name_find(twin->target, name) : 0);
+		gpf_release(&twin->name, name ? gpf_cl_name_find(twin->of->target, name) : 0);
 		gpf_release(&twin->named, true);
 	}
 	return gpf_acquire(&twin->name);
@@ -242,7 +237,7 @@ static void stamp_range(struct range *range, size_t sizes[3][3], struct twin *tw
 	size_t *offset = sizes[0], *global = sizes[1], *local = sizes[2];
 	uint32_t stamp;
 
-	if (!twin->takes_stamp || !range->global || !range->dimensions || range->dimensions > 3)
+	if (!twin->of->takes_stamp || !range->global || !range->dimensions || range->dimensions > 3)
 		return;
 	for (cl_uint axis = 0; axis < 3; axis++) {
 		bool given = axis < range->dimensions;
@@ -252,7 +247,7 @@ static void stamp_range(struct range *range, size_t sizes[3][3], struct twin *tw
 		local[axis] = given && range->local ? range->local[axis] : 1;
 	}
 	stamp = GPF_STAMP(launch, find_name(twin), range->dimensions);
-	if (offset[2] > GPF_STAMP_MAX_OFFSET(twin->target->arch == GPF_CL_ARCH_CPU) ||
+	if (offset[2] > GPF_STAMP_MAX_OFFSET(twin->of->target->arch == GPF_CL_ARCH_CPU) ||
 	    global[2] > INT32_MAX - stamp - offset[2])
 		return;
 	offset[2] += stamp;
@@ -275,19 +270,21 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel handle, cl_uint di
 			offset[2]);
 		twin = NULL;
 	}
-	if (twin && !twin_error && gpf_cl_launch_begin(twin->target, queue, &launch)) {
+	if (twin && !twin_error && gpf_cl_launch_begin(twin->of->target, queue, &launch)) {
 		struct range range = { dimensions, offset, global, local };
 		size_t sizes[3][3];
 
 		stamp_range(&range, sizes, twin, launch.number);
-		twin_error =
-			CL(clEnqueueNDRangeKernel, queue, twin->kernel, range.dimensions,
-			   range.offset, range.global, range.local, nwaits, waits, &launch.event);
+		twin_error = gpf_cl_connect(twin->of, queue);
+		if (!twin_error)
+			twin_error = CL(clEnqueueNDRangeKernel, queue, twin->kernel,
+					range.dimensions, range.offset, range.global, range.local,
+					nwaits, waits, &launch.event);
 		if (launch.event && event_ret) {
 			CL(clRetainEvent, launch.event);
 			*event_ret = launch.event;
 		}
-		gpf_cl_launch_end(twin->target, &launch);
+		gpf_cl_launch_end(twin->of->target, &launch);
 		if (!twin_error)
 			return CL_SUCCESS;
 	}

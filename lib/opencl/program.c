@@ -51,8 +51,9 @@ struct gpf_cl_twin *gpf_cl_twin_find(struct gpf_cl_program *program, cl_device_i
 	return twin;
 }
 
-static void release_twin(const struct gpf_cl_twin *twin)
+static void release_twin(struct gpf_cl_twin *twin)
 {
+	gpf_cl_disconnect(twin);
 	if (twin->program)
 		CL(clReleaseProgram, twin->program);
 	gpf_cl_target_put(twin->target);
@@ -63,10 +64,25 @@ void gpf_cl_twin_add(struct gpf_cl_program *program, struct gpf_cl_twin twin)
 	struct gpf_cl_twin *copy = twin.program ? malloc(sizeof(*copy)) : NULL;
 
 	twin.next = program->twins;
+	twin.refs = 1;
 	if (copy)
 		program->twins = memcpy(copy, &twin, sizeof(twin));
 	else
 		release_twin(&twin);
+}
+
+struct gpf_cl_twin *gpf_cl_twin_hold(struct gpf_cl_twin *twin)
+{
+	__atomic_add_fetch(&twin->refs, 1, __ATOMIC_RELAXED);
+	return twin;
+}
+
+void gpf_cl_twin_put(struct gpf_cl_twin *twin)
+{
+	if (__atomic_sub_fetch(&twin->refs, 1, __ATOMIC_ACQ_REL))
+		return;
+	release_twin(twin);
+	free(twin);
 }
 
 static void remove_twin(struct gpf_cl_program *program, struct gpf_cl_twin *twin)
@@ -78,8 +94,7 @@ static void remove_twin(struct gpf_cl_program *program, struct gpf_cl_twin *twin
 	while (*link != twin)
 		link = &(*link)->next;
 	*link = twin->next;
-	release_twin(twin);
-	free(twin);
+	gpf_cl_twin_put(twin);
 }
 
 void gpf_cl_program_hold(cl_program handle)
@@ -197,6 +212,7 @@ static void build_twins(struct gpf_cl_program *program, const struct build *buil
 		if (!is_for(build, devices[i]))
 			continue;
 		if (twin && !program->from_source) {
+			gpf_cl_disconnect(twin);
 			error = build_for(twin->program, devices[i], build);
 			if (!error)
 				continue;

@@ -7,10 +7,13 @@
 
 struct gpf_cl_twin {
 	struct gpf_cl_twin *next;
+	unsigned int refs; /* its program's and its kernels' */
 	cl_device_id device;
 	cl_program program;
 	struct gpf_cl_target *target;
 	bool takes_stamp; /* none of its code would see one */
+	cl_event connecting; /* of the first kernel that gives it its state's address */
+	bool connected; /* that has ended */
 };
 
 struct gpf_cl_program {
@@ -35,5 +38,11 @@ cl_uint gpf_cl_program_devices(cl_program handle, cl_device_id **devices);
 struct gpf_cl_twin *gpf_cl_twin_find(struct gpf_cl_program *program, cl_device_id device);
 /* Takes over @twin's references. If it has no program, that of its target is dropped. */
 void gpf_cl_twin_add(struct gpf_cl_program *program, struct gpf_cl_twin twin);
+struct gpf_cl_twin *gpf_cl_twin_hold(struct gpf_cl_twin *twin);
+void gpf_cl_twin_put(struct gpf_cl_twin *twin);
+
+/* connect.c: the first goes before each launch of @twin, and the second before it is built again. */
+cl_int gpf_cl_connect(struct gpf_cl_twin *twin, cl_command_queue queue);
+void gpf_cl_disconnect(struct gpf_cl_twin *twin);
 
 #endif

@@ -28,6 +28,7 @@ struct scan {
 	const struct gpf_cl_headers *headers;
 	unsigned int uses;
 	bool misses; /* an #include names nothing that is to be found */
+	bool puzzled; /* so does one whose macro has a definition */
 	void *seen; /* a tree of the files and headers in the list */
 	struct text *texts, **end;
 	struct gpf_cl_macros macros;
@@ -162,8 +163,7 @@ static void scan_include(struct scan *scan, const char *at, const char *folder)
 	else if (!name || !gpf_cl_expand(&scan->macros, name, add_included, &search))
 		scan->uses |= USES_ANY;
 	/* Its name may be made with a macro of the driver's. */
-	if (!search.found && !plain && gpf_cl_macros_find(&scan->macros, at))
-		scan->uses |= USES_ANY;
+	scan->puzzled |= !search.found && !plain && gpf_cl_macros_find(&scan->macros, at);
 	scan->misses |= !search.found;
 }
 
@@ -269,20 +269,11 @@ static void scan_options(struct scan *scan)
 static void scan_texts(struct scan *scan)
 {
 	for (struct text **next = &scan->texts; *next;) {
-		unsigned int uses;
-		bool misses;
-
 		for (; *next; next = &(*next)->next)
 			scan_text(scan, *next);
-		uses = scan->uses;
-		misses = scan->misses;
+		scan->puzzled = false;
 		for (struct text *text = scan->texts; text != *next; text = text->next)
 			scan_includes(scan, text, true);
-		/* What was not found may yet be, by a macro in the new files. */
-		if (*next) {
-			scan->uses = uses;
-			scan->misses = misses;
-		}
 	}
 }
 
@@ -318,7 +309,7 @@ unsigned int gpf_cl_uses(const char *source, const char *options,
 	add_text(&scan, source, ".");
 	scan_options(&scan);
 	scan_texts(&scan);
-	if (scan.misses && may_search_elsewhere(options))
+	if (scan.puzzled || (scan.misses && may_search_elsewhere(options)))
 		scan.uses |= USES_ANY;
 	if (!(scan.uses & GPF_CL_USES_PRINTF) && gpf_cl_paste_begin(&scan.macros)) {
 		for (struct text *text = scan.texts; text; text = text->next)

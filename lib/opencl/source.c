@@ -58,7 +58,8 @@ char *gpf_cl_twin_source(const char *source, const char *options, unsigned int u
 	fputs("#pragma clang diagnostic ignored \"-Weverything\"\n", out);
 	write_macros(out, options, false);
 	fprintf(out, "#define GPF_OPENCL_%s\n", arches[arch]);
-	fprintf(out, "#define GPF_STATE " GPF_CL_STATE_FORMAT "\n", state);
+	if (arch != GPF_CL_ARCH_PTX)
+		fprintf(out, "#define GPF_STATE %#lx\n", state);
 	if (!(uses & GPF_CL_REFUSES_STAMP))
 		fputs("#define GPF_STAMPED\n", out);
 	fputs(gpf_cl_prelude, out);

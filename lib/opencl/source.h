@@ -5,9 +5,6 @@
 
 #include "opencl/layer.h"
 
-/* As a PTX operand, GPF_STATE is always this wide. */
-#define GPF_CL_STATE_FORMAT "0x%016lx"
-
 #define GPF_CL_USES_PRINTF (1u << 0)
 #define GPF_CL_USES_GPUPRINTF (1u << 1)
 #define GPF_CL_USES_AT (1u << 2) /* gpuprintf_at() */

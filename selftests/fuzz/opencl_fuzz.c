@@ -31,18 +31,12 @@ const cl_icd_dispatch *gpf_cl_below(const void *object)
 static void read_binary(const uint8_t *data, size_t size)
 {
 	struct gpf_cl_trailer trailer;
-	unsigned char *twin;
 
 	gpf_cl_binary_prints(data, size);
 	gpf_cl_spirv_prints(data, size);
-	if (!gpf_cl_read_trailer(data, size, &trailer))
-		return;
-	size -= trailer.original_size + 1 + sizeof(trailer);
-	twin = memcpy(malloc(size), data + trailer.original_size + 1, size);
-	if (gpf_cl_move_state(twin, size, trailer.state, trailer.version) &&
-	    !gpf_cl_move_state(twin, size, trailer.version, trailer.state))
+	if (gpf_cl_read_trailer(data, size, &trailer) &&
+	    trailer.original_size + sizeof(trailer) >= size)
 		abort();
-	free(twin);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -5,10 +5,12 @@
  *	mapped	it has NVIDIA's buffers in host memory
  *	copied	it is unknown, so its memory is taken to be out of the host's reach
  *	bare	the same, with no shared virtual memory
+ *	telling	it names each build, compile and link on stderr
  *	picky	it refuses its first launch
  *	spirv	it takes SPIR-V, and makes an empty program of it
  */
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,6 +83,37 @@ static cl_program create_with_il(cl_context context, const void *il, size_t size
 	return below->clCreateProgramWithIL(context, il, size, error);
 }
 
+static void tell(const char *step)
+{
+	if (is("telling"))
+		fprintf(stderr, "%s\n", step);
+}
+
+static cl_int build(cl_program program, cl_uint ndevices, const cl_device_id *devices,
+		    const char *options, void (*notify)(cl_program, void *), void *data)
+{
+	tell("build");
+	return below->clBuildProgram(program, ndevices, devices, options, notify, data);
+}
+
+static cl_int compile(cl_program program, cl_uint ndevices, const cl_device_id *devices,
+		      const char *options, cl_uint nheaders, const cl_program *headers,
+		      const char **names, void (*notify)(cl_program, void *), void *data)
+{
+	tell("compile");
+	return below->clCompileProgram(program, ndevices, devices, options, nheaders, headers,
+				       names, notify, data);
+}
+
+static cl_program link_parts(cl_context context, cl_uint ndevices, const cl_device_id *devices,
+			     const char *options, cl_uint nparts, const cl_program *parts,
+			     void (*notify)(cl_program, void *), void *data, cl_int *error)
+{
+	tell("link");
+	return below->clLinkProgram(context, ndevices, devices, options, nparts, parts, notify,
+				    data, error);
+}
+
 cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_ret)
 {
 	if (name != CL_LAYER_API_VERSION || !value)
@@ -98,6 +131,9 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *next, cl_uint *entrie
 		.clGetExtensionFunctionAddressForPlatform = get_function,
 		.clEnqueueNDRangeKernel = enqueue_range,
 		.clCreateProgramWithIL = create_with_il,
+		.clBuildProgram = build,
+		.clCompileProgram = compile,
+		.clLinkProgram = link_parts,
 	};
 
 	below = next;

@@ -104,3 +104,32 @@ check_lines() {
 			exit bad || NR != count
 		}' >&2
 }
+
+# calls WHAT COUNT KIND: the "source" of a kernel k() with COUNT calls, or the "lines" of its first
+# 64 work-items. KIND is plain; mixed, for 125 lists of types, strings and vectors among them; or
+# typed, for those with gpuprintf().
+calls() {
+	awk -v what="$1" -v count="$2" -v kind="$3" 'BEGIN {
+		split("%d|%f|%s|%v2hld|%lu", formats, "|")
+		split("i|i * .5f|\"text\"|(int2)(i, 7)|(ulong)i", values, "|")
+		split("%d|%f|text|%d,7|%d", shown, "|")
+		if (what == "source")
+			print "kernel void k(global int *p) { int i = get_global_id(0);"
+		for (n = 0; n < count; n++) {
+			format = line = "call " n
+			arguments = ""
+			for (i = 0; i < (kind == "plain" ? 2 : 3); i++) {
+				type = 1 + (kind == "plain" ? i : int(n / 5 ^ i) % 5)
+				format = format " " formats[type]
+				arguments = arguments ", " values[type]
+				line = line " " (type == 3 ? shown[type] : sprintf(shown[type], type == 2 ? n / 2 : n))
+			}
+			if (what == "source")
+				printf "if (i == %d) %sprintf(\"%s\\n\"%s);\n", n, kind == "typed" ? "gpu" : "", format, arguments
+			else if (n < 64)
+				print line
+		}
+		if (what == "source")
+			print "}"
+	}'
+}

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 # The other OpenCL tests again, on NVIDIA's driver.
 # timeout: 600
+# shellcheck disable=SC2028 # the escapes are for OpenCL C
 # shellcheck source=selftests/opencl/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -26,6 +27,25 @@ test_gpuprintf() {
 
 test_names() {
 	on_nvidia names
+}
+
+# Whatever is compiled adds a file to the driver's cache.
+test_a_second_run_is_served_from_the_drivers_cache() {
+	local files
+
+	need_gpu
+	unset OCL_ICD_VENDORS CUDA_CACHE_DISABLE
+	export CLRUN_PLATFORM=NVIDIA CUDA_CACHE_PATH=$PWD/cache
+	native || skip "needs NVIDIA's OpenCL"
+	printf '#include "word.h"\nkernel void k(global int *p) { printf(WORD); }\n' >k.cl
+	echo '#define WORD "one\n"' >word.h
+	assert_eq one "$(through_ring options="-I $PWD" build=k.cl run=k finish)"
+	files=$(find cache -type f | sort)
+	assert_match "$files" /./
+	assert_eq one "$(through_ring options="-I $PWD" build=k.cl run=k finish)"
+	assert_eq "$files" "$(find cache -type f | sort)"
+	sed -i s/one/two/ word.h
+	assert_eq two "$(through_ring options="-I $PWD" build=k.cl run=k finish)"
 }
 
 by_file() {

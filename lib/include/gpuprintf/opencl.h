@@ -20,18 +20,29 @@
 #include <gpuprintf/warp.h>
 #include <gpuprintf.h>
 
-/* GPF_STATE is the address of the struct gpf_writer: no kernel or function gains a parameter. */
+/* No kernel or function gains a parameter for the address of the struct gpf_writer. */
+#ifdef GPF_OPENCL_PTX
+/* The program's one variable, which OpenCL C 1.2 could not declare. Weak, for programs in parts. */
+__attribute__((weak, noinline)) __global __u64 *gpf_state_cell(void)
+{
+	__u64 cell;
+
+	__asm__ volatile("{ .global .align 8 .u64 gpf_cell; mov.u64 %0, gpf_cell; }" : "=l"(cell));
+	return (__global __u64 *)cell;
+}
+
+/* The layer runs this before the others. An address in the source would defeat the driver's cache. */
+__attribute__((weak)) __kernel void gpf_connect(__u64 state)
+{
+	*gpf_state_cell() = state;
+}
+
+#define GPF_STATE *gpf_state_cell()
+#endif
+
 GPF_FN __global struct gpf_writer *gpf_state(void)
 {
-#ifdef GPF_OPENCL_PTX
-	__u64 address;
-
-	/* As one piece of text in the PTX, where the layer can change it for a later run. */
-	__asm__("mov.u64 %0, " GPF_SPELL(GPF_STATE) ";" : "=l"(address));
-	return (__global struct gpf_writer *)address;
-#else
 	return (__global struct gpf_writer *)GPF_STATE;
-#endif
 }
 
 /* For what runs at the call. Unoptimised, inlining would leave its variables on PoCL's stack. */
