@@ -52,9 +52,12 @@ GPF_FN __global struct gpf_writer *gpf_state(void)
 #define GPF_CALL_FN GPF_SLOW_FN
 #endif
 
-/* What calls share. PoCL's time to build grows faster than the code that a call leaves in place. */
+/*
+ * What calls share, since PoCL takes long over any code that a call leaves in place. "used" keeps
+ * constant arguments from being moved in: PoCL crashes on a kernel's local variable there.
+ */
 #ifdef GPF_OPENCL_CPU
-#define GPF_SHARED_FN GPF_SLOW_FN
+#define GPF_SHARED_FN GPF_SLOW_FN __attribute__((used))
 #else
 #define GPF_SHARED_FN GPF_FN
 #endif
@@ -81,7 +84,7 @@ GPF_CALL_FN __u32 gpf_stamp_in(size_t offset)
 }
 
 /*
- * What the layer has added to this launch's offset in z, or 0. PoCL inlines it at every call, where
+ * What the layer has added to this launch's offset in z, or 0. PoCL inlines it at every use, where
  * a variable would take stack for each work-item. So it and gpf_stamped_offset() have none.
  */
 GPF_FN __u32 gpf_get_stamp(void)
@@ -124,7 +127,7 @@ GPF_CALL_FN __u64 *gpf_scratch_start(__u64 *scratch, __u32 count)
 }
 
 #ifdef GPF_OPENCL_CPU
-GPF_SLOW_FN __u64 *gpf_scratch_borrow(void)
+GPF_FN __u64 *gpf_scratch_borrow(void)
 {
 	__global __u64 *pool = (__global __u64 *)(gpf_state() + 1) + GPF_NAMES_SIZE / 8, *entry;
 	__u32 i = gpf_worker() >> 16;
@@ -142,7 +145,7 @@ GPF_SLOW_FN __u64 *gpf_scratch_borrow(void)
 #define GPF_SCRATCH_NEED(scratch) ((scratch) ?: gpf_scratch_borrow())
 #define GPF_SCRATCH_PUT(scratch) __atomic_store_n(&(scratch)[GPF_SCRATCH_BUSY], 0, __ATOMIC_RELEASE)
 #else
-#define GPF_ADD_WORDS(x, rest) (sizeof((void)0, (x)) + 7) / 8 + rest
+#define GPF_ADD_WORDS(x, rest) GPF_WORDS(((void)0, (x))) + rest
 #define GPF_WITH_SCRATCH(call, count, ...)                                                \
 	({                                                                                \
 		__u64 gpf_room[GPF_EACH(count, GPF_ADD_WORDS, GPF_SCRATCH_VALUES + count, \
@@ -154,33 +157,44 @@ GPF_SLOW_FN __u64 *gpf_scratch_borrow(void)
 #define GPF_SCRATCH_PUT(scratch) ((void)0)
 #endif
 
-GPF_FN __u64 *gpf_put_bits(__u64 *scratch, __u8 type, __u64 bits)
+GPF_SHARED_FN __u64 *gpf_put_bits(__u64 *scratch, __u32 type, __u64 bits)
 {
-	__u64 index = --scratch[GPF_SCRATCH_LEFT];
+	__u64 index;
 
+	scratch = GPF_SCRATCH_NEED(scratch);
+	index = --scratch[GPF_SCRATCH_LEFT];
 	((__u8 *)(scratch + GPF_SCRATCH_TYPES))[index] = type;
 	scratch[GPF_SCRATCH_VALUES + index] = bits;
 	return scratch;
 }
 
+/* Leaves room for a vector, which ends at the first free word. */
+GPF_SHARED_FN __u64 *gpf_put_room(__u64 *scratch, __u32 type, __u32 words)
+{
+	__u64 *room;
+
+	scratch = GPF_SCRATCH_NEED(scratch);
+	room = scratch + scratch[GPF_SCRATCH_USED];
+	scratch[GPF_SCRATCH_USED] += words;
+	return gpf_put_bits(scratch, type, (__u64)room);
+}
+
+#define GPF_WORDS(x) ((sizeof(x) + 7) / 8)
 #define GPF_PUT_IF
 #define GPF_PUT(type) \
-	__attribute__((overloadable)) __u64 *gpf_put(type x, __u64 *scratch) GPF_PUT_IF
-#define GPF_PUT_SCALAR(type, kind, bits)                                             \
-	GPF_SHARED_FN GPF_PUT(type)                                                  \
-	{                                                                            \
-		return gpf_put_bits(GPF_SCRATCH_NEED(scratch), kind, (__u64)(bits)); \
+	GPF_CALL_FN __attribute__((overloadable)) __u64 *gpf_put(type x, __u64 *scratch) GPF_PUT_IF
+#define GPF_PUT_SCALAR(type, kind, bits)                           \
+	GPF_PUT(type)                                              \
+	{                                                          \
+		return gpf_put_bits(scratch, kind, (__u64)(bits)); \
 	}
-#define GPF_PUT_VECTOR(type, n, kind)                                           \
-	GPF_SHARED_FN GPF_PUT(type##n)                                          \
-	{                                                                       \
-		__u64 *room;                                                    \
-                                                                                \
-		scratch = GPF_SCRATCH_NEED(scratch);                            \
-		room = scratch + scratch[GPF_SCRATCH_USED];                     \
-		__builtin_memcpy(room, &x, sizeof(x));                          \
-		scratch[GPF_SCRATCH_USED] += (sizeof(x) + 7) / 8;               \
-		return gpf_put_bits(scratch, kind | GPF_ARG_V##n, (__u64)room); \
+#define GPF_PUT_VECTOR(type, n, kind)                                                    \
+	GPF_PUT(type##n)                                                                 \
+	{                                                                                \
+		scratch = gpf_put_room(scratch, kind | GPF_ARG_V##n, GPF_WORDS(x));      \
+		__builtin_memcpy(scratch + scratch[GPF_SCRATCH_USED] - GPF_WORDS(x), &x, \
+				 sizeof(x));                                             \
+		return scratch;                                                          \
 	}
 #define GPF_PUT_VECTORS(type, kind)   \
 	GPF_PUT_VECTOR(type, 2, kind) \
@@ -363,13 +377,21 @@ GPF_WRITER_FN int gpf_emit(const gpf_char *format, const gpf_char *file, __u64 h
 	return result;
 }
 
+#define GPF_EMIT_HERE(format, file, how, scratch)                                               \
+	gpf_emit(format, file, how, scratch, get_local_id(0), get_local_id(1), get_local_id(2), \
+		 get_group_id(0), get_group_id(1), get_group_id(2), get_local_size(0),          \
+		 get_local_size(1), gpf_stamped_offset())
+
+/* The coordinates are compiled once, unless that would leave these parameters on PoCL's stack. */
+#if defined(__OPTIMIZE__) || defined(GPF_OPENCL_PTX)
 GPF_SLOW_FN int gpf_emit_here(const gpf_char *format, const gpf_char *file, __u64 how,
 			      __u64 *scratch)
 {
-	return gpf_emit(format, file, how, scratch, get_local_id(0), get_local_id(1),
-			get_local_id(2), get_group_id(0), get_group_id(1), get_group_id(2),
-			get_local_size(0), get_local_size(1), gpf_stamped_offset());
+	return GPF_EMIT_HERE(format, file, how, scratch);
 }
+#else
+#define gpf_emit_here GPF_EMIT_HERE
+#endif
 
 /*
  * The calls of gpf_put() nest so that every argument has been evaluated before
