@@ -11,7 +11,7 @@
 
 #ifdef GPF_QUICK_TARGET
 
-#define MAX_COLUMNS 32
+#define MAX_PIECES 1024u
 #define ARENA_SIZE (GPF_MAX_TEXT / 2)
 #define GROUP 4
 #define BLOCK GPF_LITERAL_BLOCK
@@ -26,7 +26,8 @@ struct piece {
 };
 
 struct sheet {
-	struct piece pieces[MAX_COLUMNS * GPF_MAX_LANES];
+	size_t first, lanes; /* a wide record is done in parts */
+	struct piece pieces[MAX_PIECES];
 	/* Past the limit there is room for one column of groups. */
 	char arena[ARENA_SIZE + GPF_FIELD_SLACK + 16 * GPF_MAX_LANES];
 };
@@ -260,24 +261,26 @@ QUICK uint64_t put_groups(char *arena, size_t *used, struct piece *pieces,
 }
 
 /* Returns the arena's length, or a negative errno. */
-GPF_QUICK_TARGET __attribute__((noinline)) static long
-fill_sheet(struct sheet *sheet, const struct gpf_body *body, unsigned int lanes)
+GPF_QUICK_TARGET __attribute__((noinline)) static long fill_sheet(struct sheet *sheet,
+								  const struct gpf_body *body)
 {
 	const char *limit = sheet->arena + ARENA_SIZE;
-	size_t used = 0;
+	size_t used = 0, first = sheet->first, lanes = sheet->lanes;
 
 	for (size_t i = 0; i < body->format->conversions; i++) {
 		const struct gpf_step *step = &body->format->steps[i];
-		const char *column = body->data + body->columns[step->spec.arg];
-		struct piece *pieces = &sheet->pieces[i * GPF_MAX_LANES];
+		const char *column = body->data + body->columns[step->spec.arg] +
+				     first * body->format->cell_sizes[step->spec.arg];
+		struct piece *pieces = &sheet->pieces[i * lanes];
 		uint64_t rest = _bzhi_u64(
 			~put_groups(sheet->arena, &used, pieces, step, column, lanes), lanes);
 
 		for (; rest && used <= ARENA_SIZE; rest &= rest - 1) {
 			size_t lane = _tzcnt_u64(rest);
 			char *p = sheet->arena + used;
-			char *end = gpf_quick_put(p, step, body, column, lane) ?:
-					    gpf_put_argument(p, limit, body, &step->spec, lane);
+			char *end =
+				gpf_quick_put(p, limit, step->op, step, body, column, lane) ?:
+					gpf_put_argument(p, limit, body, &step->spec, first + lane);
 
 			if (!end)
 				return -EBADMSG;
@@ -301,23 +304,19 @@ QUICK char *copy(char *p, const char *from, size_t length)
 	}
 }
 
-GPF_QUICK_TARGET int gpf_put_columns(const struct gpf_body *body, unsigned int lanes,
-				     struct gpf_text *out, uint32_t *ends)
+QUICK int put_sheet(struct sheet *sheet, const struct gpf_body *body, struct gpf_text *out,
+		    uint32_t *ends)
 {
 	const struct gpf_format *format = body->format;
 	const struct gpf_step *steps = format->steps, *last = steps + format->conversions;
+	long used = fill_sheet(sheet, body);
 	const char *pool = format->pool;
-	struct sheet sheet;
+	size_t lanes = sheet->lanes;
 	char *data, *p;
-	long used;
 
-	/* These bounds keep every call under GPF_MAX_TEXT. */
-	if (format->conversions > MAX_COLUMNS || format->literal_length > GPF_MAX_TEXT - ARENA_SIZE)
-		return -E2BIG;
-	used = fill_sheet(&sheet, body, lanes);
 	if (used < 0)
 		return (int)used;
-	if (gpf_text_reserve(out, used + (size_t)lanes * format->literal_length + BLOCK))
+	if (gpf_text_reserve(out, used + lanes * format->literal_length + BLOCK))
 		return -ENOMEM;
 
 	data = out->data;
@@ -325,19 +324,41 @@ GPF_QUICK_TARGET int gpf_put_columns(const struct gpf_body *body, unsigned int l
 	for (size_t lane = 0; lane < lanes; lane++) {
 		size_t at = lane;
 
-		for (const struct gpf_step *step = steps; step < last;
-		     step++, at += GPF_MAX_LANES) {
-			struct piece piece = sheet.pieces[at];
+		for (const struct gpf_step *step = steps; step < last; step++, at += lanes) {
+			struct piece piece = sheet->pieces[at];
 
 			p = copy(p, pool + step->literal, step->literal_length);
 			/* NOLINTNEXTLINE(clang-analyzer-core.*): the sheet has every lane */
-			p = copy(p, sheet.arena + piece.start, piece.length);
+			p = copy(p, sheet->arena + piece.start, piece.length);
 		}
 		p = copy(p, pool + last->literal, last->literal_length);
 		ends[lane] = p - data;
 	}
 	out->length = p - data;
 	return 0;
+}
+
+GPF_QUICK_TARGET int gpf_put_columns(const struct gpf_body *body, unsigned int lanes,
+				     struct gpf_text *out, uint32_t *ends)
+{
+	const struct gpf_format *format = body->format;
+	size_t start = out->length, most = GPF_MAX_LANES;
+	struct sheet sheet;
+	int r = 0;
+
+	while (most * format->conversions > MAX_PIECES)
+		most /= 2;
+	/* This bound on literals keeps every call under GPF_MAX_TEXT. */
+	if (most < GROUP || format->literal_length > GPF_MAX_TEXT - ARENA_SIZE)
+		return -E2BIG;
+	for (size_t first = 0; !r && first < lanes; first += most) {
+		sheet.first = first;
+		sheet.lanes = lanes - first < most ? lanes - first : most;
+		r = put_sheet(&sheet, body, out, ends + first);
+	}
+	if (r)
+		out->length = start;
+	return r;
 }
 
 #endif

@@ -4,7 +4,8 @@
 
 #include "decimal.h"
 
-#define MAX_POW5 27 /* the last that fits 64 bits */
+#define POW5_STEP 28 /* the first that does not fit 64 bits */
+#define MIN_STEPS (-11)
 
 const uint64_t gpf_pow10[20] = {
 	1ull,
@@ -29,7 +30,7 @@ const uint64_t gpf_pow10[20] = {
 	10000000000000000000ull,
 };
 
-static const uint64_t pow5[MAX_POW5 + 1] = {
+static const uint64_t pow5[POW5_STEP] = {
 	1ull,
 	5ull,
 	25ull,
@@ -58,6 +59,36 @@ static const uint64_t pow5[MAX_POW5 + 1] = {
 	298023223876953125ull,
 	1490116119384765625ull,
 	7450580596923828125ull,
+};
+
+/* 5^(POW5_STEP * n) from n = MIN_STEPS, as high:low * 2^exponent, rounded down */
+static const struct {
+	uint64_t high, low;
+	int exponent;
+} far_pow5[] = {
+	{ 0xe61acf033d1a45df, 0x6fb92487298e33bd, -843 },
+	{ 0xe858ad248f5c22c9, 0xd1b3400f8f9cff68, -778 },
+	{ 0xea9c227723ee8bcb, 0x465e15a979c1cadc, -713 },
+	{ 0xece53cec4a314ebd, 0xa4f8bf5635246428, -648 },
+	{ 0xef340a98172aace4, 0x86fb897116c87c34, -583 },
+	{ 0xf18899b1bc3f8ca1, 0xdc44e6c3cb279ac1, -518 },
+	{ 0xf3e2f893dec3f126, 0x5a89dba3c3efccfa, -453 },
+	{ 0xf64335bcf065d37d, 0x4d4617b5ff4a16d5, -388 },
+	{ 0xf8a95fcf88747d94, 0x75a44c6397ce912a, -323 },
+	{ 0xfb158592be068d2e, 0xeed6e2f0f0d56712, -258 },
+	{ 0xfd87b5f28300ca0d, 0x8bca9d6e188853fc, -193 },
+	{ 0x8000000000000000, 0x0000000000000000, -127 },
+	{ 0x813f3978f8940984, 0x4000000000000000, -62 },
+	{ 0x82818f1281ed449f, 0xbff8f10e7a8921a4, 3 },
+	{ 0x83c7088e1aab65db, 0x792667c6da79e0fa, 68 },
+	{ 0x850fadc09923329e, 0x03e2cf6bc604ddb0, 133 },
+	{ 0x865b86925b9bc5c2, 0x0b8a2392ba45a9b2, 198 },
+	{ 0x87aa9aff79042286, 0x90fb44d2f05d0842, 263 },
+	{ 0x88fcf317f22241e2, 0x441fece3bdf81f03, 328 },
+	{ 0x8a5296ffe33cc92f, 0x82bd6b70d99aaa6f, 393 },
+	{ 0x8bab8eefb6409c1a, 0x1ad089b6c2f7548e, 458 },
+	{ 0x8d07e33455637eb2, 0xdb0b487b6423e1e8, 523 },
+	{ 0x8e679c2f5e44ff8f, 0x570f09eaa7ea7648, 588 },
 };
 
 /* mantissa * 2^exponent, with the mantissa's top bit set. Subnormals come out too small. */
@@ -92,34 +123,21 @@ static uint64_t shift_rounded(gpf_u128 v, unsigned int shift)
 	return quotient + rounds_up((uint64_t)(rest >> 64) | !!(uint64_t)rest, quotient);
 }
 
-/* Up to the largest float: such are the values of an overflow, or of unset memory. */
-static char *put_huge(char *p, struct binary x)
-{
-	gpf_u128 v = (gpf_u128)x.mantissa << x.exponent, high = v / gpf_pow10[18];
-	uint64_t top = high / gpf_pow10[18];
-
-	if (top)
-		p = gpf_put_padded(gpf_put_small(p, top), high - (gpf_u128)top * gpf_pow10[18], 18);
-	else
-		p = gpf_put_unsigned(p, high);
-	return gpf_put_padded(p, v - high * gpf_pow10[18], 18);
-}
-
 char *gpf_put_fixed(char *p, uint64_t bits, unsigned int precision)
 {
 	struct binary x = unpack(bits);
 	uint64_t unit = gpf_pow10[precision], whole = 0, fraction = 0;
 	int shift = -x.exponent;
 
-	if (shift < -64)
+	if (shift <= 0)
 		return NULL;
-	if (shift > 0 && shift < 64) {
+	if (shift < 64) {
 		gpf_u128 scaled = (gpf_u128)(x.mantissa << (64 - shift)) * unit;
 
 		whole = x.mantissa >> shift;
 		fraction = scaled >> 64;
 		fraction += rounds_up(scaled, precision ? fraction : whole);
-	} else if (shift >= 64 && shift < 128 + 11) {
+	} else if (shift < 128 + 11) {
 		fraction = shift_rounded((gpf_u128)(x.mantissa >> 11) * unit, shift - 11);
 	}
 	if (fraction == unit) {
@@ -127,39 +145,37 @@ char *gpf_put_fixed(char *p, uint64_t bits, unsigned int precision)
 		whole++;
 	}
 
-	p = shift > 0 ? gpf_put_unsigned(p, whole) : put_huge(p, x);
+	p = gpf_put_unsigned(p, whole);
 	*p = '.';
 	return gpf_put_padded(p + !!precision, fraction, precision);
 }
 
-/* @x * 10^@power, rounded, which must lie in [1, 2^61]; 0 if 128 bits cannot get there. */
+/* The upper 128 bits of the product */
+static gpf_u128 multiply(gpf_u128 a, uint64_t b)
+{
+	return (a >> 64) * b + ((gpf_u128)(uint64_t)a * b >> 64);
+}
+
+/* @x * 10^@power, rounded, which must lie in [1, 2^61]; 0 if it is too near a tie to tell. */
 static uint64_t scale(struct binary x, int power)
 {
-	int shift = x.exponent + power, fives = abs(power);
-	uint64_t first = pow5[fives < MAX_POW5 ? fives : MAX_POW5], second, quotient;
-	gpf_u128 n, divisor, twice_rest;
+	unsigned int fives = power - MIN_STEPS * POW5_STEP, far = fives / POW5_STEP;
+	uint64_t near = pow5[fives % POW5_STEP], rest;
+	int zeroes = __builtin_clzll(near), shift;
+	gpf_u128 n;
 
-	if (fives > 2 * MAX_POW5 || shift >= 64)
+	if (power >= 0 && power < POW5_STEP)
+		return shift_rounded((gpf_u128)x.mantissa * near, -x.exponent - power);
+	n = (gpf_u128)far_pow5[far].high << 64 | far_pow5[far].low;
+	n = multiply(multiply(n, near << zeroes), x.mantissa);
+	shift = zeroes - 128 - far_pow5[far].exponent - x.exponent - power;
+	/* Three roundings leave n short by less than 3, and the shift is at least 64. */
+	if (shift >= 128)
 		return 0;
-	second = pow5[fives < MAX_POW5 ? 0 : fives - MAX_POW5];
-
-	if (power >= 0) {
-		gpf_u128 low;
-
-		n = (gpf_u128)x.mantissa * first;
-		if (second == 1)
-			return shift_rounded(n, -shift);
-		/* Of the product's lowest word, rounding needs only to know if it is zero. */
-		low = (gpf_u128)(uint64_t)n * second;
-		n = (n >> 64) * second + (low >> 64);
-		return shift_rounded(n | !!(uint64_t)low, -shift - 64);
-	}
-
-	n = (gpf_u128)x.mantissa << (shift > 0 ? shift : 0);
-	divisor = (gpf_u128)first * second << (shift < 0 ? -shift : 0);
-	quotient = n / divisor;
-	twice_rest = (n - quotient * divisor) * 2;
-	return quotient + (twice_rest + (quotient & 1) > divisor);
+	rest = n << (128 - shift) >> 64;
+	if (rest - ((1ull << 63) - 4) <= 4)
+		return 0;
+	return (uint64_t)(n >> shift) + (rest >> 63);
 }
 
 static bool to_decimal(uint64_t bits, unsigned int count, struct decimal *d)
@@ -171,6 +187,8 @@ static bool to_decimal(uint64_t bits, unsigned int count, struct decimal *d)
 		return false;
 	if (!(bits << 1))
 		return true;
+	if (!(bits << 1 >> 53))
+		return false;
 
 	/* 78913 / 2^18 is log10(2). The guess is right or one short. */
 	d->exponent = (x.exponent + 63) * 78913 >> 18;
@@ -195,16 +213,13 @@ static char *put_pointed(char *p, uint64_t digits, unsigned int count, unsigned 
 	return p + count + 1;
 }
 
-/* scale() reaches no exponent of three digits. */
-static char *put_exponent(char *p, int exponent, char letter)
+char *gpf_put_exponent(char *p, int exponent, char letter)
 {
 	unsigned int size = abs(exponent);
 
 	p[0] = letter;
 	p[1] = exponent < 0 ? '-' : '+';
-	p[2] = (char)('0' + size / 10);
-	p[3] = (char)('0' + size % 10);
-	return p + 4;
+	return gpf_put_padded(p + 2, size, 2 + (size >= 100));
 }
 
 char *gpf_put_exponential(char *p, uint64_t bits, unsigned int precision, char letter)
@@ -214,7 +229,7 @@ char *gpf_put_exponential(char *p, uint64_t bits, unsigned int precision, char l
 	if (!to_decimal(bits, precision + 1, &d))
 		return NULL;
 	p = put_pointed(p, d.digits, precision + 1, 1);
-	return put_exponent(p - !precision, d.exponent, letter);
+	return gpf_put_exponent(p - !precision, d.exponent, letter);
 }
 
 char *gpf_put_general(char *p, uint64_t bits, unsigned int precision, char letter)
@@ -236,5 +251,5 @@ char *gpf_put_general(char *p, uint64_t bits, unsigned int precision, char lette
 	while (p[-1] == '0')
 		p--;
 	p -= p[-1] == '.';
-	return plain ? p : put_exponent(p, d.exponent, letter);
+	return plain ? p : gpf_put_exponent(p, d.exponent, letter);
 }

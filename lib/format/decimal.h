@@ -13,6 +13,9 @@
 #define GPF_NUMBER_ROOM 72
 #define GPF_FIXED_MAX_PRECISION 19
 #define GPF_MAX_SIGNIFICANT 18
+/* No double has a digit other than 0 this far along. */
+#define GPF_MAX_PRECISION 1100
+#define GPF_EXPANDED_ROOM (GPF_MAX_PRECISION + 310 + GPF_NUMBER_ROOM)
 
 typedef unsigned __int128 gpf_u128;
 
@@ -33,9 +36,9 @@ GPF_INLINE char *gpf_put_padded(char *p, uint64_t v, unsigned int count)
 }
 
 /*
- * The floating-point calls take the bits of a double, ignore its sign, and
- * round to nearest, ties to even. They use no floating-point arithmetic. They
- * return NULL for infinities, NaNs and magnitudes far beyond those of a float.
+ * The floating-point calls take the bits of a finite double, ignore its sign, and
+ * round to nearest, ties to even. They use no floating-point arithmetic. The
+ * first three return NULL for what only gpf_put_expanded() can show.
  */
 
 /* %f, for @precision <= GPF_FIXED_MAX_PRECISION */
@@ -44,5 +47,10 @@ char *gpf_put_fixed(char *p, uint64_t bits, unsigned int precision);
 char *gpf_put_exponential(char *p, uint64_t bits, unsigned int precision, char letter);
 /* %g or %G; @letter is that of the exponent */
 char *gpf_put_general(char *p, uint64_t bits, unsigned int precision, char letter);
+/* %f, %e or %g in either case, with '#' if @alt. It may touch GPF_EXPANDED_ROOM bytes. */
+char *gpf_put_expanded(char *p, uint64_t bits, int precision, char conversion, bool alt);
+
+/* As in %e */
+char *gpf_put_exponent(char *p, int exponent, char letter);
 
 #endif

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include <locale.h>
+#include <float.h>
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 #include "decimal.h"
 #include "field.h"
 
-/* No double has a digit other than 0 this far along. */
-#define MAX_LIBC_PRECISION 1100
+#define BODY_BLOCK 32
 
 /* A number's text: prefix, leading zeroes, body, trailing zeroes, suffix. */
 struct number {
@@ -58,6 +57,16 @@ char *gpf_field_text(char *p, const char *limit, const struct gpf_spec *spec, co
 	return fill(p, limit, ' ', left ? pad : 0);
 }
 
+/* @bytes has @block to read. One block is copied with no call, and no branch on its length. */
+GPF_INLINE char *put_short(char *p, const char *limit, const char *bytes, size_t length,
+			   size_t block)
+{
+	if (length > block || p > limit)
+		return gpf_field_bytes(p, limit, bytes, length);
+	memcpy(p, bytes, block);
+	return p + length;
+}
+
 static char *put_number(char *p, const char *limit, const struct gpf_spec *spec,
 			const struct number *n)
 {
@@ -67,9 +76,9 @@ static char *put_number(char *p, const char *limit, const struct gpf_spec *spec,
 	bool zeroes = !left && n->pad_with_zeroes && spec->flags & GPF_FLAG_ZERO;
 
 	p = fill(p, limit, ' ', left || zeroes ? 0 : pad);
-	p = gpf_field_bytes(p, limit, n->prefix, n->prefix_length);
+	p = put_short(p, limit, n->prefix, n->prefix_length, sizeof(n->prefix));
 	p = fill(p, limit, '0', n->leading + (zeroes ? pad : 0));
-	p = gpf_field_bytes(p, limit, n->body, n->body_length);
+	p = put_short(p, limit, n->body, n->body_length, BODY_BLOCK);
 	p = fill(p, limit, '0', n->trailing);
 	p = gpf_field_bytes(p, limit, n->body + n->body_length, n->suffix_length);
 	return fill(p, limit, ' ', left ? pad : 0);
@@ -77,12 +86,8 @@ static char *put_number(char *p, const char *limit, const struct gpf_spec *spec,
 
 static void add_sign(struct number *n, const struct gpf_spec *spec, bool negative)
 {
-	if (negative)
-		n->prefix[n->prefix_length++] = '-';
-	else if (spec->flags & GPF_FLAG_PLUS)
-		n->prefix[n->prefix_length++] = '+';
-	else if (spec->flags & GPF_FLAG_SPACE)
-		n->prefix[n->prefix_length++] = ' ';
+	n->prefix[0] = " +--"[2 * negative + !!(spec->flags & GPF_FLAG_PLUS)];
+	n->prefix_length = negative | !!(spec->flags & (GPF_FLAG_PLUS | GPF_FLAG_SPACE));
 }
 
 static void add_base(struct number *n, char letter)
@@ -92,7 +97,7 @@ static void add_base(struct number *n, char letter)
 }
 
 /* @value in base 2^@bits */
-static char *put_bits(char *p, uint64_t value, unsigned int bits, bool upper)
+GPF_INLINE char *put_bits(char *p, uint64_t value, unsigned int bits, bool upper)
 {
 	const char *digits = upper ? "0123456789ABCDEF" : "0123456789abcdef";
 	char *end = p + (63 - __builtin_clzll(value | 1)) / bits + 1;
@@ -145,74 +150,103 @@ char *gpf_field_integer(char *p, const char *limit, const struct gpf_spec *spec,
 	return put_number(p, limit, spec, &n);
 }
 
-/* The rare cases. libc sees one conversion of our own making, with a bounded precision. */
-static void convert_with_libc(struct number *n, char *text, size_t size,
-			      const struct gpf_spec *spec, double magnitude)
+/* %a, less its "0x". Returns the end of the digits, and gives the power of two. */
+static char *put_hexadecimal(char *p, const struct gpf_spec *spec, uint64_t bits, int *exponent)
 {
-	int precision = spec->precision < MAX_LIBC_PRECISION ? spec->precision : MAX_LIBC_PRECISION;
-	int lower = spec->conversion | 0x20;
-	bool alt = spec->flags & GPF_FLAG_ALT;
-	char format[] = { '%', alt ? '#' : '-', '.', '*', 'l', spec->conversion, '\0' };
-	/* Only %a tells the two types apart. */
-	bool extended = spec->long_double && lower == 'a';
-	/* A server in the user's process must not pick up its decimal point. */
-	locale_t c_locale = newlocale(LC_ALL_MASK, "C", NULL), old = uselocale(c_locale);
+	int field = (int)(bits >> 52 & 0x7ff), places;
+	/* The point follows the first of its sixteen digits. */
+	uint64_t v = bits << 12 >> 4 | (uint64_t) !!field << 60;
+	const char *alphabet = spec->conversion == 'A' ? "0123456789ABCDEF" : "0123456789abcdef";
 
-	if (extended) {
-		format[4] = 'L';
-		snprintf(text, size, format, precision, (long double)magnitude);
-	} else {
-		snprintf(text, size, format, precision, magnitude);
-	}
-	uselocale(old);
-	freelocale(c_locale);
+	*exponent = v ? (field ?: 1) - 1023 : 0;
+	if (spec->long_double && v) {
+		/* No double is subnormal there, and glibc shows four of x87's bits before the point. */
+		int shift = __builtin_clzll(v) - (LDBL_MANT_DIG == 64 ? 0 : 3);
 
-	if (lower == 'a') {
-		add_base(n, text[1]);
-		n->body += 2;
+		v <<= shift;
+		*exponent -= shift;
 	}
-	if (lower != 'g' || alt)
-		n->trailing = spec->precision - precision;
-	n->body_length = strcspn(n->body, lower == 'a' ? "pP" : "eE");
-	n->suffix_length = strlen(n->body + n->body_length);
+	places = spec->precision < 0 ? 15 - __builtin_ctzll(v | 1ull << 60) / 4 : spec->precision;
+	if (places < 15) {
+		int unused = 60 - 4 * places;
+
+		if (__builtin_add_overflow(v, (1ull << (unused - 1)) - 1 + (v >> unused & 1), &v)) {
+			v = 1ull << 60;
+			*exponent += 4;
+		}
+	}
+	*p++ = alphabet[v >> 60];
+	*p = '.';
+	p += places || spec->flags & GPF_FLAG_ALT;
+	for (int i = 0; i < 15; i++)
+		p[i] = alphabet[v >> (56 - 4 * i) & 15];
+	return p + (places < 15 ? places : 15);
 }
 
-static char *convert_exactly(char *p, const struct gpf_spec *spec, double value)
+static void convert_hexadecimal(struct number *n, char *text, const struct gpf_spec *spec,
+				uint64_t bits)
+{
+	int exponent;
+	char *end = put_hexadecimal(text, spec, bits, &exponent);
+
+	add_base(n, (char)('X' | (spec->conversion & 0x20)));
+	n->body_length = end - text;
+	n->trailing = spec->precision > 15 ? spec->precision - 15 : 0;
+	end[0] = (char)('P' | (spec->conversion & 0x20));
+	end[1] = exponent < 0 ? '-' : '+';
+	n->suffix_length = gpf_put_small(end + 2, abs(exponent)) - end;
+}
+
+static char *convert_briefly(char *p, const struct gpf_spec *spec, uint64_t bits)
 {
 	unsigned int precision = spec->precision;
 	char letter = spec->conversion & 0x20 ? 'e' : 'E';
-	uint64_t bits;
 
 	if (spec->flags & GPF_FLAG_ALT || precision > GPF_FIXED_MAX_PRECISION)
 		return NULL;
-	memcpy(&bits, &value, sizeof(bits));
 	switch (spec->conversion | 0x20) {
 	case 'f':
 		return gpf_put_fixed(p, bits, precision);
 	case 'e':
 		return gpf_put_exponential(p, bits, precision, letter);
-	case 'g':
-		return gpf_put_general(p, bits, precision, letter);
 	default:
-		return NULL;
+		return gpf_put_general(p, bits, precision, letter);
+	}
+}
+
+static void convert_decimal(struct number *n, char *text, const struct gpf_spec *spec,
+			    uint64_t bits)
+{
+	int precision = spec->precision < GPF_MAX_PRECISION ? spec->precision : GPF_MAX_PRECISION;
+	bool alt = spec->flags & GPF_FLAG_ALT;
+	char *end = convert_briefly(text, spec, bits) ?:
+			    gpf_put_expanded(text, bits, precision, spec->conversion, alt);
+
+	n->body_length = end - text;
+	if (precision < spec->precision && ((spec->conversion | 0x20) != 'g' || alt)) {
+		*end = '\0';
+		n->trailing = spec->precision - precision;
+		n->body_length = strcspn(text, "eE");
+		n->suffix_length = end - text - n->body_length;
 	}
 }
 
 char *gpf_field_float(char *p, const char *limit, const struct gpf_spec *spec, double value)
 {
-	char text[MAX_LIBC_PRECISION + 320];
-	struct number n = { .body = text, .pad_with_zeroes = true };
-	char *end = convert_exactly(text, spec, value);
+	char text[GPF_EXPANDED_ROOM];
+	struct number n = { .body = text, .pad_with_zeroes = isfinite(value) };
+	uint64_t bits;
 
+	memcpy(&bits, &value, sizeof(bits));
 	add_sign(&n, spec, signbit(value));
-	if (end) {
-		n.body_length = end - text;
-	} else if (isfinite(value)) {
-		convert_with_libc(&n, text, sizeof(text), spec, __builtin_fabs(value));
-	} else {
-		n.body = &(spec->conversion & 0x20 ? "infnan" : "INFNAN")[isnan(value) ? 3 : 0];
+	if (!isfinite(value)) {
+		memcpy(text, &(spec->conversion & 0x20 ? "infnan" : "INFNAN")[isnan(value) ? 3 : 0],
+		       3);
 		n.body_length = 3;
-		n.pad_with_zeroes = false;
+	} else if ((spec->conversion | 0x20) == 'a') {
+		convert_hexadecimal(&n, text, spec, bits);
+	} else {
+		convert_decimal(&n, text, spec, bits);
 	}
 	return put_number(p, limit, spec, &n);
 }

@@ -7,8 +7,12 @@ static enum gpf_op choose_integer(const struct gpf_spec *spec, uint8_t type)
 	bool is_signed = spec->conversion == 'd' || spec->conversion == 'i';
 	bool wide = spec->size == 8;
 
-	if (spec->size != GPF_CELL_SIZE(type) || spec->size < 4 || !spec->precision ||
+	if (spec->size > GPF_CELL_SIZE(type) || !spec->precision ||
 	    spec->precision > GPF_QUICK_DIGITS)
+		return GPF_OP_GENERAL;
+	if (spec->size < 4)
+		return is_signed || spec->conversion == 'u' ? GPF_OP_SHORT : GPF_OP_GENERAL;
+	if (spec->size != GPF_CELL_SIZE(type))
 		return GPF_OP_GENERAL;
 	if (is_signed)
 		return GPF_OP_SIGNED_32 + wide;
@@ -27,18 +31,19 @@ static enum gpf_op choose_float(const struct gpf_spec *spec, uint8_t type)
 
 static enum gpf_op choose(const struct gpf_spec *spec, uint8_t type)
 {
-	if (spec->vector || spec->width > GPF_QUICK_WIDTH || spec->width_arg != GPF_NO_ARG ||
+	if (spec->width > GPF_QUICK_WIDTH || spec->width_arg != GPF_NO_ARG ||
 	    spec->precision_arg != GPF_NO_ARG)
 		return GPF_OP_GENERAL;
 	if (strchr("diuxXp", spec->conversion))
 		return choose_integer(spec, type);
 	if (strchr("fFeEgG", spec->conversion))
 		return choose_float(spec, type);
+	if (type == GPF_ARG_STR)
+		return GPF_OP_STRING;
 	if (spec->width || spec->precision >= 0 || spec->size == 8)
 		return GPF_OP_GENERAL;
-	if (spec->conversion == 'c' && GPF_CELL_SIZE(type) == 4)
-		return GPF_OP_CHARACTER;
-	return type == GPF_ARG_STR ? GPF_OP_STRING : GPF_OP_GENERAL;
+	return spec->conversion == 'c' && GPF_CELL_SIZE(type) == 4 ? GPF_OP_CHARACTER :
+								     GPF_OP_GENERAL;
 }
 
 static void set_prefix(struct gpf_step *step, bool negative, const char *prefix)
@@ -57,9 +62,14 @@ void gpf_quick_plan(struct gpf_step *step, uint8_t type)
 
 	if (spec->conversion == 'p' && *sign)
 		return;
-	step->op = choose(spec, type);
-	if (step->op == GPF_OP_GENERAL)
+	step->op = choose(spec, GPF_ARG_KIND(type));
+	step->cell_size = GPF_CELL_SIZE(GPF_ARG_KIND(type));
+	if (step->op == GPF_OP_GENERAL || step->op == GPF_OP_STRING)
 		return;
+	if (spec->vector) {
+		step->element_op = step->op;
+		step->op = GPF_OP_VECTOR;
+	}
 
 	set_prefix(step, true, "-");
 	if (is_float || strchr("di", spec->conversion))

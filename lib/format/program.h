@@ -29,12 +29,14 @@ enum gpf_op {
 	GPF_OP_UNSIGNED_64,
 	GPF_OP_HEX_32,
 	GPF_OP_HEX_64,
+	GPF_OP_SHORT, /* a decimal of 8 or 16 bits */
 	GPF_OP_FIXED_32,
 	GPF_OP_FIXED_64,
 	GPF_OP_SCIENTIFIC_32,
 	GPF_OP_SCIENTIFIC_64,
 	GPF_OP_CHARACTER,
 	GPF_OP_STRING,
+	GPF_OP_VECTOR,
 };
 
 struct gpf_step {
@@ -43,6 +45,8 @@ struct gpf_step {
 	struct gpf_spec spec;
 	uint8_t op;
 	/* For quick.h: */
+	uint8_t element_op; /* of GPF_OP_VECTOR */
+	uint8_t cell_size; /* or an element's */
 	bool dressed; /* has a width, or a prefix other than a minus sign */
 	uint8_t min_digits;
 	uint8_t prefix_lengths[2]; /* indexed by the sign bit */

@@ -15,6 +15,7 @@
 #define GPF_QUICK_DIGITS 16
 #define GPF_QUICK_PRECISION 12 /* a float times 10^12 is still exact as a double */
 #define GPF_QUICK_WIDTH 32
+#define GPF_QUICK_STRING 192 /* with its padding, within GPF_FIELD_SLACK */
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -133,8 +134,10 @@ QUICK char *quick_integer(char *p, const struct gpf_step *step, uint64_t v, bool
 	__m128i digits = quick_decimal(v);
 	size_t length = quick_count(digits, step->min_digits);
 
-	if (v >= (uint64_t)GPF_E8 * GPF_E8)
-		return NULL;
+	if (v >= (uint64_t)GPF_E8 * GPF_E8) {
+		*p = '-';
+		return step->dressed ? NULL : gpf_put_large(p + negative, v);
+	}
 	digits = _mm_or_si128(digits, _mm_set1_epi8('0'));
 	return quick_put(p, step, negative, quick_order(digits, length, 0), length, 0);
 }
@@ -144,6 +147,17 @@ QUICK char *quick_signed(char *p, const struct gpf_step *step, int64_t v)
 	uint64_t sign = v >> 63;
 
 	return quick_integer(p, step, (v ^ sign) - sign, v < 0);
+}
+
+QUICK char *quick_short(char *p, const struct gpf_step *step, const char *cell)
+{
+	bool is_signed = step->spec.conversion != 'u';
+
+	if (step->spec.size == 1)
+		return quick_signed(p, step,
+				    is_signed ? GPF_LOAD(int8_t, cell) : GPF_LOAD(uint8_t, cell));
+	return quick_signed(p, step,
+			    is_signed ? GPF_LOAD(int16_t, cell) : GPF_LOAD(uint16_t, cell));
 }
 
 QUICK char *quick_hex(char *p, const struct gpf_step *step, uint64_t v)
@@ -256,19 +270,39 @@ QUICK char *quick_scientific(char *p, const struct gpf_step *step, double v)
 }
 
 /* Short strings only. The flags in a length make it too long. */
-QUICK char *quick_string(char *p, const struct gpf_body *body, struct gpf_string string)
+QUICK char *quick_string(char *p, const struct gpf_step *step, const struct gpf_body *body,
+			 struct gpf_string string)
 {
-	if (string.length > 64 || string.offset + (uint64_t)string.length > body->size)
+	size_t most = (unsigned int)step->spec.precision;
+	size_t length = string.length < most ? string.length : most;
+	ptrdiff_t pad = step->spec.width - (ptrdiff_t)length;
+	const char *text = body->data + string.offset;
+	bool left = step->spec.flags & GPF_FLAG_LEFT;
+
+	if (string.length > GPF_QUICK_STRING ||
+	    string.offset + (uint64_t)string.length > body->size)
 		return NULL;
-	return mempcpy(p, body->data + string.offset, string.length);
+	pad &= ~(pad >> 63);
+	if (step->spec.width && !left)
+		p = quick_fill(p, ' ', pad);
+	if (length <= GPF_LITERAL_BLOCK && body->size - string.offset >= GPF_LITERAL_BLOCK)
+		memcpy(p, text, GPF_LITERAL_BLOCK);
+	else
+		memcpy(p, text, length);
+	return left ? quick_fill(p + length, ' ', pad) : p + length;
 }
 
 #define CELL(type) GPF_LOAD(type, column + lane * sizeof(type))
 
-QUICK char *gpf_quick_put(char *p, const struct gpf_step *step, const struct gpf_body *body,
-			  const char *column, size_t lane)
+/* NOLINTBEGIN(misc-no-recursion): no element is a vector */
+/* vector.c. Stops, and gives NULL, once past @limit. */
+char *gpf_quick_vector(char *p, const char *limit, const struct gpf_step *step,
+		       const struct gpf_body *body, const char *column, size_t lane);
+
+QUICK char *gpf_quick_put(char *p, const char *limit, enum gpf_op op, const struct gpf_step *step,
+			  const struct gpf_body *body, const char *column, size_t lane)
 {
-	switch (step->op) {
+	switch (op) {
 	case GPF_OP_SIGNED_32:
 		return quick_signed(p, step, CELL(int32_t));
 	case GPF_OP_SIGNED_64:
@@ -281,6 +315,8 @@ QUICK char *gpf_quick_put(char *p, const struct gpf_step *step, const struct gpf
 		return quick_hex(p, step, CELL(uint32_t));
 	case GPF_OP_HEX_64:
 		return quick_hex(p, step, CELL(uint64_t));
+	case GPF_OP_SHORT:
+		return quick_short(p, step, column + lane * step->cell_size);
 	case GPF_OP_FIXED_32:
 		return quick_fixed(p, step, CELL(float), true);
 	case GPF_OP_FIXED_64:
@@ -293,11 +329,14 @@ QUICK char *gpf_quick_put(char *p, const struct gpf_step *step, const struct gpf
 		*p = (char)CELL(uint32_t);
 		return p + 1;
 	case GPF_OP_STRING:
-		return quick_string(p, body, CELL(struct gpf_string));
+		return quick_string(p, step, body, CELL(struct gpf_string));
+	case GPF_OP_VECTOR:
+		return gpf_quick_vector(p, limit, step, body, column, lane);
 	default:
 		return NULL;
 	}
 }
+/* NOLINTEND(misc-no-recursion) */
 
 /* gpf_format_run() for a checked body. Returns -E2BIG, having done nothing, for a large one. */
 int gpf_put_columns(const struct gpf_body *body, unsigned int lanes, struct gpf_text *out,

@@ -10,8 +10,8 @@
 
 #define CALL_ROOM (GPF_MAX_TEXT + GPF_FIELD_SLACK)
 
-typedef char *quick_fn(char *p, const struct gpf_step *step, const struct gpf_body *body,
-		       const char *column, size_t lane);
+typedef char *quick_fn(char *p, const char *limit, enum gpf_op op, const struct gpf_step *step,
+		       const struct gpf_body *body, const char *column, size_t lane);
 
 void gpf_find_columns(const struct gpf_format *format, unsigned int lanes, uint32_t *columns)
 {
@@ -56,7 +56,9 @@ GPF_INLINE char *put_call(char *p, const struct gpf_body *body, size_t lane, qui
 		if (step->op == GPF_OP_END)
 			return p;
 
-		end = quick ? quick(p, step, body, data + columns[step->spec.arg], lane) : NULL;
+		end = quick ? quick(p, limit, step->op, step, body, data + columns[step->spec.arg],
+				    lane) :
+			      NULL;
 		if (__builtin_expect(!end, 0)) {
 			end = gpf_put_argument(p, limit, body, &step->spec, lane);
 			if (!end)

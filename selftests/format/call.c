@@ -48,21 +48,30 @@ static void place_strings(const struct call *call, char *column)
 	}
 }
 
-const char *call_render(struct call *call, const char *format)
+struct gpf_text call_body(const struct call *call)
 {
-	struct gpf_format *program =
-		gpf_format_compile(format, strlen(format), call->types, call->nargs, call->flags);
 	size_t size = call->columns.length + call->strings.length;
 	struct gpf_text body = { .data = malloc(size ?: 1), .capacity = size };
 
-	if (!program || !body.data)
+	if (!body.data)
 		errx(1, "out of memory");
 	append(&body, call->columns.data, call->columns.length);
 	append(&body, call->strings.data, call->strings.length);
 	place_strings(call, body.data);
+	return body;
+}
 
+const char *call_render(struct call *call, const char *format)
+{
+	struct gpf_format *program =
+		gpf_format_compile(format, strlen(format), call->types, call->nargs, call->flags);
+	struct gpf_text body = call_body(call);
+
+	if (!program)
+		errx(1, "out of memory");
 	call->text.length = 0;
-	if (gpf_format_run(program, body.data, size, lanes_of(call), &call->text, call->ends))
+	if (gpf_format_run(program, body.data, body.length, lanes_of(call), &call->text,
+			   call->ends))
 		errx(1, "the formatter refused a good record for \"%s\"", format);
 	append(&call->text, "", 1);
 	call->text.length--;

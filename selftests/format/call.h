@@ -18,6 +18,8 @@ struct call {
 void call_add(struct call *call, uint8_t type, const void *cells);
 /* @strings holds one for each lane, which may be NULL. @cut is 0 or GPF_STRING_CUT. */
 void call_add_strings(struct call *call, const char *const *strings, uint32_t cut);
+/* The columns and strings, for free(). */
+struct gpf_text call_body(const struct call *call);
 /* The text of all lanes, with a NUL after it, until the next call or call_free(). */
 const char *call_render(struct call *call, const char *format);
 /* Leaves @call empty, and ready for use. */

@@ -254,6 +254,85 @@ TEST(mixed_calls_match)
 	ASSERT_TRUE(calls_agree(add_anything, 20000));
 }
 
+/* Rows too wide for one sheet of columns.c, and those just within it. */
+TEST(wide_rows_match)
+{
+	for (int n = 0; n < 150; n++) {
+		struct trial t = { .call.lanes = 1 + below(GPF_MAX_LANES) };
+		struct head h;
+
+		for (int args = 15 + below(GPF_MAX_ARGS - 14); args; args--) {
+			add_literal(&t, "|");
+			start_spec(&t, &h, false);
+			add_anything(&t, &h);
+		}
+		ASSERT_TRUE(agrees(&t));
+	}
+}
+
+static void add_vector(struct trial *t, struct head *h)
+{
+	static const char *const lengths[] = { "hh", "h", "hl", "l" };
+	static const char *const scalar_lengths[] = { "hh", "h", "", "l" };
+	uint8_t shape = GPF_ARG_V2 * (1 + below(5)), log_size = below(4);
+	bool real = log_size >= 2 && below(2);
+	char letter = real ? "fega"[below(4)] : "duxo"[below(4)], spec[64];
+	unsigned int width = GPF_ARG_WIDTH(shape), size = 1u << log_size;
+	char cells[GPF_MAX_LANES * 16 * 8];
+
+	sprintf(strchr(t->format, 0), "%sv%u%s%c", h->text, width, lengths[log_size], letter);
+	sprintf(spec, ",%s%s%c", h->text, scalar_lengths[log_size], letter);
+	for (size_t i = 0; i < (size_t)t->call.lanes * width; i++) {
+		double v = size == 4 ? (float)random_double() : random_double();
+		uint64_t n = random_integer();
+
+		if (real)
+			memcpy(&n, size == 4 ? (void *)&(float){ (float)v } : &v, size);
+		memcpy(cells + i * size, &n, size);
+		if (real)
+			expect(t, i / width, spec + !(i % width), v);
+		else
+			expect(t, i / width, spec + !(i % width), n);
+	}
+	t->call.flags = GPF_SITE_OPENCL;
+	call_add(&t->call, shape | (real ? GPF_ARG_F32 + (size == 8) : GPF_ARG_U8 + log_size),
+		 cells);
+}
+
+TEST(vectors_match)
+{
+	for (int n = 0; n < 2000; n++) {
+		struct trial t = { .call.lanes = 1 + below(below(4) ? 5 : GPF_MAX_LANES) };
+		struct head h;
+
+		do
+			start_spec(&t, &h, false);
+		while (strlen(h.text) > 8 ||
+		       strspn(h.text + strcspn(h.text, "123456789"), "0123456789.") > 5);
+		add_vector(&t, &h);
+		ASSERT_TRUE(agrees(&t));
+	}
+}
+
+/* Each entry of the tables of powers, and each length of a whole part and a fraction. */
+TEST(every_exponent_matches)
+{
+	for (int exponent = -1074; exponent < 1024; exponent++) {
+		struct trial t = { .call.lanes = 4 };
+		int digits = below(19), places = below(4) ? below(400) : below(1200);
+		double cells[] = { ldexp(1, exponent), ldexp(1 + drand48(), exponent),
+				   nextafter(ldexp(1, exponent), 0),
+				   pow(10, trunc(exponent * 0.3)) };
+
+		sprintf(t.format, "%%1$.%de %%1$.17e %%1$.%df %%1$.%dg %%1$#.%dg %%1$.%da", digits,
+			places, places, digits, digits);
+		for (unsigned int i = 0; i < t.call.lanes; i++)
+			expect(&t, i, t.format, cells[i]);
+		call_add(&t.call, GPF_ARG_F64, cells);
+		ASSERT_TRUE(agrees(&t));
+	}
+}
+
 TEST(percent_signs_and_unknown_conversions_match)
 {
 	for (int n = 0; n < 3000; n++) {
