@@ -8,16 +8,12 @@
 
 #include "core/host.h"
 
-#define CACHED_FORMATS 64
 #define USUAL_SIZE 8192
 
 /* A thread's buffers, and the formats that it has made at run time. */
 struct gpf_scratch {
 	struct gpf_text body, text, prefixed;
-	struct {
-		char *text;
-		struct gpf_format *compiled;
-	} formats[CACHED_FORMATS];
+	struct gpf_format_cache formats;
 };
 
 static __thread struct gpf_scratch *spare __attribute__((tls_model("initial-exec")));
@@ -29,10 +25,7 @@ static void free_scratch(struct gpf_scratch *scratch)
 {
 	if (!scratch)
 		return;
-	for (size_t i = 0; i < CACHED_FORMATS; i++) {
-		free(scratch->formats[i].text);
-		gpf_format_free(scratch->formats[i].compiled);
-	}
+	gpf_format_cache_free(&scratch->formats);
 	free(scratch->body.data);
 	free(scratch->text.data);
 	free(scratch->prefixed.data);
@@ -86,13 +79,13 @@ static void return_scratch(struct gpf_scratch *scratch)
 		spare = scratch;
 }
 
-static struct gpf_format *compile(const struct gpf_site_desc *desc)
+/* Returns the flags for the first *@length bytes of the format, which are all that can show. */
+static uint32_t measure(const struct gpf_site_desc *desc, size_t *length)
 {
-	size_t length = strnlen(desc->format, GPF_MAX_TEXT + 1);
+	size_t whole = strnlen(desc->format, GPF_MAX_TEXT + 1);
 
-	return gpf_format_compile(desc->format, gpf_clamp(length, 0, GPF_MAX_TEXT), desc->types,
-				  desc->nargs,
-				  desc->flags | (length > GPF_MAX_TEXT ? GPF_SITE_CUT : 0));
+	*length = gpf_clamp(whole, 0, GPF_MAX_TEXT);
+	return desc->flags | (whole > GPF_MAX_TEXT ? GPF_SITE_CUT : 0);
 }
 
 __attribute__((noinline)) static const struct gpf_format *
@@ -100,7 +93,12 @@ compile_site(const struct gpf_host_call *call)
 {
 	gpf_hold_signals();
 	gpf_hide_accesses();
-	struct gpf_format *format = compile(&call->desc), *first = NULL;
+	const struct gpf_site_desc *desc = &call->desc;
+	size_t length;
+	uint32_t flags = measure(desc, &length);
+	struct gpf_format *first = NULL,
+			  *format = gpf_format_compile(desc->format, length, desc->types,
+						       desc->nargs, flags);
 
 	if (__atomic_compare_exchange_n(&call->site->compiled, &first, format, false,
 					__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
@@ -113,21 +111,15 @@ compile_site(const struct gpf_host_call *call)
 static const struct gpf_format *find_format(struct gpf_scratch *scratch,
 					    const struct gpf_host_call *call)
 {
-	const char *text = call->desc.format;
-	typeof(scratch->formats[0]) *cached;
+	const struct gpf_site_desc *desc = &call->desc;
+	uint32_t flags;
+	size_t length;
 
 	if (call->site)
 		return gpf_acquire(&call->site->compiled) ?: compile_site(call);
-	/* A format's text decides its arguments' types. */
-	cached =
-		&scratch->formats[((uintptr_t)text * 0x9e3779b97f4a7c15ull >> 32) % CACHED_FORMATS];
-	if (!cached->text || !cached->compiled || strcmp(cached->text, text) != 0) {
-		free(cached->text);
-		gpf_format_free(cached->compiled);
-		cached->text = strdup(text);
-		cached->compiled = compile(&call->desc);
-	}
-	return cached->compiled;
+	flags = measure(desc, &length);
+	return gpf_format_find(&scratch->formats, desc->format, length, desc->types, desc->nargs,
+			       flags);
 }
 
 /* Leaves the call's text in scratch->text. */

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/util.h"
 #include "program.h"
 
 #define EXCESS_MARKER GPF_MARKER("more than 64 arguments")
@@ -218,6 +219,9 @@ struct gpf_format *gpf_format_compile(const char *text, size_t length, const uin
 	}
 	gpf_find_columns(format, 1, format->lone_columns);
 
+	/* Most formats then need no more. */
+	gpf_text_reserve(&c.pool, gpf_clamp(length, 0, GPF_MAX_TEXT) + GPF_LITERAL_BLOCK);
+	gpf_text_reserve(&c.steps, (format->nargs + 1) * sizeof(struct gpf_step));
 	if (length && *text) {
 		struct gpf_scanner scanner = {
 			.at = text,

@@ -24,6 +24,19 @@ struct gpf_format *gpf_format_compile(const char *text, size_t length, const uin
 				      unsigned int nargs, uint32_t flags);
 void gpf_format_free(struct gpf_format *format);
 
+/* For formats that come with each call. It starts as zeroes, and is for one thread at a time. */
+struct gpf_format_cache {
+	struct gpf_cached **slots;
+	size_t count, bytes;
+};
+
+/* As gpf_format_compile(), but the result is the cache's, and lasts until the next call. */
+const struct gpf_format *gpf_format_find(struct gpf_format_cache *cache, const char *text,
+					 size_t length, const uint8_t *types, unsigned int nargs,
+					 uint32_t flags);
+/* Leaves it empty. */
+void gpf_format_cache_free(struct gpf_format_cache *cache);
+
 /*
  * Appends the text of @lanes calls, whose columns and strings are the @size
  * bytes at @body. ends[i] becomes out->length as it is after call i.

@@ -50,12 +50,23 @@ static size_t names_size(const struct gpf_site *header)
 	return header->file_length + 1u + header->kernel_length + 1u;
 }
 
+/* Copies the names of the site at @bytes, each with a NUL. Returns its format's text. */
+static const char *split_site(const struct gpf_site *header, const char *bytes, char *names)
+{
+	const char *file = bytes + sizeof(*header) + header->nargs;
+	const char *format = file + header->file_length;
+
+	names = mempcpy(names, file, header->file_length);
+	*names++ = '\0';
+	*(char *)mempcpy(names, format + header->format_length, header->kernel_length) = '\0';
+	return format;
+}
+
 /* @bytes is a private copy of the site. Returns NULL without memory. */
 static struct gpf_known_site *compile_site(const struct gpf_site *header, const char *bytes)
 {
 	struct gpf_known_site *site = calloc(1, sizeof(*site) + names_size(header));
-	const char *types = bytes + sizeof(*header), *file = types + header->nargs;
-	const char *format = file + header->file_length, *kernel = format + header->format_length;
+	const char *types = bytes + sizeof(*header);
 
 	if (!site)
 		return NULL;
@@ -64,10 +75,9 @@ static struct gpf_known_site *compile_site(const struct gpf_site *header, const 
 	site->is_scalar = header->nargs <= GATHER_ARGS;
 	for (unsigned int i = 0; i < header->nargs; i++)
 		site->is_scalar &= site->types[i] <= GPF_ARG_PTR;
-	memcpy(site->names, file, header->file_length);
-	memcpy(site->names + header->file_length + 1, kernel, header->kernel_length);
-	site->format = gpf_format_compile(format, header->format_length, (const uint8_t *)types,
-					  header->nargs, header->flags);
+	site->format =
+		gpf_format_compile(split_site(header, bytes, site->names), header->format_length,
+				   (const uint8_t *)types, header->nargs, header->flags);
 	if (site->format)
 		return site;
 	free(site);
@@ -125,25 +135,37 @@ void gpf_sites_free(struct gpf_reader *reader)
 		free_site(reader->sites[i]);
 }
 
-/* Moves *@at past the site. */
-static const struct gpf_known_site *inline_site(struct gpf_batch *batch, size_t *at, size_t end)
+/* Notes the item's site, and moves *@at past it if it is in the record, which ends at @end. */
+static const struct gpf_format *take_site(struct gpf_batch *batch, struct gpf_item *item,
+					  size_t *at, size_t end)
 {
-	const char *bytes = batch->record.data + *at;
-	struct gpf_text *last = &batch->inline_bytes;
-	struct gpf_site header;
-	size_t size = check_site(bytes, end - *at, &header);
+	const char *bytes = batch->record.data + *at, *text;
+	struct gpf_site *header = &item->site;
+	const struct gpf_known_site *site;
+	const struct gpf_format *format;
+	size_t size;
 
-	if (!size)
+	if (item->header.site != GPF_SITE_INLINE) {
+		site = table_site(batch, item->header.site);
+		if (!site)
+			return NULL;
+		*header = site->header;
+		item->names = site->names;
+		return site->format;
+	}
+	size = check_site(bytes, end - *at, header);
+	if (!size || !allocated(batch, !gpf_text_reserve(&batch->names, names_size(header))))
 		return NULL;
 	*at += size;
-	if (batch->inline_site && last->length == size && !memcmp(last->data, bytes, size))
-		return batch->inline_site;
-	free_site(batch->inline_site);
-	last->length = 0;
-	batch->inline_site =
-		gpf_text_append(last, bytes, size) ? NULL : compile_site(&header, bytes);
-	allocated(batch, batch->inline_site);
-	return batch->inline_site;
+	item->names = NULL;
+	item->names_at = (uint32_t)batch->names.length;
+	batch->names.length += names_size(header);
+	text = split_site(header, bytes, batch->names.data + item->names_at);
+	format = gpf_format_find(&batch->inline_formats, text, header->format_length,
+				 (const uint8_t *)bytes + sizeof(*header), header->nargs,
+				 header->flags);
+	allocated(batch, format);
+	return format;
 }
 
 static void copy_record(struct gpf_batch *batch, const struct gpf_item *item, size_t size)
@@ -162,7 +184,7 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 {
 	size_t size = (size_t)item->slots * GPF_SLOT_SIZE, at;
 	struct gpf_reader *reader = batch->reader;
-	const struct gpf_known_site *site;
+	const struct gpf_format *format;
 	int err;
 
 	if (batch->record.capacity < size &&
@@ -182,21 +204,11 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 	if (item->done || !reader->sinks)
 		return 0;
 
-	site = item->header.site == GPF_SITE_INLINE ? inline_site(batch, &at, size) :
-						      table_site(batch, item->header.site);
-	if (!site)
+	format = take_site(batch, item, &at, size);
+	if (!format)
 		return -EBADMSG;
-	item->site = site->header;
-	item->names = site->names;
-	if (site == batch->inline_site) {
-		item->names = NULL;
-		item->names_at = (uint32_t)batch->names.length;
-		if (!allocated(batch, !gpf_text_append(&batch->names, site->names,
-						       names_size(&site->header))))
-			return -ENOMEM;
-	}
-	err = gpf_format_run(site->format, batch->record.data + at, size - at, item->lanes,
-			     &batch->text, ends);
+	err = gpf_format_run(format, batch->record.data + at, size - at, item->lanes, &batch->text,
+			     ends);
 	allocated(batch, err != -ENOMEM);
 	if (!err)
 		note_text(batch, item, ends);
@@ -300,6 +312,5 @@ void gpf_batch_free(struct gpf_batch *batch)
 	free(batch->text.data);
 	free(batch->names.data);
 	free(batch->record.data);
-	free(batch->inline_bytes.data);
-	free_site(batch->inline_site);
+	gpf_format_cache_free(&batch->inline_formats);
 }

@@ -73,8 +73,7 @@ struct gpf_batch {
 	struct gpf_page pages[GPF_PAGES];
 
 	struct gpf_text record; /* the private copy that is checked and used */
-	struct gpf_text inline_bytes; /* the last inline site, which the next is likely to repeat */
-	struct gpf_known_site *inline_site;
+	struct gpf_format_cache inline_formats;
 };
 
 static inline size_t gpf_batch_bytes(const struct gpf_batch *batch)

@@ -188,4 +188,32 @@ TEST_F(limits, common_conversions_ignore_the_rounding_mode)
 	}
 }
 
+/* More formats than it keeps, of which some differ only in their types or flags. */
+TEST(a_cache_gives_each_call_its_own_format)
+{
+	static const uint8_t types[] = { GPF_ARG_I32, GPF_ARG_F32 };
+	struct gpf_format_cache cache = {};
+	struct gpf_text text = {};
+
+	for (int n = 0; n < 20000; n++) {
+		int number = n / 4 % (n < 10000 ? 50 : 3000), cell[2] = { 7 };
+		char format[32], expected[128];
+		uint32_t flags = n & 2 ? GPF_SITE_CUT : 0, end;
+		size_t length = sprintf(format, "%%d %0*d", number % 13, number);
+		const struct gpf_format *found =
+			gpf_format_find(&cache, format, length, &types[n & 1], 1, flags);
+
+		ASSERT_EQ(found, gpf_format_find(&cache, format, length, &types[n & 1], 1, flags));
+		text.length = 0;
+		ASSERT_EQ(0, gpf_format_run(found, cell, sizeof(cell), 1, &text, &end));
+		ASSERT_EQ(0, gpf_text_append(&text, "", 1));
+		sprintf(expected, "%s%s%s", n & 1 ? GPF_MARKER("%d given a float") : "7",
+			format + 2, flags ? GPF_MARKER("format cut") : "");
+		ASSERT_STREQ(expected, text.data);
+		ASSERT_LE(cache.count, 1024);
+	}
+	gpf_format_cache_free(&cache);
+	free(text.data);
+}
+
 TEST_HARNESS_MAIN

@@ -266,6 +266,50 @@ static void measure(const struct row *row)
 	putchar('\n');
 }
 
+/* Lone calls that take turns among @count formats, each of which comes with its call. */
+static void measure_made(unsigned int count)
+{
+	static const uint8_t types[] = { GPF_ARG_I32, GPF_ARG_I32, GPF_ARG_F64 };
+	static char formats[VALUES][48], expected[VALUES * 64];
+	double glibc = INFINITY, ours = INFINITY;
+	struct gpf_text out = {};
+
+	for (size_t i = 0; i < VALUES; i++) {
+		snprintf(formats[i], sizeof(*formats), "%zu %s %%f\n", i, HEAD);
+		values[i] = usual();
+	}
+	for (int round = 0; round < ROUNDS; round++) {
+		struct gpf_format_cache cache = {};
+		double start = cpu_ns();
+		char *end = expected;
+
+		for (unsigned int i = 0; i < VALUES; i++)
+			end += snprintf(end, 64, formats[i % count], i, steps[i], values[i].real);
+		glibc = fmin(glibc, (cpu_ns() - start) / VALUES);
+		start = cpu_ns();
+		out.length = 0;
+		for (unsigned int i = 0, length; i < VALUES; i++) {
+			const union value body[] = { { .integer = i },
+						     { .integer = steps[i] },
+						     values[i] };
+			const char *text = formats[i % count];
+			const struct gpf_format *format =
+				gpf_format_find(&cache, text, strlen(text), types, 3, 0);
+
+			if (!format || gpf_format_run(format, body, sizeof(body), 1, &out, &length))
+				errx(1, "a record was refused");
+		}
+		ours = fmin(ours, (cpu_ns() - start) / VALUES);
+		if (out.length != (size_t)(end - expected) ||
+		    memcmp(out.data, expected, out.length) != 0)
+			errx(1, "the text differs from glibc's");
+		gpf_format_cache_free(&cache);
+	}
+	printf("%5u formats made at run time %5.0f %40.1f %5.1fx\n", count, glibc, ours,
+	       glibc / ours);
+	free(out.data);
+}
+
 int main(void)
 {
 	for (size_t i = 0; i < VALUES; i++)
@@ -274,5 +318,7 @@ int main(void)
 	printf("%36s %15s %15s %15s\n", "snprintf", "32 lanes", "3 lanes", "1 lane");
 	for (size_t i = 0; i < GPF_ARRAY_SIZE(rows); i++)
 		measure(&rows[i]);
+	for (unsigned int count = 1; count <= 10000; count *= 10)
+		measure_made(count);
 	return 0;
 }
