@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/bulk.h"
 #include "base/util.h"
 #include "vendor/vendor.h"
 
@@ -12,6 +13,7 @@
 
 struct printer {
 	struct gpf_decoder decoder;
+	struct gpf_format_cache formats;
 	struct gpf_text body, text;
 };
 
@@ -50,14 +52,20 @@ static int lay_out(struct gpf_text *body, const struct gpf_call *call)
 		const struct gpf_value *value = &call->values[i];
 		struct gpf_string string = { body->length, GPF_STRING_NULL };
 		bool is_string = call->types[i] == GPF_ARG_STR;
+		size_t size = GPF_CELL_SIZE(call->types[i]);
 
 		if (is_string && value->data) {
 			string.length = gpf_clamp(value->length, 0, GPF_MAX_TEXT + 1);
 			if (gpf_text_append(body, value->data, string.length))
 				return -ENOMEM;
 		}
-		memcpy(body->data + column, is_string ? &string : value->data,
-		       GPF_CELL_SIZE(call->types[i]));
+		/* The common sizes are spelled out so that they become single moves. */
+		if (size == 8)
+			memcpy(body->data + column, is_string ? &string : value->data, 8);
+		else if (size == 4)
+			memcpy(body->data + column, value->data, 4);
+		else
+			memcpy(body->data + column, value->data, size);
 		column += GPF_COLUMN_SIZE(call->types[i], 1);
 	}
 	return 0;
@@ -67,14 +75,14 @@ static int print_call(struct gpf_decoder *decoder, const struct gpf_call *call)
 {
 	const struct gpf_site_desc *site = &call->site;
 	struct printer *p = (struct printer *)decoder;
-	struct gpf_format *format = gpf_format_compile(site->format, site->format_length,
-						       site->types, site->nargs, site->flags);
+	const struct gpf_format *format =
+		gpf_format_find(&p->formats, site->format, site->format_length, site->types,
+				site->nargs, site->flags);
 	uint32_t end;
 	int r = format ? lay_out(&p->body, call) : -ENOMEM;
 
 	p->text.length = 0;
 	r = r ?: gpf_format_run(format, p->body.data, p->body.length, 1, &p->text, &end);
-	gpf_format_free(format);
 	if (!r)
 		fwrite(p->text.data, 1, p->text.length,
 		       site->flags & GPF_SITE_STDERR ? stderr : stdout);
@@ -104,6 +112,7 @@ static bool print_buffer(const struct gpuprintf_binary *binary,
 		gpf_warn("%s: at byte offset %zu: %s", path, fault.offset, fault.message);
 	else if (r < 0)
 		gpf_warn("%s", fault.message);
+	gpf_format_cache_free(&printer.formats);
 	free(printer.body.data);
 	free(printer.text.data);
 	return !r && written;
@@ -120,6 +129,7 @@ int main(int argc, char **argv)
 		gpf_warn("this program is run by \"gpuprintf decode\"");
 		return EXIT_FAILURE;
 	}
+	gpf_buffer_output(stdout);
 	ok = read_file(argv[1], &image);
 	if (ok && gpuprintf_binary_open(image.data, image.length, &binary, &fault) < 0)
 		gpf_warn("%s: %s", argv[1], fault.message);

@@ -7,6 +7,7 @@
 #include <gpuprintf/arch/cpu.h>
 #include <gpuprintf/scan.h>
 
+#include "base/util.h"
 #include "format/spec.h"
 #include "libc/rpc.h"
 
@@ -42,33 +43,54 @@ static size_t place(const struct gpf_rpc_call *call, unsigned int arg, size_t en
 	return GPF_CELL_SIZE(call->types[arg]) == WORD && !call->packed ? (end + 7) / 8 * 8 : end;
 }
 
-size_t gpf_rpc_take_format(struct gpf_rpc_call *call, const struct gpf_text *data, bool packed)
+static void scan_format(struct gpf_rpc_formats *formats, const char *text, size_t length)
 {
-	size_t length = length_of(data), size = 0;
-	struct gpf_scanner scanner;
+	struct gpf_scanner scanner = gpf_scanner_of(text, length, false);
+	struct gpf_rpc_call *call = &formats->last;
 	struct gpf_spec spec;
 
-	call->flags = length > GPF_MAX_TEXT ? GPF_SITE_CUT : 0;
-	call->format.length = call->body.length = call->nargs = 0;
-	call->packed = packed;
+	call->format.length = call->nargs = call->flags = 0;
 	call->failed = false;
-	append(call, &call->format, data->data, call->flags ? GPF_MAX_TEXT : length);
-	if (!call->format.length)
-		return 0;
-	scanner = gpf_scanner_of(call->format.data, call->format.length, false);
+	append(call, &call->format, text, length);
 	while (gpf_spec_next(&scanner, &spec)) {
 		set_type(call, spec.width_arg, GPF_ARG_I32);
 		set_type(call, spec.precision_arg, GPF_ARG_I32);
 		set_type(call, spec.arg,
 			 gpf_scan_type(spec.conversion, spec.size == WORD ? 'l' : 0));
 	}
-	for (unsigned int i = 0; i < call->nargs; i++)
-		size = place(call, i, size) + GPF_CELL_SIZE(call->types[i]);
-	return size;
+	for (int packed = 0; packed < 2; packed++) {
+		size_t size = 0;
+
+		call->packed = packed;
+		for (unsigned int i = 0; i < call->nargs; i++)
+			size = place(call, i, size) + GPF_CELL_SIZE(call->types[i]);
+		formats->sizes[packed] = size;
+	}
+}
+
+size_t gpf_rpc_take_format(struct gpf_rpc_call *call, struct gpf_rpc_formats *formats,
+			   const struct gpf_text *data, bool packed)
+{
+	size_t whole = length_of(data), length = gpf_clamp(whole, 0, GPF_MAX_TEXT);
+	const struct gpf_rpc_call *last = &formats->last;
+
+	call->format.length = call->body.length = call->nargs = 0;
+	call->packed = packed;
+	call->failed = false;
+	append(call, &call->format, data->data, length);
+	if (!call->format.length)
+		return 0;
+	if (last->format.length != length || memcmp(last->format.data, data->data, length) != 0)
+		scan_format(formats, data->data, length);
+	call->flags = last->flags | (whole > length ? GPF_SITE_CUT : 0);
+	call->nargs = last->nargs;
+	memcpy(call->types, last->types, sizeof(call->types));
+	return formats->sizes[packed];
 }
 
 void gpf_rpc_take_args(struct gpf_rpc_call *call, const struct gpf_text *data)
 {
+	uint64_t values[GPF_MAX_ARGS];
 	size_t end = 0;
 
 	for (unsigned int i = 0; i < call->nargs; i++) {
@@ -81,12 +103,16 @@ void gpf_rpc_take_args(struct gpf_rpc_call *call, const struct gpf_text *data)
 			call->nargs = i;
 			break;
 		}
-		memcpy(&value, data->data + at, size);
+		if (size == WORD)
+			memcpy(&value, data->data + at, WORD);
+		else
+			memcpy(&value, data->data + at, sizeof(uint32_t));
 		/* It shows a null pointer under %s as a null string. */
 		if (call->types[i] == GPF_ARG_STR && !value)
 			call->types[i] = GPF_ARG_PTR;
-		append(call, &call->body, &value, WORD);
+		values[i] = value;
 	}
+	append(call, &call->body, values, call->nargs * WORD);
 	call->unfetched = call->failed ? 0 : call->nargs;
 }
 
@@ -112,25 +138,23 @@ void gpf_rpc_take_string(struct gpf_rpc_call *call, const struct gpf_text *data)
 	append(call, &call->body, data->data, string.length);
 }
 
-int gpf_rpc_format(const struct gpf_rpc_call *call, struct gpf_text *text)
+int gpf_rpc_format(const struct gpf_rpc_call *call, struct gpf_rpc_formats *formats,
+		   struct gpf_text *text)
 {
-	struct gpf_format *format;
+	const struct gpf_format *format;
 	uint32_t end;
-	int err;
 
 	text->length = 0;
 	if (call->failed)
 		return -ENOMEM;
 	if (!call->format.length)
 		return 0;
-	format = gpf_format_compile(call->format.data, call->format.length, call->types,
-				    call->nargs, call->flags);
+	format = gpf_format_find(&formats->compiled, call->format.data, call->format.length,
+				 call->types, call->nargs, call->flags);
 	if (!format)
 		return -ENOMEM;
-	err = gpf_format_run(format, call->nargs ? call->body.data : "", call->body.length, 1, text,
-			     &end);
-	gpf_format_free(format);
-	return err;
+	return gpf_format_run(format, call->nargs ? call->body.data : "", call->body.length, 1,
+			      text, &end);
 }
 
 void gpf_rpc_call_free(struct gpf_rpc_call *call)

@@ -36,9 +36,7 @@ static bool open_ring(struct gpf_rpc_output *output)
 static int forward(struct gpf_rpc_output *output, bool to_stderr, unsigned int port,
 		   unsigned int lane, const struct gpf_text *text)
 {
-	struct gpf_record header = { .time = gpf_now(CLOCK_REALTIME),
-				     .block = { port },
-				     .thread = lane };
+	struct gpf_record header = { .time = output->time, .block = { port }, .thread = lane };
 	struct gpf_site_desc site = site_of(to_stderr);
 
 	if (!open_ring(output))

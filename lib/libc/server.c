@@ -50,6 +50,7 @@ struct gpuprintf_rpc {
 	struct gpuprintf_rpc_config config;
 	struct gpuprintf_rpc_client host; /* with the host's addresses */
 	struct gpf_rpc_output output;
+	struct gpf_rpc_formats formats;
 	struct gpf_text text;
 	char name[64];
 	struct port ports[];
@@ -119,6 +120,8 @@ void gpuprintf_rpc_free(struct gpuprintf_rpc *rpc)
 		}
 		free(port->lanes);
 	}
+	gpf_rpc_call_free(&rpc->formats.last);
+	gpf_format_cache_free(&rpc->formats.compiled);
 	free(rpc->text.data);
 	free(rpc);
 }
@@ -149,6 +152,7 @@ static bool receive(struct port *port)
 
 static enum step write_bytes(struct gpuprintf_rpc *rpc, struct port *port)
 {
+	rpc->output.time = gpf_now(CLOCK_REALTIME);
 	for_each_lane(port) {
 		int64_t count = 0;
 
@@ -171,10 +175,11 @@ static enum step fetch_or_print(struct gpuprintf_rpc *rpc, struct port *port)
 		wanted |= lane->words[1] = gpf_rpc_next_string(&lane->call);
 	if (wanted)
 		return STRING;
+	rpc->output.time = gpf_now(CLOCK_REALTIME);
 	for_each_lane(port) {
 		int64_t count = -1;
 
-		if (!lane->failed && !gpf_rpc_format(&lane->call, &rpc->text))
+		if (!lane->failed && !gpf_rpc_format(&lane->call, &rpc->formats, &rpc->text))
 			count = gpf_rpc_write(&rpc->output, lane->stream, port->index, lane->index,
 					      &rpc->text);
 		lane->words[0] = (uint64_t)count;
@@ -203,8 +208,9 @@ static enum step advance(struct gpuprintf_rpc *rpc, struct port *port)
 		return write_bytes(rpc, port);
 	for_each_lane(port) {
 		if (port->step == FORMAT)
-			lane->words[0] = gpf_rpc_take_format(&lane->call, &lane->data,
-							     port->opcode == GPF_RPC_PRINTF_PACKED);
+			lane->words[0] =
+				gpf_rpc_take_format(&lane->call, &rpc->formats, &lane->data,
+						    port->opcode == GPF_RPC_PRINTF_PACKED);
 		else if (port->step == ARGS)
 			gpf_rpc_take_args(&lane->call, &lane->data);
 		else
