@@ -81,16 +81,34 @@ static int flush_ring(struct gpf_producer *ring, unsigned int omit)
 	return err;
 }
 
+/* Far quicker than the reader's search, which has to cover the whole ring. */
+static bool may_have_gap(const struct gpf_producer *ring, uint64_t pos, uint64_t head)
+{
+	while (pos < head) {
+		uint64_t tag = gpf_acquire(gpf_tag_at(ring->map, ring->slots, pos));
+
+		if (!GPF_TAG_NAMES(tag, pos) || !GPF_TAG_SLOTS(tag))
+			return true;
+		pos += GPF_TAG_SLOTS(tag);
+	}
+	return false;
+}
+
 /* May the ring hold anything that its local reader has not delivered? */
 static bool needs_flush(struct gpf_producer *ring, unsigned int *omit)
 {
+	uint64_t head, read;
+
 	if (!gpf_is_ours(ring) || !gpf_has_reader(ring, GPF_READER_LOCAL) ||
 	    !(gpf_acquire(&ring->to_streams) || gpf_client->nfiles))
 		return false;
+	head = gpf_acquire(&ring->writer.head);
+	read = gpf_mark_load(&gpf_lead(ring)->at).read;
 	/* Any other host thread may be in mid-record. */
-	if (gpf_acquire(&ring->writer.head) > gpf_mark_load(&gpf_lead(ring)->at).read)
+	if (may_have_gap(ring, read, head))
 		*omit &= ~GPF_OMIT_SEARCH;
-	return !(*omit & GPF_OMIT_SEARCH) || !gpf_is_delivered(ring, GPF_READER_LOCAL);
+	return head > read || !(*omit & GPF_OMIT_SEARCH) ||
+	       !gpf_is_delivered(ring, GPF_READER_LOCAL);
 }
 
 void gpf_drain(struct gpf_producer *ring, unsigned int omit)
