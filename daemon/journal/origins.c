@@ -164,9 +164,12 @@ bool gpf_take_origins(const char *text, struct gpf_origin *origins, unsigned int
 	do {
 		uint64_t lines = 1;
 
-		while (*(text += strspn(text, " ")) && *text != '\n')
-			if (!take_word(&text, &origin, lists, &lines) || !strchr(" \n", *text))
+		while (*text && *text != '\n') {
+			if (*text == ' ')
+				text++;
+			else if (!take_word(&text, &origin, lists, &lines) || !strchr(" \n", *text))
 				return false;
+		}
 		if (!lines || lines > count)
 			return false;
 		count -= lines;

@@ -109,6 +109,28 @@ test_selects_lines_inside_shared_entries() {
 	shows "" --grep HOST
 }
 
+test_a_pattern_matches_characters_and_not_bytes() {
+	entry GPUPRINTF_POSITION=0.0.0 "MESSAGE=it took 5 µs"
+	entry GPUPRINTF_POSITION=1.0.0 "MESSAGE=it took 6 MS"
+	entry GPUPRINTF_POSITION=2.0.0 "MESSAGE=éé is 7"
+	settle
+	shows "it took 5 µs it took 6 MS" -ig '[0-9] .s$'
+	shows "" -g '[0-9] ..s$'
+	shows "éé is 7" -ig '^É. '
+	shows "éé is 7" -g '^.. is'
+}
+
+test_labels_that_come_late_apply_from_then_on() {
+	entry GPUPRINTF_POSITION=0.0.0 MESSAGE=a
+	entry GPUPRINTF_POSITION=1.0.0 MESSAGE=b GPUPRINTF_RANK=3
+	entry GPUPRINTF_POSITION=2.0.0 MESSAGE=c GPUPRINTF_RANK=3 GPUPRINTF_JOB=j
+	settle
+	assert_eq '[null,null] [3,null] [3,"j"]' \
+		"$(gpuprintf log --json | jq -c '[.rank, .job]' | paste -sd' ')"
+	shows "b c" --rank 3
+	shows "b c" --rank 0-1000
+}
+
 test_selects_by_the_time_of_the_call() {
 	local time
 

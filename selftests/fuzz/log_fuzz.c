@@ -8,7 +8,6 @@
 
 static uint64_t unpacked, folded;
 static struct gpf_stage *collapse;
-static FILE *nowhere;
 
 static void check_text(const char *text)
 {
@@ -26,11 +25,12 @@ static void put_unpacked(struct gpf_stage *stage, const struct gpf_log_line *lin
 		ring->command, ring->unit,	  ring->user_unit,     ring->api,
 		ring->device,  ring->job,	  line->origin.kernel, line->event
 	};
+	char shown[GPF_SHORT_KERNEL + 3];
 
 	(void)stage;
 	for (size_t i = 0; i < sizeof(texts) / sizeof(*texts); i++)
 		check_text(texts[i]);
-	gpf_print_kernel(nowhere, line->origin.kernel);
+	assert(gpf_shorten_kernel(shown, line->origin.kernel) <= sizeof(shown));
 	unpacked++;
 	collapse->put(collapse, line);
 }
@@ -58,8 +58,6 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
 	struct gpf_unpacker *unpacker = gpf_unpacker_new(&first);
 	size_t start = 0;
 
-	if (!nowhere)
-		nowhere = fopen("/dev/null", "we");
 	if (!collapse)
 		collapse = gpf_collapse_stage(false, gpf_collapse_stage(true, &last));
 	for (size_t i = 0; i < size; i++) {

@@ -8,12 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <gpuprintf/hash.h>
-
+#include "base/mix.h"
 #include "cli/log/line.h"
 
 /* Several lines from each warp that a large GPU holds at once. */
-#define WINDOW (1u << 16)
+#define WINDOW_BITS 16
+#define WINDOW (1u << WINDOW_BITS)
+#define TEXT_BITS (WINDOW_BITS + 3)
 #define MAX_BYTES (64u << 20)
 /* How many earlier lines are tried. */
 #define REACH 128
@@ -22,6 +23,7 @@
 struct slot {
 	struct gpf_log_line *line; /* NULL once it has joined another */
 	uint64_t previous;
+	uint32_t length, text_hash;
 };
 
 struct collapse {
@@ -31,16 +33,19 @@ struct collapse {
 	size_t bytes;
 	struct slot slots[WINDOW];
 	uint64_t newest[WINDOW]; /* by hash */
+	/* The lines in the window, by a hash of chain and text. One that is alone can join none. */
+	uint16_t alike[1u << TEXT_BITS];
 };
 
-static uint64_t *chain_of(struct collapse *collapse, const struct gpf_log_line *line)
-{
-	uint64_t hash = gpf_hash_add(gpf_hash_add(GPF_HASH_START, (uint32_t)line->ring->index),
-				     line->origin.launch);
+_Static_assert(WINDOW - 1 <= UINT16_MAX, "alike[] counts all that a new line can meet");
 
-	for (int axis = 0; axis < 3 && !collapse->across_blocks; axis++)
-		hash = gpf_hash_add(hash, line->origin.block[axis]);
-	return &collapse->newest[(hash ^ hash >> 32) % WINDOW];
+static uint64_t hash_chain(const struct collapse *collapse, const struct gpf_log_line *line)
+{
+	uint64_t hash = gpf_mix(gpf_mix(0, line->ring->index), line->origin.launch);
+
+	if (collapse->across_blocks)
+		return hash;
+	return gpf_mix_bytes(hash, line->origin.block, sizeof(line->origin.block));
 }
 
 static bool overlap(const struct gpf_log_line *a, const struct gpf_log_line *b)
@@ -57,6 +62,13 @@ static bool same_call(const struct gpf_log_line *a, const struct gpf_log_line *b
 	       a->origin.unfinished == b->origin.unfinished && !*a->loss && !*b->loss &&
 	       !strcmp(a->text, b->text) && !strcmp(a->origin.file, b->origin.file) &&
 	       !strcmp(a->origin.kernel, b->origin.kernel) && !strcmp(a->event, b->event);
+}
+
+/* A quick test that settles most pairs: they neither touch nor overlap. */
+static bool far_apart(const struct gpf_log_line *a, const struct gpf_log_line *b)
+{
+	return a->last[GPF_THREAD] + 1ull < b->origin.thread[0] ||
+	       b->last[GPF_THREAD] + 1ull < a->origin.thread[0];
 }
 
 /* The one axis on which the boxes differ, if they touch there; or -1. */
@@ -77,7 +89,8 @@ static int seam(const struct gpf_log_line *a, const struct gpf_log_line *b)
 
 static void release(struct collapse *collapse, struct slot *slot)
 {
-	collapse->bytes -= strlen(slot->line->text);
+	collapse->bytes -= slot->length;
+	collapse->alike[slot->text_hash]--;
 	free(slot->line);
 	slot->line = NULL;
 }
@@ -101,7 +114,7 @@ static void fold(struct collapse *collapse, uint64_t *chain)
 	for (int tries = 0; tries < REACH && *link >= collapse->oldest; tries++) {
 		struct slot *slot = &collapse->slots[*link % WINDOW];
 		struct gpf_log_line *earlier = slot->line, *line = moving->line;
-		int axis = earlier->ring == line->ring &&
+		int axis = !far_apart(earlier, line) && earlier->ring == line->ring &&
 					   earlier->origin.launch == line->origin.launch ?
 				   seam(earlier, line) :
 				   -2;
@@ -124,7 +137,12 @@ static void fold(struct collapse *collapse, uint64_t *chain)
 static void pass_oldest(struct collapse *collapse)
 {
 	struct slot *slot = &collapse->slots[collapse->oldest++ % WINDOW];
+	const struct slot *soon = &collapse->slots[(collapse->oldest + 8) % WINDOW];
 
+	/* A full window is larger than the processor's caches. */
+	for (size_t at = 0; soon->line && at < sizeof(*soon->line) + 64; at += 64)
+		__builtin_prefetch((const char *)soon->line + at);
+	__builtin_prefetch(&collapse->alike[soon->text_hash]);
 	if (!slot->line)
 		return;
 	collapse->stage.next->put(collapse->stage.next, slot->line);
@@ -134,15 +152,20 @@ static void pass_oldest(struct collapse *collapse)
 static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 {
 	struct collapse *collapse = (struct collapse *)stage;
-	uint64_t *chain = chain_of(collapse, line);
+	uint64_t hash = hash_chain(collapse, line);
+	uint64_t *chain = &collapse->newest[hash >> (64 - WINDOW_BITS)];
+	uint32_t length = (uint32_t)strlen(line->text);
+	uint32_t text_hash = gpf_mix_bytes(hash, line->text, length) >> (64 - TEXT_BITS);
 	struct slot *slot = &collapse->slots[collapse->next % WINDOW];
 
+	__builtin_prefetch(&collapse->alike[text_hash]);
 	while (collapse->next - collapse->oldest == WINDOW || collapse->bytes > MAX_BYTES)
 		pass_oldest(collapse);
-	*slot = (struct slot){ gpf_line_copy(line), *chain };
-	collapse->bytes += strlen(line->text);
+	*slot = (struct slot){ gpf_line_copy(line), *chain, length, text_hash };
+	collapse->bytes += length;
 	*chain = collapse->next;
-	fold(collapse, chain);
+	if (collapse->alike[slot->text_hash]++)
+		fold(collapse, chain);
 	/* A line that has joined another leaves its place to the next. */
 	collapse->next += slot->line != NULL;
 }

@@ -12,6 +12,9 @@
 /* An entry is younger than its lines, but for the error in a device's clock. */
 #define CLOCK_SLACK (60 * GPF_SECOND)
 
+/* A longer range of numbers is not worth a match for each. */
+#define MAX_MATCHES 64
+
 struct walk {
 	struct gpf_stage stage;
 	const struct gpf_query *query;
@@ -56,6 +59,41 @@ static void flush(struct gpf_stage *stage)
 		pass_over(walk, GPF_ENTRY_MALFORMED, "that gpuprintfd cannot have written");
 	}
 	memset(walk->verdicts, 0, sizeof(walk->verdicts));
+}
+
+/* Leaves the entries whose @field is in one of @boxes, if that makes few enough matches. */
+static int match_numbers(sd_journal *journal, const char *field, const struct gpf_boxes *boxes)
+{
+	const struct gpf_box *box;
+	uint64_t count = 0;
+	int err;
+
+	for (size_t i = 0; i < boxes->count; i++)
+		count += boxes->items[i].high[0] - boxes->items[i].low[0] + 1ull;
+	if (!count || count > MAX_MATCHES)
+		return 0;
+	err = sd_journal_add_conjunction(journal);
+	for (box = boxes->items; box < boxes->items + boxes->count; box++) {
+		for (uint64_t n = box->low[0]; n <= box->high[0]; n++) {
+			gpf_scoped char *match = gpf_sprintf("%s=%ju", field, (uintmax_t)n);
+
+			err = err ?: sd_journal_add_match(journal, match, 0);
+		}
+	}
+	return err;
+}
+
+/* Spares unpacking entries that gpf_is_selected() would take nothing from. */
+static int narrow(sd_journal *journal, const struct gpf_query *query)
+{
+	const struct gpf_selection *selection = &query->selection;
+	/* An entry has the priority of its most severe line, and a loss has that of a warning. */
+	struct gpf_box levels = { .high = { GPF_LEVEL_WARN } };
+	bool by_level = selection->level <= GPF_LEVEL_WARN && !query->orders_rings;
+
+	return match_numbers(journal, "GPUPRINTF_RANK", &selection->places[GPF_AT_RANK])       ?:
+		       match_numbers(journal, "GPUPRINTF_GPU", &selection->places[GPF_AT_GPU]) ?:
+		       match_numbers(journal, "PRIORITY", &(struct gpf_boxes){ &levels, by_level });
 }
 
 static int add_matches(sd_journal *journal, const struct gpf_selection *selection)
@@ -191,7 +229,7 @@ static int walk_journal(struct walk *walk)
 	if (err >= 0 && query->follow)
 		err = sd_journal_get_fd(walk->journal);
 	if (err >= 0)
-		err = add_matches(walk->journal, &query->selection);
+		err = add_matches(walk->journal, &query->selection) ?: narrow(walk->journal, query);
 	if (err >= 0)
 		err = query->tail == GPF_ALL_LINES ? seek(walk, NULL) : seek_tail(walk);
 	if (err < 0)

@@ -14,6 +14,7 @@ struct gpf_query {
 	bool follow;
 	bool quiet; /* about entries that are passed over */
 	bool faults_aside; /* they go with the losses */
+	bool orders_rings; /* by their first entries, selected or not */
 	struct gpf_stage *lines;
 	struct gpf_stage *losses; /* may be the same */
 };

@@ -6,6 +6,11 @@ struct json {
 	struct gpf_stage stage;
 	FILE *out;
 	size_t group_threads;
+
+	/* The last line's ring, and its members. */
+	const struct gpf_log_ring *ring;
+	unsigned int revision;
+	struct gpf_text labels;
 };
 
 void gpf_json_log_origin(struct gpf_json *json, const struct gpf_log_line *line, unsigned int skip)
@@ -19,21 +24,37 @@ void gpf_json_log_origin(struct gpf_json *json, const struct gpf_log_line *line,
 	}
 }
 
-static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
+static void add_labels(struct json *self, struct gpf_json *json, const struct gpf_log_ring *ring)
 {
-	const struct json *self = (struct json *)stage;
-	struct gpf_json json = gpf_json_start();
+	size_t start = json->text->length;
 
-	gpf_json_string(&json, "message", line->text, strlen(line->text));
+	if (ring == self->ring && ring->revision == self->revision) {
+		gpf_json_members(json, self->labels.data, self->labels.length);
+		return;
+	}
 	for (size_t i = 0; i < GPF_RING_FIELDS; i++) {
 		const struct gpf_ring_field *field = &gpf_log_ring_fields[i];
-		const void *member = (const char *)line->ring + field->offset;
+		const void *member = (const char *)ring + field->offset;
 
 		if (field->is_number)
-			gpf_json_known(&json, field->key, *(const int64_t *)member);
+			gpf_json_known(json, field->key, *(const int64_t *)member);
 		else
-			gpf_json_text(&json, field->key, *(char *const *)member);
+			gpf_json_text(json, field->key, *(char *const *)member);
 	}
+	self->ring = ring;
+	self->revision = ring->revision;
+	self->labels.length = 0;
+	if (gpf_text_append(&self->labels, json->text->data + start, json->text->length - start))
+		gpf_must(NULL);
+}
+
+static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
+{
+	struct json *self = (struct json *)stage;
+	struct gpf_json json = gpf_json_start();
+
+	gpf_json_message(&json, line->text, strlen(line->text));
+	add_labels(self, &json, line->ring);
 	if (*line->loss) {
 		gpf_json_number(&json, "time", line->origin.time);
 		gpf_json_text(&json, "loss", line->loss);

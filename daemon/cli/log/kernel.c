@@ -4,7 +4,6 @@
 
 #include "cli/log/line.h"
 
-#define MAX_SHOWN 80
 #define ANONYMOUS "(anonymous namespace)::"
 
 /*
@@ -34,19 +33,17 @@ static size_t shorten(const char *at, char *shown, size_t room)
 	return length;
 }
 
-void gpf_print_kernel(FILE *out, const char *name)
+size_t gpf_shorten_kernel(char shown[static GPF_SHORT_KERNEL + 3], const char *name)
 {
-	char shown[MAX_SHOWN + 1];
-	size_t length = shorten(name, shown, sizeof(shown));
+	size_t length = shorten(name, shown, GPF_SHORT_KERNEL + 1);
 
 	if (!length)
-		memcpy(shown, name, length = strnlen(name, sizeof(shown)));
-	if (length <= MAX_SHOWN) {
-		fwrite(shown, 1, length, out);
-		return;
-	}
+		memcpy(shown, name, length = strnlen(name, GPF_SHORT_KERNEL + 1));
+	if (length <= GPF_SHORT_KERNEL)
+		return length;
 	/* Between two characters. */
-	for (length = MAX_SHOWN; length && (shown[length] & 0xc0) == 0x80; length--)
+	for (length = GPF_SHORT_KERNEL; length && (shown[length] & 0xc0) == 0x80; length--)
 		;
-	fprintf(out, "%.*s...", (int)length, shown);
+	memset(shown + length, '.', 3);
+	return length + 3;
 }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/mix.h"
 #include "cli/log/line.h"
 
 struct run {
@@ -21,7 +22,10 @@ struct launch {
 	uint32_t id;
 	struct run *run;
 	uint64_t start, end;
-	void *threads; /* a tree of struct gpf_log_line */
+	struct gpf_log_line **threads; /* in the order in which they first printed */
+	size_t count;
+	size_t *table; /* by hash, 1 + an index; at most half full */
+	unsigned int bits;
 };
 
 struct site {
@@ -44,7 +48,9 @@ struct last {
 	void *runs, *launches, *sites; /* tsearch() trees */
 	struct row *rows;
 	size_t nrows;
-	struct run *run; /* whose rows are being gathered */
+	/* Those of the line before, which the next is likely to share. */
+	struct launch *launch;
+	struct site *site;
 };
 
 static int compare_runs(const void *left, const void *right)
@@ -97,19 +103,64 @@ static int compare_sites(const void *left, const void *right)
 	return gpf_compare(a->ring->index, b->ring->index) ?: compare_places(a, b);
 }
 
+static size_t *find_thread(const struct launch *launch, const struct gpf_log_line *line)
+{
+	const uint32_t *axes = line->origin.axes;
+	size_t at = gpf_mix_bytes(0, axes, sizeof(line->origin.axes)) >> (64 - launch->bits);
+
+	while (launch->table[at] &&
+	       gpf_compare_threads(launch->threads[launch->table[at] - 1], line))
+		at = (at + 1) & (((size_t)1 << launch->bits) - 1);
+	return &launch->table[at];
+}
+
+static void keep_line(struct launch *launch, const struct gpf_log_line *line)
+{
+	size_t *slot;
+
+	if (2 * launch->count + 2 > (size_t)1 << launch->bits) {
+		free(launch->table);
+		launch->bits += 2;
+		launch->table = gpf_must(calloc((size_t)1 << launch->bits, sizeof(size_t)));
+		for (size_t i = 0; i < launch->count; i++)
+			*find_thread(launch, launch->threads[i]) = i + 1;
+	}
+	slot = find_thread(launch, line);
+	if (*slot) {
+		free(launch->threads[*slot - 1]);
+	} else {
+		gpf_grow(&launch->threads, launch->count, sizeof(struct gpf_log_line *));
+		*slot = ++launch->count;
+	}
+	launch->threads[*slot - 1] = gpf_line_copy(line);
+}
+
+static void forget_lines(struct launch *launch)
+{
+	while (launch->count)
+		free(launch->threads[--launch->count]);
+	free(launch->threads);
+	free(launch->table);
+	launch->threads = NULL;
+	launch->table = NULL;
+	launch->bits = 0;
+}
+
 /* A launch is over if a later one comes to the same call site. */
 static void visit_site(struct last *last, const struct gpf_log_line *line, struct launch *launch)
 {
 	struct site key = { (struct gpf_log_line *)line, launch };
-	struct site *site = gpf_intern(&last->sites, &key, sizeof(key), compare_sites);
-	struct launch *earlier = site->launch;
+	struct site *site = last->site;
+	struct launch *earlier;
 
+	if (!site || compare_sites(site, &key))
+		last->site = site = gpf_intern(&last->sites, &key, sizeof(key), compare_sites);
+	earlier = site->launch;
 	if (site->line == line)
 		site->line = gpf_line_copy(line);
 	site->launch = launch;
-	if (earlier->threads && earlier != launch && earlier->end < launch->start) {
-		tdestroy(earlier->threads, free);
-		earlier->threads = NULL;
+	if (earlier->count && earlier != launch && earlier->end < launch->start) {
+		forget_lines(earlier);
 		earlier->run->earlier_launches++;
 	}
 }
@@ -117,31 +168,21 @@ static void visit_site(struct last *last, const struct gpf_log_line *line, struc
 static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 {
 	struct last *last = (struct last *)stage;
-	struct launch key = { line->ring, line->origin.launch, .start = line->origin.time };
-	struct launch *launch = gpf_intern(&last->launches, &key, sizeof(key), compare_launches);
-	struct gpf_log_line *copy = gpf_line_copy(line), **slot;
+	struct launch key = { .ring = line->ring,
+			      .id = line->origin.launch,
+			      .start = line->origin.time };
+	struct launch *launch = last->launch;
 
+	if (!launch || compare_launches(launch, &key))
+		last->launch = launch =
+			gpf_intern(&last->launches, &key, sizeof(key), compare_launches);
 	if (!launch->run)
 		launch->run = gpf_intern(&last->runs, &(struct run){ .ring = line->ring },
 					 sizeof(struct run), compare_runs);
 	launch->end = gpf_clamp(line->origin.time, launch->end, UINT64_MAX);
 	launch->run->end = gpf_clamp(line->origin.time, launch->run->end, UINT64_MAX);
 	visit_site(last, line, launch);
-	slot = gpf_must(tsearch(copy, &launch->threads, gpf_compare_threads));
-	if (*slot != copy)
-		free(*slot);
-	*slot = copy;
-}
-
-static void gather_thread(const void *node, VISIT visit, void *data)
-{
-	struct last *last = data;
-
-	if (visit != postorder && visit != leaf)
-		return;
-	gpf_grow(&last->rows, last->nrows, sizeof(*last->rows));
-	last->rows[last->nrows++] = (struct row){ *(struct gpf_log_line *const *)node, last->run };
-	last->run->threads += !last->rows[last->nrows - 1].line->origin.anonymous;
+	keep_line(launch, line);
 }
 
 static void gather_launch(const void *node, VISIT visit, void *data)
@@ -151,8 +192,11 @@ static void gather_launch(const void *node, VISIT visit, void *data)
 
 	if (visit != postorder && visit != leaf)
 		return;
-	last->run = launch->run;
-	twalk_r(launch->threads, gather_thread, last);
+	for (size_t i = 0; i < launch->count; i++) {
+		gpf_grow(&last->rows, last->nrows, sizeof(*last->rows));
+		last->rows[last->nrows++] = (struct row){ launch->threads[i], launch->run };
+		launch->run->threads += !launch->threads[i]->origin.anonymous;
+	}
 }
 
 /* The run that printed last comes last. */

@@ -24,28 +24,13 @@ const struct gpf_ring_field gpf_log_ring_fields[GPF_RING_FIELDS] = {
 	{ "GPUPRINTF_RANK", "rank", AT(rank), true },
 };
 
-/* Copies *@text to @at, points it there, and returns the copy's end. */
-static char *move_text(char *at, const char **text)
-{
-	char *end = stpcpy(at, *text) + 1;
-
-	*text = at;
-	return end;
-}
-
 struct gpf_log_line *gpf_line_copy(const struct gpf_log_line *line)
 {
-	size_t size = strlen(line->text) + strlen(line->event) + strlen(line->loss) + 3;
-	struct gpf_log_line *copy;
-	char *at;
+	size_t size = strlen(line->text) + 1;
+	struct gpf_log_line *copy = gpf_must(malloc(sizeof(*copy) + size));
 
-	gpf_for_each_name(field)
-		size += strlen(*gpf_origin_name(&line->origin, field)) + 1;
-	copy = gpf_must(malloc(sizeof(*copy) + size));
-	at = mempcpy(copy, line, sizeof(*copy));
-	at = move_text(move_text(move_text(at, &copy->text), &copy->event), &copy->loss);
-	gpf_for_each_name(field)
-		at = move_text(at, gpf_origin_name(&copy->origin, field));
+	*copy = *line;
+	copy->text = memcpy(copy + 1, line->text, size);
 	return copy;
 }
 

@@ -17,6 +17,7 @@ struct gpf_log_ring {
 	char *command, *unit, *user_unit, *api, *device, *job;
 	int64_t uid, pid, inner_pid, gpu, rank;
 	bool on_host;
+	unsigned int revision; /* changes when a later entry fills in a label */
 
 	struct gpf_seen *seen; /* see repeats.c */
 	size_t nseen;
@@ -38,6 +39,7 @@ extern const struct gpf_ring_field gpf_log_ring_fields[GPF_RING_FIELDS];
 #define GPF_BLOCK 0
 #define GPF_THREAD 3
 
+/* Its ring and its strings, but for the text, last as long as the unpacker. */
 struct gpf_log_line {
 	struct gpf_origin origin;
 	const struct gpf_log_ring *ring;
@@ -109,11 +111,12 @@ struct gpf_stage *gpf_json_stage(FILE *out);
 /* Needs its lines in order of time. */
 struct gpf_stage *gpf_trace_stage(FILE *out);
 
-/* text.c: "node1 saxpy[1234] rank 3 gpu 0" */
-void gpf_print_ring(FILE *out, const struct gpf_log_ring *ring, bool host);
+/* text.c: adds "node1 saxpy[1234] rank 3 gpu 0". */
+void gpf_add_ring(struct gpf_text *out, const struct gpf_log_ring *ring, bool host);
 
-/* kernel.c: "ns::saxpy" for "void ns::saxpy<float>(float*, int)". */
-void gpf_print_kernel(FILE *out, const char *name);
+/* kernel.c: "ns::saxpy" for "void ns::saxpy<float>(float*, int)". Returns its length. */
+#define GPF_SHORT_KERNEL 80
+size_t gpf_shorten_kernel(char shown[static GPF_SHORT_KERNEL + 3], const char *name);
 
 /* json.c: gpf_json_origin(), and what the journal and --collapse add to an origin. */
 void gpf_json_log_origin(struct gpf_json *json, const struct gpf_log_line *line, unsigned int skip);

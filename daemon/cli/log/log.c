@@ -6,6 +6,7 @@
 #include <string.h>
 #include <systemd/sd-id128.h>
 
+#include "base/bulk.h"
 #include "cli/log/journal.h"
 
 #define FOLLOW_TAIL 10
@@ -261,6 +262,7 @@ static void build_stages(struct request *request, FILE *out)
 		query->losses = gpf_text_stage(stderr, flags);
 	/* A fault is no thread's last line. */
 	query->faults_aside = request->last;
+	query->orders_rings = request->last || request->trace || request->order == GPF_BY_THREAD;
 }
 
 static int run(int argc, char **argv)
@@ -277,6 +279,7 @@ static int run(int argc, char **argv)
 		gpf_warn("cannot write %s: %s", request.trace, strerror(errno));
 		return EXIT_FAILURE;
 	}
+	gpf_buffer_output(out);
 	build_stages(&request, out);
 	done = gpf_query_run(&request.query);
 	if (out != stdout && ferror(out) | fclose(out)) {

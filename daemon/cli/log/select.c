@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Parses the selecting options for log.c, and tests lines against them for journal.c. */
 #include <ctype.h>
+#include <locale.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -166,19 +167,38 @@ void gpf_select_level(struct gpf_selection *selection, const char *text)
 	gpf_usage_error("--level: \"%s\" is not debug, info, warn or error", text);
 }
 
+static bool is_ascii(const char *text)
+{
+	uint64_t all = 0, word;
+	size_t length = strlen(text), at = 0;
+
+	for (; at + sizeof(word) <= length; at += sizeof(word)) {
+		memcpy(&word, text + at, sizeof(word));
+		all |= word;
+	}
+	for (; at < length; at++)
+		all |= (unsigned char)text[at];
+	return !(all & 0x8080808080808080ull);
+}
+
 void gpf_select_pattern(struct gpf_selection *selection, const char *text, bool ignore_case)
 {
+	int flags = REG_EXTENDED | REG_NOSUB | (ignore_case ? REG_ICASE : 0), err;
+	locale_t bytes = gpf_must(newlocale(LC_ALL_MASK, "C", NULL)), old;
+	struct gpf_pattern *pattern;
 	char reason[128];
-	regex_t *pattern;
-	int err;
 
 	gpf_grow(&selection->patterns, selection->npatterns, sizeof(*pattern));
 	pattern = &selection->patterns[selection->npatterns++];
-	err = regcomp(pattern, text, REG_EXTENDED | REG_NOSUB | (ignore_case ? REG_ICASE : 0));
-	if (!err)
-		return;
-	regerror(err, pattern, reason, sizeof(reason));
-	gpf_usage_error("--grep: \"%s\": %s", text, reason);
+	err = regcomp(&pattern->any, text, flags);
+	if (err) {
+		regerror(err, &pattern->any, reason, sizeof(reason));
+		gpf_usage_error("--grep: \"%s\": %s", text, reason);
+	}
+	old = uselocale(bytes);
+	pattern->has_ascii = is_ascii(text) && !regcomp(&pattern->ascii, text, flags);
+	uselocale(old);
+	freelocale(bytes);
 }
 
 static bool path_ends_with(const char *path, const char *end)
@@ -194,8 +214,8 @@ static bool is_file(const char *file, const char *wanted)
 	return !*wanted || path_ends_with(file, wanted) || path_ends_with(wanted, file);
 }
 
-static bool is_in(const struct gpf_boxes *boxes, const char *file, int64_t x, uint32_t y,
-		  uint32_t z)
+static inline bool is_in(const struct gpf_boxes *boxes, const char *file, int64_t x, uint32_t y,
+			 uint32_t z)
 {
 	for (size_t i = 0; i < boxes->count; i++) {
 		const struct gpf_box *box = &boxes->items[i];
@@ -210,9 +230,13 @@ static bool is_in(const struct gpf_boxes *boxes, const char *file, int64_t x, ui
 
 static bool matches(const struct gpf_selection *selection, const char *text)
 {
-	for (size_t i = 0; i < selection->npatterns; i++)
-		if (!regexec(&selection->patterns[i], text, 0, NULL, 0))
+	for (size_t i = 0; i < selection->npatterns; i++) {
+		const struct gpf_pattern *pattern = &selection->patterns[i];
+		bool ascii = pattern->has_ascii && is_ascii(text);
+
+		if (!regexec(ascii ? &pattern->ascii : &pattern->any, text, 0, NULL, 0))
 			return true;
+	}
 	return !selection->npatterns;
 }
 

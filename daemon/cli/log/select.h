@@ -45,7 +45,11 @@ struct gpf_selection {
 		struct gpf_box *items;
 		size_t count;
 	} places[GPF_PLACES];
-	regex_t *patterns;
+	struct gpf_pattern {
+		regex_t any;
+		regex_t ascii; /* for such text it gives the same answers, far sooner */
+		bool has_ascii;
+	} * patterns;
 	size_t npatterns;
 	uint32_t level; /* the least severe one to show */
 	uint64_t since, until;

@@ -4,25 +4,41 @@
 
 #include "cli/log/line.h"
 
+/* Lines that came one after another, and that the order keeps so: a warp's, or an entry's. */
 struct item {
-	struct gpf_log_line *line;
-	size_t arrival;
+	const struct gpf_log_line *line; /* the first */
+	size_t first, count;
 };
 
 struct sort {
 	struct gpf_stage stage;
 	enum gpf_order order;
+	struct gpf_log_line **lines;
 	struct item *items;
-	size_t count;
+	size_t nlines, count;
 };
+
+/* A ring's labels may yet be filled in, so only one ring's lines are sure to be level. */
+static bool is_level(enum gpf_order order, const struct gpf_log_line *a,
+		     const struct gpf_log_line *b)
+{
+	if (order == GPF_BY_TIME)
+		return a->origin.time == b->origin.time;
+	return order == GPF_BY_RANK ? a->ring == b->ring : !gpf_compare_threads(a, b);
+}
 
 static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 {
 	struct sort *sort = (struct sort *)stage;
+	struct gpf_log_line *copy = gpf_line_copy(line);
 
-	gpf_grow(&sort->items, sort->count, sizeof(*sort->items));
-	sort->items[sort->count] = (struct item){ gpf_line_copy(line), sort->count };
-	sort->count++;
+	if (!sort->count || !is_level(sort->order, sort->items[sort->count - 1].line, line)) {
+		gpf_grow(&sort->items, sort->count, sizeof(*sort->items));
+		sort->items[sort->count++] = (struct item){ copy, sort->nlines, 0 };
+	}
+	sort->items[sort->count - 1].count++;
+	gpf_grow(&sort->lines, sort->nlines, sizeof(struct gpf_log_line *));
+	sort->lines[sort->nlines++] = copy;
 }
 
 static int compare(const void *left, const void *right, void *data)
@@ -35,7 +51,7 @@ static int compare(const void *left, const void *right, void *data)
 
 	if (!order && sort->order == GPF_BY_THREAD)
 		order = gpf_compare_threads(a->line, b->line);
-	return order ?: gpf_compare(a->arrival, b->arrival);
+	return order ?: gpf_compare(a->first, b->first);
 }
 
 static void flush(struct gpf_stage *stage)
@@ -44,11 +60,13 @@ static void flush(struct gpf_stage *stage)
 
 	if (sort->count)
 		qsort_r(sort->items, sort->count, sizeof(*sort->items), compare, sort);
-	for (size_t i = 0; i < sort->count; i++) {
-		stage->next->put(stage->next, sort->items[i].line);
-		free(sort->items[i].line);
+	for (const struct item *item = sort->items; item < sort->items + sort->count; item++) {
+		for (size_t i = item->first; i < item->first + item->count; i++) {
+			stage->next->put(stage->next, sort->lines[i]);
+			free(sort->lines[i]);
+		}
 	}
-	sort->count = 0;
+	sort->count = sort->nlines = 0;
 	stage->next->flush(stage->next);
 }
 

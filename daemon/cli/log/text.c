@@ -2,6 +2,7 @@
 /* The last stage of "gpuprintf log" by default: writes lines as text, each with a prefix. */
 #include <string.h>
 
+#include "base/digits.h"
 #include "cli/log/line.h"
 
 #define PLAIN "0"
@@ -16,117 +17,182 @@ struct text {
 	FILE *out;
 	unsigned int flags;
 	bool grouped; /* a heading has said what the lines share */
+	struct gpf_text line; /* so far */
+
+	/* What the last line's time and kernel came to. */
 	time_t second;
 	char clock[32];
+	const char *kernel;
+	size_t short_length;
+	char short_kernel[GPF_SHORT_KERNEL + 3];
 };
 
-static void paint(const struct text *text, const char *colour)
+GPF_INLINE char *reserve(struct gpf_text *out, size_t size)
 {
-	if (text->flags & GPF_TEXT_COLOUR)
-		fprintf(text->out, "\033[%sm", colour);
+	if (gpf_text_reserve(out, size + 1))
+		gpf_must(NULL);
+	return out->data + out->length;
 }
 
-static void print_process(FILE *out, const struct gpf_log_ring *ring, bool host)
+GPF_INLINE void add_bytes(struct gpf_text *out, const char *bytes, size_t length)
 {
-	if (host && *ring->host)
-		fprintf(out, "%s ", ring->host);
-	fputs(*ring->command ? ring->command : "unknown", out);
-	if (ring->pid >= 0)
-		fprintf(out, "[%jd]", (intmax_t)ring->pid);
+	memcpy(reserve(out, length), bytes, length);
+	out->length += length;
+}
+
+GPF_INLINE void add(struct gpf_text *out, const char *text)
+{
+	add_bytes(out, text, strlen(text));
+}
+
+GPF_INLINE void add_number(struct gpf_text *out, const char *before, uint64_t number)
+{
+	size_t length = strlen(before);
+	char *at = mempcpy(reserve(out, length + GPF_UNSIGNED_ROOM), before, length);
+
+	if (number < 10)
+		*at++ = (char)('0' + number);
+	else
+		at = gpf_put_unsigned(at, number);
+	out->length = (size_t)(at - out->data);
+}
+
+static void end_line(struct text *text)
+{
+	add(&text->line, "\n");
+	fwrite(text->line.data, 1, text->line.length, text->out);
+	text->line.length = 0;
+}
+
+static inline void paint(struct text *text, const char *colour)
+{
+	if (!(text->flags & GPF_TEXT_COLOUR))
+		return;
+	add(&text->line, "\033[");
+	add(&text->line, colour);
+	add(&text->line, "m");
+}
+
+static void add_process(struct gpf_text *out, const struct gpf_log_ring *ring, bool host)
+{
+	if (host && *ring->host) {
+		add(out, ring->host);
+		add(out, " ");
+	}
+	add(out, *ring->command ? ring->command : "unknown");
+	if (ring->pid >= 0) {
+		add_number(out, "[", ring->pid);
+		add(out, "]");
+	}
 	if (ring->rank >= 0)
-		fprintf(out, " rank %jd", (intmax_t)ring->rank);
+		add_number(out, " rank ", ring->rank);
 }
 
-void gpf_print_ring(FILE *out, const struct gpf_log_ring *ring, bool host)
+void gpf_add_ring(struct gpf_text *out, const struct gpf_log_ring *ring, bool host)
 {
-	print_process(out, ring, host);
+	add_process(out, ring, host);
 	if (ring->gpu >= 0)
-		fprintf(out, " gpu %jd", (intmax_t)ring->gpu);
+		add_number(out, " gpu ", ring->gpu);
 }
 
-static void print_axes(FILE *out, const char *name, const struct gpf_log_line *line, int start,
-		       int count)
+GPF_INLINE void add_axes(struct gpf_text *out, const char *name, const struct gpf_log_line *line,
+			 int start, int count)
 {
-	fputs(name, out);
+	add(out, name);
 	for (int axis = start; axis < start + count; axis++) {
-		fprintf(out, axis == start ? " %u" : ",%u", line->origin.axes[axis]);
+		add_bytes(out, axis == start ? " " : ",", 1);
+		add_number(out, "", line->origin.axes[axis]);
 		if (line->last[axis] != line->origin.axes[axis])
-			fprintf(out, "-%u", line->last[axis]);
+			add_number(out, "-", line->last[axis]);
 	}
 }
 
-static void print_threads(FILE *out, const struct gpf_log_line *line)
+static void add_threads(struct gpf_text *out, const struct gpf_log_line *line)
 {
 	if (line->origin.anonymous) {
-		fputs(line->ring->api, out);
+		add(out, line->ring->api);
 		return;
 	}
 	if (line->ring->on_host) {
-		print_axes(out, "host thread", line, GPF_THREAD, 1);
+		add_axes(out, "host thread", line, GPF_THREAD, 1);
 		return;
 	}
-	print_axes(out, "block", line, GPF_BLOCK, 3);
-	print_axes(out, " thread", line, GPF_THREAD, 3);
+	add_axes(out, "block", line, GPF_BLOCK, 3);
+	add_axes(out, " thread", line, GPF_THREAD, 3);
 }
 
-static void print_time(struct text *text, uint64_t ns)
+static void add_time(struct text *text, uint64_t ns)
 {
 	struct timespec time = gpf_timespec(ns);
 	struct tm parts;
 
 	if (time.tv_sec != text->second && localtime_r(&time.tv_sec, &parts)) {
-		strftime(text->clock, sizeof(text->clock), "%b %d %T", &parts);
+		strftime(text->clock, sizeof(text->clock), "%b %d %T.", &parts);
 		text->second = time.tv_sec;
 	}
-	fprintf(text->out, "%s.%06ld ", text->clock, time.tv_nsec / 1000);
+	add(&text->line, text->clock);
+	*gpf_put_digits(reserve(&text->line, 8), gpf_digits8(time.tv_nsec / 1000), 6) = ' ';
+	text->line.length += 7;
 }
 
-static void print_site(FILE *out, const char *file, uint32_t line)
+static void add_kernel(struct text *text, const char *kernel)
 {
-	fputs(file, out);
-	if (line)
-		fprintf(out, *file ? ":%u" : "line %u", line);
+	if (kernel != text->kernel)
+		text->short_length = gpf_shorten_kernel(text->short_kernel, kernel);
+	text->kernel = kernel;
+	add(&text->line, "kernel ");
+	add_bytes(&text->line, text->short_kernel, text->short_length);
+	add(&text->line, " ");
 }
 
-static void print_prefix(struct text *text, const struct gpf_log_line *line)
+static void add_site(struct gpf_text *out, const char *file, uint32_t line)
+{
+	add(out, file);
+	if (line && *file)
+		add_number(out, ":", line);
+	else if (line)
+		add_number(out, "line ", line);
+}
+
+static void add_prefix(struct text *text, const struct gpf_log_line *line)
 {
 	const struct gpf_log_ring *ring = line->ring;
-	FILE *out = text->out;
+	struct gpf_text *out = &text->line;
 
 	paint(text, FAINT);
 	if (text->grouped)
-		fputs("    ", out);
-	print_time(text, line->origin.time);
+		add(out, "    ");
+	add_time(text, line->origin.time);
 	paint(text, PLAIN ";" CYAN);
 	if (!text->grouped || *ring->job)
-		gpf_print_ring(out, ring, text->flags & GPF_TEXT_HOSTS);
+		gpf_add_ring(out, ring, text->flags & GPF_TEXT_HOSTS);
 	else if (ring->gpu >= 0)
-		fprintf(out, "gpu %jd", (intmax_t)ring->gpu);
+		add_number(out, "gpu ", ring->gpu);
 	if (!*line->loss && !gpf_is_fault(line)) {
 		if (!text->grouped || *ring->job || ring->gpu >= 0)
-			fputc(' ', out);
-		if (*line->origin.kernel) {
-			fputs("kernel ", out);
-			gpf_print_kernel(out, line->origin.kernel);
-			fputc(' ', out);
+			add(out, " ");
+		if (*line->origin.kernel)
+			add_kernel(text, line->origin.kernel);
+		if (text->grouped && line->origin.launch) {
+			add_number(out, "launch ", line->origin.launch);
+			add(out, " ");
 		}
-		if (text->grouped && line->origin.launch)
-			fprintf(out, "launch %u ", line->origin.launch);
-		print_threads(out, line);
+		add_threads(out, line);
 	}
 	paint(text, PLAIN ";" FAINT);
 	if (!text->grouped && (*line->origin.file || line->origin.line)) {
-		fputc(' ', out);
-		print_site(out, basename(line->origin.file), line->origin.line);
+		add(out, " ");
+		add_site(out, basename(line->origin.file), line->origin.line);
 	}
-	if (*line->event)
-		fprintf(out, " %s", line->event);
-	else if (!*line->loss && line->origin.level != GPF_LEVEL_INFO)
-		fputs(line->origin.level <= GPF_LEVEL_ERROR ? " error" :
-		      line->origin.level < GPF_LEVEL_INFO   ? " warn" :
-							      " debug",
-		      out);
-	fputs(": ", out);
+	if (*line->event) {
+		add(out, " ");
+		add(out, line->event);
+	} else if (!*line->loss && line->origin.level != GPF_LEVEL_INFO) {
+		add(out, line->origin.level <= GPF_LEVEL_ERROR ? " error" :
+			 line->origin.level < GPF_LEVEL_INFO   ? " warn" :
+								 " debug");
+	}
+	add(out, ": ");
 	paint(text, PLAIN);
 }
 
@@ -135,39 +201,43 @@ static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 	struct text *text = (struct text *)stage;
 
 	if (!(text->flags & GPF_TEXT_BARE))
-		print_prefix(text, line);
+		add_prefix(text, line);
 	if (line->origin.level < GPF_LEVEL_INFO)
 		paint(text, line->origin.level <= GPF_LEVEL_ERROR ? RED : YELLOW);
-	fputs(line->text, text->out);
+	add(&text->line, line->text);
 	if (line->origin.level < GPF_LEVEL_INFO)
 		paint(text, PLAIN);
-	fputc('\n', text->out);
+	end_line(text);
 }
 
-static const char *plural(size_t count, const char *ending)
+static void add_count(struct gpf_text *out, const char *before, size_t count, const char *one,
+		      const char *many)
 {
-	return count == 1 ? "" : ending;
+	add_number(out, before, count);
+	add(out, count == 1 ? one : many);
 }
 
 static void print_run(struct text *text, const struct gpf_log_group *group)
 {
 	const struct gpf_log_ring *ring = group->sample->ring;
-	FILE *out = text->out;
+	struct gpf_text *out = &text->line;
 
 	if (text->grouped)
-		fputc('\n', out);
+		end_line(text);
 	paint(text, BOLD);
-	if (*ring->job)
-		fprintf(out, "job %s", ring->job);
-	else
-		print_process(out, ring, text->flags & GPF_TEXT_HOSTS);
+	if (*ring->job) {
+		add(out, "job ");
+		add(out, ring->job);
+	} else {
+		add_process(out, ring, text->flags & GPF_TEXT_HOSTS);
+	}
 	if (group->run_threads)
-		fprintf(out, ": %zu thread%s", group->run_threads, plural(group->run_threads, "s"));
+		add_count(out, ": ", group->run_threads, " thread", " threads");
 	paint(text, PLAIN);
 	if (group->earlier_launches)
-		fprintf(out, " (%zu earlier launch%s left out)", group->earlier_launches,
-			plural(group->earlier_launches, "es"));
-	fputc('\n', out);
+		add_count(out, " (", group->earlier_launches, " earlier launch left out)",
+			  " earlier launches left out)");
+	end_line(text);
 }
 
 static void start_group(struct gpf_stage *stage, const struct gpf_log_group *group)
@@ -182,17 +252,16 @@ static void start_group(struct gpf_stage *stage, const struct gpf_log_group *gro
 	text->grouped = true;
 	paint(text, group->smallest ? YELLOW : BOLD);
 	if (group->threads)
-		fprintf(text->out, "  %zu thread%s at ", group->threads,
-			plural(group->threads, "s"));
+		add_count(&text->line, "  ", group->threads, " thread at ", " threads at ");
 	else
-		fputs("  an unknown thread at ", text->out);
-	print_site(text->out,
-		   *line->origin.file || line->origin.line ? line->origin.file : "an unnamed call",
-		   line->origin.line);
+		add(&text->line, "  an unknown thread at ");
+	add_site(&text->line,
+		 *line->origin.file || line->origin.line ? line->origin.file : "an unnamed call",
+		 line->origin.line);
 	if (group->smallest)
-		fputs("  <-- fewest", text->out);
+		add(&text->line, "  <-- fewest");
 	paint(text, PLAIN);
-	fputc('\n', text->out);
+	end_line(text);
 }
 
 static void flush(struct gpf_stage *stage)

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/digits.h"
 #include "cli/log/line.h"
 
 struct track {
@@ -19,6 +20,7 @@ struct trace {
 	struct gpf_stage stage;
 	FILE *out;
 	void *tracks; /* a tsearch() tree */
+	const struct track *recent;
 	uint64_t ntracks, nevents;
 	/* Times count from the first line, as a double would not hold the nanoseconds. */
 	uint64_t start;
@@ -53,7 +55,9 @@ static const struct track *find_track(struct trace *trace, const struct gpf_log_
 	key.line.origin.anonymous = line->origin.anonymous;
 	memcpy(key.line.origin.axes, line->origin.axes,
 	       (line->ring->on_host ? GPF_AXES : GPF_THREAD) * sizeof(*line->origin.axes));
-	track = gpf_intern(&trace->tracks, &key, sizeof(key), gpf_compare_threads);
+	if (trace->recent && !gpf_compare_threads(trace->recent, &key))
+		return trace->recent;
+	trace->recent = track = gpf_intern(&trace->tracks, &key, sizeof(key), gpf_compare_threads);
 	trace->ntracks += track->id == key.id;
 	return track;
 }
@@ -62,14 +66,15 @@ static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 {
 	struct trace *trace = (struct trace *)stage;
 	struct gpf_json json = gpf_json_start();
-	char micros[32];
+	char micros[GPF_UNSIGNED_ROOM + 16], *at;
 	uint64_t ns;
 
 	if (!trace->nevents)
 		trace->start = line->origin.time;
 	ns = line->origin.time - trace->start;
-	snprintf(micros, sizeof(micros), "%ju.%03u", (uintmax_t)(ns / 1000),
-		 (unsigned int)(ns % 1000));
+	at = gpf_put_unsigned(micros, ns / 1000);
+	*at = '.';
+	*gpf_put_digits(at + 1, gpf_digits8(ns % 1000), 3) = '\0';
 	gpf_json_literal(&json, "ts", micros);
 	/* A fault is drawn across the whole ring. */
 	gpf_json_text(&json, "s", gpf_is_fault(line) ? "p" : "t");
@@ -94,14 +99,13 @@ static void describe(struct trace *trace, const struct track *track, const char 
 
 static void name_ring(struct trace *trace, const struct track *track)
 {
-	gpf_scoped char *name = NULL;
-	size_t size;
-	FILE *text = gpf_must(open_memstream(&name, &size));
+	struct gpf_text name = {};
 
 	trace->named = track->line.ring;
-	gpf_print_ring(text, trace->named, true);
-	fclose(text);
-	describe(trace, track, "process_name", gpf_must(name));
+	gpf_add_ring(&name, trace->named, true);
+	describe(trace, track, "process_name",
+		 gpf_must(gpf_text_append(&name, "", 1) ? NULL : name.data));
+	free(name.data);
 }
 
 static void name_track(const void *node, VISIT visit, void *data)

@@ -47,7 +47,7 @@ static const char *const own_names[FIELDS_OF_RING] = {
 
 struct gpf_unpacker {
 	struct gpf_joiner joiner;
-	void *rings; /* a tsearch() tree */
+	void *rings, *strings; /* tsearch() trees */
 	size_t nrings;
 	uint64_t nlines;
 	struct {
@@ -107,6 +107,17 @@ void gpf_unpack_field(struct gpf_unpacker *unpacker, const char *field, size_t s
 static const char *text_of(const struct gpf_unpacker *unpacker, enum field field)
 {
 	return unpacker->values[field] ?: "";
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+/* One copy serves all lines, so that those who keep a line need only copy its text. */
+static const char *lasting(struct gpf_unpacker *unpacker, const char *text)
+{
+	return *text ? gpf_intern(&unpacker->strings, text, strlen(text) + 1, compare_strings) : "";
 }
 
 /* 0 if the entry has no such field. */
@@ -173,11 +184,14 @@ static struct gpf_log_ring *find_ring(struct gpf_unpacker *unpacker, const struc
 		void *to = (char *)ring + field->offset;
 
 		if (field->is_number) {
-			if (*(int64_t *)to < 0)
+			if (*(int64_t *)to < 0 && *(const int64_t *)from >= 0) {
 				*(int64_t *)to = *(const int64_t *)from;
+				ring->revision++;
+			}
 		} else if (is_new || (!**(char **)to && **(char *const *)from)) {
 			free(is_new ? NULL : *(char **)to);
 			*(char **)to = gpf_must(strdup(*(char *const *)from));
+			ring->revision++;
 		}
 	}
 	ring->on_host = !strcmp(ring->api, "host");
@@ -223,7 +237,7 @@ static bool read_shared(struct gpf_unpacker *unpacker, unsigned int count)
 		/* Without a list of kernels, all lines have the entry's one kernel. */
 		list->names[0] = !rest && field->flags & GPF_ORIGIN_SEARCHABLE ? NULL : "";
 		for (list->count = 0; rest && list->count < GPF_ENTRY_LINES;)
-			list->names[++list->count] = strsep(&rest, "\n");
+			list->names[++list->count] = lasting(unpacker, strsep(&rest, "\n"));
 	}
 	return gpf_take_origins(text_of(unpacker, FIELD_ORIGINS), unpacker->origins, count, lists);
 }
@@ -233,6 +247,7 @@ static unsigned int read_lines(struct gpf_unpacker *unpacker, struct gpf_log_lin
 {
 	unsigned int count = (unsigned int)number_of(unpacker, FIELD_LINES, GPF_ENTRY_LINES);
 	char *rest = unpacker->values[FIELD_MESSAGE];
+	const char *own_name[GPF_LISTS] = { NULL };
 	uint8_t event = GPF_EVENTS - 1;
 	bool anonymous = true;
 
@@ -240,14 +255,14 @@ static unsigned int read_lines(struct gpf_unpacker *unpacker, struct gpf_log_lin
 		enum field own = FIELDS_OF_ORIGIN + (field - gpf_origin_fields);
 
 		if (field->type == GPF_ORIGIN_EVENT)
-			line->event = text_of(unpacker, own);
+			line->event = lasting(unpacker, text_of(unpacker, own));
 		else if (field->type == GPF_ORIGIN_TRIPLE && unpacker->values[own])
 			anonymous = false;
 	}
 	while (event && strcmp(line->event, gpf_event_name(event)) != 0)
 		event--;
 	anonymous &= event != GPF_EVENT_FAULT;
-	line->loss = text_of(unpacker, FIELD_LOSS);
+	line->loss = lasting(unpacker, text_of(unpacker, FIELD_LOSS));
 	line->count = number_of(unpacker, FIELD_COUNT, UINT64_MAX);
 	unpacker->origins[0] = (struct gpf_origin){ .event = event, .anonymous = anonymous };
 	if (count ? !read_shared(unpacker, count) : !read_single(unpacker, unpacker->origins))
@@ -264,7 +279,9 @@ static unsigned int read_lines(struct gpf_unpacker *unpacker, struct gpf_log_lin
 
 			if (!*name && unpacker->repeated[own])
 				return 0;
-			*name = *name ?: text_of(unpacker, own);
+			if (!*name && !own_name[field->list])
+				own_name[field->list] = lasting(unpacker, text_of(unpacker, own));
+			*name = *name ?: own_name[field->list];
 		}
 		unpacker->texts[i] = strsep(&rest, "\n");
 		if (!unpacker->texts[i] || origin->lane >= GPF_MAX_LANES)
@@ -368,5 +385,6 @@ void gpf_unpacker_free(struct gpf_unpacker *unpacker)
 	clear_entry(unpacker);
 	gpf_joiner_clear(&unpacker->joiner);
 	tdestroy(unpacker->rings, free_ring);
+	tdestroy(unpacker->strings, free);
 	free(unpacker);
 }
