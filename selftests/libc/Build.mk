@@ -34,8 +34,9 @@ $(O)/obj/selftests/libc/llvm-server.o: selftests/libc/llvm-server.cpp
 	$(call say,CXX)
 	$(Q)$(CXX) $(CFLAGS) -fPIC -idirafter $(LLVM19)/include -c -o $@ $<
 
-$(LIBC_T)/client: $(O)/obj/selftests/libc/llvm-server.o $(LIBC_SIM) $(LIB)
-$(LIBC_T)/client: private LDLIBS += $(LLVM19)/lib/libllvmlibc_rpc_server.a -lstdc++
+$(LIBC_T)/client: $(LIBC_SIM)
+$(LIBC_T)/client $(LIBC_T)/flood: $(O)/obj/selftests/libc/llvm-server.o $(LIB)
+$(LIBC_T)/client $(LIBC_T)/flood: private LDLIBS += $(LLVM19)/lib/libllvmlibc_rpc_server.a -lstdc++
 
 $(LIBC_T)/server_test: $(LIB)
 $(O)/selftests/fuzz/rpc_fuzz: $(filter-out %/output.o,$(RPC_OBJS)) $(FORMAT_OBJS)

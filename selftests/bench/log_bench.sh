@@ -1,0 +1,136 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Each mode of "gpuprintf log", on a job of four ranks. A peer works on the text that journalctl
+# shows, where that can do the job; or else on a file of the lines, which is ready before it starts.
+# shellcheck source=selftests/daemon/common.sh
+. "$(dirname "$0")/../daemon/common.sh"
+. "$GPF_SRC/selftests/bench/scale.sh"
+set -eu -o pipefail
+work=$(mktemp -d)
+trap 'jobs -p | xargs -r kill -KILL 2>/dev/null; rm -rf "$work"' EXIT
+cd "$work"
+export LC_ALL=C TZ=UTC
+
+# In each block all threads print one text, and then one of their own. Every 50th block warns.
+calls() {
+	awk -v blocks="$1" 'BEGIN {
+		print "kernel void ns::scale<float>(float*, int)"
+		for (b = 0; b < blocks; b++) {
+			printf "1 %d,0,0 0-63 6 src/scale.cu 12 start of the step\n", b
+			printf "1 %d,0,0 0-63 %d src/scale.cu 40 y[%%d] is 0.%d\n", b, b % 50 ? 6 : 4, b * 7919
+		}
+	}'
+}
+
+# record NAME BLOCKS: makes the journal NAME, and NAME.text: its lines, as shown but for the times.
+record() {
+	local rank pid
+
+	setup
+	calls "$2" >specs
+	for rank in 0 1 2 3; do
+		SLURM_JOB_ID=7 RANK=$rank "$GPF_BUILD/selftests/cli/grid" <specs &
+		pid=$!
+		wait $pid
+		wait_drained
+		awk -v who="$HOSTNAME grid[$pid] rank $rank gpu 0 kernel ns::scale" 'NR > 1 {
+			text = $0
+			sub(/.*scale.cu [0-9]+ /, "", text)
+			for (t = 0; t < 64; t++)
+				printf "%s block %s thread %d,0,0 scale.cu:%d%s: " text "\n",
+					who, $2, t, $6, $4 == 4 ? " warn" : "", t
+		}' specs
+	done >"$1.text"
+	journalctl --sync
+	mkdir "$1"
+	cp "$GPF_JOURNAL"/*/*.journal "$1"
+}
+
+timeless() { cut -d' ' -f4-; }
+bare() { cut -d: -f5- | cut -c2-; }
+by_thread() { sort -s -n -k4,4 -k10,10 -k12,12; }
+# Of JSON and traces, the text, block and thread of each line.
+places() { awk '{ print substr($0, index($0, ": ") + 2) "|" $10 "|" $12 }'; }
+json_places() {
+	awk 'function value(key, end,    at, rest) {
+		at = index($0, key)
+		rest = substr($0, at + length(key))
+		return at ? substr(rest, 1, index(rest, end) - 1) : ""
+	}
+	index($0, "\"block\":") {
+		print value("message\":\"", "\"") value("name\":\"", "\"") "|" value("block\":[", "]") \
+			"|" value("thread\":[", "]")
+	}'
+}
+# A line for each thread of a box, in order.
+unfold() {
+	awk '$1 ~ /^[A-Z][a-z][a-z]$/ {
+		sub(/^ *[^ ]+ [^ ]+ [^ ]+ /, "")
+		sub(/ launch 1/, "")
+		nb = split($10, b, /[-,]/)
+		nt = split($12, t, /[-,]/)
+		for (i = b[1]; i <= b[nb - 2]; i++) {
+			for (j = t[1]; j <= t[nt - 2]; j++) {
+				$10 = i ",0,0"
+				$12 = j ",0," t[nt]
+				print
+			}
+		}
+	}' | by_thread
+}
+last_lines() { grep -v 'cu:12:' | sed 's/ scale.cu:40//'; }
+
+# measure OPTIONS PEER SHOWN EXPECTED: SHOWN of the output must equal EXPECTED of the job's lines.
+measure() {
+	local name
+
+	for name in tenth ours; do
+		# shellcheck disable=SC2086 # several words
+		timed $name gpuprintf log --directory $name $1
+		cmp <(eval "$3" <$name.out) <(eval "$4" <$name.text)
+	done
+	[[ -e "$2.cost" ]] || RUNS=1 timed "$2" bash -o pipefail -c "${peers[$2]}"
+	cp "$2.cost" peer.cost
+	row "${1:-text}" "$2"
+}
+
+journal='journalctl -q --all --directory ours GPUPRINTF_FORMAT=1'
+declare -A peers=(
+	[journalctl]="$journal -o short-precise"
+	[journalctl -o cat]="$journal -o cat"
+	[journalctl -n]="$journal -o cat -n 10"
+	[journalctl -p]="$journal -o short-precise -p warning"
+	[journalctl RANK=]="$journal -o short-precise GPUPRINTF_RANK=1"
+	[journalctl | grep]="$journal -o cat | grep -Ei 'nan|inf|\\.7919'"
+	[journalctl | jq]="$journal -o json | jq -c '{ message: (.MESSAGE / \"\\n\")[], rank: .GPUPRINTF_RANK }'"
+	[journalctl | uniq]="$journal -o cat | uniq -c"
+	[journalctl | tail]="$journal -o cat | tail -n 50000"
+	[sort]='sort -s -n -k4,4 -k10,10 -k12,12 ours.text'
+	[awk]="awk '{ last[\$4, \$10, \$12] = \$0 } END { for (k in last) print last[k] }' ours.text"
+)
+
+start_daemon {User,Machine}JournalBudget=1T
+record tenth 200
+record ours 2000
+stop_daemon
+
+heading "1,024,000 lines          Peer"
+set -f
+measure "" journalctl timeless cat
+measure --bare "journalctl -o cat" cat bare
+measure --json "journalctl | jq" json_places places
+measure "--trace -" "journalctl | jq" json_places places
+measure "--sort time" sort timeless cat
+measure "--sort rank" sort timeless cat
+measure "--sort thread" sort timeless by_thread
+measure --collapse "journalctl | uniq" unfold by_thread
+measure --last awk unfold last_lines
+measure "--tail 10" "journalctl -n" timeless "tail -n 10"
+measure "--tail 50000" "journalctl | tail" timeless "tail -n 50000"
+measure "--job 7 -c grid -S -1h" journalctl timeless cat
+measure "--rank 1" "journalctl RANK=" timeless "grep ' rank 1 '"
+measure "--level warn" "journalctl -p" timeless "grep ' warn: '"
+measure "--block 7 --thread 0-9" "journalctl | grep" timeless "grep ' block 7,0,0 thread .,'"
+measure "--site scale.cu:40" "journalctl | grep" timeless "grep cu:40"
+measure '-g nan|inf|\.7919' "journalctl | grep" timeless "grep ' 0\.7919'"
+measure '-ig nan|inf|\.7919' "journalctl | grep" timeless "grep ' 0\.7919'"
