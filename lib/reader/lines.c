@@ -7,24 +7,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <gpuprintf/hash.h>
-
 #include "reader/reader.h"
 
 #define MIN_BUCKETS 64
+#define SHORT_LINE 64
 #define MAX_BYTES (128u << 20)
 
 struct gpf_partial {
 	TAILQ_ENTRY(gpf_partial) link;
 	struct gpf_partial *next; /* in its bucket */
+	uint64_t hash;
 	struct gpf_origin origin;
 	uint64_t pos; /* the reader's position, calls and clock when the line began */
 	uint64_t calls;
 	uint64_t clock;
 	bool loose;
-	char *text;
-	size_t length;
-	size_t names_size;
+	char *text; /* short_text, until it is too long for that */
+	uint32_t length;
+	uint32_t capacity;
+	uint32_t names_size;
+	char short_text[SHORT_LINE];
 	char names[]; /* copies of the file and the kernel, unless those last */
 };
 
@@ -37,18 +39,46 @@ static bool same_thread(const struct gpf_origin *a, const struct gpf_origin *b)
 	       (a->kernel == b->kernel || !strcmp(a->kernel, b->kernel));
 }
 
-/* The link that points at the thread's line, or at NULL. */
-static struct gpf_partial **find(const struct gpf_lines *lines, const struct gpf_origin *origin)
+/* The products do not wait for each other, and the high bits depend on every number. */
+static uint64_t hash_of(const struct gpf_origin *origin)
 {
-	uint64_t hash = gpf_hash_add(GPF_HASH_START, origin->launch);
-	struct gpf_partial **link;
+	static const uint64_t factors[GPF_AXES] = { 0xc2b2ae3d27d4eb4f, 0x165667b19e3779f9,
+						    0x85ebca77c2b2ae63, 0x9e3779b97f4a7c15,
+						    0x27d4eb2f165667c5, 0xd6e8feb86659fd93 };
+	uint64_t hash = origin->launch * 0xbf58476d1ce4e5b9;
 
-	for (int axis = 0; axis < 3; axis++)
-		hash = gpf_hash_add(gpf_hash_add(hash, origin->block[axis]), origin->thread[axis]);
-	link = &lines->buckets[(hash * 0x9e3779b97f4a7c15ull >> 40) & (lines->nbuckets - 1)];
-	while (*link && !same_thread(&(*link)->origin, origin))
-		link = &(*link)->next;
-	return link;
+#pragma GCC unroll 6
+	for (int axis = 0; axis < GPF_AXES; axis++)
+		hash += origin->axes[axis] * factors[axis];
+	return (hash ^ hash >> 32) * factors[0];
+}
+
+static struct gpf_partial **bucket_of(const struct gpf_lines *lines, uint64_t hash)
+{
+	return &lines->buckets[hash >> 40 & (lines->nbuckets - 1)];
+}
+
+/* The thread's line, or NULL. */
+static struct gpf_partial *find(const struct gpf_lines *lines, const struct gpf_origin *origin)
+{
+	struct gpf_partial *partial;
+	uint64_t hash;
+
+	if (!lines->count)
+		return NULL;
+	hash = hash_of(origin);
+	partial = *bucket_of(lines, hash);
+	while (partial && (partial->hash != hash || !same_thread(&partial->origin, origin)))
+		partial = partial->next;
+	return partial;
+}
+
+static void put_in_bucket(struct gpf_lines *lines, struct gpf_partial *partial)
+{
+	struct gpf_partial **bucket = bucket_of(lines, partial->hash);
+
+	partial->next = *bucket;
+	*bucket = partial;
 }
 
 static size_t footprint(const struct gpf_partial *partial)
@@ -65,14 +95,19 @@ static void move_pin(struct gpf_lines *lines)
 
 static void discard(struct gpf_lines *lines, struct gpf_partial *partial)
 {
+	struct gpf_partial **link = bucket_of(lines, partial->hash);
+
 	if (partial == lines->pin)
 		move_pin(lines);
 	lines->loose -= partial->loose;
 	lines->count--;
-	*find(lines, &partial->origin) = partial->next;
+	while (*link != partial)
+		link = &(*link)->next;
+	*link = partial->next;
 	TAILQ_REMOVE(&lines->queue, partial, link);
 	lines->bytes -= footprint(partial);
-	free(partial->text);
+	if (partial->text != partial->short_text)
+		free(partial->text);
 	free(partial);
 }
 
@@ -92,13 +127,21 @@ static void finish(struct gpf_reader *reader, struct gpf_lines *lines, struct gp
 static bool append(struct gpf_lines *lines, struct gpf_partial *partial, const char *text,
 		   size_t length)
 {
-	char *grown = realloc(partial->text, partial->length + length + 1);
+	size_t size = partial->length + length;
 
-	if (!grown)
-		return false;
-	memcpy(grown + partial->length, text, length);
-	partial->text = grown;
-	partial->length += length;
+	if (size > partial->capacity) {
+		bool is_short = partial->text == partial->short_text;
+		char *grown;
+
+		size += size / 8 + SHORT_LINE;
+		grown = realloc(is_short ? NULL : partial->text, size);
+		if (!grown)
+			return false;
+		partial->text = is_short ? memcpy(grown, partial->text, SHORT_LINE) : grown;
+		partial->capacity = (uint32_t)size;
+	}
+	memcpy(partial->text + partial->length, text, length);
+	partial->length += (uint32_t)length;
 	lines->bytes += length;
 	return true;
 }
@@ -117,10 +160,8 @@ static bool make_room(struct gpf_lines *lines)
 	free(lines->buckets);
 	lines->buckets = buckets;
 	lines->nbuckets = size;
-	TAILQ_FOREACH(partial, &lines->queue, link) {
-		partial->next = NULL;
-		*find(lines, &partial->origin) = partial;
-	}
+	TAILQ_FOREACH(partial, &lines->queue, link)
+		put_in_bucket(lines, partial);
 	return true;
 }
 
@@ -132,11 +173,16 @@ static bool begin(struct gpf_reader *reader, struct gpf_lines *lines, const stru
 
 	if (!make_room(lines))
 		return false;
-	partial = calloc(1, sizeof(*partial) + size);
+	/* Not calloc(), which glibc does not serve from the thread's cache. */
+	partial = malloc(sizeof(*partial) + size);
 	if (!partial)
 		return false;
 	partial->origin = *origin;
-	partial->names_size = size;
+	partial->hash = hash_of(origin);
+	partial->text = partial->short_text;
+	partial->length = 0;
+	partial->capacity = SHORT_LINE;
+	partial->names_size = (uint32_t)size;
 	if (size) {
 		char *kernel = stpcpy(partial->names, origin->file) + 1;
 
@@ -151,7 +197,7 @@ static bool begin(struct gpf_reader *reader, struct gpf_lines *lines, const stru
 	lines->loose += partial->loose;
 	if (!lines->pin && !partial->loose)
 		lines->pin = partial;
-	*find(lines, origin) = partial;
+	put_in_bucket(lines, partial);
 	TAILQ_INSERT_TAIL(&lines->queue, partial, link);
 	lines->count++;
 	lines->bytes += footprint(partial);
@@ -169,7 +215,7 @@ static void interrupt(struct gpf_reader *reader, const struct gpf_origin *origin
 
 	while (!TAILQ_EMPTY(&lines->queue)) {
 		partial = origin->event == GPF_EVENT_FAULT ? TAILQ_FIRST(&lines->queue) :
-							     *find(lines, origin);
+							     find(lines, origin);
 		if (!partial)
 			return;
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): TAILQ_REMOVE() has moved the head on */
@@ -179,7 +225,7 @@ static void interrupt(struct gpf_reader *reader, const struct gpf_origin *origin
 
 bool gpf_lines_has(const struct gpf_reader *reader, const struct gpf_origin *origin)
 {
-	return *find(&reader->unfinished[GPF_LINES], origin);
+	return find(&reader->unfinished[GPF_LINES], origin);
 }
 
 void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const char *text,
@@ -191,7 +237,7 @@ void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const c
 
 	if (origin->event)
 		interrupt(reader, origin, muted);
-	partial = TAILQ_EMPTY(&lines->queue) ? NULL : *find(lines, origin);
+	partial = find(lines, origin);
 	for (origin->part = 0; text < end; partial = NULL) {
 		const char *newline = memchr(text, '\n', (size_t)(end - text));
 		struct gpf_line line = { *origin, text, (size_t)((newline ? newline : end) - text),
@@ -235,7 +281,7 @@ bool gpf_rows_has(const struct gpf_reader *reader, uint32_t writer, bool to_stde
 {
 	struct gpf_origin origin = row_origin(0, writer, to_stderr);
 
-	return *find(&reader->unfinished[GPF_ROWS], &origin);
+	return find(&reader->unfinished[GPF_ROWS], &origin);
 }
 
 void gpf_rows_add(struct gpf_reader *reader, uint64_t pos, uint32_t writer, bool to_stderr,
@@ -245,7 +291,7 @@ void gpf_rows_add(struct gpf_reader *reader, uint64_t pos, uint32_t writer, bool
 	struct gpf_line tail = { row_origin(pos, writer, to_stderr), rest,
 				 (size_t)(text + length - rest), false };
 	struct gpf_lines *rows = &reader->unfinished[GPF_ROWS];
-	struct gpf_partial *row = rows->count ? *find(rows, &tail.origin) : NULL;
+	struct gpf_partial *row = find(rows, &tail.origin);
 
 	if (row && !newline && row->length + length <= GPF_MAX_TEXT &&
 	    append(rows, row, text, length))

@@ -219,12 +219,11 @@ void gpf_commit_batch(struct gpf_reader *reader, bool backlog);
 /* Takes one call's text. @muted rebuilds unfinished lines without delivering finished ones. */
 void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const char *text,
 		   size_t length, bool shown, bool muted);
-/* Has the thread of @origin an unfinished line? Only while some thread has. */
+/* Has the thread of @origin an unfinished line? */
 bool gpf_lines_has(const struct gpf_reader *reader, const struct gpf_origin *origin);
 /* Takes text for the sinks that want bytes, and holds back what follows its last newline. */
 void gpf_rows_add(struct gpf_reader *reader, uint64_t pos, uint32_t writer, bool to_stderr,
 		  const char *text, size_t length, bool muted);
-/* Only while there are rows. */
 bool gpf_rows_has(const struct gpf_reader *reader, uint32_t writer, bool to_stderr);
 /* Delivers the rows whose writer has a bit of @mask, or all of them if @mask is 0. */
 bool gpf_rows_end(struct gpf_reader *reader, uint32_t mask, bool muted);

@@ -12,9 +12,9 @@
 /* A call of newlines alone grows ten thousand times. Past this, the sinks take its lines one by one. */
 #define PAGE_LIMIT (2 * GPF_BATCH_BYTES)
 
-struct block {
-	char bytes[32];
-};
+typedef char block __attribute__((vector_size(16)));
+
+#define STRIDE (2 * sizeof(block))
 
 /* The first line of a record, as the model for the others. */
 struct model {
@@ -22,17 +22,19 @@ struct model {
 	struct gpf_stencil stencil;
 };
 
-/* It may read and write up to a block more. */
+/* It may read and write up to STRIDE bytes more. */
 GPF_INLINE char *copy(char *out, const char *from, size_t length)
 {
 	size_t done = 0;
 
 	do {
-		struct block block;
+		block low, high;
 
-		memcpy(&block, from + done, sizeof(block));
-		memcpy(out + done, &block, sizeof(block));
-		done += sizeof(block);
+		memcpy(&low, from + done, sizeof(low));
+		memcpy(&high, from + done + sizeof(low), sizeof(high));
+		memcpy(out + done, &low, sizeof(low));
+		memcpy(out + done + sizeof(low), &high, sizeof(high));
+		done += STRIDE;
 	} while (done < length);
 	return out + length;
 }
@@ -57,8 +59,7 @@ GPF_INLINE int repeat(struct gpf_text *page, const struct model *model, const st
 	char *data, *out;
 
 	if (gpf_text_reserve(page, model->end - at + line->length * GPF_ESCAPE_JSON_FACTOR +
-					   (size_t)(last - hole) * GPF_TRIPLE_ROOM +
-					   sizeof(struct block)))
+					   (size_t)(last - hole) * GPF_TRIPLE_ROOM + STRIDE))
 		return -ENOMEM;
 	data = page->data;
 	for (out = data + page->length; hole < last; at = hole++->end)

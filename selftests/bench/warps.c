@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Usage: warps THREADS RUNS
+ * Usage: warps THREADS RUNS COMMAND
  * Stands in for the kernel lines() of cuda.cu, with a record for each warp. Writes to stderr how
- * many microseconds each run took, until its lines were on the outputs.
+ * many microseconds each run took, until its lines were on the outputs, and then runs COMMAND.
  */
 #include <err.h>
 #include <stdio.h>
@@ -51,11 +51,11 @@ int main(int argc, char **argv)
 					    .nargs = sizeof(types),
 					    .types = types,
 					    .kernel = "lines(int, int, int)" };
-	struct gpf_producer *ring = argc == 3 ? gpf_ring_open(&info) : NULL;
+	struct gpf_producer *ring = argc == 4 ? gpf_ring_open(&info) : NULL;
 	uint32_t site, threads;
 
 	if (!ring)
-		errx(2, "usage: warps THREADS RUNS");
+		errx(2, "usage: warps THREADS RUNS COMMAND");
 	site = gpf_ring_add_site(ring, &desc);
 	threads = (uint32_t)atol(argv[1]);
 	for (long runs = atol(argv[2]); runs; runs--) {
@@ -65,6 +65,8 @@ int main(int argc, char **argv)
 			print(ring, site, first);
 		gpf_ring_sync(ring, false);
 		fprintf(stderr, "us %llu\n", (gpf_now(CLOCK_MONOTONIC) - start) / GPF_US);
+		if (system(argv[3]))
+			errx(1, "%s failed", argv[3]);
 	}
 	gpf_ring_close(ring);
 	return 0;
