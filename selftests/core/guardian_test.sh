@@ -28,6 +28,7 @@ killed_in_mid_flood() {
 	kill "-$1" -- -$!
 	wait $! 2>/dev/null || true
 	wait_for guardian_has_ended $!
+	[[ ! ${GPUPRINTF_PREFIX:-} ]] || sed -Ei 's/^\[[0-9:.]{15} pid [^][]*\] //;t;s/^/no prefix: /' out
 	result=$(audit out)
 	# The last call may have been complete, but not yet counted.
 	assert_match $(($(figure lines "$result") + $(figure reported "$result") - $(tallied returned))) '^[01]$'
@@ -45,6 +46,11 @@ test_every_call_that_returned_is_in_the_file_once_after_a_kill() {
 test_json_is_whole_and_has_each_line_once_after_a_kill() {
 	GPUPRINTF_OUTPUT=stdout,json:json killed_in_mid_flood KILL kernel=2000000000 wait
 	jq -r .message json | assert_whole "$(figure lines "$result")"
+}
+
+test_prefixed_lines_are_whole_and_there_once_after_a_kill() {
+	GPUPRINTF_PREFIX=1 killed_in_mid_flood KILL kernel=2000000000 wait
+	assert_contains "$result" "skipped=0 repeated=0 reported=0 other=0"
 }
 
 test_drops_are_counted_exactly_even_after_sigkill() {
