@@ -8,12 +8,14 @@
 
 #include <kselftest_harness.h>
 
+#include "reader/origins.h"
 #include "reader/output.h"
 #include "reader/rig.h"
 
 #define TEXT_FILE GPF_STREAMS
 #define JSON_FILE (GPF_STREAMS + 1)
 #define USED (GPF_STREAMS + 2)
+#define SEEDS 24
 #define PICK(first, ...)                                                      \
 	({                                                                    \
 		const typeof((first) + 0) choices[] = { first, __VA_ARGS__ }; \
@@ -206,19 +208,27 @@ static void describe(struct gpf_ring_info *info)
 	memset(info->job, PICK(0, 'j', '\1'), sizeof(info->job) - 1);
 }
 
+static void start(struct rig_reader *real, struct rig_reader *plain, struct rig *rig)
+{
+	struct gpf_sink *files;
+
+	rig_start(real, rig, GPF_READER_LOCAL, lrand48() % 4);
+	rig_start(plain, rig, GPF_READER_JOURNAL, 0);
+	real->sink.line = NULL;
+	real->sink.next = gpf_local_sinks(&files);
+	plain->sink.line = expect_line;
+}
+
 static void read_both_ways(unsigned int seed)
 {
-	struct rig_reader real, plain;
-	struct gpf_sink *files;
+	/* A reader's address names its ring to the outputs. */
+	static struct rig_reader readers[SEEDS];
+	struct rig_reader *real = &readers[seed], plain;
 	struct rig rig;
 
 	rig_open(&rig, 1 << 13, RIG_LOCAL | RIG_JOURNAL, seed % 2 ? 0 : 99999000);
 	describe(&rig.map->info);
-	rig_start(&real, &rig, GPF_READER_LOCAL, seed % 4);
-	rig_start(&plain, &rig, GPF_READER_JOURNAL, 0);
-	real.sink.line = NULL;
-	real.sink.next = gpf_local_sinks(&files);
-	plain.sink.line = expect_line;
+	start(real, &plain, &rig);
 	for (unsigned int round = 0; round < 4; round++) {
 		/* The last round's text comes early, from behind a gap. */
 		uint64_t gap = rig_begin(&rig, &(struct gpf_record){ .lanes = 1 }, "gap\n", 0);
@@ -233,10 +243,16 @@ static void read_both_ways(unsigned int seed)
 		if (seed < 3 && seed == round)
 			print_too_much(&rig);
 		rig_sleep(any_number() % GPF_MS);
-		rig_flush(&real, PICK(0u, GPF_OMIT_UNFINISHED));
+		rig_flush(real, PICK(0u, GPF_OMIT_UNFINISHED));
 		rig_serve(&plain);
+		/* Successors read again from the first unfinished line, and must repeat nothing. */
+		if (round == 1) {
+			rig_kill(real);
+			rig_kill(&plain);
+			start(real, &plain, &rig);
+		}
 	}
-	rig_kill(&real);
+	rig_kill(real);
 	rig_kill(&plain);
 	rig_close(&rig);
 }
@@ -248,17 +264,15 @@ TEST(every_output_has_what_a_line_at_a_time_would_give)
 
 	gpf_client = &client;
 	setenv("TZ", "XXX-5:45:07", 1);
-	for (unsigned int seed = 0; seed < 24; seed++) {
+	for (unsigned int seed = 0; seed < SEEDS; seed++) {
 		size_t sizes[USED];
 		char *texts[USED];
 
 		srand48(seed);
 		client.flags = GPF_LOCAL_STDOUT | modes[seed % 3];
 		for (unsigned int i = 0; i < USED; i++) {
-			free(gpf_outputs[i].queue.data);
-			free(gpf_outputs[i].scratch.text.data);
-			gpf_outputs[i] =
-				(struct gpf_output){ .write = keep, .fileno = no_descriptor };
+			gpf_outputs[i].write = keep;
+			gpf_outputs[i].fileno = no_descriptor;
 			written[i].length = 0;
 			expected[i] = open_memstream(&texts[i], &sizes[i]);
 		}
@@ -275,6 +289,21 @@ TEST(every_output_has_what_a_line_at_a_time_would_give)
 			ASSERT_TRUE(same && same == sizes[i] && same == written[i].length)
 			TH_LOG("seed %u, output %u, byte %zu: no \"%.80s\"", seed, i, same,
 			       text + same);
+		}
+	}
+}
+
+TEST(a_lane_s_coordinates_give_back_its_place_in_the_block)
+{
+	for (uint32_t x = 1; x < 70; x++) {
+		const struct gpf_record header = { .thread = 3, .dim = { x, 4 } };
+
+		for (uint32_t lane = 0; lane < GPF_MAX_LANES; lane++) {
+			struct gpf_origin is;
+
+			gpf_set_lane(&is, &header, ~0ull << lane);
+			ASSERT_TRUE(is.lane == lane && is.thread[0] < x && is.thread[1] < 4);
+			ASSERT_EQ(3 + lane, is.thread[0] + x * (is.thread[1] + 4 * is.thread[2]));
 		}
 	}
 }
