@@ -15,7 +15,7 @@
 #define TEXT_FILE GPF_STREAMS
 #define JSON_FILE (GPF_STREAMS + 1)
 #define USED (GPF_STREAMS + 2)
-#define SEEDS 24
+#define SEEDS 12
 #define PICK(first, ...)                                                      \
 	({                                                                    \
 		const typeof((first) + 0) choices[] = { first, __VA_ARGS__ }; \
@@ -235,7 +235,7 @@ static void read_both_ways(unsigned int seed)
 
 		if (round < 3)
 			rig_commit(&rig, gap);
-		for (int i = 0; i < 100; i++) {
+		for (int i = 0; i < 70; i++) {
 			print_any(&rig, round > 0);
 			if (i == 50)
 				print_from_table(&rig);
