@@ -24,12 +24,12 @@ struct rig_reader {
 	struct gpf_sink sink;
 	struct rig *rig;
 	struct gpf_loop *loop;
-	unsigned int cursor;
 	struct gpf_text calls;
 	struct gpf_text lines; /* an unfinished one ends in "...\n" */
 	struct gpf_origin origin; /* of the last line, without its file and kernel */
 	char kernel[32];
 	uint64_t losses[GPF_LOSS_KINDS];
+	unsigned int cursor;
 	bool finished;
 	/* Called once, in the sinks' next commit. */
 	void (*on_commit)(struct rig_reader *reader);
