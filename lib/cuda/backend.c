@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* CUDA's operations for the device layer, and device memory for connect.c and writer.c. */
-#include "cuda/context.h"
 #include "cuda/image/sass.h"
+#include "cuda/markers.h"
 
 #define SPARE_CHUNK (256u << 10)
 
@@ -71,37 +71,6 @@ static int allocate(struct gpf_device *device, struct gpf_producer *ring, struct
 		       cu->MemAlloc_v2(&device->state, sizeof(*writer));
 }
 
-static int mark(struct gpf_device *device, struct gpf_marker *marker, void *stream)
-{
-	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
-
-	if (!marker->event) {
-		int mode = gpf_cuda_enter(cu, device->context);
-		int error = cu->EventCreate(&marker->event, CU_EVENT_DISABLE_TIMING);
-
-		gpf_cuda_leave(cu, mode);
-		if (error) {
-			marker->event = NULL;
-			return error;
-		}
-	}
-	/* If this fails, so has the launch. */
-	cu->EventRecord(marker->event, stream);
-	return 0;
-}
-
-/* A fault counts as an end: fault.c reports it. */
-static enum gpf_marker_state poll(struct gpf_device *device, const struct gpf_marker *marker)
-{
-	const struct gpf_cuda_driver *cu = ((struct gpf_cuda_context *)device)->cu;
-	int mode = CU_STREAM_CAPTURE_MODE_RELAXED, result;
-
-	cu->ThreadExchangeStreamCaptureMode(&mode);
-	result = cu->EventQuery(marker->event);
-	cu->ThreadExchangeStreamCaptureMode(&mode);
-	return result == CUDA_ERROR_NOT_READY ? GPF_RUNNING : GPF_ENDED;
-}
-
 static bool launches_block(void)
 {
 	return gpf_cuda_is_set("CUDA_LAUNCH_BLOCKING");
@@ -112,8 +81,8 @@ struct gpf_backend gpf_cuda_backend = {
 	.detach = detach,
 	.allocate = allocate,
 	.copy = gpf_cuda_copy,
-	.mark = mark,
-	.poll = poll,
+	.mark = gpf_cuda_mark,
+	.poll = gpf_cuda_poll,
 	.clock = gpf_cuda_clock_update,
 	.clock_interval = 10 * GPF_SECOND,
 	.launches_block = launches_block,

@@ -2,7 +2,7 @@
 /* Makes a device of each context that kernels print in, and closes it when a hook destroys that. */
 #include <stdlib.h>
 
-#include "cuda/context.h"
+#include "cuda/markers.h"
 
 /* Beside a capture mode: the context on top is still the program's. */
 #define NOT_PUSHED 0x100
@@ -129,6 +129,7 @@ int gpf_cuda_destroy(void *handle, int gpu, const struct gpf_hooked *call)
 	     context = next_match(context->device.next, handle, gpu)) {
 		context->was_stopped = context->device.stopped;
 		gpf_device_stop(&context->device, true);
+		gpf_cuda_settle_context(context);
 	}
 	error = gpf_hook_forward(call);
 	gpf_cuda_forget_strays();

@@ -55,6 +55,7 @@
 	X(MemcpyHtoDAsync_v2, (uint64_t to, const void *from, size_t size, void *stream))          \
 	X(StreamCreate, (void **stream, unsigned int flags))                                       \
 	X(StreamGetCtx, (void *stream, void **context))                                            \
+	X(StreamGetFlags, (void *stream, unsigned int *flags))                                     \
 	X(StreamGetId, (void *stream, unsigned long long *id))                                     \
 	X(StreamIsCapturing, (void *stream, int *status))                                          \
 	X(StreamQuery, (void *stream))                                                             \

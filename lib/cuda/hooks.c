@@ -4,6 +4,7 @@
  * of a program that links this one. Every CUDA runtime gets them from cuGetProcAddress.
  */
 #include <dlfcn.h>
+#include <sys/auxv.h>
 
 #include <gpuprintf.h>
 
@@ -11,6 +12,7 @@
 #include "core/settings.h"
 #include "cuda/front/front.h"
 #include "cuda/hooks.h"
+#include "cuda/markers.h"
 #include "cuda/names.h"
 #include "takeover/start.h"
 
@@ -53,6 +55,20 @@ static int plain_call(struct gpf_hooked *call)
 	return gpf_cuda_check(gpf_hook_forward(call));
 }
 
+/* It destroys a stream, or gives it work that may take long. The arg is that of the stream. */
+static int stream_call(struct gpf_hooked *call)
+{
+	gpf_cuda_settle_for(gpf_cuda_stream_of(call, call->args[call->hook->arg]), false);
+	return plain_call(call);
+}
+
+/* A query would spoil a capture, and a green context takes its streams with it. */
+static int end_debts(struct gpf_hooked *call)
+{
+	gpf_cuda_forbid_debts();
+	return gpf_hook_forward(call);
+}
+
 static int destroy_context(struct gpf_hooked *call)
 {
 	return call->args[0] ? gpf_cuda_destroy(call->args[0], -1, call) : gpf_hook_forward(call);
@@ -62,7 +78,7 @@ static int destroy_context(struct gpf_hooked *call)
 static int detach_context(struct gpf_hooked *call)
 {
 	gpf_cuda_last_check();
-	return gpf_hook_forward(call);
+	return end_debts(call);
 }
 
 static int release_primary(struct gpf_hooked *call)
@@ -104,6 +120,18 @@ static void hook_started_runtimes(const struct gpf_cuda_driver *cu, const void *
 	gpf_hook_retrofit("libcudart", caller);
 }
 
+/* Is it too soon for anything to have the driver's functions, other than by way of the hooks? */
+static bool is_early(const struct gpf_cuda_driver *cu, const Dl_info *caller)
+{
+	Dl_info program;
+	void *context;
+
+	/* A program that is linked with the driver has it loaded before its constructors run. */
+	return !cu || (dladdr((const void *)getauxval(AT_PHDR), &program) &&
+		       program.dli_fbase == caller->dli_fbase &&
+		       cu->CtxGetCurrent(&context) == CUDA_ERROR_NOT_INITIALIZED);
+}
+
 void gpuprintf_cuda_init(const void *caller)
 {
 	static void *last_object;
@@ -121,6 +149,8 @@ void gpuprintf_cuda_init(const void *caller)
 		    object.dli_fbase)
 		return;
 	cu = gpf_cuda_driver();
+	if (is_early(cu, &object))
+		gpf_cuda_allow_debts();
 	if (cu && !gpf_acquire(&gpf_cuda_in_front))
 		hook_started_runtimes(cu, caller);
 }
@@ -133,6 +163,7 @@ void *gpf_cuda_front(const char *name, void *real)
 	/* For sycl::stream, and for what OpenMP prints through LLVM's libc. */
 	gpf_takeover_scan();
 	gpf_release(&gpf_cuda_in_front, true);
+	gpf_cuda_allow_debts();
 	gpf_hook_declare(&hook_set);
 	return gpf_hook_wrap(name, real, false);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The hooks for every way to start a kernel. One that cannot print costs a lookup and a note. */
 #include "cuda/hooks.h"
+#include "cuda/markers.h"
 
 /* The GPUs that one launch can span. */
 #define MAX_DEVICES 64
@@ -34,82 +35,80 @@ struct any_node {
 	struct kernel_node kernel;
 };
 
-static bool is_capturing(const struct gpf_cuda_driver *cu, void *stream)
-{
-	int capturing = 0;
-
-	return cu->StreamIsCapturing(stream, &capturing) || capturing;
-}
-
 /* One kernel's or graph's part in a call. */
 struct launch {
 	void *current; /* the context */
-	void *stream;
+	struct gpf_cuda_queue queue; /* only its stream, unless it can print */
 	struct gpf_cuda_launch *notes; /* NULL for a function that the driver does not know */
 	unsigned int calls;
 	struct gpf_cuda_context *context; /* set if the device layer is following it */
-	uint64_t queue;
 };
 
-/* By the stream's id, since a destroyed one's handle may come back while its kernel still runs. */
+/* Its lines come to @context, unless that is NULL. */
 static void follow(struct launch *launch, struct gpf_cuda_context *context)
 {
-	unsigned long long id;
-
-	if (!context || context->cu->StreamGetId(launch->stream, &id))
-		return;
-	launch->context = context;
-	launch->queue = id + 1;
-	gpf_device_begin(&context->device, launch->queue);
+	launch->context = launch->queue.id ? context : NULL;
+	gpf_cuda_settle_for(launch->queue.stream, launch->context);
+	if (launch->context)
+		gpf_device_begin(&context->device, launch->queue.id);
 }
 
-static struct launch begin(void *function, void *stream)
+/* Returns the context that the launch is to be followed in, or NULL. */
+static struct gpf_cuda_context *prepare(const struct gpf_cuda_driver *cu, struct launch *launch,
+					struct gpf_cuda_handle *kernel)
 {
-	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
-	struct gpf_cuda_handle *kernel = cu ? gpf_cuda_identify(cu, function) : NULL;
-	struct gpf_cuda_context *context;
-	struct launch launch = { 0 };
-
-	if (!kernel)
-		return launch;
-	launch = (struct launch){ gpf_cuda_current(cu), stream, &kernel->launches,
-				  kernel->calls,	NULL,	0 };
-	if (gpf_acquire(&kernel->context) != launch.current) {
-		gpf_release(&kernel->context, launch.current);
+	launch->current = gpf_cuda_current(cu);
+	launch->notes = &kernel->launches;
+	launch->calls = kernel->calls;
+	if (gpf_acquire(&kernel->context) != launch->current) {
+		gpf_release(&kernel->context, launch->current);
 		gpf_cuda_clock_load_early(cu);
 	}
 	if (!kernel->calls)
-		return launch;
-	context = gpf_cuda_connect(cu, gpf_cuda_context_of(cu, stream), kernel);
-	/* An assert ends its context, which is noticed anyway. A captured launch does not run. */
-	if (context && kernel->calls != GPF_CALLS_ASSERT && !is_capturing(cu, stream))
-		follow(&launch, context);
-	return launch;
+		return NULL;
+	/* An assert ends its context, which is noticed anyway. */
+	if (kernel->calls == GPF_CALLS_ASSERT) {
+		gpf_cuda_connect(cu, gpf_cuda_context_of(cu, launch->queue.stream), kernel);
+		return NULL;
+	}
+	launch->queue = gpf_cuda_queue_of(cu, launch->current, launch->queue.stream);
+	return gpf_cuda_connect(cu, launch->queue.context, kernel);
+}
+
+static void begin(struct launch *launch, void *function, void *stream)
+{
+	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
+	struct gpf_cuda_handle *kernel = cu ? gpf_cuda_identify(cu, function) : NULL;
+
+	*launch = (struct launch){ .queue.stream = stream };
+	follow(launch, kernel ? prepare(cu, launch, kernel) : NULL);
 }
 
 /* With CUDA_LAUNCH_BLOCKING=1 a launch is also a wait, and native printf flushes at its end. */
-static int end(const struct launch *launch, int error)
+static int end(struct launch *launch, int error)
 {
 	bool blocks = gpf_backend_blocks(&gpf_cuda_backend);
 
 	if (launch->context)
-		gpf_device_mark(&launch->context->device, launch->queue, launch->stream);
+		gpf_device_mark(&launch->context->device, launch->queue.id, &launch->queue);
 	if (launch->notes && (!error || blocks)) {
-		gpf_cuda_note_launch(launch->notes, launch->current, launch->stream);
+		gpf_cuda_note_launch(launch->notes, launch->current, launch->queue.stream);
 		gpf_cuda_watch(launch->current);
 	}
 	if (!error && blocks) {
 		gpf_backend_sync(&gpf_cuda_backend, false);
-		gpf_cuda_note_wait(gpf_cuda_launch_count(), launch->current, launch->stream);
+		gpf_cuda_note_wait(gpf_cuda_launch_count(), launch->current, launch->queue.stream);
 	}
 	return gpf_cuda_check(error);
 }
 
 static int launch_one(struct gpf_hooked *call, void *function, void *stream)
 {
-	struct launch launch = begin(function, gpf_cuda_stream_of(call, stream));
-	int error = gpf_hook_forward(call);
+	struct launch launch;
+	int error;
 
+	begin(&launch, function, gpf_cuda_stream_of(call, stream));
+	error = gpf_hook_forward(call);
 	if (error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES && launch.calls & GPF_CALLS_RING)
 		gpf_warn_once(
 			"a launch has failed for want of registers, which printing adds to a kernel. If it fits without, give the kernel __launch_bounds__");
@@ -138,7 +137,7 @@ int gpf_cuda_on_launch_many(struct gpf_hooked *call)
 	int error;
 
 	for (size_t i = 0; i < count; i++)
-		launches[i] = begin(list[i].function, list[i].stream);
+		begin(&launches[i], list[i].function, gpf_cuda_stream_of(call, list[i].stream));
 	error = gpf_hook_forward(call);
 	for (size_t i = 0; i < count; i++)
 		end(&launches[i], error);
@@ -155,16 +154,16 @@ static void share(struct gpf_device *device, void *launcher)
 int gpf_cuda_on_launch_graph(struct gpf_hooked *call)
 {
 	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
-	struct launch launch = { .stream = gpf_cuda_stream_of(call, call->args[1]),
+	struct launch launch = { .queue.stream = gpf_cuda_stream_of(call, call->args[1]),
 				 .notes = &gpf_cuda_graph_launches };
-	void *handle;
 
 	if (!cu)
 		return gpf_hook_forward(call);
 	launch.current = gpf_cuda_current(cu);
-	handle = gpf_acquire(&gpf_cuda_any_prints) ? gpf_cuda_context_of(cu, launch.stream) : NULL;
-	if (handle && !is_capturing(cu, launch.stream))
-		follow(&launch, gpf_cuda_context_get(cu, handle, false));
+	if (gpf_acquire(&gpf_cuda_any_prints))
+		launch.queue = gpf_cuda_queue_of(cu, launch.current, launch.queue.stream);
+	follow(&launch,
+	       launch.queue.id ? gpf_cuda_context_get(cu, launch.queue.context, false) : NULL);
 	if (launch.context)
 		gpf_backend_visit(&gpf_cuda_backend, share, launch.context);
 	return end(&launch, gpf_hook_forward(call));

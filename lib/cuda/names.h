@@ -10,6 +10,7 @@
 #define GPF_WITH_PTSZ(X, name) X(name) X(name##_ptsz)
 #define GPF_WITH_V2_PTDS(X, name) X(name) GPF_WITH_PTDS(X, name##_v2)
 #define GPF_WITH_V2_PTSZ(X, name) X(name) GPF_WITH_PTSZ(X, name##_v2)
+#define GPF_WITH_ALL(X, name) GPF_WITH_PTSZ(X, name) GPF_WITH_PTSZ(X, name##_v2)
 
 /* A row has the function, its other symbols, its handler, and the handler's gpf_hook.arg. */
 #define GPF_CUDA_HOOKS(ROW, X)                                                                  \
@@ -58,10 +59,23 @@
 	ROW(X, cuMemcpy2DUnaligned, V2_PTDS, wait_call, NOTHING)                                \
 	ROW(X, cuMemcpy3D, V2_PTDS, wait_call, NOTHING)                                         \
 	ROW(X, cuMemcpy3DPeer, PTDS, wait_call, NOTHING)                                        \
-	ROW(X, cuMemcpyAsync, PTSZ, plain_call, 0)                                              \
-	ROW(X, cuMemcpyHtoDAsync, V2_PTSZ, plain_call, 0)                                       \
-	ROW(X, cuMemcpyDtoHAsync, V2_PTSZ, plain_call, 0)                                       \
-	ROW(X, cuMemcpyDtoDAsync, V2_PTSZ, plain_call, 0)                                       \
+	ROW(X, cuMemcpyAsync, PTSZ, stream_call, 3)                                             \
+	ROW(X, cuMemcpyHtoDAsync, V2_PTSZ, stream_call, 3)                                      \
+	ROW(X, cuMemcpyDtoHAsync, V2_PTSZ, stream_call, 3)                                      \
+	ROW(X, cuMemcpyDtoDAsync, V2_PTSZ, stream_call, 3)                                      \
+	ROW(X, cuStreamWaitEvent, PTSZ, stream_call, 0)                                         \
+	ROW(X, cuStreamWaitValue32, ALL, stream_call, 0)                                        \
+	ROW(X, cuStreamWaitValue64, ALL, stream_call, 0)                                        \
+	ROW(X, cuStreamBatchMemOp, ALL, stream_call, 0)                                         \
+	ROW(X, cuStreamAddCallback, PTSZ, stream_call, 0)                                       \
+	ROW(X, cuLaunchHostFunc, ALL, stream_call, 0)                                           \
+	ROW(X, cuWaitExternalSemaphoresAsync, PTSZ, stream_call, 3)                             \
+	ROW(X, cuStreamDestroy, V2, stream_call, 0)                                             \
+	ROW(X, cuStreamBeginCapture, ALL, end_debts, 0)                                         \
+	ROW(X, cuStreamBeginCaptureToGraph, PTSZ, end_debts, 0)                                 \
+	ROW(X, cuStreamBeginCaptureToCig, PTSZ, end_debts, 0)                                   \
+	ROW(X, cuStreamBeginRecaptureToGraph, PTSZ, end_debts, 0)                               \
+	ROW(X, cuGreenCtxCreate, NONE, end_debts, 0)                                            \
 	ROW(X, cuMemAlloc, V2, plain_call, 0)                                                   \
 	ROW(X, cuMemFree, V2, plain_call, 0)                                                    \
 	ROW(X, cuGreenCtxDestroy, NONE, destroy_green, 0)                                       \

@@ -161,6 +161,9 @@ bool gpf_device_begin(struct gpf_device *device, uint64_t queue);
 void gpf_device_mark(struct gpf_device *device, uint64_t queue, void *launch);
 /* It has been refused, or is known to have ended. */
 void gpf_device_end(struct gpf_device *device);
+/* Keeps polls out while the back end changes a marker, which may block. Launches count as running. */
+void gpf_device_hold(struct gpf_device *device);
+void gpf_device_let_go(struct gpf_device *device);
 /* A launch that has begun on another device of the back end, such as a graph, may print here. */
 void gpf_device_share(struct gpf_device *device);
 /* Launches may go unseen from now on. Readers never park, or one could wait for room for ever. */

@@ -14,13 +14,24 @@ static void count(unsigned int *counter, int change)
 	__atomic_add_fetch(counter, (unsigned int)change, __ATOMIC_SEQ_CST);
 }
 
+void gpf_device_hold(struct gpf_device *device)
+{
+	count(&device->unmarked, 1);
+	gpf_lock_checked(&device->lock);
+}
+
+void gpf_device_let_go(struct gpf_device *device)
+{
+	count(&device->unmarked, -1);
+	pthread_mutex_unlock(&device->lock);
+}
+
 bool gpf_device_begin(struct gpf_device *device, uint64_t queue)
 {
 	struct gpf_producer *ring;
 	bool overlapped;
 
-	count(&device->unmarked, 1);
-	gpf_lock_checked(&device->lock);
+	gpf_device_hold(device);
 	overlapped = gpf_acquire(&device->running) &&
 		     (device->overlapped || !queue || queue != device->last_queue);
 	gpf_release(&device->overlapped, overlapped);

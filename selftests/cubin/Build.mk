@@ -9,6 +9,7 @@ $(CUBIN_USERS): private LDLIBS += $(CUDA_LIBS)
 $(CUBIN_TESTS)/names_test: $(LIB_OBJS)
 $(CUBIN_TESTS)/names_test: private LDLIBS += $(LIB_LIBS)
 
+$(call objects,selftests/cubin/driver/*.c): private GPF_CFLAGS += -finstrument-functions
 $(CUBIN_TESTS)/libcuda.so.1: $(call objects,selftests/cubin/driver/*.c \
 		$(addprefix lib/cuda/image/,cubin.c fatbin.c unpack.c)) $(BASE)
 $(CUBIN_TESTS)/libnvidia-ptxjitcompiler.so.1: $(O)/obj/selftests/cubin/compiler.o

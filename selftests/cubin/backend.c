@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* CUDA for selftests/device: the stand-in driver loads the file "rebuilt", and threads run it. */
 #include <err.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 #include <gpuprintf.h>
 
+#include "base/util.h"
 #include "cubin/driver/gpu.h"
 #include "cuda/names.h"
 #include "device/cpu-queue.h"
@@ -27,7 +28,7 @@ static void launch(void *stream, void *state, void **parameters)
 static unsigned int launched(void *stream)
 {
 	return stream == &queues[0] || stream == &queues[1] ?
-		       ((struct cpu_queue *)stream)->launched :
+		       gpf_acquire(&((struct cpu_queue *)stream)->launched) :
 		       0;
 }
 
@@ -42,7 +43,7 @@ void backend_open(void)
 	void *context = NULL, *module = NULL;
 
 	driver_use_gpu(&gpu);
-	gpuprintf_cuda_init(NULL);
+	gpuprintf_cuda_init(getenv("HOOK_LATE") ? NULL : (const void *)backend_open);
 	if (cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context) ||
 	    cuModuleLoad(&module, "rebuilt") || cuModuleGetFunction(&kernel, module, "first"))
 		errx(1, "cannot load the kernel");

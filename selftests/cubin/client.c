@@ -17,8 +17,12 @@
 GPF_CUDA_HOOKED(DECLARE)
 DECLARE(cuDevicePrimaryCtxRetain)
 DECLARE(cuCtxSetCurrent)
+DECLARE(cuStreamEndCapture)
 void driver_expect(const void *image);
 void driver_fault(int error);
+void driver_hold(bool hold);
+void driver_list_calls(bool list);
+unsigned int driver_queries(void);
 /* Only if the program is linked with libgpuprintf. */
 __attribute__((weak)) void gpuprintf_cuda_init(const void *caller);
 
@@ -155,6 +159,42 @@ static int set_node(const char *name)
 	errx(2, "no node call %s", name);
 }
 
+static int on_stream(const char *name)
+{
+	if (IS("cuStreamWaitEvent"))
+		return cuStreamWaitEvent(stream);
+	if (IS("cuStreamWaitValue32_v2"))
+		return cuStreamWaitValue32_v2(stream);
+	if (IS("cuLaunchHostFunc"))
+		return cuLaunchHostFunc(stream);
+	if (IS("cuMemcpyAsync"))
+		return cuMemcpyAsync(NULL, NULL, 0ul, stream);
+	if (IS("cuStreamDestroy_v2"))
+		return cuStreamDestroy_v2(stream);
+	if (IS("cuStreamBeginCapture_v2"))
+		return cuStreamBeginCapture_v2(stream);
+	if (IS("cuStreamBeginCaptureToGraph"))
+		return cuStreamBeginCaptureToGraph(stream);
+	if (IS("cuStreamEndCapture"))
+		return cuStreamEndCapture(stream);
+	if (IS("cuGreenCtxCreate"))
+		return cuGreenCtxCreate(NULL);
+	errx(2, "no stream call %s", name);
+}
+
+/* Until a stream has been queried in the last five of the monitor's ticks; or until none has. */
+static int await_polls(bool wanted)
+{
+	for (int tries = 0; tries < 200; tries++) {
+		unsigned int before = driver_queries();
+
+		usleep(50000);
+		if ((driver_queries() != before) == wanted)
+			return 0;
+	}
+	return 1;
+}
+
 static int get(const char *name)
 {
 	return is_library ? cuLibraryGetKernel(&function, module, name) :
@@ -192,6 +232,10 @@ static bool prepare(const char *name, char *value)
 		stream = (void *)strtol(value, NULL, 10);
 	else if (IS("fault"))
 		driver_fault((int)strtol(value, NULL, 10));
+	else if (IS("hold") || IS("idle"))
+		driver_hold(IS("hold"));
+	else if (IS("calls"))
+		driver_list_calls(true);
 	else if (IS("say"))
 		puts(value);
 	else if (IS("log"))
@@ -223,6 +267,10 @@ static int step(const char *name, char *value)
 		return get(value) ?: launch("cuLaunchKernel");
 	if (IS("node"))
 		return set_node(value);
+	if (IS("on_stream"))
+		return on_stream(value);
+	if (IS("polled") || IS("unpolled"))
+		return await_polls(IS("polled"));
 	if (IS("wait"))
 		return stream ? cuStreamSynchronize(stream) : cuCtxSynchronize(NULL);
 	/* On a stream of another GPU, which has died. */
@@ -237,6 +285,8 @@ int main(int argc, char **argv)
 {
 	/* So that the library's notices fall in their place among the driver's lines. */
 	setlinebuf(stdout);
+	if (getenv("HOOK_LATE"))
+		use_device(0);
 	if (gpuprintf_cuda_init)
 		gpuprintf_cuda_init((const void *)main);
 	use_device(0);
@@ -247,5 +297,7 @@ int main(int argc, char **argv)
 		if (error)
 			printf("%s gives %d\n", name, error);
 	}
+	driver_list_calls(false);
+	driver_hold(false);
 	return 0;
 }

@@ -30,10 +30,10 @@ test_a_launch_is_followed_on_its_own_stream() {
 
 	for call in cuLaunch{GridAsync,Kernel,KernelEx,CooperativeKernel{,MultiDevice}} cuGraphLaunch; do
 		assert_eq "event on stream 77" "$(trace image=prints load get=_Z5printi node=cuGraphAddNode \
-			stream=77 "launch=$call" | grep ^event)" "$call"
+			hold stream=77 "launch=$call" run=_Z5quietPi | grep ^event)" "$call"
 	done
 	assert_eq "$(lines "event on stream "{1,2})" \
-		"$(trace image=prints load run=_Z5printi launch=cuLaunchKernel_ptsz | grep ^event)"
+		"$(trace image=prints load hold run=_Z5printi launch=cuLaunchKernel_ptsz | grep ^event)"
 }
 
 test_every_way_into_a_graph_opens_the_doors() {
@@ -95,11 +95,12 @@ test_a_handle_that_comes_round_again_is_a_new_module() {
 	cubin bare
 	# The name of a kernel that printed, in the place where that one was.
 	sed s/_Z5quietPi/_Z5printi/ "$HERE/silent.ptx" >silent.ptx
+	# With a green context, an event shows each launch that is followed.
 	for load in cuModuleLoadData cuLibraryLoadData; do
 		assert_eq "$(lines "$PRINTS" event "run on 0: native" "run on 0: bare" event "$PRINTS" event)" \
-			"$(trace image=prints load=$load run=_Z5printi unload text=silent.ptx load=$load \
-				run=_Z5printi unload image=bare load=$load run=bare unload image=prints \
-				load=$load run=_Z5printi | grep -oE '^(run.*|failed.*|event)')"
+			"$(trace on_stream=cuGreenCtxCreate image=prints load=$load run=_Z5printi unload \
+				text=silent.ptx load=$load run=_Z5printi unload image=bare load=$load run=bare \
+				unload image=prints load=$load run=_Z5printi | grep -oE '^(run.*|failed.*|event)')"
 	done
 }
 
@@ -127,8 +128,8 @@ test_linking_the_library_alone_captures_no_printf() {
 test_a_program_that_links_the_library_has_each_call_handled_once() {
 	assert_eq "$(lines "compile --gpu-name=sm_90a" "cuModuleLoadData changed" "ring on 0" \
 		"$PRINTS" "event on stream 1" "$PRINTS" "event on stream 1")" \
-		"$(CUDA_CACHE_DISABLE=1 CLIENT=client-linked trace "text=$HERE/prints.ptx" load run=_Z5printi \
-			launch | grep -v compile-only)"
+		"$(CUDA_CACHE_DISABLE=1 CLIENT=client-linked trace "text=$HERE/prints.ptx" load \
+			on_stream=cuGreenCtxCreate run=_Z5printi launch | grep -v compile-only)"
 }
 
 # faults STEP...: the kernel, if there is one, and the end of the text of each fault.

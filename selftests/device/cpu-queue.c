@@ -93,7 +93,8 @@ void cpu_queue_launch(struct cpu_queue *queue, struct gpf_writer *writer, struct
 {
 	pthread_t thread;
 
-	launches[job - jobs] = (struct launch){ queue, queue->launched++, writer };
+	launches[job - jobs] = (struct launch){ queue, queue->launched, writer };
+	gpf_release(&queue->launched, queue->launched + 1);
 	if (pthread_create(&thread, NULL, run, job) || pthread_detach(thread))
 		abort();
 }

@@ -1,20 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* Devices, contexts, memory and streams. Work ends as soon as it is given, but see gpu.h. */
+/* Devices, contexts and memory. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/util.h"
 #include "cubin/driver/driver.h"
-
-struct event {
-	void *stream;
-	unsigned int launches;
-};
 
 const struct driver_gpu *gpu;
 static struct context contexts[MAX_GPUS];
 static int count;
+static bool started;
 static __thread struct context *stack[8];
 static __thread unsigned int depth;
 
@@ -126,6 +122,7 @@ int cuDevicePrimaryCtxRetain(struct context **context, int device)
 {
 	*context = &contexts[device];
 	contexts[device].active = true;
+	gpf_release(&started, true);
 	return 0;
 }
 
@@ -145,7 +142,7 @@ int cuCtxSetCurrent(struct context *context)
 int cuCtxGetCurrent(struct context **context)
 {
 	*context = current();
-	return 0;
+	return gpf_acquire(&started) ? 0 : CUDA_ERROR_NOT_INITIALIZED;
 }
 
 int cuCtxPushCurrent_v2(struct context *context)
@@ -198,61 +195,11 @@ int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t size)
 	return CHECK_CONTEXT();
 }
 
-int cuStreamCreate(void **stream)
-{
-	*stream = allocate(1);
-	return CHECK_CONTEXT();
-}
-
-int cuStreamGetCtx(void *stream, struct context **context)
-{
-	*context = current();
-	return CHECK_CONTEXT();
-}
-
-int cuStreamGetId(uintptr_t stream, unsigned long long *id)
-{
-	*id = stream;
-	return 0;
-}
-
-int cuStreamIsCapturing(void *stream, int *status)
-{
-	*status = 0;
-	return 0;
-}
-
-int cuEventCreate(void **event)
-{
-	*event = allocate(sizeof(struct event));
-	return CHECK_CONTEXT();
-}
-
-int cuEventRecord(struct event *event, void *stream)
-{
-	SAY("event on stream %ju\n", (uintmax_t)stream);
-	*event = (struct event){ stream, gpu ? gpu->launched(stream) : 0 };
-	return 0;
-}
-
-int cuEventQuery(const struct event *event)
-{
-	return !gpu || gpu->has_ended(event->stream, event->launches) ? 0 : CUDA_ERROR_NOT_READY;
-}
-
 int cuCtxSynchronize(void)
 {
 	return CHECK_CONTEXT();
 }
 
-int cuStreamSynchronize(void *stream)
-{
-	while (gpu && !gpu->has_ended(stream, gpu->launched(stream)))
-		usleep(100);
-	return stream == (void *)-1 ? 700 : CHECK_CONTEXT();
-}
-
 SUCCEEDS(cuDevicePrimaryCtxRelease_v2)
 SUCCEEDS(cuThreadExchangeStreamCaptureMode)
 SUCCEEDS(cuMemHostUnregister)
-SUCCEEDS(cuStreamQuery)
