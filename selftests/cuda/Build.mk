@@ -3,13 +3,15 @@ CUDA_TESTS := $(O)/selftests/cuda
 
 $(CUDA_TESTS)/kernels: selftests/cuda/kernels.cu selftests/cuda/other.cu
 $(CUDA_TESTS)/contexts: selftests/cuda/contexts.cu selftests/cuda/resident.cu
+$(CUDA_TESTS)/bursts: selftests/cuda/bursts.cu selftests/cuda/resident.cu
 $(CUDA_TESTS)/other-static.so $(CUDA_TESTS)/other-shared.so: selftests/cuda/other.cu
 $(CUDA_TESTS)/other-static.so: CUDA_FLAGS := -shared -Xcompiler -fPIC
 $(CUDA_TESTS)/other-shared.so: CUDA_FLAGS := -shared -Xcompiler -fPIC -cudart shared \
 	-default-stream per-thread
 $(CUDA_TESTS)/backend: selftests/cuda/backend.cu selftests/device/steps.c
 $(CUDA_TESTS)/backend: private CUDA_FLAGS := -D_GNU_SOURCE -Ilib -Iselftests selftests/device/steps.c
-CUDA_PRINTERS := $(addprefix $(CUDA_TESTS)/,kernels contexts backend other-static.so other-shared.so)
+CUDA_PRINTERS := $(addprefix $(CUDA_TESTS)/,kernels contexts bursts backend other-static.so \
+	other-shared.so)
 
 $(CUDA_PRINTERS): selftests/cuda/scenario.h $(DEVICE_HEADERS) | $(LIB)
 	$(call say,NVCC)

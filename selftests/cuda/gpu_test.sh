@@ -213,6 +213,46 @@ test_nothing_wakes_once_the_kernel_has_ended() {
 	wait_for -t 10 is_asleep $!
 }
 
+# after_a_burst SCENARIO N: its 100 lines come with no wait, and then nothing wakes.
+after_a_burst() {
+	rm -f release
+	"$CUDA/bursts" "$@" >"out$2" &
+	wait_for -t 10 has_lines 100 "out$2"
+	wait_for -t 10 is_asleep $!
+	touch release
+	wait $!
+}
+
+test_nothing_wakes_after_a_burst_whatever_follows_it() {
+	defer touch release
+	for what in {0..6}; do
+		after_a_burst idle "$what"
+		assert_ids 100 "out$what"
+	done
+}
+
+test_a_capture_can_begin_while_a_burst_runs() {
+	defer touch release
+	for where in 0 1 2; do
+		after_a_burst capture $where
+		assert_ids 101 out$where
+	done
+}
+
+test_exit_waits_for_a_burst_and_not_for_what_follows_it() {
+	for what in {0..6}; do
+		timeout 60 "$CUDA/bursts" leave "$what" >out 2>err
+		assert_eq "" "$(<err)" "$what"
+		assert_ids 100 out
+	done
+}
+
+test_a_burst_puts_no_barrier_between_blocking_streams() {
+	timeout 60 "$CUDA/bursts" no_barrier >out 2>err
+	assert_eq "" "$(<err)"
+	assert_ids 101 out
+}
+
 test_no_context_is_made_without_a_launch() {
 	assert_eq "from the host context active: 0" "$(kernels no_launch | xargs)"
 }

@@ -39,6 +39,14 @@ test_compute_sanitizer_around_run() {
 	assert_eq 2079 "$(wc -l <ring.json)"
 }
 
+test_compute_sanitizer_sees_no_failed_call_after_a_burst() {
+	need_tool compute-sanitizer
+	touch release
+	for scenario in idle:6 capture:2; do
+		timeout 120 compute-sanitizer --error-exitcode 9 "$CUDA/bursts" "${scenario%:*}" "${scenario#*:}"
+	done
+}
+
 test_cuda_gdb() {
 	both_ways cuda-gdb -batch -ex run --args
 	assert_eq 2 "$(grep -c 'exited normally' said)"
