@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # gpuprintf() in CUDA kernels, on a real GPU.
+# timeout: 600
 . "$(dirname "$0")/../lib/tap.sh"
 # shellcheck source=selftests/cuda/lib.sh
 . "$(dirname "$0")/lib.sh"
