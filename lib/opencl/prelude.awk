@@ -16,7 +16,9 @@ function put(name,    path, line, part) {
 			continue
 		}
 		# Before OpenCL C 3.0, NVIDIA refuses variadic macros unless they name the rest.
-		gsub(/\.\.\.\)/, "gpf_rest...)", line)
+		# Names that start with __gpf_ are variadic functions.
+		if (line !~ /__gpf_/)
+			gsub(/\.\.\.\)/, "gpf_rest...)", line)
 		gsub(/__VA_ARGS__/, "gpf_rest", line)
 		print line
 	}

@@ -143,6 +143,30 @@ test_every_kind_of_pointer() {
 	assert_eq $'0x 0x 0x 0x 0x (nil)\nhi (nil) (nil) (nil) (nil)' "$(sed -E 's/0x[0-9a-f]+/0x/g' all.txt | sort -u)"
 }
 
+# PoCL crashes if the optimiser moves such an address out of its kernel, as it may with one call.
+test_the_address_of_a_local_variable() {
+	local call
+
+	for call in '"%p\n", &ours' '"%#x\n", (uint)(size_t)&ours | 1' '"%p%.0v2d\n", &ours, (int2)(0)'; do
+		echo "kernel void k(global int *p) { local int ours; printf($call); }" >k.cl
+		assert_match "$(through_ring options=-w build=k.cl run=k finish)" '^(0x[0-9a-f]+|.nil.),?$'
+	done
+}
+
+# Formats are hashed by words and then by bytes, and these calls differ in nothing else.
+test_calls_on_one_line_that_differ_in_one_byte() {
+	local length place text
+
+	for length in 1 6 7 8 14 15 16 23; do
+		for ((place = 0; place < length; place++)); do
+			printf -v text '%*s' "$length" ''
+			echo "${text::place}x${text:place+1}" | tr ' ' .
+		done
+	done >expected
+	echo "kernel void k(global int *p) { $(sed 's/.*/printf("&\\n");/' expected | tr -d '\n') }" >k.cl
+	through_ring build=k.cl run=k finish | diff expected -
+}
+
 test_wrong_arguments_give_markers() {
 	echo 'kernel void k(global int *p) { struct { int x; } s = { 8 };
 		printf("a %s\nb %f\nc %v4hld\nd %d\ne %d\n", 5, 6, (int2)(7), s); }' >k.cl

@@ -115,7 +115,7 @@ test_the_header_compiles_for_gpus() {
 		}
 	END
 	for target in "PTX --target=nvptx64-nvidia-nvcl" "PORTABLE --target=spir64" \
-		"PORTABLE --target=amdgcn-amd-amdhsa -nogpulib -cl-std=CL2.0" "CPU --target=aarch64" \
+		"PORTABLE --target=amdgcn-amd-amdhsa -nogpulib -cl-std=CL2.0" "CPU --target=aarch64 -O2" \
 		"CPU --target=x86_64 -cl-std=CL2.0"; do
 		read -ra flags <<<"-DGPF_OPENCL_$target"
 		clang-19 "${flags[@]}" -Xclang -cl-ext=+all -DGPF_STATE=0x1000 -w -S -emit-llvm \

@@ -15,8 +15,6 @@
 #endif
 
 #include <gpuprintf/arch/opencl.h>
-#include <gpuprintf/each.h>
-#include <gpuprintf/scratch.h>
 #include <gpuprintf/warp.h>
 #include <gpuprintf.h>
 
@@ -50,16 +48,6 @@ GPF_FN __global struct gpf_writer *gpf_state(void)
 #define GPF_CALL_FN GPF_FN
 #else
 #define GPF_CALL_FN GPF_SLOW_FN
-#endif
-
-/*
- * What calls share, since PoCL takes long over any code that a call leaves in place. "used" keeps
- * constant arguments from being moved in: PoCL crashes on a kernel's local variable there.
- */
-#ifdef GPF_OPENCL_CPU
-#define GPF_SHARED_FN GPF_SLOW_FN __attribute__((used))
-#else
-#define GPF_SHARED_FN GPF_FN
 #endif
 
 /*
@@ -119,171 +107,7 @@ GPF_FN uint gpf_work_dim(void)
 #define get_work_dim gpf_work_dim
 #endif
 
-GPF_CALL_FN __u64 *gpf_scratch_start(__u64 *scratch, __u32 count)
-{
-	scratch[GPF_SCRATCH_USED] = GPF_SCRATCH_VALUES + count;
-	scratch[GPF_SCRATCH_LEFT] = count;
-	return scratch;
-}
-
-#ifdef GPF_OPENCL_CPU
-GPF_FN __u64 *gpf_scratch_borrow(void)
-{
-	__global __u64 *pool = (__global __u64 *)(gpf_state() + 1) + GPF_NAMES_SIZE / 8, *entry;
-	__u32 i = gpf_worker() >> 16;
-
-	for (;; gpf_pause(gpf_state(), 0)) {
-		entry = pool + i++ % GPF_POOL_ENTRIES * GPF_POOL_ENTRY_WORDS;
-		if (!__atomic_exchange_n(&entry[GPF_SCRATCH_BUSY], 1, __ATOMIC_ACQUIRE))
-			return gpf_scratch_start((__u64 *)(__u64)entry, GPF_MAX_ARGS);
-	}
-}
-
-#define GPF_WITH_SCRATCH(call, count, ...) call
-/* The first argument to be put borrows the scratch, which saves a call at each site. */
-#define GPF_SCRATCH_GET(count) 0
-#define GPF_SCRATCH_NEED(scratch) ((scratch) ?: gpf_scratch_borrow())
-#define GPF_SCRATCH_PUT(scratch) __atomic_store_n(&(scratch)[GPF_SCRATCH_BUSY], 0, __ATOMIC_RELEASE)
-#else
-#define GPF_ADD_WORDS(x, rest) GPF_WORDS(((void)0, (x))) + rest
-#define GPF_WITH_SCRATCH(call, count, ...)                                                \
-	({                                                                                \
-		__u64 gpf_room[GPF_EACH(count, GPF_ADD_WORDS, GPF_SCRATCH_VALUES + count, \
-					__VA_ARGS__)];                                    \
-		call;                                                                     \
-	})
-#define GPF_SCRATCH_GET(count) gpf_scratch_start(gpf_room, count)
-#define GPF_SCRATCH_NEED(scratch) (scratch)
-#define GPF_SCRATCH_PUT(scratch) ((void)0)
-#endif
-
-GPF_SHARED_FN __u64 *gpf_put_bits(__u64 *scratch, __u32 type, __u64 bits)
-{
-	__u64 index;
-
-	scratch = GPF_SCRATCH_NEED(scratch);
-	index = --scratch[GPF_SCRATCH_LEFT];
-	((__u8 *)(scratch + GPF_SCRATCH_TYPES))[index] = type;
-	scratch[GPF_SCRATCH_VALUES + index] = bits;
-	return scratch;
-}
-
-/* Leaves room for a vector, which ends at the first free word. */
-GPF_SHARED_FN __u64 *gpf_put_room(__u64 *scratch, __u32 type, __u32 words)
-{
-	__u64 *room;
-
-	scratch = GPF_SCRATCH_NEED(scratch);
-	room = scratch + scratch[GPF_SCRATCH_USED];
-	scratch[GPF_SCRATCH_USED] += words;
-	return gpf_put_bits(scratch, type, (__u64)room);
-}
-
-#define GPF_WORDS(x) ((sizeof(x) + 7) / 8)
-#define GPF_PUT_IF
-#define GPF_PUT(type) \
-	GPF_CALL_FN __attribute__((overloadable)) __u64 *gpf_put(type x, __u64 *scratch) GPF_PUT_IF
-#define GPF_PUT_SCALAR(type, kind, bits)                           \
-	GPF_PUT(type)                                              \
-	{                                                          \
-		return gpf_put_bits(scratch, kind, (__u64)(bits)); \
-	}
-#define GPF_PUT_VECTOR(type, n, kind)                                                    \
-	GPF_PUT(type##n)                                                                 \
-	{                                                                                \
-		scratch = gpf_put_room(scratch, kind | GPF_ARG_V##n, GPF_WORDS(x));      \
-		__builtin_memcpy(scratch + scratch[GPF_SCRATCH_USED] - GPF_WORDS(x), &x, \
-				 sizeof(x));                                             \
-		return scratch;                                                          \
-	}
-#define GPF_PUT_VECTORS(type, kind)   \
-	GPF_PUT_VECTOR(type, 2, kind) \
-	GPF_PUT_VECTOR(type, 3, kind) \
-	GPF_PUT_VECTOR(type, 4, kind) \
-	GPF_PUT_VECTOR(type, 8, kind) \
-	GPF_PUT_VECTOR(type, 16, kind)
-
-/* Narrower integers and enums are promoted to these. */
-GPF_PUT_SCALAR(int, GPF_ARG_I32, x)
-GPF_PUT_SCALAR(uint, GPF_ARG_U32, x)
-GPF_PUT_SCALAR(long, GPF_ARG_I64, x)
-GPF_PUT_SCALAR(ulong, GPF_ARG_U64, x)
-GPF_PUT_SCALAR(long long, GPF_ARG_I64, x)
-GPF_PUT_SCALAR(unsigned long long, GPF_ARG_U64, x)
-GPF_PUT_SCALAR(float, GPF_ARG_F32, as_uint(x))
-GPF_PUT_VECTORS(char, GPF_ARG_I8)
-GPF_PUT_VECTORS(uchar, GPF_ARG_U8)
-GPF_PUT_VECTORS(short, GPF_ARG_I16)
-GPF_PUT_VECTORS(ushort, GPF_ARG_U16)
-GPF_PUT_VECTORS(int, GPF_ARG_I32)
-GPF_PUT_VECTORS(uint, GPF_ARG_U32)
-GPF_PUT_VECTORS(long, GPF_ARG_I64)
-GPF_PUT_VECTORS(ulong, GPF_ARG_U64)
-GPF_PUT_VECTORS(float, GPF_ARG_F32)
-
-/* An extension is left as it was found: it can change the type of the program's literals. */
-#ifdef cl_khr_fp64
-#if __OPENCL_C_VERSION__ < 120
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-GPF_PUT_SCALAR(double, GPF_ARG_F64, as_ulong(x))
-GPF_PUT_VECTORS(double, GPF_ARG_F64)
-#if __OPENCL_C_VERSION__ < 120
-#pragma OPENCL EXTENSION cl_khr_fp64 : disable
-#endif
-#endif
-
-/* NVIDIA has halves, but does not say so. */
-#if defined(cl_khr_fp16) || defined(GPF_OPENCL_PTX)
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-GPF_PUT_SCALAR(half, GPF_ARG_F32, as_uint((float)x))
-GPF_PUT_VECTORS(half, GPF_ARG_F16)
-#pragma OPENCL EXTENSION cl_khr_fp16 : disable
-#endif
-
-/* GPF_ARG_STR stands for "can be read as a string" until gpf_emit() has seen the format. */
-#define GPF_PUT_POINTERS(space, text)                               \
-	GPF_PUT_SCALAR(space const volatile void *, GPF_ARG_PTR, x) \
-	GPF_PUT_SCALAR(space const volatile char *, text, x)        \
-	GPF_PUT_SCALAR(space const volatile signed char *, text, x) \
-	GPF_PUT_SCALAR(space const volatile unsigned char *, text, x)
-
-/* OpenCL asks only for literals, but a CPU reads all its address spaces alike. */
-#ifdef GPF_OPENCL_CPU
-#define GPF_ARG_OTHER_TEXT GPF_ARG_STR
-#else
-#define GPF_ARG_OTHER_TEXT GPF_ARG_PTR
-#endif
-
-GPF_PUT_POINTERS(__constant, GPF_ARG_STR)
-GPF_PUT_POINTERS(, GPF_ARG_OTHER_TEXT)
-#if __OPENCL_C_VERSION__ != 200 && !defined(__opencl_c_generic_address_space)
-GPF_PUT_POINTERS(__global, GPF_ARG_OTHER_TEXT)
-GPF_PUT_POINTERS(__local, GPF_ARG_OTHER_TEXT)
-#elif defined(GPF_OPENCL_CPU)
-/* PoCL can announce a generic address space and have none. With one, these would be ambiguous. */
-enum {
-	GPF_NO_GENERIC = __builtin_types_compatible_p(void *, __private void *)
-};
-#undef GPF_PUT_IF
-#define GPF_PUT_IF __attribute__((enable_if(GPF_NO_GENERIC, "")))
-GPF_PUT_POINTERS(__global, GPF_ARG_OTHER_TEXT)
-GPF_PUT_POINTERS(__local, GPF_ARG_OTHER_TEXT)
-#undef GPF_PUT_IF
-#define GPF_PUT_IF
-#endif
-
-/* NULL converts to each of those equally well, so it needs an exact match. */
-GPF_PUT_SCALAR(void *, GPF_ARG_PTR, x)
-
-/* A struct gets a marker. Not by way of a pointer, to which other pointers would convert. */
-struct gpf_other {
-	char unused;
-};
-GPF_PUT_SCALAR(struct gpf_other, GPF_ARG_OTHER, 0)
-#define GPF_IS_RECORD(x) ((__builtin_classify_type(x) | 1) == 13)
-#define GPF_PRINTABLE(x) \
-	__builtin_choose_expr(GPF_IS_RECORD(x), ((void)(x), (struct gpf_other){ 0 }), (x))
+#include <gpuprintf/gather.h>
 
 /* Decides which pointers are strings, and completes the key. */
 GPF_FN void gpf_settle_types(struct gpf_call *call, const struct gpf_args *args, __u8 *types)
@@ -340,9 +164,15 @@ GPF_FN __u64 gpf_hash_sized(__u64 hash, const gpf_char *text, __u32 size)
 #endif
 
 /* Every parameter is a scalar, for the same stack's sake as in scratch.h. */
-GPF_WRITER_FN int gpf_emit(const gpf_char *format, const gpf_char *file, __u64 how, __u64 *scratch,
-			   size_t x, size_t y, size_t z, size_t block_x, size_t block_y,
-			   size_t block_z, size_t size_x, size_t size_y, size_t offset)
+#define GPF_CALL_PARAMETERS const gpf_char *format, const gpf_char *file, __u64 how
+#define GPF_WHERE_PARAMETERS                                                          \
+	size_t x, size_t y, size_t z, size_t block_x, size_t block_y, size_t block_z, \
+		size_t size_x, size_t size_y, size_t offset
+#define GPF_HERE                                                                             \
+	get_local_id(0), get_local_id(1), get_local_id(2), get_group_id(0), get_group_id(1), \
+		get_group_id(2), get_local_size(0), get_local_size(1), gpf_stamped_offset()
+
+GPF_WRITER_FN int gpf_emit(GPF_CALL_PARAMETERS, __u64 *scratch, GPF_WHERE_PARAMETERS)
 {
 	__global struct gpf_writer *w = gpf_state();
 	__u32 count = GPF_HOW_COUNT(how), first = count ? scratch[GPF_SCRATCH_LEFT] : 0;
@@ -377,20 +207,14 @@ GPF_WRITER_FN int gpf_emit(const gpf_char *format, const gpf_char *file, __u64 h
 	return result;
 }
 
-#define GPF_EMIT_HERE(format, file, how, scratch)                                               \
-	gpf_emit(format, file, how, scratch, get_local_id(0), get_local_id(1), get_local_id(2), \
-		 get_group_id(0), get_group_id(1), get_group_id(2), get_local_size(0),          \
-		 get_local_size(1), gpf_stamped_offset())
-
 /* The coordinates are compiled once, unless that would leave these parameters on PoCL's stack. */
 #if defined(__OPTIMIZE__) || defined(GPF_OPENCL_PTX)
-GPF_SLOW_FN int gpf_emit_here(const gpf_char *format, const gpf_char *file, __u64 how,
-			      __u64 *scratch)
+GPF_SLOW_FN int gpf_emit_here(GPF_CALL_PARAMETERS, __u64 *scratch)
 {
-	return GPF_EMIT_HERE(format, file, how, scratch);
+	return gpf_emit(format, file, how, scratch, GPF_HERE);
 }
 #else
-#define gpf_emit_here GPF_EMIT_HERE
+#define gpf_emit_here(...) gpf_emit(__VA_ARGS__, GPF_HERE)
 #endif
 
 /*
@@ -398,11 +222,45 @@ GPF_SLOW_FN int gpf_emit_here(const gpf_char *format, const gpf_char *file, __u6
  * the scratch is taken: one may hold a barrier, or another call.
  */
 #define GPF_PUT_ONE(x, rest) gpf_put(GPF_PRINTABLE(x), rest)
-#define GPF_PRINT_COUNTED(level, count, format, ...)                                              \
+#define GPF_PRINT_PUT(level, count, format, ...)                                                  \
 	GPF_WITH_SCRATCH(                                                                         \
 		gpf_emit_here(format, __FILE__, GPF_HOW(level, count, format),                    \
 			      GPF_EACH(count, GPF_PUT_ONE, GPF_SCRATCH_GET(count), __VA_ARGS__)), \
 		count, __VA_ARGS__)
+
+#ifdef GPF_FEW
+#define GPF_FEW_PARAMETERS __u32 types, __u64 a, __u64 b, __u64 c, __u64 d
+
+GPF_WRITER_FN int gpf_emit_few(GPF_CALL_PARAMETERS, GPF_FEW_PARAMETERS, GPF_WHERE_PARAMETERS)
+{
+	__u64 scratch[] = { [GPF_SCRATCH_TYPES] = types, [GPF_SCRATCH_VALUES] = a, b, c, d };
+
+	return gpf_emit(format, file, how, scratch, x, y, z, block_x, block_y, block_z, size_x,
+			size_y, offset);
+}
+
+GPF_SLOW_FN int gpf_emit_few_here(GPF_CALL_PARAMETERS, GPF_FEW_PARAMETERS)
+{
+	return gpf_emit_few(format, file, how, types, a, b, c, d, GPF_HERE);
+}
+
+#define GPF_PICK_FEW(a, b, c, d, ...) a, b, c, d
+#define GPF_PAD_FEW(...) GPF_PICK_FEW(__VA_ARGS__, 0, 0, 0, )
+#define GPF_AND_SCALAR(x, rest) (sizeof(*__gpf_type(x)) != GPF_NO_SCALAR && (rest))
+#define GPF_OR_TYPE(x, rest) (sizeof(*__gpf_type(x)) | rest << 8)
+#define GPF_THEN_BITS(x, rest) __gpf_bits(x), rest
+#define GPF_PRINT_COUNTED(level, count, format, ...)                                            \
+	__builtin_choose_expr(                                                                  \
+		GPF_EACH(count, GPF_AND_SCALAR, count <= GPF_FEW, __VA_ARGS__),                 \
+		gpf_emit_few_here(format, __FILE__, GPF_HOW(level, count, format),              \
+				  GPF_EACH(count, GPF_OR_TYPE, 0, __VA_ARGS__),                 \
+				  GPF_PAD_FEW(GPF_EACH(count, GPF_THEN_BITS, 0, __VA_ARGS__))), \
+		GPF_PRINT_PUT(level, count, format, __VA_ARGS__))
+#else
+#define GPF_PRINT_COUNTED(level, count, format, ...) \
+	GPF_PRINT_PUT(level, count, format, __VA_ARGS__)
+#endif
+
 #define GPF_PRINT(level, ...) GPF_PRINT_COUNTED(level, GPF_COUNT_REST(__VA_ARGS__), __VA_ARGS__, )
 
 /* In two steps, so that a use which is not a call fails, rather than staying native unnoticed. */

@@ -4,7 +4,8 @@
  *
  * On a GPU it is a private array. PoCL would give every work-item of a group its
  * own copy of each such array, on a stack that a few dozen calls overflow. So
- * there a call borrows one from a pool, which follows the kernels' names.
+ * there a call borrows one from a pool, which follows the kernels' names. The
+ * values end where they would if the call had GPF_MAX_ARGS of them.
  */
 #ifndef GPUPRINTF_SCRATCH_H
 #define GPUPRINTF_SCRATCH_H
