@@ -8,6 +8,11 @@
 PRINT=run=_Z5printi
 QUIET=run=_Z5quietPi
 
+# So that the writer is compiled once.
+CUDA_CACHE_PATH=$(mktemp -d)
+export CUDA_CACHE_PATH
+trap 'rm -r "$CUDA_CACHE_PATH"' EXIT
+
 setup() {
 	cubin prints
 }

@@ -140,7 +140,8 @@ void *find_variable(struct module *module, const char *name, size_t *size)
 	symbol = gpf_symbol_at(&cubin, gpf_symbol_find(&cubin, name));
 	if (strcmp(gpf_section_name(&cubin, symbol.st_shndx), ".nv.constant3") != 0)
 		return NULL;
-	*bank = *bank ?: allocate(GPF_BANK_SIZE);
+	if (!*bank)
+		*bank = allocate(GPF_BANK_SIZE);
 	if (size)
 		*size = symbol.st_size;
 	return *bank + symbol.st_value;
