@@ -2,15 +2,11 @@
 # SPDX-License-Identifier: MIT
 # "gpuprintf decode" and the vendor drain. The peer is the same kernel, as C that calls glibc's
 # printf. The drain's time includes running the kernel on the CPU, and making a ring.
-set -euo pipefail
 . "$(dirname "$0")/../lib/env.sh"
 . "$GPF_SRC/selftests/bench/scale.sh"
 
 export GPUPRINTF_OUTPUT=stdout
 launch=$GPF_BUILD/selftests/vendor/launch
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
 
 # build KIND SITES: each work-item takes the next of that many calls, a power of two.
 build() {
@@ -60,12 +56,12 @@ measure() {
 	row "drain $1, $2" "printf, $3"
 }
 
-# The reset, a thread for the kernel, the drain and a line of the runtime's own, for ten calls.
+# The reset, the kernel, the drain and a line of the runtime's own, for ten calls.
 small_drains() {
 	build amd 1
 	timed peer stdbuf -oL ./native 110000
-	timed tenth "$launch" -n 10 -l 1000 -s 4096 k
-	timed ours "$launch" -n 10 -l 10000 -s 4096 k
+	timed tenth "$launch" -t 0 -n 10 -l 1000 -s 4096 k
+	timed ours "$launch" -t 0 -n 10 -l 10000 -s 4096 k
 	head -n 100000 peer.out | cmp - <(grep -v ^launch ours.out)
 	head -n 10000 peer.out | cmp - <(grep -v ^launch tenth.out)
 	row "10000 small drains" "line-buffered"

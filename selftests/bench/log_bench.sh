@@ -5,10 +5,6 @@
 # shellcheck source=selftests/daemon/common.sh
 . "$(dirname "$0")/../daemon/common.sh"
 . "$GPF_SRC/selftests/bench/scale.sh"
-set -eu -o pipefail
-work=$(mktemp -d)
-trap 'jobs -p | xargs -r kill -KILL 2>/dev/null; rm -rf "$work"' EXIT
-cd "$work"
 export LC_ALL=C TZ=UTC
 
 # In each block all threads print one text, and then one of their own. Every 50th block warns.
@@ -94,6 +90,18 @@ measure() {
 	row "${1:-text}" "$2"
 }
 
+# It catches up with all of the lines, and ends with its reader.
+follow() {
+	local name
+
+	for name in tenth ours; do
+		timed $name bash -c "gpuprintf log -D $name -f -n all | head -n $(wc -l <$name.text)"
+		timeless <$name.out | cmp - $name.text
+	done
+	timed peer bash -c "${peers[journalctl]} -f -n all | head -n $(wc -l <ours.text)"
+	row --follow "journalctl -f"
+}
+
 journal='journalctl -q --all --directory ours GPUPRINTF_FORMAT=1'
 declare -A peers=(
 	[journalctl]="$journal -o short-precise"
@@ -125,6 +133,7 @@ measure "--sort rank" sort timeless cat
 measure "--sort thread" sort timeless by_thread
 measure --collapse "journalctl | uniq" unfold by_thread
 measure --last awk unfold last_lines
+follow
 measure "--tail 10" "journalctl -n" timeless "tail -n 10"
 measure "--tail 50000" "journalctl | tail" timeless "tail -n 50000"
 measure "--job 7 -c grid -S -1h" journalctl timeless cat

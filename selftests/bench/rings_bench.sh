@@ -4,10 +4,6 @@
 # shellcheck source=selftests/daemon/common.sh
 . "$(dirname "$0")/../daemon/common.sh"
 . "$GPF_SRC/selftests/bench/scale.sh"
-set -eu -o pipefail
-work=$(mktemp -d)
-trap 'jobs -p | xargs -r kill -KILL 2>/dev/null; rm -rf "$work"' EXIT
-cd "$work"
 ulimit -n "$(ulimit -Hn)"
 export LC_ALL=C
 rings=$GPF_BUILD/selftests/bench/rings

@@ -1,6 +1,11 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
 # For benchmarks that time a command beside its peer, and again on a tenth of the work.
+# Sourcing this moves the script to a folder of its own.
+set -euo pipefail
+work=$(mktemp -d)
+trap 'jobs -p | xargs -r kill -KILL 2>/dev/null; rm -rf "$work"' EXIT
+cd "$work"
 
 # timed NAME COMMAND...: leaves the output in NAME.out, and the best of RUNS runs in NAME.cost.
 timed() {

@@ -86,10 +86,11 @@ static bool may_repeat(enum field field)
 
 void gpf_unpack_field(struct gpf_unpacker *unpacker, const char *field, size_t size)
 {
-	for (enum field i = 0; i < NFIELDS; i++) {
-		size_t length = unpacker->names[i].length;
+	const char *sign = memchr(field, '=', gpf_clamp(size, 0, sizeof(unpacker->names->text)));
+	size_t length = sign ? (size_t)(sign + 1 - field) : 0;
 
-		if (!length || size < length || field[length - 1] != '=' ||
+	for (enum field i = 0; length && i < NFIELDS; i++) {
+		if (unpacker->names[i].length != length ||
 		    memcmp(field, unpacker->names[i].text, length) != 0)
 			continue;
 		/* With two values, an entry could be selected by one and shown with the other. */
