@@ -196,9 +196,12 @@ GPF_WRITER_FN int gpf_emit(GPF_CALL_PARAMETERS, __u64 *scratch, GPF_WHERE_PARAME
 	int result = 0;
 
 	if (gpf_wanted(w, &call)) {
-		call.key = gpf_hash_sized(gpf_hash_word(GPF_HASH_START, how), file,
-					  GPF_HOW_FILE_SIZE(how));
-		call.key = gpf_hash_sized(call.key, format, GPF_HOW_FORMAT_SIZE(how));
+		/* Apart, so that the processor works on both at once. */
+		__u64 place = gpf_hash_sized(gpf_hash_word(GPF_HASH_START, how), file,
+					     GPF_HOW_FILE_SIZE(how));
+		__u64 text = gpf_hash_sized(GPF_HASH_START, format, GPF_HOW_FORMAT_SIZE(how));
+
+		call.key = place + text;
 		gpf_settle_types(&call, &args, types);
 		result = gpf_write_call(w, &call, &args);
 	}
