@@ -7,26 +7,21 @@
 #include "opencl/macros.h"
 #include "opencl/text.h"
 
-static int compare_names(const char *a, const char *b)
+static int compare_macros(const void *first, const void *second)
 {
-	size_t length = gpf_cl_name_length(a), other = gpf_cl_name_length(b);
+	const struct gpf_cl_macro *a = first, *b = second;
 
-	return length == other ? memcmp(a, b, length) : length < other ? -1 : 1;
-}
-
-static int compare_macros(const void *a, const void *b)
-{
-	return compare_names(((const struct gpf_cl_macro *)a)->name,
-			     ((const struct gpf_cl_macro *)b)->name);
+	if (a->length != b->length)
+		return a->length < b->length ? -1 : 1;
+	return memcmp(a->name, b->name, a->length);
 }
 
 struct gpf_cl_macro *gpf_cl_macros_find(const struct gpf_cl_macros *macros, const char *at)
 {
-	struct gpf_cl_macro **found;
+	struct gpf_cl_macro key = { .name = at, .length = gpf_cl_name_length(at) };
+	struct gpf_cl_macro **found =
+		key.length ? tfind(&key, &macros->tree, compare_macros) : NULL;
 
-	if (!gpf_cl_name_length(at))
-		return NULL;
-	found = tfind(&(struct gpf_cl_macro){ .name = at }, &macros->tree, compare_macros);
 	return found ? *found : NULL;
 }
 
@@ -65,7 +60,9 @@ bool gpf_cl_macros_define(struct gpf_cl_macros *macros, const char *line)
 		macro = malloc(sizeof(*macro));
 		if (macro)
 			*macro = (struct gpf_cl_macro){ .next = macros->list,
-							.name = definition->line };
+							.name = definition->line,
+							.length = gpf_cl_name_length(
+								definition->line) };
 		if (!macro || !tsearch(macro, &macros->tree, compare_macros)) {
 			free(macro);
 			free(definition);
@@ -80,11 +77,12 @@ bool gpf_cl_macros_define(struct gpf_cl_macros *macros, const char *line)
 
 int gpf_cl_parameter(const struct gpf_cl_definition *definition, const char *at)
 {
-	const char *each = gpf_cl_name_length(at) ? definition->parameters : NULL;
+	size_t length = gpf_cl_name_length(at);
+	const char *each = length ? definition->parameters : NULL;
 	int number = 0;
 
 	for (; each && each < definition->body; each += gpf_cl_token_length(each)) {
-		if (!compare_names(each, at))
+		if (gpf_cl_name_length(each) == length && !memcmp(each, at, length))
 			return number;
 		number += *each == ',';
 	}

@@ -19,6 +19,7 @@ struct gpf_cl_definition {
 struct gpf_cl_macro {
 	struct gpf_cl_macro *next;
 	const char *name; /* in a definition's line, so no NUL ends it */
+	size_t length;
 	struct gpf_cl_definition *definitions;
 
 	/* For expand.c: */
@@ -27,6 +28,7 @@ struct gpf_cl_macro {
 
 	/* For paste.c: */
 	bool pastes; /* it has "##", or names a macro that pastes */
+	unsigned int round; /* in which that was last asked */
 	bool reached; /* its body may be pasted */
 	bool followed;
 };

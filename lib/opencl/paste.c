@@ -11,6 +11,7 @@
 
 #define NAME "printf"
 #define NAME_LENGTH (sizeof(NAME) - 1)
+#define MAX_DEPTH 200
 
 static bool leads_to_paste(const struct gpf_cl_macros *macros, const char *at)
 {
@@ -19,26 +20,36 @@ static bool leads_to_paste(const struct gpf_cl_macros *macros, const char *at)
 	return macro ? macro->pastes : !strncmp(at, "##", 2);
 }
 
-static bool pastes(const struct gpf_cl_macros *macros, const struct gpf_cl_macro *macro)
+/* Marks @macro if it pastes, having first seen to those that it names. Returns whether any is new. */
+static bool mark(struct gpf_cl_macros *macros, struct gpf_cl_macro *macro, unsigned int round,
+		 int depth)
 {
+	bool news = false;
+
+	if (!macro || macro->pastes || macro->round == round || depth == MAX_DEPTH)
+		return false;
+	macro->round = round;
 	for (const struct gpf_cl_definition *each = macro->definitions; each; each = each->next)
-		for (const char *at = each->body; *at; at += gpf_cl_token_length(at))
+		for (const char *at = each->body; *at; at += gpf_cl_token_length(at)) {
+			news |= mark(macros, gpf_cl_macros_find(macros, at), round, depth + 1);
 			if (leads_to_paste(macros, at))
-				return true;
-	return false;
+				return macro->pastes = macro->reached = true;
+		}
+	return news;
 }
 
+/* Only a cycle or a very long chain needs more than one round. */
 bool gpf_cl_paste_begin(struct gpf_cl_macros *macros)
 {
-	bool any = false;
+	unsigned int round = 0;
 
-	for (bool more = true; more; any |= more) {
-		more = false;
+	for (bool news = true; news;) {
+		news = false;
+		round++;
 		for (struct gpf_cl_macro *macro = macros->list; macro; macro = macro->next)
-			if (!macro->pastes && pastes(macros, macro))
-				more = macro->pastes = macro->reached = true;
+			news |= mark(macros, macro, round, 0);
 	}
-	return any;
+	return round > 1;
 }
 
 /* A token is pasted only on a side where an argument, a line or a macro ends, or "##" stands. */

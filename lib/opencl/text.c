@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Splits OpenCL C into tokens, and build options into words, for scan.c and macros.c. */
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,11 +40,17 @@ char *gpf_cl_next_option(const char **at, const char *flag, char word[PATH_MAX])
 	return NULL;
 }
 
+/* Whatever the program's locale. */
+static bool is_in_name(char c)
+{
+	return ((c | 32) >= 'a' && (c | 32) <= 'z') || (c >= '0' && c <= '9') || c == '_';
+}
+
 size_t gpf_cl_name_length(const char *at)
 {
 	size_t length = 0;
 
-	while (isalnum((unsigned char)at[length]) || at[length] == '_')
+	while (is_in_name(at[length]))
 		length++;
 	return length;
 }
