@@ -7,6 +7,11 @@ set -euo pipefail
 # shellcheck source=selftests/opencl/lib.sh
 . "$(dirname "$0")/../opencl/lib.sh"
 
+# NVIDIA's driver takes seconds over 500 calls of its own printf.
+if [[ ${OPENCL_ON:-} ]]; then
+	RUNS=${RUNS:-1}
+	ROWS=${ROWS:-plain:1 plain:50 plain:500 mixed:500 typed:50 silent:500}
+fi
 RUNS=${RUNS:-3}
 ROWS=${ROWS:-plain:1 plain:50 plain:500 plain:5000 mixed:500 typed:500 silent:500}
 work=$(mktemp -d)
