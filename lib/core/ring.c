@@ -39,6 +39,11 @@ void gpf_ring_init_writer(struct gpf_producer *ring, struct gpf_writer *writer, 
 		writer->patience = GPF_FOREVER;
 }
 
+bool gpf_ring_filters(const struct gpf_producer *ring)
+{
+	return gpf_acquire(&ring->writer.filter.active);
+}
+
 /* Decides who writes the ring's lines to which outputs. */
 static void assign_outputs(struct gpf_producer *ring, bool host_calls)
 {

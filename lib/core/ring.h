@@ -55,6 +55,8 @@ struct gpf_ring *gpf_ring_map(const struct gpf_producer *ring);
 int gpf_ring_export(struct gpf_producer *ring);
 /* Fills in the state for a device that sees the mapping at @address, and counts in ns. */
 void gpf_ring_init_writer(struct gpf_producer *ring, struct gpf_writer *writer, uint64_t address);
+/* Has its filter any terms now? */
+bool gpf_ring_filters(const struct gpf_producer *ring);
 /* Sets gpf_ring.clock_scale and clock_offset, at first 1 << 32 and 0. A scale of 0 is no clock. */
 void gpf_ring_set_clock(struct gpf_producer *ring, uint64_t scale, int64_t offset);
 

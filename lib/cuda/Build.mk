@@ -22,7 +22,7 @@ nvcc = $(NVCC) -O2 $(CUDA_ARCH) -Iuapi -Ilib/include -o $@ $(filter %.cu,$^) \
 	-L$(O)/lib -lgpuprintf -Xlinker -rpath='$$ORIGIN/$(1)'
 
 CLANG ?= clang
-WRITER_PTX := $(O)/obj/lib/cuda/writer.ptx
+WRITER_PTX := $(O)/obj/lib/cuda/writer
 
 # These passes keep more values alive. With clang 19's, the writer outgrows the stack that
 # device/job.h allows it; selftests/cubin/writer measures that. clang 14 needs none of this.
@@ -31,12 +31,12 @@ FEWER_LIVE_VALUES := $(addprefix -mllvm ,-bonus-inst-threshold=0 -rotation-max-h
 writer_flags = $(if $(filter 14.%,$(shell $(CLANG) -dumpversion)),,$(FEWER_LIVE_VALUES))
 
 # A table of jumps would be data, which the writer cannot have.
-$(WRITER_PTX): lib/cuda/device/writer.c $(wildcard lib/cuda/device/*.h) $(DEVICE_HEADERS) \
+$(WRITER_PTX)-%.ptx: lib/cuda/device/writer.c $(wildcard lib/cuda/device/*.h) $(DEVICE_HEADERS) \
 		lib/cuda/Build.mk
 	$(call say,PTX)
-	$(Q)$(CLANG) --target=nvptx64-nvidia-cuda -march=sm_70 -Xclang -target-feature -Xclang +ptx63 \
+	$(Q)$(CLANG) --target=nvptx64-nvidia-cuda -march=sm_$* -Xclang -target-feature -Xclang +ptx70 \
 		-ffreestanding -O2 -fno-jump-tables $(WARNINGS) -Wno-pass-failed -Iuapi -Ilib/include \
-		$(writer_flags) -S -o $@ $<
+		-DWRITER_ARCH=$* $(writer_flags) -S -o $@ $<
 
-$(O)/obj/lib/cuda/writer.o: $(WRITER_PTX)
+$(O)/obj/lib/cuda/writer.o: $(WRITER_PTX)-70.ptx $(WRITER_PTX)-80.ptx
 $(O)/obj/lib/cuda/writer.o: private GPF_CPPFLAGS += -DGPF_WRITER_PTX='"$(WRITER_PTX)"'

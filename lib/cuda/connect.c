@@ -102,11 +102,14 @@ static const char *open_doors(const struct gpf_cuda_link *link, void *module)
 {
 	struct gpf_cuda_context *context = link->context;
 	const char *why = gpf_cuda_load_writer(context);
-	struct gpf_doors doors = { .writer = context->writer_entry, .names = link->names };
+	struct gpf_doors doors = { .state = context->device.state, .names = link->names };
 	size_t limit = 0;
 
 	if (why)
 		return why;
+	memcpy(doors.entries, context->entries, sizeof(doors.entries));
+	/* Either leads to the other, so a later change of filter only costs a call some time. */
+	doors.first = doors.entries[gpf_ring_filters(context->device.ring) ? GPF_ENTRY_FILTER : GPF_ENTRY_FEW];
 	context->cu->CtxGetLimit(&limit, CU_LIMIT_STACK_SIZE);
 	gpf_doors_set_stack(&doors, context->writer_stack, (uint32_t)limit);
 	if (set_variable(context, module, GPF_DOORS_SYMBOL, &doors, sizeof(doors)))
@@ -133,6 +136,7 @@ static void set_up(struct gpf_cuda_link *link, struct gpf_cuda_code *code, void 
 	struct gpf_cuda_context *context = link->context;
 	const struct gpf_survey *survey = &code->survey;
 	const struct gpf_kernels kernels = { .names = place_names(context, survey->count) };
+	uint64_t filter = context->device.state + offsetof(struct gpf_writer, filter.active);
 	const char *why;
 
 	link->names = kernels.names;
@@ -145,6 +149,9 @@ static void set_up(struct gpf_cuda_link *link, struct gpf_cuda_code *code, void 
 		return;
 	why = link->names ? open_doors(link, module) : "its context could not be given a ring";
 	link->works |= !why;
+	/* Should this fail, the calls still arrive, as printf's. */
+	if (!why && survey->typed)
+		set_variable(context, module, GPF_TYPED_SYMBOL, &filter, sizeof(filter));
 	if (why)
 		gpf_release(&code->why_native, why);
 }

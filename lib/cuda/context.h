@@ -4,6 +4,7 @@
 #define GPF_CUDA_CONTEXT_H
 
 #include "cuda/code.h"
+#include "cuda/device/entries.h"
 #include "device/device.h"
 #include "hook/hook.h"
 
@@ -27,7 +28,7 @@ struct gpf_cuda_context {
 	pthread_mutex_t setup_lock;
 	uint64_t spare; /* device memory for gpf_cuda_place() */
 	size_t spare_size;
-	uint64_t writer_entry; /* of the code that doors call */
+	uint64_t entries[GPF_ENTRIES]; /* of the writer that doors call */
 	uint32_t writer_stack;
 	const char *why_no_writer;
 };
@@ -62,7 +63,7 @@ struct gpf_cuda_context *gpf_cuda_connect(const struct gpf_cuda_driver *cu, void
 /* Frees what connected @code. */
 void gpf_cuda_unlink(struct gpf_cuda_code *code);
 
-/* writer.c: sets writer_entry and writer_stack, once. Returns NULL, or else why it cannot. */
+/* writer.c: sets entries and writer_stack, once. Returns NULL, or else why it cannot. */
 const char *gpf_cuda_load_writer(struct gpf_cuda_context *context);
 
 /* asserts.c */

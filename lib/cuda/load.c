@@ -192,16 +192,26 @@ int gpf_cuda_on_list(struct gpf_hooked *call)
 	return error;
 }
 
+static bool has_variable(const struct gpf_cuda_driver *cu, void *module, const char *name)
+{
+	uint64_t address;
+
+	return gpf_acquire(&gpf_cuda_linked) && !cu->ModuleGetGlobal_v2(&address, NULL, module, name);
+}
+
 /* A module whose image was not read cannot have been changed, but it may have been rebuilt. */
 static struct gpf_cuda_handle *adopt(const struct gpf_cuda_driver *cu, void *module)
 {
-	struct gpf_cuda_code *code = NULL;
-	uint64_t address;
+	unsigned int calls = has_variable(cu, module, GPF_TYPED_SYMBOL) ? GPF_CALLS_PRINTF : 0;
+	struct gpf_cuda_code *code;
 
-	if (gpf_acquire(&gpf_cuda_linked) &&
-	    !cu->ModuleGetGlobal_v2(&address, NULL, module, GPF_STATE_SYMBOL) &&
-	    (code = calloc(1, sizeof(*code))))
-		code->survey = (struct gpf_survey){ .calls = GPF_CALLS_RING, .vague = true };
+	calls |= has_variable(cu, module, GPF_STATE_SYMBOL) ? GPF_CALLS_RING : 0;
+	code = calls ? calloc(1, sizeof(*code)) : NULL;
+	if (code) {
+		code->survey = (struct gpf_survey){ .calls = calls, .vague = true };
+		code->why_native =
+			"its code could not be read as it loaded; build it with -DGPUPRINTF_INLINE=1";
+	}
 	return gpf_cuda_handle_add(module, code, true);
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Gives a context the machine code of device/writer.c, which the doors of all its modules call. */
+#include <string.h>
+
 #include "cuda/context.h"
 #include "cuda/image/link.h"
 #include "cuda/image/sass.h"
@@ -9,12 +11,14 @@
 	"--compile-only --disable-optimizer-constants --maxrregcount=" GPF_SPELL( \
 		GPF_WRITER_REGISTERS)
 
-__asm__(".pushsection .rodata\n"
-	"gpf_writer_ptx: .incbin \"" GPF_WRITER_PTX "\"\n"
-	"gpf_writer_ptx_end:\n"
-	".popsection");
-extern const char gpf_writer_ptx[] __attribute__((visibility("hidden")));
-extern const char gpf_writer_ptx_end[] __attribute__((visibility("hidden")));
+#define EMBED(arch)                                                                    \
+	__asm__(".pushsection .rodata\n"                                               \
+		"gpf_writer_" #arch ": .incbin \"" GPF_WRITER_PTX "-" #arch ".ptx\"\n" \
+		".byte 0\n"                                                            \
+		".popsection");                                                        \
+	extern const char gpf_writer_##arch[] __attribute__((visibility("hidden")))
+EMBED(70);
+EMBED(80);
 
 static const char *install(struct gpf_cuda_context *context, struct gpf_span image)
 {
@@ -31,21 +35,23 @@ static const char *install(struct gpf_cuda_context *context, struct gpf_span ima
 	gpf_bytes_free(&linked.code);
 	if (error)
 		return gpf_cuda_error(error);
-	context->writer_entry = linked.entry;
+	memcpy(context->entries, linked.entries, sizeof(linked.entries));
 	context->writer_stack = linked.stack;
 	return NULL;
 }
 
 const char *gpf_cuda_load_writer(struct gpf_cuda_context *context)
 {
-	struct gpf_span ptx = { gpf_writer_ptx,
-				(uintptr_t)gpf_writer_ptx_end - (uintptr_t)gpf_writer_ptx };
 	struct gpf_compiled compiled;
+	unsigned int arch;
+	const char *ptx;
 
-	if (context->writer_entry || context->why_no_writer)
+	if (context->entries[0] || context->why_no_writer)
 		return context->why_no_writer;
+	arch = gpf_cuda_arch(context->cu, context->gpu);
+	ptx = arch < 80 ? gpf_writer_70 : gpf_writer_80;
 	context->why_no_writer =
-		gpf_compile(&compiled, ptx, gpf_cuda_arch(context->cu, context->gpu), FLAGS) ?:
+		gpf_compile(&compiled, (struct gpf_span){ ptx, strlen(ptx) }, arch, FLAGS) ?:
 			install(context, gpf_span_of(compiled.cubin));
 	gpf_bytes_free(&compiled.cubin);
 	gpf_bytes_free(&compiled.log);

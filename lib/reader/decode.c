@@ -231,7 +231,7 @@ static bool can_gather(const struct gpf_reader *reader, struct gpf_item *item,
 
 	memcpy(&item->header, slot_at(reader, item->pos), sizeof(*header));
 	return item->slots == 1 && !item->corrupt && header->type == GPF_RECORD_CALL &&
-	       header->size == sizeof(*header) && header->site == first->header.site &&
+	       header->size == first->header.size && header->site == first->header.site &&
 	       header->lanes && !(header->lanes & (header->lanes - 1)) &&
 	       !gpf_acquire(gpf_done_at(reader, item->pos));
 }
@@ -251,13 +251,14 @@ static bool format_gathered(struct gpf_batch *batch, uint32_t *ends)
 	    !can_gather(reader, items, items))
 		return false;
 	site = table_site(batch, items->header.site);
-	if (!site || !site->is_scalar)
+	if (!site || !site->is_scalar || items->header.size < sizeof(struct gpf_record) ||
+	    items->header.size % 8 || items->header.size + 8u * site->header.nargs > GPF_SLOT_SIZE)
 		return false;
 	for (unsigned int lane = 1; lane < GATHER_LANES; lane++)
 		if (!can_gather(reader, &items[lane], items))
 			return false;
 	for (size_t arg = 0; arg < site->header.nargs; arg++) {
-		size_t at = sizeof(struct gpf_record) + 8 * arg;
+		size_t at = items->header.size + 8 * arg;
 
 		for (unsigned int lane = 0; lane < GATHER_LANES; lane++) {
 			/* The next cell covers what a narrow one does not need. */
@@ -278,10 +279,24 @@ static bool format_gathered(struct gpf_batch *batch, uint32_t *ends)
 	return true;
 }
 
+/* Ends the batch before a record that has not all arrived. Nothing of one is believed till then. */
+static void check_seals(struct gpf_batch *batch)
+{
+	unsigned int whole = 0;
+
+	for (const struct gpf_item *item = batch->items; whole < batch->count; item++, whole++)
+		if (item->sealed && !gpf_seal_holds(batch->reader, item->pos, item->slots))
+			break;
+	batch->cut = whole < batch->count;
+	batch->count = whole;
+}
+
 void gpf_batch_format(struct gpf_batch *batch)
 {
 	uint32_t *ends = batch->ends;
 
+	if (!batch->formatted)
+		check_seals(batch);
 	batch->first = batch->formatted;
 	batch->text.length = batch->names.length = 0;
 	gpf_render_begin(batch);

@@ -19,22 +19,35 @@
 /* Enough to be worth a write, and still in the cache for it. */
 #define USUAL_BYTES (GPF_BATCH_BYTES / 2)
 
-/* The length of the record committed at @pos, or 0. */
-static uint32_t committed(const struct gpf_reader *reader, uint64_t pos)
+/* The length in the commit word for @pos, with any GPF_TAG_SEALED; or 0. */
+static uint32_t announced(const struct gpf_reader *reader, uint64_t pos)
 {
-	/* Pairs with the release in gpf_commit(): the record is complete. */
+	/* Pairs with the release in gpf_commit(): the record is complete, unless it is sealed. */
 	uint64_t tag = gpf_acquire(gpf_tag_at(reader->map, reader->slots, pos));
 
-	return GPF_TAG_NAMES(tag, pos) ? GPF_TAG_SLOTS(tag) : 0;
+	return GPF_TAG_NAMES(tag, pos) ? (uint16_t)tag : 0;
+}
+
+/* The same, but 0 also while a sealed record has not all arrived. */
+static uint32_t committed(const struct gpf_reader *reader, uint64_t pos)
+{
+	uint32_t length = announced(reader, pos), slots = GPF_TAG_SLOTS(length);
+
+	if (length & GPF_TAG_SEALED && slots && slots <= GPF_MAX_RECORD_SLOTS(reader->slots) &&
+	    !gpf_seal_holds(reader, pos, slots))
+		return 0;
+	return length;
 }
 
 /* Returns the slots that the item takes. */
-static uint32_t add_item(struct gpf_batch *batch, uint64_t pos, uint32_t slots)
+static uint32_t add_item(struct gpf_batch *batch, uint64_t pos, uint32_t length)
 {
 	struct gpf_item *item = &batch->items[batch->count++];
+	uint32_t slots = GPF_TAG_SLOTS(length);
 
 	item->pos = pos;
-	item->corrupt = slots > GPF_MAX_RECORD_SLOTS(batch->reader->slots);
+	item->corrupt = !slots || slots > GPF_MAX_RECORD_SLOTS(batch->reader->slots);
+	item->sealed = length & GPF_TAG_SEALED && !item->corrupt;
 	item->slots = item->corrupt ? 1 : slots;
 	return item->slots;
 }
@@ -95,7 +108,7 @@ static bool deliver_batch(struct gpf_reader *reader, struct gpf_batch *batch, bo
 							   batch->items[i].lanes));
 		reader->starved = batch->starved;
 		if (batch->formatted == batch->count)
-			return !batch->starved;
+			return !batch->starved && !batch->cut;
 		gpf_batch_format(batch);
 	}
 }
@@ -111,12 +124,13 @@ static bool read_in_order(struct gpf_reader *reader, struct gpf_pool *pool, uint
 		while (valid && now < deadline && committed(reader, pos) &&
 		       (batch = gpf_pool_next(pool))) {
 			uint64_t start = pos;
-			uint32_t slots;
+			uint32_t length;
 
 			batch->reader = reader;
+			/* Seals are left to the thread that formats the batch. */
 			while (pos - start < reader->batch_slots &&
-			       (slots = committed(reader, pos)))
-				pos += add_item(batch, pos, slots);
+			       (length = announced(reader, pos)))
+				pos += add_item(batch, pos, length);
 			submit(reader, batch, pool);
 		}
 		batch = gpf_pool_take(pool);
@@ -140,7 +154,8 @@ static void read_behind_gap(struct gpf_reader *reader, struct gpf_pool *pool)
 	uint8_t *found = NULL;
 
 	for (i = slots; i--;) {
-		if (!committed(reader, base + i) || gpf_done_calls(reader, base + i))
+		if (!announced(reader, base + i) || gpf_done_calls(reader, base + i) ||
+		    !committed(reader, base + i))
 			continue;
 		if (!found && !(found = calloc(slots / 8, 1)))
 			return;
@@ -263,8 +278,9 @@ static uint64_t next_look(struct gpf_reader *reader, bool busy, bool held_back, 
 
 	if (!busy)
 		return gpf_lines_pending(reader) ? now + SEARCH_INTERVAL : GPF_NEVER;
-	/* The module watches for records, but not for the other cursor or a full ring. */
+	/* The module watches for commit words, but not for a seal, the other cursor or a full ring. */
 	if (!reader->arm || held_back || reader->gone_at || gpf_lines_pending(reader) ||
+	    announced(reader, reader->read) & GPF_TAG_SEALED ||
 	    !reader->arm(reader))
 		return poll;
 	return reader->searched_at + SEARCH_INTERVAL;

@@ -41,6 +41,7 @@ struct gpf_item {
 	bool ends_line;
 	bool rendered; /* each call is whole lines, and the pages have them */
 	bool corrupt;
+	bool sealed;
 	bool done; /* it was delivered ahead of the cursor */
 	struct gpf_record header;
 	struct gpf_site site;
@@ -59,6 +60,7 @@ struct gpf_batch {
 	unsigned int first; /* items from first to formatted have their text here */
 	unsigned int formatted;
 	bool starved; /* memory ran out, and the batch was cut short there */
+	bool cut; /* it was cut short at a record that has not all arrived */
 	/* Taken in the batches' order, so that no later line gets an earlier time. */
 	uint64_t read_at; /* CLOCK_REALTIME */
 	uint64_t clock_scale;
@@ -174,6 +176,9 @@ static inline uint32_t *gpf_done_at(const struct gpf_reader *reader, uint64_t po
 	return (uint32_t *)((char *)reader->map + GPF_DONE_OFFSET(slots)) +
 	       (size_t)reader->index * slots + (pos & (slots - 1));
 }
+
+/* seal.c: does the sealed record at @pos match its seal? */
+bool gpf_seal_holds(const struct gpf_reader *reader, uint64_t pos, uint32_t slots);
 
 #define GPF_DONE_CALLS_SHIFT 26
 

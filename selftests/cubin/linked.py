@@ -68,7 +68,7 @@ def main(arch, path, linked, *numbers):
     def depth(name):
         return int(frames[name], 16) + max(map(depth, calls[name]), default=0)
 
-    expect(depth("gpf_write"), stack, "the stack")
+    expect(max(map(depth, starts)), stack, "the stack")
     assert stack <= STACK, stack
 
 

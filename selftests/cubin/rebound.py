@@ -17,37 +17,45 @@ STAND_IN = "_Z17gpuprintf_kernelsIvE"
 CHOOSE_STACK = """
     LDC R0, c[0x0][{top:#x}]
     LDC.64 R14, c[0x3][{stack:#x}]
-    ISETP.GT.U32.AND P0, PT, R0, R14, PT
     MOV R3, 0xfffdc0
+    ISETP.GT.U32.AND P0, PT, R0, R14, PT
     @P0 MOV R3, R1
     IADD3 R0, R0, -R1, RZ
     ISETP.GE.U32.AND P0, PT, R0, R15, P0
-    LDC.64 R14, c[0x4][{native:#x}]
+    @P0 LDC.64 R14, c[0x4][{native:#x}]"""
+SAVE_CALLER = """
     @P0 CALL.ABS.NOINC R14
     STL [R3+-0x4], R1
     STL.64 [R3+-0x10], R20"""
 CALL_WRITER = """
     LDC.U16 R8, c[0x2][{number:#x}]
-    MOV R9, {flags:#x}
     LDC.64 R10, c[0x3][{names:#x}]
-    LDC.64 R14, c[0x3][{writer:#x}]
+    LDC.64 R12, c[0x3][{state:#x}]
     LDC.64 R20, c[0x4][{resume:#x}]
+    MOV R9, {flags:#x}
     CALL.ABS.NOINC R14"""
 PROGRAMS = {
     "gpuprintf_printf": f"""{CHOOSE_STACK}
-    IADD3 R1, R3, -0x10, RZ{CALL_WRITER}""",
-    "gpuprintf_after_printf": """
+    @P0 LOP3.LUT R5, R5, 0xffffff, RZ, 0xc0, !PT{SAVE_CALLER}
+    IADD3 R1, R3, -0x10, RZ
+    LDC.64 R14, c[0x3][{{first:#x}}]{CALL_WRITER}""",
+    "gpuprintf_after_printf": f"""
     LDL.64 R20, [R1]
-    LDL R1, [R1+0xc]
-    RET.ABS.NODEC R20 0x0""",
-    "gpuprintf_assert": f"""{CHOOSE_STACK}
+    LDL R3, [R1+0xc]
+    ISETP.GE.U32.AND P0, PT, RZ, R8, PT
+    @P0 MOV R1, R3
+    @P0 RET.ABS.NODEC R20 0x0
+    MOV R0, R8
+    LDC.64 R14, c[0x3][R0+{{first:#x}}]{CALL_WRITER}""",
+    "gpuprintf_assert": f"""{CHOOSE_STACK}{SAVE_CALLER}
     IADD3 R1, R3, -0x30, RZ
     STL.64 [R1], R4
     STL.64 [R1+0x8], R6
     STL.64 [R1+0x10], R8
     STL.64 [R1+0x18], R10
     MOV R6, R1
-    MOV R7, 0x0{CALL_WRITER}""",
+    MOV R7, 0x0
+    LDC.64 R14, c[0x3][{{last:#x}}]{CALL_WRITER}""",
     "gpuprintf_after_assert": """
     LDL.64 R4, [R1]
     LDL.64 R6, [R1+0x8]
@@ -167,9 +175,11 @@ class Pair:
             for name in "gpuprintf_" + door, "gpuprintf_after_" + door:
                 program = PROGRAMS[name].format(
                     top=self.stack_top(read),
-                    writer=doors.value,
-                    names=doors.value + 8,
-                    stack=doors.value + 16 + 8 * is_assert,
+                    first=doors.value,
+                    last=doors.value + 40,
+                    state=doors.value + 48,
+                    names=doors.value + 56,
+                    stack=doors.value + 64 + 8 * is_assert,
                     native=self.slots[native],
                     resume=self.slots["gpuprintf_after_" + door],
                     number=self.number,

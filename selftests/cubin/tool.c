@@ -70,7 +70,7 @@ static int link_writer(const struct gpf_cubin *cubin, const char *out, uint64_t 
 
 	if (!gpf_link_writer(&linked, cubin, address))
 		return refuse("refused");
-	printf("%ju %u\n", (uintmax_t)linked.entry, linked.stack);
+	printf("%ju %u\n", (uintmax_t)linked.entries[GPF_ENTRY_ANY], linked.stack);
 	save(out, gpf_span_of(linked.code));
 	gpf_bytes_free(&linked.code);
 	return 0;

@@ -32,6 +32,7 @@ enum wave_op {
 	WAVE_ACTIVE = 1,
 	WAVE_BALLOT,
 	WAVE_SHUFFLE,
+	WAVE_SUM,
 	WAVE_CONVERGE
 };
 enum wave_atomic {
@@ -58,6 +59,7 @@ void wave_host_store(__u64 *word, __u64 value);
 void wave_fence(void);
 __u64 wave_clock(void);
 void wave_pause(void);
+int wave_is_global(const void *address);
 
 #ifdef __cplusplus
 }
@@ -81,6 +83,12 @@ void wave_pause(void);
 #define gpf_clock() wave_clock()
 #define gpf_pause(w, full) ((void)(w), (void)(full), wave_pause())
 #define gpf_refresh() ((void)0)
+#define gpf_uncache() ((void)0)
+#define gpf_is_global(address) wave_is_global(address)
+/* The writer must turn such a call away too, so every other lane leaves it to that. */
+#define gpf_is_off(terms, level) ((terms) && *(terms) & (level) && gpf_lane() % 2)
+#define gpf_if_set(pointer, value) ((pointer) ? (value) : 0)
+#define gpf_widen(bits) ((double)same_bits<float>(bits))
 
 #define gpf_lane() wave_where(WAVE_LANE, 0)
 #define gpf_launch() wave_where(WAVE_LAUNCH, 0)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Kernels for the simulator, compiled through the CUDA header. Each line starts with its thread. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,7 +11,11 @@
 #define __CUDACC_RTC__
 #define __CUDA_ARCH__ 900
 #define __constant__
+#define __device__
 #include "wave/arch.h"
+#if !GPUPRINTF_INLINE
+#include "wave/library.h"
+#endif
 
 #include <gpuprintf.h>
 #include <gpuprintf/varargs.h>
@@ -23,9 +28,19 @@ unsigned long kernel_drops;
 	(gpuprintf(__VA_ARGS__) ? (void)kernel_drops++ : \
 				  (void)fprintf(kernel_expected, __VA_ARGS__))
 
+static gpf_writer *state;
+
 void kernel_set_writer(struct gpf_writer *writer)
 {
+	state = writer;
+#if GPUPRINTF_INLINE
 	GPF_WRITER = (__u64)writer;
+#else
+	library_connect(writer);
+	/* Without this the calls are those of a program that was not rebuilt. */
+	if (!getenv("UNTYPED"))
+		gpuprintf_typed<void> = &writer->filter.active;
+#endif
 }
 
 /* For grids of one dimension. */
@@ -150,14 +165,31 @@ static void flood(void *)
 		PRINT("%d step %d of %s\n", id(), step, &"a long enough flood"[step % 16]);
 }
 
+/* Each site is used until it is known, in each of the shapes that has code of its own. */
+static void numbers(void *)
+{
+	int i = id();
+
+	for (int step = 0; step < 6; step++) {
+		PRINT("%d few %f %u %g\n", i, i / 4.0f, -step * 1u, -0.5f * step);
+		PRINT("%d floats last %d %f\n", i, step, i * 0.25f);
+		PRINT("%d wide %ld %f %d %a\n", i, i * -5000000000l, step * 0.5f, step, i / 3.0);
+		PRINT("%d %p\n", i, (void *)(4096ul * (step + 1)));
+		PRINT("%d " F8 F8 "%f\n", i, X8(1l * i), X8(7l * step), 1.5f);
+		if (i % 32 == 5)
+			PRINT("%d alone %f %ld\n", i, step * 0.5f, -1l * step);
+		if (i % 32 < step * 3)
+			PRINT("%d some %f %ld %d\n", i, step * 0.5f, -1l * step, step);
+	}
+}
+
 static void print_block(const char *format, const void *block, __u32 align)
 {
-	gpf_writer *w = (gpf_writer *)GPF_WRITER;
 	gpf_call call = { format, NULL, 0, 0, 0, GPF_LEVEL_INFO, 0 };
 	gpf_varargs room;
 	gpf_args args = gpf_read_varargs(&room, &call, block, align);
 
-	if (gpf_write_call(w, &call, &args))
+	if (gpf_write_call(state, &call, &args))
 		kernel_drops++;
 }
 
@@ -237,6 +269,7 @@ const struct kernel kernels[] = {
 	{ "large", large },
 	{ "limits", limits },
 	{ "flood", flood },
+	{ "numbers", numbers },
 	{ "varargs", varargs },
 	{ "long_sites", many_sites<400> },
 	{ "short_sites", many_sites<1> },

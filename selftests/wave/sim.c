@@ -57,6 +57,7 @@ static struct {
 	uintptr_t start, size;
 } host_memory[64];
 static unsigned int host_areas;
+unsigned long wave_sealed;
 
 static struct lane *me(void)
 {
@@ -150,6 +151,7 @@ static uint64_t digest(const struct lane *lane)
 static void try_complete(struct wave *wave, const struct lane *last)
 {
 	uint64_t votes = 0;
+	uint32_t sum = 0;
 
 	if (last->mask & wave->runnable)
 		return;
@@ -157,6 +159,7 @@ static void try_complete(struct wave *wave, const struct lane *last)
 		if (!wave->lanes[i].op || wave->lanes[i].mask != last->mask)
 			return;
 		votes |= wave->lanes[i].value ? BIT(i) : 0;
+		sum += wave->lanes[i].value;
 	}
 	for_each_lane(i, last->mask) {
 		struct lane *lane = &wave->lanes[i], *source = &wave->lanes[last->source];
@@ -164,7 +167,7 @@ static void try_complete(struct wave *wave, const struct lane *last)
 		require(lane->op == last->op && lane->line == last->line,
 			"the lanes of a mask are at different collectives");
 		require(lane->source == last->source, "lanes shuffle from different sources");
-		lane->result = last->op == WAVE_SHUFFLE ? source->value : votes;
+		lane->result = last->op == WAVE_SHUFFLE ? source->value : last->op == WAVE_SUM ? sum : votes;
 		if (last->op == WAVE_SHUFFLE) {
 			lane->pos = source->pos;
 			lane->slots = source->slots;
@@ -362,11 +365,14 @@ static void check_commit(uint64_t tag)
 	const struct gpf_ring *ring = (const struct gpf_ring *)w->ring;
 	uint64_t now = digest(me());
 
-	require(tag == GPF_TAG(me()->pos, me()->slots), "a commit differs from its reservation");
+	require((tag & ~(uint64_t)GPF_TAG_SEALED) == GPF_TAG(me()->pos, me()->slots), "a commit differs from its reservation");
+	if (tag & GPF_TAG_SEALED)
+		__atomic_add_fetch(&wave_sealed, 1, __ATOMIC_RELAXED);
 	require(me()->slots <= GPF_MAX_RECORD_SLOTS(w->slots), "a record is too large");
 	require(me()->pos + me()->slots <= gpf_acquire(&ring->tail) + w->slots,
 		"a record lies on slots that are not free");
-	for_each_lane(i, record->lanes)
+	/* The reader waits for the rest of a sealed one. */
+	for_each_lane(i, tag & GPF_TAG_SEALED ? 0 : record->lanes)
 		require(sim->wave->lanes[i].fenced == now,
 			"a lane's stores are not ordered before the commit");
 }
@@ -392,6 +398,11 @@ void wave_host_store(__u64 *word, __u64 value)
 __u64 wave_clock(void)
 {
 	return gpf_now(CLOCK_MONOTONIC);
+}
+
+int wave_is_global(const void *address)
+{
+	return (uintptr_t)address - (uintptr_t)me()->context.stack >= STACK_SIZE;
 }
 
 void wave_pause(void)

@@ -35,4 +35,7 @@ void wave_host_memory(const void *start, unsigned long size);
 }
 #endif
 
+/* The records that have been committed with GPF_TAG_SEALED. */
+extern unsigned long wave_sealed;
+
 #endif

@@ -5,16 +5,20 @@
 
 export GPUPRINTF_OUTPUT=stdout GPUPRINTF_RING_SIZE=1M LC_ALL=C
 
-# on_each_gpu COMMAND...: lanes are scheduled freely from sm_70 on, and in lockstep before.
+# on_each_gpu COMMAND...: lanes are scheduled freely from sm_70 on, and in lockstep before. The
+# writer is compiled in, or else the library's.
 on_each_gpu() {
-	for gpu in free lockstep; do
+	for gpu in free lockstep library-free library-lockstep; do
 		echo "$gpu: $*"
 		"$@"
 	done
 }
 
 launch() {
-	"$GPF_BUILD/selftests/wave/launch" "$gpu" "$@"
+	local program=launch
+
+	[[ $gpu != library-* ]] || program=launch-library
+	"$GPF_BUILD/selftests/wave/$program" "${gpu#library-}" "$@"
 }
 
 count() {
@@ -48,6 +52,26 @@ test_divergent_waves() {
 
 test_different_sites_arriving_together() {
 	on_each_gpu prints_as_glibc sites 4 200
+}
+
+seals_most() {
+	prints_as_glibc numbers 3 96
+	(($(count sealed) > 200)) || fail "only $(count sealed) records were sealed"
+}
+
+test_numbers_from_a_known_site_are_sealed() {
+	for gpu in library-free library-lockstep; do
+		GPUPRINTF_RING_SIZE=64K seals_most
+		GPUPRINTF_FILTER=level=info seals_most
+		UNTYPED=1 seals_most
+	done
+}
+
+test_calls_that_were_not_rebuilt() {
+	gpu=library-free
+	for kernel in scalars divergent sites formats flood; do
+		UNTYPED=1 prints_as_glibc $kernel 2 100
+	done
 }
 
 test_a_wave_shares_one_record() {

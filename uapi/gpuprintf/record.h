@@ -4,6 +4,7 @@
  * little-endian order. The active lanes of a warp share one record:
  *
  *	struct gpf_record
+ *	struct gpf_seal, if its commit word has GPF_TAG_SEALED
  *	struct gpf_site, at gpf_record.size, if the site is GPF_SITE_INLINE
  *	one column per argument: a cell per active lane, lowest lane first,
  *		the whole padded to 8 bytes
@@ -41,6 +42,20 @@ struct gpf_record {
 	__u32 launch; /* tells apart the threads of concurrent kernels */
 };
 GPF_PIN_SIZE(gpf_record, 48);
+
+/* Shows that all of a record has arrived. It counts in gpf_record.size. */
+struct gpf_seal {
+	__u32 length; /* of the body, every byte of which is written; a multiple of 8 */
+	/* Of its position, and of each word of the struct gpf_record and the body, once mixed. */
+	__u32 sum;
+};
+
+/*
+ * A word that is @at bytes into its record is mixed by making it GPF_SEAL_WORD, multiplying that
+ * by itself with the bits of GPF_SEAL_FLIP flipped, and taking the XOR of the product's halves.
+ */
+#define GPF_SEAL_WORD(word, at) ((word) + ((at) + 4) * 0x9e3779b1u)
+#define GPF_SEAL_FLIP 0x85ebca6bu
 
 /*
  * On an OpenCL CPU device, gpf_record.launch names the host thread that ran the work-item, and its

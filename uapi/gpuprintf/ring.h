@@ -44,9 +44,13 @@
  * A commit word: the low 48 bits of a record's position, and its length in
  * slots. It is stored last, with system-scope release. It lives apart from the
  * payload so that an old argument can never pose as one.
+ *
+ * With GPF_TAG_SEALED in the length there was no release, so the word may arrive before
+ * its record. That one has a struct gpf_seal, and is committed once it matches that.
  */
+#define GPF_TAG_SEALED 0x8000u
 #define GPF_TAG(pos, n) ((__u64)(pos) << 16 | (n))
-#define GPF_TAG_SLOTS(tag) ((__u32)((tag)&0xffffu))
+#define GPF_TAG_SLOTS(tag) ((__u32)((tag)&0x7fffu))
 #define GPF_TAG_NAMES(tag, pos) (((tag) ^ GPF_TAG(pos, 0)) - 1u < 0xffffu)
 /* A record takes at most half of its ring, and at most 1 MiB. */
 #define GPF_MAX_RECORD_SLOTS(slots) ((slots) / 2u < 8192u ? (slots) / 2u : 8192u)

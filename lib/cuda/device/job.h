@@ -1,17 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * One call, on its way through the writer of captured code.
+ * One call, on its way through the library's own writer.
  *
  * That writer has the 24 registers that every caller has, and the 240 bytes of stack that
  * the driver keeps for vprintf(). The one in warp.h would need far more. So here the call
  * stays in memory, and goes through steps that call nothing: the stack holds the job and
- * one step. There are no arrays, as each pass over arguments with strings reads the format again.
+ * one step. There are no arrays: each pass over the arguments finds their types again.
  */
 #ifndef GPF_CUDA_DEVICE_JOB_H
 #define GPF_CUDA_DEVICE_JOB_H
 
-#include <gpuprintf/arch/nvptx.h>
 #include <gpuprintf/kernels.h>
+#include <gpuprintf/typed.h>
+
+#include "entries.h"
+#include "ptx.h"
 
 #define GPF_CALL_FIELDS __u64 name; /* the address of this kernel's entry among the names */
 #define GPF_KERNEL_NAME(w, call) ((void)(w), gpf_kernel_name((call)->name, 0))
@@ -19,7 +22,35 @@
 
 #include <gpuprintf/varargs.h>
 
-#define STEP static __attribute__((noinline, convergent))
+/* What an entry returns. All the lanes that came together have the same @next. */
+struct outcome {
+	__u64 text; /* as it came; or the call's result, once it is done */
+	__u64 block;
+	__u32 next; /* 8 * (1 + an entry), as the door looks it up by that; 0 once it is done */
+};
+
+/*
+ * @flags is GPF_SITE_ASSERT if @block is a struct assertion, or else 0. The result is that of CUDA's
+ * vprintf(): the number of arguments, -1 for no format, -2 for a failure.
+ */
+#define MAY_BE_UNUSED __attribute__((unused))
+#define ENTRY_POINT(name)                                                                  \
+	struct outcome name(const char *marked, const void *block, __u32 number MAY_BE_UNUSED, \
+			    __u32 flags MAY_BE_UNUSED, struct gpf_writer *const *names,        \
+			    struct gpf_writer *w MAY_BE_UNUSED)
+#define ENTRY(name)        \
+	ENTRY_POINT(name); \
+	ENTRY_POINT(name)
+
+GPF_FN struct outcome done(int result)
+{
+	return (struct outcome){ (__u32)result, 0, 0 };
+}
+
+GPF_FN struct outcome pass_to(enum gpf_entry next, const char *marked, const void *block)
+{
+	return (struct outcome){ (__u64)marked, (__u64)block, 8 * (1 + next) };
+}
 
 /* The arguments of __assertfail(), as image/door.c leaves them on the stack. */
 struct assertion {
@@ -29,11 +60,29 @@ struct assertion {
 	const char *function;
 };
 
+/*
+ * Reading a format takes longer than all the rest of a call, so what that finds is kept with the
+ * site, in the word where calls would be counted. These calls are counted in another slot.
+ */
+union layout {
+	struct {
+		__u64 count : 7; /* of arguments */
+		__u64 wide : 7; /* those of them whose cells take 8 bytes */
+		__u64 no_strings : 1;
+		/* The rest says all: there are at most LAYOUT_ARGS, and no string has a precision. */
+		__u64 is_whole : 1;
+		__u64 kinds : 48; /* an enum kind for each, lowest first */
+	};
+	__u64 bits;
+};
+#define LAYOUT_ARGS 24u
+#define EMPTY_LAYOUT ((union layout){ .no_strings = 1, .is_whole = 1 }.bits)
+
 struct job {
 	const char *text; /* the format, or an assert's condition */
 	union {
 		const void *block; /* of arguments */
-		const struct assertion __attribute__((address_space(5))) * assertion;
+		const struct assertion ON_STACK *assertion;
 	};
 	struct gpf_writer *const *names; /* the writers' state comes just before them */
 	union {
@@ -41,48 +90,74 @@ struct job {
 		struct gpf_site_slot *slot; /* while this lane copies the site to the table */
 		struct gpf_spot spot;
 	};
+	union layout layout;
 	struct gpf_plan plan;
-	union {
-		__u32 mine; /* unless plain: the bytes of this lane's strings */
-		__u32 wide_ones; /* if plain: a bit for each argument that takes 8 bytes */
-	};
+	__u32 mine; /* the bytes of this lane's strings */
 	__u16 number; /* of the kernel */
-	__u8 count; /* of arguments */
-	__u8 wide; /* those of them that take 8 bytes */
-	__u8 plain; /* there are at most 32, and no string */
+	__u8 mark; /* the top byte of a typed call's format; else 0 */
 	__u8 flags; /* GPF_SITE_* */
 };
 
-GPF_FN struct gpf_writer *writer_of(const struct job *job)
+GPF_FN struct gpf_writer *writer_of(const struct job ON_STACK *job)
 {
 	return job->names[-1];
 }
 
-GPF_FN int is_assert(const struct job *job)
+GPF_FN int is_assert(const struct job ON_STACK *job)
 {
 	return job->flags & GPF_SITE_ASSERT;
 }
 
-GPF_FN struct gpf_call call_of(const struct job *job)
+GPF_FN const struct gpf_plan *plan_of(const struct job ON_STACK *job)
 {
-	/* A format in local or shared memory was made at run time. */
-	__u32 flags = job->flags | (gpf_is_global(job->text) ? 0 : GPF_CALL_INLINE);
-
-	return (struct gpf_call){ .format = job->text,
-				  .file = is_assert(job) ? job->assertion->file : 0,
-				  .key = job->key,
-				  .line = is_assert(job) ? job->assertion->line : 0,
-				  .level = is_assert(job) ? GPF_LEVEL_ERROR : GPF_LEVEL_INFO,
-				  .flags = flags,
-				  .name = (__u64)(job->names + job->number) };
+	return (const struct gpf_plan *)&job->plan;
 }
 
-/* Stops after @most, which it counts down. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
-#define for_each_argument(walk, job, most)                                     \
-	GPF_NO_UNROLL                                                          \
-	for (struct gpf_walk walk = gpf_walk_start((job)->text, (job)->block); \
-	     (most)-- && gpf_walk_type(&walk);)
-/* NOLINTEND(bugprone-macro-parentheses) */
+GPF_FN __u32 mark_of(const char *text)
+{
+	return (__u32)((__u64)text >> GPF_TYPED_SHIFT);
+}
+
+GPF_FN const char *unmarked(const char *text)
+{
+	return (const char *)((__u64)text & ((1ul << GPF_TYPED_SHIFT) - 1));
+}
+
+GPF_FN const struct gpf_typed *typed_part(const void *block, __u32 mark)
+{
+	return (const struct gpf_typed *)((const __u64 *)block + mark - 1);
+}
+
+GPF_FN const struct gpf_typed *typed_of(const struct job ON_STACK *job)
+{
+	return typed_part(job->block, job->mark);
+}
+
+GPF_FN struct gpf_call call_of(const struct job ON_STACK *job)
+{
+	/* A format in local or shared memory was made at run time. */
+	struct gpf_call call = { .format = job->text,
+				 .key = job->key,
+				 .level = GPF_LEVEL_INFO,
+				 .flags = job->flags |
+					  (gpf_is_global(job->text) ? 0 : GPF_CALL_INLINE),
+				 .name = (__u64)(job->names + job->number) };
+
+	if (is_assert(job)) {
+		call.file = job->assertion->file;
+		call.line = job->assertion->line;
+		call.level = GPF_LEVEL_ERROR;
+	} else if (job->mark) {
+		call.file = (const char *)typed_of(job)->file;
+		call.line = typed_of(job)->line;
+		call.level = typed_of(job)->level;
+	}
+	return call;
+}
+
+GPF_FN int has_me(gpf_mask mask)
+{
+	return mask >> gpf_lane() & 1;
+}
 
 #endif

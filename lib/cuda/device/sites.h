@@ -3,7 +3,7 @@
 #ifndef GPF_CUDA_DEVICE_SITES_H
 #define GPF_CUDA_DEVICE_SITES_H
 
-#include "job.h"
+#include "arguments.h"
 
 /* The bytes of an assert's text that are not the program's. */
 #define ASSERT_WORDS (sizeof(": Assertion `` failed.\n") - 1)
@@ -37,36 +37,71 @@ GPF_FN void put_words(struct gpf_pen *pen, const char *literal, __u32 length)
 }
 #define PUT_WORDS(pen, literal) put_words(pen, literal, sizeof(literal) - 1)
 
-GPF_FN __u32 format_length(const struct job *job)
+GPF_FN __u32 format_length(const struct job ON_STACK *job)
 {
 	if (is_assert(job))
 		return quote(0, job->assertion->function) + quote(0, job->text) + ASSERT_WORDS;
 	return gpf_text_length(job->text, gpf_format_limit(writer_of(job)));
 }
 
-GPF_FN __u32 site_size(const struct job *job)
+GPF_FN __u32 site_size(const struct job ON_STACK *job)
 {
 	struct gpf_call call = call_of(job);
 
-	return GPF_SITE_SIZE(job->count, gpf_file_length(&call),
+	return GPF_SITE_SIZE(job->layout.count, gpf_file_length(&call),
 			     format_length(job) + gpf_kernel_length(writer_of(job), &call));
 }
 
-/* Writes the site at its id, or else into the record. */
-STEP void copy_site(const struct job *job)
+/* A site goes at its id, or else into the record. */
+GPF_FN struct gpf_pen site_pen(const struct job ON_STACK *job)
 {
-	struct gpf_writer *w = writer_of(job);
-	struct gpf_call call = call_of(job);
-	__u32 length = format_length(job), name = gpf_kernel_length(w, &call);
-	__u32 file = gpf_file_length(&call), left = job->count;
-	struct gpf_pen pen = job->plan.site == GPF_SITE_INLINE ? gpf_data_pen(w, job->spot.body) :
-								 gpf_table_pen(w, job->plan.site);
+	return job->plan.site == GPF_SITE_INLINE ? gpf_data_pen(writer_of(job), job->spot.body) :
+						   gpf_table_pen(writer_of(job), job->plan.site);
+}
 
-	gpf_pen_site(&pen, &call, job->count, file, length, name,
+/* Returns the last of them, if they do not fill a word. */
+GPF_FN __u64 copy_types(const struct job ON_STACK *job, enum source source)
+{
+	__u64 word = 0;
+
+	for_each_argument(walk, job, source, job->layout.count)
+	{
+		word |= (__u64)walk.type << nth % 8 * 8;
+		if (nth % 8 == 7) {
+			struct gpf_pen pen = site_pen(job);
+
+			pen.at += sizeof(struct gpf_site) + nth - 7;
+			gpf_pen_word(&pen, word);
+			word = 0;
+		}
+	}
+	return word;
+}
+
+STEP __u64 copy_given_types(const struct job ON_STACK *job)
+{
+	return copy_types(job, FROM_TYPES);
+}
+
+STEP __u64 copy_format_types(const struct job ON_STACK *job)
+{
+	return copy_types(job, FROM_FORMAT);
+}
+
+/* All the rest of the site. @types is from copy_types(). */
+STEP void copy_texts(const struct job ON_STACK *job, __u64 types)
+{
+	struct gpf_call call = call_of(job);
+	__u32 length = format_length(job), name = gpf_kernel_length(writer_of(job), &call);
+	__u32 file = gpf_file_length(&call);
+	struct gpf_pen pen = site_pen(job);
+
+	gpf_pen_site(&pen, &call, job->layout.count, file, length, name,
 		     !is_assert(job) && job->text[length] ? GPF_SITE_CUT : 0);
-	for_each_argument(walk, job, left) gpf_pen_byte(&pen, (__u8)walk.type);
+	pen.at += job->layout.count;
+	pen.word = types;
+	gpf_pen_text(&pen, call.file, file);
 	if (is_assert(job)) {
-		gpf_pen_text(&pen, job->assertion->file, file);
 		quote(&pen, job->assertion->function);
 		PUT_WORDS(&pen, ": Assert");
 		PUT_WORDS(&pen, "ion `");
@@ -80,32 +115,40 @@ STEP void copy_site(const struct job *job)
 	gpf_pen_name(&pen, writer_of(job), &call, name);
 }
 
-STEP __u32 find_site(struct job *job)
+GPF_FN void copy_site(const struct job ON_STACK *job)
 {
-	struct gpf_call call = call_of(job);
-
-	return gpf_site_look_up(writer_of(job), &call, &job->slot);
+	copy_texts(job, job->mark ? copy_given_types(job) : copy_format_types(job));
 }
 
-STEP void place_site(struct job *job)
+STEP __u32 find_site(struct job ON_STACK *job)
+{
+	struct gpf_call call = call_of(job);
+	struct gpf_site_slot *slot = 0;
+	__u32 id = gpf_site_look_up(writer_of(job), &call, &slot);
+
+	job->slot = slot;
+	return id;
+}
+
+STEP void place_site(struct job ON_STACK *job)
 {
 	job->plan.site = gpf_site_place(writer_of(job), site_size(job));
 }
 
-STEP void publish_site(struct job *job)
+STEP void publish_site(struct job ON_STACK *job)
 {
 	job->plan.site = gpf_site_publish(writer_of(job), job->slot, job->plan.site);
 }
 
 /* Hands the id from the lowest lane of the plan to the rest. */
-STEP void share_site(struct job *job)
+STEP void share_site(struct job ON_STACK *job)
 {
 	job->plan.site = gpf_shuffle(job->plan.lanes, job->plan.site, gpf_first(job->plan.lanes));
 	job->plan.site_size = job->plan.site == GPF_SITE_INLINE ? site_size(job) : 0;
 }
 
 /* Sets job->plan.site in one lane. */
-GPF_FN void get_site(struct job *job)
+GPF_FN void get_site(struct job ON_STACK *job)
 {
 	job->plan.site = find_site(job);
 	if (job->plan.site != GPF_SITE_CLAIMED)

@@ -9,7 +9,7 @@
  */
 #include <stddef.h>
 
-#include <gpuprintf/record.h>
+#include <gpuprintf/typed.h>
 
 #include "cuda/image/door.h"
 
@@ -25,7 +25,8 @@ enum {
 	R1,
 	R3 = 3,
 	R4,
-	R6 = 6,
+	R5,
+	R6,
 	R7,
 	R8,
 	R9,
@@ -49,13 +50,16 @@ enum comparison {
 
 /*
  * The GPU does not track what an instruction waits for: the instruction says so itself. Here each
- * waits for all those before it, which is slow but right on every architecture.
+ * waits for all those before it, which is right on every architecture. See also overlap().
  */
-#define CONTROL(cycles, signals_result, signals_read)                               \
-	(((cycles) | ((cycles) < 12) << 4 | ((signals_result) ? 0ull : 7ull) << 5 | \
-	  ((signals_read) ? 1ull : 7ull) << 8 | 0x3full << 11)                      \
-	 << 41)
-#define COMPUTE CONTROL(15, false, false)
+#define CYCLES(cycles) ((uint64_t)((cycles) | ((cycles) < 12) << 4) << 41)
+#define WAITS_FOR_ALL (0x3full << 52)
+#define CONTROL(cycles, signals_result, signals_read)                                          \
+	(CYCLES(cycles) | ((signals_result) ? 0ull : 7ull) << 46 | ((signals_read) ? 1ull : 7ull) << 49 | \
+	 WAITS_FOR_ALL)
+/* A predicate takes longer to be ready than a register does. */
+#define COMPARE CONTROL(15, false, false)
+#define COMPUTE CONTROL(7, false, false)
 #define LOAD CONTROL(4, true, true)
 #define STORE CONTROL(4, false, true)
 #define JUMP CONTROL(5, false, false)
@@ -73,6 +77,12 @@ static void emit(struct gpf_door *door, unsigned int opcode, uint64_t result, ui
 static void only_if_p0(struct gpf_door *door)
 {
 	door->code[door->count - 1].low &= ~(PT << SASS_PREDICATE);
+}
+
+/* The last instruction touches no register that one still under way does, so it need not wait. */
+static void overlap(struct gpf_door *door)
+{
+	door->code[door->count - 1].high &= ~WAITS_FOR_ALL;
 }
 
 static void move(struct gpf_door *door, unsigned int to, uint64_t from)
@@ -94,6 +104,11 @@ static void add(struct gpf_door *door, unsigned int to, unsigned int from, int32
 	     COMPUTE | TWO_TERMS);
 }
 
+static void keep_bits(struct gpf_door *door, unsigned int in, uint32_t bits)
+{
+	emit(door, SASS_LOP3_NUMBER, in, in, (uint64_t)bits << SASS_SECOND, COMPUTE | 0x078ec0ff);
+}
+
 static void subtract(struct gpf_door *door, unsigned int from, uint64_t other)
 {
 	emit(door, SASS_IADD3, from, from, other << SASS_SECOND | 1ull << 63, COMPUTE | TWO_TERMS);
@@ -104,7 +119,7 @@ static void compare(struct gpf_door *door, unsigned int a, enum comparison how, 
 		    uint64_t also)
 {
 	emit(door, SASS_ISETP, 0, a, b << SASS_SECOND,
-	     COMPUTE | 0x700070 | (uint64_t)how << 12 | also << 23);
+	     COMPARE | 0x700070 | (uint64_t)how << 12 | also << 23);
 }
 
 static void constant(struct gpf_door *door, unsigned int to, enum size size, uint64_t bank,
@@ -112,6 +127,12 @@ static void constant(struct gpf_door *door, unsigned int to, enum size size, uin
 {
 	emit(door, SASS_LDC, to, SASS_RZ, at << SASS_CONSTANT_OFFSET | bank << SASS_BANK,
 	     CONTROL(4, true, false) | (uint64_t)size << 9);
+}
+
+/* Adds R0 to the offset from which the last instruction loads a constant. */
+static void plus_r0(struct gpf_door *door)
+{
+	door->code[door->count - 1].low &= ~((uint64_t)SASS_RZ << SASS_FIRST);
 }
 
 #define LOCAL_OFFSET(at) ((uint64_t)(uint32_t)(at) << SASS_LOCAL_OFFSET)
@@ -148,57 +169,98 @@ static void choose_stack(struct gpf_door *door, const struct gpf_door_plan *plan
 	/* The top of the kernel's stack, which is where every kernel gets R1 from. */
 	constant(door, R0, U32, GPF_DRIVER_BANK, plan->arch < 100 ? 0x28 : 0x37c);
 	constant(door, R14, U64, GPF_USER_BANK, DOORS(plan, stack[plan->is_assert]));
-	compare(door, R0, ABOVE, R14, PT);
+	overlap(door);
 	set(door, R3, STACKS_END);
+	overlap(door);
+	compare(door, R0, ABOVE, R14, PT);
 	move(door, R3, R1);
 	only_if_p0(door);
 	subtract(door, R0, R1);
 	compare(door, R0, AT_LEAST, R14 + 1, P0);
 	constant(door, R14, U64, GPF_ADDRESS_BANK, plan->native);
+	only_if_p0(door);
+	/* The driver knows nothing of a typed call's mark. */
+	if (!plan->is_assert) {
+		keep_bits(door, R5, ~(0xffu << (GPF_TYPED_SHIFT - 32)));
+		only_if_p0(door);
+	}
 	jump(door, R14);
 	only_if_p0(door);
 }
 
+/*
+ * Calls the entry of device/writer.c whose address is in R14, to return to the door's second half.
+ * That address may still be loading.
+ */
+static void call_writer(struct gpf_door *door, const struct gpf_door_plan *plan)
+{
+	if (plan->number < 0)
+		set(door, R8, 0);
+	else
+		constant(door, R8, U16, GPF_KERNEL_BANK, (uint32_t)plan->number);
+	overlap(door);
+	constant(door, R10, U64, GPF_USER_BANK, DOORS(plan, names));
+	overlap(door);
+	constant(door, R12, U64, GPF_USER_BANK, DOORS(plan, state));
+	overlap(door);
+	constant(door, R20, U64, GPF_ADDRESS_BANK, plan->resume);
+	overlap(door);
+	set(door, R9, plan->is_assert ? GPF_SITE_ASSERT : 0);
+	overlap(door);
+	jump(door, R14);
+}
+
+/* A struct outcome is in R4 to R8. */
+static void finish_printf(struct gpf_door *door, const struct gpf_door_plan *plan)
+{
+	load(door, R20, U64, FRAME(false) + RETURN_ADDRESS);
+	load(door, R3, U32, FRAME(false) + OLD_STACK);
+	overlap(door);
+	compare(door, SASS_RZ, AT_LEAST, R8, PT);
+	overlap(door);
+	move(door, R1, R3);
+	only_if_p0(door);
+	leave(door);
+	only_if_p0(door);
+	/* The load may read its index late, and R8 is about to change. */
+	move(door, R0, R8);
+	constant(door, R14, U64, GPF_USER_BANK, DOORS(plan, first));
+	plus_r0(door);
+	call_writer(door, plan);
+}
+
+/* The driver sees the call as it was made. Its last argument is the size of a char. */
+static void finish_assert(struct gpf_door *door, const struct gpf_door_plan *plan)
+{
+	for (int i = 0; i < 8; i += 2)
+		load(door, R4 + i, U64, 4 * i);
+	load(door, R20, U64, FRAME(true) + RETURN_ADDRESS);
+	load(door, R1, U32, FRAME(true) + OLD_STACK);
+	set(door, R12, 1);
+	set(door, R13, 0);
+	constant(door, R14, U64, GPF_ADDRESS_BANK, plan->native);
+	jump(door, R14);
+}
+
 void gpf_door_build(struct gpf_door *door, const struct gpf_door_plan *plan)
 {
-	int32_t frame = FRAME(plan->is_assert);
-
 	*door = (struct gpf_door){ 0 };
 	choose_stack(door, plan);
 	store(door, R3, OLD_STACK, U32, R1);
 	store(door, R3, RETURN_ADDRESS, U64, R20);
-	add(door, R1, R3, -frame);
+	overlap(door);
+	add(door, R1, R3, -FRAME(plan->is_assert));
 	if (plan->is_assert) {
 		for (int i = 0; i < 8; i += 2)
 			store(door, R1, 4 * i, U64, R4 + i);
 		move(door, R6, R1);
 		set(door, R7, 0);
 	}
-	/* The other arguments of gpf_write(), in device/writer.c. */
-	if (plan->number < 0)
-		set(door, R8, 0);
-	else
-		constant(door, R8, U16, GPF_KERNEL_BANK, (uint32_t)plan->number);
-	set(door, R9, plan->is_assert ? GPF_SITE_ASSERT : 0);
-	constant(door, R10, U64, GPF_USER_BANK, DOORS(plan, names));
-	constant(door, R14, U64, GPF_USER_BANK, DOORS(plan, writer));
-	constant(door, R20, U64, GPF_ADDRESS_BANK, plan->resume);
-	jump(door, R14);
-
+	constant(door, R14, U64, GPF_USER_BANK,
+		 plan->is_assert ? DOORS(plan, entries[GPF_ENTRY_ANY]) : DOORS(plan, first));
+	call_writer(door, plan);
 	door->resume = door->count;
-	for (int i = 0; plan->is_assert && i < 8; i += 2)
-		load(door, R4 + i, U64, 4 * i);
-	load(door, R20, U64, frame + RETURN_ADDRESS);
-	load(door, R1, U32, frame + OLD_STACK);
-	if (!plan->is_assert) {
-		leave(door);
-		return;
-	}
-	/* The driver sees the call as it was made. Its last argument is the size of a char. */
-	set(door, R12, 1);
-	set(door, R13, 0);
-	constant(door, R14, U64, GPF_ADDRESS_BANK, plan->native);
-	jump(door, R14);
+	(plan->is_assert ? finish_assert : finish_printf)(door, plan);
 }
 
 void gpf_doors_set_stack(struct gpf_doors *doors, uint32_t need, uint32_t limit)

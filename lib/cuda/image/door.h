@@ -9,13 +9,16 @@
 
 #include <stdbool.h>
 
+#include "cuda/device/entries.h"
 #include "cuda/image/sass.h"
 
 /* A __constant__ variable that each module with doors is given. All zeroes keeps them native. */
 #define GPF_DOORS_SYMBOL "gpuprintf_doors"
 
 struct gpf_doors {
-	uint64_t writer; /* its code */
+	uint64_t first; /* the one of these at which a printf starts */
+	uint64_t entries[GPF_ENTRIES]; /* of the writer */
+	uint64_t state; /* the struct gpf_writer */
 	uint64_t names; /* as in struct gpf_kernels */
 	/* By is_assert. */
 	struct {
@@ -35,7 +38,7 @@ struct gpf_door_plan {
 };
 
 struct gpf_door {
-	struct gpf_sass code[40];
+	struct gpf_sass code[48];
 	unsigned int count;
 	unsigned int resume; /* the first instruction of the second half */
 };

@@ -7,7 +7,6 @@
 #include "cuda/image/link.h"
 #include "cuda/image/sass.h"
 
-#define ENTRY "gpf_write"
 /* The entry, one of its steps, and a helper of the compiler's. */
 #define MAX_CALLS 3
 
@@ -147,21 +146,25 @@ bool gpf_link_writer(struct gpf_linked *linked, const struct gpf_cubin *cubin, u
 {
 	struct linker linker = { cubin, calloc(cubin->count, sizeof(struct function)),
 				 &linked->code, address };
-	const struct function *entry = NULL;
+	static const char *const names[GPF_ENTRIES] = { GPF_ENTRY_NAMES };
+	bool ok;
 
 	*linked = (struct gpf_linked){ 0 };
-	if (linker.functions && place(&linker) && read_needs(&linker))
-		entry = function_of(&linker, gpf_symbol_find(cubin, ENTRY));
+	ok = linker.functions && place(&linker) && read_needs(&linker);
 	/* Each pass carries the depth of the stack one call further up. */
-	for (int pass = 1; entry && pass < MAX_CALLS; pass++)
-		if (!relocate_all(&linker))
-			entry = NULL;
-	if (entry) {
-		linked->entry = address + entry->at;
-		linked->stack = entry->stack;
-	} else {
-		gpf_bytes_free(&linked->code);
+	for (int pass = 1; ok && pass < MAX_CALLS; pass++)
+		ok = relocate_all(&linker);
+	for (int i = 0; ok && i < GPF_ENTRIES; i++) {
+		const struct function *entry = function_of(&linker, gpf_symbol_find(cubin, names[i]));
+
+		ok = entry;
+		if (ok) {
+			linked->entries[i] = address + entry->at;
+			linked->stack = (uint32_t)gpf_clamp(linked->stack, entry->stack, UINT32_MAX);
+		}
 	}
+	if (!ok)
+		gpf_bytes_free(&linked->code);
 	free(linker.functions);
-	return entry;
+	return ok;
 }

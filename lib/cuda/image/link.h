@@ -6,6 +6,7 @@
 #ifndef GPF_CUDA_IMAGE_LINK_H
 #define GPF_CUDA_IMAGE_LINK_H
 
+#include "cuda/device/entries.h"
 #include "cuda/image/cubin.h"
 
 /* The fewest that a caller of vprintf() has. */
@@ -13,7 +14,7 @@
 
 struct gpf_linked {
 	struct gpf_bytes code; /* never larger than the cubin, and GPF_CODE_OVERRUN */
-	uint64_t entry;
+	uint64_t entries[GPF_ENTRIES];
 	uint32_t stack; /* the most that a call takes */
 };
 

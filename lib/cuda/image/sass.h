@@ -30,6 +30,7 @@ struct gpf_sass {
 #define SASS_LDCU 0x7ac /* from sm_100 */
 #define SASS_MOV_NUMBER 0x802
 #define SASS_IADD3_NUMBER 0x810
+#define SASS_LOP3_NUMBER 0x812
 #define SASS_IADD_NUMBER 0x835
 #define SASS_VIADD_NUMBER 0x836
 #define SASS_RET 0x950

@@ -24,6 +24,7 @@ struct search {
 	uint8_t *calls; /* by section */
 	bool launches; /* kernels may launch others */
 	bool other_version;
+	bool typed;
 };
 
 static unsigned int find_symbols(struct search *search, unsigned int wanted)
@@ -42,6 +43,7 @@ static unsigned int find_symbols(struct search *search, unsigned int wanted)
 		search->other_version |=
 			!strncmp(name, GPF_STATE_PREFIX, strlen(GPF_STATE_PREFIX)) &&
 			strcmp(name, GPF_STATE_SYMBOL) != 0;
+		search->typed |= symbol.st_shndx && !strcmp(name, GPF_TYPED_SYMBOL);
 		/* A module may define a vprintf of its own. */
 		for (unsigned int kind = 0; kind < GPF_CALL_KINDS; kind++) {
 			if (wanted >> kind & 1 && !strcmp(name, gpf_call_symbols[kind]) &&
@@ -139,6 +141,9 @@ bool gpf_survey_cubin(struct gpf_survey *survey, const struct gpf_cubin *cubin, 
 	unsigned int module = search.calls ? find_symbols(&search, wanted) : 0;
 	bool ok = search.calls;
 
+	if (search.typed && !(wanted & GPF_CALLS_PRINTF))
+		module = find_symbols(&search, wanted | GPF_CALLS_PRINTF);
+	survey->typed |= search.typed;
 	survey->other_version |= search.other_version;
 	if (module) {
 		find_callers(&search);
@@ -155,6 +160,9 @@ unsigned int gpf_calls_mentioned(struct gpf_span code, unsigned int wanted)
 {
 	unsigned int found = 0;
 
+	if (code.data && !(wanted & GPF_CALLS_PRINTF) &&
+	    memmem(code.data, code.size, GPF_TYPED_SYMBOL, strlen(GPF_TYPED_SYMBOL)))
+		wanted |= GPF_CALLS_PRINTF;
 	for (unsigned int kind = 0; code.data && kind < GPF_CALL_KINDS; kind++)
 		if (wanted >> kind & 1 && memmem(code.data, code.size, gpf_call_symbols[kind],
 						 strlen(gpf_call_symbols[kind])))

@@ -4,13 +4,14 @@
 #define GPF_CUDA_IMAGE_SURVEY_H
 
 #include <gpuprintf/state.h>
+#include <gpuprintf/typed.h>
 
 #include "cuda/image/cubin.h"
 
 /* Ways to print. Each has a symbol, in this order, in gpf_call_symbols. */
 #define GPF_CALLS_PRINTF (1u << 0)
 #define GPF_CALLS_ASSERT (1u << 1)
-#define GPF_CALLS_RING (1u << 2) /* it was built with gpuprintf.h */
+#define GPF_CALLS_RING (1u << 2) /* it has a writer compiled in */
 #define GPF_CALLS_NATIVE (GPF_CALLS_PRINTF | GPF_CALLS_ASSERT)
 #define GPF_CALL_KINDS 3
 
@@ -24,13 +25,17 @@ struct gpf_printer {
 struct gpf_survey {
 	unsigned int calls; /* of the whole module */
 	bool has_stand_in; /* the module has GPF_KERNELS_SYMBOL */
+	bool typed; /* and GPF_TYPED_SYMBOL */
 	bool other_version; /* it has the variable of another GPF_STATE_VERSION */
 	bool vague; /* its kernels could not be told apart, so any may print */
 	unsigned int count;
 	struct gpf_printer *kernels; /* by name. A kernel's number is 1 + its index. */
 };
 
-/* Adds the kernels of @cubin that make any of the @wanted calls. Returns false without memory. */
+/*
+ * Adds the kernels of @cubin that make any of the @wanted calls. Returns false without memory.
+ * Here and below, printf is always wanted in code that makes typed calls.
+ */
 bool gpf_survey_cubin(struct gpf_survey *survey, const struct gpf_cubin *cubin,
 		      unsigned int wanted);
 /* Those of the @wanted calls whose names appear in @code, of any kind. */

@@ -4,6 +4,18 @@
 #define GPUPRINTF_CUDA_H
 
 #include <gpuprintf/arch/nvptx.h>
+
+/*
+ * A call normally goes to the library's writer. The writer is compiled in when the program asks
+ * for that, or where the library cannot take printf over: see "What stays native" in cuda.md.
+ */
+#if (defined(GPUPRINTF_INLINE) && GPUPRINTF_INLINE) ||                              \
+	(defined(__CUDA_ARCH__) && (__CUDA_ARCH__ < 700 || __CUDA_ARCH__ >= 1300)) || \
+	(defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ < 12)
+#define GPF_OWN_WRITER 1
+#endif
+
+#ifdef GPF_OWN_WRITER
 #include <gpuprintf/kernels.h>
 
 template <class T> __constant__ gpf_kernels gpuprintf_kernels;
@@ -20,6 +32,31 @@ template <class T> __constant__ gpf_kernels gpuprintf_kernels;
  */
 template <class T> __constant__ __u64 gpuprintf_writer;
 #define GPF_WRITER gpuprintf_writer<GPF_STATE_TAG>
+
+#include <gpuprintf/emit.h>
+#else
+#include <gpuprintf/as-printf.h>
+#endif
+
+#ifndef GPUPRINTF_INLINE
+#define GPUPRINTF_INLINE 0
+#endif
+
+namespace gpf
+{
+
+/* A printf call in a rebuilt file. It returns what CUDA's does. */
+template <class... Args>
+GPF_FN int rebuilt(const char *format, const char *file, __u32 line, const Args &...args)
+{
+#ifdef GPF_OWN_WRITER
+	return emit_rebuilt(format, file, line, box(args)...);
+#else
+	return as_printf<false>(format, file, line, GPF_LEVEL_INFO, box(args)...);
+#endif
+}
+
+} // namespace gpf
 
 #ifndef __CUDACC_RTC__
 /* Early, since the program's own constructors may start the runtime, and launch kernels. */

@@ -8,14 +8,10 @@
 
 #ifdef __HIP__
 #include <gpuprintf/hip.h>
+#include <gpuprintf/quick.h>
+#define GPF_OWN_WRITER 1
 #else
 #include <gpuprintf/cuda.h>
-#endif
-
-#ifdef __HIP__
-#include <gpuprintf/quick.h>
-#else
-#include <gpuprintf/emit.h>
 #endif
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
@@ -118,7 +114,9 @@ template <__u64 Size> GPF_CONSTANT_FN bool is_literal(const char *level, const c
 template <bool Literal, __u64 Key, __u32 FileHash, class... Args>
 GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *format, Args... args)
 {
-#ifdef GPF_ON_DEVICE
+#if defined(GPF_ON_DEVICE) && !defined(GPF_OWN_WRITER)
+	return -(as_printf<Literal>(format, file, line, level, box(args)...) < 0);
+#elif defined(GPF_ON_DEVICE)
 	return emit<GPUPRINTF_INLINE>({ format, file, gpf_hash_add(Key, (__u64)line << 3 | level),
 					FileHash, line, level,
 					Literal ? 0 : GPF_CALL_UNHASHED | GPF_CALL_INLINE },
@@ -134,10 +132,16 @@ GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *fo
 } // namespace gpf
 
 /* The arguments' own spelling, macros expanded, stands for a literal format. */
-#define GPF_PRINT_SPELLED(level, ...)                                                             \
-	(::gpf::print<::gpf::is_literal(#level, #__VA_ARGS__),                                    \
-		      ::gpf::hash_text(::gpf::hash_text(GPF_HASH_START, __FILE__), #__VA_ARGS__), \
-		      ::gpf::file_hash(__FILE__)>(level, __FILE__, __LINE__, __VA_ARGS__))
+#ifdef GPF_OWN_WRITER
+#define GPF_HASHES(spelling)                                                    \
+	::gpf::hash_text(::gpf::hash_text(GPF_HASH_START, __FILE__), spelling), \
+		::gpf::file_hash(__FILE__)
+#else
+#define GPF_HASHES(spelling) 0, 0
+#endif
+#define GPF_PRINT_SPELLED(level, ...)                                                     \
+	(::gpf::print<::gpf::is_literal(#level, #__VA_ARGS__), GPF_HASHES(#__VA_ARGS__)>( \
+		level, __FILE__, __LINE__, __VA_ARGS__))
 #define GPF_PRINT(level, ...) GPF_PRINT_SPELLED(level, __VA_ARGS__)
 
 #endif

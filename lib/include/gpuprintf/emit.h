@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How a CUDA call reaches the writer: in registers, with code for each list of types. */
+/* How a CUDA call reaches a writer that is compiled in: in registers, with code for each list of types. */
 #ifndef GPUPRINTF_EMIT_H
 #define GPUPRINTF_EMIT_H
 
@@ -8,6 +8,9 @@
 
 namespace gpf
 {
+
+template <__u32... Types>
+constexpr bool is_plain = sizeof...(Types) <= GPF_MAX_PLAIN_ARGS && !list<Types...>::pointers;
 
 /* Pointers come as GPF_ARG_PTR: the format says which of them are strings, and how long. */
 template <__u32 Count>
@@ -57,13 +60,30 @@ GPF_SLOW_FN int write_shared(gpf_call call, cell<Types>... cells)
 	return write<Plain>(call, cells...);
 }
 
+/* The path is hashed here, as a loop at each call would be slow to compile. */
+template <__u32... Types>
+GPF_SLOW_FN int emit_rebuilt(const char *format, const char *file, __u32 line, cell<Types>... cells)
+{
+	__u32 hash = gpf_file_hash(file);
+
+	if (!format)
+		return -1;
+	/* A format in local or shared memory was made at run time. */
+	if (write<is_plain<Types...>>(
+		    { format, file, gpf_hash_add(hash, line), hash, line, GPF_LEVEL_INFO,
+		      GPF_CALL_UNHASHED | (gpf_is_global(format) ? 0 : GPF_CALL_INLINE) },
+		    cells...))
+		return -2;
+	return sizeof...(Types);
+}
+
 /*
- * With @Inline, a call with a few numbers is written in place, which adds the fewest
- * registers to its kernel but compiles slowly. Other calls share a function for each list of types.
+ * With @Inline, a call with a few numbers is written in place, which leaves its kernel with no
+ * function call but compiles slowly. Other calls share a function for each list of types.
  */
 template <bool Inline, __u32... Types> GPF_FN int emit(const gpf_call &call, cell<Types>... cells)
 {
-	constexpr bool plain = sizeof...(Types) <= GPF_MAX_PLAIN_ARGS && !list<Types...>::pointers;
+	constexpr bool plain = is_plain<Types...>;
 
 	return Inline && plain ? write<true>(call, cells...) : write_shared<plain>(call, cells...);
 }

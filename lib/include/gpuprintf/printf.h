@@ -44,21 +44,7 @@ struct placed_format {
 /* Returns what CUDA's does: the number of arguments, -1 for no format, -2 for a failure. */
 template <class... Args> GPF_ANYWHERE int gpf_printf(gpf::placed_format call, Args... args)
 {
-	__u32 file = gpf_file_hash(call.file);
-
-	if (!call.format)
-		return -1;
-	/*
-	 * Not inline: code written for printf may have hundreds of calls. A format in
-	 * local or shared memory was made at run time.
-	 */
-	if (gpf::emit<false>(
-		    { call.format, call.file, gpf_hash_add(file, call.line), file, call.line,
-		      GPF_LEVEL_INFO,
-		      GPF_CALL_UNHASHED | (gpf_is_global(call.format) ? 0 : GPF_CALL_INLINE) },
-		    gpf::box(args)...))
-		return -2;
-	return sizeof...(args);
+	return gpf::rebuilt(call.format, call.file, call.line, args...);
 }
 
 namespace std

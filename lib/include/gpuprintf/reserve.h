@@ -133,13 +133,17 @@ GPF_FN __u64 gpf_reserve(GPF_GLOBAL struct gpf_writer *w, __u32 n)
 	return pos != GPF_NO_ROOM ? pos : gpf_reserve_slowly(w, n);
 }
 
+GPF_FN GPF_GLOBAL __u64 *gpf_tag_of(GPF_GLOBAL const struct gpf_writer *w, __u64 pos)
+{
+	return (GPF_GLOBAL __u64 *)gpf_ring_at(w, GPF_TAGS_OFFSET) +
+	       (pos & (GPF_FIXED(w)->slots - 1));
+}
+
 /* Every thread that stored part of the record has called gpf_fence(), or has GPF_STORE_RELEASES. */
 GPF_FN void gpf_commit(GPF_GLOBAL struct gpf_writer *w, __u64 pos, __u32 n)
 {
-	GPF_GLOBAL __u64 *tags = (GPF_GLOBAL __u64 *)gpf_ring_at(w, GPF_TAGS_OFFSET);
-
 	/* With the fence, pairs with the reader's acquire load of the tag. */
-	gpf_host_store(&tags[pos & (GPF_FIXED(w)->slots - 1)], GPF_TAG(pos, n));
+	gpf_host_store(gpf_tag_of(w, pos), GPF_TAG(pos, n));
 }
 
 /*

@@ -46,12 +46,11 @@ GPF_FN __u64 gpf_shuffle64(gpf_mask mask, __u64 value, __u32 lane)
 }
 
 /* The terms that each lane can test by itself. */
-GPF_FN int gpf_wanted(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call)
+GPF_FN int gpf_passes(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call)
 {
 	GPF_GLOBAL const struct gpf_filter *filter = &w->filter;
 	__u32 active = filter->active;
 
-	gpf_refresh();
 	if (!active)
 		return 1;
 	return !(active & GPF_FILTER_LEVEL(call->level)) &&
@@ -62,6 +61,12 @@ GPF_FN int gpf_wanted(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_ca
 				GPF_WHERE(call, block, 2)) &&
 		 gpf_filter_xyz(filter->thread, GPF_WHERE(call, thread, 0),
 				GPF_WHERE(call, thread, 1), GPF_WHERE(call, thread, 2))));
+}
+
+GPF_FN int gpf_wanted(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call)
+{
+	gpf_refresh();
+	return gpf_passes(w, call);
 }
 
 /* Returns the lanes of @mask that "first" and "every" keep. */

@@ -24,7 +24,7 @@ GPF_FN __u32 gpf_text_length(const char *text, __u32 limit)
 	GPF_NO_UNROLL
 	for (; !zeroes && length < limit; length += 8)
 		zeroes = gpf_zero_bytes(*++word);
-	length += (zeroes ? gpf_first(zeroes) : 64) / 8 - 8;
+	length += (zeroes ? (__u32)__builtin_ctzll(zeroes) : 64) / 8 - 8;
 	return length < limit ? length : limit;
 }
 

@@ -34,10 +34,10 @@ static const char *outcome(const struct function *function)
 	const uint64_t *state = find_variable(function->module, GPF_STATE_SYMBOL, NULL);
 	uint64_t names = 0;
 
-	if (doors && doors->writer) {
+	if (doors && doors->first) {
 		names = doors->names;
 		state = (const uint64_t *)names - 1;
-		if (!*(const uint64_t *)doors->writer || !doors->stack[0].highest_top ||
+		if (!*(const uint64_t *)doors->first || !doors->stack[0].highest_top ||
 		    !doors->stack[1].depth)
 			return "half open";
 	} else if (kernels) {

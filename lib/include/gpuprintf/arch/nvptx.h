@@ -48,7 +48,12 @@
 #define GPF_GLOBAL
 #endif
 #define GPF_UNROLL _Pragma("unroll")
+/* Only this spelling gets from clang to ptxas. */
+#ifdef __clang__
+#define GPF_NO_UNROLL _Pragma("nounroll")
+#else
 #define GPF_NO_UNROLL _Pragma("unroll 1")
+#endif
 
 /* See GPF_SITE_NEW. */
 #define GPF_TRAP_ENDS_ALL
@@ -154,11 +159,21 @@ GPF_FN void gpf_pause(GPF_GLOBAL struct gpf_writer *w, int full)
 	__asm__ volatile(GPF_PTX_SLEEP : : "r"(full ? 4096 + gpf_cycles() % 8192 : 1024));
 }
 
-/* The filter is read through the L1 cache, which a fence empties. */
+/* Empties the L1 cache, through which plain loads go. */
+GPF_FN void gpf_uncache(void)
+{
+	__asm__ volatile(GPF_PTX_DEVICE_FENCE : : : "memory");
+}
+
+GPF_FN int gpf_now_and_then(void)
+{
+	return gpf_cycles() * 0x9e3779b9u < 0xffffffffu / 256;
+}
+
 GPF_FN void gpf_refresh(void)
 {
-	if (gpf_cycles() * 0x9e3779b9u < 0xffffffffu / 256)
-		__asm__ volatile(GPF_PTX_DEVICE_FENCE : : : "memory");
+	if (gpf_now_and_then())
+		gpf_uncache();
 }
 
 /* Constant memory counts. A test for global memory alone would need the kernel's parameters. */
@@ -171,6 +186,38 @@ GPF_FN int gpf_is_global(const void *address)
 		: "=r"(global_space)
 		: "l"(address));
 	return global_space;
+}
+
+/*
+ * Is @terms set, and has it this @level's bit? It is read through the L1 cache. So one call in
+ * 256 is let through, for the writer to turn away and to empty that cache.
+ */
+GPF_FN int gpf_is_off(const __u32 *terms, __u32 level)
+{
+	__u32 off = 0;
+
+	__asm__ volatile("{ .reg .pred p; setp.ne.u64 p, %1, 0; @p ld.global.u32 %0, [%1]; }"
+			 : "+r"(off)
+			 : "l"(terms));
+	return ((off & level) != 0) & !gpf_now_and_then();
+}
+
+/* As "pointer ? value : 0", of which the compiler would keep both outcomes across a loop. */
+GPF_FN __u32 gpf_if_set(const void *pointer, __u32 value)
+{
+	__asm__ volatile("{ .reg .pred p; setp.ne.u64 p, %1, 0; selp.u32 %0, %0, 0, p; }"
+			 : "+r"(value)
+			 : "l"(pointer));
+	return value;
+}
+
+/* A cast would flush a subnormal under fast maths. Volatile, so as not to be kept across a loop. */
+GPF_FN double gpf_widen(__u32 bits)
+{
+	double wide;
+
+	__asm__ volatile("cvt.f64.f32 %0, %1;" : "=d"(wide) : "r"(bits));
+	return wide;
 }
 
 GPF_FN gpf_mask gpf_active(void)
