@@ -102,6 +102,7 @@ static unsigned int calls_in_parts(const struct job *job, const void *const *par
 
 		calls |= gpf_calls_mentioned(part.code, job->load->wanted);
 		job->code->survey.other_version |= gpf_mentions_other_version(part.code);
+		job->code->survey.typed |= gpf_mentions_typed(part.code);
 		gpf_bytes_free(&part.unpacked);
 	}
 	return calls;
@@ -109,20 +110,24 @@ static unsigned int calls_in_parts(const struct job *job, const void *const *par
 
 /*
  * The linker needs a context, and the CUDA runtime loads such code before it has one. Returns a
- * GPU of @arch that is in use, or else the only one, which is about to be; or -1.
+ * GPU of @arch that is in use, or else the only one, which is about to be; or -1. Code that is
+ * @typed was built for gpuprintf, which is worth a moment's context on a GPU that is not in use.
  */
-static int device_to_link_on(const struct gpf_cuda_driver *cu, unsigned int arch)
+static int device_to_link_on(const struct gpf_cuda_driver *cu, unsigned int arch, bool typed)
 {
-	int count = 0, device, active;
+	int count = 0, spare = -1, device, active;
 	unsigned int flags;
 
 	cu->DeviceGetCount(&count);
-	for (int i = 0; i < count; i++)
-		if (!cu->DeviceGet(&device, i) && gpf_cuda_arch(cu, device) == arch &&
-		    !cu->DevicePrimaryCtxGetState(device, &flags, &active) &&
-		    (active || count == 1))
+	for (int i = count; i--;) {
+		if (cu->DeviceGet(&device, i) || gpf_cuda_arch(cu, device) != arch ||
+		    cu->DevicePrimaryCtxGetState(device, &flags, &active))
+			continue;
+		if (active)
 			return device;
-	return -1;
+		spare = device;
+	}
+	return typed || count == 1 ? spare : -1;
 }
 
 static bool link_here(const struct gpf_cuda_driver *cu, struct gpf_bytes *to,
@@ -156,7 +161,7 @@ static void link_parts(struct job *job, struct target *target, const void *const
 
 	if (!calls)
 		return;
-	device = device_to_link_on(cu, target->arch);
+	device = device_to_link_on(cu, target->arch, job->code->survey.typed);
 	if (device < 0 || cu->DevicePrimaryCtxRetain(&context, device)) {
 		give_up(job->code, calls,
 			"it has to be linked before any GPU is in use; build it for this one");

@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "reader/reader.h"
 
@@ -14,6 +15,9 @@
 #define MAX_POLL (16 * GPF_MS)
 /* How often a busy ring is searched for drops and for records behind a gap. */
 #define SEARCH_INTERVAL (100 * GPF_MS)
+/* Far longer than a store takes to cross the bus; and how often that is waited in one search. */
+#define SETTLE GPF_MS
+#define SETTLE_ROUNDS 4
 /* How long an unfinished line waits for the rest. */
 #define LINE_WAIT (500 * GPF_MS)
 /* Enough to be worth a write, and still in the cache for it. */
@@ -142,29 +146,58 @@ static bool read_in_order(struct gpf_reader *reader, struct gpf_pool *pool, uint
 	}
 }
 
+/* The records behind a gap that have not been delivered. */
+struct search {
+	uint64_t base;
+	uint64_t last; /* the position of the highest; 0 if there is none */
+	uint8_t *found; /* a bit for each position from base on */
+};
+
 /*
- * Delivers the records behind a writer that has stopped in mid-record. The
- * search runs downwards: going up, it could miss a thread's first call, which
- * commits just behind it, and then find that thread's second.
+ * Looks at @count positions. It goes downwards: going up, it could miss a thread's first call,
+ * which commits just behind it, and then find that thread's second. Returns true if it has found a
+ * sealed record that it had not before.
  */
+static bool search_down(const struct gpf_reader *reader, struct search *search, uint32_t count)
+{
+	bool sealed = false;
+
+	for (uint32_t i = count; i--;) {
+		uint64_t pos = search->base + i;
+		uint32_t length;
+
+		if (!announced(reader, pos) || (search->found && search->found[i / 8] >> i % 8 & 1) ||
+		    gpf_done_calls(reader, pos) || !(length = committed(reader, pos)))
+			continue;
+		if (!search->found && !(search->found = calloc(reader->slots / 8, 1)))
+			return false;
+		search->found[i / 8] |= 1 << i % 8;
+		search->last = search->last ?: pos;
+		sealed |= length & GPF_TAG_SEALED;
+	}
+	return sealed;
+}
+
+/* Delivers the records behind a writer that has stopped in mid-record. */
 static void read_behind_gap(struct gpf_reader *reader, struct gpf_pool *pool)
 {
 	uint32_t slots = reader->slots, i;
-	uint64_t base = reader->read, last = 0;
-	uint8_t *found = NULL;
+	uint64_t base = reader->read;
+	struct search search = { .base = base };
+	bool sealed = search_down(reader, &search, slots);
+	uint8_t *found = search.found;
 
-	for (i = slots; i--;) {
-		if (!announced(reader, base + i) || gpf_done_calls(reader, base + i) ||
-		    !committed(reader, base + i))
-			continue;
-		if (!found && !(found = calloc(slots / 8, 1)))
-			return;
-		found[i / 8] |= 1 << i % 8;
-		last = last ?: base + i;
+	for (unsigned int round = 0;; round++) {
+		/* Most gaps close meanwhile, and a kill repeats less of what is read in order. */
+		while (reader->read <= search.last && committed(reader, reader->read) &&
+		       !reader->starved)
+			read_in_order(reader, pool, gpf_now(CLOCK_MONOTONIC));
+		if (!sealed || reader->read > search.last || round == SETTLE_ROUNDS)
+			break;
+		/* A sealed record can overtake its thread's earlier ones, as nothing waited for them. */
+		nanosleep(&(struct timespec){ .tv_nsec = SETTLE }, NULL);
+		sealed = search_down(reader, &search, (uint32_t)(search.last - base));
 	}
-	/* Most gaps close during the search, and a kill repeats less of what is read in order. */
-	while (reader->read <= last && committed(reader, reader->read) && !reader->starved)
-		read_in_order(reader, pool, gpf_now(CLOCK_MONOTONIC));
 	for (i = (uint32_t)gpf_clamp(reader->read - base, 0, slots); found && i < slots;) {
 		struct gpf_batch *batch = gpf_pool_next(pool);
 		uint32_t size = 0, n;

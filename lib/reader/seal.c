@@ -1,49 +1,54 @@
 // SPDX-License-Identifier: MIT
 /* Checks a record against its struct gpf_seal, where it lies in the ring. */
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include "reader/reader.h"
 
-static inline uint32_t mixed(const char *from, uint32_t at)
-{
-	uint64_t product;
-	uint32_t word;
-
-	memcpy(&word, from, sizeof(word));
-	word = GPF_SEAL_WORD(word, at);
-	product = (uint64_t)word * (word ^ GPF_SEAL_FLIP);
-	return (uint32_t)product ^ (uint32_t)(product >> 32);
-}
+typedef uint32_t words __attribute__((vector_size(32)));
 
 /* Of the @size bytes at @from, which are @at bytes into their record. */
-static uint32_t sum_of(const char *from, uint32_t at, uint32_t size)
+__attribute__((always_inline)) static inline uint32_t sum_up(const char *from, uint32_t at,
+							     uint32_t size)
 {
+	words sums = { 0 }, places = (words){ 0, 4, 8, 12, 16, 20, 24, 28 } + at;
 	uint32_t sum = 0, done = 0;
 
-#ifdef __SSE2__
-	__m128i keys = _mm_setr_epi32(GPF_SEAL_WORD(0, at), GPF_SEAL_WORD(0, at + 4),
-				      GPF_SEAL_WORD(0, at + 8), GPF_SEAL_WORD(0, at + 12));
-	__m128i sums = _mm_setzero_si128();
+	for (; size - done >= sizeof(words); done += sizeof(words)) {
+		words some;
 
-	/* Each multiplication takes every other word. The sums build up in those same places. */
-	for (; size - done >= sizeof(keys); done += sizeof(keys)) {
-		__m128i words = _mm_add_epi32(_mm_loadu_si128((const __m128i *)(from + done)), keys);
-		__m128i flipped = words ^ _mm_set1_epi32((int)GPF_SEAL_FLIP);
-		__m128i even = _mm_mul_epu32(words, flipped);
-		__m128i odd = _mm_mul_epu32(_mm_srli_epi64(words, 32), _mm_srli_epi64(flipped, 32));
-
-		sums = _mm_add_epi32(sums, even ^ _mm_srli_epi64(even, 32));
-		sums = _mm_add_epi32(sums, odd ^ _mm_srli_epi64(odd, 32));
-		keys = _mm_add_epi32(keys, _mm_set1_epi32((int)(GPF_SEAL_WORD(0, 16) - GPF_SEAL_WORD(0, 0))));
+		memcpy(&some, from + done, sizeof(some));
+		GPF_SEAL_MIX(some, places);
+		sums += some;
+		places += (uint32_t)sizeof(words);
 	}
-	sum = (uint32_t)sums[0] + (uint32_t)sums[1];
-#endif
-	for (; done < size; done += 4)
-		sum += mixed(from + done, at + done);
+	for (; done < size; done += 4) {
+		uint32_t one;
+
+		memcpy(&one, from + done, sizeof(one));
+		GPF_SEAL_MIX(one, at + done);
+		sum += one;
+	}
+	for (size_t i = 0; i < sizeof(words) / 4; i++)
+		sum += sums[i];
 	return sum;
+}
+
+#ifdef __x86_64__
+/* Plain x86-64 cannot multiply a vector of words. */
+__attribute__((target("avx2"))) static uint32_t sum_widely(const char *from, uint32_t at,
+							   uint32_t size)
+{
+	return sum_up(from, at, size);
+}
+#endif
+
+static uint32_t sum_of(const char *from, uint32_t at, uint32_t size)
+{
+#ifdef __x86_64__
+	if (__builtin_cpu_supports("avx2"))
+		return sum_widely(from, at, size);
+#endif
+	return sum_up(from, at, size);
 }
 
 bool gpf_seal_holds(const struct gpf_reader *reader, uint64_t pos, uint32_t slots)

@@ -15,8 +15,8 @@ nvidia-smi --query-gpu=name,driver_version --format=csv,noheader
 
 # The program that uses printf is machine code alone, with no PTX.
 command_for() {
-	command=("$BENCH/cuda-$1")
-	[[ $1 != run ]] || command=(gpuprintf run -- "$BENCH/cuda-native")
+	command=("$BENCH/${PROGRAM:-cuda}-$1")
+	[[ $1 != run ]] || command=(gpuprintf run -- "$BENCH/${PROGRAM:-cuda}-native")
 }
 
 # measure ring|run|native SCENARIO N: its lines go to the file "out", and its figures to $figures.
@@ -54,6 +54,21 @@ million() {
 	done
 }
 
+outputs() {
+	measure native million 3
+	peer=${figures[1]}
+	GPUPRINTF_LINES=1 measure ring million 9
+	check 1048576 1 9 <out
+	row "A million whole lines, until in a file (printf)" "${figures[1]}" "$peer" ms
+	GPUPRINTF_PREFIX=1 measure ring million 9
+	check 1048576 1 9 prefix <out
+	row "A million lines with a prefix (printf)" "${figures[1]}" "$peer" ms
+	GPUPRINTF_OUTPUT=json:json measure ring million 5
+	check 1048576 1 5 json <json
+	rm json
+	row "A million lines as JSON (printf)" "${figures[1]}" "$peer" ms
+}
+
 one_warp() {
 	for kind in native ring run; do
 		measure $kind one_warp 5
@@ -64,6 +79,22 @@ one_warp() {
 		else
 			row "One warp, per call, $kind (printf)" "${figures[0]}" "$peer" us
 		fi
+	done
+}
+
+# Each shape of call, by one warp and by 16,384 and 163,840 threads.
+calls() {
+	for shape in text floats doubles strings args16 args32 args64 one_lane some_lanes three_ways; do
+		"$BENCH/cuda-calls-native" $shape 1 2>/dev/null | LC_ALL=C sort >expected
+		# With no peer, 64 arguments stand beside its 32.
+		for kind in native ring run; do
+			[[ $shape != args64 || $kind == ring ]] || continue
+			PROGRAM=cuda-calls measure $kind $shape 0
+			LC_ALL=C sort out | cmp - expected
+			[[ $kind != native ]] || { native=("${figures[@]}") && continue; }
+			row "One warp's call, $shape, $kind (printf)" "${figures[0]}" "${native[0]}" us
+			row "  163,840 threads; 16,384 take ${figures[1]}" "${figures[2]}" "${native[2]}" ms
+		done
 	done
 }
 
@@ -94,6 +125,18 @@ unreached() {
 		row "A call never reached, $kind (no call)" "${figures[3]}" "${figures[0]}" ms
 		echo "  registers ${figures[4]} against ${figures[1]}, stack ${figures[5]} bytes"
 	done
+}
+
+# FLAG...
+registers_with() {
+	nvcc -arch=native -cubin -Xptxas -v -I"$GPF_SRC/uapi" -I"$GPF_SRC/lib/include" "$@" \
+		"$GPF_SRC/selftests/bench/registers.cu" 2>&1 | grep -oP 'Used \K\d+' | sort -n | xargs
+}
+
+registers() {
+	echo "Registers of four kernels, printf: $(registers_with -DSAY=printf)"
+	echo "  gpuprintf(): $(registers_with -DSAY=gpuprintf -include gpuprintf.h)"
+	echo "  rebuilt: $(registers_with -DSAY=printf -include gpuprintf/printf.h)"
 }
 
 filtered() {
@@ -140,7 +183,7 @@ start_up() {
 }
 
 rows=("$@")
-(($#)) || rows=(million one_warp endure unreached filtered latency silent start_up)
+(($#)) || rows=(million outputs one_warp calls endure unreached registers filtered latency silent start_up)
 for name in "${rows[@]}"; do
 	$name
 done

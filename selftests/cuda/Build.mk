@@ -34,18 +34,18 @@ $(CUDA_TESTS)/openmp: selftests/cuda/openmp.c
 TESTS += $(if $(and $(NVCC),$(wildcard /usr/bin/*-accel-nvptx-none-gcc*)),$(CUDA_TESTS)/openmp)
 TESTS += $(if $(NVCC),$(CUDA_PRINTERS) $(CUDA_PLAIN))
 
-CUDA_BENCH := selftests/bench/cuda.cu selftests/cuda/scenario.h
-$(O)/selftests/bench/cuda-%: CUDA_ARCH := -arch=native
+$(O)/selftests/bench/cuda%: CUDA_ARCH := -arch=native
 
-$(O)/selftests/bench/cuda-ring: $(CUDA_BENCH) $(DEVICE_HEADERS) | $(LIB)
+$(O)/selftests/bench/%-ring: selftests/bench/%.cu selftests/cuda/scenario.h $(DEVICE_HEADERS) | $(LIB)
 	$(call say,NVCC)
 	$(Q)$(call nvcc,../../lib)
 
-$(O)/selftests/bench/cuda-native: $(CUDA_BENCH)
+$(O)/selftests/bench/%-native: selftests/bench/%.cu selftests/cuda/scenario.h
 	$(call say,NVCC)
 	$(Q)$(NVCC) -O2 $(CUDA_ARCH) -DNATIVE -o $@ $<
 
-BENCHES += $(if $(NVCC),$(addprefix $(O)/selftests/bench/cuda-,ring native lines))
+BENCHES += $(if $(NVCC),$(foreach name,cuda cuda-calls,$(O)/selftests/bench/$(name)-ring \
+	$(O)/selftests/bench/$(name)-native))
 
 # A billion checksummed calls
 .PHONY: check-billion

@@ -56,7 +56,7 @@ test_the_writer_for_targets_before_sm_70_loses_nothing() {
 
 test_the_formatters_cases_are_exact() {
 	python3 "$GPF_SRC/selftests/cuda/cases.py" "$GPF_SRC/selftests/format/printf-cases.jsonl"
-	nvcc -DGPUPRINTF_INLINE=0 cases.cu -o cases "${CUDA_FLAGS[@]}"
+	nvcc -DGPUPRINTF_INLINE=1 cases.cu -o cases "${CUDA_FLAGS[@]}"
 	./cases >out
 	diff expected out
 }

@@ -8,6 +8,10 @@
  * is sequentially consistent: a missing barrier is modelled as the reordering
  * that it forbids. Timeouts, drops, lanes and killed readers are left out.
  *
+ * With one reader, the first writer is that of lib/cuda/device/record.h. It debits
+ * without looking, and its stores arrive in any order, even after its next call's. A
+ * checksum is taken never to pass a record that has not all arrived.
+ *
  * To take seconds, it is explored in two halves. With one reader every step is
  * apart. With two, a reservation is one step, and only the journal's searches.
  */
@@ -22,6 +26,8 @@
 #define FAULT_NO_PASS_OVER 7
 #define FAULT_JOURNAL_IGNORED 8
 #define FAULT_EARLY_CALLS_MISSED 9
+#define FAULT_NO_SEAL_CHECK 10
+#define FAULT_NO_SETTLING 11
 
 #define N 4
 #define CALLS 4
@@ -31,7 +37,10 @@
 /* Writer w makes calls 2w + 1 and 2w + 2: of one and two slots, and of two and one. */
 #define size_of(call) ((call == 1 || call == 4) -> 1 : 2)
 #define is_first(call) (call % 2 == 1)
-#define committed(p) (tag_size[(p) % N] && tag_pos[(p) % N] == (p))
+#define is_sealed(call) (!with_journal && call <= 2)
+#define announced(p) (tag_size[(p) % N] && tag_pos[(p) % N] == (p))
+#define seal_holds(p) (data[(p) % N] == call_at[p] && data[((p) + tag_size[(p) % N] - 1) % N] == call_at[p])
+#define committed(p) (announced(p) && (!is_sealed(call_at[p]) || seal_holds(p) || fault == FAULT_NO_SEAL_CHECK))
 #define is_done(p) (done[me * N + (p) % N] == (p) + 1)
 #define is_new(p) (committed(p) && !is_done(p))
 #define has_seen(reader, call) (seen[reader] & (1 << (call)))
@@ -46,6 +55,9 @@ byte used, head, cached_tail;
 /* The ring. */
 byte data[N], tag_pos[N], tag_size[N], done[2 * N];
 byte tail, wanted, journal_pos, passed_pos, passed_calls;
+
+/* By sealed call: a bit for each of its stores that is crossing the bus, and its position. */
+byte crossing[3], crossing_to[3];
 
 /* For the checks alone. */
 byte call_at[2 * N], seen[2], missed, returned;
@@ -63,6 +75,7 @@ inline take()
 proctype writer(byte call)
 {
 	byte limit, pos;
+	bool has_tried;
 
 reserve:
 	if
@@ -74,7 +87,8 @@ reserve:
 	:: else -> limit = cached_tail + N
 	fi;
 	if
-	:: used + size_of(call) <= limit ->
+	:: used + size_of(call) <= limit || is_sealed(call) && !has_tried ->
+		has_tried = true;
 		atomic { used = used + size_of(call); pos = used }
 		if
 		:: pos <= limit || fault == FAULT_NO_CREDIT_RECHECK -> goto write
@@ -93,22 +107,41 @@ write:
 	take();
 store:
 	if
-	:: fault == FAULT_NO_COMMIT_FENCE ->
+	:: atomic { is_sealed(call) -> crossing[call] = (size_of(call) == 1 -> 5 : 7); crossing_to[call] = pos; goto next }
+	:: !is_sealed(call) && fault == FAULT_NO_COMMIT_FENCE ->
 		atomic { tag_pos[pos % N] = pos; tag_size[pos % N] = size_of(call) }
 	:: else
 	fi;
 	data[pos % N] = call;
 	data[(pos + size_of(call) - 1) % N] = call;
+	atomic { tag_pos[pos % N] = pos; tag_size[pos % N] = size_of(call) }
+next:
 	atomic {
-		tag_pos[pos % N] = pos;
-		tag_size[pos % N] = size_of(call);
 		returned++;
+		has_tried = false;
 		pos = 0;
 		if
 		:: is_first(call) -> call++; goto reserve
 		:: else
 		fi
 	}
+}
+
+proctype bus(byte call)
+{
+end:
+	do
+	:: d_step { crossing[call] & 1 -> crossing[call]--; data[crossing_to[call] % N] = call }
+	:: d_step {
+		crossing[call] & 2 -> crossing[call] = crossing[call] - 2;
+		data[(crossing_to[call] + size_of(call) - 1) % N] = call
+	}
+	:: d_step {
+		crossing[call] & 4 -> crossing[call] = crossing[call] - 4;
+		tag_pos[crossing_to[call] % N] = crossing_to[call];
+		tag_size[crossing_to[call] % N] = size_of(call)
+	}
+	od
 }
 
 /* gpf_catch_up(): leaves the reader's loop body if records were freed under it. */
@@ -155,14 +188,32 @@ inline deliver()
 	}
 }
 
-inline search_behind_gap()
+/* Sets n if it finds the second sealed call, which alone has one before it. */
+inline search_down()
 {
 	for (i : 0 .. N - 1) {
 		atomic {
 			pos = read + (fault == FAULT_SEARCH_UPWARDS -> i : N - 1 - i);
-			found = found | (is_new(pos) -> 1 << (pos - read) : 0)
+			if
+			:: is_new(pos) && !(found & 1 << (pos - read)) ->
+				found = found | 1 << (pos - read);
+				n = n || is_sealed(call_at[pos]) && !is_first(call_at[pos])
+			:: else
+			fi
 		}
 	}
+}
+
+inline search_behind_gap()
+{
+	do
+	:: search_down();
+		if
+		/* The pause outlasts the stores that were made before it. */
+		:: n && fault != FAULT_NO_SETTLING -> atomic { !crossing[1] -> n = 0 }
+		:: else -> break
+		fi
+	od;
 	for (i : 0 .. N - 1) {
 		if
 		:: atomic {
@@ -233,7 +284,7 @@ init {
 		run writer(3);
 		run reader(LOCAL);
 		if
-		:: skip
+		:: run bus(1); run bus(2)
 		:: with_journal = true; run reader(JOURNAL)
 		fi
 	}

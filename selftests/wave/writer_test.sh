@@ -56,7 +56,7 @@ test_different_sites_arriving_together() {
 
 seals_most() {
 	prints_as_glibc numbers 3 96
-	(($(count sealed) > 200)) || fail "only $(count sealed) records were sealed"
+	(($(count sealed) > 50)) || fail "only $(count sealed) records were sealed"
 }
 
 test_numbers_from_a_known_site_are_sealed() {

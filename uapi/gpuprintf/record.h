@@ -51,11 +51,12 @@ struct gpf_seal {
 };
 
 /*
- * A word that is @at bytes into its record is mixed by making it GPF_SEAL_WORD, multiplying that
- * by itself with the bits of GPF_SEAL_FLIP flipped, and taking the XOR of the product's halves.
+ * Mixes the word @x, which is @at bytes into its record, in place. Words that differ stay
+ * different, so one wrong word always changes the sum. It takes vectors of words too.
  */
-#define GPF_SEAL_WORD(word, at) ((word) + ((at) + 4) * 0x9e3779b1u)
-#define GPF_SEAL_FLIP 0x85ebca6bu
+#define GPF_SEAL_MIX(x, at)                                                               \
+	((x) += (at)*0x9e3779b1u, (x) ^= (x) >> 16, (x) *= 0x85ebca6bu, (x) ^= (x) >> 13, \
+	 (x) *= 0xc2b2ae35u, (x) ^= (x) >> 16)
 
 /*
  * On an OpenCL CPU device, gpf_record.launch names the host thread that ran the work-item, and its

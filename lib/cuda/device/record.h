@@ -45,10 +45,8 @@ GPF_FN __u32 slots_for(__u32 body)
 
 GPF_FN __u32 mixed(__u32 word, __u32 at)
 {
-	__u32 x = GPF_SEAL_WORD(word, at);
-	__u64 product = (__u64)x * (x ^ GPF_SEAL_FLIP);
-
-	return (__u32)product ^ (__u32)(product >> 32);
+	GPF_SEAL_MIX(word, at);
+	return word;
 }
 
 GPF_FN __u32 mixed_wide(__u64 wide, __u32 at)

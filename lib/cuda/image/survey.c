@@ -156,12 +156,16 @@ bool gpf_survey_cubin(struct gpf_survey *survey, const struct gpf_cubin *cubin, 
 	return ok;
 }
 
+bool gpf_mentions_typed(struct gpf_span code)
+{
+	return code.data && memmem(code.data, code.size, GPF_TYPED_SYMBOL, strlen(GPF_TYPED_SYMBOL));
+}
+
 unsigned int gpf_calls_mentioned(struct gpf_span code, unsigned int wanted)
 {
 	unsigned int found = 0;
 
-	if (code.data && !(wanted & GPF_CALLS_PRINTF) &&
-	    memmem(code.data, code.size, GPF_TYPED_SYMBOL, strlen(GPF_TYPED_SYMBOL)))
+	if (!(wanted & GPF_CALLS_PRINTF) && gpf_mentions_typed(code))
 		wanted |= GPF_CALLS_PRINTF;
 	for (unsigned int kind = 0; code.data && kind < GPF_CALL_KINDS; kind++)
 		if (wanted >> kind & 1 && memmem(code.data, code.size, gpf_call_symbols[kind],

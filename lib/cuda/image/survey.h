@@ -40,6 +40,7 @@ bool gpf_survey_cubin(struct gpf_survey *survey, const struct gpf_cubin *cubin,
 		      unsigned int wanted);
 /* Those of the @wanted calls whose names appear in @code, of any kind. */
 unsigned int gpf_calls_mentioned(struct gpf_span code, unsigned int wanted);
+bool gpf_mentions_typed(struct gpf_span code);
 /* Does @code, of any kind, name the variable of another GPF_STATE_VERSION? */
 bool gpf_mentions_other_version(struct gpf_span code);
 /* Returns 0 for a kernel that is not listed. */
