@@ -136,7 +136,7 @@ static void set_up(struct gpf_cuda_link *link, struct gpf_cuda_code *code, void 
 	struct gpf_cuda_context *context = link->context;
 	const struct gpf_survey *survey = &code->survey;
 	const struct gpf_kernels kernels = { .names = place_names(context, survey->count) };
-	uint64_t filter = context->device.state + offsetof(struct gpf_writer, filter.active);
+	uint64_t filter = context->device.state + offsetof(struct gpf_writer, filter);
 	const char *why;
 
 	link->names = kernels.names;

@@ -2,6 +2,8 @@
 #include <err.h>
 #include <stdio.h>
 
+/* There is no library here to supply a writer. */
+#define GPUPRINTF_INLINE 1
 #include <gpuprintf.h>
 
 #include "bridge/bridge.h"

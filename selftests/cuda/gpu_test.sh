@@ -50,15 +50,24 @@ test_checksummed_calls_from_several_streams_cross_a_small_ring() {
 }
 
 test_the_writer_for_targets_before_sm_70_loses_nothing() {
-	nvcc -DGPF_PTX_BEFORE_70 "$GPF_SRC"/selftests/cuda/{kernels,other}.cu -o old "${CUDA_FLAGS[@]}"
+	nvcc -DGPF_PTX_BEFORE_70 -DGPUPRINTF_INLINE=1 "$GPF_SRC"/selftests/cuda/{kernels,other}.cu -o old "${CUDA_FLAGS[@]}"
 	GPUPRINTF_RING_SIZE=1M timeout 60 ./old checksums 100 | "$CUDA/checksums" 100
 }
 
-test_the_formatters_cases_are_exact() {
+# FLAG
+cases_are_exact() {
 	python3 "$GPF_SRC/selftests/cuda/cases.py" "$GPF_SRC/selftests/format/printf-cases.jsonl"
-	nvcc -DGPUPRINTF_INLINE=1 cases.cu -o cases "${CUDA_FLAGS[@]}"
+	nvcc "$1" cases.cu -o cases "${CUDA_FLAGS[@]}"
 	./cases >out
 	diff expected out
+}
+
+test_the_formatters_cases_are_exact_even_with_fast_maths() {
+	cases_are_exact -use_fast_math
+}
+
+test_the_formatters_cases_are_exact_with_the_writer_compiled_in() {
+	cases_are_exact -DGPF_OWN_WRITER=1
 }
 
 test_cpp_types_print_and_mismatches_are_marked() {

@@ -9,7 +9,7 @@
  * that it forbids. Timeouts, drops, lanes and killed readers are left out.
  *
  * With one reader, the first writer is that of lib/cuda/device/record.h. It debits
- * without looking, and its stores arrive in any order, even after its next call's. A
+ * without looking, may read the tail early, and its stores arrive in any order, even after its next call's. A
  * checksum is taken never to pass a record that has not all arrived.
  *
  * To take seconds, it is explored in two halves. With one reader every step is
@@ -116,6 +116,10 @@ store:
 	data[(pos + size_of(call) - 1) % N] = call;
 	atomic { tag_pos[pos % N] = pos; tag_size[pos % N] = size_of(call) }
 next:
+	if
+	:: atomic { is_sealed(call) && tail > cached_tail -> cached_tail = tail }
+	:: skip
+	fi;
 	atomic {
 		returned++;
 		has_tried = false;

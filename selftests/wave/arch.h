@@ -85,8 +85,8 @@ int wave_is_global(const void *address);
 #define gpf_refresh() ((void)0)
 #define gpf_uncache() ((void)0)
 #define gpf_is_global(address) wave_is_global(address)
-/* The writer must turn such a call away too, so every other lane leaves it to that. */
-#define gpf_is_off(terms, level) ((terms) && *(terms) & (level) && gpf_lane() % 2)
+#define gpf_now_and_then() (gpf_lane() % 2)
+#define gpf_terms(filter) ((filter) ? (filter)->active : 0)
 #define gpf_if_set(pointer, value) ((pointer) ? (value) : 0)
 #define gpf_widen(bits) ((double)same_bits<float>(bits))
 

@@ -39,7 +39,7 @@ void kernel_set_writer(struct gpf_writer *writer)
 	library_connect(writer);
 	/* Without this the calls are those of a program that was not rebuilt. */
 	if (!getenv("UNTYPED"))
-		gpuprintf_typed<void> = &writer->filter.active;
+		gpuprintf_typed<void> = &writer->filter;
 #endif
 }
 

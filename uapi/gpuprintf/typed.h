@@ -13,8 +13,8 @@
 #include <gpuprintf/record.h>
 
 /*
- * A variable that the library sets to the address of the ring's gpf_filter.active, in which a
- * call looks for its level. Another layout would need another name.
+ * A variable that the library sets to the address of the ring's struct gpf_filter. Another layout,
+ * of that or of anything here, would need another name.
  */
 #define GPF_TYPED_SYMBOL "_Z15gpuprintf_typedIvE"
 

@@ -127,9 +127,6 @@ GPF_FN enum verdict judge(struct gpf_writer *w, const char *marked, const void *
 
 		call.line = stack_word(typed + offsetof(struct gpf_typed, line));
 		call.level = (__u8)stack_word(typed + offsetof(struct gpf_typed, level));
-		/* See gpf_is_off(). */
-		if (terms & GPF_FILTER_LEVEL(call.level))
-			gpf_uncache();
 		if (terms & GPF_FILTER_PLACE) {
 			const struct gpf_site_slot *slot =
 				cached_slot(w, file_key(stack_wide(typed), names));
@@ -139,7 +136,12 @@ GPF_FN enum verdict judge(struct gpf_writer *w, const char *marked, const void *
 				return UNSURE;
 		}
 	}
-	return gpf_passes(w, &call) ? KEPT : REFUSED;
+	if (gpf_passes(w, &call))
+		return KEPT;
+	/* Most such calls never come here: see is_off() in as-printf.h. */
+	if (mark_of(marked) && (call.level == GPF_LEVEL_DEBUG || terms & GPF_FILTER_LEVEL(call.level)))
+		gpf_uncache();
+	return REFUSED;
 }
 
 ENTRY(gpf_filter)

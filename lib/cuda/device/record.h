@@ -132,6 +132,17 @@ GPF_FN __u64 reserve(struct gpf_writer *w, __u32 slots, __u64 *time)
 }
 
 /*
+ * Reads the host's tail four times a lap, in the lane whose @slots at @pos end a quarter. If it were
+ * read only once the credit ran out, every warp would take the slow way meanwhile.
+ */
+GPF_FN void keep_up(struct gpf_writer *w, __u32 slots, __u32 pos, __u32 last_slot)
+{
+	if (__builtin_expect((pos ^ (pos + slots)) > last_slot / 4, 0))
+		gpf_max(&w->tail, gpf_host_load(&((struct gpf_ring *)gpf_ring_at(w, 0))->tail));
+	gpf_refresh();
+}
+
+/*
  * Returns 0, having done nothing, if the ring is full. @is_few is a constant, which says that a
  * whole warp makes a call with GPF_TYPED_FEW.
  */
@@ -197,7 +208,7 @@ GPF_FN int write_record(struct gpf_writer *w, struct group group, const struct o
 	/* So that any lane's later fence covers the commit word. */
 	if (!group.is_alone)
 		gpf_converge(group.mask);
-	gpf_refresh();
+	keep_up(w, rank ? 0 : slots, low, wrap / GPF_SLOT_SIZE);
 	return 1;
 }
 

@@ -4,13 +4,14 @@
 #define GPUPRINTF_AS_PRINTF_H
 
 #include <gpuprintf/cells.h>
+#include <gpuprintf/filter.h>
 #include <gpuprintf/typed.h>
 
 /*
  * A template's name is the same in every file, yet links without a clash, and is absent from
  * files that never print. It is not __constant__, as a program may have used all of that.
  */
-template <class T> __device__ const __u32 *gpuprintf_typed;
+template <class T> __device__ const gpf_filter *gpuprintf_typed;
 
 /* The simulator of the tests has a printf of its own. */
 #ifndef GPF_PRINTF
@@ -65,8 +66,27 @@ template <__u32... Types> GPF_CONSTANT_FN shape shape_of()
 	return found;
 }
 
+/*
+ * A call that is turned off would cost far more if it stored its arguments first. Debug calls are
+ * the ones that are left in, so those test every term here, by their @FileHash. That takes too long to
+ * compile for all calls: the others pass 0, and test only their level.
+ */
+template <__u32 FileHash> GPF_FN bool is_off(const gpf_filter *filter, __u32 level, __u32 line)
+{
+	__u32 terms = gpf_terms(filter);
+	bool off = terms & GPF_FILTER_LEVEL(level & 7);
+
+	if (FileHash && __builtin_expect(terms, 0))
+		off = off || (terms & GPF_FILTER_PLACE && !gpf_filter_place(filter, FileHash, line)) ||
+		      (terms & GPF_FILTER_THREADS &&
+		       !(gpf_filter_xyz(filter->block, gpf_block(0), gpf_block(1), gpf_block(2)) &&
+			 gpf_filter_xyz(filter->thread, gpf_thread(0), gpf_thread(1), gpf_thread(2))));
+	/* The filter is read through the L1 cache. So a few go on, and the writer empties that. */
+	return off & !gpf_now_and_then();
+}
+
 /* Returns what CUDA's printf does: the number of arguments, -1 for no format, -2 for a failure. */
-template <bool Literal, __u32... Types>
+template <bool Literal, __u32 FileHash, __u32... Types>
 GPF_FN int as_printf(const char *format, const char *file, __u32 line, __u32 level,
 		     cell<Types>... cells)
 {
@@ -78,12 +98,11 @@ GPF_FN int as_printf(const char *format, const char *file, __u32 line, __u32 lev
 	constexpr __u64 first = all.types[0], second = all.types[1];
 	constexpr __u64 third = all.types[2], fourth = all.types[3];
 	__u64 place = line | (__u64)((level & 0xff) | count << 8 | flags << 16) << 32;
-	const __u32 *terms = gpuprintf_typed<void>;
+	const gpf_filter *filter = gpuprintf_typed<void>;
 
-	/* A call that is turned off would cost far more if it stored its arguments first. */
-	if (__builtin_expect(gpf_is_off(terms, GPF_FILTER_LEVEL(level & 7)), 0))
+	if (__builtin_expect(is_off<FileHash>(filter, level, line), 0))
 		return format ? (int)given : -1;
-	format = (const char *)((__u64)format + ((__u64)gpf_if_set(terms, mark << (GPF_TYPED_SHIFT - 32)) << 32));
+	format = (const char *)((__u64)format + ((__u64)gpf_if_set(filter, mark << (GPF_TYPED_SHIFT - 32)) << 32));
 	return count <= GPF_TYPES_PER_WORD ?
 		       GPF_PRINTF(format, passed(cells)..., file, place, first) :
 		       GPF_PRINTF(format, passed(cells)..., file, place, first, second, third, fourth);

@@ -52,7 +52,7 @@ GPF_FN int rebuilt(const char *format, const char *file, __u32 line, const Args 
 #ifdef GPF_OWN_WRITER
 	return emit_rebuilt(format, file, line, box(args)...);
 #else
-	return as_printf<false>(format, file, line, GPF_LEVEL_INFO, box(args)...);
+	return as_printf<false, 0>(format, file, line, GPF_LEVEL_INFO, box(args)...);
 #endif
 }
 

@@ -115,7 +115,7 @@ template <bool Literal, __u64 Key, __u32 FileHash, class... Args>
 GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *format, Args... args)
 {
 #if defined(GPF_ON_DEVICE) && !defined(GPF_OWN_WRITER)
-	return -(as_printf<Literal>(format, file, line, level, box(args)...) < 0);
+	return -(as_printf<Literal, FileHash>(format, file, line, level, box(args)...) < 0);
 #elif defined(GPF_ON_DEVICE)
 	return emit<GPUPRINTF_INLINE>({ format, file, gpf_hash_add(Key, (__u64)line << 3 | level),
 					FileHash, line, level,
@@ -133,14 +133,15 @@ GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *fo
 
 /* The arguments' own spelling, macros expanded, stands for a literal format. */
 #ifdef GPF_OWN_WRITER
-#define GPF_HASHES(spelling)                                                    \
+#define GPF_HASHES(level, spelling)                                                    \
 	::gpf::hash_text(::gpf::hash_text(GPF_HASH_START, __FILE__), spelling), \
 		::gpf::file_hash(__FILE__)
 #else
-#define GPF_HASHES(spelling) 0, 0
+/* 7 is GPUPRINTF_DEBUG: see is_off(). */
+#define GPF_HASHES(level, spelling) 0, *(level) == '7' ? ::gpf::file_hash(__FILE__) : 0
 #endif
 #define GPF_PRINT_SPELLED(level, ...)                                                     \
-	(::gpf::print<::gpf::is_literal(#level, #__VA_ARGS__), GPF_HASHES(#__VA_ARGS__)>( \
+	(::gpf::print<::gpf::is_literal(#level, #__VA_ARGS__), GPF_HASHES(#level, #__VA_ARGS__)>( \
 		level, __FILE__, __LINE__, __VA_ARGS__))
 #define GPF_PRINT(level, ...) GPF_PRINT_SPELLED(level, __VA_ARGS__)
 

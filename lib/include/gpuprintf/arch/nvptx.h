@@ -188,18 +188,15 @@ GPF_FN int gpf_is_global(const void *address)
 	return global_space;
 }
 
-/*
- * Is @terms set, and has it this @level's bit? It is read through the L1 cache. So one call in
- * 256 is let through, for the writer to turn away and to empty that cache.
- */
-GPF_FN int gpf_is_off(const __u32 *terms, __u32 level)
+/* As "filter ? filter->active : 0", with no branch. */
+GPF_FN __u32 gpf_terms(const struct gpf_filter *filter)
 {
-	__u32 off = 0;
+	__u32 terms = 0;
 
 	__asm__ volatile("{ .reg .pred p; setp.ne.u64 p, %1, 0; @p ld.global.u32 %0, [%1]; }"
-			 : "+r"(off)
-			 : "l"(terms));
-	return ((off & level) != 0) & !gpf_now_and_then();
+			 : "+r"(terms)
+			 : "l"(filter));
+	return terms;
 }
 
 /* As "pointer ? value : 0", of which the compiler would keep both outcomes across a loop. */
