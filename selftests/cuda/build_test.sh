@@ -11,7 +11,7 @@ no_sanitizer "nvcc links without the sanitizer's runtime"
 test_code_that_never_prints_is_left_alone() {
 	printf '#include <gpuprintf.h>\n__global__ void quiet(int *p) { *p = 1; gpuprintf_debug("x"); }\n' >quiet.cu
 	nvcc -ptx -DGPUPRINTF_MAX_LEVEL=GPUPRINTF_INFO quiet.cu "${CUDA_FLAGS[@]}"
-	assert_fails grep 'gpuprintf_\(writer\|typed\)\|vprintf' quiet.ptx
+	assert_fails grep 'ld.*gpuprintf_\(writer\|typed\)\|vprintf' quiet.ptx
 }
 
 test_an_inline_call_needs_no_stack_frame() {

@@ -31,6 +31,29 @@ def run_cupy(count):
     cupy.cuda.runtime.deviceSynchronize()
 
 
+def run_cupy_typed(count):
+    """<gpuprintf.h> under NVRTC, in each kind of kernel. Further arguments are its flags."""
+    import cupy
+
+    flags = tuple(sys.argv[3:])
+    source = r"""#include <gpuprintf.h>
+    template <class T> __global__ void in_module(T x) { gpuprintf_error("module %s\n", x); }
+    extern "C" __global__ void raw() { gpuprintf_warn("raw %d\n", threadIdx.x); }"""
+    cupy.RawKernel(source, "raw", options=flags)((1,), (count,), ())
+    module = cupy.RawModule(code=source, options=flags, name_expressions=["in_module<char *>"])
+    text = cupy.array(list(b"text\0"), cupy.uint8)
+    module.get_function("in_module<char *>")((1,), (1,), (text,))
+    cupy.ElementwiseKernel(
+        "T x",
+        "T y",
+        r'gpuprintf_debug("element %g\n", x); y = x',
+        "element",
+        preamble="#include <gpuprintf.h>",
+        options=flags,
+    )(cupy.array([0.5], cupy.float32))
+    cupy.cuda.runtime.deviceSynchronize()
+
+
 def run_numba(count):
     import numpy
 

@@ -35,6 +35,19 @@ test_cupy() {
 	check_framework cupy cupy
 }
 
+# The first run compiles, with no gpuprintf to print for it. The others load what CuPy cached.
+test_cupy_kernels_get_levels_and_types() {
+	local typed=("${script[@]}" cupy_typed 1 -I"$GPF_SRC/uapi" -I"$GPF_SRC/lib/include")
+
+	need_python cupy
+	"${typed[@]}" >native
+	assert_eq $'raw 0\nmodule text\nelement 0.5' "$(<native)"
+	GPUPRINTF_FILTER=level=debug captured "${typed[@]}" | diff native -
+	assert_eq "4|3 3|2" "$(fields priority line | head -2 | xargs)"
+	assert_eq "7|element 0.5" "$(fields priority message | tail -1)"
+	assert_eq "module text" "$(GPUPRINTF_FILTER=level=error captured "${typed[@]}")"
+}
+
 test_numba() {
 	check_framework numba numba
 }

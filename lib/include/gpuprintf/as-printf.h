@@ -11,7 +11,26 @@
  * A template's name is the same in every file, yet links without a clash, and is absent from
  * files that never print. It is not __constant__, as a program may have used all of that.
  */
+#if __cplusplus >= 201402L
 template <class T> __device__ const gpf_filter *gpuprintf_typed;
+#define GPF_MODULE_FILTER gpuprintf_typed<void>
+#elif defined(__CUDACC_RTC__)
+/* C++11, which is CuPy 13's choice, has no such templates. This is the name that it would get. */
+__device__ const gpf_filter *_Z15gpuprintf_typedIvE;
+#define GPF_MODULE_FILTER _Z15gpuprintf_typedIvE
+#else
+#error "gpuprintf() needs C++14"
+#endif
+
+/*
+ * With a function for each list of types, a kernel of many calls compiles faster than printf's.
+ * But linked separately, one might need more registers than a kernel's launch bounds allow.
+ */
+#ifdef __CUDACC_RDC__
+#define GPF_SHARED_FN GPF_FN
+#else
+#define GPF_SHARED_FN GPF_SLOW_FN
+#endif
 
 /* The simulator of the tests has a printf of its own. */
 #ifndef GPF_PRINTF
@@ -31,40 +50,34 @@ GPF_FN double passed(cell<GPF_ARG_F32> value)
 	return gpf_widen(value.bits);
 }
 
-/* What a list of types comes to in a struct gpf_typed. */
-struct shape {
-	__u64 types[GPF_MAX_ARGS / GPF_TYPES_PER_WORD];
-	__u32 words;
-	__u32 plain; /* its flags if it is a literal */
+/* What the arguments from number @Index on, after @Bytes, come to in a struct gpf_typed. */
+template <__u32 Index, __u32 Bytes, __u32... Types> struct shape {
+	static constexpr __u32 words = GPF_ALIGN8(Bytes) / 8;
+	static constexpr __u64 offsets = 0;
+	static constexpr __u32 wide = 0;
+
+	static GPF_CONSTANT_FN __u64 types(__u32)
+	{
+		return 0;
+	}
 };
 
-template <__u32... Types> GPF_CONSTANT_FN shape shape_of()
-{
-	const __u32 types[] = { Types..., 0 };
-	shape found = {};
-	__u32 bytes = 0, wide = 0;
-	__u64 offsets = 0;
+template <__u32 Index, __u32 Bytes, __u32 Type, __u32... Rest>
+struct shape<Index, Bytes, Type, Rest...> {
+	static constexpr bool is_long = GPF_CELL_SIZE(Type) == 8 || Type == GPF_ARG_F32;
+	static constexpr __u32 offset = is_long ? GPF_ALIGN8(Bytes) : Bytes;
+	typedef shape<Index + 1, offset + (is_long ? 8 : 4), Rest...> rest;
 
-	for (__u32 i = 0; i != sizeof...(Types); i++) {
-		bool is_long = GPF_CELL_SIZE(types[i]) == 8 || types[i] == GPF_ARG_F32;
+	static constexpr __u32 words = rest::words;
+	static constexpr __u64 offsets = rest::offsets | (__u64)offset << Index % GPF_FEW_ARGS * 8;
+	static constexpr __u32 wide = rest::wide + (GPF_CELL_SIZE(Type) == 8);
 
-		if (i < GPF_MAX_ARGS)
-			found.types[i / GPF_TYPES_PER_WORD] |= (__u64)types[i]
-							       << i % GPF_TYPES_PER_WORD * 4;
-		bytes = is_long ? GPF_ALIGN8(bytes) : bytes;
-		offsets |= (__u64)bytes << i % GPF_FEW_ARGS * 8;
-		bytes += is_long ? 8 : 4;
-		wide += GPF_CELL_SIZE(types[i]) == 8;
+	static GPF_CONSTANT_FN __u64 types(__u32 word)
+	{
+		return rest::types(word) | (__u64)(Index / GPF_TYPES_PER_WORD == word ? Type : 0)
+						   << Index % GPF_TYPES_PER_WORD * 4;
 	}
-	if (sizeof...(Types) <= GPF_TYPES_PER_WORD && !list<Types...>::pointers)
-		found.plain = GPF_TYPED_PLAIN | wide << GPF_TYPED_WIDE_SHIFT;
-	if (sizeof...(Types) <= GPF_FEW_ARGS && !wide) {
-		found.plain |= GPF_TYPED_FEW;
-		found.types[0] |= offsets << 32;
-	}
-	found.words = GPF_ALIGN8(bytes) / 8;
-	return found;
-}
+};
 
 /*
  * A call that is turned off would cost far more if it stored its arguments first. Debug calls are
@@ -77,35 +90,45 @@ template <__u32 FileHash> GPF_FN bool is_off(const gpf_filter *filter, __u32 lev
 	bool off = terms & GPF_FILTER_LEVEL(level & 7);
 
 	if (FileHash && __builtin_expect(terms, 0))
-		off = off || (terms & GPF_FILTER_PLACE && !gpf_filter_place(filter, FileHash, line)) ||
+		off = off ||
+		      (terms & GPF_FILTER_PLACE && !gpf_filter_place(filter, FileHash, line)) ||
 		      (terms & GPF_FILTER_THREADS &&
 		       !(gpf_filter_xyz(filter->block, gpf_block(0), gpf_block(1), gpf_block(2)) &&
-			 gpf_filter_xyz(filter->thread, gpf_thread(0), gpf_thread(1), gpf_thread(2))));
+			 gpf_filter_xyz(filter->thread, gpf_thread(0), gpf_thread(1),
+					gpf_thread(2))));
 	/* The filter is read through the L1 cache. So a few go on, and the writer empties that. */
 	return off & !gpf_now_and_then();
 }
 
 /* Returns what CUDA's printf does: the number of arguments, -1 for no format, -2 for a failure. */
 template <bool Literal, __u32 FileHash, __u32... Types>
-GPF_FN int as_printf(const char *format, const char *file, __u32 line, __u32 level,
-		     cell<Types>... cells)
+GPF_SHARED_FN int as_printf(const char *format, const char *file, __u32 line, __u32 level,
+			    cell<Types>... cells)
 {
-	constexpr shape all = shape_of<Types...>();
-	constexpr __u32 given = sizeof...(Types), count = given < GPF_MAX_ARGS ? given : GPF_MAX_ARGS;
-	constexpr __u32 flags = (Literal ? GPF_TYPED_LITERAL | all.plain : 0) |
-				(given > count ? GPF_SITE_EXCESS : 0);
-	constexpr __u32 mark = all.words <= GPF_TYPED_MAX_WORDS ? all.words + 1 : 0;
-	constexpr __u64 first = all.types[0], second = all.types[1];
-	constexpr __u64 third = all.types[2], fourth = all.types[3];
+	typedef shape<0, 0, Types...> all;
+	constexpr __u32 given = sizeof...(Types);
+	constexpr __u32 count = given < GPF_MAX_ARGS ? given : GPF_MAX_ARGS;
+	constexpr bool few = given <= GPF_FEW_ARGS && !all::wide;
+	constexpr __u32 plain = given <= GPF_TYPES_PER_WORD && !list<Types...>::pointers ?
+					GPF_TYPED_PLAIN | all::wide << GPF_TYPED_WIDE_SHIFT |
+						(few ? GPF_TYPED_FEW : 0) :
+					0;
+	constexpr __u32 flags =
+		(Literal ? GPF_TYPED_LITERAL | plain : 0) | (given > count ? GPF_SITE_EXCESS : 0);
+	constexpr __u32 mark = all::words <= GPF_TYPED_MAX_WORDS ? all::words + 1 : 0;
+	constexpr __u64 first = all::types(0) | (few ? all::offsets << 32 : 0);
+	constexpr __u64 second = all::types(1), third = all::types(2), fourth = all::types(3);
 	__u64 place = line | (__u64)((level & 0xff) | count << 8 | flags << 16) << 32;
-	const gpf_filter *filter = gpuprintf_typed<void>;
+	const gpf_filter *filter = GPF_MODULE_FILTER;
 
 	if (__builtin_expect(is_off<FileHash>(filter, level, line), 0))
 		return format ? (int)given : -1;
-	format = (const char *)((__u64)format + ((__u64)gpf_if_set(filter, mark << (GPF_TYPED_SHIFT - 32)) << 32));
+	format = (const char *)((__u64)format +
+				((__u64)gpf_if_set(filter, mark << (GPF_TYPED_SHIFT - 32)) << 32));
 	return count <= GPF_TYPES_PER_WORD ?
 		       GPF_PRINTF(format, passed(cells)..., file, place, first) :
-		       GPF_PRINTF(format, passed(cells)..., file, place, first, second, third, fourth);
+		       GPF_PRINTF(format, passed(cells)..., file, place, first, second, third,
+				  fourth);
 }
 
 } // namespace gpf

@@ -43,7 +43,11 @@ template <class To, class From> GPF_ANYWHERE To same_bits(const From &from)
 {
 	To to;
 
+#ifdef __CUDACC_RTC__
+	memcpy(&to, &from, sizeof(to));
+#else
 	__builtin_memcpy(&to, &from, sizeof(to));
+#endif
 	return to;
 }
 

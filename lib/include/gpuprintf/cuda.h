@@ -4,12 +4,13 @@
 #define GPUPRINTF_CUDA_H
 
 #include <gpuprintf/arch/nvptx.h>
+#include <gpuprintf/cuda-start.h>
 
 /*
  * A call normally goes to the library's writer. The writer is compiled in when the program asks
  * for that, or where the library cannot take printf over: see "What stays native" in cuda.md.
  */
-#if (defined(GPUPRINTF_INLINE) && GPUPRINTF_INLINE) ||                              \
+#if (defined(GPUPRINTF_INLINE) && GPUPRINTF_INLINE) ||                                \
 	(defined(__CUDA_ARCH__) && (__CUDA_ARCH__ < 700 || __CUDA_ARCH__ >= 1300)) || \
 	(defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ < 12)
 #define GPF_OWN_WRITER 1
@@ -57,13 +58,5 @@ GPF_FN int rebuilt(const char *format, const char *file, __u32 line, const Args 
 }
 
 } // namespace gpf
-
-#ifndef __CUDACC_RTC__
-/* Early, since the program's own constructors may start the runtime, and launch kernels. */
-__attribute__((constructor(101))) static void gpf_cuda_start(void)
-{
-	gpuprintf_cuda_init((const void *)gpf_cuda_start);
-}
-#endif
 
 #endif

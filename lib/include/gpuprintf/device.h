@@ -25,6 +25,7 @@
 namespace gpf
 {
 
+#ifndef __CUDACC_RTC__
 /* On the host, each cell becomes what C's varargs expect. */
 template <__u32 Type> inline auto promote(cell<Type> value) -> decltype(value.bits)
 {
@@ -51,6 +52,7 @@ inline long double for_host(long double value)
 {
 	return value;
 }
+#endif
 #endif
 
 /* A loop over @text. C++11 has none for constants, and limits recursion, so it goes by halves. */
@@ -133,14 +135,14 @@ GPF_ANYWHERE int print(__u32 level, const char *file, __u32 line, const char *fo
 
 /* The arguments' own spelling, macros expanded, stands for a literal format. */
 #ifdef GPF_OWN_WRITER
-#define GPF_HASHES(level, spelling)                                                    \
+#define GPF_HASHES(level, spelling)                                             \
 	::gpf::hash_text(::gpf::hash_text(GPF_HASH_START, __FILE__), spelling), \
 		::gpf::file_hash(__FILE__)
 #else
 /* 7 is GPUPRINTF_DEBUG: see is_off(). */
 #define GPF_HASHES(level, spelling) 0, *(level) == '7' ? ::gpf::file_hash(__FILE__) : 0
 #endif
-#define GPF_PRINT_SPELLED(level, ...)                                                     \
+#define GPF_PRINT_SPELLED(level, ...)                                                             \
 	(::gpf::print<::gpf::is_literal(#level, #__VA_ARGS__), GPF_HASHES(#level, #__VA_ARGS__)>( \
 		level, __FILE__, __LINE__, __VA_ARGS__))
 #define GPF_PRINT(level, ...) GPF_PRINT_SPELLED(level, __VA_ARGS__)

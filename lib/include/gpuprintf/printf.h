@@ -9,50 +9,35 @@
 #ifndef GPUPRINTF_PRINTF_H
 #define GPUPRINTF_PRINTF_H
 
-#if defined(__HIP__) && !defined(__HIPCC_RTC__)
+#if defined(__HIP__) || defined(__CUDACC__)
 /* The program did not ask for these headers, so its choice of warnings must not apply to them. */
 #pragma GCC system_header
+
+/* With 0, the file's calls stay as they are. */
+#ifndef GPUPRINTF_REBUILD
+#define GPUPRINTF_REBUILD 1
+#endif
+#endif
+
+#if defined(__HIP__) && !defined(__HIPCC_RTC__)
 #include <gpuprintf.h>
 
-#ifdef __HIP_DEVICE_COMPILE__
+#if defined(__HIP_DEVICE_COMPILE__) && GPUPRINTF_REBUILD && !defined(printf)
 #include <gpuprintf/printf-hip.h>
 #endif
 #elif defined(__CUDACC__) && !defined(__CUDACC_RTC__)
+#if __cplusplus < 201402L || defined(printf)
+/* The library still captures the calls, in the machine code. */
+#include <gpuprintf/cuda-start.h>
+#else
+/* It undefines the name printf, so it must not come later. */
 #include <cstdio>
 
 #include <gpuprintf.h>
 
-#ifdef __CUDA_ARCH__
-namespace gpf
-{
-
-/* A macro could not add the place: it also meets declarations, such as of a member "printf". */
-struct placed_format {
-	const char *format;
-	const char *file;
-	__u32 line;
-
-	GPF_ANYWHERE placed_format(const char *text, const char *path = __builtin_FILE(),
-				   __u32 number = __builtin_LINE())
-	    : format(text), file(path), line(number)
-	{
-	}
-};
-
-} // namespace gpf
-
-/* Returns what CUDA's does: the number of arguments, -1 for no format, -2 for a failure. */
-template <class... Args> GPF_ANYWHERE int gpf_printf(gpf::placed_format call, Args... args)
-{
-	return gpf::rebuilt(call.format, call.file, call.line, args...);
-}
-
-namespace std
-{
-using ::gpf_printf;
-}
-
-#define printf(...) gpf_printf(__VA_ARGS__)
+#if defined(__CUDA_ARCH__) && GPUPRINTF_REBUILD
+#include <gpuprintf/printf-cuda.h>
+#endif
 #endif
 #endif
 

@@ -9,6 +9,11 @@
 #include <gpuprintf/kernels.h>
 #include <gpuprintf/state.h>
 
+/* NVRTC has only the one spelling, which strict C lacks. */
+#if defined(__CUDACC_RTC__) && !defined(__asm__)
+#define __asm__ asm
+#endif
+
 /* Before sm_70, which is nvcc's default until CUDA 13, PTX has no scopes and no sleep. */
 #if defined(GPF_PTX_BEFORE_70) || (defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700)
 #define GPF_PTX_ATOM "atom.global"
