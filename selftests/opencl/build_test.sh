@@ -147,6 +147,8 @@ test_every_kind_of_pointer() {
 test_the_address_of_a_local_variable() {
 	local call
 
+	# This has it write out its last form of the kernel, which must therefore be sound.
+	export POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES=1
 	for call in '"%p\n", &ours' '"%#x\n", (uint)(size_t)&ours | 1' '"%p%.0v2d\n", &ours, (int2)(0)'; do
 		echo "kernel void k(global int *p) { local int ours; printf($call); }" >k.cl
 		assert_match "$(through_ring options=-w build=k.cl run=k finish)" '^(0x[0-9a-f]+|.nil.),?$'

@@ -6,14 +6,19 @@
 #include <gpuprintf/each.h>
 #include <gpuprintf/scratch.h>
 
-/*
- * What calls share, since PoCL takes long over any code that a call leaves in place. "used" keeps
- * constant arguments from being moved in: PoCL crashes on a kernel's local variable there.
- */
 #ifdef GPF_OPENCL_CPU
-#define GPF_SHARED_FN GPF_SLOW_FN __attribute__((used))
+/* What calls share, since PoCL takes long over any code that a call leaves in place. */
+#define GPF_SHARED_FN GPF_SLOW_FN
+/*
+ * PoCL crashes if the optimiser moves the address of a kernel's local variable into such a function,
+ * as a constant. The annotation prevents that, and makes no code.
+ */
+#define GPF_BITS(kind, bits)                                          \
+	(kind == GPF_ARG_F32 || kind == GPF_ARG_F64 ? (__u64)(bits) : \
+						      __builtin_annotation((__u64)(bits), ""))
 #else
 #define GPF_SHARED_FN GPF_FN
+#define GPF_BITS(kind, bits) (__u64)(bits)
 #endif
 
 GPF_CALL_FN __u64 *gpf_scratch_start(__u64 *scratch, __u32 count)
@@ -91,24 +96,21 @@ GPF_SHARED_FN __u64 *gpf_put_room(__u64 *scratch, __u32 type, __u32 words)
 __attribute__((overloadable)) char (*__gpf_type(...))[GPF_NO_SCALAR];
 __attribute__((overloadable)) __u64 __gpf_bits(...);
 
-/* The annotation makes no code. It keeps an address from being moved in, as "used" does above. */
 #define GPF_PASS_SCALAR(type, kind, bits)                                         \
 	__attribute__((overloadable)) char(*__gpf_type(type x))[kind] GPF_PUT_IF; \
 	GPF_FN __attribute__((overloadable)) __u64 __gpf_bits(type x) GPF_PUT_IF  \
 	{                                                                         \
-		return kind == GPF_ARG_F32 || kind == GPF_ARG_F64 ?               \
-			       (__u64)(bits) :                                    \
-			       __builtin_annotation((__u64)(bits), "");           \
+		return GPF_BITS(kind, bits);                                      \
 	}
 #else
 #define GPF_PASS_SCALAR(type, kind, bits)
 #endif
 
-#define GPF_PUT_SCALAR(type, kind, bits)                           \
-	GPF_PASS_SCALAR(type, kind, bits)                          \
-	GPF_PUT(type)                                              \
-	{                                                          \
-		return gpf_put_bits(scratch, kind, (__u64)(bits)); \
+#define GPF_PUT_SCALAR(type, kind, bits)                                  \
+	GPF_PASS_SCALAR(type, kind, bits)                                 \
+	GPF_PUT(type)                                                     \
+	{                                                                 \
+		return gpf_put_bits(scratch, kind, GPF_BITS(kind, bits)); \
 	}
 #define GPF_PUT_VECTOR(type, n, kind)                                                    \
 	GPF_PUT(type##n)                                                                 \
