@@ -126,7 +126,7 @@ test_a_call_leaves_little_code() {
 	ours=$(($(code_size 120 captured) - $(code_size 20 captured)))
 	theirs=$(($(code_size 120 native) - $(code_size 20 native)))
 	echo "100 calls take $ours bytes, and natively $theirs"
-	((theirs > 0 && ours < 3 * theirs))
+	((theirs > 0 && ours < 2 * theirs))
 }
 
 tap_main
