@@ -72,7 +72,7 @@ PROGRAMS = {
 
 def plain(instruction):
     """Without the ways in which one GPU's spelling differs from another's."""
-    instruction = re.sub(r"\]\[U?RZ\]", "][0x0]", instruction)
+    instruction = re.sub(r"\]\[U?RZ\]", "][0x0]", instruction).replace("[R0]", "[R0+0x0]")
     instruction = re.sub(r"\]\[(-\w+)", lambda at: f"][{int(at[1], 16) & 0xFFFF:#x}", instruction)
     return re.sub(r"^(IADD3 \w+), PT, PT", r"\1", instruction)
 

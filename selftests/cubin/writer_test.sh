@@ -20,9 +20,10 @@ setup() {
 WRITER=$(mktemp -d)
 
 linking() {
-	local entry stack
+	local entry stack ptx=$WRITER/jit.ptx
 
-	assemble "$1" "$WRITER/jit.ptx" writer "${FLAGS[@]}"
+	[[ $1 != 7* ]] || ptx=$GPF_BUILD/obj/lib/cuda/writer-70.ptx
+	assemble "$1" "$ptx" writer "${FLAGS[@]}"
 	tool link writer code $ADDRESS >numbers
 	read -r entry stack <numbers
 	echo "$stack bytes of stack"

@@ -104,6 +104,10 @@ reserve:
 	atomic { cached_tail = (pos > cached_tail -> pos : cached_tail); pos = 0; goto reserve }
 
 write:
+	if
+	:: atomic { is_sealed(call) && tail > cached_tail -> cached_tail = tail }
+	:: skip
+	fi;
 	take();
 store:
 	if
@@ -116,10 +120,6 @@ store:
 	data[(pos + size_of(call) - 1) % N] = call;
 	atomic { tag_pos[pos % N] = pos; tag_size[pos % N] = size_of(call) }
 next:
-	if
-	:: atomic { is_sealed(call) && tail > cached_tail -> cached_tail = tail }
-	:: skip
-	fi;
 	atomic {
 		returned++;
 		has_tried = false;

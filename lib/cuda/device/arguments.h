@@ -108,10 +108,13 @@ GPF_FN int next_argument(struct gpf_walk *walk, const struct job ON_STACK *job, 
 GPF_FN __u64 walk_value(struct gpf_walk *walk, const struct job ON_STACK *job, enum source source,
 			__u32 i)
 {
+	/* A format knows no floats. */
+	enum kind kind = source != FROM_FORMAT ? kind_of(walk->type) : (walk->type & 1) * WIDE;
+
 	walk->limit = source == FROM_TYPES && walk->type == GPF_ARG_STR ?
 			      given_limit(job, i, walk->precision) :
 			      gpf_scan_limit(walk->precision, source == FROM_FORMAT ? walk->value : 0);
-	return walk->value = take(&walk->words, kind_of(walk->type));
+	return walk->value = take(&walk->words, kind);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
@@ -198,22 +201,30 @@ GPF_FN __u32 first_column(const struct job ON_STACK *job)
 }
 
 /* Stores a string after those of this lane that came before. Returns its cell. */
-GPF_FN __u64 store_string(struct job ON_STACK *job, const char *text, __u32 limit)
+GPF_FN __u64 store_string(struct job ON_STACK *job, enum source source, const char *text,
+			  __u32 limit)
 {
 	/* One that another thread lengthens meanwhile is cut, and overruns nothing. */
-	__u32 length = gpf_string_length(text, limit, job->mine);
-	struct gpf_pen pen = gpf_data_pen(writer_of(job), first_column(job) + job->plan.before);
+	__u32 length = gpf_string_length(text, limit, job->mine), at = job->plan.before;
+	struct gpf_pen pen = gpf_data_pen(writer_of(job), first_column(job) + at);
 
 	job->mine -= gpf_string_size(length);
 	job->plan.before += gpf_string_size(length);
-	return gpf_pen_string(&pen, first_column(job), text, length);
+	if (source == FROM_LAYOUT)
+		return gpf_pen_string(&pen, first_column(job), text, length);
+	/* By bytes, which beside a walk of the format is all that the stack allows. */
+	GPF_NO_UNROLL
+	for (__u32 left = text ? length & ~GPF_STRING_CUT : 0; left; left--)
+		gpf_pen_byte(&pen, (__u8)*text++);
+	gpf_pen_pad(&pen);
+	return at | (__u64)length << 32;
 }
 
 /* What is needed only now and then is read from the job each time, to spare the stack. */
 GPF_FN void store_by(struct job ON_STACK *job, enum source source)
 {
-	__u32 column = first_column(job);
-
+	/* The record has been reserved, so these two become where the next column and string go. */
+	job->plan.strings = first_column(job);
 	job->plan.before += job_columns(job);
 	for_each_argument(walk, job, source, job->layout.count)
 	{
@@ -223,15 +234,15 @@ GPF_FN void store_by(struct job ON_STACK *job, enum source source)
 		__u8 *cell;
 
 		if (walk.type == GPF_ARG_STR)
-			value = store_string(job, (const char *)value, walk.limit);
+			value = store_string(job, source, (const char *)value, walk.limit);
 		size = gpf_cell_size(walk.type);
-		pen = gpf_data_pen(writer_of(job), column + gpf_rank(job->plan.lanes) * size);
+		pen = gpf_data_pen(writer_of(job), job->plan.strings + gpf_rank(job->plan.lanes) * size);
 		cell = pen.base + (pen.at & pen.wrap);
 		if (size == 4)
 			*(__u32 *)cell = (__u32)value;
 		else
 			*(__u64 *)cell = value;
-		column += GPF_ALIGN8(size * gpf_count(job->plan.lanes));
+		job->plan.strings += GPF_ALIGN8(size * gpf_count(job->plan.lanes));
 	}
 }
 

@@ -67,7 +67,7 @@ ENTRY(gpf_few)
 	enum gpf_entry next = GPF_ENTRY_NUMBERS;
 
 	id = pick(!terms && is_settled(id) && about & GPF_TYPED_FEW, id, 0);
-	if (is_unanimous(mask, id)) {
+	if (SEALS && is_unanimous(mask, id)) {
 		const struct order order = { .site = id - 1,
 					     .body = columns_size(count_in(place), 0, 32),
 					     .count = count_in(place),

@@ -121,25 +121,20 @@ GPF_FN __u32 hold_cells(const struct order *order, __u32 rank, __u32 *cells)
 GPF_FN __u64 reserve(struct gpf_writer *w, __u32 slots, __u64 *time)
 {
 	__u64 used = add_if(slots, &w->used, slots), tail = gpf_load(&w->tail);
-	__u32 spare = load_word(&w->slots) - slots;
+	__u32 all = load_word(&w->slots);
+	int is_short = used > tail + (all - slots);
+	/* If the host's tail were read only once the credit ran out, all would go slowly meanwhile. */
+	int ends_quarter = ((__u32)used ^ ((__u32)used + slots)) >= all / 4;
 
 	*time = gpf_clock();
-	if (__builtin_expect(slots && used > tail + spare, 0)) {
-		gpf_add(&w->used, -(__u64)slots);
-		return GPF_NO_ROOM;
+	if (__builtin_expect((slots != 0) & (is_short | ends_quarter), 0)) {
+		if (is_short) {
+			gpf_add(&w->used, -(__u64)slots);
+			return GPF_NO_ROOM;
+		}
+		gpf_max(&w->tail, gpf_host_load(&((struct gpf_ring *)gpf_ring_at(w, 0))->tail));
 	}
 	return add_if(slots, &w->head, slots);
-}
-
-/*
- * Reads the host's tail four times a lap, in the lane whose @slots at @pos end a quarter. If it were
- * read only once the credit ran out, every warp would take the slow way meanwhile.
- */
-GPF_FN void keep_up(struct gpf_writer *w, __u32 slots, __u32 pos, __u32 last_slot)
-{
-	if (__builtin_expect((pos ^ (pos + slots)) > last_slot / 4, 0))
-		gpf_max(&w->tail, gpf_host_load(&((struct gpf_ring *)gpf_ring_at(w, 0))->tail));
-	gpf_refresh();
 }
 
 /*
@@ -208,7 +203,7 @@ GPF_FN int write_record(struct gpf_writer *w, struct group group, const struct o
 	/* So that any lane's later fence covers the commit word. */
 	if (!group.is_alone)
 		gpf_converge(group.mask);
-	keep_up(w, rank ? 0 : slots, low, wrap / GPF_SLOT_SIZE);
+	gpf_refresh();
 	return 1;
 }
 
