@@ -185,19 +185,17 @@ static void unreached(long n)
 	fprintf(stderr, "\n");
 }
 
-template <int Call> static __global__ void scale(float4 *to, const float4 *from)
+template <bool Call> static __global__ void scale(float4 *to, const float4 *from)
 {
 	int i = blockIdx.x * blockDim.x + threadIdx.x;
 	float4 v = from[i];
 
 	to[i] = make_float4(2 * v.x, 2 * v.y, 2 * v.z, 2 * v.w);
-	if (Call == 1)
+	if (Call)
 		PRINT_DEBUG("thread %d value %f\n", i, v.x);
-	if (Call == 2)
-		PRINT("thread %d value %f\n", i, v.x);
 }
 
-/* ms with no call, a debug call and a plain one. Run it under a filter that keeps nothing. */
+/* ms without the call, then with it. Run it under a filter that keeps nothing. */
 static void filtered(long n)
 {
 	const int count = 64 * MILLION;
@@ -205,7 +203,7 @@ static void filtered(long n)
 
 	CHECK(cudaMalloc(&data, 2 * sizeof(*data) * count));
 	CHECK(cudaMemset(data, 0, 2 * sizeof(*data) * count));
-	for (auto kernel : { scale<0>, scale<1>, scale<2> })
+	for (auto kernel : { scale<false>, scale<true> })
 		fprintf(stderr, "%.4f ",
 			median_ms(n, [=] { kernel<<<count / 256, 256>>>(data, data + count); }));
 	fprintf(stderr, "\n");

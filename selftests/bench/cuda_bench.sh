@@ -140,11 +140,10 @@ registers() {
 }
 
 filtered() {
-	for filter in level=warn file=other.cu thread=999; do
+	for filter in level=info file=other.cu thread=999; do
 		GPUPRINTF_FILTER=$filter measure ring filtered 21
 		[[ ! -s out ]]
-		row "A debug call turned off by $filter (no call)" "${figures[1]}" "${figures[0]}" ms
-		row "A plain call turned off by $filter (no call)" "${figures[2]}" "${figures[0]}" ms
+		row "A call turned off by $filter (no call)" "${figures[1]}" "${figures[0]}" ms
 	done
 }
 

@@ -85,8 +85,8 @@ int wave_is_global(const void *address);
 #define gpf_refresh() ((void)0)
 #define gpf_uncache() ((void)0)
 #define gpf_is_global(address) wave_is_global(address)
-#define gpf_now_and_then() (gpf_lane() % 2)
-#define gpf_terms(filter) ((filter) ? (filter)->active : 0)
+/* Some calls leave the filter to the writer, as they do with -rdc. */
+#define gpf_terms(filter) ((filter) && gpf_block(0) % 2 && gpf_lane() % 2 ? (filter)->active : 0)
 #define gpf_if_set(pointer, value) ((pointer) ? (value) : 0)
 #define gpf_widen(bits) ((double)same_bits<float>(bits))
 

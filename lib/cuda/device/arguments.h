@@ -200,31 +200,52 @@ GPF_FN __u32 first_column(const struct job ON_STACK *job)
 	return job->spot.body + job->plan.site_size;
 }
 
-/* Stores a string after those of this lane that came before. Returns its cell. */
+/* As gpf_string_length() and gpf_pen_string(), by bytes. Returns the former. */
+GPF_FN __u32 pen_bytes(struct gpf_pen *pen, const char *text, __u32 limit, __u32 room)
+{
+	__u32 length = 0;
+
+	if (!text)
+		return GPF_STRING_NULL;
+	GPF_NO_UNROLL
+	for (; length < limit && text[length]; length++) {
+		if (length == room || length == GPF_MAX_TEXT) {
+			length |= GPF_STRING_CUT;
+			break;
+		}
+		gpf_pen_byte(pen, (__u8)text[length]);
+	}
+	gpf_pen_pad(pen);
+	return length;
+}
+
+/*
+ * Stores a string after those of this lane that came before, and returns its cell. One that
+ * another thread has lengthened since it was measured is cut, and overruns nothing.
+ */
 GPF_FN __u64 store_string(struct job ON_STACK *job, enum source source, const char *text,
 			  __u32 limit)
 {
-	/* One that another thread lengthens meanwhile is cut, and overruns nothing. */
-	__u32 length = gpf_string_length(text, limit, job->mine), at = job->plan.before;
-	struct gpf_pen pen = gpf_data_pen(writer_of(job), first_column(job) + at);
+	struct gpf_pen pen = gpf_data_pen(writer_of(job), first_column(job) + job->plan.before);
+	__u32 length;
 
+	/* Beside a walk of the format, copying by words would take too much stack. */
+	if (source == FROM_LAYOUT) {
+		length = gpf_string_length(text, limit, job->mine);
+		gpf_pen_string(&pen, 0, text, length);
+	} else {
+		length = pen_bytes(&pen, text, limit, job->mine);
+	}
 	job->mine -= gpf_string_size(length);
 	job->plan.before += gpf_string_size(length);
-	if (source == FROM_LAYOUT)
-		return gpf_pen_string(&pen, first_column(job), text, length);
-	/* By bytes, which beside a walk of the format is all that the stack allows. */
-	GPF_NO_UNROLL
-	for (__u32 left = text ? length & ~GPF_STRING_CUT : 0; left; left--)
-		gpf_pen_byte(&pen, (__u8)*text++);
-	gpf_pen_pad(&pen);
-	return at | (__u64)length << 32;
+	return (job->plan.before - gpf_string_size(length)) | (__u64)length << 32;
 }
 
 /* What is needed only now and then is read from the job each time, to spare the stack. */
 GPF_FN void store_by(struct job ON_STACK *job, enum source source)
 {
-	/* The record has been reserved, so these two become where the next column and string go. */
-	job->plan.strings = first_column(job);
+	__u32 column = first_column(job);
+
 	job->plan.before += job_columns(job);
 	for_each_argument(walk, job, source, job->layout.count)
 	{
@@ -236,13 +257,13 @@ GPF_FN void store_by(struct job ON_STACK *job, enum source source)
 		if (walk.type == GPF_ARG_STR)
 			value = store_string(job, source, (const char *)value, walk.limit);
 		size = gpf_cell_size(walk.type);
-		pen = gpf_data_pen(writer_of(job), job->plan.strings + gpf_rank(job->plan.lanes) * size);
+		pen = gpf_data_pen(writer_of(job), column + gpf_rank(job->plan.lanes) * size);
 		cell = pen.base + (pen.at & pen.wrap);
 		if (size == 4)
 			*(__u32 *)cell = (__u32)value;
 		else
 			*(__u64 *)cell = value;
-		job->plan.strings += GPF_ALIGN8(size * gpf_count(job->plan.lanes));
+		column += GPF_ALIGN8(size * gpf_count(job->plan.lanes));
 	}
 }
 

@@ -67,6 +67,7 @@ ENTRY(gpf_few)
 	enum gpf_entry next = GPF_ENTRY_NUMBERS;
 
 	id = pick(!terms && is_settled(id) && about & GPF_TYPED_FEW, id, 0);
+	/* Where a commit is a release, this would gain little and take too much stack. */
 	if (SEALS && is_unanimous(mask, id)) {
 		const struct order order = { .site = id - 1,
 					     .body = columns_size(count_in(place), 0, 32),
@@ -136,12 +137,7 @@ GPF_FN enum verdict judge(struct gpf_writer *w, const char *marked, const void *
 				return UNSURE;
 		}
 	}
-	if (gpf_passes(w, &call))
-		return KEPT;
-	/* Most such calls never come here: see is_off() in as-printf.h. */
-	if (mark_of(marked) && (call.level == GPF_LEVEL_DEBUG || terms & GPF_FILTER_LEVEL(call.level)))
-		gpf_uncache();
-	return REFUSED;
+	return gpf_passes(w, &call) ? KEPT : REFUSED;
 }
 
 ENTRY(gpf_filter)

@@ -28,8 +28,10 @@ __device__ const gpf_filter *_Z15gpuprintf_typedIvE;
  */
 #ifdef __CUDACC_RDC__
 #define GPF_SHARED_FN GPF_FN
+#define GPF_IS_SHARED 0
 #else
 #define GPF_SHARED_FN GPF_SLOW_FN
+#define GPF_IS_SHARED 1
 #endif
 
 /* The simulator of the tests has a printf of its own. */
@@ -80,24 +82,23 @@ struct shape<Index, Bytes, Type, Rest...> {
 };
 
 /*
- * A call that is turned off would cost far more if it stored its arguments first. Debug calls are
- * the ones that are left in, so those test every term here, by their @FileHash. That takes too long to
- * compile for all calls: the others pass 0, and test only their level.
+ * The writer tests the filter too, but a call that is turned off costs far less if it has not
+ * stored its arguments first. More tests would take more registers than printf does. So y and z are
+ * left out, and only debug calls, which are the ones left in the code, give their @FileHash.
  */
 template <__u32 FileHash> GPF_FN bool is_off(const gpf_filter *filter, __u32 level, __u32 line)
 {
 	__u32 terms = gpf_terms(filter);
-	bool off = terms & GPF_FILTER_LEVEL(level & 7);
 
-	if (FileHash && __builtin_expect(terms, 0))
-		off = off ||
-		      (terms & GPF_FILTER_PLACE && !gpf_filter_place(filter, FileHash, line)) ||
-		      (terms & GPF_FILTER_THREADS &&
-		       !(gpf_filter_xyz(filter->block, gpf_block(0), gpf_block(1), gpf_block(2)) &&
-			 gpf_filter_xyz(filter->thread, gpf_thread(0), gpf_thread(1),
-					gpf_thread(2))));
-	/* The filter is read through the L1 cache. So a few go on, and the writer empties that. */
-	return off & !gpf_now_and_then();
+	if (__builtin_expect(!terms, 1))
+		return false;
+	gpf_refresh();
+	if (terms & GPF_FILTER_LEVEL(level & 7))
+		return true;
+	if (terms & GPF_FILTER_PLACE && !gpf_filter_place(filter, FileHash, line))
+		return true;
+	return terms & GPF_FILTER_THREADS && !(gpf_in_range(&filter->block[0], gpf_block(0)) &
+					       gpf_in_range(&filter->thread[0], gpf_thread(0)));
 }
 
 /* Returns what CUDA's printf does: the number of arguments, -1 for no format, -2 for a failure. */
@@ -121,7 +122,7 @@ GPF_SHARED_FN int as_printf(const char *format, const char *file, __u32 line, __
 	__u64 place = line | (__u64)((level & 0xff) | count << 8 | flags << 16) << 32;
 	const gpf_filter *filter = GPF_MODULE_FILTER;
 
-	if (__builtin_expect(is_off<FileHash>(filter, level, line), 0))
+	if (GPF_IS_SHARED && is_off<FileHash>(filter, level, line))
 		return format ? (int)given : -1;
 	format = (const char *)((__u64)format +
 				((__u64)gpf_if_set(filter, mark << (GPF_TYPED_SHIFT - 32)) << 32));

@@ -170,14 +170,9 @@ GPF_FN void gpf_uncache(void)
 	__asm__ volatile(GPF_PTX_DEVICE_FENCE : : : "memory");
 }
 
-GPF_FN int gpf_now_and_then(void)
-{
-	return gpf_cycles() * 0x9e3779b9u < 0xffffffffu / 256;
-}
-
 GPF_FN void gpf_refresh(void)
 {
-	if (gpf_now_and_then())
+	if (gpf_cycles() * 0x9e3779b9u < 0xffffffffu / 256)
 		gpf_uncache();
 }
 
