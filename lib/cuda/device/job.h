@@ -155,6 +155,16 @@ GPF_FN struct gpf_call call_of(const struct job ON_STACK *job)
 	return call;
 }
 
+/*
+ * The lanes that are here with this one. Two parts of a warp can come to the writer apart and go
+ * on together, each with its own mask. Given gpf_active() itself, ptxas takes it that they have
+ * the same, and so sums or votes over both.
+ */
+GPF_FN gpf_mask own_lanes(void)
+{
+	return gpf_active() | 1u << gpf_lane();
+}
+
 GPF_FN int has_me(gpf_mask mask)
 {
 	return mask >> gpf_lane() & 1;

@@ -151,9 +151,10 @@ GPF_FN __u64 add_if(__u32 condition, __u64 *word, __u64 value)
 	return old;
 }
 
+/* The ring's stores have system scope, as no fence will push them out. */
 GPF_FN void store_if(__u32 condition, __u64 address, __u64 value)
 {
-	__asm__ volatile(ONLY_IF(2, "st.global.u64 [%0], %1;")
+	__asm__ volatile(ONLY_IF(2, "st.relaxed.sys.global.u64 [%0], %1;")
 			 :
 			 : "l"(address), "l"(value), "r"(condition)
 			 : "memory");
@@ -161,7 +162,7 @@ GPF_FN void store_if(__u32 condition, __u64 address, __u64 value)
 
 GPF_FN void store_word_if(__u32 condition, __u64 address, __u32 value)
 {
-	__asm__ volatile(ONLY_IF(2, "st.global.u32 [%0], %1;")
+	__asm__ volatile(ONLY_IF(2, "st.relaxed.sys.global.u32 [%0], %1;")
 			 :
 			 : "l"(address), "r"(value), "r"(condition)
 			 : "memory");
@@ -170,7 +171,7 @@ GPF_FN void store_word_if(__u32 condition, __u64 address, __u32 value)
 /* Stores the low half of @value, or all of it. */
 GPF_FN void store_cell(__u64 address, __u64 value, __u32 is_wide)
 {
-	__asm__ volatile(ONLY_IF(2, "st.global.u64 [%0], %1; @!p st.global.u32 [%0], %1;")
+	__asm__ volatile(ONLY_IF(2, "st.relaxed.sys.global.u64 [%0], %1; @!p st.relaxed.sys.global.u32 [%0], %1;")
 			 :
 			 : "l"(address), "l"(value), "r"(is_wide)
 			 : "memory");

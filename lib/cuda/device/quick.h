@@ -63,7 +63,7 @@ ENTRY(gpf_few)
 	__u32 terms = load_word(&w->filter.active);
 	__u32 id = plain_id(w, marked, typed, (__u64)(names + number), place);
 	__u32 about = mark_of(marked) ? flags_in(place) : 0;
-	gpf_mask mask = gpf_active();
+	gpf_mask mask = own_lanes();
 	enum gpf_entry next = GPF_ENTRY_NUMBERS;
 
 	id = pick(!terms && is_settled(id) && about & GPF_TYPED_FEW, id, 0);
@@ -98,7 +98,7 @@ ENTRY(gpf_plain)
 			       .kinds = stack_wide(typed + 16),
 			       .has_types = 1,
 			       .block = on_stack(block) };
-	gpf_mask mask = gpf_active();
+	gpf_mask mask = own_lanes();
 	int written = 0;
 
 	if (!(mask & (mask - 1))) {
@@ -142,7 +142,7 @@ GPF_FN enum verdict judge(struct gpf_writer *w, const char *marked, const void *
 
 ENTRY(gpf_filter)
 {
-	gpf_mask mask = gpf_active();
+	gpf_mask mask = own_lanes();
 
 	if (!w->filter.active)
 		return pass_to(GPF_ENTRY_FEW, marked, block);
@@ -155,7 +155,7 @@ ENTRY(gpf_filter)
 
 ENTRY(gpf_numbers)
 {
-	gpf_mask mask = gpf_active(), lanes;
+	gpf_mask mask = own_lanes(), lanes;
 	__u32 terms = w->filter.active, id = 0;
 	enum verdict verdict = terms ? judge(w, marked, block, names) : KEPT;
 	union layout layout = { .bits = 0 };

@@ -121,18 +121,12 @@ GPF_FN __u32 hold_cells(const struct order *order, __u32 rank, __u32 *cells)
 GPF_FN __u64 reserve(struct gpf_writer *w, __u32 slots, __u64 *time)
 {
 	__u64 used = add_if(slots, &w->used, slots), tail = gpf_load(&w->tail);
-	__u32 all = load_word(&w->slots);
-	int is_short = used > tail + (all - slots);
-	/* If the host's tail were read only once the credit ran out, all would go slowly meanwhile. */
-	int ends_quarter = ((__u32)used ^ ((__u32)used + slots)) >= all / 4;
+	__u32 spare = load_word(&w->slots) - slots;
 
 	*time = gpf_clock();
-	if (__builtin_expect((slots != 0) & (is_short | ends_quarter), 0)) {
-		if (is_short) {
-			gpf_add(&w->used, -(__u64)slots);
-			return GPF_NO_ROOM;
-		}
-		gpf_max(&w->tail, gpf_host_load(&((struct gpf_ring *)gpf_ring_at(w, 0))->tail));
+	if (__builtin_expect(slots && used > tail + spare, 0)) {
+		gpf_add(&w->used, -(__u64)slots);
+		return GPF_NO_ROOM;
 	}
 	return add_if(slots, &w->head, slots);
 }

@@ -83,7 +83,7 @@ GPF_FN void write_group(struct job ON_STACK *job, gpf_mask mask)
 
 GPF_FN int write_slowly(struct job ON_STACK *job)
 {
-	gpf_mask mask = gpf_active();
+	gpf_mask mask = own_lanes();
 
 	do {
 		gpf_mask group = gpf_first_group(mask, job->key);
