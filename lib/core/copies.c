@@ -35,6 +35,7 @@ static struct gpf_copy self = {
 	.flush_rings = gpf_flush_rings,
 	.vprint = gpuprintf_vprint,
 	.cuda_init = gpuprintf_cuda_init,
+	.cuda_capture = gpuprintf_cuda_capture,
 	.hip_init = gpuprintf_hip_init_version,
 	.hip_forget = gpuprintf_hip_forget,
 	.opencl_init = gpuprintf_opencl_init,

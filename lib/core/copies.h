@@ -32,6 +32,7 @@ struct gpf_copy {
 	const struct gpf_cl_layer *(*opencl_layer)(void);
 	void (*takeover_start)(void);
 	bool (*is_taken_over)(const void *address);
+	__typeof__(gpuprintf_cuda_capture) *cuda_capture;
 };
 
 /* NULL in the owner itself. */

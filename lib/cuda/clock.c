@@ -3,8 +3,6 @@
  * CUDA's clock operation, for the device layer. A one-thread kernel stores the GPU's clock into
  * the ring while the host watches the word.
  */
-#include <stdlib.h>
-
 #include "cuda/context.h"
 
 /* The first launch loads the kernel. A later one that is slow is queued behind the program's. */
@@ -56,8 +54,7 @@ static void load_library(void)
 	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
 	void *library;
 
-	/* Under ncu it would count as the program's first kernel, and be replayed at leisure. */
-	if (getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ||
+	if (gpf_cuda_is_profiled() ||
 	    cu->LibraryLoadData(&library, kernel, NULL, NULL, 0, NULL, NULL, 0) ||
 	    cu->LibraryGetKernel(&any_kernel, library, "gpuprintf_clock"))
 		any_kernel = NULL;

@@ -109,7 +109,8 @@ static const char *open_doors(const struct gpf_cuda_link *link, void *module)
 		return why;
 	memcpy(doors.entries, context->entries, sizeof(doors.entries));
 	/* Either leads to the other, so a later change of filter only costs a call some time. */
-	doors.first = doors.entries[gpf_ring_filters(context->device.ring) ? GPF_ENTRY_FILTER : GPF_ENTRY_FEW];
+	doors.first = doors.entries[gpf_ring_filters(context->device.ring) ? GPF_ENTRY_FILTER :
+									     GPF_ENTRY_FEW];
 	context->cu->CtxGetLimit(&limit, CU_LIMIT_STACK_SIZE);
 	gpf_doors_set_stack(&doors, context->writer_stack, (uint32_t)limit);
 	if (set_variable(context, module, GPF_DOORS_SYMBOL, &doors, sizeof(doors)))

@@ -3,6 +3,8 @@
 #ifndef GPF_CUDA_CONTEXT_H
 #define GPF_CUDA_CONTEXT_H
 
+#include <stdlib.h>
+
 #include "cuda/code.h"
 #include "cuda/device/entries.h"
 #include "device/device.h"
@@ -85,6 +87,18 @@ static inline int gpf_cuda_check(int error)
 		gpf_cuda_failed(error);
 	return error;
 }
+
+/* Under ncu a kernel of ours would count as the program's first, and be replayed at leisure. */
+static inline bool gpf_cuda_is_profiled(void)
+{
+	return getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR");
+}
+
+/* primer.c */
+/* A kernel with typed calls has been loaded into the current context. */
+void gpf_cuda_primer_expect(const struct gpf_cuda_driver *cu);
+/* A kernel is about to be launched on @stream, and @prints if it can call printf. */
+void gpf_cuda_prime(const struct gpf_cuda_driver *cu, void *current, void *stream, bool prints);
 
 /* clock.c: keeps the ring's clock offset true. */
 /*

@@ -64,6 +64,7 @@
 	X(EventRecord, (void *event, void *stream))                                                \
 	X(EventQuery, (void *event))                                                               \
 	X(ModuleLoadData, (void **module, const void *image))                                      \
+	X(ModuleGetFunction, (void **function, void *module, const char *name))                    \
 	X(ModuleGetGlobal_v2, (uint64_t * address, size_t * size, void *module, const char *name)) \
 	X(LibraryLoadData,                                                                         \
 	  (void **library, const void *image, void *options, void *values, unsigned int count,     \
@@ -100,6 +101,8 @@ struct gpf_cuda_driver {
 
 /* Has the front library, which captures, called this one? Has a program that links it? */
 extern bool gpf_cuda_in_front, gpf_cuda_linked;
+/* Was some of it built with the flags of gpuprintf-printf? */
+extern bool gpf_cuda_rebuilt;
 
 /* NULL if the program has not loaded the driver, or, having said so once, if it is too old. */
 const struct gpf_cuda_driver *gpf_cuda_driver(void);

@@ -132,6 +132,13 @@ static bool is_early(const struct gpf_cuda_driver *cu, const Dl_info *caller)
 		       cu->CtxGetCurrent(&context) == CUDA_ERROR_NOT_INITIALIZED);
 }
 
+void gpuprintf_cuda_capture(void)
+{
+	if (GPF_OWNER_HAS(cuda_capture))
+		return gpf_owner->cuda_capture();
+	gpf_release(&gpf_cuda_rebuilt, true);
+}
+
 void gpuprintf_cuda_init(const void *caller)
 {
 	static void *last_object;

@@ -64,6 +64,7 @@ static struct gpf_cuda_context *prepare(const struct gpf_cuda_driver *cu, struct
 		gpf_release(&kernel->context, launch->current);
 		gpf_cuda_clock_load_early(cu);
 	}
+	gpf_cuda_prime(cu, launch->current, launch->queue.stream, kernel->calls & GPF_CALLS_PRINTF);
 	if (!kernel->calls)
 		return NULL;
 	/* An assert ends its context, which is noticed anyway. */

@@ -75,7 +75,7 @@ static unsigned int wanted_calls(const struct gpf_cuda_driver *cu)
 	gpf_keep_errno();
 
 	if (!gpf_acquire(&gpf_cuda_in_front))
-		return GPF_CALLS_RING;
+		return GPF_CALLS_RING | (gpf_acquire(&gpf_cuda_rebuilt) ? GPF_CALLS_PRINTF : 0);
 	if (!gpf_is_uninvited())
 		return GPF_CALLS_RING | GPF_CALLS_NATIVE;
 	gpf_cuda_overhear_asserts(cu);
@@ -168,6 +168,8 @@ int gpf_cuda_on_get(struct gpf_hooked *call)
 					is_kernel);
 	if (handle && handle->calls && !is_kernel)
 		gpf_cuda_clock_expect(gpf_cuda_driver(), true);
+	if (handle && handle->calls & GPF_CALLS_PRINTF && !is_kernel && handle->code->survey.typed)
+		gpf_cuda_primer_expect(gpf_cuda_driver());
 	return 0;
 }
 
@@ -196,7 +198,8 @@ static bool has_variable(const struct gpf_cuda_driver *cu, void *module, const c
 {
 	uint64_t address;
 
-	return gpf_acquire(&gpf_cuda_linked) && !cu->ModuleGetGlobal_v2(&address, NULL, module, name);
+	return gpf_acquire(&gpf_cuda_linked) &&
+	       !cu->ModuleGetGlobal_v2(&address, NULL, module, name);
 }
 
 /* A module whose image was not read cannot have been changed, but it may have been rebuilt. */

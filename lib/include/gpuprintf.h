@@ -53,6 +53,8 @@ int gpuprintf_flush(void);
  * none, which loads its kernels through the driver API, calls it with NULL.
  */
 void gpuprintf_cuda_init(const void *caller);
+/* From then on CUDA's own printf is captured too, in code that loads. <gpuprintf/printf.h> calls it. */
+void gpuprintf_cuda_capture(void);
 
 /*
  * The same for HIP. A source file that includes this header passes its own variable

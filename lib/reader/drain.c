@@ -166,7 +166,8 @@ static bool search_down(const struct gpf_reader *reader, struct search *search, 
 		uint64_t pos = search->base + i;
 		uint32_t length;
 
-		if (!announced(reader, pos) || (search->found && search->found[i / 8] >> i % 8 & 1) ||
+		if (!announced(reader, pos) ||
+		    (search->found && search->found[i / 8] >> i % 8 & 1) ||
 		    gpf_done_calls(reader, pos) || !(length = committed(reader, pos)))
 			continue;
 		if (!search->found && !(search->found = calloc(reader->slots / 8, 1)))
@@ -313,8 +314,7 @@ static uint64_t next_look(struct gpf_reader *reader, bool busy, bool held_back, 
 		return gpf_lines_pending(reader) ? now + SEARCH_INTERVAL : GPF_NEVER;
 	/* The module watches for commit words, but not for a seal, the other cursor or a full ring. */
 	if (!reader->arm || held_back || reader->gone_at || gpf_lines_pending(reader) ||
-	    announced(reader, reader->read) & GPF_TAG_SEALED ||
-	    !reader->arm(reader))
+	    announced(reader, reader->read) & GPF_TAG_SEALED || !reader->arm(reader))
 		return poll;
 	return reader->searched_at + SEARCH_INTERVAL;
 }

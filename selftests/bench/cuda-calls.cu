@@ -125,16 +125,17 @@ template <void Call(int, int)> static void measure(long expect)
 	fprintf(stderr, "%.2f %.3f %.3f\n", warp, flood, run<Call>(10 * FLOOD, 1));
 }
 
-#define ROW(name)                    \
-	{                            \
-		#name, measure<name> \
+#define ROW(name)                      \
+	{                              \
+#name, measure < name> \
 	}
 
 int main(int argc, char **argv)
 {
-	static const scenario all[] = { ROW(text),	 ROW(floats),	 ROW(doubles), ROW(strings),
-					ROW(args16),	 ROW(args32),	 ROW(args64),  ROW(one_lane),
-					ROW(some_lanes), ROW(three_ways) };
+	static const scenario all[] = { ROW(text),	ROW(floats),   ROW(doubles),
+					ROW(strings),	ROW(args16),   ROW(args32),
+					ROW(args64),	ROW(one_lane), ROW(some_lanes),
+					ROW(three_ways) };
 
 	return run_scenario(all, argc, argv);
 }

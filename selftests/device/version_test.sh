@@ -43,6 +43,24 @@ test_the_first_version_keeps_its_layout_and_symbol() {
 8840 8848 8864 1 _Z16gpuprintf_writerIvE" "$(./layout)"
 }
 
+# Kernels are built with these. If this fails, give GPF_TYPED_SYMBOL another name.
+test_typed_calls_keep_their_layout_and_symbol() {
+	cat >typed.c <<-'END'
+		#include <stddef.h>
+		#include <stdio.h>
+		#include <gpuprintf/typed.h>
+		#define T(member) printf("%zu ", offsetof(struct gpf_typed, member));
+		int main(void)
+		{
+			T(line) T(level) T(count) T(flags) T(types)
+			printf("%d %x %x %x %d %u %s\n", GPF_TYPED_SHIFT, GPF_TYPED_LITERAL, GPF_TYPED_PLAIN,
+			       GPF_TYPED_FEW, GPF_TYPED_WIDE_SHIFT, GPF_FEW_ARGS, GPF_TYPED_SYMBOL);
+		}
+	END
+	cc -I"$GPF_SRC/uapi" typed.c -o typed
+	assert_eq "8 12 13 14 16 56 8000 4000 2000 8 4 _Z15gpuprintf_typedIvE" "$(./typed)"
+}
+
 test_the_symbol_is_the_one_that_a_compiler_gives_the_variable() {
 	local folder
 

@@ -155,8 +155,9 @@ static void limits(void *)
 	memset(text, 'x', sizeof(text) - 1);
 	gpuprintf("%s\n", text);
 	gpuprintf(text);
-	gpuprintf("\n" F8 F8 F8 F8 F8 F8 F8 F8 "%ld\n", X8(i), X8(i), X8(i), X8(i), X8(i), X8(i),
-		  X8(i), X8(i), i);
+	for (int again = 0; again < 3; again++)
+		gpuprintf("\n" F8 F8 F8 F8 F8 F8 F8 F8 "%ld\n", X8(i), X8(i), X8(i), X8(i), X8(i),
+			  X8(i), X8(i), X8(i), i);
 }
 
 static void flood(void *)
@@ -176,6 +177,11 @@ static void numbers(void *)
 		PRINT("%d wide %ld %f %d %a\n", i, i * -5000000000l, step * 0.5f, step, i / 3.0);
 		PRINT("%d %p\n", i, (void *)(4096ul * (step + 1)));
 		PRINT("%d " F8 F8 "%f\n", i, X8(1l * i), X8(7l * step), 1.5f);
+		PRINT("%d %f " F8 F8 F8 F8 "\n", i, 0.5f, X8(1l * i), X8(2l * i), X8(3l),
+		      X8(7l * step));
+		PRINT("%d " F8 F8 F8 F8 "%f\n", i, X8(1l * i), X8(2l * i), X8(3l), X8(7l * step),
+		      0.5f);
+		PRINT("%d %s\n", i, step % 2 ? "the same in every lane" : "");
 		if (i % 32 == 5)
 			PRINT("%d alone %f %ld\n", i, step * 0.5f, -1l * step);
 		if (i % 32 < step * 3)

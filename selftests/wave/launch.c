@@ -55,8 +55,8 @@ int main(int argc, char **argv)
 	gpf_ring_begin(ring);
 	wave_run(&launch);
 	gpf_release(&running, false);
-	fprintf(counts, "slots=%llu table=%llu drops=%lu sealed=%lu\n", writer.head, writer.table_used,
-		kernel_drops, wave_sealed);
+	fprintf(counts, "slots=%llu table=%llu drops=%lu sealed=%lu\n", writer.head,
+		writer.table_used, kernel_drops, wave_sealed);
 	fclose(counts);
 	fclose(kernel_expected);
 	gpf_ring_close(ring);

@@ -167,7 +167,9 @@ static void try_complete(struct wave *wave, const struct lane *last)
 		require(lane->op == last->op && lane->line == last->line,
 			"the lanes of a mask are at different collectives");
 		require(lane->source == last->source, "lanes shuffle from different sources");
-		lane->result = last->op == WAVE_SHUFFLE ? source->value : last->op == WAVE_SUM ? sum : votes;
+		lane->result = last->op == WAVE_SHUFFLE ? source->value :
+			       last->op == WAVE_SUM	? sum :
+							  votes;
 		if (last->op == WAVE_SHUFFLE) {
 			lane->pos = source->pos;
 			lane->slots = source->slots;
@@ -365,7 +367,8 @@ static void check_commit(uint64_t tag)
 	const struct gpf_ring *ring = (const struct gpf_ring *)w->ring;
 	uint64_t now = digest(me());
 
-	require((tag & ~(uint64_t)GPF_TAG_SEALED) == GPF_TAG(me()->pos, me()->slots), "a commit differs from its reservation");
+	require((tag & ~(uint64_t)GPF_TAG_SEALED) == GPF_TAG(me()->pos, me()->slots),
+		"a commit differs from its reservation");
 	if (tag & GPF_TAG_SEALED)
 		__atomic_add_fetch(&wave_sealed, 1, __ATOMIC_RELAXED);
 	require(me()->slots <= GPF_MAX_RECORD_SLOTS(w->slots), "a record is too large");

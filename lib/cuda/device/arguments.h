@@ -14,10 +14,10 @@ enum kind {
 
 GPF_FN enum kind kind_of(__u32 type)
 {
-	return type == GPF_ARG_STR	 ? STRING :
-	       type == GPF_ARG_F32	 ? FLOAT :
+	return type == GPF_ARG_STR	? STRING :
+	       type == GPF_ARG_F32	? FLOAT :
 	       gpf_cell_size(type) == 8 ? WIDE :
-					   WORD;
+					  WORD;
 }
 
 /* The next 8-byte argument at or after *@words, which moves past it. */
@@ -79,6 +79,11 @@ GPF_FN __u32 given_limit(const struct job ON_STACK *job, __u32 i, __u32 precisio
 	return gpf_scan_limit(GPF_STAR_PRECISION, value);
 }
 
+GPF_FN enum kind known_kind(const struct job ON_STACK *job, __u32 i)
+{
+	return (__u64)job->layout.kinds >> 2 * (i < LAST_KIND ? i : LAST_KIND) & 3;
+}
+
 /* Where a walk gets the types from. It is a constant, so that each loop has only its own code. */
 enum source {
 	FROM_LAYOUT,
@@ -96,9 +101,10 @@ GPF_FN int next_argument(struct gpf_walk *walk, const struct job ON_STACK *job, 
 		walk->precision = given_precision(job, i);
 		walk->type = walk->precision-- ? GPF_ARG_STR : given_type(job, i);
 	} else {
-		walk->type = (GPF_ARG_U32 | GPF_ARG_F32 << 8 | GPF_ARG_U64 << 16 | GPF_ARG_STR << 24) >>
-				     ((__u64)job->layout.kinds >> 2 * i & 3) * 8 &
-			     0xff;
+		const __u32 types =
+			GPF_ARG_U32 | GPF_ARG_F32 << 8 | GPF_ARG_U64 << 16 | GPF_ARG_STR << 24;
+
+		walk->type = types >> 8 * known_kind(job, i) & 0xff;
 		walk->precision = GPF_NO_PRECISION;
 	}
 	return 1;
@@ -111,9 +117,10 @@ GPF_FN __u64 walk_value(struct gpf_walk *walk, const struct job ON_STACK *job, e
 	/* A format knows no floats. */
 	enum kind kind = source != FROM_FORMAT ? kind_of(walk->type) : (walk->type & 1) * WIDE;
 
-	walk->limit = source == FROM_TYPES && walk->type == GPF_ARG_STR ?
-			      given_limit(job, i, walk->precision) :
-			      gpf_scan_limit(walk->precision, source == FROM_FORMAT ? walk->value : 0);
+	walk->limit =
+		source == FROM_TYPES && walk->type == GPF_ARG_STR ?
+			given_limit(job, i, walk->precision) :
+			gpf_scan_limit(walk->precision, source == FROM_FORMAT ? walk->value : 0);
 	return walk->value = take(&walk->words, kind);
 }
 
@@ -139,10 +146,11 @@ GPF_FN void survey_by(struct job ON_STACK *job, enum source source, __u32 most)
 		job->layout.count++;
 		job->layout.wide += kind >= WIDE;
 		job->layout.no_strings &= kind != STRING;
+		if (nth <= LAST_KIND)
+			job->layout.kinds |= (__u64)kind << 2 * nth;
 		/* A precision may be another argument, and so differ in the next call. */
-		job->layout.is_whole &=
-			nth < LAYOUT_ARGS && (kind != STRING || walk.precision == GPF_NO_PRECISION);
-		job->layout.kinds |= (__u64)kind << 2 * nth % 64;
+		job->layout.is_whole &= kind == known_kind(job, nth) &&
+					(kind != STRING || walk.precision == GPF_NO_PRECISION);
 	}
 }
 
@@ -158,7 +166,7 @@ STEP void survey_by_format(struct job ON_STACK *job)
 }
 
 /* Calls that step of the three which suits the job. */
-#define BY_SOURCE(name, job)                               \
+#define BY_SOURCE(name, job)                              \
 	((job)->layout.is_whole ? name##_by_layout(job) : \
 	 (job)->mark		? name##_by_types(job) :  \
 				  name##_by_format(job))
@@ -180,8 +188,9 @@ GPF_FN __u32 job_columns(const struct job ON_STACK *job)
 
 GPF_FN void measure_by(struct job ON_STACK *job, enum source source)
 {
-	__u32 room =
-		(gpf_record_room(writer_of(job), plan_of(job), job->layout.count) - cells_size(job)) & ~7u;
+	__u32 room = (gpf_record_room(writer_of(job), plan_of(job), job->layout.count) -
+		      cells_size(job)) &
+		     ~7u;
 	__u32 left = room;
 
 	job->mine = room;
@@ -268,18 +277,18 @@ GPF_FN void store_by(struct job ON_STACK *job, enum source source)
 }
 
 /* Makes a step for each source. */
-#define STEPS_BY_SOURCE(name)                        \
-	STEP void name##_by_layout(struct job ON_STACK *job)  \
-	{                                            \
-		name##_by(job, FROM_LAYOUT);         \
-	}                                            \
-	STEP void name##_by_types(struct job ON_STACK *job)   \
-	{                                            \
-		name##_by(job, FROM_TYPES);          \
-	}                                            \
-	STEP void name##_by_format(struct job ON_STACK *job)  \
-	{                                            \
-		name##_by(job, FROM_FORMAT);         \
+#define STEPS_BY_SOURCE(name)                                \
+	STEP void name##_by_layout(struct job ON_STACK *job) \
+	{                                                    \
+		name##_by(job, FROM_LAYOUT);                 \
+	}                                                    \
+	STEP void name##_by_types(struct job ON_STACK *job)  \
+	{                                                    \
+		name##_by(job, FROM_TYPES);                  \
+	}                                                    \
+	STEP void name##_by_format(struct job ON_STACK *job) \
+	{                                                    \
+		name##_by(job, FROM_FORMAT);                 \
 	}
 
 /* Sets job->mine. */

@@ -34,7 +34,7 @@ struct outcome {
  * vprintf(): the number of arguments, -1 for no format, -2 for a failure.
  */
 #define MAY_BE_UNUSED __attribute__((unused))
-#define ENTRY_POINT(name)                                                                  \
+#define ENTRY_POINT(name)                                                                      \
 	struct outcome name(const char *marked, const void *block, __u32 number MAY_BE_UNUSED, \
 			    __u32 flags MAY_BE_UNUSED, struct gpf_writer *const *names,        \
 			    struct gpf_writer *w MAY_BE_UNUSED)
@@ -69,13 +69,14 @@ union layout {
 		__u64 count : 7; /* of arguments */
 		__u64 wide : 7; /* those of them whose cells take 8 bytes */
 		__u64 no_strings : 1;
-		/* The rest says all: there are at most LAYOUT_ARGS, and no string has a precision. */
+		/* The rest says all: the kinds fit, and no string has a precision. */
 		__u64 is_whole : 1;
-		__u64 kinds : 48; /* an enum kind for each, lowest first */
+		/* An enum kind for each, lowest first. The last goes for any more, as in a wide row. */
+		__u64 kinds : 48;
 	};
 	__u64 bits;
 };
-#define LAYOUT_ARGS 24u
+#define LAST_KIND 23u
 #define EMPTY_LAYOUT ((union layout){ .no_strings = 1, .is_whole = 1 }.bits)
 
 struct job {

@@ -10,7 +10,8 @@
 #define ON_STACK __attribute__((address_space(5)))
 
 /* Runs @instruction only where operand @n is not 0. That takes no branch. */
-#define ONLY_IF(n, instruction) "{ .reg .pred p; .reg .f64 d; setp.ne.u32 p, %" #n ", 0; @p " instruction " }"
+#define ONLY_IF(n, instruction) \
+	"{ .reg .pred p; .reg .f64 d; setp.ne.u32 p, %" #n ", 0; @p " instruction " }"
 
 /* Before sm_80 a sum over lanes would take a loop, so a commit is a release instead. */
 #if WRITER_ARCH >= 80
@@ -171,10 +172,12 @@ GPF_FN void store_word_if(__u32 condition, __u64 address, __u32 value)
 /* Stores the low half of @value, or all of it. */
 GPF_FN void store_cell(__u64 address, __u64 value, __u32 is_wide)
 {
-	__asm__ volatile(ONLY_IF(2, "st.relaxed.sys.global.u64 [%0], %1; @!p st.relaxed.sys.global.u32 [%0], %1;")
-			 :
-			 : "l"(address), "l"(value), "r"(is_wide)
-			 : "memory");
+	__asm__ volatile(
+		ONLY_IF(2,
+			"st.relaxed.sys.global.u64 [%0], %1; @!p st.relaxed.sys.global.u32 [%0], %1;")
+		:
+		: "l"(address), "l"(value), "r"(is_wide)
+		: "memory");
 }
 
 GPF_FN void commit_if(__u32 condition, __u64 address, __u64 tag)

@@ -102,7 +102,8 @@ ENTRY(gpf_plain)
 	int written = 0;
 
 	if (!(mask & (mask - 1))) {
-		written = is_settled(id) && write_record(w, (struct group){ mask, 1, 0, 1 }, &order, 0);
+		written = is_settled(id) &&
+			  write_record(w, (struct group){ mask, 1, 0, 1 }, &order, 0);
 	} else if (is_unanimous(mask, is_settled(id) ? id : 0)) {
 		order.body = columns_size(order.count, GPF_TYPED_WIDE(flags_in(place)), 32);
 		written = write_record(w, whole_warp(), &order, 0);
@@ -187,8 +188,9 @@ ENTRY(gpf_numbers)
 		ok = gpf_all(mask, ok);
 		order.body = columns_size(layout.count, layout.wide, gpf_count(lanes));
 		if (ok && id)
-			ok = write_record(w, (struct group){ lanes, gpf_count(lanes), gpf_rank(lanes), 0 },
-					  &order, 0);
+			ok = write_record(
+				w, (struct group){ lanes, gpf_count(lanes), gpf_rank(lanes), 0 },
+				&order, 0);
 		else
 			gpf_refresh();
 		ok = gpf_all(mask, ok);

@@ -38,6 +38,11 @@ GPF_FN enum kind first_kind(const struct order *order, __u64 kinds)
 	return kinds & 1 ? WIDE : (kinds & 15) == GPF_ARG_F32 ? FLOAT : WORD;
 }
 
+GPF_FN __u64 later_kinds(const struct order *order, __u64 kinds)
+{
+	return order->has_types ? kinds >> 4 : kinds >> 2 | (kinds & 3ul << 2 * LAST_KIND);
+}
+
 GPF_FN __u32 slots_for(__u32 body)
 {
 	return gpf_record_slots(body + sizeof(struct gpf_seal));
@@ -81,7 +86,7 @@ GPF_FN __u32 store_columns(const struct order *order, struct group group, __u64 
 	__u64 kinds = order->kinds;
 
 	GPF_NO_UNROLL
-	for (__u32 left = order->count; left; left--, kinds >>= order->has_types ? 4 : 2) {
+	for (__u32 left = order->count; left; left--, kinds = later_kinds(order, kinds)) {
 		__u32 kind = first_kind(order, kinds), is_wide = kind >> 1;
 		__u32 mine = at + (is_wide ? 8 : 4) * group.rank;
 		__u64 cell = fetch(&from, kind != WORD);
@@ -110,7 +115,8 @@ GPF_FN __u32 hold_cells(const struct order *order, __u32 rank, __u32 *cells)
 	}
 	GPF_UNROLL
 	for (__u32 i = 0; i < GPF_FEW_ARGS; i++)
-		sum += pick(i < order->count, mixed(cells[i], (1 + i) * GPF_SLOT_SIZE + 4 * rank), 0);
+		sum += pick(i < order->count, mixed(cells[i], (1 + i) * GPF_SLOT_SIZE + 4 * rank),
+			    0);
 	return sum;
 }
 
@@ -152,7 +158,8 @@ GPF_FN int write_record(struct gpf_writer *w, struct group group, const struct o
 		GPF_UNROLL
 		for (__u32 i = 0; i < HEADER_WORDS; i++)
 			word = pick(rank == i,
-				    gpf_header_word(0, time, i, size, order->site, group.mask), word);
+				    gpf_header_word(0, time, i, size, order->site, group.mask),
+				    word);
 		sum += pick(rank < HEADER_WORDS, mixed_wide(word, 8 * rank), 0);
 	}
 	if (is_few)
@@ -187,7 +194,9 @@ GPF_FN int write_record(struct gpf_writer *w, struct group group, const struct o
 	}
 	/* One store ends the header: of all its words by a lane each, or else of the seal alone. */
 	word = pick(!is_shared || rank >= HEADER_WORDS, pair(order->body, sum + low), word);
-	store_if(rank < (!is_shared ? 1 : size == GPF_SLOT_SIZE ? LINE_WORDS : HEADER_WORDS + 1),
+	store_if(rank < (!is_shared	       ? 1 :
+			 size == GPF_SLOT_SIZE ? LINE_WORDS :
+						 HEADER_WORDS + 1),
 		 data + start + 8 * (is_shared ? rank : HEADER_WORDS), word);
 	if (!SEALS && !group.is_alone)
 		gpf_converge(group.mask);

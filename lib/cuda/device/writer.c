@@ -23,7 +23,7 @@ STEP void remember(const struct job ON_STACK *job)
 {
 	struct gpf_site_slot *slot = own_slot(job);
 
-	if (slot && job->layout.is_whole && !slot->calls)
+	if (slot && job->layout.is_whole && !job->flags && !slot->calls)
 		slot->calls = job->layout.bits;
 	if (slot && is_settled((__u32)slot->id))
 		return;
@@ -35,10 +35,17 @@ STEP void remember(const struct job ON_STACK *job)
 
 STEP void take_lanes(struct job ON_STACK *job, gpf_mask mask)
 {
+	__u32 room = gpf_record_room(writer_of(job), plan_of(job), job->layout.count);
 	struct gpf_plan plan = job->plan;
 
-	gpf_take_lanes(&plan, mask, gpf_record_room(writer_of(job), &plan, job->layout.count),
-		       cells_size(job), job->mine);
+	/* Adding up strings of different lengths takes a turn for each lane. */
+	if (gpf_same(mask, job->mine) && (cells_size(job) + job->mine) * gpf_count(mask) <= room) {
+		plan.lanes = mask;
+		plan.strings = job->mine * gpf_count(mask);
+		plan.before = job->mine * gpf_rank(mask);
+	} else {
+		gpf_take_lanes(&plan, mask, room, cells_size(job), job->mine);
+	}
 	job->plan = plan;
 }
 

@@ -54,9 +54,9 @@ enum comparison {
  */
 #define CYCLES(cycles) ((uint64_t)((cycles) | ((cycles) < 12) << 4) << 41)
 #define WAITS_FOR_ALL (0x3full << 52)
-#define CONTROL(cycles, signals_result, signals_read)                                          \
-	(CYCLES(cycles) | ((signals_result) ? 0ull : 7ull) << 46 | ((signals_read) ? 1ull : 7ull) << 49 | \
-	 WAITS_FOR_ALL)
+#define CONTROL(cycles, signals_result, signals_read)              \
+	(CYCLES(cycles) | ((signals_result) ? 0ull : 7ull) << 46 | \
+	 ((signals_read) ? 1ull : 7ull) << 49 | WAITS_FOR_ALL)
 /* A predicate takes longer to be ready than a register does. */
 #define COMPARE CONTROL(15, false, false)
 #define COMPUTE CONTROL(7, false, false)

@@ -155,12 +155,14 @@ bool gpf_link_writer(struct gpf_linked *linked, const struct gpf_cubin *cubin, u
 	for (int pass = 1; ok && pass < MAX_CALLS; pass++)
 		ok = relocate_all(&linker);
 	for (int i = 0; ok && i < GPF_ENTRIES; i++) {
-		const struct function *entry = function_of(&linker, gpf_symbol_find(cubin, names[i]));
+		const struct function *entry =
+			function_of(&linker, gpf_symbol_find(cubin, names[i]));
 
 		ok = entry;
 		if (ok) {
 			linked->entries[i] = address + entry->at;
-			linked->stack = (uint32_t)gpf_clamp(linked->stack, entry->stack, UINT32_MAX);
+			linked->stack =
+				(uint32_t)gpf_clamp(linked->stack, entry->stack, UINT32_MAX);
 		}
 	}
 	if (!ok)

@@ -158,7 +158,8 @@ bool gpf_survey_cubin(struct gpf_survey *survey, const struct gpf_cubin *cubin, 
 
 bool gpf_mentions_typed(struct gpf_span code)
 {
-	return code.data && memmem(code.data, code.size, GPF_TYPED_SYMBOL, strlen(GPF_TYPED_SYMBOL));
+	return code.data &&
+	       memmem(code.data, code.size, GPF_TYPED_SYMBOL, strlen(GPF_TYPED_SYMBOL));
 }
 
 unsigned int gpf_calls_mentioned(struct gpf_span code, unsigned int wanted)

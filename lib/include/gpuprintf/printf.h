@@ -26,8 +26,14 @@
 #include <gpuprintf/printf-hip.h>
 #endif
 #elif defined(__CUDACC__) && !defined(__CUDACC_RTC__)
+/* Has the library capture, in the machine code, the calls that are not served here. */
+extern "C" void gpuprintf_cuda_capture(void);
+__attribute__((constructor(101))) static void gpf_cuda_start_capture(void)
+{
+	gpuprintf_cuda_capture();
+}
+
 #if __cplusplus < 201402L || defined(printf)
-/* The library still captures the calls, in the machine code. */
 #include <gpuprintf/cuda-start.h>
 #else
 /* It undefines the name printf, so it must not come later. */
