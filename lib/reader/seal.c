@@ -5,6 +5,8 @@
 #include "reader/reader.h"
 
 typedef uint32_t words __attribute__((vector_size(32)));
+/* In place of memcpy(), on which gcc 8 crashes with -g. */
+typedef words stored_words __attribute__((aligned(1), may_alias));
 
 /* Of the @size bytes at @from, which are @at bytes into their record. */
 __attribute__((always_inline)) static inline uint32_t sum_up(const char *from, uint32_t at,
@@ -14,9 +16,8 @@ __attribute__((always_inline)) static inline uint32_t sum_up(const char *from, u
 	uint32_t sum = 0, done = 0;
 
 	for (; size - done >= sizeof(words); done += sizeof(words)) {
-		words some;
+		words some = *(const stored_words *)(from + done);
 
-		memcpy(&some, from + done, sizeof(some));
 		GPF_SEAL_MIX(some, places);
 		sums += some;
 		places += (uint32_t)sizeof(words);
