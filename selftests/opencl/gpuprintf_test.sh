@@ -69,6 +69,12 @@ test_a_level_may_be_chosen_at_run_time() {
 	assert_eq "4 at 1" "$(jq -r '"\(.priority) \(.message)"' out)"
 }
 
+test_a_negative_level_leaves_the_arguments_alone() {
+	# shellcheck disable=SC2028 # the escape is for OpenCL C
+	echo 'kernel void k(global int *p) { gpuprintf_at(*p - 2, "at %d %d\n", 1, 2); }' >k.cl
+	assert_eq "at 1 2" "$(through_ring build=k.cl run=k finish)"
+}
+
 test_the_application_sees_its_own_options() {
 	assert_contains "$(captured options="-I $PWD" try=levels.cl)" $'\n'"options -I $PWD"$'\n'
 }

@@ -134,7 +134,7 @@ GPF_FN void gpf_settle_types(struct gpf_call *call, const struct gpf_args *args,
  */
 #define GPF_HOW(level, count, format)                                                          \
 	((__u64)__LINE__ << 32 | sizeof(format) % 16384 << 18 | sizeof(__FILE__) % 256 << 10 | \
-	 count << 3 | (level))
+	 count << 3 | GPF_HOW_LEVEL(level))
 #define GPF_HOW_LEVEL(how) ((how)&7)
 #define GPF_HOW_COUNT(how) ((how) >> 3 & 127)
 #define GPF_HOW_FILE_SIZE(how) ((how) >> 10 & 255)
