@@ -123,6 +123,7 @@ static void substitute(struct expansion *job, const struct gpf_cl_definition *de
 			span = (struct span){ expanded, strlen(expanded) };
 		fprintf(out, quoted ? "\"%.*s\"" : "%.*s", (int)span.length, span.start);
 		free(expanded);
+		job->failed |= ftell(out) > PATH_MAX;
 		if (pastes)
 			at = skip_blanks(skip_blanks(at) + 2);
 		else if (number >= 0)
@@ -199,6 +200,8 @@ bool gpf_cl_expand(struct gpf_cl_macros *macros, const char *text,
 	do {
 		char *name = expand(&job, (struct span){ text, strlen(text) });
 
+		/* A choice costs time even if no macro is called. */
+		job.failed |= ++job.steps > MAX_STEPS;
 		if (name && !job.failed)
 			take(unquote(name), data);
 		free(name);

@@ -30,13 +30,14 @@ struct gpf_cl_macro {
 	bool pastes; /* it has "##", or names a macro that pastes */
 	unsigned int round; /* in which that was last asked */
 	bool reached; /* its body may be pasted */
-	bool followed;
+	struct gpf_cl_macro *next_pending;
 };
 
 /* Starts as zeroes. */
 struct gpf_cl_macros {
 	void *tree;
 	struct gpf_cl_macro *list;
+	struct gpf_cl_macro *pending; /* reached, with bodies that are yet to be read */
 	/* By where a part of "printf" starts: a bit for each place where one that may be pasted ends. */
 	unsigned char parts[sizeof("printf")];
 };

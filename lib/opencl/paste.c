@@ -12,6 +12,16 @@
 #define NAME "printf"
 #define NAME_LENGTH (sizeof(NAME) - 1)
 #define MAX_DEPTH 200
+#define MAX_ROUNDS 8
+
+static void reach_macro(struct gpf_cl_macros *macros, struct gpf_cl_macro *macro)
+{
+	if (!macro || macro->reached)
+		return;
+	macro->reached = true;
+	macro->next_pending = macros->pending;
+	macros->pending = macro;
+}
 
 static bool leads_to_paste(const struct gpf_cl_macros *macros, const char *at)
 {
@@ -32,8 +42,11 @@ static bool mark(struct gpf_cl_macros *macros, struct gpf_cl_macro *macro, unsig
 	for (const struct gpf_cl_definition *each = macro->definitions; each; each = each->next)
 		for (const char *at = each->body; *at; at += gpf_cl_token_length(at)) {
 			news |= mark(macros, gpf_cl_macros_find(macros, at), round, depth + 1);
-			if (leads_to_paste(macros, at))
-				return macro->pastes = macro->reached = true;
+			/* After too many rounds, any macro is taken to paste. */
+			if (round == MAX_ROUNDS || leads_to_paste(macros, at)) {
+				reach_macro(macros, macro);
+				return macro->pastes = true;
+			}
 		}
 	return news;
 }
@@ -69,8 +82,7 @@ static void reach(struct gpf_cl_macros *macros, const char *at, const char *end,
 			if (!memcmp(&NAME[i], at, length) && (left || !i) &&
 			    (right || i + length == NAME_LENGTH))
 				macros->parts[i] |= 1u << (i + length);
-		if (gpf_cl_macros_find(macros, at))
-			gpf_cl_macros_find(macros, at)->reached = true;
+		reach_macro(macros, gpf_cl_macros_find(macros, at));
 	}
 }
 
@@ -100,17 +112,12 @@ bool gpf_cl_paste_makes_printf(struct gpf_cl_macros *macros)
 {
 	unsigned int ends = 1;
 
-	for (bool more = true; more;) {
-		more = false;
-		for (struct gpf_cl_macro *macro = macros->list; macro; macro = macro->next) {
-			const struct gpf_cl_definition *each = macro->definitions;
+	while (macros->pending) {
+		const struct gpf_cl_definition *each = macros->pending->definitions;
 
-			if (!macro->reached || macro->followed)
-				continue;
-			more = macro->followed = true;
-			for (; each; each = each->next)
-				reach(macros, each->body, strchr(each->body, 0), each);
-		}
+		macros->pending = macros->pending->next_pending;
+		for (; each; each = each->next)
+			reach(macros, each->body, strchr(each->body, 0), each);
 	}
 	for (size_t i = 0; i < NAME_LENGTH; i++)
 		if (ends >> i & 1)

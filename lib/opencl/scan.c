@@ -162,6 +162,9 @@ static void scan_include(struct scan *scan, const char *at, const char *folder)
 		add_included(name, &search);
 	else if (!name || !gpf_cl_expand(&scan->macros, name, add_included, &search))
 		scan->uses |= USES_ANY;
+	/* The end of a name such as <a//b.h> has been taken for a comment. */
+	if (*at == '<' && at[strcspn(at, ">\n")] != '>')
+		scan->uses |= USES_ANY;
 	/* Its name may be made with a macro of the driver's. */
 	scan->puzzled |= !search.found && !plain && gpf_cl_macros_find(&scan->macros, at);
 	scan->misses |= !search.found;

@@ -94,6 +94,53 @@ test_so_is_one_in_a_folder_that_only_the_driver_knows() {
 	assert_eq hello "$(POCL_EXTRA_BUILD_FLAGS="-I$PWD/inc" through_ring build=k.cl run=k finish)"
 }
 
+test_so_is_one_in_a_header_whose_name_looks_like_a_comment() {
+	mkdir inc
+	echo 'void say(void) { printf("hello\n"); }' >inc/say.h
+	printf '#include <inc//say.h>\nkernel void k(global int *p) { say(); }\n' >k.cl
+	assert_eq hello "$(through_ring options="-I $PWD" build=k.cl run=k finish)"
+}
+
+# The compiler skips the text on stdin. To follow it all would take the layer far longer than a test has.
+builds_despite() {
+	{ echo '#if 0' && cat && echo '#endif' && echo 'kernel void k(global int *p) { *p = 7; }'; } >k.cl
+	assert_eq "[0] = 7" "$(captured build=k.cl run=k read=1)"
+}
+
+test_an_include_with_too_many_choices_is_given_up() {
+	{ seq -f '#define M%g(x) x' 32 | sed 'p;p' && seq -f M%g 32 | xargs echo '#include'; } | builds_despite
+}
+
+test_so_is_one_that_grows_too_long() {
+	awk 'BEGIN {
+		printf "#define MANY(x)"
+		for (i = 0; i < 1000000; i++)
+			printf " x"
+		printf "\n#include MANY("
+		for (i = 0; i < 1000000; i++)
+			printf "."
+		print ")"
+	}' | builds_despite
+}
+
+test_long_chains_of_macros_are_read_in_time() {
+	awk 'BEGIN {
+		print "#define A0(a, b) a ## b B0"
+		for (i = 0; i < 300000; i++)
+			print "#define A" i + 1 " A" i "\n#define B" i " B" i + 1
+	}' | builds_despite
+}
+
+test_a_printf_pasted_at_the_end_of_such_a_chain_is_captured() {
+	awk 'BEGIN {
+		print "#define A0(a, b) a ## b"
+		for (i = 0; i < 3000; i++)
+			print "#define A" i + 1 " A" i
+	}' >k.cl
+	echo 'kernel void k(global int *p) { A3000(print, f)("hello\n"); }' >>k.cl
+	assert_eq hello "$(through_ring build=k.cl run=k finish)"
+}
+
 test_a_pasted_printf_is_captured() {
 	local way
 
