@@ -16,9 +16,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	    !gpf_link_writer(&linked, &cubin, ADDRESS))
 		return 0;
 	/* The library has set aside this much before it links. */
-	if (linked.code.size > size + GPF_CODE_OVERRUN || linked.entry % GPF_CODE_ALIGN ||
-	    linked.entry - ADDRESS >= linked.code.size - GPF_CODE_OVERRUN)
+	if (linked.code.size > size + GPF_CODE_OVERRUN)
 		abort();
+	for (int i = 0; i < GPF_ENTRIES; i++)
+		if (linked.entries[i] % GPF_CODE_ALIGN ||
+		    linked.entries[i] - ADDRESS >= linked.code.size - GPF_CODE_OVERRUN)
+			abort();
 	gpf_bytes_free(&linked.code);
 	return 0;
 }
