@@ -32,15 +32,20 @@ static uint32_t announced(const struct gpf_reader *reader, uint64_t pos)
 	return GPF_TAG_NAMES(tag, pos) ? (uint16_t)tag : 0;
 }
 
-/* The same, but 0 also while a sealed record has not all arrived. */
-static uint32_t committed(const struct gpf_reader *reader, uint64_t pos)
+/* False while a sealed record, announced with this @length, is not all there. */
+static bool has_arrived(const struct gpf_reader *reader, uint64_t pos, uint32_t length)
 {
-	uint32_t length = announced(reader, pos), slots = GPF_TAG_SLOTS(length);
+	uint32_t slots = GPF_TAG_SLOTS(length);
 
-	if (length & GPF_TAG_SEALED && slots && slots <= GPF_MAX_RECORD_SLOTS(reader->slots) &&
-	    !gpf_seal_holds(reader, pos, slots))
-		return 0;
-	return length;
+	return !(length & GPF_TAG_SEALED) || !slots ||
+	       slots > GPF_MAX_RECORD_SLOTS(reader->slots) || gpf_seal_holds(reader, pos, slots);
+}
+
+static bool committed(const struct gpf_reader *reader, uint64_t pos)
+{
+	uint32_t length = announced(reader, pos);
+
+	return length && has_arrived(reader, pos, length);
 }
 
 /* Returns the slots that the item takes. */
@@ -162,13 +167,17 @@ static bool search_down(const struct gpf_reader *reader, struct search *search, 
 {
 	bool sealed = false;
 
-	for (uint32_t i = count; i--;) {
+	for (uint32_t i = count, above = count; i--;) {
 		uint64_t pos = search->base + i;
-		uint32_t length;
+		uint32_t length = announced(reader, pos), room = above - i;
 
-		if (!announced(reader, pos) ||
+		if (!length)
+			continue;
+		above = i;
+		/* Only a hostile ring has records that overlap, and their sums could take hours. */
+		if ((length & GPF_TAG_SEALED && GPF_TAG_SLOTS(length) > room) ||
 		    (search->found && search->found[i / 8] >> i % 8 & 1) ||
-		    gpf_done_calls(reader, pos) || !(length = committed(reader, pos)))
+		    gpf_done_calls(reader, pos) || !has_arrived(reader, pos, length))
 			continue;
 		if (!search->found && !(search->found = calloc(reader->slots / 8, 1)))
 			return false;
@@ -205,7 +214,7 @@ static void read_behind_gap(struct gpf_reader *reader, struct gpf_pool *pool)
 
 		batch->reader = reader;
 		for (; i < slots && size < GPF_BATCH_SLOTS; i += n ? n : 1) {
-			n = found[i / 8] >> i % 8 & 1 ? committed(reader, base + i) : 0;
+			n = found[i / 8] >> i % 8 & 1 ? announced(reader, base + i) : 0;
 			if (n)
 				n = add_item(batch, base + i, n);
 			size += n;
@@ -220,12 +229,15 @@ static void read_behind_gap(struct gpf_reader *reader, struct gpf_pool *pool)
 /* With no writer left, a gap will never fill. Returns true if there is a record beyond it. */
 static bool skip_gap(struct gpf_reader *reader)
 {
-	for (uint64_t pos = reader->read; pos < reader->final_end; pos++) {
-		if (committed(reader, pos)) {
+	for (uint64_t pos = reader->read; pos < reader->final_end;) {
+		uint32_t length = announced(reader, pos);
+
+		if (length && has_arrived(reader, pos, length)) {
 			reader->losses[GPF_LOSS_UNFINISHED] += pos > reader->read;
 			reader->read = pos;
 			return true;
 		}
+		pos += length ? GPF_TAG_SLOTS(length) : 1;
 	}
 	return false;
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/reader.h"
 #include "reader/rig.h"
 
 #define SLOTS GPF_MIN_SLOTS
@@ -43,17 +44,48 @@ static void scribble(size_t start, size_t size)
 	take((char *)rig.map + at, gpf_clamp(number(1) % 64, 0, GPF_MAP_SIZE(SLOTS) - at));
 }
 
+static uint32_t *word_at(uint64_t pos, size_t at)
+{
+	return (uint32_t *)rig_record(&rig, pos + at / GPF_SLOT_SIZE) + at % GPF_SLOT_SIZE / 4;
+}
+
+/* Gives the last record a seal, which no input would hit upon. Returns its new commit word. */
+static uint64_t seal(uint32_t slots)
+{
+	static struct gpf_reader core = { .slots = SLOTS };
+	const uint32_t header = sizeof(struct gpf_record), start = header + sizeof(struct gpf_seal);
+	uint32_t length = slots * GPF_SLOT_SIZE - header;
+	uint64_t pos = rig.head++ - slots;
+	uint32_t sum = (uint32_t)pos;
+
+	for (uint32_t at = length; at; at -= 4)
+		*word_at(pos, start + at - 4) = *word_at(pos, header + at - 4);
+	rig_record(&rig, pos)->size = start;
+	for (uint32_t at = 0; at < start + length; at += 4) {
+		uint32_t word = *word_at(pos, at);
+
+		GPF_SEAL_MIX(word, at);
+		sum += at < header || at >= start ? word : 0;
+	}
+	memcpy(word_at(pos, header), &(struct gpf_seal){ length, sum }, sizeof(struct gpf_seal));
+	core.map = rig.map;
+	if (!gpf_seal_holds(&core, pos, slots + 1))
+		abort();
+	return GPF_TAG(pos, (slots + 1) | GPF_TAG_SEALED);
+}
+
 static void print(void)
 {
 	struct gpf_record header = { .lanes = number(1) };
 	char format[32] = "";
-	uint64_t choice = number(1);
+	uint64_t choice = number(1), tag;
 
 	header.thread = choice % 4;
 	rig.kernel = choice & 4 ? "k" : "";
 	rig.flags = choice & (GPF_SITE_STDERR | GPF_SITE_ASSERT | GPF_SITE_FAULT);
 	take(format, number(1) % sizeof(format));
-	rig_commit(&rig, rig_begin(&rig, &header, format, 1));
+	tag = rig_begin(&rig, &header, format, 1);
+	rig_commit(&rig, choice & 0x80 ? seal(GPF_TAG_SLOTS(tag)) : tag);
 }
 
 /* A run of lone calls, which the reader formats together. */
@@ -87,8 +119,8 @@ static void step(void)
 		scribble(GPF_TABLE_OFFSET - 64, 256);
 		break;
 	case 5:
-		scribble((size_t)((char *)rig_record(&rig, rig.head - 1) - (char *)rig.map),
-			 GPF_SLOT_SIZE);
+		pos = rig.head - 1 - number(1) % 3;
+		scribble((size_t)((char *)rig_record(&rig, pos) - (char *)rig.map), GPF_SLOT_SIZE);
 		break;
 	case 6:
 		scribble(GPF_TAGS_OFFSET - 64, 64 + SLOTS * 8);

@@ -24,6 +24,16 @@ int __wrap_nanosleep(const struct timespec *time, struct timespec *left)
 	return 0;
 }
 
+static uint64_t summed; /* slots */
+
+bool __real_gpf_seal_holds(const struct gpf_reader *core, uint64_t pos, uint32_t slots);
+
+bool __wrap_gpf_seal_holds(const struct gpf_reader *core, uint64_t pos, uint32_t slots)
+{
+	summed += slots;
+	return __real_gpf_seal_holds(core, pos, slots);
+}
+
 FIXTURE(seal){};
 
 /* The first record wraps around the ring's end. */
@@ -130,6 +140,22 @@ TEST_F(seal, one_that_never_arrives_is_reported_at_the_end)
 	EXPECT_TRUE(reader.finished);
 	EXPECT_TRUE(rig_took_numbers(&reader.calls, 0, LANES));
 	EXPECT_EQ(1, reader.losses[GPF_LOSS_UNFINISHED]);
+}
+
+/* Each claims half the ring. In one of 1 GiB, to sum them all would keep a worker for an hour. */
+TEST_F(seal, records_that_overlap_take_no_longer_than_the_ring)
+{
+	for (uint64_t pos = rig.head; pos < rig.head + SLOTS; pos++)
+		rig_commit(&rig, GPF_TAG(pos, GPF_MAX_RECORD_SLOTS(SLOTS) | GPF_TAG_SEALED));
+	rig_flush(&reader, 0);
+	EXPECT_GT(8 * SLOTS, summed);
+	summed = 0;
+	rig_hang_up(&rig);
+	rig_serve(&reader);
+	rig_sleep(GPF_SECOND);
+	rig_serve(&reader);
+	EXPECT_TRUE(reader.finished);
+	EXPECT_GT(16 * SLOTS, summed);
 }
 
 /*
