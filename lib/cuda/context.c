@@ -149,5 +149,7 @@ int gpf_cuda_destroy(void *handle, int gpu, const struct gpf_hooked *call)
 		}
 	}
 	gpf_backend_unlock(&gpf_cuda_backend);
+	if (!error)
+		gpf_cuda_primer_forget(handle, gpu);
 	return error;
 }

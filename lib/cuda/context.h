@@ -99,6 +99,8 @@ static inline bool gpf_cuda_is_profiled(void)
 void gpf_cuda_primer_expect(const struct gpf_cuda_driver *cu);
 /* A kernel is about to be launched on @stream, and @prints if it can call printf. */
 void gpf_cuda_prime(const struct gpf_cuda_driver *cu, void *current, void *stream, bool prints);
+/* A call has succeeded that may destroy a context, named as for gpf_cuda_destroy(). */
+void gpf_cuda_primer_forget(const void *handle, int gpu);
 
 /* clock.c: keeps the ring's clock offset true. */
 /*

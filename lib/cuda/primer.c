@@ -21,32 +21,98 @@ static const char kernel[] =
 	"	@given call (result), vprintf, (format, format);\n"
 	"}\n";
 
-/* Contexts. Of several at once only the last is primed, and one may be primed twice. */
-static void *due, *primed;
+enum state {
+	UNKNOWN,
+	DUE,
+	PRIMED
+};
+
+/* A context that has had typed calls. Launches read it with no lock, so it is never freed. */
+struct entry {
+	struct entry *next;
+	void *context;
+	int gpu;
+	enum state state;
+};
+
+static struct entry *entries;
+/* For changes. It is held while priming, so that no other thread's kernel starts first. */
+GPF_DEFINE_LOCK(lock)
+
+static struct entry *find(const void *context)
+{
+	struct entry *entry = gpf_acquire(&entries);
+
+	while (entry && entry->context != context)
+		entry = entry->next;
+	return entry;
+}
 
 void gpf_cuda_primer_expect(const struct gpf_cuda_driver *cu)
 {
 	void *current = cu ? gpf_cuda_current(cu) : NULL;
+	struct entry *entry = find(current);
 
-	if (current != gpf_acquire(&primed))
-		gpf_release(&due, current);
+	if (!current || (entry && gpf_acquire(&entry->state) != UNKNOWN))
+		return;
+	gpf_lock_checked(&lock);
+	entry = find(current);
+	if (!entry && (entry = calloc(1, sizeof(*entry)))) {
+		entry->context = current;
+		entry->next = entries;
+		gpf_release(&entries, entry);
+	}
+	if (entry && entry->state == UNKNOWN && !cu->CtxGetDevice(&entry->gpu))
+		gpf_release(&entry->state, DUE);
+	pthread_mutex_unlock(&lock);
 }
 
-void gpf_cuda_prime(const struct gpf_cuda_driver *cu, void *current, void *stream, bool prints)
+static void launch(const struct gpf_cuda_driver *cu, void *current, void *stream)
 {
 	void *module, *function, *parameters[] = { &(uint64_t){ 0 } };
-	int capturing = 0, mode;
+	int mode = gpf_cuda_enter(cu, current);
 
-	if (!current || current != gpf_acquire(&due) ||
-	    (!prints && (cu->StreamIsCapturing(stream, &capturing) || capturing)))
-		return;
-	gpf_release(&due, NULL);
-	gpf_release(&primed, current);
-	if (prints || gpf_cuda_is_profiled())
-		return;
-	mode = gpf_cuda_enter(cu, current);
 	if (!cu->ModuleLoadData(&module, kernel) &&
 	    !cu->ModuleGetFunction(&function, module, "gpuprintf_primer"))
 		cu->LaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, parameters, NULL);
 	gpf_cuda_leave(cu, mode);
+}
+
+void gpf_cuda_prime(const struct gpf_cuda_driver *cu, void *current, void *stream, bool prints)
+{
+	struct entry *entry = find(current);
+	int capturing = 0;
+
+	if (!entry || gpf_acquire(&entry->state) != DUE ||
+	    (!prints && (cu->StreamIsCapturing(stream, &capturing) || capturing)))
+		return;
+	gpf_lock_checked(&lock);
+	if (entry->state == DUE && !prints && !gpf_cuda_is_profiled())
+		launch(cu, current, stream);
+	gpf_release(&entry->state, PRIMED);
+	pthread_mutex_unlock(&lock);
+}
+
+static bool has_primary(const struct gpf_cuda_driver *cu, int gpu)
+{
+	unsigned int flags;
+	int active = 1;
+
+	cu->DevicePrimaryCtxGetState(gpu, &flags, &active);
+	return active;
+}
+
+/* A primary context keeps its handle through a reset. Any other may be primed twice. */
+void gpf_cuda_primer_forget(const void *handle, int gpu)
+{
+	if (!gpf_acquire(&entries))
+		return;
+	gpf_lock_checked(&lock);
+	for (struct entry *entry = entries; entry; entry = entry->next)
+		if (entry->state == PRIMED &&
+		    (handle ? entry->context == handle :
+			      (gpu < 0 || entry->gpu == gpu) &&
+				      !has_primary(gpf_cuda_driver(), entry->gpu)))
+			gpf_release(&entry->state, UNKNOWN);
+	pthread_mutex_unlock(&lock);
 }

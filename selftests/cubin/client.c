@@ -2,6 +2,7 @@
 /* A program for the stand-in driver. Each argument is a step, NAME or NAME=VALUE: see step(). */
 #include <err.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -25,6 +26,7 @@ void driver_list_calls(bool list);
 unsigned int driver_queries(void);
 /* Only if the program is linked with libgpuprintf. */
 __attribute__((weak)) void gpuprintf_cuda_init(const void *caller);
+__attribute__((weak)) void gpuprintf_cuda_capture(void);
 
 #define IS(text) (!strcmp(name, text))
 #define CU_JIT_INFO_LOG_BUFFER 3
@@ -209,6 +211,25 @@ static int use_device(long number)
 	return cuDevicePrimaryCtxRetain(&context, device) ?: cuCtxSetCurrent(context);
 }
 
+static void *launch_too(void *context)
+{
+	return (void *)(long)(cuCtxSetCurrent(context) ?: launch("cuLaunchKernel"));
+}
+
+static int launch_in_two_threads(void)
+{
+	void *context = NULL, *result;
+	pthread_t thread;
+	int error;
+
+	if (cuDevicePrimaryCtxRetain(&context, device) ||
+	    pthread_create(&thread, NULL, launch_too, context))
+		errx(2, "cannot start a thread");
+	error = launch("cuLaunchKernel");
+	pthread_join(thread, &result);
+	return error ?: (int)(long)result;
+}
+
 /* KEY:VALUE */
 static void add_option(char *text)
 {
@@ -236,6 +257,8 @@ static bool prepare(const char *name, char *value)
 		driver_hold(IS("hold"));
 	else if (IS("calls"))
 		driver_list_calls(true);
+	else if (IS("capture"))
+		gpuprintf_cuda_capture();
 	else if (IS("say"))
 		puts(value);
 	else if (IS("log"))
@@ -263,6 +286,8 @@ static int step(const char *name, char *value)
 		return cuKernelGetFunction(&function, function);
 	if (IS("launch"))
 		return launch(*value ? value : "cuLaunchKernel");
+	if (IS("race"))
+		return launch_in_two_threads();
 	if (IS("run"))
 		return get(value) ?: launch("cuLaunchKernel");
 	if (IS("node"))
@@ -276,6 +301,10 @@ static int step(const char *name, char *value)
 	/* On a stream of another GPU, which has died. */
 	if (IS("wait_elsewhere"))
 		return cuStreamSynchronize((void *)-1);
+	if (IS("release"))
+		return cuDevicePrimaryCtxRelease_v2((void *)device);
+	if (IS("leave"))
+		return cuDevicePrimaryCtxReset_v2((void *)device) ?: cuCtxSetCurrent(NULL);
 	if (IS("reset"))
 		return cuDevicePrimaryCtxReset_v2((void *)device) ?: use_device(device);
 	errx(2, "no step %s", name);

@@ -67,6 +67,11 @@ lines() {
 	printf '%s\n' "$@"
 }
 
+# notice KERNEL WHY
+notice() {
+	echo "gpuprintf: the kernel $1 and the rest of its module keep CUDA's printf, which can lose lines: $2"
+}
+
 # each_target FUNCTION: makes a test of it for each target.
 each_target() {
 	local target

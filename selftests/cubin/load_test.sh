@@ -7,11 +7,6 @@
 
 LOADS=(cuModuleLoad{,Data,DataEx,FatBinary} cuLibraryLoad{Data,FromFile})
 
-# notice KERNEL WHY
-notice() {
-	echo "gpuprintf: the kernel $1 and the rest of its module keep CUDA's printf, which can lose lines: $2"
-}
-
 test_every_load_call_gets_the_rebound_image() {
 	local call file
 

@@ -47,6 +47,7 @@ struct module {
 	bool lazily_refused;
 	struct gpf_span image; /* none if it is the program's own */
 	char *constants[MAX_GPUS]; /* bank 3 */
+	uint64_t typed[MAX_GPUS]; /* GPF_TYPED_SYMBOL */
 	struct function functions[MAX_FUNCTIONS];
 };
 

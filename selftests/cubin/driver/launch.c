@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Launches. A kernel says what its doors would find: its name, or that they are shut. */
+/*
+ * Launches. A kernel says what its doors would find: its name, or that they are shut. It adds
+ * whether its calls are marked as typed, and whether they go to the filter first.
+ */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <gpuprintf/kernels.h>
+#include <gpuprintf/typed.h>
 
 #include "cubin/driver/driver.h"
 #include "cuda/image/door.h"
@@ -48,12 +54,41 @@ static const char *outcome(const struct function *function)
 	return gpf_kernel_name(names, number_of(function)) ?: "unnamed";
 }
 
+static const char *marks(const struct function *function)
+{
+	const struct gpf_doors *doors = find_variable(function->module, GPF_DOORS_SYMBOL, NULL);
+	const uint64_t *filter = find_variable(function->module, GPF_TYPED_SYMBOL, NULL);
+
+	if (!filter || !*filter)
+		return "";
+	return *filter == doors->state + offsetof(struct gpf_writer, filter) ? ", typed" :
+									       ", mistyped";
+}
+
+static const char *first_entry(const struct function *function)
+{
+	const struct gpf_doors *doors = find_variable(function->module, GPF_DOORS_SYMBOL, NULL);
+
+	if (!doors || doors->first == doors->entries[GPF_ENTRY_FEW])
+		return "";
+	return doors->first == doors->entries[GPF_ENTRY_FILTER] ? ", filtered" : ", astray";
+}
+
+/* With DRIVER_DAWDLES, another thread has time to overtake it. */
+static void prime(void *stream)
+{
+	if (getenv("DRIVER_DAWDLES"))
+		usleep(200000);
+	SAY("primer on %d, stream %ju\n", current()->device, (uintmax_t)stream);
+}
+
 static int run(const struct function *function)
 {
 	int error = CHECK_CONTEXT();
 
 	if (!error)
-		printf("run on %d: %s\n", current()->device, outcome(function));
+		printf("run on %d: %s%s%s\n", current()->device, outcome(function), marks(function),
+		       first_entry(function));
 	return error;
 }
 
@@ -62,6 +97,8 @@ int cuLaunchKernel(struct function *function, int a, int b, int c, int x, int y,
 {
 	if (!strcmp(function->name, "gpuprintf_clock"))
 		**parameters[0] = 1;
+	else if (!strcmp(function->name, "gpuprintf_primer"))
+		prime(stream);
 	else if (gpu)
 		gpu->launch(stream,
 			    *(void **)find_variable(function->module, GPF_STATE_SYMBOL, NULL),

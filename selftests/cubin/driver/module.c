@@ -2,13 +2,17 @@
 /*
  * Loading. The program's own image is known by its address and is never read, so it may be
  * anything. Any other is saved as "loaded". DRIVER_REFUSES is "now" or "lazily" to refuse those.
+ * DRIVER_VARIABLE names a variable that the program's own image has.
  */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <gpuprintf/typed.h>
+
 #include "cubin/driver/driver.h"
+#include "cuda/image/door.h"
 #include "cuda/image/fatbin.h"
 #include "cuda/image/sass.h"
 
@@ -138,17 +142,26 @@ void *find_variable(struct module *module, const char *name, size_t *size)
 	if (!open_cubin(&cubin, module))
 		return NULL;
 	symbol = gpf_symbol_at(&cubin, gpf_symbol_find(&cubin, name));
+	if (size)
+		*size = symbol.st_size;
+	if (symbol.st_shndx && !strcmp(name, GPF_TYPED_SYMBOL))
+		return &module->typed[current()->device];
 	if (strcmp(gpf_section_name(&cubin, symbol.st_shndx), ".nv.constant3") != 0)
 		return NULL;
 	if (!*bank)
 		*bank = allocate(GPF_BANK_SIZE);
-	if (size)
-		*size = symbol.st_size;
 	return *bank + symbol.st_value;
 }
 
 int cuModuleGetGlobal_v2(void **address, size_t *size, struct module *module, const char *name)
 {
+	const struct gpf_doors *doors = find_variable(module, GPF_DOORS_SYMBOL, NULL);
+
+	if (!module->image.data && !strcmp(name, getenv("DRIVER_VARIABLE") ?: ""))
+		return 0;
+	/* A running kernel would hand CUDA's printf a marked format. */
+	if (!strcmp(name, GPF_TYPED_SYMBOL) && doors && !doors->first)
+		puts("marked while the doors are shut");
 	*address = find_variable(module, name, size);
 	return FAIL(*address ? 0 : CUDA_ERROR_NOT_FOUND);
 }
