@@ -243,7 +243,8 @@ void gpf_deactivate(struct gpf_producer *ring, uint64_t activity)
 
 /*
  * A look at stdout is a system call, which would add a tenth to a launch. A redirection amid a
- * burst already races with its kernels' lines, and the monitor follows it within a tick.
+ * burst already races with its kernels' lines. The reader follows it at once, and the monitor
+ * tells the guardian within a tick.
  */
 static bool may_skip_look(struct gpf_producer *ring, uint64_t launches)
 {
