@@ -191,14 +191,15 @@ enum gpf_marker_state gpf_cuda_poll(struct gpf_device *device, const struct gpf_
 	return GPF_ENDED;
 }
 
-/* Would @debt's stream seem busy for as long as work that is now given to @stream? */
+/* Would @debt's stream, or a later event on it, have to wait for work now given to @stream? */
 static bool is_affected(const struct debt *debt, void *stream, bool prints)
 {
 	const struct gpf_cuda_driver *cu = ((struct gpf_cuda_context *)debt->device)->cu;
 	bool is_legacy = debt->queue.stream == CU_STREAM_LEGACY;
 
+	/* Only the legacy stream's own debt can pass to a launch there. */
 	if (stream == CU_STREAM_LEGACY)
-		return !prints && debt->queue.blocking &&
+		return !(prints && is_legacy) && debt->queue.blocking &&
 		       gpf_cuda_current(cu) == debt->queue.context;
 	if (!is_legacy)
 		return !prints && debt->queue.stream == stream;

@@ -83,6 +83,7 @@ test_the_legacy_streams_event_never_comes_between_two_blocking_streams() {
 
 test_a_blocking_stream_does_not_wait_for_the_legacy_streams_later_kernel() {
 	shows "k e7 k" stream=7 $PRINT stream=0 $QUIET
+	shows "k e7 k k e1 k" stream=7 $PRINT stream=0 launch launch $QUIET
 }
 
 test_a_destroyed_stream_is_never_asked() {
