@@ -184,8 +184,11 @@ static void numbers(void *)
 		PRINT("%d %s\n", i, step % 2 ? "the same in every lane" : "");
 		if (i % 32 == 5)
 			PRINT("%d alone %f %ld\n", i, step * 0.5f, -1l * step);
+		/* Nothing else here brings the lanes together, as a GPU does after a branch. */
+		gpf_converge(~0u);
 		if (i % 32 < step * 3)
 			PRINT("%d some %f %ld %d\n", i, step * 0.5f, -1l * step, step);
+		gpf_converge(~0u);
 	}
 }
 

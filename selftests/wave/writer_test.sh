@@ -57,7 +57,7 @@ test_different_sites_arriving_together() {
 # The ring is large, since calls that find it full are not sealed.
 seals_most() {
 	GPUPRINTF_RING_SIZE=8M prints_as_glibc numbers 3 96
-	(($(count sealed) > 50)) || fail "only $(count sealed) records were sealed"
+	(($(count sealed) > 200)) || fail "only $(count sealed) records were sealed"
 }
 
 test_numbers_from_a_known_site_are_sealed() {
