@@ -265,6 +265,8 @@ GPF_FN void store_by(struct job ON_STACK *job, enum source source)
 
 		if (walk.type == GPF_ARG_STR)
 			value = store_string(job, source, (const char *)value, walk.limit);
+		/* What was read for a string would be kept, and take 8 more bytes on sm_120. */
+		__asm__ volatile("" : : : "memory");
 		size = gpf_cell_size(walk.type);
 		pen = gpf_data_pen(writer_of(job), column + gpf_rank(job->plan.lanes) * size);
 		cell = pen.base + (pen.at & pen.wrap);
