@@ -63,9 +63,9 @@ outputs() {
 	GPUPRINTF_PREFIX=1 measure ring million 9
 	check 1048576 1 9 prefix <out
 	row "A million lines with a prefix (printf)" "${figures[1]}" "$peer" ms
-	GPUPRINTF_OUTPUT=json:json measure ring million 5
-	check 1048576 1 5 json <json
-	rm json
+	GPUPRINTF_OUTPUT=json:lines measure ring million 5
+	check 1048576 1 5 json <lines
+	rm lines
 	row "A million lines as JSON (printf)" "${figures[1]}" "$peer" ms
 }
 

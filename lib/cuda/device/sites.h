@@ -143,6 +143,7 @@ STEP void publish_site(struct job ON_STACK *job)
 /* Hands the id from the lowest lane of the plan to the rest. */
 STEP void share_site(struct job ON_STACK *job)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): only the lowest lane's is read. */
 	job->plan.site = gpf_shuffle(job->plan.lanes, job->plan.site, gpf_first(job->plan.lanes));
 	job->plan.site_size = job->plan.site == GPF_SITE_INLINE ? site_size(job) : 0;
 }
