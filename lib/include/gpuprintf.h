@@ -77,7 +77,10 @@ int gpuprintf_opencl_init(void);
 #endif
 
 #if defined(__CUDACC__) || defined(__HIP__)
+/* A program may take this for a C header, and include it within extern "C". */
+extern "C++" {
 #include <gpuprintf/device.h>
+}
 __attribute__((host, device))
 #elif !defined(__OPENCL_C_VERSION__)
 #define GPF_FORMAT_OF(format, ...) format

@@ -57,6 +57,7 @@ test_clang_may_be_the_host_compiler() {
 	nvcc -ccbin clang++ -ptx -DLINKAGE= "$SOURCES/declares.cu" || skip "needs a clang that nvcc takes"
 	check_places names -ccbin clang++
 	rebuild -ccbin clang++ -cubin -DLINKAGE= "$SOURCES/declares.cu"
+	nvcc -ccbin clang++ -ptx -Werror all-warnings "$GPF_SRC/examples/cuda/hello.cu" "${CUDA_FLAGS[@]}"
 }
 
 test_host_code_behaves_the_same() {
@@ -92,6 +93,26 @@ test_the_programs_own_macros_win() {
 	printf '%s\n' '__device__ int mine(int x) { return x; }' \
 		'__global__ void k(int *x) { *x = printf(1); }' >renamed.cu
 	rebuild -ptx "${STRICT[@]}" -Dprintf=mine renamed.cu
+}
+
+# names 0|1 OPTION...: those in a file's other headers, or in ours.
+names() {
+	"${@:2}" -E empty.cu | awk -v want="$1" '/^# [0-9]+ "/ { ours = $3 ~ /\/gpuprintf[^.]*\.h"/; next } ours == want' |
+		sed -E 's/"([^"\\]|\\.)*"//g' | grep -oP '\b[A-Za-z_]\w*' | grep -viE '^(gpf|gpuprintf|__)' | sort -u
+}
+
+test_the_command_line_may_define_any_name() {
+	touch empty.cu
+	{
+		names 0 nvcc
+		grep -oP 'defined\(\K\w+' "$GPF_SRC/lib/include/gpuprintf/clashes.h"
+	} >known
+	{ names 1 rebuild && names 1 rebuild -DGPUPRINTF_INLINE=1; } >ours
+	grep -qx scalar ours
+	assert_eq "" "$(comm -23 <(sort -u ours) <(sort -u known) | xargs)" "missing from clashes.h"
+	printf '%s\n' '#include <stdio.h>' '__global__ void k(scalar x) { printf("%f", x); }' >k.cu
+	rebuild -c "${STRICT[@]}" -Dscalar=float k.cu
+	assert_contains "$(nm k.o)" gpuprintf_cuda_capture
 }
 
 test_a_file_can_keep_cudas_printf() {
@@ -138,20 +159,36 @@ test_a_long_path_adds_no_code() {
 
 # A function that a kernel calls in another object may not need more registers than the kernel has.
 test_launch_bounds_hold_with_separate_compilation() {
-	local option
-
 	cat >bounds.cu <<-'EOF'
 		#define EIGHT(x) x, x, x, x, x, x, x, x
 		__global__ void __launch_bounds__(1024, 2) k(double *x, const char *s)
 		{
 			printf("%d\n", 1);
-			gpuprintf("%s %f\n", s, *x);
-			gpuprintf("%f\n", EIGHT(EIGHT(*x++)));
+			SAY("%s %f\n", s, *x);
+			SAY("%f\n", EIGHT(EIGHT(*x++)));
 		}
 	EOF
-	for option in -O2 -G; do
-		rebuild -arch=sm_90 -rdc=true -dlink $option bounds.cu
-	done
+	rebuild -arch=sm_90 -rdc=true -dlink -DSAY=gpuprintf bounds.cu
+	rebuild -arch=sm_90 -rdc=true -dlink -DSAY=printf -G -w bounds.cu
+}
+
+# A block of 1,024 threads has 64 registers for each.
+test_a_debug_build_still_fits_the_largest_block() {
+	cat >debug.cu <<-'EOF'
+		#define SIX(x) x[0], x[1], x[2], x[3], x[4], x[5]
+		__global__ void typed(float *x) { gpuprintf("%f %f %f %f\n", x[0], x[1], x[2], x[3]); }
+		__global__ void floats(float *x) { printf("", SIX(x)); }
+		__global__ void doubles(double *x) { printf("", SIX(x)); }
+		__global__ void row(float *x) { printf("", SIX(x), SIX(x), SIX(x)); }
+	EOF
+	rebuild -arch=sm_90 -cubin -G -Xptxas -v debug.cu 2>&1 | grep -oP 'Used \K\d+' | tee counts
+	assert_eq 4 "$(awk '$1 <= 64' counts | wc -l)"
+}
+
+test_the_header_may_be_included_as_c() {
+	printf '%s\n' 'extern "C" {' '#include <gpuprintf.h>' '}' \
+		'__global__ void k() { gpuprintf("%d\n", 1); }' >c.cu
+	nvcc -c "${STRICT[@]}" c.cu "${CUDA_FLAGS[@]}"
 }
 
 # nvrtc OPTION...: makes runtime.ptx, with nothing to say.

@@ -143,6 +143,23 @@ test_every_kind_of_pointer() {
 	assert_eq $'0x 0x 0x 0x 0x (nil)\nhi (nil) (nil) (nil) (nil)' "$(sed -E 's/0x[0-9a-f]+/0x/g' all.txt | sort -u)"
 }
 
+test_pointers_to_each_kind_of_memory() {
+	local options
+
+	cat >k.cl <<-'END'
+		kernel void k(global int *p)
+		{
+			int mine;
+			local float ours[2];
+
+			printf("%p %p %p %p %p %p\n", p, (global char *)p, ours + 1, (local char *)ours + 1, &mine, NULL);
+		}
+	END
+	for options in "" -cl-std=CL3.0; do
+		assert_match "$(through_ring options="$options -w" build=k.cl run=k finish)" '^(0x[0-9a-f]+ ){4}[^ ]+ .nil.$'
+	done
+}
+
 # PoCL crashes if the optimiser moves such an address out of its kernel, as it may with one call.
 test_the_address_of_a_local_variable() {
 	local call

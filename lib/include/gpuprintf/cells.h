@@ -7,7 +7,7 @@
 #include <gpuprintf/record.h>
 
 /* Unoptimised, each inlined call would keep stack of its own, and HIP may allow only 16 KiB. */
-#if defined(__HIP__) && !defined(__OPTIMIZE__)
+#if (defined(__HIP__) && !defined(__OPTIMIZE__)) || defined(GPF_NOT_INLINED)
 #define GPF_INLINED inline
 #else
 #define GPF_INLINED __attribute__((always_inline)) inline

@@ -3,9 +3,6 @@
 #ifndef GPUPRINTF_CUDA_H
 #define GPUPRINTF_CUDA_H
 
-#include <gpuprintf/arch/nvptx.h>
-#include <gpuprintf/cuda-start.h>
-
 /*
  * A call normally goes to the library's writer. The writer is compiled in when the program asks
  * for that, or where the library cannot take printf over: see "What stays native" in cuda.md.
@@ -15,6 +12,14 @@
 	(defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ < 12)
 #define GPF_OWN_WRITER 1
 #endif
+
+/* With -G every variable keeps a register, so inlined functions would add theirs together. */
+#if defined(__CUDACC_DEBUG__) && !defined(GPF_OWN_WRITER)
+#define GPF_NOT_INLINED 1
+#endif
+
+#include <gpuprintf/arch/nvptx.h>
+#include <gpuprintf/cuda-start.h>
 
 #ifdef GPF_OWN_WRITER
 #include <gpuprintf/kernels.h>

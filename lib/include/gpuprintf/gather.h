@@ -182,6 +182,11 @@ GPF_PUT_VECTORS(half, GPF_ARG_F16)
 GPF_PUT_POINTERS(__constant, GPF_ARG_STR)
 GPF_PUT_POINTERS(, GPF_ARG_OTHER_TEXT)
 #if __OPENCL_C_VERSION__ != 200 && !defined(__opencl_c_generic_address_space)
+/* NVIDIA also converts these to the pointers above. An overload with a condition wins the tie. */
+#ifdef GPF_OPENCL_PTX
+#undef GPF_PUT_IF
+#define GPF_PUT_IF __attribute__((enable_if(1, "")))
+#endif
 GPF_PUT_POINTERS(__global, GPF_ARG_OTHER_TEXT)
 GPF_PUT_POINTERS(__local, GPF_ARG_OTHER_TEXT)
 #elif defined(GPF_OPENCL_CPU)
@@ -193,9 +198,9 @@ enum {
 #define GPF_PUT_IF __attribute__((enable_if(GPF_NO_GENERIC, "")))
 GPF_PUT_POINTERS(__global, GPF_ARG_OTHER_TEXT)
 GPF_PUT_POINTERS(__local, GPF_ARG_OTHER_TEXT)
+#endif
 #undef GPF_PUT_IF
 #define GPF_PUT_IF
-#endif
 
 /* NULL converts to each of those equally well, so it needs an exact match. */
 GPF_PUT_SCALAR(void *, GPF_ARG_PTR, x)

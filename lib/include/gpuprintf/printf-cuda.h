@@ -57,13 +57,20 @@ template <> struct typed<__half> : typed<float> {
 template <> struct typed<__nv_bfloat16> : typed<float> {
 };
 
+/* With -G, a typed call of more could need over 64 registers, which the largest block cannot have. */
+#ifdef __CUDACC_DEBUG__
+#define GPF_MOST_TYPED 6
+#else
+#define GPF_MOST_TYPED GPF_MAX_ARGS
+#endif
+
 template <bool Few, class... Types> struct several;
 
 /* The two lists are the same only if all are void. Recursion would fail on a long call. */
 template <class... Args>
 struct if_typed
     : if_same<several<true, void, typename typed<Args>::type...>,
-	      several<sizeof...(Args) <= GPF_MAX_ARGS, typename typed<Args>::type..., void>> {
+	      several<sizeof...(Args) <= GPF_MOST_TYPED, typename typed<Args>::type..., void>> {
 };
 
 struct no_format {

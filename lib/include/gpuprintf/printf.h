@@ -33,7 +33,9 @@ __attribute__((constructor(101))) static void gpf_cuda_start_capture(void)
 	gpuprintf_cuda_capture();
 }
 
-#if __cplusplus < 201402L || defined(printf)
+#include <gpuprintf/clashes.h>
+
+#if __cplusplus < 201402L || defined(GPF_NAMES_CLASH)
 #include <gpuprintf/cuda-start.h>
 #else
 /* It undefines the name printf, so it must not come later. */
@@ -41,7 +43,9 @@ __attribute__((constructor(101))) static void gpf_cuda_start_capture(void)
 
 #include <gpuprintf.h>
 
-#if defined(__CUDA_ARCH__) && GPUPRINTF_REBUILD
+/* With -G and -rdc, a typed call's registers could break the launch bounds of another file's kernel. */
+#if defined(__CUDA_ARCH__) && GPUPRINTF_REBUILD && \
+	!(defined(__CUDACC_DEBUG__) && defined(__CUDACC_RDC__))
 #include <gpuprintf/printf-cuda.h>
 #endif
 #endif

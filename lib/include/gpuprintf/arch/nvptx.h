@@ -39,7 +39,11 @@
 #endif
 
 #ifdef __CUDACC__
+#ifdef GPF_NOT_INLINED
+#define GPF_FN __attribute__((device)) inline
+#else
 #define GPF_FN __attribute__((device, always_inline)) inline
+#endif
 #define GPF_SLOW_FN __attribute__((device)) __noinline__ inline
 #define gpf_count(mask) ((__u32)__popc(mask))
 #define gpf_first(mask) ((__u32)__ffs((int)(mask)) - 1)
@@ -54,7 +58,7 @@
 #endif
 #define GPF_UNROLL _Pragma("unroll")
 /* Only this spelling gets from clang to ptxas. */
-#ifdef __clang__
+#if defined(__clang__) && !defined(__NVCC__)
 #define GPF_NO_UNROLL _Pragma("nounroll")
 #else
 #define GPF_NO_UNROLL _Pragma("unroll 1")
