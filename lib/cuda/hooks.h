@@ -26,6 +26,10 @@ int gpf_cuda_on_kernel_node(struct gpf_hooked *call);
 int gpf_cuda_on_node(struct gpf_hooked *call);
 int gpf_cuda_on_add_node(struct gpf_hooked *call);
 
+/* primer.c */
+int gpf_cuda_on_set_limit(struct gpf_hooked *call);
+int gpf_cuda_on_get_limit(struct gpf_hooked *call);
+
 static inline void *gpf_cuda_stream_of(const struct gpf_hooked *call, void *stream)
 {
 	return stream ?: call->per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;

@@ -76,6 +76,8 @@
 	ROW(X, cuStreamBeginCaptureToCig, PTSZ, end_debts, 0)                                   \
 	ROW(X, cuStreamBeginRecaptureToGraph, PTSZ, end_debts, 0)                               \
 	ROW(X, cuGreenCtxCreate, NONE, end_debts, 0)                                            \
+	ROW(X, cuCtxSetLimit, NONE, gpf_cuda_on_set_limit, 0)                                   \
+	ROW(X, cuCtxGetLimit, NONE, gpf_cuda_on_get_limit, 0)                                   \
 	ROW(X, cuMemAlloc, V2, plain_call, 0)                                                   \
 	ROW(X, cuMemFree, V2, plain_call, 0)                                                    \
 	ROW(X, cuGreenCtxDestroy, NONE, destroy_green, 0)                                       \

@@ -4,7 +4,9 @@
  * context's others. One of those may be waiting for that kernel. Such a program loads it beforehand,
  * as CUDA asks, so the driver is then given an idle kernel with a printf, ahead of the next launch.
  */
-#include "cuda/context.h"
+#include "cuda/hooks.h"
+
+#define CU_LIMIT_PRINTF_FIFO_SIZE 1
 
 static const char kernel[] =
 	".version 6.3\n"
@@ -33,6 +35,7 @@ struct entry {
 	void *context;
 	int gpu;
 	enum state state;
+	size_t fifo_size; /* what the program asked for too late, or 0 */
 };
 
 static struct entry *entries;
@@ -62,8 +65,10 @@ void gpf_cuda_primer_expect(const struct gpf_cuda_driver *cu)
 		entry->next = entries;
 		gpf_release(&entries, entry);
 	}
-	if (entry && entry->state == UNKNOWN && !cu->CtxGetDevice(&entry->gpu))
+	if (entry && entry->state == UNKNOWN && !cu->CtxGetDevice(&entry->gpu)) {
+		gpf_release(&entry->fifo_size, 0);
 		gpf_release(&entry->state, DUE);
+	}
 	pthread_mutex_unlock(&lock);
 }
 
@@ -91,6 +96,39 @@ void gpf_cuda_prime(const struct gpf_cuda_driver *cu, void *current, void *strea
 		launch(cu, current, stream);
 	gpf_release(&entry->state, PRIMED);
 	pthread_mutex_unlock(&lock);
+}
+
+/* The current context's entry, if it is primed and @call is about the size of CUDA's FIFO. */
+static struct entry *fixed_fifo(const struct gpf_hooked *call, int arg)
+{
+	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
+	struct entry *entry = cu ? find(gpf_cuda_current(cu)) : NULL;
+
+	if ((int)(intptr_t)call->args[arg] != CU_LIMIT_PRINTF_FIFO_SIZE)
+		return NULL;
+	return entry && gpf_acquire(&entry->state) == PRIMED ? entry : NULL;
+}
+
+/* The primer or a typed call fixes that size, where the program itself may have run no printf. */
+int gpf_cuda_on_set_limit(struct gpf_hooked *call)
+{
+	int error = gpf_hook_forward(call);
+	struct entry *entry = error == CUDA_ERROR_INVALID_VALUE ? fixed_fifo(call, 0) : NULL;
+
+	if (!entry)
+		return error;
+	gpf_release(&entry->fifo_size, (size_t)call->args[1]);
+	return 0;
+}
+
+int gpf_cuda_on_get_limit(struct gpf_hooked *call)
+{
+	int error = gpf_hook_forward(call);
+	struct entry *entry = error ? NULL : fixed_fifo(call, 1);
+
+	if (entry && gpf_acquire(&entry->fifo_size))
+		*(size_t *)call->args[0] = gpf_acquire(&entry->fifo_size);
+	return error;
 }
 
 static bool has_primary(const struct gpf_cuda_driver *cu, int gpu)

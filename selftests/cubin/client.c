@@ -211,6 +211,16 @@ static int use_device(long number)
 	return cuDevicePrimaryCtxRetain(&context, device) ?: cuCtxSetCurrent(context);
 }
 
+static int set_limit(long limit, const char *value)
+{
+	size_t size = strtoul(value, NULL, 10);
+	int error = cuCtxSetLimit((void *)limit, size) ?: cuCtxGetLimit(&size, limit);
+
+	if (!error)
+		printf("limit %zu\n", size);
+	return error;
+}
+
 static void *launch_too(void *context)
 {
 	return (void *)(long)(cuCtxSetCurrent(context) ?: launch("cuLaunchKernel"));
@@ -286,6 +296,8 @@ static int step(const char *name, char *value)
 		return cuKernelGetFunction(&function, function);
 	if (IS("launch"))
 		return launch(*value ? value : "cuLaunchKernel");
+	if (IS("stack") || IS("fifo"))
+		return set_limit(IS("fifo"), value);
 	if (IS("race"))
 		return launch_in_two_threads();
 	if (IS("run"))

@@ -107,6 +107,12 @@ test_the_primer_goes_once_ahead_of_a_kernel_that_cannot_print() {
 	assert_contains "$(linking "${LOAD_BOTH[@]}" stream=7 launch)" "primer on 0, stream 7"
 }
 
+test_the_size_of_cudas_fifo_can_be_set_after_the_primer() {
+	assert_eq "limit 2048 limit 4096 limit 8192" \
+		"$(linking "${LOAD_BOTH[@]}" fifo=2048 launch fifo=4096 stack=8192 | grep -E '^limit|gives' | xargs)"
+	assert_contains "$(linking "${LOAD_BOTH[@]}" launch stack=0)" "gives 1"
+}
+
 test_it_is_left_out_where_it_is_of_no_use() {
 	primes "k k" "${LOAD_BOTH[@]}" $PRINT $QUIET
 	primes "k" image=typed load $QUIET

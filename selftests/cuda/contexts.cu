@@ -89,6 +89,24 @@ static void resident(long)
 	printf("answered in time: %d\n", flags[1]);
 }
 
+/* No kernel that prints has run, so CUDA lets its FIFO be changed. */
+static void late_limit(long)
+{
+	volatile int *flags = shared_flags();
+	cudaFuncAttributes attributes;
+	size_t size;
+
+	CHECK(cudaFuncGetAttributes(&attributes, answer));
+	flags[0] = 1;
+	resident_start(flags, 0);
+	CHECK(cudaDeviceSynchronize());
+	CHECK(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 64 << 20));
+	CHECK(cudaDeviceGetLimit(&size, cudaLimitPrintfFifoSize));
+	answer<<<1, 1>>>(flags);
+	CHECK(cudaDeviceSynchronize());
+	printf("%zu MiB\n", size >> 20);
+}
+
 /* A graph is launched in one context, and prints in another, as on a second GPU. */
 static void graph_elsewhere(long)
 {
@@ -165,6 +183,7 @@ int main(int argc, char **argv)
 		{ "mid_line", mid_line },
 		{ "resident", resident },
 		{ "graph_elsewhere", graph_elsewhere },
+		{ "late_limit", late_limit },
 		{ "green", green },
 		{ "no_wait", no_wait },
 	};

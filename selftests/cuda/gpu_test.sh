@@ -127,6 +127,10 @@ test_setting_up_waits_for_no_running_kernel() {
 	assert_eq "answer answered in time: 1" "$("$CUDA/contexts" resident | xargs)"
 }
 
+test_cudas_fifo_can_be_sized_after_a_quiet_kernel() {
+	assert_eq "answer 64 MiB" "$("$CUDA/contexts" late_limit | xargs)"
+}
+
 test_a_blocking_launch_is_a_wait() {
 	CUDA_LAUNCH_BLOCKING=1 "$CUDA/contexts" no_wait | cmp - <(seq 0 99 | sed 's/.*/device &\nhost &/')
 }

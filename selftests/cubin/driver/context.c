@@ -165,12 +165,6 @@ int cuCtxGetDevice(int *device)
 	return 0;
 }
 
-int cuCtxGetLimit(size_t *value)
-{
-	*value = 1024;
-	return CHECK_CONTEXT();
-}
-
 int cuMemAlloc_v2(void **address, size_t size)
 {
 	*address = allocate(size);

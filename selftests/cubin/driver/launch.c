@@ -74,11 +74,30 @@ static const char *first_entry(const struct function *function)
 	return doors->first == doors->entries[GPF_ENTRY_FILTER] ? ", filtered" : ", astray";
 }
 
+static size_t limits[2] = { 1024, 1024 };
+static bool primed;
+
+/* The primer fixes the second, which is the size of the FIFO. */
+int cuCtxSetLimit(int limit, size_t size)
+{
+	if (!size || (limit && primed))
+		return CUDA_ERROR_INVALID_VALUE;
+	limits[limit] = size;
+	return 0;
+}
+
+int cuCtxGetLimit(size_t *size, int limit)
+{
+	*size = limits[limit];
+	return CHECK_CONTEXT();
+}
+
 /* With DRIVER_DAWDLES, another thread has time to overtake it. */
 static void prime(void *stream)
 {
 	if (getenv("DRIVER_DAWDLES"))
 		usleep(200000);
+	primed = true;
 	SAY("primer on %d, stream %ju\n", current()->device, (uintmax_t)stream);
 }
 
