@@ -156,14 +156,23 @@ latency() {
 	done
 }
 
+# middle FILE COLUMN: the median of nine.
+middle() {
+	cut -d' ' -f"$2" "$1" | sort -n | sed -n 5p
+}
+
+# Two processes of one kind can differ by a tenth, so the kinds take turns.
 silent() {
-	measure native silent 21
-	native=("${figures[@]}")
+	for _ in {1..9}; do
+		for kind in native ring run; do
+			measure $kind silent 11
+			cat said >>$kind.us
+		done
+	done
 	for kind in ring run; do
-		measure $kind silent 21
-		row "A wait with nothing printed, $kind (no gpuprintf)" "${figures[0]}" "${native[0]}" us
-		row "A launch that prints nothing, $kind (printf)" "${figures[1]}" "${native[1]}" us
-		row "A launch that cannot print, $kind (no gpuprintf)" "${figures[2]}" "${native[2]}" us
+		row "A wait with nothing printed, $kind (no gpuprintf)" "$(middle $kind.us 1)" "$(middle native.us 1)" us
+		row "A launch that prints nothing, $kind (printf)" "$(middle $kind.us 2)" "$(middle native.us 2)" us
+		row "A launch that cannot print, $kind (no gpuprintf)" "$(middle $kind.us 3)" "$(middle native.us 3)" us
 	done
 }
 
