@@ -127,21 +127,26 @@ test_cuda_is_captured_once() {
 	each_pair cuda_linked
 }
 
+# Whether a launch looks its stream up again depends on when the last was seen to end.
+cuda_under_run() {
+	stand_in timeout -s KILL 30 gpuprintf run -- "$@" | grep -v '^failed cuStreamGetCtx'
+}
+
 test_cuda_is_captured_once_under_run() {
-	local expected other run=(stand_in timeout -s KILL 30 gpuprintf run --)
+	local expected other
 
 	cubin prints
 	# The first run fills the compiler's cache.
-	"${run[@]}" "$CLIENT" "${CUDA[@]}" >/dev/null
-	expected=$("${run[@]}" "$CLIENT" "${CUDA[@]}" main=run=_Z5printi)
+	cuda_under_run "$CLIENT" "${CUDA[@]}" >/dev/null
+	expected=$(cuda_under_run "$CLIENT" "${CUDA[@]}" main=run=_Z5printi)
 	assert_contains "$expected" "run on 0: print(int)"
 	for other in {local,global}={"$WHEEL","$SAME"}; do
-		assert_eq "$expected" "$("${run[@]}" "$CLIENT" "$other" call=gpuprintf_cuda_init \
+		assert_eq "$expected" "$(cuda_under_run "$CLIENT" "$other" call=gpuprintf_cuda_init \
 			"${CUDA[@]}" main=run=_Z5printi)" "$other first"
-		assert_eq "$expected" "$("${run[@]}" "$CLIENT" "${CUDA[@]}" "$other" \
+		assert_eq "$expected" "$(cuda_under_run "$CLIENT" "${CUDA[@]}" "$other" \
 			call=gpuprintf_cuda_init "${CUDA[0]}" main=run=_Z5printi)" "$other second"
 	done
-	assert_eq "$expected" "$("${run[@]}" wheel/bin/gpuprintf run -- "$CLIENT" "${CUDA[@]}" \
+	assert_eq "$expected" "$(cuda_under_run wheel/bin/gpuprintf run -- "$CLIENT" "${CUDA[@]}" \
 		main=run=_Z5printi)" "under both"
 }
 

@@ -71,12 +71,12 @@ with_constants() {
 }
 
 test_the_last_bytes_of_constant_memory_are_enough() {
-	with_constants $((65536 - 32))
+	with_constants $((65536 - 80))
 	check 90 full
 }
 
 test_full_constant_memory_is_refused() {
-	with_constants $((65536 - 31))
+	with_constants $((65536 - 79))
 	refused full "its constant memory is full"
 }
 

@@ -45,8 +45,8 @@ PROGRAMS = {
     ISETP.GE.U32.AND P0, PT, RZ, R8, PT
     @P0 MOV R1, R3
     @P0 RET.ABS.NODEC R20 0x0
-    MOV R0, R8
-    LDC.64 R14, c[0x3][R0+{{first:#x}}]{CALL_WRITER}""",
+    IADD3 R0, R8, {{first:#x}}, RZ
+    LDC.64 R14, c[0x3][R0]{CALL_WRITER}""",
     "gpuprintf_assert": f"""{CHOOSE_STACK}{SAVE_CALLER}
     IADD3 R1, R3, -0x30, RZ
     STL.64 [R1], R4
@@ -72,7 +72,7 @@ PROGRAMS = {
 
 def plain(instruction):
     """Without the ways in which one GPU's spelling differs from another's."""
-    instruction = re.sub(r"\]\[U?RZ\]", "][0x0]", instruction).replace("[R0]", "[R0+0x0]")
+    instruction = re.sub(r"\]\[U?RZ\]", "][0x0]", instruction)
     instruction = re.sub(r"\]\[(-\w+)", lambda at: f"][{int(at[1], 16) & 0xFFFF:#x}", instruction)
     return re.sub(r"^(IADD3 \w+), PT, PT", r"\1", instruction)
 

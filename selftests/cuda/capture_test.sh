@@ -156,6 +156,18 @@ test_code_that_stays_native_is_named_once_when_it_runs() {
 	assert_match "$(<err)" '^gpuprintf: the kernel loud\(int\) [^:]*: its constant memory is full$'
 }
 
+test_a_module_with_nearly_all_of_constant_memory_is_captured() {
+	cat >most.cu <<-'EOF'
+		#include <cstdio>
+		__constant__ char table[65000] = "text";
+		__global__ void loud(int i) { printf("%s %c\n", "a", table[i]); }
+		int main() { loud<<<1, 1>>>(2); return cudaDeviceSynchronize(); }
+	EOF
+	nvcc -arch=native most.cu -o most
+	assert_eq "a x" "$(captured ./most 2>&1)"
+	assert_eq "loud(int)" "$(fields kernel)"
+}
+
 test_gccs_openmp_offload() {
 	need_built "$CUDA/openmp" "needs gcc's offload compiler"
 	OMP_TARGET_OFFLOAD=mandatory same_as_native "$CUDA/openmp"

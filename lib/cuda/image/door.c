@@ -222,9 +222,9 @@ static void finish_printf(struct gpf_door *door, const struct gpf_door_plan *pla
 	only_if_p0(door);
 	leave(door);
 	only_if_p0(door);
-	/* The load may read its index late, and R8 is about to change. */
-	move(door, R0, R8);
-	constant(door, R14, U64, GPF_USER_BANK, DOORS(plan, first));
+	/* Beside an index, the load's own offset has a sign, and so reaches only half of the bank. */
+	add(door, R0, R8, (int32_t)DOORS(plan, first));
+	constant(door, R14, U64, GPF_USER_BANK, 0);
 	plus_r0(door);
 	call_writer(door, plan);
 }
