@@ -75,7 +75,7 @@ static void await_answer(const struct gpf_producer *ring)
 	uint64_t start = gpf_now(CLOCK_MONOTONIC), limit = GPF_OFFER_WAIT, waited;
 
 	if (gpf_journal_patience())
-		limit = gpf_clamp(waited_in_vain ? 0 : gpf_patience_reserve(&patience),
+		limit = gpf_clamp(waited_in_vain ? 0 : gpf_patience_for_answer(&patience),
 				  USUAL_ANSWER, limit);
 	waited_in_vain = !TEMP_FAILURE_RETRY(poll(&answer, 1, (int)(limit / GPF_MS)));
 	/* The ring that the journal fell behind on may be closed, and so never catch up. */

@@ -18,6 +18,19 @@ uint64_t gpf_patience_reserve(const struct gpf_patience *patience)
 	return less(gpf_acquire(&patience->limit) / 2, gpf_acquire(&patience->spent));
 }
 
+static uint64_t grace_of(const struct gpf_patience *patience)
+{
+	return gpf_acquire(&patience->limit) / 4 >>
+	       gpf_clamp(gpf_acquire(&patience->outages), 0, 63);
+}
+
+/* After an outage, a daemon that is back but busy must not be taken for one that is still down. */
+uint64_t gpf_patience_for_answer(const struct gpf_patience *patience)
+{
+	return gpf_acquire(&patience->given_up) ? grace_of(patience) / 4 :
+						  gpf_patience_reserve(patience);
+}
+
 void gpf_patience_spend(struct gpf_patience *patience, uint64_t ns)
 {
 	__atomic_fetch_add(&patience->spent, ns, __ATOMIC_RELAXED);
@@ -31,8 +44,7 @@ void gpf_patience_give_up(struct gpf_patience *patience)
 
 bool gpf_patience_count(struct gpf_patience *patience, uint64_t since, uint64_t now, uint64_t lines)
 {
-	uint64_t grace = gpf_acquire(&patience->limit) / 4 >>
-			 gpf_clamp(gpf_acquire(&patience->outages), 0, 63);
+	uint64_t grace = grace_of(patience);
 
 	if (__atomic_exchange_n(&patience->renewed, false, __ATOMIC_RELAXED))
 		gpf_patience_caught_up(patience);

@@ -27,8 +27,10 @@ struct gpf_patience {
 	uint64_t counted_to; /* rings that wait at the same time count once */
 };
 
-/* Any thread may call these three. */
+/* Any thread may call these four. */
 uint64_t gpf_patience_reserve(const struct gpf_patience *patience);
+/* How long the daemon may take to accept a new ring. */
+uint64_t gpf_patience_for_answer(const struct gpf_patience *patience);
 void gpf_patience_spend(struct gpf_patience *patience, uint64_t ns);
 void gpf_patience_give_up(struct gpf_patience *patience);
 

@@ -77,7 +77,11 @@ test_a_new_ring_is_waited_for_though_the_one_that_was_given_up_is_closed() {
 	wait_for journal_has " missed "
 	wait_drained
 	journal | grep -c ^thread >before
+	# The daemon is a little slow to take the new ring.
+	kill -STOP "$GPF_DAEMON_PID"
 	touch go
+	sleep 0.15
+	kill -CONT "$GPF_DAEMON_PID"
 	wait $!
 	wait_drained
 	assert_eq $(($(<before) + FLOOD)) "$(journal | grep -c ^thread)"
