@@ -121,7 +121,6 @@ void gpf_ring_sync_in_order(struct gpf_producer *ring)
 {
 	unsigned int omit = GPF_OMIT_SEARCH;
 
-	gpf_release(&ring->waited, gpf_acquire(&ring->launches));
 	if (needs_flush(ring, &omit))
 		flush_ring(ring,
 			   omit | (ring->ops.is_running(ring->device) ? GPF_OMIT_UNFINISHED : 0));
@@ -129,7 +128,6 @@ void gpf_ring_sync_in_order(struct gpf_producer *ring)
 
 void gpf_ring_sync(struct gpf_producer *ring, bool concurrent)
 {
-	gpf_release(&ring->waited, gpf_acquire(&ring->launches));
 	if (!concurrent)
 		gpf_release(&ring->settled, gpf_acquire(&ring->launches));
 	gpf_drain(ring, concurrent ? GPF_OMIT_UNFINISHED : GPF_OMIT_SEARCH);

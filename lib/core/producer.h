@@ -52,8 +52,6 @@ struct gpf_producer {
 	pthread_mutex_t room_lock; /* lets one host thread at a time poll for space */
 	uint64_t launches;
 	uint64_t settled; /* launches, as of the last wait that left nothing running */
-	uint64_t waited; /* launches, as of the last wait of any kind */
-	uint64_t looked_at; /* when a launch in a burst last looked at what stdout is */
 	uint64_t kicked; /* the last gpf_ring.wanted that a host writer kicked for */
 	uint64_t given_up; /* 1 + the reader's sign of life when a flush last gave up on it */
 	uint32_t filter_seq; /* of the filter that the writers have */

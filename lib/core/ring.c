@@ -5,10 +5,6 @@
 
 #include "core/producer.h"
 
-/* After so many launches with no wait, stdout is looked at only so often. */
-#define BURST 16
-#define LOOK_INTERVAL (100 * GPF_US)
-
 #define HOST_SLOTS ((1u << 20) / GPF_SLOT_SIZE)
 #define DEVICE_SLOTS ((32u << 20) / GPF_SLOT_SIZE)
 /* A GPU reads the host's tail every 16 us at most. A CPU can afford to far more often. */
@@ -241,36 +237,14 @@ void gpf_deactivate(struct gpf_producer *ring, uint64_t activity)
 	kick_all(ring);
 }
 
-/*
- * A look at stdout is a system call, which would add a tenth to a launch. A redirection amid a
- * burst already races with its kernels' lines. The reader follows it at once, and the monitor
- * tells the guardian within a tick.
- */
-static bool may_skip_look(struct gpf_producer *ring, uint64_t launches)
-{
-	uint64_t now;
-
-	if (launches - gpf_acquire(&ring->waited) < BURST || !gpf_is_busy(ring))
-		return false;
-	now = gpf_now(CLOCK_MONOTONIC);
-	if (now - gpf_acquire(&ring->looked_at) < LOOK_INTERVAL)
-		return true;
-	gpf_release(&ring->looked_at, now);
-	return false;
-}
-
 void gpf_ring_begin(struct gpf_producer *ring)
 {
-	uint64_t launches;
-
 	if (!gpf_is_ours(ring))
 		return;
-	launches = __atomic_fetch_add(&ring->launches, 1, __ATOMIC_SEQ_CST);
+	__atomic_fetch_add(&ring->launches, 1, __ATOMIC_SEQ_CST);
 	gpf_drain_host();
 	if (ring->to_streams)
 		gpf_streams_before_launch();
-	if (may_skip_look(ring, launches))
-		gpf_filter_apply(ring);
-	else
-		gpf_activate(ring);
+	/* Even amid a burst: after a kill, the guardian writes to the stdout that it was last given. */
+	gpf_activate(ring);
 }
