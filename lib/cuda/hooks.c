@@ -169,8 +169,8 @@ void *gpf_cuda_front(const char *name, void *real)
 	gpf_note_capture();
 	/* For sycl::stream, and for what OpenMP prints through LLVM's libc. */
 	gpf_takeover_scan();
+	/* No events may be owed: code that opens the driver by its path goes around the front. */
 	gpf_release(&gpf_cuda_in_front, true);
-	gpf_cuda_allow_debts();
 	gpf_hook_declare(&hook_set);
 	return gpf_hook_wrap(name, real, false);
 }

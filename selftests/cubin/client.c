@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A program for the stand-in driver. Each argument is a step, NAME or NAME=VALUE: see step(). */
+#include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -184,6 +185,19 @@ static int on_stream(const char *name)
 	errx(2, "no stream call %s", name);
 }
 
+/* As code does that opens the driver by its full path, and so goes around the front. */
+static int on_stream_by_path(const char *name)
+{
+	Dl_info driver;
+	int (*call)(void *stream) = NULL;
+
+	if (dladdr((void *)driver_hold, &driver))
+		call = dlsym(dlopen(driver.dli_fname, RTLD_NOW), name);
+	if (!call)
+		errx(2, "no stream call %s", name);
+	return call(stream);
+}
+
 /* Until a stream has been queried in the last five of the monitor's ticks; or until none has. */
 static int await_polls(bool wanted)
 {
@@ -306,6 +320,8 @@ static int step(const char *name, char *value)
 		return set_node(value);
 	if (IS("on_stream"))
 		return on_stream(value);
+	if (IS("by_path"))
+		return on_stream_by_path(value);
 	if (IS("polled") || IS("unpolled"))
 		return await_polls(IS("polled"));
 	if (IS("wait"))

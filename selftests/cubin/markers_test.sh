@@ -7,6 +7,8 @@
 
 PRINT=run=_Z5printi
 QUIET=run=_Z5quietPi
+# Only a program that links the library has all its calls seen.
+CLIENT=client-linked
 
 # So that the writer is compiled once.
 CUDA_CACHE_PATH=$(mktemp -d)
@@ -127,6 +129,15 @@ test_hooks_that_came_late_may_have_missed_a_call_so_each_launch_gets_an_event() 
 	cubin rebuilt
 	assert_eq "k k" "$(stand_in "$BUILT/client-linked" "${steps[@]}" | in_short)"
 	assert_eq "k e1 k e1" "$(HOOK_LATE=1 stand_in "$BUILT/client-linked" "${steps[@]}" | in_short)"
+}
+
+test_code_that_opens_the_driver_by_its_path_is_never_disturbed() {
+	local call
+
+	for call in cuStreamDestroy_v2 cuStreamBeginCapture_v2; do
+		CLIENT=client shows "k e7 k e7" stream=7 $PRINT launch by_path=$call unpolled
+		shows "k k e7" stream=7 $PRINT launch by_path=$call unpolled
+	done
 }
 
 tap_main
