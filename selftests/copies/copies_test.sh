@@ -133,15 +133,19 @@ cuda_under_run() {
 }
 
 test_cuda_is_captured_once_under_run() {
-	local expected other
+	local expected linked other
 
 	cubin prints
 	# The first run fills the compiler's cache.
 	cuda_under_run "$CLIENT" "${CUDA[@]}" >/dev/null
 	expected=$(cuda_under_run "$CLIENT" "${CUDA[@]}" main=run=_Z5printi)
 	assert_contains "$expected" "run on 0: print(int)"
+	# A library that is there before the driver sees every call, and so records fewer events.
+	linked=$(cuda_under_run "$CLIENT" "local=$SYSTEM" call=gpuprintf_cuda_init "${CUDA[@]}" \
+		main=run=_Z5printi)
+	assert_eq "$(grep -v ^event <<<"$expected")" "$linked"
 	for other in {local,global}={"$WHEEL","$SAME"}; do
-		assert_eq "$expected" "$(cuda_under_run "$CLIENT" "$other" call=gpuprintf_cuda_init \
+		assert_eq "$linked" "$(cuda_under_run "$CLIENT" "$other" call=gpuprintf_cuda_init \
 			"${CUDA[@]}" main=run=_Z5printi)" "$other first"
 		assert_eq "$expected" "$(cuda_under_run "$CLIENT" "${CUDA[@]}" "$other" \
 			call=gpuprintf_cuda_init "${CUDA[0]}" main=run=_Z5printi)" "$other second"
