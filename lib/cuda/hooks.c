@@ -162,6 +162,7 @@ void gpuprintf_cuda_init(const void *caller)
 		hook_started_runtimes(cu, caller);
 }
 
+/* This allows no debts, since code that opens the driver by its path goes around the front. */
 void *gpf_cuda_front(const char *name, void *real)
 {
 	if (gpf_owner)
@@ -169,7 +170,6 @@ void *gpf_cuda_front(const char *name, void *real)
 	gpf_note_capture();
 	/* For sycl::stream, and for what OpenMP prints through LLVM's libc. */
 	gpf_takeover_scan();
-	/* No events may be owed: code that opens the driver by its path goes around the front. */
 	gpf_release(&gpf_cuda_in_front, true);
 	gpf_hook_declare(&hook_set);
 	return gpf_hook_wrap(name, real, false);

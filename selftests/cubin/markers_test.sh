@@ -131,7 +131,7 @@ test_hooks_that_came_late_may_have_missed_a_call_so_each_launch_gets_an_event() 
 	assert_eq "k e1 k e1" "$(HOOK_LATE=1 stand_in "$BUILT/client-linked" "${steps[@]}" | in_short)"
 }
 
-test_code_that_opens_the_driver_by_its_path_is_never_disturbed() {
+test_a_stream_destroyed_or_captured_through_the_driver_s_path_is_never_asked() {
 	local call
 
 	for call in cuStreamDestroy_v2 cuStreamBeginCapture_v2; do
