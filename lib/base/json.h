@@ -48,7 +48,7 @@ void gpf_json_known(struct gpf_json *json, const char *key, int64_t number);
 void gpf_json_triple(struct gpf_json *json, const char *key, const uint32_t xyz[3]);
 /* @value is JSON already. */
 void gpf_json_literal(struct gpf_json *json, const char *key, const char *value);
-/* @members are what these calls wrote after the first member of another object. */
+/* Adds JSON as it is: the rest of a value, or members that were written for another object. */
 void gpf_json_members(struct gpf_json *json, const char *members, size_t length);
 /* Adds a line's text, under "message". */
 void gpf_json_message(struct gpf_json *json, const char *text, size_t length);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The lines of one record differ only in their text, thread, lane and part. Whoever writes the first
+ * The lines of one record differ only in their text, thread, lane, part and arguments. Whoever writes the first
  * notes where those went, and reader/render.c copies the rest of it for the others.
  */
 #ifndef GPF_BASE_STENCIL_H
@@ -13,6 +13,7 @@
 enum gpf_hole_kind {
 	GPF_HOLE_TEXT,
 	GPF_HOLE_JSON_TEXT,
+	GPF_HOLE_ARGS,
 	GPF_HOLE_NUMBER, /* a uint32_t of the origin */
 	GPF_HOLE_TRIPLE, /* three, with commas between them */
 };
@@ -25,7 +26,7 @@ struct gpf_hole {
 
 struct gpf_stencil {
 	unsigned int count;
-	struct gpf_hole holes[1 + GPF_ORIGIN_FIELDS]; /* in order */
+	struct gpf_hole holes[2 + GPF_ORIGIN_FIELDS]; /* in order */
 };
 
 /* @stencil may be NULL. */

@@ -13,47 +13,6 @@ static const char *cell_of(const struct gpf_body *body, int arg, size_t lane)
 	return body->data + body->columns[arg] + lane * GPF_CELL_SIZE(body->format->types[arg]);
 }
 
-static uint64_t load_integer(const char *cell, unsigned int kind)
-{
-	switch (kind) {
-	case GPF_ARG_I8:
-		return GPF_LOAD(int8_t, cell);
-	case GPF_ARG_I16:
-		return GPF_LOAD(int16_t, cell);
-	case GPF_ARG_I32:
-		return GPF_LOAD(int32_t, cell);
-	case GPF_ARG_U8:
-		return GPF_LOAD(uint8_t, cell);
-	case GPF_ARG_U16:
-		return GPF_LOAD(uint16_t, cell);
-	case GPF_ARG_U32:
-		return GPF_LOAD(uint32_t, cell);
-	default:
-		return GPF_LOAD(uint64_t, cell);
-	}
-}
-
-static double widen_half(uint16_t half)
-{
-	unsigned int exponent = half >> 10 & 31, fraction = half & 1023;
-	double magnitude;
-
-	if (exponent == 31)
-		magnitude = fraction ? __builtin_nan("") : __builtin_inf();
-	else if (exponent)
-		magnitude = (double)((uint64_t)(fraction | 1024) << exponent) * 0x1p-25;
-	else
-		magnitude = fraction * 0x1p-24;
-	return half >> 15 ? -magnitude : magnitude;
-}
-
-static double load_float(const char *cell, unsigned int kind)
-{
-	if (kind == GPF_ARG_F32)
-		return GPF_LOAD(float, cell);
-	return kind == GPF_ARG_F64 ? GPF_LOAD(double, cell) : widen_half(GPF_LOAD(uint16_t, cell));
-}
-
 /* Returns NULL if the string lies outside the record. */
 static char *put_string(char *p, const char *limit, const struct gpf_body *body,
 			const struct gpf_spec *spec, struct gpf_string string)
@@ -79,11 +38,11 @@ static char *put_value(char *p, const char *limit, const struct gpf_body *body,
 	uint64_t value;
 
 	if (gpf_kind_is_float(kind))
-		return gpf_field_float(p, limit, spec, load_float(cell, kind));
+		return gpf_field_float(p, limit, spec, gpf_load_float(cell, kind));
 	if (kind == GPF_ARG_STR)
 		return put_string(p, limit, body, spec, GPF_LOAD(struct gpf_string, cell));
 
-	value = load_integer(cell, kind);
+	value = gpf_load_integer(cell, kind);
 	if (spec->conversion == 's') {
 		if (value)
 			return PUT_MARKER(p, limit, "%s given a pointer");
@@ -100,7 +59,7 @@ static char *put_value(char *p, const char *limit, const struct gpf_body *body,
 
 static int load_star(const struct gpf_body *body, int arg, size_t lane)
 {
-	return (int)load_integer(cell_of(body, arg, lane), body->format->types[arg]);
+	return (int)gpf_load_integer(cell_of(body, arg, lane), body->format->types[arg]);
 }
 
 static void resolve_stars(const struct gpf_body *body, struct gpf_spec *spec, size_t lane)

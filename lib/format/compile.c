@@ -220,7 +220,7 @@ struct gpf_format *gpf_format_compile(const char *text, size_t length, const uin
 	gpf_find_columns(format, 1, format->lone_columns);
 
 	/* Most formats then need no more. */
-	gpf_text_reserve(&c.pool, gpf_clamp(length, 0, GPF_MAX_TEXT) + GPF_LITERAL_BLOCK);
+	gpf_text_reserve(&c.pool, 2 * gpf_clamp(length, 0, GPF_MAX_TEXT) + GPF_LITERAL_BLOCK);
 	gpf_text_reserve(&c.steps, (format->nargs + 1) * sizeof(struct gpf_step));
 	if (length && *text) {
 		struct gpf_scanner scanner = {
@@ -230,9 +230,13 @@ struct gpf_format *gpf_format_compile(const char *text, size_t length, const uin
 		};
 
 		format->ends_line = scanner.end[-1] == '\n';
+		format->source_length = gpf_clamp(scanner.end - text, 0, GPF_MAX_TEXT);
 		compile_text(&c, &scanner);
 	}
 	compile_end(&c, flags);
+	format->source = c.pool.length;
+	if (format->source_length)
+		add_text(&c, text, format->source_length);
 
 	format->steps = (struct gpf_step *)c.steps.data;
 	format->pool = c.pool.data;

@@ -232,16 +232,11 @@ char *gpf_put_exponential(char *p, uint64_t bits, unsigned int precision, char l
 	return gpf_put_exponent(p - !precision, d.exponent, letter);
 }
 
-char *gpf_put_general(char *p, uint64_t bits, unsigned int precision, char letter)
+/* As %g lays @count digits out. From 10^@limit on, the number has an exponent. */
+static char *put_trimmed(char *p, struct decimal d, unsigned int count, int limit, char letter)
 {
-	unsigned int count = precision ?: 1;
-	struct decimal d;
-	bool plain;
+	bool plain = d.exponent >= -4 && d.exponent < limit;
 
-	if (!to_decimal(bits, count, &d))
-		return NULL;
-
-	plain = d.exponent >= -4 && d.exponent < (int)count;
 	if (plain && d.exponent < 0) {
 		memcpy(p, "0.00000", 8);
 		p = gpf_put_padded(p + 1 - d.exponent, d.digits, count);
@@ -252,4 +247,60 @@ char *gpf_put_general(char *p, uint64_t bits, unsigned int precision, char lette
 		p--;
 	p -= p[-1] == '.';
 	return plain ? p : gpf_put_exponent(p, d.exponent, letter);
+}
+
+char *gpf_put_general(char *p, uint64_t bits, unsigned int precision, char letter)
+{
+	unsigned int count = precision ?: 1;
+	struct decimal d;
+
+	return to_decimal(bits, count, &d) ? put_trimmed(p, d, count, (int)count, letter) : NULL;
+}
+
+/*
+ * Rounds a double's 18 @digits to a multiple of @unit. Returns 0 unless the result is surely
+ * within half a step of the double; a step is the double divided by its @mantissa.
+ */
+GPF_INLINE uint64_t round_within(uint64_t digits, uint64_t unit, uint64_t mantissa)
+{
+	uint64_t rounded = (digits + unit / 2) / unit * unit;
+	uint64_t halves = 2 * (rounded > digits ? rounded - digits : digits - rounded) + 1;
+
+	/* Below a power of two, the steps are half as long. */
+	if (mantissa == 1ull << 52 && rounded < digits)
+		halves *= 2;
+	return halves * mantissa < digits ? rounded / unit : 0;
+}
+
+char *gpf_put_exact(char *p, uint64_t bits)
+{
+	uint64_t mantissa = unpack(bits).mantissa >> 11, power = (bits << 1 >> 53) - 1023, digits;
+	unsigned int count = 15;
+	struct decimal d;
+
+	if (!(bits << 1))
+		return stpcpy(p, "0.0");
+	/* This takes every whole number that would have no exponent. */
+	if (power < 50 && !(mantissa << (12 + power)))
+		return stpcpy(gpf_put_unsigned(p, mantissa >> (52 - power)), ".0");
+	if (!to_decimal(bits, 18, &d))
+		return gpf_put_expanded(p, bits, 16, 'e', false);
+	digits = round_within(d.digits, 1000, mantissa);
+	if (!digits) {
+		digits = round_within(d.digits, 100, mantissa);
+		count = digits ? 16 : 17;
+	}
+	/* Seventeen digits are always enough. */
+	digits = digits ?: (d.digits + 5) / 10;
+	if (digits == gpf_pow10[count]) {
+		digits /= 10;
+		d.exponent++;
+	}
+	d.digits = digits;
+	/* Most of a short number's digits are zeroes, which are slow to trim one by one. */
+	if (digits % GPF_E8 == 0 && d.exponent < (int)count - 8) {
+		d.digits /= GPF_E8;
+		count -= 8;
+	}
+	return put_trimmed(p, d, count, 15, 'e');
 }

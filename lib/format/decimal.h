@@ -50,6 +50,12 @@ char *gpf_put_general(char *p, uint64_t bits, unsigned int precision, char lette
 /* %f, %e or %g in either case, with '#' if @alt. It may touch GPF_EXPANDED_ROOM bytes. */
 char *gpf_put_expanded(char *p, uint64_t bits, int precision, char conversion, bool alt);
 
+/*
+ * Digits that read back as the same double, and nearly always the fewest that do. There is a point
+ * or an exponent among them. It may touch GPF_EXPANDED_ROOM bytes.
+ */
+char *gpf_put_exact(char *p, uint64_t bits);
+
 /* As in %e */
 char *gpf_put_exponent(char *p, int exponent, char letter);
 

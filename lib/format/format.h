@@ -48,4 +48,13 @@ void gpf_format_cache_free(struct gpf_format_cache *cache);
 int gpf_format_run(const struct gpf_format *format, const void *body, size_t size,
 		   unsigned int lanes, struct gpf_text *out, uint32_t *ends);
 
+/*
+ * @body must hold the calls' columns. Appends the format as the inside of a JSON string,
+ * up to *@format_end, and then each call's arguments as the inside of an array, up to its ends[i].
+ * Returns 0 or -ENOMEM.
+ */
+int gpf_format_values(const struct gpf_format *format, const void *body, size_t size,
+		      unsigned int lanes, struct gpf_text *out, uint32_t *format_end,
+		      uint32_t *ends);
+
 #endif

@@ -58,6 +58,7 @@ struct gpf_format {
 	char *pool;
 	uint32_t conversions; /* the steps before GPF_OP_END */
 	uint32_t literal_length; /* of all steps */
+	uint32_t source, source_length; /* the format as it was given, in the pool */
 	unsigned int nargs;
 	bool ends_line;
 	uint8_t types[GPF_MAX_ARGS];
@@ -86,6 +87,48 @@ void gpf_quick_plan(struct gpf_step *step, uint8_t type);
 static inline bool gpf_kind_is_float(unsigned int kind)
 {
 	return kind >= GPF_ARG_F16 && kind <= GPF_ARG_F64;
+}
+
+static inline uint64_t gpf_load_integer(const char *cell, unsigned int kind)
+{
+	switch (kind) {
+	case GPF_ARG_I8:
+		return GPF_LOAD(int8_t, cell);
+	case GPF_ARG_I16:
+		return GPF_LOAD(int16_t, cell);
+	case GPF_ARG_I32:
+		return GPF_LOAD(int32_t, cell);
+	case GPF_ARG_U8:
+		return GPF_LOAD(uint8_t, cell);
+	case GPF_ARG_U16:
+		return GPF_LOAD(uint16_t, cell);
+	case GPF_ARG_U32:
+		return GPF_LOAD(uint32_t, cell);
+	default:
+		return GPF_LOAD(uint64_t, cell);
+	}
+}
+
+static inline double gpf_widen_half(uint16_t half)
+{
+	unsigned int exponent = half >> 10 & 31, fraction = half & 1023;
+	double magnitude;
+
+	if (exponent == 31)
+		magnitude = fraction ? __builtin_nan("") : __builtin_inf();
+	else if (exponent)
+		magnitude = (double)((uint64_t)(fraction | 1024) << exponent) * 0x1p-25;
+	else
+		magnitude = fraction * 0x1p-24;
+	return half >> 15 ? -magnitude : magnitude;
+}
+
+static inline double gpf_load_float(const char *cell, unsigned int kind)
+{
+	if (kind == GPF_ARG_F32)
+		return GPF_LOAD(float, cell);
+	return kind == GPF_ARG_F64 ? GPF_LOAD(double, cell) :
+				     gpf_widen_half(GPF_LOAD(uint16_t, cell));
 }
 
 #endif

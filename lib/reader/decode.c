@@ -29,6 +29,27 @@ static void note_text(struct gpf_batch *batch, struct gpf_item *item, const uint
 		gpf_render(batch, item, ends == batch->ends ? 0 : ends[-1], ends);
 }
 
+/* For JSON. The calls are those of one item, or one for each of @count items. */
+static bool add_values(struct gpf_batch *batch, struct gpf_item *items, unsigned int count,
+		       const struct gpf_format *format, const char *body, size_t size,
+		       const uint32_t *ends)
+{
+	uint32_t *value_ends = batch->value_ends + (ends - batch->ends);
+	uint32_t start = (uint32_t)batch->values.length, end;
+
+	if (!batch->has_values)
+		return true;
+	if (gpf_format_values(format, body, size, count > 1 ? count : items->lanes, &batch->values,
+			      &end, value_ends))
+		return false;
+	for (unsigned int i = 0; i < count; i++) {
+		items[i].format_at = start;
+		items[i].format_end = end;
+		items[i].args_at = i ? value_ends[i - 1] : end;
+	}
+	return true;
+}
+
 /* The size of the site at @bytes, or 0 if it is not one that fits in @room. Copies its header. */
 static size_t check_site(const char *bytes, size_t room, struct gpf_site *header)
 {
@@ -185,6 +206,7 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 	size_t size = (size_t)item->slots * GPF_SLOT_SIZE, at;
 	struct gpf_reader *reader = batch->reader;
 	const struct gpf_format *format;
+	const char *body;
 	int err;
 
 	if (batch->record.capacity < size &&
@@ -207,8 +229,10 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 	format = take_site(batch, item, &at, size);
 	if (!format)
 		return -EBADMSG;
-	err = gpf_format_run(format, batch->record.data + at, size - at, item->lanes, &batch->text,
-			     ends);
+	body = batch->record.data + at;
+	err = gpf_format_run(format, body, size - at, item->lanes, &batch->text, ends);
+	if (!err && !add_values(batch, item, 1, format, body, size - at, ends))
+		err = -ENOMEM;
 	allocated(batch, err != -ENOMEM);
 	if (!err)
 		note_text(batch, item, ends);
@@ -246,6 +270,7 @@ static bool format_gathered(struct gpf_batch *batch, uint32_t *ends)
 	char body[GATHER_ARGS * 8 * GATHER_LANES], *cell = body;
 	const struct gpf_reader *reader = batch->reader;
 	const struct gpf_known_site *site;
+	size_t size;
 
 	if (!reader->sinks || batch->count - batch->formatted < GATHER_LANES ||
 	    !can_gather(reader, items, items))
@@ -266,8 +291,9 @@ static bool format_gathered(struct gpf_batch *batch, uint32_t *ends)
 			cell += GPF_CELL_SIZE(site->types[arg]);
 		}
 	}
-	if (gpf_format_run(site->format, body, (size_t)(cell - body), GATHER_LANES, &batch->text,
-			   ends))
+	size = (size_t)(cell - body);
+	if (!add_values(batch, items, GATHER_LANES, site->format, body, size, ends) ||
+	    gpf_format_run(site->format, body, size, GATHER_LANES, &batch->text, ends))
 		return false;
 	for (struct gpf_item *item = items; item < items + GATHER_LANES; item++) {
 		item->lanes = 1;
@@ -298,7 +324,7 @@ void gpf_batch_format(struct gpf_batch *batch)
 	if (!batch->formatted)
 		check_seals(batch);
 	batch->first = batch->formatted;
-	batch->text.length = batch->names.length = 0;
+	batch->text.length = batch->names.length = batch->values.length = 0;
 	gpf_render_begin(batch);
 	while (batch->formatted < batch->count && gpf_batch_bytes(batch) < GPF_BATCH_BYTES) {
 		struct gpf_item *item = &batch->items[batch->formatted];
@@ -326,6 +352,7 @@ void gpf_batch_free(struct gpf_batch *batch)
 		free(batch->pages[style].text.data);
 	free(batch->text.data);
 	free(batch->names.data);
+	free(batch->values.data);
 	free(batch->record.data);
 	gpf_format_cache_free(&batch->inline_formats);
 }

@@ -33,13 +33,16 @@ void gpf_deliver_text(struct gpf_reader *reader, const char *text, size_t length
 static void split_lines(struct gpf_reader *reader, const struct gpf_batch *batch,
 			const struct gpf_item *item, uint32_t start, const uint32_t *ends)
 {
-	struct gpf_origin origin;
+	struct gpf_line call;
 
-	gpf_record_origin(&origin, batch, item);
+	gpf_record_origin(&call.origin, batch, item);
+	call.shown = item->site.flags & GPF_SITE_SHOWN;
 	for (uint64_t lanes = item->header.lanes; lanes; lanes &= lanes - 1) {
-		gpf_set_lane(&origin, &item->header, lanes);
-		gpf_lines_add(reader, &origin, batch->text.data + start, *ends - start,
-			      item->site.flags & GPF_SITE_SHOWN, item->pos < reader->replay);
+		gpf_set_lane(&call.origin, &item->header, lanes);
+		call.text = batch->text.data + start;
+		call.length = *ends - start;
+		call.values = gpf_call_values(batch, item, ends, lanes == item->header.lanes);
+		gpf_lines_add(reader, &call, item->pos < reader->replay);
 		start = *ends++;
 	}
 }

@@ -12,6 +12,8 @@
 #define MIN_BUCKETS 64
 #define SHORT_LINE 64
 #define MAX_BYTES (128u << 20)
+/* A line whose calls' values add up to more than this has none. */
+#define MAX_VALUES (1u << 20)
 
 struct gpf_partial {
 	TAILQ_ENTRY(gpf_partial) link;
@@ -26,6 +28,8 @@ struct gpf_partial {
 	uint32_t length;
 	uint32_t capacity;
 	uint32_t names_size;
+	bool has_values;
+	struct gpf_text format, args; /* those of its calls, joined */
 	char short_text[SHORT_LINE];
 	char names[]; /* copies of the file and the kernel, unless those last */
 };
@@ -83,7 +87,8 @@ static void put_in_bucket(struct gpf_lines *lines, struct gpf_partial *partial)
 
 static size_t footprint(const struct gpf_partial *partial)
 {
-	return sizeof(*partial) + partial->names_size + partial->length;
+	return sizeof(*partial) + partial->names_size + partial->length + partial->format.length +
+	       partial->args.length;
 }
 
 static void move_pin(struct gpf_lines *lines)
@@ -108,14 +113,21 @@ static void discard(struct gpf_lines *lines, struct gpf_partial *partial)
 	lines->bytes -= footprint(partial);
 	if (partial->text != partial->short_text)
 		free(partial->text);
+	free(partial->format.data);
+	free(partial->args.data);
 	free(partial);
 }
 
 static void finish(struct gpf_reader *reader, struct gpf_lines *lines, struct gpf_partial *partial,
 		   bool unfinished, bool muted)
 {
-	struct gpf_line line = { partial->origin, partial->text, partial->length, false };
+	struct gpf_line line = { partial->origin, partial->text, partial->length, false, { 0 } };
 
+	if (partial->has_values)
+		line.values =
+			(struct gpf_json_call){ partial->format.data ?: "",
+						partial->args.data ?: "", partial->format.length,
+						partial->args.length };
 	line.origin.unfinished = unfinished;
 	if (!muted && lines == &reader->unfinished[GPF_ROWS])
 		gpf_deliver_text(reader, line.text, line.length, line.origin.to_stderr);
@@ -144,6 +156,21 @@ static bool append(struct gpf_lines *lines, struct gpf_partial *partial, const c
 	partial->length += (uint32_t)length;
 	lines->bytes += length;
 	return true;
+}
+
+static void join_values(struct gpf_lines *lines, struct gpf_partial *partial,
+			const struct gpf_json_call *values)
+{
+	struct gpf_text *format = &partial->format, *args = &partial->args;
+	size_t before = format->length + args->length;
+
+	if (!partial->has_values)
+		return;
+	partial->has_values = values->format && before < MAX_VALUES &&
+			      !gpf_text_append(format, values->format, values->format_length) &&
+			      !gpf_text_append(args, ",", args->length && values->args_length) &&
+			      !gpf_text_append(args, values->args, values->args_length);
+	lines->bytes += format->length + args->length - before;
 }
 
 /* Every thread of a large GPU may be in mid-line, but a worker may also have a thousand rings. */
@@ -183,6 +210,8 @@ static bool begin(struct gpf_reader *reader, struct gpf_lines *lines, const stru
 	partial->length = 0;
 	partial->capacity = SHORT_LINE;
 	partial->names_size = (uint32_t)size;
+	partial->has_values = true;
+	partial->format = partial->args = (struct gpf_text){ 0 };
 	if (size) {
 		char *kernel = stpcpy(partial->names, origin->file) + 1;
 
@@ -201,6 +230,7 @@ static bool begin(struct gpf_reader *reader, struct gpf_lines *lines, const stru
 	TAILQ_INSERT_TAIL(&lines->queue, partial, link);
 	lines->count++;
 	lines->bytes += footprint(partial);
+	join_values(lines, partial, &line->values);
 	if (append(lines, partial, line->text, line->length))
 		return true;
 	discard(lines, partial);
@@ -228,24 +258,29 @@ bool gpf_lines_has(const struct gpf_reader *reader, const struct gpf_origin *ori
 	return find(&reader->unfinished[GPF_LINES], origin);
 }
 
-void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const char *text,
-		   size_t length, bool shown, bool muted)
+void gpf_lines_add(struct gpf_reader *reader, const struct gpf_line *call, bool muted)
 {
 	struct gpf_lines *lines = &reader->unfinished[GPF_LINES];
-	const char *end = text + length;
+	const char *text = call->text, *end = text + call->length;
+	const struct gpf_origin *origin = &call->origin;
 	struct gpf_partial *partial;
 
 	if (origin->event)
 		interrupt(reader, origin, muted);
 	partial = find(lines, origin);
-	for (origin->part = 0; text < end; partial = NULL) {
+	for (uint32_t part = 0; text < end; partial = NULL) {
 		const char *newline = memchr(text, '\n', (size_t)(end - text));
-		struct gpf_line line = { *origin, text, (size_t)((newline ? newline : end) - text),
-					 shown };
+		struct gpf_line line = *call;
 
+		if (text != call->text && !gpf_values_repeat(&line.values))
+			line.values.format = NULL;
+		line.text = text;
+		line.length = (size_t)((newline ?: end) - text);
+		line.origin.part = part;
 		line.origin.unfinished = !newline && !origin->event;
 		text = newline ? newline + 1 : end;
 		if (partial && append(lines, partial, line.text, line.length)) {
+			join_values(lines, partial, &line.values);
 			if (newline || partial->length >= GPF_MAX_TEXT)
 				finish(reader, lines, partial, !newline, muted);
 			continue;
@@ -255,7 +290,7 @@ void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const c
 			finish(reader, lines, partial, true, muted);
 		if ((!line.origin.unfinished || !begin(reader, lines, &line)) && !muted)
 			gpf_deliver_line(reader, &line);
-		origin->part++;
+		part++;
 	}
 	while (lines->bytes > MAX_BYTES) {
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): TAILQ_REMOVE() has moved the head on */
@@ -288,8 +323,11 @@ void gpf_rows_add(struct gpf_reader *reader, uint64_t pos, uint32_t writer, bool
 		  const char *text, size_t length, bool muted)
 {
 	const char *newline = memrchr(text, '\n', length), *rest = newline ? newline + 1 : text;
-	struct gpf_line tail = { row_origin(pos, writer, to_stderr), rest,
-				 (size_t)(text + length - rest), false };
+	struct gpf_line tail = { row_origin(pos, writer, to_stderr),
+				 rest,
+				 (size_t)(text + length - rest),
+				 false,
+				 { 0 } };
 	struct gpf_lines *rows = &reader->unfinished[GPF_ROWS];
 	struct gpf_partial *row = find(rows, &tail.origin);
 

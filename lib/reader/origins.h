@@ -64,6 +64,22 @@ static inline void gpf_set_lane(struct gpf_origin *origin, const struct gpf_reco
 	}
 }
 
+/* The values of the item's call that ends at *@end; @first says that it is the item's first. */
+static inline struct gpf_json_call gpf_call_values(const struct gpf_batch *batch,
+						   const struct gpf_item *item, const uint32_t *end,
+						   bool first)
+{
+	const uint32_t *args_end = batch->value_ends + (end - batch->ends);
+	uint32_t args_at;
+
+	if (!batch->has_values || gpf_event_of(&item->site))
+		return (struct gpf_json_call){ 0 };
+	args_at = first ? item->args_at : args_end[-1];
+	return (struct gpf_json_call){ batch->values.data + item->format_at,
+				       batch->values.data + args_at,
+				       item->format_end - item->format_at, *args_end - args_at };
+}
+
 /* A host thread's id, in "launch" on a CPU or in an anonymous "thread", only joins pieces. */
 static inline void gpf_hide_joins(struct gpf_origin *origin, const struct gpf_reader *reader)
 {

@@ -47,6 +47,7 @@ struct gpf_progress {
 struct gpf_client {
 	pid_t pid;
 	char command[64];
+	char host[65];
 	uint32_t flags;
 	unsigned int nfiles;
 	struct {

@@ -47,6 +47,8 @@ struct gpf_item {
 	struct gpf_site site;
 	const char *names; /* NULL if the site was inline: then they are in the batch's names */
 	uint32_t names_at;
+	/* In the batch's values: the format, and where the first call's arguments start. */
+	uint32_t format_at, format_end, args_at;
 };
 
 #define GPF_BATCH_SLOTS 1024
@@ -70,6 +72,10 @@ struct gpf_batch {
 	struct gpf_text names;
 	uint32_t ends[GPF_BATCH_SLOTS * GPF_MAX_LANES];
 
+	bool has_values; /* a sink wants JSON, and the ring's calls have formats */
+	struct gpf_text values;
+	uint32_t value_ends[GPF_BATCH_SLOTS * GPF_MAX_LANES]; /* one for each of ends */
+
 	bool renders; /* the sinks take lines() */
 	gpf_render_fn *renderers[GPF_PAGES];
 	struct gpf_page pages[GPF_PAGES];
@@ -80,7 +86,7 @@ struct gpf_batch {
 
 static inline size_t gpf_batch_bytes(const struct gpf_batch *batch)
 {
-	size_t bytes = batch->text.length;
+	size_t bytes = batch->text.length + batch->values.length;
 
 	for (enum gpf_style style = 0; style < GPF_PAGES; style++)
 		bytes += batch->pages[style].text.length;
@@ -206,7 +212,7 @@ void gpf_batch_free(struct gpf_batch *batch);
 void gpf_sites_free(struct gpf_reader *reader);
 
 /* render.c: puts whole lines in the sinks' styles, for decode.c. */
-/* Empties the pages, and sets batch->renders. */
+/* Empties the pages, and sets batch->renders and batch->has_values. */
 void gpf_render_begin(struct gpf_batch *batch);
 /* Takes an item whose text begins at @start, and whose calls end at @ends. */
 void gpf_render(struct gpf_batch *batch, struct gpf_item *item, uint32_t start,
@@ -222,8 +228,7 @@ void gpf_commit_batch(struct gpf_reader *reader, bool backlog);
 
 /* lines.c: joins each thread's pieces. */
 /* Takes one call's text. @muted rebuilds unfinished lines without delivering finished ones. */
-void gpf_lines_add(struct gpf_reader *reader, struct gpf_origin *origin, const char *text,
-		   size_t length, bool shown, bool muted);
+void gpf_lines_add(struct gpf_reader *reader, const struct gpf_line *call, bool muted);
 /* Has the thread of @origin an unfinished line? */
 bool gpf_lines_has(const struct gpf_reader *reader, const struct gpf_origin *origin);
 /* Takes text for the sinks that want bytes, and holds back what follows its last newline. */

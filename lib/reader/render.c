@@ -49,6 +49,8 @@ GPF_INLINE char *fill(char *out, const struct gpf_hole *hole, const struct gpf_l
 		return gpf_put_triple(out, member, ',');
 	if (hole->kind == GPF_HOLE_JSON_TEXT)
 		return gpf_escape_json(out, line->text, line->length);
+	if (hole->kind == GPF_HOLE_ARGS)
+		return mempcpy(out, line->values.args, line->values.args_length);
 	return mempcpy(out, line->text, line->length);
 }
 
@@ -59,7 +61,8 @@ GPF_INLINE int repeat(struct gpf_text *page, const struct model *model, const st
 	char *data, *out;
 
 	if (gpf_text_reserve(page, model->end - at + line->length * GPF_ESCAPE_JSON_FACTOR +
-					   (size_t)(last - hole) * GPF_TRIPLE_ROOM + STRIDE))
+					   (size_t)(last - hole) * GPF_TRIPLE_ROOM +
+					   line->values.args_length + STRIDE))
 		return -ENOMEM;
 	data = page->data;
 	for (out = data + page->length; hole < last; at = hole++->end)
@@ -83,8 +86,9 @@ static bool render_item(struct gpf_batch *batch, const struct gpf_item *item, ui
 	model.start = page->text.length;
 	model.end = model.stencil.count = 0;
 	for (uint64_t lanes = item->header.lanes; lanes; lanes &= lanes - 1) {
-		const char *end = data + *ends++;
+		const char *end = data + *ends;
 
+		line.values = gpf_call_values(batch, item, ends++, lanes == item->header.lanes);
 		gpf_set_lane(&line.origin, &item->header, lanes);
 		gpf_hide_joins(&line.origin, batch->reader);
 		for (line.origin.part = 0; text < end; line.origin.part++) {
@@ -92,6 +96,7 @@ static bool render_item(struct gpf_batch *batch, const struct gpf_item *item, ui
 			text = (const char *)rawmemchr(text, '\n') + 1;
 			line.length = (size_t)(text - 1 - line.text);
 			if (page->text.length > PAGE_LIMIT ||
+			    (line.origin.part && !gpf_values_repeat(&line.values)) ||
 			    (model.end ?
 				     repeat(&page->text, &model, &line) :
 				     batch->renderers[style](page, stream, &line,
@@ -127,6 +132,8 @@ void gpf_render_begin(struct gpf_batch *batch)
 			batch->renderers[sink->style] = sink->render;
 	}
 	batch->renders = any && all;
+	batch->has_values = batch->renderers[GPF_STYLE_JSON] &&
+			    !(batch->reader->stream.info.flags & GPF_INFO_ANONYMOUS);
 }
 
 void gpf_render(struct gpf_batch *batch, struct gpf_item *item, uint32_t start,

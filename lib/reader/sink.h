@@ -24,12 +24,28 @@ struct gpf_stream {
 	uint64_t batch;
 };
 
+/* The format and arguments behind a line, as the insides of a JSON string and a JSON array. */
+struct gpf_json_call {
+	const char *format; /* NULL if they are unknown, or no sink wants them */
+	const char *args;
+	size_t format_length, args_length;
+};
+
+/* Each line of a call has the call's values. If they are longer than this, only the first does. */
+#define GPF_REPEATED_VALUES 4096u
+
+static inline bool gpf_values_repeat(const struct gpf_json_call *values)
+{
+	return values->format_length + values->args_length <= GPF_REPEATED_VALUES;
+}
+
 /* One thread's line, joined from its calls. It is valid during the callback. */
 struct gpf_line {
 	struct gpf_origin origin;
 	const char *text; /* any bytes, without the newline */
 	size_t length; /* under GPF_MAX_LINE */
 	bool shown; /* see GPF_SITE_SHOWN */
+	struct gpf_json_call values;
 };
 
 #define GPF_MAX_LINE (160u << 10)
@@ -65,7 +81,7 @@ struct gpf_page {
 	/* For the renderer: what every line says of the ring @owner, if that fits. */
 	const void *owner;
 	size_t labels_length;
-	char labels[320];
+	char labels[448];
 };
 
 /*
