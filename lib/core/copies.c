@@ -8,6 +8,7 @@
 #include "core/copies.h"
 #include "core/process.h"
 #include "cuda/front/front.h"
+#include "embed/embed.h"
 #include "opencl/stub/stub.h"
 #include "takeover/start.h"
 
@@ -43,6 +44,7 @@ static struct gpf_copy self = {
 	.opencl_layer = gpf_opencl_layer,
 	.takeover_start = gpf_takeover_start,
 	.is_taken_over = gpf_is_taken_over,
+	.embedding = gpf_embedding,
 };
 
 /* The dynamic linker runs one constructor at a time, and never unloads a copy. */

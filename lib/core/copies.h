@@ -33,6 +33,7 @@ struct gpf_copy {
 	void (*takeover_start)(void);
 	bool (*is_taken_over)(const void *address);
 	__typeof__(gpuprintf_cuda_capture) *cuda_capture;
+	const struct gpf_embedding *(*embedding)(void);
 };
 
 /* NULL in the owner itself. */

@@ -100,7 +100,8 @@ static bool needs_flush(struct gpf_producer *ring, unsigned int *omit)
 	uint64_t head, read;
 
 	if (!gpf_is_ours(ring) || !gpf_has_reader(ring, GPF_READER_LOCAL) ||
-	    !(gpf_acquire(&ring->to_streams) || gpf_client->nfiles))
+	    !(gpf_acquire(&ring->to_streams) || gpf_client->nfiles ||
+	      (gpf_tap_flags() && gpf_acquire(&ring->is_read))))
 		return false;
 	head = gpf_acquire(&ring->writer.head);
 	read = gpf_mark_load(&gpf_lead(ring)->at).read;
@@ -141,10 +142,10 @@ void gpf_drain_host(void)
 		gpf_drain(host, GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED);
 }
 
-int gpf_flush_rings(void)
+int gpf_drain_all(void)
 {
 	struct gpf_producer *ring;
-	int saved = errno, err = 0, cancel;
+	int err = 0, cancel;
 
 	gpf_process_check();
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
@@ -152,11 +153,18 @@ int gpf_flush_rings(void)
 	gpf_for_each_ring(ring) {
 		if (ring->ops.collect)
 			ring->ops.collect(ring->device);
-		if (ring->is_read)
+		if (gpf_acquire(&ring->is_read))
 			err = flush_ring(ring, 0) ?: err;
 	}
 	pthread_rwlock_unlock(&gpf_rings_lock);
 	pthread_setcancelstate(cancel, NULL);
+	return err;
+}
+
+int gpf_flush_rings(void)
+{
+	int saved = errno, err = gpf_drain_all();
+
 	err = gpf_take_error() ?: err;
 	errno = -err ?: saved;
 	return err ? -1 : 0;

@@ -41,6 +41,20 @@ static void take_added(void)
 	}
 }
 
+/* Sinks change only between turns, when no other thread is formatting for them. */
+static void follow_tap(struct local *local)
+{
+	struct gpf_reader *reader = &local->reader;
+	struct gpf_sink *sinks = gpf_tap_sinks(
+		local->ring, local->ring->to_streams ? all_sinks : file_sinks, file_sinks);
+
+	/* The new sinks may not take the kind of text that is being held back. */
+	if (sinks != reader->sinks && gpf_lines_force(reader, GPF_NEVER, GPF_NEVER))
+		gpf_commit_batch(reader, false);
+	/* With no sinks it formats nothing, but still frees space if the journal stalls. */
+	reader->sinks = sinks;
+}
+
 /* Gives a turn to each ring that is due one. Returns when the next is. */
 static uint64_t serve_rings(void)
 {
@@ -52,8 +66,10 @@ static uint64_t serve_rings(void)
 
 		if (__atomic_exchange_n(&local->ring->kick_local, false, __ATOMIC_ACQUIRE))
 			reader->due = reader->active_at = now;
-		if (reader->due <= now)
+		if (reader->due <= now) {
+			follow_tap(local);
 			gpf_reader_serve(reader, pool);
+		}
 		if (reader->finished) {
 			*link = local->next;
 			gpf_reader_destroy(reader);
@@ -120,8 +136,6 @@ int gpf_local_add(struct gpf_producer *ring)
 	local->reader.stream.owner = (void *)(uintptr_t)ring->id;
 	local->reader.wake = wake_producer;
 	local->reader.patience = gpf_journal_patience();
-	/* With no sinks it formats nothing, but still frees space if the journal stalls. */
-	local->reader.sinks = ring->to_streams ? all_sinks : file_sinks;
 	while (!__atomic_compare_exchange_n(&added, &local->next, local, false, __ATOMIC_RELEASE,
 					    __ATOMIC_RELAXED))
 		;

@@ -57,6 +57,13 @@ static int write_file(void *data)
 	return gpf_output_put(job->output, gpf_file_fd(job->output->index), job->text, job->length);
 }
 
+static int write_stream(struct gpf_output *output, const char *text, size_t length)
+{
+	int result = gpf_tap_text(text, length);
+
+	return result > 0 ? gpf_stream_deliver(output, text, length) : result;
+}
+
 static int write_output(struct gpf_output *output, const char *text, size_t length)
 {
 	struct file_write job = { output, text, length };
@@ -66,7 +73,7 @@ static int write_output(struct gpf_output *output, const char *text, size_t leng
 
 	gpf_release(&blocked, true);
 	if (is_stream)
-		err = gpf_stream_deliver(output, text, length);
+		err = write_stream(output, text, length);
 	else if (gpf_has_only_files())
 		err = write_file(&job);
 	else

@@ -77,6 +77,7 @@ static void show(uint32_t api, unsigned int stream, const char *text, size_t len
 	struct gpf_origin origin = { .anonymous = true };
 	struct gpf_producer *ring = sources[api].ring;
 	struct gpf_text prefixed = { 0 };
+	int result;
 
 	if (gpf_client->flags & GPF_LOCAL_PREFIX) {
 		bool mid_line = __atomic_exchange_n(&sources[api].mid_line[stream],
@@ -88,7 +89,10 @@ static void show(uint32_t api, unsigned int stream, const char *text, size_t len
 			length = prefixed.length;
 		}
 	}
-	gpf_note_direct(ring, gpf_stream_print(stream, text, length, gpf_direct_calls(ring)));
+	result = gpf_tap_text(text, length);
+	gpf_note_direct(
+		ring, result > 0 ? gpf_stream_print(stream, text, length, gpf_direct_calls(ring)) :
+				   result);
 	free(prefixed.data);
 }
 
@@ -101,10 +105,15 @@ void gpf_printed(uint32_t api, uint32_t thread, uint32_t flags, const char *text
 			   gpf_client->flags & GPF_LOCAL_STREAMS ?:
 								   GPF_LOCAL_STDOUT;
 	bool is_assert = flags & GPF_SITE_ASSERT;
+	unsigned int tap = gpf_tap_flags();
 
 	if (!is_assert && !is_wanted())
 		return;
-	if (ring && ring->is_read)
+	if (ring && tap & GPF_TAP_JSON)
+		gpf_start_reading(ring);
+	if (ring && tap & GPF_TAP_QUIET && gpf_acquire(&ring->is_read))
+		streams = 0;
+	if (ring && gpf_acquire(&ring->is_read))
 		record(ring, thread, flags | (is_assert ? GPF_SITE_SHOWN : 0), text, length);
 	if (is_assert)
 		gpf_stream_print(GPF_STDERR, text, length, NULL);

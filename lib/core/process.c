@@ -18,6 +18,7 @@ static void describe_client(const int *errors)
 	gpf_client->pid = getpid();
 	snprintf(gpf_client->command, sizeof(gpf_client->command), "%s",
 		 program_invocation_short_name);
+	gethostname(gpf_client->host, sizeof(gpf_client->host) - 1);
 	gpf_client->flags = settings->local;
 	/* If only the journal is named, stdout is where lines go when there is no journal. */
 	if (!settings->nfiles && !(settings->local & GPF_LOCAL_STDERR))
@@ -125,6 +126,7 @@ static void forget_parent(void)
 	gpf_filter_forget();
 	gpf_print_forget();
 	gpf_printed_forget();
+	gpf_tap_forget();
 	gpf_write_forget();
 	gpf_watch_main_thread();
 }

@@ -14,6 +14,7 @@
 #include "core/process.h"
 #include "core/ring.h"
 #include "core/settings.h"
+#include "core/tap.h"
 
 /* ThreadSanitizer cannot see stdio's locks, nor a slot pass between writers through a reader. */
 #ifdef __SANITIZE_THREAD__
@@ -119,6 +120,8 @@ void gpf_process_start(void);
 /* ring.c */
 /* gpf_ring_open(). @host_calls is for the rings of print.c and printed.c. */
 struct gpf_producer *gpf_open(const struct gpf_device_info *info, bool host_calls);
+/* Starts the local reader on a ring that no output has wanted so far. */
+void gpf_start_reading(struct gpf_producer *ring);
 void gpf_put(struct gpf_producer *ring);
 /* Has the reader that frees space look at once. */
 void gpf_kick_lead(struct gpf_producer *ring);
@@ -186,6 +189,16 @@ void gpf_note_error(int error);
 int gpf_take_error(void);
 void gpf_outputs_forget(void);
 
+/* tap.c */
+/* For the reader thread: the sinks that @ring has now. @all ends with @files. */
+struct gpf_sink *gpf_tap_sinks(const struct gpf_producer *ring, struct gpf_sink *all,
+			       struct gpf_sink *files);
+/* The GPF_TAP_* flags of the present tap. */
+unsigned int gpf_tap_flags(void);
+/* Gives text for stdout or stderr to the tap. Returns 1 if it does not want it, 0 or a negative errno. */
+int gpf_tap_text(const char *text, size_t length);
+void gpf_tap_forget(void);
+
 /* streams.c */
 /* Writes a host call's text, as printf and fflush would. Returns 0 or a negative errno. */
 int gpf_stream_print(unsigned int index, const char *text, size_t length, __u64 *calls);
@@ -226,6 +239,8 @@ void gpf_spawn_forget(void);
 /* flush.c */
 /* Flushes if the ring holds anything that its local reader has not delivered. */
 void gpf_drain(struct gpf_producer *ring, unsigned int omit);
+/* Delivers all that the rings of this copy of the library hold. Returns 0 or a negative errno. */
+int gpf_drain_all(void);
 /* Puts the host calls that went through their ring ahead of what comes next. */
 void gpf_drain_host(void);
 

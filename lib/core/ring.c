@@ -81,6 +81,16 @@ static int publish(struct gpf_producer *ring)
 	return err;
 }
 
+void gpf_start_reading(struct gpf_producer *ring)
+{
+	if (gpf_acquire(&ring->is_read) || gpf_monitor_start())
+		return;
+	pthread_mutex_lock(&gpf_lock);
+	if (!ring->is_read && !gpf_local_add(ring))
+		gpf_release(&ring->is_read, true);
+	pthread_mutex_unlock(&gpf_lock);
+}
+
 static int set_up(struct gpf_producer *ring, const struct gpf_device_info *info, bool host_calls)
 {
 	int err;

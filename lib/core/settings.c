@@ -20,7 +20,7 @@
 static struct gpf_settings settings;
 static bool refusing; /* bad values are errors, so nothing is used in their place */
 static bool valid = true;
-static bool captured;
+static bool captured, invited;
 
 __attribute__((format(printf, 2, 3))) static void complain(const char *instead, const char *format,
 							   ...)
@@ -72,18 +72,67 @@ static bool is_on(const char *name)
 	return choice(name, words, "0 or 1") & 1;
 }
 
+/* Fills in %p, %r, %h and %%. Returns NULL without memory. *@varies says if one of the three is there. */
+static char *expand_path(const char *template, bool *varies)
+{
+	char host[HOST_NAME_MAX + 1] = "", *path = NULL;
+	size_t size;
+	FILE *out = open_memstream(&path, &size);
+
+	if (!out)
+		return NULL;
+	gethostname(host, sizeof(host) - 1);
+	for (const char *at = template; *at; at++) {
+		int letter = *at == '%' && at[1] && strchr("prh%", at[1]) ? *++at : 0;
+
+		*varies |= letter && letter != '%';
+		if (letter == 'p')
+			fprintf(out, "%d", getpid());
+		else if (letter == 'r')
+			fprintf(out, "%d", settings.rank < 0 ? 0 : settings.rank);
+		else if (letter == 'h')
+			fputs(host, out);
+		else
+			fputc(*at, out);
+	}
+	fclose(out);
+	return path;
+}
+
 int gpf_settings_open_file(unsigned int index)
 {
 	struct gpf_file *file = &settings.files[index];
-	/* Appending lets the processes of one job share a file. */
-	int fd = gpf_own_fd(
-		open(file->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666));
+	gpf_scoped char *name = expand_path(file->name, &(bool){ false }), *whole = NULL;
+	int fd;
 
+	if (!name || (file->folder && asprintf(&whole, "%s/%s", file->folder, name) < 0))
+		return -ENOMEM;
+	/* Appending lets the processes of one job share a file. */
+	fd = gpf_own_fd(
+		open(whole ?: name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666));
 	if (fd < 0)
 		return -errno;
-	if (*file->path != '/')
-		file->path = realpath(file->path, NULL) ?: file->path;
+	if (*name != '/' && !file->folder)
+		file->folder = getcwd(NULL, 0);
 	return fd;
+}
+
+/* A file that is named after the process cannot be made ahead of it, so its folder is checked. */
+static int try_file(unsigned int index)
+{
+	const char *name = settings.files[index].name;
+	gpf_scoped char *folder = strndup(name, (size_t)(basename(name) - name));
+	bool varies = false, folder_varies = false;
+	gpf_scoped char *path = expand_path(name, &varies);
+	gpf_scoped char *place =
+		folder ? expand_path(*folder ? folder : ".", &folder_varies) : NULL;
+
+	if (!path || !place)
+		return -ENOMEM;
+	/* It stays open, or a FIFO's reader would see its end before the program's lines. */
+	if (!varies)
+		return gpf_settings_open_file(index);
+	return !folder_varies && access(place, W_OK | X_OK) ? -errno : 0;
 }
 
 void gpf_settings_cannot_open(unsigned int index, int error)
@@ -99,7 +148,7 @@ static bool add_file(const char *path, bool json)
 			 GPF_MAX_FILES);
 		return false;
 	}
-	settings.files[settings.nfiles++] = (struct gpf_file){ json, path, path };
+	settings.files[settings.nfiles++] = (struct gpf_file){ json, path, NULL };
 	settings.timed |= json;
 	return true;
 }
@@ -249,20 +298,24 @@ void gpf_note_capture(void)
 	gpf_release(&captured, true);
 }
 
+void gpf_note_invitation(void)
+{
+	gpf_release(&invited, true);
+}
+
 bool gpf_is_uninvited(void)
 {
-	return gpf_acquire(&captured) && !gpf_settings()->capture_named;
+	return gpf_acquire(&captured) && !gpf_acquire(&invited) && !gpf_settings()->capture_named;
 }
 
 bool gpf_settings_valid(void)
 {
 	refusing = true;
 	for (unsigned int i = 0; i < gpf_settings()->nfiles; i++) {
-		/* It stays open, or a FIFO's reader would see its end before the program's lines. */
-		int fd = gpf_settings_open_file(i);
+		int result = try_file(i);
 
-		if (fd < 0)
-			gpf_settings_cannot_open(i, fd);
+		if (result < 0)
+			gpf_settings_cannot_open(i, result);
 	}
 	return valid;
 }

@@ -22,9 +22,8 @@ enum gpf_mode {
 
 struct gpf_file {
 	bool json;
-	const char *name; /* as the user gave it */
-	const char
-		*path; /* the same, until it has been opened; then absolute, for forked children */
+	const char *name; /* as the user gave it, with any %p, %r and %h */
+	const char *folder; /* where a relative name was first opened, for forked children */
 };
 
 struct gpf_settings {
@@ -49,6 +48,8 @@ struct gpf_settings {
 const struct gpf_settings *gpf_settings(void);
 /* A door has let us into the program: see base/door.h. */
 void gpf_note_capture(void);
+/* The program itself has asked to be captured. */
+void gpf_note_invitation(void);
 /* Are we here only because of "gpuprintf enable" or "gpuprintf env"? */
 bool gpf_is_uninvited(void);
 /* Opens the file @index. Returns its descriptor, or a negative errno for the next call. */

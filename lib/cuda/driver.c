@@ -10,7 +10,7 @@
 #include "cuda/driver.h"
 #include "cuda/front/front.h"
 
-bool gpf_cuda_in_front, gpf_cuda_linked, gpf_cuda_rebuilt;
+bool gpf_cuda_in_front, gpf_cuda_linked, gpf_cuda_rebuilt, gpf_cuda_enabled;
 static const struct gpf_cuda_driver *driver;
 static bool too_old;
 

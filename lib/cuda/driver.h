@@ -104,6 +104,11 @@ struct gpf_cuda_driver {
 extern bool gpf_cuda_in_front, gpf_cuda_linked;
 /* Was some of it built with the flags of gpuprintf-printf? */
 extern bool gpf_cuda_rebuilt;
+/* Has the program asked for the capture that the front would give it? */
+extern bool gpf_cuda_enabled;
+
+/* hooks.c: turns that on. Returns false if code may have been loaded already, and stays native. */
+bool gpf_cuda_enable(void);
 
 /* NULL if the program has not loaded the driver, or, having said so once, if it is too old. */
 const struct gpf_cuda_driver *gpf_cuda_driver(void);

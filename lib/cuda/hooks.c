@@ -101,7 +101,7 @@ static struct gpf_hook_set hook_set = { GPF_CUDA_LIBRARY, hooks, GPF_ARRAY_SIZE(
  * A runtime that has started, as PyTorch's has by the time that an extension
  * loads, has its entry points already. Learn the addresses that it was given.
  */
-static void hook_started_runtimes(const struct gpf_cuda_driver *cu, const void *caller)
+static void learn_addresses(const struct gpf_cuda_driver *cu)
 {
 	int versions[] = { 11000, 12000, 12020, 12030, 0 };
 	void *function;
@@ -114,8 +114,15 @@ static void hook_started_runtimes(const struct gpf_cuda_driver *cu, const void *
 					   1 + i % 2, NULL))
 			gpf_hook_wrap(name, function, i % 2);
 	}
+}
+
+static void hook_started_runtimes(const struct gpf_cuda_driver *cu, const void *caller)
+{
+	void *context;
+
+	learn_addresses(cu);
 	/* A static runtime is in the caller's own object, which may be large: only look if need be. */
-	if (cu->CtxGetCurrent(&function) == CUDA_ERROR_NOT_INITIALIZED)
+	if (cu->CtxGetCurrent(&context) == CUDA_ERROR_NOT_INITIALIZED)
 		caller = NULL;
 	gpf_hook_retrofit("libcudart", caller);
 }
@@ -160,6 +167,34 @@ void gpuprintf_cuda_init(const void *caller)
 		gpf_cuda_allow_debts();
 	if (cu && !gpf_acquire(&gpf_cuda_in_front))
 		hook_started_runtimes(cu, caller);
+}
+
+static bool has_context(const struct gpf_cuda_driver *cu)
+{
+	int count = 0, active = 0;
+	unsigned int flags;
+
+	cu->DeviceGetCount(&count);
+	for (int device = 0; device < count && !active; device++)
+		cu->DevicePrimaryCtxGetState(device, &flags, &active);
+	return active || gpf_cuda_current(cu);
+}
+
+/* No debts here either: a library's constructor may take the driver's functions unseen. */
+bool gpf_cuda_enable(void)
+{
+	const struct gpf_cuda_driver *cu = gpf_cuda_driver();
+
+	gpf_release(&gpf_cuda_enabled, true);
+	if (gpf_acquire(&gpf_cuda_in_front))
+		return true;
+	gpf_hook_install(&hook_set);
+	if (!cu)
+		return true;
+	/* Any library may have a runtime of its own that has started, if only to count the GPUs. */
+	learn_addresses(cu);
+	gpf_hook_retrofit("", NULL);
+	return !has_context(cu);
 }
 
 /* This allows no debts, since code that opens the driver by its path goes around the front. */

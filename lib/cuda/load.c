@@ -74,7 +74,7 @@ static unsigned int wanted_calls(const struct gpf_cuda_driver *cu)
 {
 	gpf_keep_errno();
 
-	if (!gpf_acquire(&gpf_cuda_in_front))
+	if (!gpf_acquire(&gpf_cuda_in_front) && !gpf_acquire(&gpf_cuda_enabled))
 		return GPF_CALLS_RING | (gpf_acquire(&gpf_cuda_rebuilt) ? GPF_CALLS_PRINTF : 0);
 	if (!gpf_is_uninvited())
 		return GPF_CALLS_RING | GPF_CALLS_NATIVE;

@@ -93,6 +93,24 @@ static void await_end(struct gpf_device *device, void *deadline)
 		usleep(EXIT_POLL_US);
 }
 
+static void note_running(struct gpf_device *device, void *running)
+{
+	*(bool *)running |= gpf_device_is_running(device);
+}
+
+bool gpf_devices_await(uint64_t ns)
+{
+	uint64_t deadline = gpf_now(CLOCK_MONOTONIC) + ns;
+	bool running = false;
+
+	for (struct gpf_backend *backend = gpf_acquire(&backends); backend;
+	     backend = backend->next) {
+		gpf_backend_visit(backend, await_end, &deadline);
+		gpf_backend_visit(backend, note_running, &running);
+	}
+	return !running;
+}
+
 static void finish(struct gpf_device *device, void *unused)
 {
 	struct gpf_producer *ring = gpf_acquire(&device->ring);

@@ -145,6 +145,8 @@ int gpf_device_open(struct gpf_device *device, uint32_t api, int gpu, const char
 void gpf_device_stop(struct gpf_device *device, bool stopped);
 /* What exit does: waits a while for kernels, delivers their lines, and stops every device. */
 void gpf_backend_finish(struct gpf_backend *backend);
+/* Waits up to @ns for every launch that can print to end. Returns whether they have. */
+bool gpf_devices_await(uint64_t ns);
 /* No kernel can print any more. Delivers what is left, and undoes gpf_device_add(). */
 void gpf_device_close(struct gpf_device *device);
 /* Tells the user, once, that some code was built for another GPF_STATE_VERSION. */

@@ -51,6 +51,8 @@ void gpf_hook_declare(struct gpf_hook_set *set);
 void gpf_hook_install(struct gpf_hook_set *set);
 /* Once set, it is called as each hooked call returns. */
 extern void (*gpf_hook_after_call)(void);
+/* Once set, it is called at each dlsym() of a hooked object. */
+extern void (*gpf_hook_before_lookup)(void);
 /* Is this thread within such a call? */
 bool gpf_hook_in_call(void);
 /* Calls the real function with call->args. */

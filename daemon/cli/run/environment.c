@@ -40,14 +40,18 @@ static char *plain_name(const char *dir, const char *specials, bool lasting)
 	return NULL;
 }
 
+/* As the start of an output's path, in which a comma ends it and "%%" stands for "%". */
 static char *working_dir(void)
 {
-	gpf_scoped char *dir = getcwd(NULL, 0);
+	gpf_scoped char *dir = getcwd(NULL, 0), *name = dir ? plain_name(dir, ",", false) : NULL;
+	char *escaped = name ? gpf_must(calloc(2, strlen(name) + 1)) : NULL;
 
-	if (dir)
-		return plain_name(dir, ",", false);
-	gpf_warn("cannot find the working directory: %s", strerror(errno));
-	return NULL;
+	if (!dir)
+		gpf_warn("cannot find the working directory: %s", strerror(errno));
+	for (char *from = name, *to = escaped; from && *from; *to++ = *from++)
+		if (*from == '%')
+			*to++ = '%';
+	return escaped;
 }
 
 bool gpf_anchor_outputs(void)

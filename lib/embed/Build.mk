@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+LIB_OBJS += $(call objects,lib/embed/*.c)

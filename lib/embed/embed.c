@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+/* Turns capture on from inside a program that is already running: see embed.h. */
+#include <dlfcn.h>
+
+#include "base/door.h"
+#include "base/text.h"
+#include "core/copies.h"
+#include "core/producer.h"
+#include "cuda/driver.h"
+#include "device/device.h"
+#include "embed/embed.h"
+#include "hook/hook.h"
+#include "opencl/layer.h"
+#include "takeover/start.h"
+
+static bool is_opted_out(void)
+{
+	return !gpf_may_capture();
+}
+
+static bool is_named(const char *path, const char *start)
+{
+	return !strncmp(basename(path), start, strlen(start));
+}
+
+/* dlopen() must not be called during the walk. */
+static int note_path(struct dl_phdr_info *object, size_t size, void *paths)
+{
+	(void)size;
+	return gpf_text_append(paths, object->dlpi_name, strlen(object->dlpi_name) + 1);
+}
+
+/* Every OpenCL driver has this function. So do loaders, and some versions of CUDA's driver. */
+static bool is_opencl_driver(const char *path)
+{
+	void *object = *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	void *function = object ? dlsym(object, "clGetExtensionFunctionAddress") : NULL;
+	Dl_info owner;
+	bool found = function && dladdr(function, &owner) && !strcmp(owner.dli_fname, path);
+
+	if (object)
+		dlclose(object);
+	dlerror();
+	return found && !is_named(path, "libOpenCL") && !is_named(path, "libcuda") &&
+	       !is_named(path, "libgpuprintf");
+}
+
+/* A loader reads its variables once, and opens the drivers at the same time. */
+static bool opencl_has_started(void)
+{
+	struct gpf_text paths = { 0 };
+	bool started = false;
+
+	gpf_hook_walk(note_path, &paths);
+	for (size_t at = 0; at < paths.length && !started; at += strlen(paths.data + at) + 1)
+		started = is_opencl_driver(paths.data + at);
+	free(paths.data);
+	return started;
+}
+
+static const char *enable(void)
+{
+	gpf_keep_errno();
+
+	gpf_note_invitation();
+	/* For the runtimes that format their own text, of which some have no variable to let us in. */
+	gpf_release(&gpf_hook_before_lookup, gpf_takeover_scan);
+	gpf_takeover_scan();
+	if (!gpf_cuda_enable())
+		return "CUDA";
+	return !gpf_cl_has_entered() && opencl_has_started() ? "OpenCL" : NULL;
+}
+
+static uint64_t launches(void)
+{
+	struct gpf_producer *ring;
+	uint64_t sum = 0;
+
+	gpf_process_check();
+	pthread_rwlock_rdlock(&gpf_rings_lock);
+	gpf_for_each_ring(ring)
+		sum += gpf_acquire(&ring->launches);
+	pthread_rwlock_unlock(&gpf_rings_lock);
+	return sum;
+}
+
+const struct gpf_embedding *gpf_embedding(void)
+{
+	static const struct gpf_embedding own = { .size = sizeof(own),
+						  .is_opted_out = is_opted_out,
+						  .enable = enable,
+						  .set_tap = gpf_tap_set,
+						  .await_kernels = gpf_devices_await,
+						  .launches = launches };
+
+	if (!gpf_owner)
+		return &own;
+	return GPF_OWNER_HAS(embedding) ? gpf_owner->embedding() : NULL;
+}
