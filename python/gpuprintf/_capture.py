@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: MIT
+"""Collects what kernels print within a block of code."""
+
+import contextlib
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Union, overload
+
+from . import _enable, _native, _tap
+from ._lines import Columns, Line, MissingLinesWarning
+
+_SHOWN_BY_REPR = 10
+
+
+class Lines(Sequence[Line]):
+    """The lines of a capture() block. Inside the block, it has those that have arrived so far."""
+
+    def __init__(self, echo: bool = False) -> None:
+        self._echo = echo
+        self._columns = _native.new_columns()
+        self._notices: list[str] = []
+
+    def columns(self) -> Columns:
+        """A list for each field of Line, as load() gives."""
+        if any(self is lines for lines in _open):
+            with _tap.lock:
+                _collect()
+        return dict(self._columns)
+
+    def __len__(self) -> int:
+        return len(self.columns()["message"])
+
+    @overload
+    def __getitem__(self, index: int) -> Line: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Line]: ...
+
+    def __getitem__(self, index: Union[int, slice]) -> Union[Line, list[Line]]:
+        fields = [column[index] for column in self.columns().values()]
+        return list(map(Line._make, zip(*fields))) if isinstance(index, slice) else Line(*fields)
+
+    def __iter__(self) -> Iterator[Line]:
+        return map(Line._make, zip(*self.columns().values()))
+
+    def __eq__(self, other: object) -> bool:
+        return list(self) == list(other) if isinstance(other, (Lines, list)) else NotImplemented
+
+    def __repr__(self) -> str:
+        messages = self.columns()["message"]
+        shown = [repr(message) for message in messages[:_SHOWN_BY_REPR]]
+        if len(messages) > len(shown):
+            shown.append(f"and {len(messages) - len(shown):,} more")
+        return f"<gpuprintf.Lines [{', '.join(shown)}]>"
+
+
+# Blocks may nest, or overlap in several threads. Each gets every line.
+_open: list[Lines] = []
+os.register_at_fork(after_in_child=_open.clear)
+
+
+def _collect() -> None:
+    """Gives the lines that have arrived to the blocks that are open."""
+    columns = _open[0]._columns if len(_open) == 1 else _native.new_columns()
+    notices = _native.take(columns, "gpuprintf")
+    for lines in _open if notices is not None else ():
+        lines._notices += notices or ()
+        for name, column in lines._columns.items() if columns is not lines._columns else ():
+            column += columns[name]
+
+
+def _change_to(blocks: list[Lines]) -> None:
+    """The lines up to now go to the blocks that were open, and later ones to `blocks`."""
+    was_open = bool(_open)
+    _tap.set_capture(bool(blocks), not all(lines._echo for lines in blocks))
+    try:
+        if was_open:
+            _collect()
+    finally:
+        _open[:] = blocks
+
+
+@contextlib.contextmanager
+def capture(*, echo: bool = False) -> Iterator[Lines]:
+    """Collects the lines of every kernel of this process that runs within the block.
+
+    They stay off stdout, or a notebook's cell, unless `echo` is true. Files and the journal still
+    get them. The block's start and end each wait up to 2 seconds for kernels that can print.
+    It calls enable() if the program has not.
+    """
+    if not _enable.start():
+        raise RuntimeError("gpuprintf.capture() cannot work, as GPUPRINTF_CAPTURE turns it off")
+    lines = Lines(echo)
+    with _tap.lock:
+        _tap.await_kernels()
+        _change_to([*_open, lines])
+    try:
+        yield lines
+    finally:
+        with _tap.lock:
+            try:
+                if not _tap.await_kernels():
+                    lines._notices.append(
+                        f"a kernel was still running {_tap.WAIT_SECONDS} seconds after the end of "
+                        "the capture() block; wait for it inside the block"
+                    )
+            finally:
+                _change_to([other for other in _open if other is not lines])
+    for notice in lines._notices:
+        warnings.warn(notice, MissingLinesWarning, stacklevel=3)

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: MIT
+"""Lines as data: one at a time, or as columns."""
+
+import os
+import warnings
+from typing import Any, NamedTuple, Optional, Union
+
+from . import _native
+
+# An OpenCL vector is a tuple, and a null string None.
+Value = Union[int, float, str, None, tuple[Union[int, float], ...]]
+# A list for each field of Line.
+Columns = dict[str, list[Any]]
+
+
+class Line(NamedTuple):
+    """One line. The fields are the JSON output's keys, and are None where that has no such key."""
+
+    message: str
+    args: Optional[tuple[Value, ...]]
+    format: Optional[str]
+    kernel: Optional[str]
+    block: Optional[tuple[int, int, int]]
+    thread: Optional[tuple[int, int, int]]
+    file: Optional[str]
+    line: Optional[int]
+    time: Optional[int]
+    priority: Optional[int]
+    event: Optional[str]
+    unfinished: bool
+    launch: Optional[int]
+    api: Optional[str]
+    gpu: Optional[int]
+    device: Optional[str]
+    pid: Optional[int]
+    command: Optional[str]
+    host: Optional[str]
+    job: Optional[str]
+    rank: Optional[int]
+
+
+class MissingLinesWarning(RuntimeWarning):
+    """Some lines are not among those that were captured or loaded. The message says why."""
+
+
+def load(path: Union[str, os.PathLike[str]], *more: Union[str, os.PathLike[str]]) -> Columns:
+    """Reads the files of json: outputs, one after another, for pandas.DataFrame() and the like.
+
+    Raises ValueError, naming the file and the line, for anything that is not such JSON. A loss
+    that a file records, or a line that a kill cut short, gives a MissingLinesWarning.
+    """
+    columns = _native.new_columns()
+    for name in map(os.fsdecode, (path, *more)):
+        with open(name, "rb", buffering=0) as file:
+            notices = _native.read_file(columns, name, file.fileno())
+        for notice in notices:
+            warnings.warn(notice, MissingLinesWarning, stacklevel=2)
+    return columns
