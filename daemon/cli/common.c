@@ -129,10 +129,9 @@ const char *gpf_private_dir(void)
 bool gpf_check_filter(const char *text)
 {
 	struct gpf_filter_error error;
-	struct gpf_filter filter;
 	int indent = 0;
 
-	if (!gpf_filter_parse(text, &filter, &error))
+	if (!gpf_filter_check(text, &error))
 		return true;
 	gpf_warn("bad filter: column %zu: %s", error.column, error.reason);
 	fputs("  ", stderr);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Parses a filter: KEY=VALUE terms, separated by commas or spaces. */
+/* Parses a filter: terms of the form [!]NAME=VALUE, separated by commas or spaces. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdbool.h>
@@ -13,69 +13,99 @@
 #include "base/util.h"
 
 #define SPACE " \t\r\n"
+#define ALL_LEVELS 0xffu
+#define NAMES "expected level, kernel, format, file, rank, block, thread, first or every"
 
-/* Each parser moves @at past what it took, or leaves it at the fault and returns why. */
+_Static_assert(GPF_FILTER_MAX_TEXT <= GPF_PATTERNS_SIZE, "every filter's patterns must fit");
 
-static bool take(const char **at, const char *word)
+struct parser {
+	const char *at;
+	struct gpf_filter *filter;
+	struct gpf_rules *rules;
+	bool negated; /* this term */
+	bool after_bare_text; /* the last value was a text with no quotes, which may have been cut */
+	int rank;
+	bool rank_asked, rank_found;
+	uint32_t levels_below, levels_muted; /* that level= and !level= turn off */
+};
+
+/* Each parser moves parser.at past what it took, or leaves it at the fault and returns why. */
+
+static bool take(struct parser *p, const char *word)
 {
 	size_t length = strlen(word);
 
-	if (strncasecmp(*at, word, length) != 0 ||
-	    (isalpha((unsigned char)*word) && isalnum((unsigned char)(*at)[length])))
+	if (strncasecmp(p->at, word, length) != 0 ||
+	    (isalpha((unsigned char)*word) && isalnum((unsigned char)p->at[length])))
 		return false;
-	*at += length;
+	p->at += length;
 	return true;
 }
 
-static bool take_sign(const char **at, const char *sign)
+static bool take_sign(struct parser *p, const char *sign)
 {
-	const char *after = *at + strspn(*at, SPACE);
+	const char *after = p->at + strspn(p->at, SPACE);
 
-	if (!take(&after, sign))
+	if (strncmp(after, sign, strlen(sign)) != 0)
 		return false;
-	*at = after + strspn(after, SPACE);
+	after += strlen(sign);
+	p->at = after + strspn(after, SPACE);
 	return true;
 }
 
-static const char *parse_number(const char **at, __u32 *number)
+static const char *refuse(struct parser *p, const char *at, const char *why)
+{
+	p->at = at;
+	return why;
+}
+
+static const char *parse_number(struct parser *p, __u32 *number)
 {
 	unsigned long long value;
 	char *end;
 
-	if (!isdigit((unsigned char)**at))
+	if (!isdigit((unsigned char)*p->at))
 		return "expected a number";
-	value = strtoull(*at, &end, 10);
+	value = strtoull(p->at, &end, 10);
 	if (value > UINT32_MAX)
 		return "the number is above 4294967295";
 	*number = (__u32)value;
-	*at = end;
+	p->at = end;
 	return NULL;
 }
 
-static const char *parse_range(const char **at, struct gpf_range *range)
+static const char *parse_range(struct parser *p, struct gpf_range *range)
 {
-	const char *start = *at, *fault = parse_number(at, &range->low);
+	const char *start = p->at, *fault = parse_number(p, &range->low);
 
 	range->high = range->low;
-	if (!fault && take_sign(at, "-"))
-		fault = parse_number(at, &range->high);
+	if (!fault && take_sign(p, "-"))
+		fault = parse_number(p, &range->high);
 	if (fault || range->low <= range->high)
 		return fault;
-	*at = start;
-	return "the range ends before it starts";
+	return refuse(p, start, "the range ends before it starts");
 }
 
-static const char *parse_count(const char **at, __u32 *count)
+/* Copies a text to @to: what is between quotes, or else what comes before any of @ends. */
+static const char *parse_text(struct parser *p, const char *ends, char *to, const char *if_empty)
 {
-	const char *start = *at, *fault = parse_number(at, count);
+	const char quote[2] = { *p->at == '"' || *p->at == '\'' ? *p->at : '\0' };
+	const char *start = p->at + !!*quote;
+	size_t length = strcspn(start, *quote ? quote : ends);
 
-	if (fault || *count)
-		return fault;
-	*at = start;
-	return "the count must be at least 1";
+	if (*quote && !start[length])
+		return "this quote is never closed";
+	if (!length)
+		return if_empty;
+	*(char *)mempcpy(to, start, length) = '\0';
+	p->at = start + length + !!*quote;
+	p->after_bare_text = !*quote;
+	return NULL;
 }
 
-static const char *parse_level(const char **at, struct gpf_filter *filter)
+/* The parsers of values. A term that they leave in struct gpf_filter never gets a @rule. */
+
+static const char *parse_level(struct parser *p, struct gpf_rule *rule)
 {
 	static const struct {
 		const char *name;
@@ -86,95 +116,192 @@ static const char *parse_level(const char **at, struct gpf_filter *filter)
 		{ "error", GPF_LEVEL_ERROR }, { "err", GPF_LEVEL_ERROR },
 	};
 
+	(void)rule;
 	for (size_t i = 0; i < GPF_ARRAY_SIZE(levels); i++) {
-		if (take(at, levels[i].name)) {
-			filter->active &= ~0xffu;
-			filter->active |= 0xffu & ~(2 * GPF_FILTER_LEVEL(levels[i].level) - 1);
-			return NULL;
-		}
+		uint32_t as_urgent = 2 * GPF_FILTER_LEVEL(levels[i].level) - 1;
+
+		if (!take(p, levels[i].name))
+			continue;
+		if (p->negated)
+			p->levels_muted |= as_urgent;
+		else
+			p->levels_below = ALL_LEVELS & ~as_urgent;
+		return NULL;
 	}
 	return "expected debug, info, warn or error";
 }
 
-static const char *parse_place(const char **at, struct gpf_filter *filter)
+static const char *parse_rank(struct parser *p, struct gpf_rule *rule)
 {
-	size_t length = strcspn(*at, ":," SPACE);
+	const char *fault = parse_range(p, &rule->range);
+	bool found = (__u32)p->rank >= rule->range.low && (__u32)p->rank <= rule->range.high;
+
+	if (p->rank >= 0 && p->negated) {
+		p->levels_muted |= found ? ALL_LEVELS : 0;
+	} else if (p->rank >= 0) {
+		p->rank_asked = true;
+		p->rank_found |= found;
+	}
+	return fault;
+}
+
+static const char *parse_pattern(struct parser *p, struct gpf_rule *rule)
+{
+	char *pattern = p->rules->patterns + p->rules->used;
+	const char *fault = parse_text(p, "," SPACE, pattern, "expected a text to look for");
+
+	rule->value = p->rules->used;
+	p->rules->used += strlen(pattern) + 1;
+	return fault;
+}
+
+static const char *parse_file(struct parser *p, struct gpf_rule *rule)
+{
 	char name[GPF_FILTER_MAX_TEXT + 1];
-	struct gpf_place *place;
+	const char *fault;
 
-	if (!length)
-		return "expected a file name";
-	if (filter->nplaces == GPF_FILTER_PLACES)
+	if (!p->negated && p->filter->nplaces == GPF_FILTER_PLACES)
 		return "there are more than 8 file terms";
-	memcpy(name, *at, length);
-	name[length] = '\0';
-	*at += length;
-	filter->active |= GPF_FILTER_PLACE;
-	place = &filter->places[filter->nplaces++];
-	*place = (struct gpf_place){ gpf_file_hash(name), { 0, UINT32_MAX } };
-	return take_sign(at, ":") ? parse_range(at, &place->lines) : NULL;
+	fault = parse_text(p, ":," SPACE, name, "expected a file name");
+	if (fault)
+		return fault;
+	rule->value = gpf_file_hash(name);
+	rule->range.high = UINT32_MAX;
+	if (take_sign(p, ":"))
+		fault = parse_range(p, &rule->range);
+	if (!p->negated)
+		p->filter->places[p->filter->nplaces++] =
+			(struct gpf_place){ rule->value, rule->range };
+	return fault;
 }
 
-static struct gpf_range *take_axis(const char **at, struct gpf_range *axes)
+static const char *parse_coordinate(struct parser *p, struct gpf_rule *rule)
 {
-	if (take(at, ".y"))
-		return &axes[1];
-	if (take(at, ".z"))
-		return &axes[2];
-	take(at, ".x");
-	return &axes[0];
+	struct gpf_range *axes = rule->kind & GPF_RULE_BLOCK ? p->filter->block : p->filter->thread;
+
+	return parse_range(p, p->negated ? &rule->range : &axes[rule->value]);
 }
 
-static const char *parse_term(const char **at, struct gpf_filter *filter)
+static const char *parse_count(struct parser *p, struct gpf_rule *rule)
 {
-	struct gpf_range *range = NULL;
-	bool level = false;
-	__u32 *count = NULL;
+	const char *start = p->at, *fault = parse_number(p, &rule->value);
 
-	if (take(at, "block"))
-		range = take_axis(at, filter->block);
-	else if (take(at, "thread"))
-		range = take_axis(at, filter->thread);
-	else if (take(at, "first"))
-		count = &filter->first;
-	else if (take(at, "every"))
-		count = &filter->every;
-	else if (take(at, "level"))
-		level = true;
-	else if (!take(at, "file"))
-		return "expected level, file, block, thread, first or every";
-	if (!take_sign(at, "=") && !(level && take_sign(at, ">=")))
-		return "expected \"=\"";
-
-	if (range) {
-		filter->active |= GPF_FILTER_THREADS;
-		return parse_range(at, range);
-	}
-	if (count) {
-		filter->active |= GPF_FILTER_COUNT;
-		return parse_count(at, count);
-	}
-	return level ? parse_level(at, filter) : parse_place(at, filter);
+	if (!fault && !rule->value)
+		return refuse(p, start, "the count must be at least 1");
+	if (!p->negated)
+		*(rule->kind & GPF_RULE_FIRST ? &p->filter->first : &p->filter->every) =
+			rule->value;
+	return fault;
 }
 
-int gpf_filter_parse(const char *text, struct gpf_filter *filter, struct gpf_filter_error *error)
-{
-	const char *at = text, *fault = NULL;
+#define COUNT_RULES (GPF_FILTER_COUNT | GPF_FILTER_COUNT_RULES)
 
+static const struct term {
+	const char *name;
+	const char *(*parse)(struct parser *p, struct gpf_rule *rule);
+	uint32_t kind;
+	uint32_t active[2]; /* what it sets in gpf_filter.active: plain, and negated */
+} terms[] = {
+	{ "level", parse_level, 0, { 0, 0 } },
+	{ "rank", parse_rank, 0, { 0, 0 } },
+	{ "kernel",
+	  parse_pattern,
+	  GPF_RULE_KERNEL,
+	  { GPF_FILTER_SITE_RULES, GPF_FILTER_SITE_RULES } },
+	{ "format",
+	  parse_pattern,
+	  GPF_RULE_FORMAT,
+	  { GPF_FILTER_SITE_RULES, GPF_FILTER_SITE_RULES } },
+	{ "file", parse_file, GPF_RULE_FILE, { GPF_FILTER_PLACE, GPF_FILTER_SITE_RULES } },
+	{ "block",
+	  parse_coordinate,
+	  GPF_RULE_BLOCK,
+	  { GPF_FILTER_THREADS, GPF_FILTER_THREAD_RULES } },
+	{ "thread",
+	  parse_coordinate,
+	  GPF_RULE_THREAD,
+	  { GPF_FILTER_THREADS, GPF_FILTER_THREAD_RULES } },
+	{ "first", parse_count, GPF_RULE_FIRST, { GPF_FILTER_COUNT, COUNT_RULES } },
+	{ "every", parse_count, GPF_RULE_EVERY, { GPF_FILTER_COUNT, COUNT_RULES } },
+};
+
+static const struct term *take_name(struct parser *p)
+{
+	for (size_t i = 0; i < GPF_ARRAY_SIZE(terms); i++)
+		if (take(p, terms[i].name))
+			return &terms[i];
+	return NULL;
+}
+
+static uint32_t take_axis(struct parser *p)
+{
+	if (take(p, ".y"))
+		return 1;
+	if (take(p, ".z"))
+		return 2;
+	take(p, ".x");
+	return 0;
+}
+
+static const char *parse_term(struct parser *p)
+{
+	const char *start = p->at, *fault;
+	struct gpf_rule rule = { 0 };
+	const struct term *term;
+
+	p->negated = take_sign(p, "!");
+	term = take_name(p);
+	if (!term)
+		return p->after_bare_text ? NAMES "; a value with spaces or commas needs quotes" :
+					    NAMES;
+	p->after_bare_text = false;
+	rule.kind = term->kind | (p->negated ? GPF_RULE_NOT : 0);
+	if (term->parse == parse_coordinate)
+		rule.value = take_axis(p);
+	if (!take_sign(p, "=") && !(term->parse == parse_level && take_sign(p, ">=")))
+		return take_sign(p, "!=") ? refuse(p, start, "put the \"!\" before the name") :
+					    "expected \"=\"";
+	fault = term->parse(p, &rule);
+	p->filter->active |= term->active[p->negated];
+	if (fault || !(term->active[p->negated] & GPF_FILTER_RULES))
+		return fault;
+	if (p->rules->count == GPF_MAX_RULES)
+		return refuse(p, start, "there are more than 64 kernel, format and negated terms");
+	p->rules->list[p->rules->count++] = rule;
+	return NULL;
+}
+
+int gpf_filter_parse(const char *text, int rank, struct gpf_filter *filter, struct gpf_rules *rules,
+		     struct gpf_filter_error *error)
+{
+	struct parser p = { .at = text, .filter = filter, .rules = rules, .rank = rank };
+	const char *fault = NULL;
+
+	memset(rules, 0, sizeof(*rules));
 	*filter = (struct gpf_filter){ .every = 1 };
 	for (int axis = 0; axis < 3; axis++)
 		filter->block[axis].high = filter->thread[axis].high = UINT32_MAX;
-	if (strnlen(text, GPF_FILTER_MAX_TEXT + 1) > GPF_FILTER_MAX_TEXT) {
-		at += GPF_FILTER_MAX_TEXT;
-		fault = "the filter is longer than 1024 bytes";
-	}
-	while (!fault && *(at += strspn(at, "," SPACE))) {
-		fault = parse_term(&at, filter);
-		if (!fault && *at && !strchr("," SPACE, *at))
+	if (strnlen(text, GPF_FILTER_MAX_TEXT + 1) > GPF_FILTER_MAX_TEXT)
+		fault = refuse(&p, text + GPF_FILTER_MAX_TEXT,
+			       "the filter is longer than 1024 bytes");
+	while (!fault && *(p.at += strspn(p.at, "," SPACE))) {
+		fault = parse_term(&p);
+		if (!fault && *p.at && !strchr("," SPACE, *p.at))
 			fault = "expected a comma";
 	}
+	filter->active |= p.levels_below | p.levels_muted;
+	if (p.rank_asked && !p.rank_found)
+		filter->active |= ALL_LEVELS;
 	if (!fault)
 		return 0;
-	*error = (struct gpf_filter_error){ (size_t)(at - text) + 1, fault };
+	*error = (struct gpf_filter_error){ (size_t)(p.at - text) + 1, fault };
 	return -EINVAL;
+}
+
+int gpf_filter_check(const char *text, struct gpf_filter_error *error)
+{
+	struct gpf_filter filter;
+	struct gpf_rules rules;
+
+	return gpf_filter_parse(text, -1, &filter, &rules, error);
 }

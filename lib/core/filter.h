@@ -15,8 +15,14 @@ struct gpf_filter_error {
 	const char *reason;
 };
 
-/* Returns 0, or -EINVAL having filled in @error. Blank text keeps everything. */
-int gpf_filter_parse(const char *text, struct gpf_filter *filter, struct gpf_filter_error *error);
+/*
+ * Returns 0, or -EINVAL having filled in @error. Blank text keeps everything. @rank is the
+ * process's, or -1; where the terms mute it, every level is off. Leaves @rules with no edition.
+ */
+int gpf_filter_parse(const char *text, int rank, struct gpf_filter *filter, struct gpf_rules *rules,
+		     struct gpf_filter_error *error);
+/* The same, for a caller that only asks whether @text is well formed. */
+int gpf_filter_check(const char *text, struct gpf_filter_error *error);
 
 /*
  * Every process that has printed holds a memfd of this name. Opening it

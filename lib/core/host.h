@@ -32,7 +32,7 @@ struct gpf_host_site {
 	uint32_t id; /* in the table of ring */
 	const struct gpf_producer *ring;
 	bool is_scalar; /* its calls are one slot each in that ring, and need nothing else done */
-	uint64_t calls; /* counted for filters */
+	uint64_t calls, verdict; /* for judge.h */
 	/* Where formats are made at run time: the site of the first, which is often the only one. */
 	struct gpf_host_site *first_format;
 	size_t literal_length; /* of a format that is its own text; otherwise 0 */
@@ -45,7 +45,8 @@ struct gpf_host_site {
 
 /* sites.c */
 void gpf_read_signature(const char *format, struct gpf_signature *signature);
-void gpf_init_site(struct gpf_host_site *site, const struct gpf_site_key *key);
+/* Returns 0 if the file is unknown. */
+uint32_t gpf_hash_of_file(const struct gpf_site_key *key);
 /* Adds the site if it is new. Returns NULL if there is no room or memory for it. */
 struct gpf_host_site *gpf_find_site(const struct gpf_site_key *key);
 

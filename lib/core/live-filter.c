@@ -6,7 +6,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include <gpuprintf/arch/cpu.h>
+#include <gpuprintf/rules.h>
+
 #include "core/filter.h"
+#include "core/judge.h"
 #include "core/producer.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -41,23 +45,38 @@ int gpf_filter_share(void *unused)
 
 void gpf_filter_forget(void)
 {
-	struct gpf_filter filter;
-
 	pthread_mutex_init(&lock, NULL);
 	if (page == &current)
 		return;
 	/* An idle parent may not have taken up the filter in force. */
-	gpf_filter_update(&filter, &(uint32_t){ 1 });
+	gpf_judge_now();
 	munmap(page, sizeof(*page));
 	page = &current;
 }
 
-__attribute__((noinline)) static bool take(struct gpf_filter *filter, uint32_t *version)
+/* Hold the lock. Returns false if @text is malformed. */
+static bool load(const char *text, uint32_t serial, struct gpf_filter *filter,
+		 struct gpf_rules *rules)
+{
+	static struct gpf_judge parsed; /* too large for the stack of a signal's handler */
+	struct gpf_filter_error error;
+
+	if (gpf_filter_parse(text, gpf_settings()->rank, &parsed.filter, &parsed.rules, &error))
+		return false;
+	parsed.rules.serial = serial;
+	parsed.rules.edition = gpf_rules_edition(&parsed.rules);
+	/* A call that races with this may see terms of both filters. */
+	*rules = parsed.rules;
+	*filter = parsed.filter;
+	return true;
+}
+
+/* Brings a copy, which is of *@version, up to date. Returns whether it changed. */
+__attribute__((noinline)) static bool take(struct gpf_filter *filter, struct gpf_rules *rules,
+					   uint32_t *version)
 {
 	gpf_hold_signals(); /* a handler that printed would wait for the lock for ever */
-	struct gpf_filter_error error;
 	struct gpf_filter_page copy;
-	struct gpf_filter parsed;
 	bool changed;
 	uint32_t seq;
 
@@ -70,12 +89,10 @@ __attribute__((noinline)) static bool take(struct gpf_filter *filter, uint32_t *
 	changed = !(seq & 1) && gpf_acquire(&page->seq) == seq && seq != *version;
 	if (changed) {
 		/* A malformed filter leaves the last good one in force. */
-		if (gpf_filter_parse(copy.text, &parsed, &error))
-			gpf_filter_parse(current.text, &parsed, &error);
+		if (!load(copy.text, seq, filter, rules))
+			load(current.text, seq, filter, rules);
 		else if (page != &current)
 			current = copy;
-		/* A call that races with this may see terms of both filters. */
-		*filter = parsed;
 		gpf_release(version, seq);
 	}
 	pthread_mutex_unlock(&lock);
@@ -89,9 +106,14 @@ static bool is_outdated(const uint32_t *version)
 	return !seq || seq != gpf_acquire(version);
 }
 
-bool gpf_filter_update(struct gpf_filter *filter, uint32_t *version)
+const struct gpf_judge *gpf_judge_now(void)
 {
-	return is_outdated(version) && take(filter, version);
+	static struct gpf_judge judge;
+	static uint32_t version;
+
+	if (is_outdated(&version))
+		take(&judge.filter, &judge.rules, &version);
+	return &judge;
 }
 
 /* filter_seq changes last: a launch must not go ahead while the monitor is still copying. */
@@ -102,8 +124,8 @@ void gpf_filter_apply(struct gpf_producer *ring)
 	if (!is_outdated(&ring->filter_seq) || pthread_mutex_lock(&ring->filter_lock))
 		return;
 	version = ring->filter_seq;
-	if (take(&ring->writer.filter, &version) && ring->ops.set_filter)
-		ring->ops.set_filter(ring->device, &ring->writer.filter);
+	if (take(&ring->writer.filter, &ring->writer.rules, &version) && ring->ops.set_filter)
+		ring->ops.set_filter(ring->device, &ring->writer);
 	gpf_release(&ring->filter_seq, version);
 	pthread_mutex_unlock(&ring->filter_lock);
 }

@@ -6,11 +6,11 @@
 #include <string.h>
 
 #include <gpuprintf/arch/cpu.h>
-#include <gpuprintf/filter.h>
 #include <gpuprintf/scan.h>
 
 #include "core/copies.h"
 #include "core/host.h"
+#include "core/judge.h"
 
 /* After a lack of threads or memory. It doubles, since each failure may be reported. */
 #define FIRST_RETRY (500 * GPF_MS)
@@ -28,8 +28,6 @@
 struct gpf_producer *gpf_host_ring;
 static pthread_mutex_t open_lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static uint64_t open_at, retry_interval, calls_missed;
-static struct gpf_filter filter;
-static uint32_t filter_version;
 
 void gpf_print_forget(void)
 {
@@ -73,16 +71,21 @@ __attribute__((noinline)) static struct gpf_producer *open_ring(void)
 	return ring;
 }
 
-/* Host threads have no block or thread index, so those terms do not apply. */
-static bool is_wanted(struct gpf_host_site *site)
+/* @site is NULL if there was no room for it. @own is the site that has @format's text, or NULL. */
+static bool is_wanted(const struct gpf_judge *judge, const struct gpf_site_key *key,
+		      struct gpf_host_site *site, struct gpf_host_site *own, const char *format)
 {
-	uint32_t active = filter.active;
+	const struct gpf_subject subject = {
+		.level = key->level,
+		.format = format,
+		.format_length = SIZE_MAX,
+		.file = key->file,
+		.file_hash = site ? site->file_hash : gpf_hash_of_file(key),
+		.line = key->line,
+	};
 
-	return !(active & GPF_FILTER_LEVEL(site->key.level)) &&
-	       (!(active & GPF_FILTER_PLACE) ||
-		gpf_filter_place(&filter, site->file_hash, site->key.line)) &&
-	       (!(active & GPF_FILTER_COUNT) ||
-		gpf_filter_count(&filter, __atomic_fetch_add(&site->calls, 1, __ATOMIC_RELAXED)));
+	return gpf_judge_keeps(judge, &subject, own ? &own->verdict : NULL) &&
+	       (!site || gpf_judge_counts(judge, &site->calls));
 }
 
 static struct gpf_site_desc describe(const struct gpf_host_site *site, const char *format,
@@ -224,25 +227,25 @@ static struct gpf_host_site *find_first_format(struct gpf_host_site *site, const
 }
 
 /* Does all but write to the streams: it may leave *@text for gpf_direct_write(). */
-static int prepare(struct gpf_producer *ring, const struct gpf_site_key *key,
-		   struct gpf_host_site *site, const char *format, va_list *args,
-		   struct gpf_scratch **text)
+static int prepare(struct gpf_producer *ring, const struct gpf_judge *judge,
+		   const struct gpf_site_key *key, struct gpf_host_site *site, const char *format,
+		   va_list *args, struct gpf_scratch **text)
 {
 	struct gpf_host_site passing;
 	const struct gpf_signature *signature = &passing.signature;
 	struct gpf_host_call call;
 
 	call.site = !site || key->format ? site : find_first_format(site, format);
-	if (!site) {
-		site = &passing;
-		gpf_init_site(site, key);
-	} else if (ring && gpf_acquire(&site->ring) != ring) {
+	if (ring && site && gpf_acquire(&site->ring) != ring)
 		enter_site(ring, site);
-	}
 	if (ring && call.site && gpf_acquire(&call.site->ring) != ring)
 		enter_site(ring, call.site);
-	if (filter.active && !is_wanted(site))
+	if (judge->filter.active && !is_wanted(judge, key, site, call.site, format))
 		return 0;
+	if (!site) {
+		site = &passing;
+		site->key = *key;
+	}
 	if (call.site)
 		signature = &call.site->signature;
 	else
@@ -273,6 +276,7 @@ __attribute__((always_inline)) static inline int print(int level, const char *fi
 {
 	const struct gpf_site_key key = { constant ? format : NULL, file, line, level & 7 };
 	struct gpf_scratch *text = NULL;
+	const struct gpf_judge *judge;
 	struct gpf_host_site *site;
 	struct gpf_producer *ring;
 	int saved, err = -EINVAL;
@@ -283,12 +287,12 @@ __attribute__((always_inline)) static inline int print(int level, const char *fi
 	gpf_process_check();
 	ring = gpf_acquire(&gpf_host_ring) ?: open_ring();
 	site = gpf_find_site(&key);
-	gpf_filter_update(&filter, &filter_version);
+	judge = gpf_judge_now();
 	if (site && ring && gpf_acquire(&site->ring) == ring && gpf_acquire(&site->is_scalar) &&
-	    !filter.active && (!site->signature.has_floats || has_default_numbers()))
+	    !judge->filter.active && (!site->signature.has_floats || has_default_numbers()))
 		err = record_scalars(ring, site, args);
 	else if (format)
-		err = prepare(ring, &key, site, format, args, &text);
+		err = prepare(ring, judge, &key, site, format, args, &text);
 	if (text)
 		err = gpf_direct_write(ring, text) ?: err;
 	errno = -err ?: saved;

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/judge.h"
 #include "core/producer.h"
 
 struct source {
@@ -40,17 +41,30 @@ static struct gpf_producer *ring_of(uint32_t api)
 	return source->ring;
 }
 
-static bool is_wanted(void)
+/* Has the filter a term that cannot be tested on text, given the GPF_RULE_* that are @known? */
+static bool asks_too_much(const struct gpf_judge *judge, uint32_t known)
 {
-	static struct gpf_filter filter;
-	static uint32_t version;
+	for (unsigned int i = 0; i < judge->rules.count && i < GPF_MAX_RULES; i++)
+		if (!(judge->rules.list[i].kind & known))
+			return true;
+	return judge->filter.active & (GPF_FILTER_PLACE | GPF_FILTER_THREADS | GPF_FILTER_COUNT);
+}
 
-	gpf_filter_update(&filter, &version);
-	if (filter.active & GPF_FILTER_LEVEL(GPF_LEVEL_INFO))
+static bool is_wanted(const struct gpf_text *format)
+{
+	const struct gpf_subject subject = { .level = GPF_LEVEL_INFO,
+					     .format = format ? format->data : NULL,
+					     .format_length = format ? format->length : 0 };
+	const struct gpf_judge *judge = gpf_judge_now();
+
+	if (!judge->filter.active)
+		return true;
+	if (!gpf_judge_keeps(judge, &subject, NULL))
 		return false;
-	if (filter.active & (GPF_FILTER_PLACE | GPF_FILTER_THREADS | GPF_FILTER_COUNT))
-		gpf_warn_once("a runtime's own printf names no thread or call site, "
-			      "so of the filter only level= applies to it");
+	if (asks_too_much(judge, format ? GPF_RULE_FORMAT : 0))
+		gpf_warn_once("a runtime's own printf names no kernel, thread or call site, "
+			      "so of the filter only %s apply to it",
+			      format ? "level=, rank= and format=" : "level= and rank=");
 	return true;
 }
 
@@ -96,7 +110,8 @@ static void show(uint32_t api, unsigned int stream, const char *text, size_t len
 	free(prefixed.data);
 }
 
-void gpf_printed(uint32_t api, uint32_t thread, uint32_t flags, const char *text, size_t length)
+void gpf_printed(uint32_t api, uint32_t thread, uint32_t flags, const char *text, size_t length,
+		 const struct gpf_text *format)
 {
 	gpf_keep_errno();
 	struct gpf_producer *ring = ring_of(api);
@@ -107,7 +122,7 @@ void gpf_printed(uint32_t api, uint32_t thread, uint32_t flags, const char *text
 	bool is_assert = flags & GPF_SITE_ASSERT;
 	unsigned int tap = gpf_tap_flags();
 
-	if (!is_assert && !is_wanted())
+	if (!is_assert && !is_wanted(format))
 		return;
 	if (ring && tap & GPF_TAP_JSON)
 		gpf_start_reading(ring);

@@ -260,9 +260,7 @@ bool gpf_end_if_alone(void);
 /* live-filter.c */
 /* A job: lets "gpuprintf filter" reach this process. */
 int gpf_filter_share(void *unused);
-/* Brings @filter, which is the version *@seq, up to date. Returns whether it changed. */
-bool gpf_filter_update(struct gpf_filter *filter, uint32_t *seq);
-/* The same for the ring's writers. */
+/* Brings the filter of the ring's writers up to date. */
 void gpf_filter_apply(struct gpf_producer *ring);
 void gpf_filter_forget(void);
 

@@ -31,6 +31,7 @@ void gpf_ring_init_writer(struct gpf_producer *ring, struct gpf_writer *writer, 
 	memset(writer, 0, sizeof(*writer));
 	configure(ring, writer, address, DEVICE_TICK_SHIFT);
 	writer->filter = ring->writer.filter;
+	writer->rules = ring->writer.rules;
 	/*
 	 * The local reader is silent only while the program is stopped, by Ctrl-Z or a debugger, so
 	 * kernels wait for it. But amdgpu lets a job outlive its process, and that one must end.

@@ -30,8 +30,8 @@ struct gpf_device_ops {
 	 * writes. It may write to the ring, but must not close it.
 	 */
 	bool (*is_running)(void *device);
-	/* Copies a changed filter to the device's struct gpf_writer. May be NULL. */
-	void (*set_filter)(void *device, const struct gpf_filter *filter);
+	/* Copies the changed filter and rules of @from to the device's own state. May be NULL. */
+	void (*set_filter)(void *device, const struct gpf_writer *from);
 	/* For gpuprintf_flush(): relays the calls that wait in other memory. May be NULL. */
 	void (*collect)(void *device);
 };

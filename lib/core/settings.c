@@ -253,9 +253,8 @@ static void read_filter(void)
 {
 	const char *text = secure_getenv("GPUPRINTF_FILTER");
 	struct gpf_filter_error error;
-	struct gpf_filter filter;
 
-	if (text && gpf_filter_parse(text, &filter, &error))
+	if (text && gpf_filter_check(text, &error))
 		complain("no filter", "GPUPRINTF_FILTER: column %zu: %s", error.column,
 			 error.reason);
 	else if (text)

@@ -57,12 +57,9 @@ void gpf_read_signature(const char *format, struct gpf_signature *signature)
 		signature->needs_libc = signature->has_floats = false;
 }
 
-void gpf_init_site(struct gpf_host_site *site, const struct gpf_site_key *key)
+uint32_t gpf_hash_of_file(const struct gpf_site_key *key)
 {
-	site->key = *key;
-	site->file_hash = key->file ? gpf_file_hash(key->file) : 0;
-	site->calls = 0;
-	site->ring = NULL;
+	return key->file ? gpf_file_hash(key->file) : 0;
 }
 
 __attribute__((noinline)) static struct gpf_host_site *new_site(const struct gpf_site_key *key)
@@ -75,7 +72,8 @@ __attribute__((noinline)) static struct gpf_host_site *new_site(const struct gpf
 
 	if (!site)
 		return NULL;
-	gpf_init_site(site, key);
+	site->key = *key;
+	site->file_hash = gpf_hash_of_file(key);
 	site->file = site->text + length + 1;
 	stpcpy(site->text + length + 1, key->file ?: "");
 	if (key->format)

@@ -156,22 +156,29 @@ static bool is_running(void *data)
 	return gpf_device_is_running(device) || gpf_acquire(&device->keeps_looking);
 }
 
-static void send_filter(struct gpf_device *device, const struct gpf_filter *filter)
+/* The rules go first, since the filter is what tells writers to read them. */
+static void send_filter(struct gpf_device *device, const struct gpf_writer *from)
 {
-	if (device->backend->send_filter)
-		device->backend->send_filter(device, filter);
-	else
-		device->backend->copy(device, device->state + offsetof(struct gpf_writer, filter),
-				      filter, sizeof(*filter));
+	const struct gpf_backend *backend = device->backend;
+
+	if (backend->send_filter) {
+		backend->send_filter(device, from);
+		return;
+	}
+	if (from->rules.count)
+		backend->copy(device, device->state + offsetof(struct gpf_writer, rules),
+			      &from->rules, sizeof(from->rules));
+	backend->copy(device, device->state + offsetof(struct gpf_writer, filter), &from->filter,
+		      sizeof(from->filter));
 }
 
-static void set_filter(void *data, const struct gpf_filter *filter)
+static void set_filter(void *data, const struct gpf_writer *from)
 {
 	struct gpf_device *device = data;
 
 	pthread_mutex_lock(&device->copy_lock);
 	if (gpf_acquire(&device->ring) && device->state && !device->stopped)
-		send_filter(device, filter);
+		send_filter(device, from);
 	pthread_mutex_unlock(&device->copy_lock);
 }
 

@@ -48,7 +48,7 @@ struct gpf_backend {
 	int (*copy)(struct gpf_device *device, uint64_t to, const void *from, size_t size);
 	int (*fetch)(struct gpf_device *device, void *to, uint64_t from, size_t size);
 	/* Takes the place of copy for a new filter. The monitor calls it, so it must not wait. */
-	void (*send_filter)(struct gpf_device *device, const struct gpf_filter *filter);
+	void (*send_filter)(struct gpf_device *device, const struct gpf_writer *from);
 	/* Puts @marker behind the launch that has just been queued. */
 	int (*mark)(struct gpf_device *device, struct gpf_marker *marker, void *launch);
 	/* Must not block. */

@@ -20,8 +20,17 @@ struct parcel {
 };
 #define PADDING offsetof(struct parcel, settings)
 
+/* Its rules are made as large by the verdicts before them, which may as well be cleared. */
+struct rules_parcel {
+	uint64_t verdicts[1u << GPF_VERDICT_BITS];
+	struct gpf_rules rules;
+};
+#define RULES_PARCEL_AT (offsetof(struct gpf_writer, rules) - offsetof(struct rules_parcel, rules))
+_Static_assert(RULES_PARCEL_AT == offsetof(struct gpf_writer, verdicts), "it covers only those");
+
 struct gpf_hip_pinned {
 	struct parcel parcel;
+	struct rules_parcel rules_parcel;
 	uint64_t words[MAX_MARKERS];
 };
 
@@ -73,6 +82,7 @@ static int allocate(struct gpf_device *device, struct gpf_producer *ring, struct
 	gpf_hip_clock_start(gpu, ring);
 	gpf_device_set_tick(writer, gpu->clock_scale);
 	memcpy(gpu->pinned->parcel.settings, writer, sizeof(gpu->pinned->parcel.settings));
+	memset(&gpu->pinned->rules_parcel, 0, sizeof(gpu->pinned->rules_parcel));
 	return 0;
 }
 
@@ -89,13 +99,20 @@ static int copy(struct gpf_device *device, uint64_t to, const void *from, size_t
 }
 
 /* A copy that is still queued may take parts of this filter along. The new one sets that right. */
-static void send_filter(struct gpf_device *device, const struct gpf_filter *filter)
+static void send_filter(struct gpf_device *device, const struct gpf_writer *from)
 {
 	struct gpf_hip_saved saved = gpf_hip_enter((int)device->unit);
 	struct gpf_hip_gpu *gpu = (struct gpf_hip_gpu *)device;
+	struct rules_parcel *rules = &gpu->pinned->rules_parcel;
 	struct parcel *parcel = &gpu->pinned->parcel;
 
-	memcpy(parcel->settings + offsetof(struct gpf_writer, filter), filter, sizeof(*filter));
+	if (from->rules.count) {
+		rules->rules = from->rules;
+		gpu->hip->MemcpyHtoDAsync((void *)(device->state + RULES_PARCEL_AT), rules,
+					  sizeof(*rules), gpu->copy_stream);
+	}
+	memcpy(parcel->settings + offsetof(struct gpf_writer, filter), &from->filter,
+	       sizeof(from->filter));
 	if (!gpu->hip->MemcpyHtoDAsync(gpu->memory, parcel, sizeof(*parcel), gpu->copy_stream) &&
 	    !gpu->hip->EventRecord(gpu->filter_event, gpu->copy_stream))
 		gpf_release(&gpu->filters_sent, gpu->filters_sent + 1);

@@ -56,9 +56,13 @@ struct gpf_rpc_output {
 	uint32_t sites[2]; /* stdout's and stderr's */
 };
 
-/* output.c. Returns @text's length, or -1 if it was not all written. */
+/*
+ * output.c. Returns @text's length, or -1 if it was not all written. @format is the one that @text
+ * was made from, or NULL.
+ */
 int64_t gpf_rpc_write(struct gpf_rpc_output *output, uint64_t stream, unsigned int port,
-		      unsigned int lane, const struct gpf_text *text);
+		      unsigned int lane, const struct gpf_text *text,
+		      const struct gpf_text *format);
 /* As fflush(). */
 int gpf_rpc_flush(uint64_t stream);
 

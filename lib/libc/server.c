@@ -160,7 +160,7 @@ static enum step write_bytes(struct gpuprintf_rpc *rpc, struct port *port)
 			lane->failed = true;
 		if (!lane->failed && lane->stream != GPF_RPC_NOWHERE)
 			count = gpf_rpc_write(&rpc->output, lane->stream, port->index, lane->index,
-					      &lane->data);
+					      &lane->data, NULL);
 		lane->words[0] = count < 0 ? 0 : (uint64_t)count;
 	}
 	return IDLE;
@@ -181,7 +181,7 @@ static enum step fetch_or_print(struct gpuprintf_rpc *rpc, struct port *port)
 
 		if (!lane->failed && !gpf_rpc_format(&lane->call, &rpc->formats, &rpc->text))
 			count = gpf_rpc_write(&rpc->output, lane->stream, port->index, lane->index,
-					      &rpc->text);
+					      &rpc->text, &lane->call.format);
 		lane->words[0] = (uint64_t)count;
 	}
 	return IDLE;

@@ -37,7 +37,7 @@ __attribute__((format(printf, 2, 0))) static int take_vfprintf(FILE *stream, con
 {
 	static __thread bool at_conversion, watching;
 	bool follows_text = at_conversion;
-	unsigned int flags = 0;
+	unsigned int flags = GPF_KERNELS_FORMAT;
 
 	at_conversion = is_runtimes(format, "%.*s");
 	/* Not sooner: by now the import is bound, and a program that never prints is spared. */
@@ -46,7 +46,8 @@ __attribute__((format(printf, 2, 0))) static int take_vfprintf(FILE *stream, con
 		gpf_takeover_watch(format, &waits);
 	}
 	if (at_conversion || is_runtimes(format, "%s"))
-		flags = (follows_text ? GPF_FIRST_PIECE : 0) | (at_conversion ? 0 : GPF_LAST_PIECE);
+		flags = GPF_KERNELS_TEXT | (follows_text ? GPF_FIRST_PIECE : 0) |
+			(at_conversion ? 0 : GPF_LAST_PIECE);
 	else if (!follows_text)
 		flags = GPF_WHOLE_MESSAGE; /* from a module that was compiled as OpenCL */
 	return gpf_takeover_vprintf(&gpf_hip_takeover, flags, stream, format, args);

@@ -32,6 +32,8 @@ struct message {
 	uint32_t thread; /* that printed the text */
 	bool to_stderr;
 	struct gpf_text text;
+	struct gpf_text format; /* the kernel's, as far as the pieces have come */
+	bool lacks_format;
 };
 
 static struct message *messages;
@@ -45,17 +47,20 @@ static void deliver(struct message *message)
 {
 	const struct gpf_text *text = &message->text;
 	uint32_t flags = message->to_stderr ? GPF_SITE_STDERR : 0;
-	const char *mark;
 
-	if (!message->begun)
-		return;
-	mark = message->row->assert_mark;
-	if (flags && mark && memmem(text->data, text->length, mark, strlen(mark)))
-		flags |= GPF_SITE_ASSERT;
-	gpf_printed(message->row->api, message->thread, flags, text->data, text->length);
-	message->text.length = 0;
-	gpf_release(&message->begun, 0);
-	__atomic_fetch_sub(&held, 1, __ATOMIC_RELEASE);
+	if (message->begun) {
+		const char *mark = message->row->assert_mark;
+
+		if (flags && mark && memmem(text->data, text->length, mark, strlen(mark)))
+			flags |= GPF_SITE_ASSERT;
+		gpf_printed(message->row->api, message->thread, flags, text->data, text->length,
+			    message->lacks_format ? NULL : &message->format);
+		message->text.length = 0;
+		gpf_release(&message->begun, 0);
+		__atomic_fetch_sub(&held, 1, __ATOMIC_RELEASE);
+	}
+	message->format.length = 0;
+	message->lacks_format = false;
 }
 
 static void finish(struct message *message, bool ends)
@@ -83,11 +88,12 @@ static void forget_parent(void)
 	for (struct message *message = messages; message; message = message->next) {
 		/* The lock's holder may have been moving the text. */
 		if (pthread_mutex_trylock(&message->lock))
-			message->text = (struct gpf_text){ 0 };
+			message->text = message->format = (struct gpf_text){ 0 };
 		else
 			pthread_mutex_unlock(&message->lock);
 		pthread_mutex_init(&message->lock, NULL);
-		message->text.length = 0;
+		message->text.length = message->format.length = 0;
+		message->lacks_format = false;
 		message->begun = 0;
 	}
 	held = 0;
@@ -200,8 +206,10 @@ size_t gpf_takeover_write(const struct gpf_takeover *row, unsigned int flags, FI
 	struct message *message = start(row, flags, stream);
 	bool taken = message && !gpf_text_append(&message->text, text, length);
 
-	if (message)
+	if (message) {
+		message->lacks_format = true;
 		finish(message, !taken || flags & GPF_LAST_PIECE);
+	}
 	return taken ? length : fwrite(text, 1, length, stream);
 }
 
@@ -224,12 +232,29 @@ __attribute__((format(printf, 2, 0))) static int append_formatted(struct gpf_tex
 	return -1;
 }
 
+/* For a piece that has made the last @length bytes of the text from @format. */
+static void note_format(struct message *message, unsigned int flags, const char *format,
+			size_t length)
+{
+	const char *text = message->text.data + message->text.length - length;
+
+	if (flags & GPF_KERNELS_FORMAT)
+		message->lacks_format |=
+			!!gpf_text_append(&message->format, format, strlen(format));
+	else if (flags & GPF_KERNELS_TEXT)
+		message->lacks_format |= !!gpf_text_append(&message->format, text, length);
+	else
+		message->lacks_format = true;
+}
+
 int gpf_takeover_vprintf(const struct gpf_takeover *row, unsigned int flags, FILE *stream,
 			 const char *format, va_list args)
 {
 	struct message *message = start(row, flags, stream);
 	int length = message ? append_formatted(&message->text, format, args) : -1;
 
+	if (length >= 0)
+		note_format(message, flags, format, (size_t)length);
 	if (message)
 		finish(message, length < 0 || flags & GPF_LAST_PIECE);
 	/* A format that libc refuses fails again, and leaves what it does natively. */

@@ -45,7 +45,8 @@ __attribute__((format(printf, 2, 0))) static int take_vfprintf(FILE *stream, con
 {
 	if (gpf_library_of(format))
 		return vfprintf(stream, format, args);
-	return gpf_takeover_vprintf(&gpf_openmp_takeover, GPF_WHOLE_MESSAGE, stream, format, args);
+	return gpf_takeover_vprintf(&gpf_openmp_takeover, GPF_WHOLE_MESSAGE | GPF_KERNELS_FORMAT,
+				    stream, format, args);
 }
 
 __attribute__((format(printf, 3, 0))) static int take_vfprintf_chk(FILE *stream, int level,

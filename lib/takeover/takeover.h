@@ -72,6 +72,9 @@ void gpf_takeover_watch(const void *address, struct gpf_watch *import);
 #define GPF_FIRST_PIECE (1u << 0) /* what this thread holds is a message that has ended */
 #define GPF_LAST_PIECE (1u << 1)
 #define GPF_WHOLE_MESSAGE (GPF_FIRST_PIECE | GPF_LAST_PIECE)
+/* If each piece has one of these, the filter can test the format that the kernel gave. */
+#define GPF_KERNELS_FORMAT (1u << 2) /* the piece's format is the next part of that */
+#define GPF_KERNELS_TEXT (1u << 3) /* the piece's text is */
 
 /*
  * These return what fwrite(text, 1, ...) and vfprintf() would, and are those calls for a stream

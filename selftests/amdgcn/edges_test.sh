@@ -60,4 +60,12 @@ test_filters_keep_what_they_name() {
 	keeps "block=1 thread.x=4 thread.y=1" "2 debug 2 error 2 warn"
 }
 
+test_filters_mute_what_they_name() {
+	keeps '!format=de*g !format=%s' "400 error"
+	keeps 'kernel=levels format=error !first=70' "330 error"
+	keeps '!kernel=levels' ""
+	keeps "level=warn !file=edges.hip:$(grep -n '"error' "$HERE/edges.hip" | cut -d: -f1)" "200 warn"
+	keeps 'level=error !thread.y=0 !block=0' "100 error"
+}
+
 tap_main

@@ -147,6 +147,20 @@ filtered() {
 	done
 }
 
+# 64 million calls, muted by their format or kernel, and beside that by their level.
+muted() {
+	for kind in ring run; do
+		GPUPRINTF_FILTER=level=warn measure $kind filtered 21
+		peer=${figures[1]}
+		for filter in '!format=value' '!kernel=scale'; do
+			GPUPRINTF_FILTER=$filter measure $kind filtered 21
+			[[ ! -s out ]]
+			row "A flood muted by $filter, $kind (by level)" "${figures[1]}" "$peer" ms
+		done
+		echo "  with no call, ${figures[0]} ms"
+	done
+}
+
 latency() {
 	for pause in 1 300; do
 		measure native latency $pause
@@ -192,7 +206,7 @@ start_up() {
 }
 
 rows=("$@")
-(($#)) || rows=(million outputs one_warp calls endure unreached registers filtered latency silent start_up)
+(($#)) || rows=(million outputs one_warp calls endure unreached registers filtered muted latency silent start_up)
 for name in "${rows[@]}"; do
 	$name
 done

@@ -82,6 +82,8 @@ test_bad_values_are_refused_before_the_program_starts() {
 	refuses '"maybe"' gpuprintf run --full maybe touch ran
 	refuses '"3"' gpuprintf run --ring-size 3 touch ran
 	refuses $'block=x\n        ^' gpuprintf run --filter block=x touch ran
+	refuses "column 9: this quote is never closed" env GPUPRINTF_FILTER="!format='a" gpuprintf run touch ran
+	refuses "column 6: expected a number" gpuprintf run --exec --filter rank=x touch ran
 	refuses GPUPRINTF_FULL env GPUPRINTF_FULL=maybe gpuprintf run touch ran
 	refuses "no program" gpuprintf run --lines
 	assert_fails test -e ran
@@ -91,6 +93,7 @@ test_options_reach_the_library() {
 	assert_match "$(gpuprintf run --prefix "$PRINTER" line=a)" '^\[[0-9:.]+ pid [0-9]+ .*\] a$'
 	assert_eq $'a\n.' "$(gpuprintf run --lines "$PRINTER" piece=a && echo .)"
 	assert_eq $'warn a\nerror a' "$(gpuprintf run --filter level=warn "$PRINTER" levels=a)"
+	assert_eq "error a" "$(gpuprintf run --filter level=warn --filter '!format=warn' "$PRINTER" levels=a)"
 	assert_eq a "$(gpuprintf run -o stdout -o json:out "$PRINTER" line=a)"
 	assert_eq a "$(jq -r .message out)"
 }

@@ -44,6 +44,60 @@ test_block_and_thread_terms_leave_host_calls_alone() {
 	keeps block=5,thread=7 a line=a
 }
 
+test_a_format_selects_or_mutes_its_calls() {
+	keeps '!format=warn' "debug x,info x,error x" levels=x
+	keeps '!format=warn !format=de*g' "info x,error x" levels=x
+	keeps "format='warn %s',format=inf" "info x,warn x" levels=x
+	keeps '!format=WARN !format=x' "debug x,info x,warn x,error x" levels=x
+}
+
+test_formats_made_at_run_time_each_have_their_verdict() {
+	keeps '!format=one' "two,two" format={one,two,one,two}
+	keeps '!format=two first=2' "one,three" format={one,two,two,three,one}
+}
+
+test_sites_past_the_tables_room_are_filtered_but_not_counted() {
+	assert_eq "" "$(GPUPRINTF_FILTER='!format=site' printer sites=70000)"
+	assert_eq "" "$(GPUPRINTF_FILTER='!file=many.c' printer sites=70000)"
+	# Each has three calls, so this keeps just those that are not counted.
+	assert_match "$(GPUPRINTF_FILTER='!first=3' printer sites=70000 | wc -l)" '^[1-9][0-9]{4}$'
+}
+
+test_a_negated_term_keeps_the_rest() {
+	keeps '!level=warn' "debug x,info x" levels=x
+	keeps 'level=info !level=error' "info x,warn x" levels=x
+	keeps '!file=b.c' "from a.c" from=a.c from=b.c
+	keeps '!first=7' "thread 0 line 7,thread 0 line 8" flood=9
+	keeps '!every=2' "thread 0 line 1,thread 0 line 3" flood=5
+}
+
+test_a_rank_selects_or_mutes_its_process() {
+	RANK=3 keeps "rank=0 rank=2-3" a line=a
+	RANK=3 keeps rank=0-2 "" levels=x
+	RANK=3 keeps '!rank=3' "" levels=x
+	RANK=3 keeps '!rank=0 level=error' "error x" levels=x
+}
+
+test_terms_leave_alone_what_they_cannot_identify() {
+	keeps 'kernel=k rank=1' a line=a
+	keeps '!kernel=* !rank=0-9 !block=0 !thread=0-4294967295' a line=a
+}
+
+test_a_mute_can_be_set_and_lifted_in_a_running_process() {
+	printer levels=a await=1 levels=b await=2 levels=c await=3 levels=d >out &
+	wait_for has_lines 4 out
+	gpuprintf filter $! '!format=r' '!format="info %"'
+	touch 1
+	wait_for has_lines 5 out
+	gpuprintf filter $! '!format=e'
+	touch 2
+	wait_for has_lines 7 out
+	gpuprintf filter $! format=error
+	touch 3
+	wait $!
+	assert_eq "debug b,info c,warn c,error d" "$(tail -n +5 out | paste -sd,)"
+}
+
 # set_filter PID SEQUENCE TEXT: through the page of lib/core/filter.h
 set_filter() {
 	local page

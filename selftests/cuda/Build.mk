@@ -10,8 +10,10 @@ $(CUDA_TESTS)/other-shared.so: CUDA_FLAGS := -shared -Xcompiler -fPIC -cudart sh
 	-default-stream per-thread
 $(CUDA_TESTS)/backend: selftests/cuda/backend.cu selftests/device/steps.c
 $(CUDA_TESTS)/backend: private CUDA_FLAGS := -D_GNU_SOURCE -Ilib -Iselftests selftests/device/steps.c
+$(CUDA_TESTS)/filters-typed $(CUDA_TESTS)/filters-inline: selftests/cuda/filters.cu
+$(CUDA_TESTS)/filters-inline: private CUDA_FLAGS := -DGPUPRINTF_INLINE=1
 CUDA_PRINTERS := $(addprefix $(CUDA_TESTS)/,kernels contexts bursts backend other-static.so \
-	other-shared.so)
+	other-shared.so filters-typed filters-inline)
 
 $(CUDA_PRINTERS): selftests/cuda/scenario.h $(DEVICE_HEADERS) | $(LIB)
 	$(call say,NVCC)
@@ -26,13 +28,17 @@ $(CUDA_PLAIN): $(CUDA_TESTS)/%: selftests/cuda/%.cu selftests/cuda/scenario.h
 	$(call say,NVCC)
 	$(Q)$(NVCC) -O2 $(CUDA_ARCH) $(CUDA_FLAGS) -o $@ $<
 
+$(CUDA_TESTS)/filters-captured: selftests/cuda/filters.cu selftests/cuda/scenario.h
+	$(call say,NVCC)
+	$(Q)$(NVCC) -O2 $(CUDA_ARCH) -DNATIVE -o $@ $<
+
 # Only where gcc can offload to NVIDIA's GPUs.
 $(CUDA_TESTS)/openmp: selftests/cuda/openmp.c
 	$(call say,CC)
 	$(Q)gcc -O2 -no-pie -fopenmp -foffload=nvptx-none -foffload-options=-misa=sm_80 -o $@ $<
 
 TESTS += $(if $(and $(NVCC),$(wildcard /usr/bin/*-accel-nvptx-none-gcc*)),$(CUDA_TESTS)/openmp)
-TESTS += $(if $(NVCC),$(CUDA_PRINTERS) $(CUDA_PLAIN))
+TESTS += $(if $(NVCC),$(CUDA_PRINTERS) $(CUDA_PLAIN) $(CUDA_TESTS)/filters-captured)
 
 $(O)/selftests/bench/cuda%: CUDA_ARCH := -arch=native
 

@@ -15,6 +15,7 @@ static __thread unsigned int ns_per_count;
 #define gpf_clock() (gpf_clock() / ns_per_count)
 
 #include <gpuprintf/reserve.h>
+#include <gpuprintf/verdict.h>
 
 static struct launch {
 	struct cpu_queue *queue;
@@ -37,9 +38,10 @@ static void print_item(struct gpf_writer *w, int item)
 	} call = { { GPF_RECORD_CALL, sizeof(call.header), GPF_SITE_INLINE, .lanes = 1 },
 		   { .level = GPF_LEVEL_INFO },
 		   "" };
+	const struct gpf_call site = { .format = "item %d\n", .key = 1 };
 	uint64_t pos;
 
-	if (w->filter.active & GPF_FILTER_LEVEL(GPF_LEVEL_INFO))
+	if (w->filter.active & GPF_FILTER_LEVEL(GPF_LEVEL_INFO) || gpf_is_muted(w, &site, 0))
 		return;
 	call.site.format_length = (uint32_t)sprintf(call.format, "item %d\n", item);
 	pos = gpf_reserve(w, 1);

@@ -19,6 +19,12 @@ test_a_filter_reaches_a_running_kernel() {
 	shows "0-2 a" hold=3 "$SILENCE" queue=1 run=1 wait release queue=0 wait write=a
 }
 
+test_a_mute_reaches_a_running_kernel_and_can_be_lifted() {
+	shows "0-2 a" hold=3 "$FILTER !format=item; sleep 0.1" queue=1 run=1 wait release queue=0 wait write=a
+	GPUPRINTF_FILTER='!format=item' shows "6 3-5" hold=3 "$FILTER !format=other; sleep 0.1" queue=1 \
+		run=1 wait release queue=0 wait
+}
+
 test_a_launch_does_not_overtake_a_filter() {
 	SHIM=1 SHIM_SLOW=1 shows "0 a" run=1 wait "$SILENCE" run=1 wait write=a
 }

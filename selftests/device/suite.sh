@@ -7,7 +7,6 @@
 #	live		a kernel's lines come only once it has ended
 #	direct		they are relayed, so a kill loses those that have not been
 #	waiting		a kernel cannot wait for room
-#	filters		no filter applies to it
 
 export GPUPRINTF_OUTPUT=stdout
 # Drivers, and threads that play them, never free what they set up.
@@ -75,13 +74,25 @@ test_a_full_ring_holds_the_kernel_up_and_loses_nothing() {
 	GPUPRINTF_RING_SIZE=64K shows "0-4999 a" run=2500 run=2500 wait write=a
 }
 
-test_a_changed_filter_reaches_the_device() {
-	# shellcheck disable=SC2016
-	local filter='shell=gpuprintf filter $PPID >/dev/null'
+# shellcheck disable=SC2016
+FILTER='shell=gpuprintf filter $PPID >/dev/null'
 
-	need filters
+test_a_changed_filter_reaches_the_device() {
 	[[ ${GPF_SANITIZER:-} != tsan ]] || skip "a filter is copied with no lock against the kernels"
-	shows "0 2" run=1 wait "$filter level=error" run=1 wait "$filter level=info" run=1 wait
+	shows "0 2" run=1 wait "$FILTER level=error" run=1 wait "$FILTER level=info" run=1 wait
+}
+
+test_a_format_can_be_muted_and_let_through_again() {
+	[[ ${GPF_SANITIZER:-} != tsan ]] || skip "a filter is copied with no lock against the kernels"
+	GPUPRINTF_FILTER='!format=item' shows "2-3 6-7 10-11" run=2 wait \
+		"$FILTER !format=other" run=2 wait "$FILTER format=other" run=2 wait \
+		"$FILTER 'format=\"it*m %\"'" run=2 wait "$FILTER !format=%d" run=2 wait \
+		"$FILTER --clear" run=2 wait
+}
+
+test_a_rank_mutes_its_kernels() {
+	RANK=2 GPUPRINTF_FILTER=rank=0-1 shows "" run=2 wait
+	RANK=2 GPUPRINTF_FILTER='!rank=0-1' shows "0-1" run=2 wait
 }
 
 test_exit_waits_for_a_running_kernel() {

@@ -5,7 +5,7 @@
 # shellcheck source=selftests/device/suite.sh
 . "$GPF_SRC/selftests/device/suite.sh"
 
-LACKS="running live direct filters"
+LACKS="running live direct"
 
 become() {
 	cd "$GPF_BUILD/selftests/vendor" && exec ./backend "$@"

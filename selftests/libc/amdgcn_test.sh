@@ -68,6 +68,12 @@ test_calls_have_their_file_and_line() {
 	assert_eq "0 plain,0 by address 0x0p+0" "$(cat out err | paste -sd,)"
 }
 
+test_calls_are_filtered_by_their_format() {
+	link
+	GPUPRINTF_FILTER='format=plain format=%s*%a' on_amdgcn calls.hsaco 1 1 log >out 2>err
+	assert_eq "0 plain,0 by address 0x0p+0" "$(cat out err | paste -sd,)"
+}
+
 test_files_link_into_one_code_object() {
 	gfx=gfx1100
 	compile --target=amdgcn-amd-amdhsa -mcpu=$gfx -O2 -c "$GPF_SRC/examples/libc/hello.c"

@@ -58,4 +58,15 @@ test_lines_go_through_the_ring_to_its_sinks() {
 	assert_eq "$(sort expected.out)" "$(jq -r .message json | sort)"
 }
 
+test_a_filter_goes_by_the_format_and_the_rank() {
+	GPUPRINTF_FILTER='format=[%s]' serves 22 null_string
+	assert_eq "" "$(GPUPRINTF_FILTER='!format=%s' "$dir/client" 22 1 null_string)"
+	# A plain write has no format, and one to stderr may be a failed assert.
+	GPUPRINTF_FILTER='!format=*' serves 22 writes
+	RANK=1 GPUPRINTF_FILTER=rank=0 "$dir/client" 22 1 writes >out 2>err
+	assert_eq "" "$(<out)"
+	[[ -s err ]]
+	cmp <(sort expected.err) <(sort err)
+}
+
 tap_main

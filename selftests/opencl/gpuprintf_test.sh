@@ -58,6 +58,12 @@ test_filters_choose_by_level_and_place() {
 	assert_eq "info warn [0] = 1" "$(GPUPRINTF_FILTER=file=levels.cl:13-14 levels "")"
 }
 
+test_filters_choose_by_format_and_mute() {
+	assert_eq "debug 0 info [0] = 1" "$(GPUPRINTF_FILTER='!format=warn !format=e*or' levels "")"
+	assert_eq "warn [0] = 1" "$(GPUPRINTF_FILTER=format=warn levels "")"
+	assert_eq "debug 0 error [0] = 1" "$(GPUPRINTF_FILTER='!file=levels.cl:13-14' levels "")"
+}
+
 test_levels_compile_out_with_their_arguments() {
 	assert_eq "info warn error [0] = 0" "$(levels -DGPUPRINTF_MAX_LEVEL=GPUPRINTF_INFO)"
 }

@@ -113,7 +113,20 @@ test_a_prefix_starts_each_line() {
 test_a_filter_goes_by_level_and_says_what_it_cannot_do() {
 	assert_eq host "$(captured --filter level=warn "$HOSTCALL" line wait host 2>&1)"
 	assert_eq 64 "$(captured --filter thread=1,first=1 "$HOSTCALL" lines=1 wait 2>err | wc -l)"
-	assert_match "$(<err)" $'^gpuprintf: [^\n]* only level= applies to it$'
+	assert_match "$(<err)" $'^gpuprintf: [^\n]* only level=, rank= and format= apply to it$'
+}
+
+test_a_filter_goes_by_the_format_and_the_rank() {
+	local program
+
+	for program in "$PROGRAMS"/{hostcall,buffered}; do
+		assert_eq $'two\nlines 2\nof it' "$(captured --filter "format='lines %d' format='of %s'" \
+			"$program" cases wait 2>&1)"
+		# These come of its arguments, which are no part of the format.
+		assert_eq "kernel 0 0 text end" "$(captured --filter '!format=text !format=0' "$program" line wait 2>&1)"
+		assert_eq host "$(captured --filter '!format="kernel %d*%s end"' "$program" line wait host 2>&1)"
+	done
+	assert_eq host "$(RANK=1 captured --filter rank=0 "$HOSTCALL" line wait host 2>&1)"
 }
 
 test_an_assert_stays_on_stderr_and_is_an_event() {
@@ -179,6 +192,7 @@ test_tritons_device_print_is_captured() {
 	assert_contains "$(<expected)" "pid (1, 0, 0) idx (63) x: 227"
 	captured -o stdout,json:json "${script[@]}" | sort | cmp expected -
 	jq -r .message json | sort | cmp expected -
+	assert_eq "" "$(captured --filter '!format=") x:"' "${script[@]}" 2>&1)"
 }
 
 test_a_program_that_prints_nothing_gets_no_ring_thread_or_process() {

@@ -60,6 +60,8 @@ void wave_fence(void);
 __u64 wave_clock(void);
 void wave_pause(void);
 int wave_is_global(const void *address);
+/* As in struct gpf_kernels. */
+extern const char *wave_names[3];
 
 #ifdef __cplusplus
 }
@@ -92,7 +94,8 @@ int wave_is_global(const void *address);
 
 #define gpf_lane() wave_where(WAVE_LANE, 0)
 #define gpf_launch() wave_where(WAVE_LAUNCH, 0)
-#define gpf_kernel_number() 0u
+/* Blocks take turns at playing a kernel with no name, and the two of wave_names. */
+#define gpf_kernel_number() (wave_names[1] ? gpf_block(0) % 3 : 0)
 #define gpf_block(axis) wave_where(WAVE_BLOCK, axis)
 #define gpf_thread(axis) wave_where(WAVE_THREAD, axis)
 #define gpf_block_size(axis) wave_where(WAVE_BLOCK_SIZE, axis)

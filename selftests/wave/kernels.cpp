@@ -23,6 +23,7 @@
 const unsigned int kernel_width = WAVE_WIDTH;
 FILE *kernel_expected;
 unsigned long kernel_drops;
+const char *wave_names[3];
 
 #define PRINT(...)                                       \
 	(gpuprintf(__VA_ARGS__) ? (void)kernel_drops++ : \
@@ -33,7 +34,12 @@ static gpf_writer *state;
 void kernel_set_writer(struct gpf_writer *writer)
 {
 	state = writer;
+	if (getenv("NAMED")) {
+		wave_names[1] = "ns::forward<float, 2>";
+		wave_names[2] = "backward";
+	}
 #if GPUPRINTF_INLINE
+	gpuprintf_kernels<void>.names = (__u64)wave_names;
 	GPF_WRITER = (__u64)writer;
 #else
 	library_connect(writer);
@@ -198,7 +204,7 @@ static void print_block(const char *format, const void *block, __u32 align)
 	gpf_varargs room;
 	gpf_args args = gpf_read_varargs(&room, &call, block, align);
 
-	if (gpf_write_call(state, &call, &args))
+	if (!gpf_is_muted(state, &call, 0) && gpf_write_call(state, &call, &args))
 		kernel_drops++;
 }
 
@@ -260,6 +266,31 @@ static void own_levels(void *)
 	gpuprintf_at(level, "%d\n", level);
 }
 
+/* Each thread has 40 formats of its own, at addresses that never change. */
+static void own_formats(void *)
+{
+	static char formats[200][40][16];
+	int i = id();
+
+	for (int site = 0; site < 40; site++) {
+		snprintf(formats[i][site], sizeof(formats[i][site]), "site %d\n", i * 40 + site);
+		gpuprintf(formats[i][site]);
+	}
+}
+
+/* Often enough that most calls find a verdict. Each must still return what printf does. */
+static void repeated(void *)
+{
+	for (int step = 0; step < 5; step++) {
+		gpuprintf("overflow at %d\n", step);
+		gpuprintf("fine %s\n", "text");
+#if !GPUPRINTF_INLINE
+		if (library_printf("plain overflow %d %.2s %f\n", step, "text", 0.5) != 3)
+			abort();
+#endif
+	}
+}
+
 #line 1000 "folder/levels.cu"
 static void levels(void *)
 {
@@ -285,5 +316,7 @@ const struct kernel kernels[] = {
 	{ "where", where },
 	{ "levels", levels },
 	{ "own_levels", own_levels },
+	{ "own_formats", own_formats },
+	{ "repeated", repeated },
 	{},
 };

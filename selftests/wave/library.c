@@ -52,12 +52,13 @@ static void store_cell(__u64 address, __u64 value, __u32 is_wide)
 
 #include "cuda/device/writer.c" /* NOLINT(bugprone-suspicious-include) */
 
-/* The writers' state, and then no name for the number 0. */
-static struct gpf_writer *names[2];
+/* The writers' state, and then the kernels' names. */
+static struct gpf_writer *names[4];
 
 void library_connect(struct gpf_writer *writer)
 {
 	names[0] = writer;
+	memcpy(names + 1, wave_names, sizeof(wave_names));
 }
 
 int library_vprintf(const char *format, const void *block)
@@ -68,8 +69,8 @@ int library_vprintf(const char *format, const void *block)
 		pass_to(names[0]->filter.active ? GPF_ENTRY_FILTER : GPF_ENTRY_FEW, format, block);
 
 	while (outcome.next)
-		outcome = entries[outcome.next / 8 - 1]((const char *)outcome.text,
-							(const void *)outcome.block, 0, 0,
-							names + 1, names[0]);
+		outcome = entries[outcome.next / 8 - 1](
+			(const char *)outcome.text, (const void *)outcome.block,
+			gpf_kernel_number(), 0, names + 1, names[0]);
 	return (int)outcome.text;
 }

@@ -192,10 +192,74 @@ test_filter_by_first_and_every() {
 	on_each_gpu keeps first=9,every=30,thread=0-49,level=warn "7 error 7 warn"
 }
 
+test_filter_by_format() {
+	on_each_gpu keeps '!format=r' "400 debug 400 info"
+	on_each_gpu keeps "format=e*r format=inf !format=bug first=3" "3 error 3 info"
+	gpu=library-free UNTYPED=1 keeps '!format=r' "400 debug 400 info"
+}
+
+# One block in each of the two named kernels, and two in one that has no name.
+test_filter_by_kernel() {
+	export NAMED=1
+	on_each_gpu keeps "level=error kernel='ns::*<float, 2>'" "300 error"
+	on_each_gpu keeps 'level=error !kernel=ward' "200 error"
+	on_each_gpu keeps 'level=error !kernel=back block=1-2' "100 error"
+	gpu=library-free UNTYPED=1 keeps 'format=error !kernel=back' "300 error"
+}
+
+test_negated_terms_keep_the_rest() {
+	on_each_gpu keeps '!level=warn !file=levels.cu:1002' "400 info"
+	on_each_gpu keeps 'level=error !block=1 !block=3 !thread=0-9' "180 error"
+	on_each_gpu keeps 'level=error !first=70' "330 error"
+	on_each_gpu keeps 'level=error !every=7' "342 error"
+	RANK=1 on_each_gpu keeps '!rank=1' ""
+}
+
+mutes_before_storing() {
+	assert_eq "" "$(GPUPRINTF_FILTER='!format=overflow !format=fine' launch repeated 3 70)"
+	assert_eq "0 0" "$(count slots) $(count table)"
+	assert_eq "1035 fine text" \
+		"$(GPUPRINTF_FILTER='!format=overflow !thread=3' launch repeated 3 70 | uniq -c | xargs)"
+}
+
+test_a_muted_call_stores_nothing() {
+	on_each_gpu mutes_before_storing
+	gpu=library-lockstep UNTYPED=1 mutes_before_storing
+}
+
+mutes_made_formats() {
+	GPUPRINTF_FILTER='!format="made 2" !format=odd' launch formats 2 70 >out
+	sed -i '/made 2\|odd/d' expected
+	same_by_thread out
+}
+
+test_formats_made_at_run_time_are_filtered() {
+	on_each_gpu mutes_made_formats
+}
+
+# There are more of them than there are slots, or words for verdicts.
+mutes_many_sites() {
+	GPUPRINTF_FILTER='!format=77' launch own_formats 2 100 | sort -nk2 |
+		diff <(seq -f 'site %g' 0 7999 | grep -v 77) -
+	GPUPRINTF_FILTER='!format=77' launch short_sites 2 100 >out
+	sed -i '/site .*77/d' expected
+	same_by_thread out
+	# Each has one call, so this keeps just those that have no slot to count in.
+	GPUPRINTF_FILTER='!first=1' launch short_sites 2 100 >out
+	assert_match "$(wc -l <out)" '^(39|[4-7][0-9])[0-9][0-9]$'
+}
+
+test_sites_past_the_tables_room_are_filtered() {
+	on_each_gpu mutes_many_sites
+}
+
 keeps_threads() {
 	GPUPRINTF_FILTER="block=1 block.y=1-2 block.z=0 thread.x=4 thread.y=6 thread.z=1-2" \
 		launch where 2,3,2 5,7,3 >out
 	assert_eq "1,1,0 4,6,1 1,1,0 4,6,2 1,2,0 4,6,1 1,2,0 4,6,2" "$(cut -d' ' -f1,2 out | sort | xargs)"
+	GPUPRINTF_FILTER='!block=0 !block.y=0-1 !block.z=1 !thread=0-3 !thread.y=1-6 !thread.z=0' \
+		launch where 2,3,2 5,7,3 >out
+	assert_eq "1,2,0 4,0,1 1,2,0 4,0,2" "$(cut -d' ' -f1,2 out | sort | xargs)"
 }
 
 test_filter_by_block_and_thread() {

@@ -51,6 +51,11 @@ GPF_PIN_SIZE(gpf_hip_code, 32);
 #define GPF_FILTER_PLACE (1u << 8)
 #define GPF_FILTER_THREADS (1u << 9)
 #define GPF_FILTER_COUNT (1u << 10)
+/* These say which kinds of struct gpf_rule there are. A writer that does not know one keeps more. */
+#define GPF_FILTER_SITE_RULES (1u << 11) /* on kernels, formats or files */
+#define GPF_FILTER_THREAD_RULES (1u << 12)
+#define GPF_FILTER_COUNT_RULES (1u << 13) /* only with GPF_FILTER_COUNT */
+#define GPF_FILTER_RULES (GPF_FILTER_SITE_RULES | GPF_FILTER_THREAD_RULES | GPF_FILTER_COUNT_RULES)
 
 /* Both ends are included. */
 struct gpf_range {
@@ -74,6 +79,38 @@ struct gpf_filter {
 	struct gpf_place places[GPF_FILTER_PLACES]; /* any one may match */
 };
 
+/* gpf_rule.kind, with what its value is. Only the first two come without GPF_RULE_NOT. */
+#define GPF_RULE_KERNEL (1u << 0) /* an offset into gpf_rules.patterns */
+#define GPF_RULE_FORMAT (1u << 1) /* likewise */
+#define GPF_RULE_FILE (1u << 2) /* gpf_file_hash() of its name; the range is of lines */
+#define GPF_RULE_BLOCK (1u << 3) /* the axis of the range */
+#define GPF_RULE_THREAD (1u << 4) /* likewise */
+#define GPF_RULE_FIRST (1u << 5) /* the count */
+#define GPF_RULE_EVERY (1u << 6) /* likewise */
+#define GPF_RULE_NOT (1u << 7)
+
+struct gpf_rule {
+	__u32 kind;
+	__u32 value;
+	struct gpf_range range;
+};
+
+#define GPF_MAX_RULES 64u
+#define GPF_PATTERNS_SIZE 1024u
+
+/* The terms that struct gpf_filter has no place for. Writers read them only if it says to. */
+struct gpf_rules {
+	__u64 edition; /* gpf_rules_edition() of the rest */
+	__u32 serial; /* each change of filter has another */
+	__u16 count;
+	__u16 used; /* bytes of patterns */
+	struct gpf_rule list[GPF_MAX_RULES];
+	char patterns[GPF_PATTERNS_SIZE +
+		      112]; /* each ends with a NUL, and the spare bytes are 0 */
+};
+GPF_PIN_SIZE(gpf_rules, 17 * 128);
+
+#define GPF_VERDICT_BITS 12
 #define GPF_SITE_SLOTS 4096u
 
 /* An entry of the hash table through which a call site finds its id. */
@@ -115,7 +152,12 @@ struct gpf_writer {
 	__u64 pad3[10];
 	__u64 drops[GPF_DROP_CELLS]; /* the ring's drop cells, each its own lock */
 	struct gpf_site_slot sites[GPF_SITE_SLOTS];
+	__u64 verdicts[1u << GPF_VERDICT_BITS]; /* see verdict.h; the host may clear them */
+
+	/* The host writes these too. They come last so that version 1 keeps its layout. */
+	struct gpf_rules rules;
 };
-GPF_PIN_SIZE(gpf_writer, 640 + 8 * GPF_DROP_CELLS + 32 * GPF_SITE_SLOTS);
+GPF_PIN_SIZE(gpf_writer, 640 + 8 * GPF_DROP_CELLS + 32 * GPF_SITE_SLOTS + (8 << GPF_VERDICT_BITS) +
+				 sizeof(struct gpf_rules));
 
 #endif

@@ -13,10 +13,19 @@ static const char help[] =
 	"  -o, --output LIST     stdout, stderr, journal, file:PATH, json:PATH, with commas\n"
 	"  -l, --lines           join each thread's pieces into whole lines\n"
 	"  -p, --prefix          start each line with time, pid or rank, block and thread\n"
-	"      --filter FILTER   keep only some calls, such as block=0,thread=0-31\n"
+	"      --filter FILTER   keep only some calls, such as block=0 or '!format=overflow'\n"
 	"      --full wait|drop  what a call does when the ring is full\n"
 	"      --ring-size SIZE  from 64K to 1G\n"
 	"      --exec            become the program, and do not wait for its last lines\n";
+
+/* For an option that may be repeated: adds @item to *@list, and sets the variable to that. */
+static void add_to_list(const char *variable, char **list, const char *item)
+{
+	gpf_scoped char *earlier = *list;
+
+	*list = gpf_sprintf("%s%s%s", earlier ?: "", earlier ? "," : "", item);
+	gpf_set_variable(variable, *list);
+}
 
 /* Returns whether --exec is among them. */
 static bool read_options(int argc, char **argv)
@@ -32,22 +41,19 @@ static bool read_options(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	gpf_scoped char *outputs = NULL;
+	gpf_scoped char *outputs = NULL, *filter = NULL;
 	bool exec = false;
 	int option;
 
 	while ((option = gpf_next_option(argc, argv, "+o:lph", options)) >= 0) {
 		if (option == 'o') {
-			gpf_scoped char *earlier = outputs;
-
-			outputs = gpf_sprintf("%s%s%s", earlier ?: "", earlier ? "," : "", optarg);
-			gpf_set_variable("GPUPRINTF_OUTPUT", outputs);
+			add_to_list("GPUPRINTF_OUTPUT", &outputs, optarg);
 		} else if (option == 'l') {
 			gpf_set_variable("GPUPRINTF_LINES", "1");
 		} else if (option == 'p') {
 			gpf_set_variable("GPUPRINTF_PREFIX", "1");
 		} else if (option == 'F') {
-			gpf_set_variable("GPUPRINTF_FILTER", optarg);
+			add_to_list("GPUPRINTF_FILTER", &filter, optarg);
 		} else if (option == 'W') {
 			gpf_set_variable("GPUPRINTF_FULL", optarg);
 		} else if (option == 'S') {

@@ -118,6 +118,14 @@ STEP int is_wanted(const struct job ON_STACK *job)
 	return gpf_wanted(writer_of(job), &call);
 }
 
+/* The verdict notes the call's result, so that quick.h can turn the next one away with no site. */
+STEP int is_muted(const struct job ON_STACK *job)
+{
+	struct gpf_call call = call_of(job);
+
+	return gpf_is_muted(writer_of(job), &call, job->layout.count);
+}
+
 /* Returns the lanes of @mask that "first" and "every" keep. */
 STEP gpf_mask count_calls(const struct job ON_STACK *job, gpf_mask mask)
 {

@@ -29,13 +29,20 @@ GPF_FN __u32 flags_in(__u64 place)
 	return (__u32)(place >> 48);
 }
 
+/* That of its site, if the call has a literal format and one word of types. Else it is no site's. */
+GPF_FN __u64 plain_key(const char *marked, stack_at typed, __u64 name, __u64 place)
+{
+	const struct gpf_call call = { .key = typed_key((__u64)unmarked(marked), stack_wide(typed),
+							place, stack_wide(typed + 16)) };
+
+	return GPF_SITE_KEY(&call, name);
+}
+
 /* Returns gpf_site_slot.id if a call with GPF_TYPED_PLAIN is in its first slot; else 0. */
 GPF_FN __u32 plain_id(struct gpf_writer *w, const char *marked, stack_at typed, __u64 name,
 		      __u64 place)
 {
-	const struct gpf_call call = { .key = typed_key((__u64)unmarked(marked), stack_wide(typed),
-							place, stack_wide(typed + 16)) };
-	__u64 key = GPF_SITE_KEY(&call, name);
+	__u64 key = plain_key(marked, typed, name, place);
 	const struct gpf_site_slot *slot = gpf_site_probe(w, key, 0);
 	__u64 found = load_wide(&slot->key);
 	__u32 id = load_word(&slot->id);
@@ -111,15 +118,15 @@ ENTRY(gpf_plain)
 	return written ? done((int)order.count) : pass_to(GPF_ENTRY_NUMBERS, marked, block);
 }
 
-enum verdict {
+enum answer {
 	REFUSED,
 	KEPT,
-	UNSURE /* the hash of its file is not known yet */
+	UNSURE /* the hash of its file, or the verdict on its site, is not known yet */
 };
 
 /* By the terms of the filter that each lane can test by itself. */
-GPF_FN enum verdict judge(struct gpf_writer *w, const char *marked, const void *block,
-			  struct gpf_writer *const *names)
+GPF_FN enum answer judge(struct gpf_writer *w, const char *marked, const void *block,
+			 struct gpf_writer *const *names)
 {
 	struct gpf_call call = { .level = GPF_LEVEL_INFO };
 	__u32 terms = w->filter.active;
@@ -141,6 +148,16 @@ GPF_FN enum verdict judge(struct gpf_writer *w, const char *marked, const void *
 	return gpf_passes(w, &call) ? KEPT : REFUSED;
 }
 
+/* Is a typed call known to be muted by the rules? A format that must be hashed is left for later. */
+GPF_FN int is_known_muted(struct gpf_writer *w, const char *marked, const void *block, __u64 name)
+{
+	stack_at typed = typed_at(marked, block);
+
+	return w->filter.active & GPF_FILTER_SITE_RULES &&
+	       gpf_recall_verdict(w, plain_key(marked, typed, name, stack_wide(typed + 8))) &
+		       GPF_VERDICT_MUTED;
+}
+
 ENTRY(gpf_filter)
 {
 	gpf_mask mask = own_lanes();
@@ -148,7 +165,8 @@ ENTRY(gpf_filter)
 	if (!w->filter.active)
 		return pass_to(GPF_ENTRY_FEW, marked, block);
 	if (!gpf_all(mask, mark_of(marked) && unmarked(marked) &&
-				   judge(w, marked, block, names) == REFUSED))
+				   (is_known_muted(w, marked, block, (__u64)(names + number)) ||
+				    judge(w, marked, block, names) == REFUSED)))
 		return pass_to(GPF_ENTRY_NUMBERS, marked, block);
 	gpf_refresh();
 	return done((int)count_in(stack_wide(typed_at(marked, block) + 8)));
@@ -158,21 +176,31 @@ ENTRY(gpf_numbers)
 {
 	gpf_mask mask = own_lanes(), lanes;
 	__u32 terms = w->filter.active, id = 0;
-	enum verdict verdict = terms ? judge(w, marked, block, names) : KEPT;
+	enum answer answer = terms ? judge(w, marked, block, names) : KEPT;
 	union layout layout = { .bits = 0 };
 	struct order order;
 	int ok;
 
-	if (verdict != UNSURE && unmarked(marked) && (!block || is_on_stack(block))) {
+	if (answer != UNSURE && unmarked(marked) && (!block || is_on_stack(block))) {
 		const struct gpf_call call = { .key = key_of(unmarked(marked), block,
 							     mark_of(marked)) };
-		const struct gpf_site_slot *slot =
-			cached_slot(w, GPF_SITE_KEY(&call, (__u64)(names + number)));
+		__u64 key = GPF_SITE_KEY(&call, (__u64)(names + number));
+		__u32 verdict = terms & GPF_FILTER_SITE_RULES ? gpf_recall_verdict(w, key) : 0;
 
-		id = slot ? (__u32)slot->id : 0;
-		layout.bits = slot ? slot->calls : 0;
+		if (verdict & GPF_VERDICT_MUTED) {
+			answer = REFUSED;
+			layout =
+				(union layout){ .count = GPF_VERDICT_NOTE(verdict), .is_whole = 1 };
+		} else if (verdict == GPF_NO_VERDICT) {
+			answer = UNSURE;
+		} else {
+			const struct gpf_site_slot *slot = cached_slot(w, key);
+
+			id = slot ? (__u32)slot->id : 0;
+			layout.bits = slot ? slot->calls : 0;
+		}
 	}
-	if (verdict != KEPT || !is_settled(id) || !layout.no_strings || terms & GPF_FILTER_COUNT)
+	if (answer != KEPT || !is_settled(id) || !layout.no_strings || terms & GPF_FILTER_COUNT)
 		id = 0;
 	order = (struct order){ .site = id - 1,
 				.count = layout.count,
@@ -183,8 +211,8 @@ ENTRY(gpf_numbers)
 		ok = write_record(w, whole_warp(), &order, 0);
 	} else {
 		/* A call that is refused needs its layout only for its result. */
-		lanes = gpf_ballot(mask, verdict != REFUSED);
-		ok = verdict == REFUSED ? layout.is_whole : gpf_same(lanes, id) & (id != 0);
+		lanes = gpf_ballot(mask, answer != REFUSED);
+		ok = answer == REFUSED ? layout.is_whole : gpf_same(lanes, id) & (id != 0);
 		ok = gpf_all(mask, ok);
 		order.body = columns_size(layout.count, layout.wide, gpf_count(lanes));
 		if (ok && id)

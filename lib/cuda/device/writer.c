@@ -129,5 +129,8 @@ ENTRY(gpf_write)
 	else if (!job->layout.is_whole)
 		survey_by_format(job);
 	remember(job);
+	if (!is_assert(job) && writer_of(job)->filter.active & GPF_FILTER_SITE_RULES &&
+	    is_muted(job))
+		wanted = 0;
 	return done(wanted ? write_slowly(job) : job->layout.count);
 }

@@ -7,22 +7,22 @@
 #define GPUPRINTF_CLASHES_H
 
 /* clang-format off */
-#if defined(Args) || defined(Bytes) || defined(Cell) || defined(Class) || \
-	defined(Count) || defined(Enum) || defined(Few) || defined(FileHash) || defined(First) || \
-	defined(From) || defined(I) || defined(Index) || defined(Inline) || defined(Key) || \
-	defined(Kind) || defined(Literal) || defined(Plain) || defined(Rest) || defined(Result) || \
-	defined(Size) || defined(Step) || defined(Text) || defined(To) || defined(Type) || \
-	defined(Types) || defined(Wide) || defined(active) || defined(after) || \
-	defined(always_inline) || defined(amount) || defined(any_format) || defined(api) || \
-	defined(as_printf) || defined(at) || defined(axis) || defined(beat) || defined(before) || \
+#if defined(Args) || defined(Bytes) || defined(Cell) || defined(Class) || defined(Count) || \
+	defined(Enum) || defined(Few) || defined(FileHash) || defined(First) || defined(From) || \
+	defined(I) || defined(Index) || defined(Inline) || defined(Key) || defined(Kind) || \
+	defined(Literal) || defined(Plain) || defined(Rest) || defined(Result) || defined(Size) || \
+	defined(Step) || defined(Text) || defined(To) || defined(Type) || defined(Types) || \
+	defined(Wide) || defined(active) || defined(after) || defined(always_inline) || \
+	defined(amount) || defined(any_format) || defined(api) || defined(as_printf) || \
+	defined(asked) || defined(at) || defined(axis) || defined(beat) || defined(before) || \
 	defined(between_literals) || defined(bit) || defined(bits) || defined(bits_of) || \
 	defined(block) || defined(body) || defined(born) || defined(box) || defined(busy) || \
 	defined(call) || defined(caller) || defined(calls) || defined(cell) || defined(cells) || \
 	defined(clock_offset) || defined(clock_sample) || defined(clock_scale) || \
 	defined(closed) || defined(column) || defined(columns) || defined(constructor) || \
 	defined(conv) || defined(cursor) || defined(direct_calls) || defined(dropped) || \
-	defined(drops) || defined(emit) || defined(emit_rebuilt) || defined(every) || \
-	defined(expected) || defined(failed) || defined(few) || defined(file) || \
+	defined(drops) || defined(edition) || defined(emit) || defined(emit_rebuilt) || \
+	defined(every) || defined(expected) || defined(failed) || defined(few) || defined(file) || \
 	defined(file_hash) || defined(file_length) || defined(filter) || defined(find_strings) || \
 	defined(flush) || defined(flushed) || defined(fold) || defined(for_host) || \
 	defined(format_length) || defined(found) || defined(fourth) || defined(full) || \
@@ -37,28 +37,30 @@
 	defined(line) || defined(lines) || defined(list) || defined(loose) || defined(low) || \
 	defined(magic) || defined(mark) || defined(me) || defined(mine) || defined(most) || \
 	defined(names) || defined(nargs) || defined(native_vprintf) || defined(no_format) || \
-	defined(not_literal) || defined(nplaces) || defined(number) || \
+	defined(not_literal) || defined(note) || defined(nplaces) || defined(number) || \
 	defined(nv_exec_check_disable) || defined(o) || defined(offsets) || defined(old) || \
 	defined(pad0) || defined(pad1) || defined(pad2) || defined(pad3) || defined(passed) || \
-	defined(past_literals) || defined(path_add) || defined(patience) || defined(pen) || \
-	defined(place) || defined(placed_format) || defined(places) || defined(plain) || \
-	defined(plan) || defined(pointers) || defined(polled) || defined(polling) || \
-	defined(pos) || defined(position) || defined(previous) || defined(print) || \
-	defined(printf) || defined(promote) || defined(q) || defined(range) || defined(ranges) || \
-	defined(readers) || defined(rebuilt) || defined(reserved3) || defined(rest) || \
-	defined(ring) || defined(room) || defined(same_bits) || defined(scalar) || defined(seq) || \
-	defined(several) || defined(shape) || defined(silent) || defined(site) || \
-	defined(site_size) || defined(sites) || defined(slot) || defined(slots) || \
-	defined(spell) || defined(spelling) || defined(spot) || defined(stars) || \
-	defined(strings) || defined(sum) || defined(table_used) || defined(tail) || \
-	defined(take_format) || defined(taken) || defined(terms) || defined(text) || \
-	defined(text_add) || defined(third) || defined(thread) || defined(tick_ns) || \
-	defined(tick_shift) || defined(type_hash) || defined(typed) || defined(types) || \
-	defined(u) || defined(underlying) || defined(underlying_if) || defined(unrelayed) || \
-	defined(unreported) || defined(unroll) || defined(unused) || defined(used) || \
-	defined(values) || defined(variable) || defined(version) || defined(vote) || \
-	defined(votes) || defined(waited) || defined(wanted) || defined(wide) || defined(word) || \
-	defined(words) || defined(wrap) || defined(write_shared) || defined(writer)
+	defined(past_literals) || defined(path_add) || defined(patience) || defined(pattern) || \
+	defined(patterns) || defined(pen) || defined(place) || defined(placed_format) || \
+	defined(places) || defined(plain) || defined(plan) || defined(pointers) || \
+	defined(polled) || defined(polling) || defined(pos) || defined(position) || \
+	defined(previous) || defined(print) || defined(printf) || defined(promote) || \
+	defined(q) || defined(range) || defined(ranges) || defined(readers) || defined(rebuilt) || \
+	defined(reserved3) || defined(rest) || defined(ring) || defined(room) || defined(rule) || \
+	defined(rules) || defined(same_bits) || defined(scalar) || defined(seq) || \
+	defined(serial) || defined(several) || defined(shape) || defined(silent) || \
+	defined(site) || defined(site_size) || defined(sites) || defined(slot) || \
+	defined(slots) || defined(spell) || defined(spelling) || defined(spot) || \
+	defined(stars) || defined(strings) || defined(sum) || defined(table_used) || \
+	defined(tail) || defined(take_format) || defined(taken) || defined(terms) || \
+	defined(text) || defined(text_add) || defined(third) || defined(thread) || \
+	defined(tick_ns) || defined(tick_shift) || defined(type_hash) || defined(typed) || \
+	defined(types) || defined(u) || defined(underlying) || defined(underlying_if) || \
+	defined(unrelayed) || defined(unreported) || defined(unroll) || defined(unused) || \
+	defined(used) || defined(values) || defined(variable) || defined(verdict) || \
+	defined(verdicts) || defined(version) || defined(vote) || defined(votes) || \
+	defined(waited) || defined(wanted) || defined(wide) || defined(word) || defined(words) || \
+	defined(wrap) || defined(write_shared) || defined(writer)
 #define GPF_NAMES_CLASH 1
 #endif
 /* clang-format on */

@@ -202,8 +202,10 @@ GPF_WRITER_FN int gpf_emit(GPF_CALL_PARAMETERS, __u64 *scratch, GPF_WHERE_PARAME
 		__u64 text = gpf_hash_sized(GPF_HASH_START, format, GPF_HOW_FORMAT_SIZE(how));
 
 		call.key = place + text;
-		gpf_settle_types(&call, &args, types);
-		result = gpf_write_call(w, &call, &args);
+		if (!gpf_is_muted(w, &call, 0)) {
+			gpf_settle_types(&call, &args, types);
+			result = gpf_write_call(w, &call, &args);
+		}
 	}
 	if (count)
 		GPF_SCRATCH_PUT(scratch);

@@ -128,6 +128,11 @@ GPF_SLOW_FN void hash_format(job_address at)
 	at->call.flags &= ~GPF_CALL_UNHASHED;
 }
 
+GPF_SLOW_FN bool is_muted(job_address at)
+{
+	return gpf_is_muted(writer(), &((job *)at)->call, 0);
+}
+
 /* Reads a conversion, if there is one more. A string's length becomes 1 + its precision. */
 GPF_SLOW_FN bool read_conversion(job_address at)
 {
@@ -240,6 +245,8 @@ GPF_SLOW_FN int write_in_steps(job_address at)
 		return 0;
 	if (at->call.flags & GPF_CALL_UNHASHED)
 		hash_format(at);
+	if (writer()->filter.active & GPF_FILTER_SITE_RULES && is_muted(at))
+		return 0;
 	at->uses = 0;
 	if (at->pointers) {
 		at->scan.rest = at->call.format;

@@ -23,6 +23,7 @@
 #include <gpuprintf/hash.h>
 #include <gpuprintf/scan.h>
 #include <gpuprintf/site.h>
+#include <gpuprintf/verdict.h>
 
 /* Coordinates. An arch that cannot ask for them here has them in GPF_CALL_FIELDS. */
 #ifndef GPF_WHERE
@@ -45,7 +46,23 @@ GPF_FN __u64 gpf_shuffle64(gpf_mask mask, __u64 value, __u32 lane)
 	       (__u64)gpf_shuffle(mask, (__u32)(value >> 32), lane) << 32;
 }
 
-/* The terms that each lane can test by itself. */
+GPF_FN int gpf_rules_mute_thread(GPF_GLOBAL const struct gpf_rules *rules,
+				 const struct gpf_call *call)
+{
+	__u32 i;
+
+	gpf_for_each_rule(i, rules)
+	{
+		if (gpf_rule_mutes_xyz(&rules->list[i], GPF_RULE_BLOCK, GPF_WHERE(call, block, 0),
+				       GPF_WHERE(call, block, 1), GPF_WHERE(call, block, 2)) ||
+		    gpf_rule_mutes_xyz(&rules->list[i], GPF_RULE_THREAD, GPF_WHERE(call, thread, 0),
+				       GPF_WHERE(call, thread, 1), GPF_WHERE(call, thread, 2)))
+			return 1;
+	}
+	return 0;
+}
+
+/* The terms that each lane can test by itself, with no key. */
 GPF_FN int gpf_passes(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call)
 {
 	GPF_GLOBAL const struct gpf_filter *filter = &w->filter;
@@ -60,7 +77,8 @@ GPF_FN int gpf_passes(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_ca
 		(gpf_filter_xyz(filter->block, GPF_WHERE(call, block, 0), GPF_WHERE(call, block, 1),
 				GPF_WHERE(call, block, 2)) &&
 		 gpf_filter_xyz(filter->thread, GPF_WHERE(call, thread, 0),
-				GPF_WHERE(call, thread, 1), GPF_WHERE(call, thread, 2))));
+				GPF_WHERE(call, thread, 1), GPF_WHERE(call, thread, 2)))) &&
+	       !(active & GPF_FILTER_THREAD_RULES && gpf_rules_mute_thread(&w->rules, call));
 }
 
 GPF_FN int gpf_wanted(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_call *call)
@@ -69,12 +87,15 @@ GPF_FN int gpf_wanted(GPF_GLOBAL const struct gpf_writer *w, const struct gpf_ca
 	return gpf_passes(w, call);
 }
 
+/* Of a site that has no slot to count in. Its calls are kept. */
+#define GPF_UNCOUNTED (~(__u64)0)
+
 /* Returns the lanes of @mask that "first" and "every" keep. */
 GPF_FN gpf_mask gpf_counted(GPF_GLOBAL struct gpf_writer *w, gpf_mask mask,
 			    const struct gpf_call *call)
 {
 	__u32 leader = gpf_first(mask);
-	__u64 index = 0;
+	__u64 index = GPF_UNCOUNTED;
 
 	if (gpf_lane() == leader) {
 		__u64 place =
@@ -90,7 +111,8 @@ GPF_FN gpf_mask gpf_counted(GPF_GLOBAL struct gpf_writer *w, gpf_mask mask,
 		}
 	}
 	index = gpf_shuffle64(mask, index, leader);
-	return gpf_ballot(mask, gpf_filter_count(&w->filter, index + gpf_rank(mask)));
+	return gpf_ballot(mask, index == GPF_UNCOUNTED || gpf_count_keeps(&w->filter, &w->rules,
+									  index + gpf_rank(mask)));
 }
 
 /* Word @i of a struct gpf_record. */
@@ -311,7 +333,7 @@ GPF_FN gpf_mask gpf_first_group(gpf_mask mask, __u64 key)
 }
 
 /*
- * Writes one call that gpf_wanted() has passed. Returns 0, or -1 if it was dropped.
+ * Writes one call that gpf_wanted() and gpf_is_muted() have let by. Returns 0, or -1 if dropped.
  *
  * Lanes from different sites may arrive together. They go group by group, each
  * committing before the next reserves: in lockstep, anything else can deadlock.
