@@ -7,6 +7,7 @@
 
 PRINTER=$GPF_BUILD/selftests/core/printer
 GRID=$GPF_BUILD/selftests/cli/grid
+JSON_LINES=$GPF_SRC/selftests/cli/json-lines
 
 # exits STATUS COMMAND...
 exits() {

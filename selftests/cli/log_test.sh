@@ -44,6 +44,31 @@ test_shared_entries_unpack_to_what_the_json_output_has() {
 	cmp <(jq -c "$keys" direct) <(gpuprintf log --json | jq -c "$keys")
 }
 
+test_every_view_of_the_json_output_is_that_of_the_journal() {
+	local options block
+
+	for block in {0..39}; do
+		echo "kernel k$((block % 2))(int)"
+		echo "$((block % 3)) $((block % 7)),1,2 3-190 $((3 + block % 2)) f$((block % 5)).cu $block t"
+		echo "$((block % 3)) $((block % 7)),1,2 0-9 6 - 0 n%d"
+	done | RANK=2 GPUPRINTF_OUTPUT=journal,json:direct "$GRID"
+	settle
+	gpuprintf log --json >exported
+	for options in "" --bare --collapse --last --sort={time,rank,thread} "-n 77" "-k k1" "-l error" \
+		"-B 2-3 -T 5" "-s f1.cu:0-20" "--launch 1 -g n" "-c grid -r 2 --host $HOSTNAME"; do
+		# shellcheck disable=SC2086
+		{
+			gpuprintf log $options >expected
+			gpuprintf log $options direct | cmp expected
+			gpuprintf log $options exported | cmp expected
+		}
+		has_lines 20 expected || fail "$options shows too little"
+	done
+	gpuprintf log --trace - direct | cmp <(gpuprintf log --trace -)
+	gpuprintf log --json --boot --user 0 exported | cmp exported
+	assert_eq '"k1(int)"' "$(gpuprintf log --json --kernel '1*int' | jq .kernel | uniq)"
+}
+
 test_text_names_where_each_line_came_from() {
 	RANK=3 "$GRID" 1 <<<"0 7,0,0 65-65 4 src/saxpy.cu 12 x is %d"
 	settle
@@ -169,7 +194,8 @@ test_bad_options_are_refused_by_name() {
 	refuses '--until: "5"' gpuprintf log --until 5
 	refuses '--grep: "("' gpuprintf log --grep "("
 	refuses "only one of" gpuprintf log --last -f
-	refuses '"stray"' gpuprintf log stray
+	refuses "--kernel: give a part" gpuprintf log --kernel ' '
+	refuses "either files or --directory" gpuprintf log --directory . run.json
 	exits 1 gpuprintf log --directory . 2>err
 	assert_contains "$(<err)" "no journal file"
 }

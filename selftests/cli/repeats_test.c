@@ -44,6 +44,21 @@ TEST(memory_reaches_back_one_largest_ring_and_no_more_than_two)
 	free(ring.seen);
 }
 
+TEST(a_trimmed_ring_remembers_its_latest_and_goes_on)
+{
+	struct gpf_log_ring ring = { 0 };
+	size_t repeats = 0;
+
+	for (uint64_t pos = 0; pos < 100; pos++)
+		is_repeat(&ring, pos, 0);
+	gpf_trim_repeats(&ring, 5);
+	for (uint64_t pos = 95; pos < 200; pos++)
+		repeats += is_repeat(&ring, pos, 0);
+	EXPECT_EQ(5, repeats);
+	EXPECT_EQ(105, ring.nseen);
+	free(ring.seen);
+}
+
 TEST(only_a_silent_ring_is_forgotten)
 {
 	struct gpf_log_ring ring = { 0 };

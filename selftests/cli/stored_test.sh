@@ -46,4 +46,23 @@ test_json_is_the_same_but_for_the_order_of_keys() {
 	cmp <(xz -dc "$OLD/json.xz" | as_strings) <(as_strings <printed)
 }
 
+test_its_json_reads_as_its_journal_does() {
+	local options
+
+	for options in --json --bare "--sort thread --json" "--last --json" "--trace -"; do
+		# shellcheck disable=SC2086
+		cmp <(gpuprintf log -D journal $options 2>/dev/null) \
+			<(xz -dc "$OLD/json.xz" | gpuprintf log - $options 2>/dev/null)
+	done
+}
+
+# The sample in that release's docs/output.md.
+test_a_line_of_its_json_output_reads_whole() {
+	local line='{"message":"loss 0.25","pid":4242,"command":"train","api":"cuda","gpu":0,"device":"NVIDIA H100","time":1798718401000123000,"priority":6,"block":[7,0,0],"thread":[31,0,0],"launch":1,"position":96,"lane":31,"part":0,"file":"train.cu","line":40}'
+
+	assert_eq "Dec 31 12:00:01.000123 train[4242] gpu 0 block 7,0,0 thread 31,0,0 train.cu:40: loss 0.25" \
+		"$(gpuprintf log - <<<"$line")"
+	assert_eq "$(tr , '\n' <<<"$line" | sort)" "$(gpuprintf log - --json <<<"$line" | tr , '\n' | sort)"
+}
+
 tap_main

@@ -15,7 +15,7 @@
 #define WINDOW_BITS 16
 #define WINDOW (1u << WINDOW_BITS)
 #define TEXT_BITS (WINDOW_BITS + 3)
-#define MAX_BYTES (64u << 20)
+#define MAX_BYTES (24u << 20)
 /* How many earlier lines are tried. */
 #define REACH 128
 
@@ -23,7 +23,7 @@
 struct slot {
 	struct gpf_log_line *line; /* NULL once it has joined another */
 	uint64_t previous;
-	uint32_t length, text_hash;
+	uint32_t size, text_hash;
 };
 
 struct collapse {
@@ -89,7 +89,7 @@ static int seam(const struct gpf_log_line *a, const struct gpf_log_line *b)
 
 static void release(struct collapse *collapse, struct slot *slot)
 {
-	collapse->bytes -= slot->length;
+	collapse->bytes -= slot->size;
 	collapse->alike[slot->text_hash]--;
 	free(slot->line);
 	slot->line = NULL;
@@ -103,6 +103,9 @@ static void join(struct gpf_log_line *into, const struct gpf_log_line *line, int
 		into->last[axis] = line->last[axis];
 	if (line->origin.time < into->origin.time)
 		into->origin.time = line->origin.time;
+	/* Values that differ can give the same text, and then no one call's stand for all. */
+	if (into->call && (!line->call || strcmp(into->call, line->call) != 0))
+		into->call = NULL;
 }
 
 /* Moves the newest line of @chain back for as long as it finds others to join. */
@@ -154,15 +157,17 @@ static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 	struct collapse *collapse = (struct collapse *)stage;
 	uint64_t hash = hash_chain(collapse, line);
 	uint64_t *chain = &collapse->newest[hash >> (64 - WINDOW_BITS)];
-	uint32_t length = (uint32_t)strlen(line->text);
-	uint32_t text_hash = gpf_mix_bytes(hash, line->text, length) >> (64 - TEXT_BITS);
+	uint32_t size = (uint32_t)gpf_line_size(line);
+	uint32_t text_hash =
+		gpf_mix_bytes(hash, line->text, strlen(line->text)) >> (64 - TEXT_BITS);
 	struct slot *slot = &collapse->slots[collapse->next % WINDOW];
 
 	__builtin_prefetch(&collapse->alike[text_hash]);
 	while (collapse->next - collapse->oldest == WINDOW || collapse->bytes > MAX_BYTES)
 		pass_oldest(collapse);
-	*slot = (struct slot){ gpf_line_copy(line), *chain, length, text_hash };
-	collapse->bytes += length;
+	*slot = (struct slot){ gpf_line_copy_to(gpf_must(malloc(size)), line), *chain, size,
+			       text_hash };
+	collapse->bytes += size;
 	*chain = collapse->next;
 	if (collapse->alike[slot->text_hash]++)
 		fold(collapse, chain);

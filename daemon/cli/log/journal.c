@@ -30,10 +30,9 @@ static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 {
 	struct walk *walk = (struct walk *)stage;
 	const struct gpf_query *query = walk->query;
-	bool aside = *line->loss || (query->faults_aside && gpf_is_fault(line));
-	struct gpf_stage *next = aside ? query->losses : query->lines;
+	struct gpf_stage *next = gpf_query_stage(query, line);
 
-	if (!gpf_is_selected(&query->selection, line))
+	if (!next)
 		return;
 	if (!walk->counting && walk->count >= walk->first && walk->count < walk->end)
 		next->put(next, line);
@@ -98,26 +97,16 @@ static int narrow(sd_journal *journal, const struct gpf_query *query)
 
 static int add_matches(sd_journal *journal, const struct gpf_selection *selection)
 {
-	static const char *const fields[GPF_NAMES][2] = {
-		[GPF_PID] = { "GPUPRINTF_PID", "GPUPRINTF_INNER_PID" },
-		[GPF_COMMAND] = { "GPUPRINTF_COMM" },
-		[GPF_USER] = { "GPUPRINTF_UID" },
-		[GPF_UNIT] = { "GPUPRINTF_UNIT", "GPUPRINTF_USER_UNIT" },
-		[GPF_JOB] = { "GPUPRINTF_JOB" },
-		[GPF_HOST] = { "_HOSTNAME" },
-		[GPF_API] = { "GPUPRINTF_API" },
-		[GPF_BOOT] = { "_BOOT_ID" },
-	};
 	int err = sd_journal_add_match(journal, "GPUPRINTF_FORMAT=1", 0);
 
 	for (enum gpf_name name = 0; name < GPF_NAMES; name++) {
 		const struct gpf_names *names = &selection->names[name];
 
 		err = err ?: sd_journal_add_conjunction(journal);
-		for (int k = 0; k < 2 && fields[name][k]; k++) {
+		for (int k = 0; k < 2 && gpf_name_fields[name][k]; k++) {
 			for (size_t i = 0; i < names->count; i++) {
-				gpf_scoped char *match =
-					gpf_sprintf("%s=%s", fields[name][k], names->items[i]);
+				gpf_scoped char *match = gpf_sprintf(
+					"%s=%s", gpf_name_fields[name][k], names->items[i]);
 
 				err = err ?: sd_journal_add_match(journal, match, 0);
 			}
@@ -250,7 +239,9 @@ static bool has_files(sd_journal *journal, const struct gpf_query *query)
 	if (query->directory && !query->quiet)
 		gpf_warn("%s has no journal file that you may read", query->directory);
 	else if (!query->quiet)
-		gpf_warn("there is no journal file that you may read; see \"gpuprintf doctor\"");
+		gpf_warn(
+			"there is no journal file that you may read; name the file of a json: output, "
+			"or see \"gpuprintf doctor\"");
 	/* A user's file is made with their first entry. */
 	return query->follow;
 }

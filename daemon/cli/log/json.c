@@ -53,7 +53,10 @@ static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 	struct json *self = (struct json *)stage;
 	struct gpf_json json = gpf_json_start();
 
-	gpf_json_message(&json, line->text, strlen(line->text));
+	if (line->exact)
+		gpf_json_literal(&json, "message", line->exact);
+	else
+		gpf_json_message(&json, line->text, strlen(line->text));
 	add_labels(self, &json, line->ring);
 	if (*line->loss) {
 		gpf_json_number(&json, "time", line->origin.time);
@@ -62,6 +65,8 @@ static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 	} else {
 		gpf_json_log_origin(&json, line, 0);
 	}
+	if (line->call)
+		gpf_json_members(&json, line->call, strlen(line->call));
 	if (self->group_threads)
 		gpf_json_number(&json, "threads_at_site", self->group_threads);
 	gpf_json_print(self->out, &json);

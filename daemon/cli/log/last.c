@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: MIT
 /*
- * The stage of "gpuprintf log --last": keeps each thread's last line, and groups them by run
- * and call site. A run is a cluster job, or else a process. Of a kernel that was launched many
- * times only the latest launch counts, since the finished ones would hide one that hangs.
+ * The stage of "gpuprintf log --last": groups each thread's last line (threads.h) by run and call
+ * site. A run is a cluster job, or else a process. The lines may not fit in memory, so they are gone
+ * through three times: to count each group's, to sort them, and to pass them on.
  */
 #include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/mix.h"
-#include "cli/log/line.h"
+#include "cli/log/store.h"
+#include "cli/log/threads.h"
+
+/* Calls with no line number can make a group each. Past this, the rest of a run's share one. */
+#define GROUP_MEMORY (16u << 20)
 
 struct run {
 	const struct gpf_log_ring *ring; /* its first */
@@ -17,40 +19,25 @@ struct run {
 	uint64_t end;
 };
 
-struct launch {
-	const struct gpf_log_ring *ring;
-	uint32_t id;
-	struct run *run;
-	uint64_t start, end;
-	struct gpf_log_line **threads; /* in the order in which they first printed */
-	size_t count;
-	size_t *table; /* by hash, 1 + an index; at most half full */
-	unsigned int bits;
-};
-
-struct site {
-	struct gpf_log_line *line; /* the first that came from it in a ring */
-	struct launch *launch; /* the latest to reach it */
-};
-
-struct row {
-	const struct gpf_log_line *line;
-	struct run *run;
-};
-
 struct group {
-	const struct row *rows;
+	struct run *run;
+	const struct gpf_log_line *sample;
 	size_t count;
+	size_t place; /* in the output */
 };
 
 struct last {
 	struct gpf_stage stage;
-	void *runs, *launches, *sites; /* tsearch() trees */
-	struct row *rows;
-	size_t nrows;
+	struct gpf_threads *threads;
+	void *runs, *groups; /* tsearch() trees */
+	struct group **order;
+	size_t ngroups, group_bytes;
+	struct gpf_store store; /* a line here has its group as its "mark" */
 	/* Those of the line before, which the next is likely to share. */
-	struct launch *launch;
-	struct site *site;
+	const struct gpf_log_ring *ring;
+	unsigned int revision;
+	struct run *run;
+	struct group *group;
 };
 
 static int compare_runs(const void *left, const void *right)
@@ -66,215 +53,150 @@ static int compare_runs(const void *left, const void *right)
 						  strcmp(a->command, b->command);
 }
 
-static int compare_launches(const void *left, const void *right)
+static struct run *find_run(struct last *last, const struct gpf_log_ring *ring)
 {
-	const struct launch *a = left, *b = right;
-
-	return gpf_compare(a->ring->index, b->ring->index) ?: gpf_compare(a->id, b->id);
-}
-
-static const char *skip_number(const char *text)
-{
-	return text + strspn(text, "0123456789+-. ");
-}
-
-/* A captured call may have no file or line. Its text, less the numbers, then stands for those. */
-static int compare_places(const struct gpf_log_line *a, const struct gpf_log_line *b)
-{
-	int order = gpf_compare(a->origin.anonymous, b->origin.anonymous) ?:
-			    gpf_compare(a->origin.line, b->origin.line)	  ?:
-			    strcmp(a->origin.file, b->origin.file);
-	const char *x = a->text, *y = b->text;
-
-	if (order || a->origin.line)
-		return order;
-	while (*(x = skip_number(x)) == *(y = skip_number(y)) && *x) {
-		x++;
-		y++;
-	}
-	return gpf_compare(*x, *y);
-}
-
-static int compare_sites(const void *left, const void *right)
-{
-	const struct gpf_log_line *a = ((const struct site *)left)->line;
-	const struct gpf_log_line *b = ((const struct site *)right)->line;
-
-	return gpf_compare(a->ring->index, b->ring->index) ?: compare_places(a, b);
-}
-
-static size_t *find_thread(const struct launch *launch, const struct gpf_log_line *line)
-{
-	const uint32_t *axes = line->origin.axes;
-	size_t at = gpf_mix_bytes(0, axes, sizeof(line->origin.axes)) >> (64 - launch->bits);
-
-	while (launch->table[at] &&
-	       gpf_compare_threads(launch->threads[launch->table[at] - 1], line))
-		at = (at + 1) & (((size_t)1 << launch->bits) - 1);
-	return &launch->table[at];
-}
-
-static void keep_line(struct launch *launch, const struct gpf_log_line *line)
-{
-	size_t *slot;
-
-	if (2 * launch->count + 2 > (size_t)1 << launch->bits) {
-		free(launch->table);
-		launch->bits += 2;
-		launch->table = gpf_must(calloc((size_t)1 << launch->bits, sizeof(size_t)));
-		for (size_t i = 0; i < launch->count; i++)
-			*find_thread(launch, launch->threads[i]) = i + 1;
-	}
-	slot = find_thread(launch, line);
-	if (*slot) {
-		free(launch->threads[*slot - 1]);
-	} else {
-		gpf_grow(&launch->threads, launch->count, sizeof(struct gpf_log_line *));
-		*slot = ++launch->count;
-	}
-	launch->threads[*slot - 1] = gpf_line_copy(line);
-}
-
-static void forget_lines(struct launch *launch)
-{
-	while (launch->count)
-		free(launch->threads[--launch->count]);
-	free(launch->threads);
-	free(launch->table);
-	launch->threads = NULL;
-	launch->table = NULL;
-	launch->bits = 0;
-}
-
-/* A launch is over if a later one comes to the same call site. */
-static void visit_site(struct last *last, const struct gpf_log_line *line, struct launch *launch)
-{
-	struct site key = { (struct gpf_log_line *)line, launch };
-	struct site *site = last->site;
-	struct launch *earlier;
-
-	if (!site || compare_sites(site, &key))
-		last->site = site = gpf_intern(&last->sites, &key, sizeof(key), compare_sites);
-	earlier = site->launch;
-	if (site->line == line)
-		site->line = gpf_line_copy(line);
-	site->launch = launch;
-	if (earlier->count && earlier != launch && earlier->end < launch->start) {
-		forget_lines(earlier);
-		earlier->run->earlier_launches++;
-	}
+	if (ring != last->ring || ring->revision != last->revision)
+		last->run = gpf_intern(&last->runs, &(struct run){ .ring = ring },
+				       sizeof(struct run), compare_runs);
+	last->ring = ring;
+	last->revision = ring->revision;
+	return last->run;
 }
 
 static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 {
 	struct last *last = (struct last *)stage;
-	struct launch key = { .ring = line->ring,
-			      .id = line->origin.launch,
-			      .start = line->origin.time };
-	struct launch *launch = last->launch;
+	struct run *run = find_run(last, line->ring);
 
-	if (!launch || compare_launches(launch, &key))
-		last->launch = launch =
-			gpf_intern(&last->launches, &key, sizeof(key), compare_launches);
-	if (!launch->run)
-		launch->run = gpf_intern(&last->runs, &(struct run){ .ring = line->ring },
-					 sizeof(struct run), compare_runs);
-	launch->end = gpf_clamp(line->origin.time, launch->end, UINT64_MAX);
-	launch->run->end = gpf_clamp(line->origin.time, launch->run->end, UINT64_MAX);
-	visit_site(last, line, launch);
-	keep_line(launch, line);
-}
-
-static void gather_launch(const void *node, VISIT visit, void *data)
-{
-	const struct launch *launch = *(struct launch *const *)node;
-	struct last *last = data;
-
-	if (visit != postorder && visit != leaf)
-		return;
-	for (size_t i = 0; i < launch->count; i++) {
-		gpf_grow(&last->rows, last->nrows, sizeof(*last->rows));
-		last->rows[last->nrows++] = (struct row){ launch->threads[i], launch->run };
-		launch->run->threads += !launch->threads[i]->origin.anonymous;
-	}
+	run->end = gpf_clamp(line->origin.time, run->end, UINT64_MAX);
+	run->earlier_launches += gpf_threads_put(last->threads, line);
 }
 
 /* The run that printed last comes last. */
-static int order_runs(const struct run *a, const struct run *b)
-{
-	return gpf_compare(a->end, b->end) ?: gpf_compare(a->ring->index, b->ring->index);
-}
-
-static int order_rows(const void *left, const void *right)
-{
-	const struct row *a = left, *b = right;
-
-	return order_runs(a->run, b->run)			       ?:
-		       compare_places(a->line, b->line)		       ?:
-		       gpf_compare_rings(a->line->ring, b->line->ring) ?:
-		       gpf_compare_threads(a->line, b->line);
-}
-
-/* The smallest group comes last, where a terminal still shows it. */
-static int order_groups(const void *left, const void *right)
+static int compare_groups(const void *left, const void *right)
 {
 	const struct group *a = left, *b = right;
 
-	return order_runs(a->rows->run, b->rows->run)  ?:
-		       gpf_compare(b->count, a->count) ?:
-							 gpf_compare(a->rows, b->rows);
+	return gpf_compare(a->run->end, b->run->end)			     ?:
+		       gpf_compare(a->run->ring->index, b->run->ring->index) ?:
+		       gpf_compare_sites(a->sample, b->sample);
 }
 
-static void pass_group(struct gpf_stage *next, const struct group *group, bool first, bool final)
+static struct group *find_group(struct last *last, const struct gpf_log_line *line)
 {
-	const struct run *run = group->rows->run;
-	bool anonymous = group->rows->line->origin.anonymous;
+	static const struct gpf_log_line rest = { .origin = { .file = "", .kernel = "" },
+						  .text = "" };
+	struct group key = { find_run(last, line->ring), line, 0, 0 }, *group = last->group;
+
+	if (group && !compare_groups(group, &key))
+		return group;
+	if (last->group_bytes > GROUP_MEMORY && !line->origin.line && !line->origin.anonymous &&
+	    !tfind(&key, &last->groups, compare_groups))
+		key.sample = &rest;
+	last->group = group = gpf_intern(&last->groups, &key, sizeof(key), compare_groups);
+	if (!group->count) {
+		group->sample = gpf_line_copy(key.sample);
+		last->group_bytes += gpf_line_size(key.sample);
+		gpf_grow(&last->order, last->ngroups, sizeof(struct group *));
+		last->order[last->ngroups++] = group;
+	}
+	return group;
+}
+
+static void count_line(struct gpf_stage *stage, const struct gpf_log_line *line)
+{
+	struct group *group = find_group((struct last *)stage, line);
+
+	group->count++;
+	group->run->threads += !line->origin.anonymous;
+}
+
+/* The smallest group of a run comes last, where a terminal still shows it. */
+static int order_groups(const void *left, const void *right)
+{
+	const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
+
+	return (a->run == b->run ? gpf_compare(b->count, a->count) : 0) ?: compare_groups(a, b);
+}
+
+static int order_lines(const struct gpf_log_line *a, const struct gpf_log_line *b)
+{
+	const struct group *x = a->mark, *y = b->mark;
+
+	return gpf_compare(x->place, y->place)		   ?:
+		       gpf_compare_rings(a->ring, b->ring) ?:
+							     gpf_compare_threads(a, b);
+}
+
+static void store_line(struct gpf_stage *stage, const struct gpf_log_line *line)
+{
+	struct last *last = (struct last *)stage;
+	struct gpf_log_line marked = *line;
+
+	marked.mark = find_group(last, line);
+	gpf_store_add(&last->store, &marked);
+}
+
+static void start_group(struct last *last, const struct group *group,
+			const struct gpf_log_line *line)
+{
+	struct group *const *at = last->order + group->place;
+	const struct run *run = group->run;
+	bool first = !group->place || at[-1]->run != run;
+	bool final = group->place + 1 == last->ngroups || at[1]->run != run;
+	bool anonymous = line->origin.anonymous;
 	struct gpf_log_group heading = {
-		.sample = group->rows->line,
+		.sample = line,
 		.threads = anonymous ? 0 : group->count,
 		.run_threads = run->threads,
 		.earlier_launches = run->earlier_launches,
 		.starts_run = first,
-		.smallest = final && !first && !anonymous && group->count < group[-1].count,
+		.smallest = final && !first && !anonymous && group->count < at[-1]->count,
 	};
-	struct gpf_stage *output = next;
+	struct gpf_stage *output = last->stage.next;
 
 	while (output->next)
 		output = output->next;
 	if (output->group)
 		output->group(output, &heading);
-	for (size_t i = 0; i < group->count; i++)
-		next->put(next, group->rows[i].line);
-	next->flush(next);
+}
+
+static void pass_line(struct gpf_stage *stage, const struct gpf_log_line *line)
+{
+	struct last *last = (struct last *)stage;
+
+	if (line->mark != last->group) {
+		stage->next->flush(stage->next);
+		last->group = line->mark;
+		start_group(last, line->mark, line);
+	}
+	stage->next->put(stage->next, line);
 }
 
 static void flush(struct gpf_stage *stage)
 {
 	struct last *last = (struct last *)stage;
-	gpf_scoped struct group *groups = NULL;
-	size_t count = 0;
 
-	twalk_r(last->launches, gather_launch, last);
-	if (last->nrows)
-		qsort(last->rows, last->nrows, sizeof(*last->rows), order_rows);
-	for (const struct row *row = last->rows; row < last->rows + last->nrows; row++) {
-		if (!count || row->run != row[-1].run || compare_places(row->line, row[-1].line)) {
-			gpf_grow(&groups, count, sizeof(*groups));
-			groups[count++] = (struct group){ row, 0 };
-		}
-		groups[count - 1].count++;
-	}
-	if (count)
-		qsort(groups, count, sizeof(*groups), order_groups);
-	for (size_t i = 0; i < count; i++) {
-		const struct run *run = groups[i].rows->run;
-
-		pass_group(stage->next, &groups[i], !i || groups[i - 1].rows->run != run,
-			   i + 1 == count || groups[i + 1].rows->run != run);
-	}
+	stage->put = count_line;
+	gpf_threads_replay(last->threads, stage);
+	if (last->ngroups)
+		qsort(last->order, last->ngroups, sizeof(struct group *), order_groups);
+	for (size_t i = 0; i < last->ngroups; i++)
+		last->order[i]->place = i;
+	stage->put = store_line;
+	gpf_threads_replay(last->threads, stage);
+	stage->put = pass_line;
+	last->group = NULL;
+	gpf_store_replay(&last->store, stage);
+	stage->next->flush(stage->next);
 }
 
 struct gpf_stage *gpf_last_stage(struct gpf_stage *next)
 {
-	return gpf_stage_new(sizeof(struct last), (struct gpf_stage){ put, flush, NULL, next });
+	struct last *last =
+		gpf_stage_new(sizeof(*last), (struct gpf_stage){ put, flush, NULL, next });
+
+	last->threads = gpf_threads_new();
+	last->store.compare = order_lines;
+	return &last->stage;
 }

@@ -24,14 +24,33 @@ const struct gpf_ring_field gpf_log_ring_fields[GPF_RING_FIELDS] = {
 	{ "GPUPRINTF_RANK", "rank", AT(rank), true },
 };
 
-struct gpf_log_line *gpf_line_copy(const struct gpf_log_line *line)
+size_t gpf_line_size(const struct gpf_log_line *line)
 {
-	size_t size = strlen(line->text) + 1;
-	struct gpf_log_line *copy = gpf_must(malloc(sizeof(*copy) + size));
+	size_t size = sizeof(*line);
+
+	for (size_t i = 0; i < GPF_OWN_STRINGS; i++)
+		size += line->own[i] ? strlen(line->own[i]) + 1 : 0;
+	return GPF_ALIGN8(size);
+}
+
+struct gpf_log_line *gpf_line_copy_to(void *memory, const struct gpf_log_line *line)
+{
+	struct gpf_log_line *copy = memory;
+	char *out = (char *)(copy + 1);
 
 	*copy = *line;
-	copy->text = memcpy(copy + 1, line->text, size);
+	for (size_t i = 0; i < GPF_OWN_STRINGS; i++) {
+		if (line->own[i]) {
+			copy->own[i] = out;
+			out = stpcpy(out, line->own[i]) + 1;
+		}
+	}
 	return copy;
+}
+
+struct gpf_log_line *gpf_line_copy(const struct gpf_log_line *line)
+{
+	return gpf_line_copy_to(gpf_must(malloc(gpf_line_size(line))), line);
 }
 
 int gpf_compare_rings(const struct gpf_log_ring *a, const struct gpf_log_ring *b)

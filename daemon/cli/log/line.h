@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * "gpuprintf log" passes each line from the journal down a chain of stages: any that sort, fold or
- * pick lines, and last one that writes them.
+ * "gpuprintf log" passes each line from the journal or from files down a chain of stages: any that
+ * sort, fold or pick lines, and last one that writes them.
  */
 #ifndef GPF_CLI_LOG_LINE_H
 #define GPF_CLI_LOG_LINE_H
@@ -17,6 +17,8 @@ struct gpf_log_ring {
 	char *command, *unit, *user_unit, *api, *device, *job;
 	int64_t uid, pid, inner_pid, gpu, rank;
 	bool on_host;
+	bool shows_host; /* in text, as the files hold several machines' lines */
+	bool has_names; /* those that are selected; the journal gives no other rings */
 	unsigned int revision; /* changes when a later entry fills in a label */
 
 	struct gpf_seen *seen; /* see repeats.c */
@@ -39,15 +41,26 @@ extern const struct gpf_ring_field gpf_log_ring_fields[GPF_RING_FIELDS];
 #define GPF_BLOCK 0
 #define GPF_THREAD 3
 
-/* Its ring and its strings, but for the text, last as long as the unpacker. */
+#define GPF_OWN_STRINGS 3
+
+/* Its ring and its strings, but for its own, last until all lines have been shown. */
 struct gpf_log_line {
 	struct gpf_origin origin;
 	const struct gpf_log_ring *ring;
-	const char *text;
 	const char *event; /* the name of origin.event, or of one from a later release */
 	const char *loss; /* the kind of a loss entry, or else "" */
 	uint64_t count; /* of what was lost */
 	uint32_t last[GPF_AXES]; /* as origin.axes, unless the line stands for a box of threads */
+	void *mark; /* for a stage's own use while it holds the line */
+	union {
+		struct {
+			const char *text;
+			/* These two are JSON from a file, for --json to pass on; or NULL. */
+			const char *exact; /* the message, if the text had to be escaped */
+			const char *call; /* the members "format" and "args", each after a comma */
+		};
+		const char *own[GPF_OWN_STRINGS];
+	};
 };
 
 /* A fault comes from no block or thread. */
@@ -76,7 +89,18 @@ struct gpf_stage {
 	struct gpf_stage *next;
 };
 
+/* Returns where @size more bytes of @text go. */
+static inline char *gpf_make_room(struct gpf_text *text, size_t size)
+{
+	if (gpf_text_reserve(text, size))
+		gpf_must(NULL);
+	return text->data + text->length;
+}
+
 /* line.c */
+/* Of a copy with its own strings, rounded up so that another can follow it. */
+size_t gpf_line_size(const struct gpf_log_line *line);
+struct gpf_log_line *gpf_line_copy_to(void *memory, const struct gpf_log_line *line);
 /* One block of memory, for free(). */
 struct gpf_log_line *gpf_line_copy(const struct gpf_log_line *line);
 /* By ring, launch, block and thread, with x changing fastest. */
@@ -100,6 +124,8 @@ struct gpf_stage *gpf_sort_stage(enum gpf_order order, struct gpf_stage *next);
 /* Folds the threads of each block, or with @across_blocks those of each launch. */
 struct gpf_stage *gpf_collapse_stage(bool across_blocks, struct gpf_stage *next);
 struct gpf_stage *gpf_last_stage(struct gpf_stage *next);
+/* Passes on only the last @count lines before its first flush, and all lines after that. */
+struct gpf_stage *gpf_tail_stage(uint64_t count, struct gpf_stage *next);
 
 /* gpf_text_stage()'s flags */
 #define GPF_TEXT_BARE (1u << 0)
@@ -117,6 +143,8 @@ void gpf_add_ring(struct gpf_text *out, const struct gpf_log_ring *ring, bool ho
 /* kernel.c: "ns::saxpy" for "void ns::saxpy<float>(float*, int)". Returns its length. */
 #define GPF_SHORT_KERNEL 80
 size_t gpf_shorten_kernel(char shown[static GPF_SHORT_KERNEL + 3], const char *name);
+/* Is @pattern, in which * stands for any text, a part of the whole name or of the short one? */
+bool gpf_kernel_matches(const char *name, const char *pattern);
 
 /* json.c: gpf_json_origin(), and what the journal and --collapse add to an origin. */
 void gpf_json_log_origin(struct gpf_json *json, const struct gpf_log_line *line, unsigned int skip);

@@ -7,13 +7,15 @@
 #include <systemd/sd-id128.h>
 
 #include "base/bulk.h"
+#include "cli/log/files.h"
 #include "cli/log/journal.h"
 
 #define FOLLOW_TAIL 10
 
 static const char help[] =
-	"[OPTION]...\n"
-	"Shows the lines that programs have sent to the journal.\n"
+	"[OPTION]... [FILE]...\n"
+	"Shows the lines in the files of a json: output, merged by time. The FILE - is stdin.\n"
+	"With no FILE, it shows the lines that programs have sent to the journal.\n"
 	"\n"
 	"Whose:\n"
 	"  -p, --pid PID           -u, --unit UNIT         -r, --rank LIST\n"
@@ -22,6 +24,7 @@ static const char help[] =
 	"  -b, --boot              since this machine started\n"
 	"  -D, --directory DIR     from the journal files there, such as a fleet's\n"
 	"Which:\n"
+	"  -k, --kernel NAME       a part of the kernel's name, in which * is any text\n"
 	"  -B, --block X[,Y[,Z]]   each a number, a range such as 0-31, or *\n"
 	"  -T, --thread X[,Y[,Z]]\n"
 	"      --launch LIST\n"
@@ -68,6 +71,7 @@ static const struct option options[] = {
 	{ "gpu", required_argument, NULL, GPU },
 	{ "boot", no_argument, NULL, 'b' },
 	{ "directory", required_argument, NULL, 'D' },
+	{ "kernel", required_argument, NULL, 'k' },
 	{ "block", required_argument, NULL, 'B' },
 	{ "thread", required_argument, NULL, 'T' },
 	{ "launch", required_argument, NULL, LAUNCH },
@@ -174,6 +178,9 @@ static void take_option(struct request *request, int option)
 			gpf_usage_error("--directory can be given only once");
 		request->query.directory = optarg;
 		break;
+	case 'k':
+		gpf_select_kernel(selection, optarg);
+		break;
 	case 'l':
 		gpf_select_level(selection, optarg);
 		break;
@@ -212,12 +219,12 @@ static void read_options(struct request *request, int argc, char **argv)
 	struct gpf_selection *selection = &request->query.selection;
 	int option;
 
-	while ((option = gpf_next_option(argc, argv, "p:c:u:j:r:bD:B:T:l:s:S:U:g:in:fh",
+	while ((option = gpf_next_option(argc, argv, "p:c:u:j:r:bD:k:B:T:l:s:S:U:g:in:fh",
 					 options)) >= 0)
 		if (!take_selector(selection, option))
 			take_option(request, option);
-	if (optind < argc)
-		gpf_usage_error("\"%s\" is not an option", argv[optind]);
+	if (optind < argc && request->query.directory)
+		gpf_usage_error("give either files or --directory");
 	if (request->query.follow + request->last + !!request->order + !!request->trace > 1)
 		gpf_usage_error("give only one of --follow, --last, --sort and --trace");
 	if (request->json + request->bare + !!request->trace > 1)
@@ -262,26 +269,59 @@ static void build_stages(struct request *request, FILE *out)
 		query->losses = gpf_text_stage(stderr, flags);
 	/* A fault is no thread's last line. */
 	query->faults_aside = request->last;
+	query->keeps_json = request->json;
 	query->orders_rings = request->last || request->trace || request->order == GPF_BY_THREAD;
+}
+
+/* A follower would read its own output for ever. */
+static void check_stdout(const struct gpf_files *files)
+{
+	struct stat out;
+
+	if (!fstat(STDOUT_FILENO, &out) && S_ISREG(out.st_mode) && gpf_files_include(files, &out))
+		gpf_usage_error("the output goes to one of the files that are to be read");
+}
+
+/* "--trace *.json" is easily typed, and would write over the first rank's lines. */
+static void check_trace(const struct gpf_files *files, const char *path)
+{
+	struct gpf_span old = gpf_map_file(path);
+	bool has_lines = memmem(old.data, gpf_clamp(old.size, 0, 16), "{\"message\":", 11);
+	struct stat out;
+
+	gpf_unmap_file(old);
+	if (has_lines || (files && !stat(path, &out) && gpf_files_include(files, &out)))
+		gpf_usage_error(
+			"--trace would write over the lines in %s; name a new file after it", path);
 }
 
 static int run(int argc, char **argv)
 {
 	static struct request request = { .query = GPF_QUERY_INIT };
+	struct gpf_files *files = NULL;
 	FILE *out = stdout;
 	bool done;
 
 	/* The text is UTF-8, whatever the user's locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	read_options(&request, argc, argv);
-	if (request.trace && strcmp(request.trace, "-") != 0 &&
-	    !(out = fopen(request.trace, "we"))) {
+	if (optind < argc) {
+		files = gpf_files_open(&request.query, argv + optind, (size_t)(argc - optind));
+		if (!files)
+			return EXIT_FAILURE;
+		check_stdout(files);
+	}
+	if (request.trace && strcmp(request.trace, "-") != 0) {
+		check_trace(files, request.trace);
+		out = fopen(request.trace, "we");
+	}
+	if (!out) {
 		gpf_warn("cannot write %s: %s", request.trace, strerror(errno));
 		return EXIT_FAILURE;
 	}
 	gpf_buffer_output(out);
 	build_stages(&request, out);
-	done = gpf_query_run(&request.query);
+	done = files ? gpf_files_run(files) : gpf_query_run(&request.query);
 	if (out != stdout && ferror(out) | fclose(out)) {
 		gpf_warn("cannot write %s: %s", request.trace, strerror(errno));
 		return EXIT_FAILURE;
@@ -289,4 +329,6 @@ static int run(int argc, char **argv)
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-const struct gpf_command gpf_log_command = { "log", "Show the lines in the journal", help, run };
+const struct gpf_command gpf_log_command = { "log",
+					     "Show the lines in the journal or in JSON files", help,
+					     run };

@@ -43,14 +43,26 @@ static size_t find(const struct gpf_log_ring *ring, const struct gpf_seen *key)
 	return low;
 }
 
+void gpf_trim_repeats(struct gpf_log_ring *ring, size_t count)
+{
+	struct gpf_seen *kept;
+
+	if (ring->nseen <= count)
+		return;
+	/* gpf_grow() counts on room up to the next power of two. */
+	kept = gpf_must(reallocarray(NULL, 2 * count + 1, sizeof(*kept)));
+	memcpy(kept, ring->seen + ring->nseen - count, count * sizeof(*kept));
+	free(ring->seen);
+	ring->seen = kept;
+	ring->nseen = count;
+}
+
 static void forget_old(struct gpf_log_ring *ring)
 {
 	size_t old = ring->nseen / 2;
 
-	if (!old || ring->seen[ring->nseen - 1].pos - ring->seen[old].pos <= GPF_MAX_SLOTS)
-		return;
-	ring->nseen -= old;
-	memmove(ring->seen, ring->seen + old, ring->nseen * sizeof(*ring->seen));
+	if (old && ring->seen[ring->nseen - 1].pos - ring->seen[old].pos > GPF_MAX_SLOTS)
+		gpf_trim_repeats(ring, ring->nseen - old);
 }
 
 bool gpf_is_repeat(struct gpf_log_ring *ring, const struct gpf_log_line *line, uint32_t piece)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Parses the selecting options for log.c, and tests lines against them for journal.c. */
+/* Parses the selecting options for log.c, and tests lines against them (query.h). */
 #include <ctype.h>
 #include <locale.h>
 #include <pwd.h>
@@ -10,6 +10,17 @@
 
 /* What the kernel keeps of a command's name. */
 #define COMMAND_LENGTH 15
+
+const char *const gpf_name_fields[GPF_NAMES][2] = {
+	[GPF_PID] = { "GPUPRINTF_PID", "GPUPRINTF_INNER_PID" },
+	[GPF_COMMAND] = { "GPUPRINTF_COMM" },
+	[GPF_USER] = { "GPUPRINTF_UID" },
+	[GPF_UNIT] = { "GPUPRINTF_UNIT", "GPUPRINTF_USER_UNIT" },
+	[GPF_JOB] = { "GPUPRINTF_JOB" },
+	[GPF_HOST] = { "_HOSTNAME" },
+	[GPF_API] = { "GPUPRINTF_API" },
+	[GPF_BOOT] = { "_BOOT_ID" },
+};
 
 static bool take_sign(const char **at, char sign)
 {
@@ -80,6 +91,48 @@ void gpf_select_name(struct gpf_selection *selection, enum gpf_name name, const 
 		add_name(names, gpf_printable(text, SIZE_MAX));
 	if (name == GPF_UNIT)
 		add_name(names, gpf_sprintf("%s.service", names->items[names->count - 1]));
+}
+
+void gpf_select_kernel(struct gpf_selection *selection, const char *text)
+{
+	gpf_scoped char *copy = gpf_printable(text, SIZE_MAX);
+	const char *name = gpf_trim(copy);
+
+	if (!*name)
+		gpf_usage_error("--kernel: give a part of a kernel's name");
+	add_name(&selection->kernels, gpf_sprintf("%s", name));
+}
+
+static bool has_name(const struct gpf_log_ring *ring, const char *journal, const char *name)
+{
+	const struct gpf_ring_field *field = gpf_log_ring_fields;
+	gpf_scoped char *value = NULL;
+	const void *member;
+
+	while (strcmp(field->journal, journal) != 0)
+		field++;
+	member = (const char *)ring + field->offset;
+	if (field->is_number)
+		value = gpf_sprintf("%jd", (intmax_t)(*(const int64_t *)member));
+	else
+		value = gpf_printable(*(char *const *)member,
+				      member == &ring->command ? COMMAND_LENGTH : SIZE_MAX);
+	return !strcmp(value, name);
+}
+
+bool gpf_has_names(const struct gpf_selection *selection, const struct gpf_log_ring *ring)
+{
+	for (enum gpf_name name = 0; name < GPF_NAMES; name++) {
+		const struct gpf_names *names = &selection->names[name];
+		bool found = !names->count;
+
+		for (size_t i = 0; i < names->count; i++)
+			for (int k = 0; k < 2 && gpf_name_fields[name][k]; k++)
+				found |= has_name(ring, gpf_name_fields[name][k], names->items[i]);
+		if (!found)
+			return false;
+	}
+	return true;
 }
 
 /* N, N-M, N- or *. */
@@ -214,18 +267,41 @@ static bool is_file(const char *file, const char *wanted)
 	return !*wanted || path_ends_with(file, wanted) || path_ends_with(wanted, file);
 }
 
-static inline bool is_in(const struct gpf_boxes *boxes, const char *file, int64_t x, uint32_t y,
-			 uint32_t z)
+static inline bool is_in(const struct gpf_boxes *boxes, const char *file, int64_t number)
 {
 	for (size_t i = 0; i < boxes->count; i++) {
 		const struct gpf_box *box = &boxes->items[i];
 
-		if (x >= box->low[0] && x <= box->high[0] && y >= box->low[1] &&
-		    y <= box->high[1] && z >= box->low[2] && z <= box->high[2] &&
+		if (number >= box->low[0] && number <= box->high[0] &&
 		    (!file || is_file(without_dots(file), box->file)))
 			return true;
 	}
 	return !boxes->count;
+}
+
+/* A line that --collapse wrote to a file stands for several threads, and any of them will do. */
+static inline bool meets(const struct gpf_boxes *boxes, const struct gpf_log_line *line, int start)
+{
+	const uint32_t *low = line->origin.axes + start, *high = line->last + start;
+
+	for (size_t i = 0; i < boxes->count; i++) {
+		const struct gpf_box *box = &boxes->items[i];
+		int axis = 0;
+
+		while (axis < 3 && high[axis] >= box->low[axis] && low[axis] <= box->high[axis])
+			axis++;
+		if (axis == 3)
+			return true;
+	}
+	return !boxes->count;
+}
+
+static bool is_kernel(const struct gpf_names *patterns, const char *name)
+{
+	for (size_t i = 0; i < patterns->count; i++)
+		if (gpf_kernel_matches(name, patterns->items[i]))
+			return true;
+	return !patterns->count;
 }
 
 static bool matches(const struct gpf_selection *selection, const char *text)
@@ -242,13 +318,12 @@ static bool matches(const struct gpf_selection *selection, const char *text)
 
 bool gpf_is_selected(const struct gpf_selection *selection, const struct gpf_log_line *line)
 {
-	const uint32_t *block = line->origin.block, *thread = line->origin.thread;
 	const struct gpf_boxes *places = selection->places;
 	const struct gpf_log_ring *ring = line->ring;
 
 	if (line->origin.time < selection->since || line->origin.time > selection->until ||
-	    !is_in(&places[GPF_AT_RANK], NULL, ring->rank, 0, 0) ||
-	    !is_in(&places[GPF_AT_GPU], NULL, ring->gpu, 0, 0))
+	    !is_in(&places[GPF_AT_RANK], NULL, ring->rank) ||
+	    !is_in(&places[GPF_AT_GPU], NULL, ring->gpu))
 		return false;
 	if (*line->loss)
 		return true;
@@ -256,13 +331,15 @@ bool gpf_is_selected(const struct gpf_selection *selection, const struct gpf_log
 	    (places[GPF_AT_BLOCK].count || places[GPF_AT_THREAD].count))
 		return false;
 	/* A host thread is in no block. */
+	if (ring->on_host && places[GPF_AT_BLOCK].count)
+		return false;
 	return line->origin.level <= selection->level &&
 	       is_in(&places[GPF_AT_LAUNCH], NULL,
-		     line->origin.anonymous ? -1 : (int64_t)line->origin.launch, 0, 0) &&
-	       is_in(&places[GPF_AT_BLOCK], NULL, ring->on_host ? -1 : (int64_t)block[0], block[1],
-		     block[2]) &&
-	       is_in(&places[GPF_AT_THREAD], NULL, thread[0], thread[1], thread[2]) &&
-	       is_in(&places[GPF_AT_SITE], line->origin.file, line->origin.line, 0, 0) &&
+		     line->origin.anonymous ? -1 : (int64_t)line->origin.launch) &&
+	       meets(&places[GPF_AT_BLOCK], line, GPF_BLOCK) &&
+	       meets(&places[GPF_AT_THREAD], line, GPF_THREAD) &&
+	       is_in(&places[GPF_AT_SITE], line->origin.file, line->origin.line) &&
+	       is_kernel(&selection->kernels, line->origin.kernel) &&
 	       matches(selection, line->text);
 }
 
@@ -271,5 +348,6 @@ bool gpf_selects_lines(const struct gpf_selection *selection)
 	for (enum gpf_where place = GPF_AT_LAUNCH; place < GPF_PLACES; place++)
 		if (selection->places[place].count)
 			return true;
-	return selection->npatterns || selection->level < GPF_LEVEL_DEBUG;
+	return selection->npatterns || selection->kernels.count ||
+	       selection->level < GPF_LEVEL_DEBUG;
 }

@@ -20,6 +20,9 @@ enum gpf_name {
 	GPF_NAMES
 };
 
+/* The fields of which one must hold a name, as the journal calls them. */
+extern const char *const gpf_name_fields[GPF_NAMES][2];
+
 /* Selectors that are ranges. Those from GPF_AT_LAUNCH on are about lines, not rings. */
 enum gpf_where {
 	GPF_AT_RANK,
@@ -41,6 +44,7 @@ struct gpf_selection {
 		char **items;
 		size_t count;
 	} names[GPF_NAMES];
+	struct gpf_names kernels;
 	struct gpf_boxes {
 		struct gpf_box *items;
 		size_t count;
@@ -59,11 +63,14 @@ struct gpf_selection {
 void gpf_select_name(struct gpf_selection *selection, enum gpf_name name, const char *text);
 void gpf_select_place(struct gpf_selection *selection, enum gpf_where place, const char *option,
 		      const char *text);
+void gpf_select_kernel(struct gpf_selection *selection, const char *text);
 void gpf_select_level(struct gpf_selection *selection, const char *text);
 void gpf_select_pattern(struct gpf_selection *selection, const char *text, bool ignore_case);
 /* times.c: nanoseconds since the epoch. */
 uint64_t gpf_parse_time(const char *option, const char *text);
 
+/* Tests the names, where there is no journal to do that. */
+bool gpf_has_names(const struct gpf_selection *selection, const struct gpf_log_ring *ring);
 /* Leaves names aside. A loss passes what is about lines, as it may have been such lines. */
 bool gpf_is_selected(const struct gpf_selection *selection, const struct gpf_log_line *line);
 /* Does it tell apart the lines of one ring and time? */

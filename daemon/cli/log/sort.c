@@ -1,72 +1,38 @@
 // SPDX-License-Identifier: MIT
 /* The stage of "gpuprintf log --sort": holds all lines, and passes them on in order. */
-#include <stdlib.h>
-
-#include "cli/log/line.h"
-
-/* Lines that came one after another, and that the order keeps so: a warp's, or an entry's. */
-struct item {
-	const struct gpf_log_line *line; /* the first */
-	size_t first, count;
-};
+#include "cli/log/store.h"
 
 struct sort {
 	struct gpf_stage stage;
-	enum gpf_order order;
-	struct gpf_log_line **lines;
-	struct item *items;
-	size_t nlines, count;
+	struct gpf_store store;
 };
 
-/* A ring's labels may yet be filled in, so only one ring's lines are sure to be level. */
-static bool is_level(enum gpf_order order, const struct gpf_log_line *a,
-		     const struct gpf_log_line *b)
+static int by_time(const struct gpf_log_line *a, const struct gpf_log_line *b)
 {
-	if (order == GPF_BY_TIME)
-		return a->origin.time == b->origin.time;
-	return order == GPF_BY_RANK ? a->ring == b->ring : !gpf_compare_threads(a, b);
+	return gpf_compare(a->origin.time, b->origin.time);
+}
+
+static int by_rank(const struct gpf_log_line *a, const struct gpf_log_line *b)
+{
+	return gpf_compare_rings(a->ring, b->ring);
+}
+
+static int by_thread(const struct gpf_log_line *a, const struct gpf_log_line *b)
+{
+	return by_rank(a, b) ?: gpf_compare_threads(a, b);
 }
 
 static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 {
-	struct sort *sort = (struct sort *)stage;
-	struct gpf_log_line *copy = gpf_line_copy(line);
-
-	if (!sort->count || !is_level(sort->order, sort->items[sort->count - 1].line, line)) {
-		gpf_grow(&sort->items, sort->count, sizeof(*sort->items));
-		sort->items[sort->count++] = (struct item){ copy, sort->nlines, 0 };
-	}
-	sort->items[sort->count - 1].count++;
-	gpf_grow(&sort->lines, sort->nlines, sizeof(struct gpf_log_line *));
-	sort->lines[sort->nlines++] = copy;
-}
-
-static int compare(const void *left, const void *right, void *data)
-{
-	const struct item *a = left, *b = right;
-	const struct sort *sort = data;
-	int order = sort->order == GPF_BY_TIME ?
-			    gpf_compare(a->line->origin.time, b->line->origin.time) :
-			    gpf_compare_rings(a->line->ring, b->line->ring);
-
-	if (!order && sort->order == GPF_BY_THREAD)
-		order = gpf_compare_threads(a->line, b->line);
-	return order ?: gpf_compare(a->first, b->first);
+	gpf_store_add(&((struct sort *)stage)->store, line);
 }
 
 static void flush(struct gpf_stage *stage)
 {
 	struct sort *sort = (struct sort *)stage;
 
-	if (sort->count)
-		qsort_r(sort->items, sort->count, sizeof(*sort->items), compare, sort);
-	for (const struct item *item = sort->items; item < sort->items + sort->count; item++) {
-		for (size_t i = item->first; i < item->first + item->count; i++) {
-			stage->next->put(stage->next, sort->lines[i]);
-			free(sort->lines[i]);
-		}
-	}
-	sort->count = sort->nlines = 0;
+	gpf_store_replay(&sort->store, stage->next);
+	gpf_store_clear(&sort->store);
 	stage->next->flush(stage->next);
 }
 
@@ -75,6 +41,8 @@ struct gpf_stage *gpf_sort_stage(enum gpf_order order, struct gpf_stage *next)
 	struct sort *sort =
 		gpf_stage_new(sizeof(*sort), (struct gpf_stage){ put, flush, NULL, next });
 
-	sort->order = order;
+	sort->store.compare = order == GPF_BY_TIME ? by_time :
+			      order == GPF_BY_RANK ? by_rank :
+						     by_thread;
 	return &sort->stage;
 }

@@ -29,9 +29,7 @@ struct text {
 
 GPF_INLINE char *reserve(struct gpf_text *out, size_t size)
 {
-	if (gpf_text_reserve(out, size + 1))
-		gpf_must(NULL);
-	return out->data + out->length;
+	return gpf_make_room(out, size + 1);
 }
 
 GPF_INLINE void add_bytes(struct gpf_text *out, const char *bytes, size_t length)
@@ -75,7 +73,7 @@ static inline void paint(struct text *text, const char *colour)
 
 static void add_process(struct gpf_text *out, const struct gpf_log_ring *ring, bool host)
 {
-	if (host && *ring->host) {
+	if ((host || ring->shows_host) && *ring->host) {
 		add(out, ring->host);
 		add(out, " ");
 	}

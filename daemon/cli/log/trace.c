@@ -11,8 +11,13 @@
 #include "base/digits.h"
 #include "cli/log/line.h"
 
+/* Far more than Perfetto can show. Past it tracks are forgotten, and a block may get a second. */
+#define MAX_TRACKS (1u << 19)
+
 struct track {
-	struct gpf_log_line line; /* only its ring and coordinates count */
+	const struct gpf_log_ring *ring;
+	uint32_t at[3]; /* a block, or a host thread */
+	bool anonymous;
 	uint64_t id;
 };
 
@@ -21,7 +26,7 @@ struct trace {
 	FILE *out;
 	void *tracks; /* a tsearch() tree */
 	const struct track *recent;
-	uint64_t ntracks, nevents;
+	uint64_t ntracks, nended, nevents;
 	/* Times count from the first line, as a double would not hold the nanoseconds. */
 	uint64_t start;
 	const struct gpf_log_ring *named; /* the last ring to be given its name */
@@ -34,7 +39,7 @@ static void begin_event(struct gpf_json *json, const struct track *track, const 
 {
 	gpf_json_text(json, "ph", phase);
 	gpf_json_string(json, "name", name, strlen(name));
-	gpf_json_number(json, "pid", track->line.ring->index + 1);
+	gpf_json_number(json, "pid", track->ring->index + 1);
 	/* Offset, since Perfetto shows a thread whose tid equals its pid as the main thread. */
 	gpf_json_number(json, "tid", track->id + (1u << 24));
 	gpf_json_open(json, "args");
@@ -46,41 +51,6 @@ static void end_event(struct trace *trace, struct gpf_json *json)
 	if (trace->nevents++)
 		fputc(',', trace->out);
 	gpf_json_print(trace->out, json);
-}
-
-static const struct track *find_track(struct trace *trace, const struct gpf_log_line *line)
-{
-	struct track key = { .line.ring = line->ring, .id = trace->ntracks }, *track;
-
-	key.line.origin.anonymous = line->origin.anonymous;
-	memcpy(key.line.origin.axes, line->origin.axes,
-	       (line->ring->on_host ? GPF_AXES : GPF_THREAD) * sizeof(*line->origin.axes));
-	if (trace->recent && !gpf_compare_threads(trace->recent, &key))
-		return trace->recent;
-	trace->recent = track = gpf_intern(&trace->tracks, &key, sizeof(key), gpf_compare_threads);
-	trace->ntracks += track->id == key.id;
-	return track;
-}
-
-static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
-{
-	struct trace *trace = (struct trace *)stage;
-	struct gpf_json json = gpf_json_start();
-	char micros[GPF_UNSIGNED_ROOM + 16], *at;
-	uint64_t ns;
-
-	if (!trace->nevents)
-		trace->start = line->origin.time;
-	ns = line->origin.time - trace->start;
-	at = gpf_put_unsigned(micros, ns / 1000);
-	*at = '.';
-	*gpf_put_digits(at + 1, gpf_digits8(ns % 1000), 3) = '\0';
-	gpf_json_literal(&json, "ts", micros);
-	/* A fault is drawn across the whole ring. */
-	gpf_json_text(&json, "s", gpf_is_fault(line) ? "p" : "t");
-	begin_event(&json, find_track(trace, line), "i", line->text);
-	gpf_json_log_origin(&json, line, GPF_ORIGIN_NO_TRACE);
-	end_event(trace, &json);
 }
 
 /* Writes a metadata event: @name, or without one the track's place in the order. */
@@ -101,7 +71,7 @@ static void name_ring(struct trace *trace, const struct track *track)
 {
 	struct gpf_text name = {};
 
-	trace->named = track->line.ring;
+	trace->named = track->ring;
 	gpf_add_ring(&name, trace->named, true);
 	describe(trace, track, "process_name",
 		 gpf_must(gpf_text_append(&name, "", 1) ? NULL : name.data));
@@ -111,29 +81,90 @@ static void name_ring(struct trace *trace, const struct track *track)
 static void name_track(const void *node, VISIT visit, void *data)
 {
 	const struct track *track = *(struct track *const *)node;
-	const uint32_t *at = track->line.origin.axes;
+	const uint32_t *at = track->at;
 	struct trace *trace = data;
 	char name[64];
 
 	if (visit != postorder && visit != leaf)
 		return;
-	if (track->line.ring != trace->named)
+	if (track->ring != trace->named)
 		name_ring(trace, track);
-	if (track->line.origin.anonymous)
+	if (track->anonymous)
 		snprintf(name, sizeof(name), "all threads");
 	else if (trace->named->on_host)
-		snprintf(name, sizeof(name), "host thread %u", at[GPF_THREAD]);
+		snprintf(name, sizeof(name), "host thread %u", at[0]);
 	else
 		snprintf(name, sizeof(name), "block %u,%u,%u", at[0], at[1], at[2]);
 	describe(trace, track, "thread_name", name);
 	describe(trace, track, "thread_sort_index", NULL);
 }
 
+static void end_tracks(struct trace *trace)
+{
+	twalk_r(trace->tracks, name_track, trace);
+	tdestroy(trace->tracks, free);
+	trace->tracks = NULL;
+	trace->recent = NULL;
+	trace->nended = trace->ntracks;
+}
+
+static int compare_tracks(const void *left, const void *right)
+{
+	const struct track *a = left, *b = right;
+	int order = gpf_compare(a->ring->index, b->ring->index);
+
+	for (int axis = 2; !order && axis >= 0; axis--)
+		order = gpf_compare(a->at[axis], b->at[axis]);
+	return order;
+}
+
+static const struct track *find_track(struct trace *trace, const struct gpf_log_line *line)
+{
+	struct track key = { .ring = line->ring,
+			     .anonymous = line->origin.anonymous,
+			     .id = trace->ntracks };
+
+	memcpy(key.at, line->ring->on_host ? line->origin.thread : line->origin.block,
+	       sizeof(key.at));
+	if (trace->recent && !compare_tracks(trace->recent, &key))
+		return trace->recent;
+	if (trace->ntracks - trace->nended == MAX_TRACKS)
+		end_tracks(trace);
+	trace->recent = gpf_intern(&trace->tracks, &key, sizeof(key), compare_tracks);
+	trace->ntracks += trace->recent->id == key.id;
+	return trace->recent;
+}
+
+static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
+{
+	struct trace *trace = (struct trace *)stage;
+	const struct track *track;
+	struct gpf_json json;
+	char micros[GPF_UNSIGNED_ROOM + 16], *at;
+	uint64_t ns;
+
+	if (!trace->nevents)
+		trace->start = line->origin.time;
+	/* This may write events of its own. */
+	track = find_track(trace, line);
+	json = gpf_json_start();
+	ns = line->origin.time - trace->start;
+	at = gpf_put_unsigned(micros, ns / 1000);
+	*at = '.';
+	*gpf_put_digits(at + 1, gpf_digits8(ns % 1000), 3) = '\0';
+	gpf_json_literal(&json, "ts", micros);
+	/* A fault is drawn across the whole ring. */
+	gpf_json_text(&json, "s", gpf_is_fault(line) ? "p" : "t");
+	begin_event(&json, track, "i", line->text);
+	gpf_json_log_origin(&json, line, GPF_ORIGIN_NO_TRACE);
+	end_event(trace, &json);
+}
+
 static void flush(struct gpf_stage *stage)
 {
 	struct trace *trace = (struct trace *)stage;
 
-	twalk_r(trace->tracks, name_track, trace);
+	end_tracks(trace);
 	fprintf(trace->out, "],\"otherData\":{\"start_ns\":\"%ju\"}}\n", (uintmax_t)trace->start);
 }
 

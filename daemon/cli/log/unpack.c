@@ -11,6 +11,8 @@
 #define MAX_FIELD (1u << 20)
 /* No entry marks a ring's end, so its duplicate list is freed once this many lines pass it by. */
 #define SWEEP_LINES (1u << 22)
+/* After each this many lines, the lists of all rings are cut to this many records in all. */
+#define MAX_SEEN (1u << 20)
 
 /* The journal fields that are read. */
 enum field {
@@ -298,13 +300,44 @@ static void sweep(const void *node, VISIT visit, int depth)
 		gpf_sweep_repeats(*(struct gpf_log_ring *const *)node);
 }
 
+struct share {
+	size_t each, total;
+};
+
+static void add_share(const void *node, VISIT visit, void *data)
+{
+	struct share *share = data;
+
+	if (visit == postorder || visit == leaf)
+		share->total +=
+			gpf_clamp((*(struct gpf_log_ring *const *)node)->nseen, 0, share->each);
+}
+
+static void keep_share(const void *node, VISIT visit, void *data)
+{
+	if (visit == postorder || visit == leaf)
+		gpf_trim_repeats(*(struct gpf_log_ring *const *)node, ((struct share *)data)->each);
+}
+
+/* The longest lists are the ones that are cut. */
+static void trim(struct gpf_unpacker *unpacker)
+{
+	struct share share = { 2 * MAX_SEEN, SIZE_MAX };
+
+	while (share.total > MAX_SEEN) {
+		share = (struct share){ share.each / 2, 0 };
+		twalk_r(unpacker->rings, add_share, &share);
+	}
+	twalk_r(unpacker->rings, keep_share, &share);
+}
+
 static enum gpf_verdict unpack(struct gpf_unpacker *unpacker, uint64_t time)
 {
 	uint64_t sender = number_of(unpacker, FIELD_SENDER, UINT32_MAX);
 	uint32_t piece = (uint32_t)number_of(unpacker, FIELD_PIECE, GPF_MAX_PIECES);
 	uint32_t pieces = (uint32_t)number_of(unpacker, FIELD_PIECES, GPF_MAX_PIECES);
 	struct gpf_log_ring key = read_ring(unpacker), *ring;
-	struct gpf_log_line line;
+	struct gpf_log_line line = { 0 };
 	unsigned int count;
 
 	if (!unpacker->values[FIELD_SENDER] || (sender && (int64_t)sender != key.uid))
@@ -321,6 +354,8 @@ static enum gpf_verdict unpack(struct gpf_unpacker *unpacker, uint64_t time)
 		memcpy(line.last, line.origin.axes, sizeof(line.last));
 		if (!(++unpacker->nlines % SWEEP_LINES))
 			twalk(unpacker->rings, sweep);
+		if (!(unpacker->nlines % MAX_SEEN))
+			trim(unpacker);
 		if (*line.loss || !gpf_is_repeat(ring, &line, piece))
 			gpf_joiner_put(&unpacker->joiner, ring, &line, piece, pieces);
 	}

@@ -33,6 +33,8 @@ bool gpf_unpack_missed_a_start(const struct gpf_unpacker *unpacker);
 /* repeats.c */
 /* Has @ring had this line, or this @piece of it, before? Remembers it if not. */
 bool gpf_is_repeat(struct gpf_log_ring *ring, const struct gpf_log_line *line, uint32_t piece);
+/* Forgets all but the last @count records of @ring. */
+void gpf_trim_repeats(struct gpf_log_ring *ring, size_t count);
 /* Frees what is remembered of a ring that has had no line since the last such call. */
 void gpf_sweep_repeats(struct gpf_log_ring *ring);
 
