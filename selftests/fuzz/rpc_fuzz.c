@@ -14,11 +14,12 @@
 
 /* In place of output.c, which must take a client's word for a FILE *. */
 int64_t gpf_rpc_write(struct gpf_rpc_output *output, uint64_t stream, unsigned int port,
-		      unsigned int lane, const struct gpf_text *text)
+		      unsigned int lane, const struct gpf_text *text, const struct gpf_text *format)
 {
 	(void)output;
 	(void)stream;
-	if (port >= PORTS || lane >= LANES || text->length > text->capacity)
+	if (port >= PORTS || lane >= LANES || text->length > text->capacity ||
+	    (format && format->length > format->capacity))
 		abort();
 	return (int64_t)text->length;
 }
