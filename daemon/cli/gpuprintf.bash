@@ -11,13 +11,64 @@ _gpuprintf_files() {
 	_gpuprintf_offer "$1"
 }
 
-# The journal's values of a field. They are other users' text, which compgen -W would expand.
-_gpuprintf_field() {
+# Offers the lines of stdin. They are other people's text, which compgen -W would expand.
+_gpuprintf_texts() {
 	local value
 
 	while IFS= read -r value; do
 		[[ $value != "$cur"* ]] || COMPREPLY+=("$(printf %q "$value")")
-	done < <(journalctl -q -F "$1" 2>/dev/null)
+	done
+	__ltrim_colon_completions "$cur"
+}
+
+# Some lines of the files that the command names, or else of the journal. The options go to log.
+_gpuprintf_sample() {
+	local i files=()
+
+	for ((i = 2; i < ${#words[@]}; i++)); do
+		[[ ! -f ${words[i]} || ${words[i - 1]} == @(--trace|--site|-s) ]] || files+=("${words[i]}")
+	done
+	if ((${#files[@]})); then
+		head -qn $((50000 / ${#files[@]} + 1)) -- "${files[@]}" | "${words[0]}" log - "$@"
+	else
+		"${words[0]}" log --tail 50000 "$@"
+	fi 2>/dev/null
+}
+
+# The values of a key of the JSON.
+_gpuprintf_key() {
+	_gpuprintf_texts < <(_gpuprintf_sample --json | grep -o "\"$1\":\"[^\"\\]*\"" | cut -d'"' -f4 | sort -u)
+}
+
+# The short names that text shows, which need no quoting.
+_gpuprintf_kernels() {
+	_gpuprintf_texts < <(_gpuprintf_sample | grep -oP '^[^]]*\]( rank \d+)?( gpu \d+)? kernel \K[\w:]+' | sort -u)
+}
+
+# Completes the last item of a list from the words. An item starts after a comma, a space or a "!".
+_gpuprintf_list() {
+	local item=${cur##*[,\!\'\" ]} before
+
+	before=${cur%"$item"}
+	# Bash replaces what follows an open quote, or else the last "=" or ":".
+	case $before in
+	*[\'\"]*) before=${before##*[\'\"]} ;;
+	*) before=${before##*[=:]} ;;
+	esac
+	mapfile -t COMPREPLY < <(compgen -P "$before" -W "$1" -- "$item")
+	[[ ${COMPREPLY[*]} != *[=:] ]] || compopt -o nospace 2>/dev/null
+}
+
+_gpuprintf_terms() {
+	_gpuprintf_list "kernel= format= rank= level= file= block= thread= first= every="
+}
+
+_gpuprintf_options() {
+	local more=--help
+
+	[[ ${words[1]} != filter ]] || more+=" --pid"
+	_gpuprintf_offer -W "$("${words[0]}" "${words[1]}" --help 2>/dev/null |
+		grep -oE -- '--[a-z][a-z-]*' | awk '!seen[$0]++') $more"
 }
 
 _gpuprintf_pids() {
@@ -27,24 +78,23 @@ _gpuprintf_pids() {
 # Succeeds if the word is the value of the option before it.
 _gpuprintf_value() {
 	case ${words[1]}:$prev in
-	run:--output | run:-o)
-		mapfile -t COMPREPLY < <(compgen -P "${cur%"${cur##*,}"}" \
-			-W "stdout stderr journal file: json:" -- "${cur##*,}")
-		[[ ${COMPREPLY[*]} != *: ]] || compopt -o nospace 2>/dev/null
-		;;
+	run:--output | run:-o) _gpuprintf_list "stdout stderr journal file: json:" ;;
+	run:--filter) _gpuprintf_terms ;;
 	run:--full) _gpuprintf_offer -W "wait drop" ;;
 	log:--level | log:-l) _gpuprintf_offer -W "debug info warn error" ;;
 	log:--sort) _gpuprintf_offer -W "time rank thread" ;;
 	log:--api) _gpuprintf_offer -W "host cuda opencl hip amdgpu intel kernel openmp sycl level-zero" ;;
 	log:--user) _gpuprintf_offer -u ;;
-	log:--command | log:-c) _gpuprintf_field GPUPRINTF_COMM ;;
-	log:--unit | log:-u) _gpuprintf_field GPUPRINTF_UNIT ;;
-	log:--job | log:-j) _gpuprintf_field GPUPRINTF_JOB ;;
-	log:--host) _gpuprintf_field _HOSTNAME ;;
+	log:--command | log:-c) _gpuprintf_key command ;;
+	log:--unit | log:-u) _gpuprintf_key unit ;;
+	log:--job | log:-j) _gpuprintf_key job ;;
+	log:--host) _gpuprintf_key host ;;
+	log:--kernel | log:-k) _gpuprintf_kernels ;;
 	log:--pid | log:-p | filter:--pid | filter:-p) _gpuprintf_pids ;;
 	log:--directory | log:-D | env:--links) _gpuprintf_files -d ;;
 	log:--trace | log:--site | log:-s | decode:--binary | decode:-b) _gpuprintf_files -f ;;
-	run:--filter | run:--ring-size) ;;
+	log:--@(rank|gpu|block|thread|launch|since|until|grep|tail) | log:-[rBTSUgn]) ;;
+	run:--ring-size | decode:--stride | decode:--strings-address) ;;
 	*) return 1 ;;
 	esac
 	return 0
@@ -62,7 +112,7 @@ _gpuprintf_program() {
 		*) break ;;
 		esac
 	done
-	((i <= cword)) && [[ $i -lt $cword || $cur != -* ]] || return 1
+	((i <= cword)) && [[ $i -lt $cword || ${words[cword]} != -* ]] || return 1
 	# The same word among COMP_WORDS, which are also split at "=" and ":".
 	before=$(printf %s "${words[@]:0:i}")
 	for piece in "${COMP_WORDS[@]}"; do
@@ -75,21 +125,20 @@ _gpuprintf_program() {
 }
 
 _gpuprintf() {
-	local cur prev words cword
+	# shellcheck disable=SC2034 # _init_completion sets it
+	local cur prev words cword split
 
-	_init_completion -n =: || return
+	_init_completion -s -n =: || return
 	if ((cword == 1)); then
 		_gpuprintf_offer -W "$("$1" --help | awk '/^  [a-z]/ { print $1 }') --help --version"
 	elif [[ ${words[1]} == run ]] && _gpuprintf_program || _gpuprintf_value; then
 		return
-	elif [[ $cur == -* || ${words[1]} == @(log|status|doctor|enable|disable|env) ]]; then
-		_gpuprintf_offer -W "$("$1" "${words[1]}" --help 2>/dev/null |
-			grep -oE -- ' --[a-z][a-z-]*') --help"
+	elif [[ $cur == -* || ${words[1]} == @(status|doctor|enable|disable|env) ]]; then
+		_gpuprintf_options
 	elif [[ ${words[1]} == filter ]] && ((cword == 2)); then
 		_gpuprintf_pids
 	elif [[ ${words[1]} == filter ]]; then
-		compopt -o nospace 2>/dev/null
-		_gpuprintf_offer -W "level= file= block= thread= first= every="
+		_gpuprintf_terms
 	else
 		_gpuprintf_files -f
 	fi

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 # Each mode of "gpuprintf log", on a job of four ranks. A peer works on the text that journalctl
 # shows, where that can do the job; or else on a file of the lines, which is ready before it starts.
+# Then the same command on JSON files: beside jq, and for its memory on ten million lines.
 # shellcheck source=selftests/daemon/common.sh
 . "$(dirname "$0")/../daemon/common.sh"
 . "$GPF_SRC/selftests/bench/scale.sh"
@@ -143,3 +144,62 @@ measure "--block 7 --thread 0-9" "journalctl | grep" timeless "grep ' block 7,0,
 measure "--site scale.cu:40" "journalctl | grep" timeless "grep cu:40"
 measure '-g nan|inf|\.7919' "journalctl | grep" timeless "grep ' 0\.7919'"
 measure '-ig nan|inf|\.7919' "journalctl | grep" timeless "grep ' 0\.7919'"
+
+# versus_jq OPTIONS PROGRAM: both must give the same lines, and ours five times as fast.
+versus_jq() {
+	local name
+
+	for name in tenth ours; do
+		# shellcheck disable=SC2086 # several words
+		timed $name gpuprintf log $name.json $1
+	done
+	RUNS=1 timed peer jq -rc "$2" ours.json
+	if [[ $1 == *--json* ]]; then
+		cmp <(jq -Sc . ours.out) <(jq -Sc . peer.out)
+	else
+		cmp ours.out peer.out
+	fi
+	row "$1" jq
+	paste {ours,peer}.cost | awk '{ exit $3 < 5 * $1 }' || missed+=("$1 is not five times jq")
+}
+
+# peak OPTION...: in MiB, on each of the large files.
+peak() {
+	local name
+
+	printf '%-44s' "${*:-text}"
+	for name in few many; do
+		rm -f costs
+		"$GPF_BUILD/selftests/bench/cost" costs gpuprintf log $name.json "$@" >/dev/null
+		awk '{ printf " %7.0f ms %4.0f MiB", $1, $2 / 1024; exit $2 >= 256 * 1024 }' costs ||
+			missed+=("$* takes 256 MiB or more")
+	done
+	echo
+}
+
+missed=()
+lines=$GPF_SRC/selftests/cli/json-lines
+"$lines" 50000 4096 >tenth.json
+"$lines" 500000 4096 >ours.json
+echo
+heading "500,000 JSON lines       Peer"
+versus_jq --bare .message
+versus_jq "--bare -B 7 -T 0-9" 'select(.block[0] == 7 and .thread[0] <= 9) | .message'
+versus_jq "--bare -k step -r 0" 'select((.kernel | contains("step")) and .rank == 0) | .message'
+versus_jq "--bare -g nan|inf|77\.5" 'select(.message | test("nan|inf|77\\.5")) | .message'
+versus_jq "--json -B 0-3" 'select(.block[0] <= 3)'
+
+"$lines" 10000000 4096 >few.json
+"$lines" 10000000 10000000 1 >many.json
+printf '\n%-44s %19s %19s\n' "Ten million JSON lines" "4,096 threads" "a block for each"
+peak
+peak --json
+peak --tail 9000000
+peak --collapse
+peak --last
+peak --last --json
+peak --sort time
+peak --sort thread --collapse
+peak --trace -
+peak --trace - --collapse
+((${#missed[@]} == 0)) || { printf 'Missed: %s\n' "${missed[@]}" && exit 1; }

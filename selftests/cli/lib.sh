@@ -80,3 +80,26 @@ reports() {
 		assert_contains "$(tr -s ' ' <report)" "$part"
 	done
 }
+
+need_completion() {
+	[[ -e /usr/share/bash-completion/bash_completion ]] || skip "needs bash-completion"
+}
+
+# completions LINE: what Tab offers after "gpuprintf LINE", split into words as bash does it.
+completions() {
+	# shellcheck disable=SC2016
+	bash -c '
+		. /usr/share/bash-completion/bash_completion
+		. "$GPF_SRC/daemon/cli/gpuprintf.bash"
+		COMP_LINE=$1 COMP_POINT=${#1} COMP_WORDBREAKS=" =:"
+		read -ra COMP_WORDS < <(sed -E "s/[=:]+/ & /g" <<<"$1")
+		[[ $1 != *" " ]] || COMP_WORDS+=("")
+		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+		_gpuprintf gpuprintf 2>/dev/null
+		echo "${COMPREPLY[*]}"' - "gpuprintf $1"
+}
+
+# completes EXPECTED LINE
+completes() {
+	assert_eq "$1" "$(completions "$2")" "$2"
+}

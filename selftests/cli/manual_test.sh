@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# The pages' commands work, and --help, the manual and completion agree.
+# The pages' commands work, and --help and the manual agree.
 . "$(dirname "$0")/../lib/tap.sh"
 need_journald
 . "$(dirname "$0")/../lib/daemon.sh"
@@ -84,43 +84,11 @@ test_manual_has_every_option() {
 	assert_contains "$section" --binary
 }
 
-# completes EXPECTED LINE
-completes() {
-	# shellcheck disable=SC2016
-	assert_eq "$1" "$(bash -c '
-		. /usr/share/bash-completion/bash_completion
-		. "$GPF_SRC/daemon/cli/gpuprintf.bash"
-		COMP_LINE=$1 COMP_POINT=${#1}
-		read -ra COMP_WORDS <<<"${1//:/ : }"
-		[[ $1 != *" " ]] || COMP_WORDS+=("")
-		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
-		_gpuprintf gpuprintf 2>/dev/null
-		echo "${COMPREPLY[*]}"' - "gpuprintf $2")" "$2"
-}
-
-test_completion_offers_commands_options_and_values() {
-	[[ -e /usr/share/bash-completion/bash_completion ]] || skip "needs bash-completion"
-	completes "disable doctor decode" d
-	completes "--user --refresh --help" "enable "
-	completes "--launch --last" "log --la"
-	completes "time thread" "log --sort t"
-	completes "--prefix" "run --lines --p"
-	completes "--exec" "run --e"
-	completes "status" "run --exec gpuprintf st"
-	completes "stdout,journal" "run -o stdout,jo"
-	completes "level=" "filter 1 l"
-	completes "gpuprintfd" "run -o file:x --lines -- gpuprintfd"
-	completes "status" "run -p gpuprintf st"
-}
-
-test_completion_does_not_run_text_from_the_journal() {
-	[[ -e /usr/share/bash-completion/bash_completion ]] || skip "needs bash-completion"
-	start_daemon
-	# shellcheck disable=SC2016
-	SLURM_JOB_ID='x$(touch ran)' "$PRINTER" line=a >/dev/null
-	settle
-	completes 'x\$\(touch\ ran\)' "log --job x"
-	assert_fails test -e ran
+test_completion_offers_the_journal_s_values() {
+	need_completion
+	run_saxpy
+	completes 8812 "log --job "
+	completes scale "log --kernel s"
 }
 
 tap_main
