@@ -9,14 +9,10 @@ PROBE_OBJS := $(call objects,daemon/cli/probe/*.c)
 $(CLI): $(filter-out $(PROBE_OBJS),$(call objects,daemon/cli/*.c daemon/cli/*/*.c)) $(CLI_BASE)
 $(CLI): $(call objects,daemon/journal/*.c lib/core/settings.c)
 	$(call say,LD)
-	$(Q)$(link) $(LDLIBS)
-$(CLI): private LDLIBS += -lsystemd
+	$(Q)$(link)
 
-# Before systemd 246, a field that cannot be read hides the rest of its entry.
-ifeq ($(call declares,systemd/sd-journal.h,sd_journal_enumerate_available_data),)
-$(O)/obj/daemon/cli/%.o: GPF_CPPFLAGS += \
-	-Dsd_journal_enumerate_available_data=sd_journal_enumerate_data
-endif
+$(call objects,daemon/cli/run/finder.c): $(CUDA_FINDER)
+$(call objects,daemon/cli/run/finder.c): private GPF_CPPFLAGS += -DGPF_FINDER_PATH='"$(CUDA_FINDER)"'
 
 $(PROBE): $(PROBE_OBJS) $(LIB)
 	$(call say,LD)

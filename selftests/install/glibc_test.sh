@@ -28,16 +28,20 @@ test_the_library_and_the_command_need_only_glibc_2_28() {
 	assert_eq "" "$(too_new "$GPF_BUILD"/{bin/gpuprintf,lib/*.so.0,lib/gpuprintf/*})"
 }
 
-# later_systemd VERSION PROGRAM: its calls that came after that version.
+# later_systemd VERSION FILE: its calls that came after that version.
 later_systemd() {
-	nm -Du --with-symbol-versions "$GPF_BUILD/bin/$2" |
+	nm -Du --with-symbol-versions "$2" |
 		awk -F' |@LIBSYSTEMD_' -v version="$1" '/@LIBSYSTEMD_/ && $NF > version { print $(NF - 1) }'
 }
 
 test_the_command_needs_only_systemd_239_and_the_daemon_248() {
-	# daemon/cli/Build.mk replaces this one.
-	assert_eq sd_journal_enumerate_available_data "$(later_systemd 239 gpuprintf)"
-	assert_eq "" "$(later_systemd 248 gpuprintfd)"
+	# The command looks its calls up by name, so a program that is linked with them stands in.
+	nm --defined-only "$GPF_BUILD/bin/gpuprintf" | awk '$3 ~ /^sd_[a-z0-9_]*$/ { print $3 }' |
+		sed 's/.*/void &(void); void *use_& = &;/' >calls.c
+	cc -shared -fPIC -o calls.so calls.c -lsystemd
+	# daemon/cli/systemd.c replaces this one.
+	assert_eq sd_journal_enumerate_available_data "$(later_systemd 239 calls.so)"
+	assert_eq "" "$(later_systemd 248 "$GPF_BUILD/bin/gpuprintfd")"
 }
 
 test_a_newer_call_would_be_noticed() {

@@ -8,7 +8,7 @@
  * Both are stopped with a harmless signal, so a stop or a restart waits for their work to end, up to
  * systemd's usual 90 s.
  */
-#include <systemd/sd-daemon.h>
+#include <unistd.h>
 
 #include "cli/enable/enable.h"
 #include "cli/enable/ledger.h"
@@ -65,7 +65,9 @@ bool gpf_has_watcher(void)
 
 static bool systemctl(const char *verb, const char *unit)
 {
-	return sd_booted() <= 0 || gpf_call((const char *[]){ "systemctl", verb, unit, NULL });
+	/* This folder exists only on a machine that systemd has booted. */
+	return access("/run/systemd/system/", F_OK) ||
+	       gpf_call((const char *[]){ "systemctl", verb, unit, NULL });
 }
 
 bool gpf_reload_units(void)

@@ -2,6 +2,7 @@
 /* CUDA's door for the variables: chooses the driver that the front on the path stands for. */
 #include "cli/cli.h"
 #include "cli/enable/enable.h"
+#include "cli/run/finder.h"
 #include "cli/run/front.h"
 #include "cli/run/run.h"
 
@@ -19,12 +20,15 @@ const struct gpf_front gpf_cuda_front_names = {
 };
 
 /* For variables that will be used where there is a driver: in an image, or on a login node. */
-static void guess_drivers(struct gpf_links *links)
+static bool guess_drivers(struct gpf_links *links)
 {
+	links->choices[2] = gpf_cuda_finder();
+	if (!links->choices[2])
+		return false;
 	/* On a machine that is enabled, the finder would find that front and not the driver. */
 	links->choices[0] = gpf_sprintf(GPF_DRIVER_LINKS "/" GPF_FRONT_SONAME);
 	links->choices[1] = access(COMPAT, F_OK) ? gpf_usual_driver(links->front) : NULL;
-	links->choices[2] = gpf_sprintf("%s/" GPF_FRONT_FINDER, gpf_private_dir());
+	return true;
 }
 
 bool gpf_add_front(const char *command)
@@ -53,9 +57,10 @@ bool gpf_add_front(const char *command)
 		links.path = gpf_detour(front, driver);
 		links.choices[0] = gpf_sprintf("%s", driver);
 		links.choices[1] = gpf_usual_driver(links.front);
-	} else {
+	} else if (guess_drivers(&links)) {
 		links.path = gpf_sprintf("%s", front);
-		guess_drivers(&links);
+	} else {
+		return false;
 	}
 	return gpf_put_on_path(&links, list, item, !command);
 }

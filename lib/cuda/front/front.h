@@ -24,8 +24,6 @@
 /* The folders of those links are beside the front's own, as front.mk has it. */
 #define GPF_FRONT_CHOICES 3
 #define GPF_FRONT_CHOICE "choice%d"
-/* An empty library that needs GPF_FRONT_LINKER_NAME, and so has the loader look for a driver. */
-#define GPF_FRONT_FINDER "libcuda-finder.so"
 
 /* In libgpuprintf: turns capture on, and returns what to call in place of @real. */
 void *gpf_cuda_front(const char *name, void *real);

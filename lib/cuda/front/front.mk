@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 CUDA_FRONT := $(O)/lib/gpuprintf/libcuda-front.so
 FRONT_OBJS := $(call objects,lib/cuda/front/*.c)
-CUDA_FINDER := $(O)/lib/gpuprintf/libcuda-finder.so
+# daemon/cli/run/finder.c says what this is.
+CUDA_FINDER := $(O)/obj/lib/cuda/front/finder.so
 # Empty libraries, which give those two their DT_NEEDED.
 DRIVER_NAME := $(O)/obj/lib/cuda/front/libcuda-driver.so
 LINKER_NAME := $(O)/obj/lib/cuda/front/libcuda.so
@@ -14,7 +15,7 @@ $(DRIVER_NAME) $(LINKER_NAME):
 
 $(CUDA_FINDER): $(LINKER_NAME)
 	$(call say,LD)
-	$(Q)$(CC) $(LDFLAGS) -shared -o $@ -Wl,--no-as-needed $< -x c /dev/null
+	$(Q)$(CC) -shared -nostdlib -s -Wl,-z,noexecstack,--no-as-needed -o $@ $<
 
 # A tail call would write all 14 arguments to the stack of a caller that passed fewer.
 $(FRONT_OBJS): GPF_CFLAGS += -fno-optimize-sibling-calls -fno-lto
@@ -26,4 +27,4 @@ $(CUDA_FRONT): $(FRONT_OBJS) $(DRIVER_NAME) lib/cuda/front/front.mk
 	$(Q)$(link) -shared -Wl,-soname,libcuda.so.1,-z,nodelete,-z,separate-code \
 		$(FRONT_CHOICES) -Wl,--push-state,--no-as-needed $(DRIVER_NAME) -Wl,--pop-state
 
-ALL += $(CUDA_FRONT) $(CUDA_FINDER)
+ALL += $(CUDA_FRONT)
