@@ -93,7 +93,7 @@ install -D scripts/dkms-setup %{buildroot}%{dkms_setup}
 
 # The guides link to each other and to the examples.
 mkdir guides
-cp docs/*.md docs/*.svg guides
+tar -cC docs --exclude=./man . | tar -xC guides
 find examples -name Build.mk -delete
 
 %check
