@@ -35,7 +35,7 @@ BENCHES :=
 .PHONY: all tests clean
 
 include lib/Build.mk
-include $(sort $(wildcard daemon/*/Build.mk examples/Build.mk python/Build.mk scripts/*.mk))
+include $(sort $(wildcard daemon/*/Build.mk examples/Build.mk python/Build.mk wheel/Build.mk scripts/*.mk))
 include $(sort $(wildcard selftests/Build.mk)) $(sort $(wildcard selftests/*/Build.mk))
 
 all: $(ALL)

@@ -15,11 +15,11 @@ deps:
 check:
 	$(need) demo guest test
 	+$(Q)$(submake) tests
-	$(Q)GPF_BUILD=$(O) selftests/run -x deb -x rpm $(T)
+	$(Q)GPF_BUILD=$(O) selftests/run -x deb -x rpm -x wheel $(T)
 
 # An area's Build.mk adds its threaded tests to TSAN_TESTS, as AREA/NAME.
 check-asan: SANITIZER := address,undefined
-check-asan: SELECTION = -x deb -x rpm -x guest -x harness -x install
+check-asan: SELECTION = -x deb -x rpm -x wheel -x guest -x harness -x install
 check-tsan: SANITIZER := thread
 check-tsan: SELECTION = $(TSAN_TESTS)
 check-asan check-tsan: check-%:

@@ -59,6 +59,8 @@ struct gpf_json gpf_json_start(void);
 void gpf_json_print(FILE *out, struct gpf_json *json);
 /* Is stdout a terminal whose user wants colour? */
 bool gpf_wants_colour(void);
+/* The folder that has this executable's bin/, lib/ and include/. */
+const char *gpf_install_dir(void);
 /* The folder of the private programs and plug-ins that belong with this executable. */
 const char *gpf_private_dir(void);
 /* Parses a filter. If it is invalid, shows the user where and returns false. */

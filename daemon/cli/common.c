@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -18,6 +17,7 @@
 #include "cli/cli.h"
 #include "core/filter.h"
 #include "base/escape.h"
+#include "base/self.h"
 
 void *gpf_must(void *pointer)
 {
@@ -112,17 +112,20 @@ bool gpf_wants_colour(void)
 	       strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
 }
 
+const char *gpf_install_dir(void)
+{
+	static char self[PATH_MAX];
+	static const char *dir;
+
+	dir = dir ?: gpf_own_path(self) ? dirname(dirname(self)) : "/usr";
+	return dir;
+}
+
 const char *gpf_private_dir(void)
 {
 	static char *dir;
-	char self[PATH_MAX];
 
-	if (dir)
-		return dir;
-	/* Without /proc, there is the path that execve() was given. */
-	if (!realpath("/proc/self/exe", self) && !realpath((char *)getauxval(AT_EXECFN), self))
-		snprintf(self, sizeof(self), "/usr/bin/gpuprintf");
-	dir = gpf_sprintf("%s/lib/gpuprintf", dirname(dirname(self)));
+	dir = dir ?: gpf_sprintf("%s/lib/gpuprintf", gpf_install_dir());
 	return dir;
 }
 

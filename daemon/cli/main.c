@@ -67,7 +67,8 @@ static void list_commands(FILE *out)
 	fputs("Usage: gpuprintf COMMAND [ARGUMENT]...\n\n", out);
 	for (size_t i = 0; i < GPF_ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\n\"gpuprintf COMMAND --help\" lists its options. The manual is gpuprintf(1).\n",
+	fputs("\n\"gpuprintf COMMAND --help\" lists its options. The manual is gpuprintf(1).\n"
+	      "\"gpuprintf --install-dir\" prints the folder that has include/ and lib/.\n",
 	      out);
 }
 
@@ -83,6 +84,10 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "--version")) {
 		puts("gpuprintf " GPF_VERSION);
+		return finish(EXIT_SUCCESS);
+	}
+	if (!strcmp(argv[1], "--install-dir")) {
+		puts(gpf_install_dir());
 		return finish(EXIT_SUCCESS);
 	}
 	for (size_t i = 0; i < GPF_ARRAY_SIZE(commands); i++)

@@ -4,7 +4,8 @@ ZE_FRONTS := $(patsubst %,$(O)/lib/gpuprintf/libze_intel_%-front.so,gpu gpu_lega
 ZE_FRONT_OBJS := $(call objects,lib/ze/*.c lib/base/util.c)
 
 # An empty library, which gives a front its DT_NEEDED. lib/takeover/ knows the driver by that name.
-$(ZE_FRONTS:$(O)/lib/gpuprintf/%-front.so=$(O)/obj/lib/ze/%.so.driver):
+ZE_DRIVER_NAMES := $(ZE_FRONTS:$(O)/lib/gpuprintf/%-front.so=$(O)/obj/lib/ze/%.so.driver)
+$(ZE_DRIVER_NAMES):
 	$(call say,LD)
 	$(Q)$(CC) -shared -nostdlib -Wl,-soname,$(@F) -o $@ -x c /dev/null
 

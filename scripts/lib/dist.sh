@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# What scripts/deb and scripts/rpm share.
+# What scripts/deb, scripts/rpm and scripts/wheel share.
 
 # start_packaging KIND BUILD VERSION: sets $out to an empty folder to work in.
 start_packaging() {

@@ -42,6 +42,7 @@ void gpf_report_capture(const struct gpf_cli_backend *backend, bool captured)
 		gpf_remedy("log in again; if that does not help, gpuprintf enable --user");
 	} else {
 		gpf_report(GPF_ABSENT, name, NOT_CAPTURED "gpuprintf is not enabled");
-		gpf_remedy("sudo gpuprintf enable, or gpuprintf enable --user");
+		gpf_remedy(
+			"start it with gpuprintf run; or for every program, gpuprintf enable [--user]");
 	}
 }

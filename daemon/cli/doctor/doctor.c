@@ -133,7 +133,8 @@ static int check_amdgpu(void)
 	gpf_scoped char *path = gpf_sprintf("%s/amdgpu-check", gpf_private_dir());
 
 	execl(path, path, NULL);
-	gpf_warn("%s: %s; it is built where libdrm's headers are installed", path, strerror(errno));
+	gpf_warn("%s: %s; pip does not install it, and make needs libdrm's headers for it", path,
+		 strerror(errno));
 	return EXIT_FAILURE;
 }
 

@@ -13,6 +13,7 @@
 #include "cli/doctor/doctor.h"
 #include "cli/log/journal.h"
 #include "cli/probe/probe.h"
+#include "cli/systemd.h"
 
 #define JOURNALD_SOCKET "/run/systemd/journal/socket"
 #define JOURNAL_PATIENCE (10 * GPF_SECOND)
@@ -21,13 +22,24 @@
 #define UDEV_REMEDY \
 	"install 60-gpuprintf.rules, then: sudo udevadm trigger /sys/class/misc/gpuprintf*"
 
+/* pip installs neither the daemon nor the module, so there may be nothing to start. */
+static bool has_daemon(void)
+{
+	gpf_scoped char *own = gpf_sprintf("%s/bin/gpuprintfd", gpf_install_dir());
+
+	return !access(own, X_OK) || !access("/usr/bin/gpuprintfd", X_OK) ||
+	       !access("/usr/local/bin/gpuprintfd", X_OK);
+}
+
 const char *gpf_check_module(void)
 {
 	int fd = open(GPF_DEVICE_PATH, O_RDWR | O_CLOEXEC), err = errno;
 
 	if (fd < 0 && err != EACCES && err != EPERM && access("/sys/module/gpuprintf", F_OK)) {
 		gpf_report(GPF_ABSENT, "module", "gpuprintf.ko is not loaded");
-		gpf_remedy("to keep lines while gpuprintfd is down: sudo modprobe gpuprintf");
+		if (has_daemon())
+			gpf_remedy(
+				"to keep lines while gpuprintfd is down: sudo modprobe gpuprintf");
 		return "the module is not loaded";
 	}
 	gpf_report(GPF_OK, "module", "gpuprintf.ko is loaded");
@@ -53,6 +65,12 @@ const char *gpf_check_daemon(void)
 	if (!err) {
 		gpf_report(GPF_OK, "daemon", "gpuprintfd answers at %s", path);
 		return NULL;
+	}
+	if (err == -ENOENT && !has_daemon() && !strcmp(path, GPF_SOCKET_PATH)) {
+		gpf_report(GPF_ABSENT, "daemon",
+			   "gpuprintfd is not installed; only the journal needs it and the module");
+		gpf_remedy("to keep lines without it: gpuprintf run --output stdout,json:PATH");
+		return "there is no daemon";
 	}
 	if (err == -ENOENT || err == -ECONNREFUSED) {
 		gpf_report(GPF_ABSENT, "daemon", "nothing listens at %s", path);
@@ -122,7 +140,12 @@ void gpf_check_journal(pid_t sender, uint64_t since)
 {
 	enum gpf_finding trouble = sender ? GPF_FAILED : GPF_ABSENT;
 
-	if (sender && find_line(sender, since)) {
+	if (!sender && !has_daemon()) {
+		gpf_report(GPF_ABSENT, "journal", "no line reaches it without the daemon");
+	} else if (!gpf_has_libsystemd()) {
+		gpf_report(GPF_ABSENT, "journal", "it cannot be read here without " GPF_LIBSYSTEMD);
+		gpf_remedy("in a container, read the lines outside it; or use --output json:PATH");
+	} else if (sender && find_line(sender, since)) {
 		gpf_report(GPF_OK, "journal", "the line arrived, and you may read it");
 	} else if (access(JOURNALD_SOCKET, F_OK) && !can_read_journal()) {
 		gpf_report(GPF_ABSENT, "journal", "journald is not running here");

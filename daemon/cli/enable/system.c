@@ -18,7 +18,7 @@
 /* A file of this installation, with no links in its name; or NULL. */
 static char *installed(const char *name)
 {
-	gpf_scoped char *path = gpf_sprintf("%s/../../%s", gpf_private_dir(), name);
+	gpf_scoped char *path = gpf_sprintf("%s/%s", gpf_install_dir(), name);
 
 	return realpath(path, NULL);
 }

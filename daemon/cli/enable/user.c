@@ -55,7 +55,7 @@ static bool has_home(void)
 /* It asks afresh in each shell, since machines that share a home may differ in their drivers. */
 static void want_script(const char *links)
 {
-	gpf_scoped char *self = gpf_sprintf("%s/../../bin/gpuprintf", gpf_private_dir());
+	gpf_scoped char *self = gpf_sprintf("%s/bin/gpuprintf", gpf_install_dir());
 	gpf_scoped char *real = realpath(self, NULL), *command = gpf_shell_word(real ?: self);
 	gpf_scoped char *folder = gpf_shell_word(links), *path = at_home(SCRIPT);
 	gpf_scoped char *text =
