@@ -54,27 +54,21 @@ static const char *take_number(struct gpf_scanner *scanner, const char *at, stru
 	return end;
 }
 
-/* JSON has no numbers for these three. A string that reads the same is written with an escape. */
-static const char *take_string(struct gpf_scanner *scanner, const char *at, struct gpf_value *value)
+/*
+ * JSON has no numbers for these three, so they are in quotes, unless Python wrote them. A string
+ * that reads the same is written with an escape. Returns NULL for any other value.
+ */
+static const char *take_special(struct gpf_scanner *scanner, const char *at,
+				struct gpf_value *value)
 {
-	static const struct {
-		const char *text;
-		double value;
-	} words[] = { { "\"NaN\"", NAN },
-		      { "\"Infinity\"", INFINITY },
-		      { "\"-Infinity\"", -INFINITY } };
+	bool quoted = *at == '"', negative = at[quoted] == '-', nan = at[quoted] == 'N';
 
-	for (size_t i = 0; i < GPF_ARRAY_SIZE(words); i++) {
-		const char *end = gpf_scan_word(scanner, at, words[i].text);
-
-		if (end) {
-			value->type = GPF_VALUE_DOUBLE;
-			value->real = words[i].value;
-			return end;
-		}
-	}
-	value->type = GPF_VALUE_STRING;
-	return gpf_scan_string(scanner, at, &value->string);
+	at = gpf_scan_word(scanner, at + quoted + negative, nan ? "NaN" : "Infinity");
+	if (!at || (quoted && *at != '"'))
+		return NULL;
+	value->type = GPF_VALUE_DOUBLE;
+	value->real = nan ? NAN : negative ? -INFINITY : INFINITY;
+	return at + quoted;
 }
 
 bool gpf_values_next(struct gpf_values *args, struct gpf_value *value)
@@ -85,8 +79,12 @@ bool gpf_values_next(struct gpf_values *args, struct gpf_value *value)
 	if (!at || *at == ']')
 		return false;
 	at = gpf_scan_space(&scanner, at + (*at == ','));
+	args->at = take_special(&scanner, at, value);
+	if (args->at)
+		return true;
 	if (*at == '"') {
-		args->at = take_string(&scanner, at, value);
+		value->type = GPF_VALUE_STRING;
+		args->at = gpf_scan_string(&scanner, at, &value->string);
 	} else if (*at == '[' || *at == 'n') {
 		value->type = *at == '[' ? GPF_VALUE_VECTOR : GPF_VALUE_NULL;
 		value->vector = (struct gpf_values){ at + 1, args->end, args->strings };

@@ -124,7 +124,7 @@ struct gpf_jsonl_reader {
 	size_t searched; /* there is no newline from there up to here */
 	uint64_t newlines;
 	bool skipping; /* the rest of a line that is too long */
-	bool refused; /* the whole file, which is not text */
+	bool refused; /* the whole file, which is of another kind */
 };
 
 /* Adds @length bytes. Returns 0 or -ENOMEM. */

@@ -65,7 +65,7 @@ static enum gpf_jsonl_status bad(struct gpf_jsonl_reader *reader, const char *re
 }
 
 /* One reason for such a file is of more use than one for each of its "lines". */
-static const char *why_not_text(const char *at, const char *end)
+static const char *why_not_lines(const char *at, const char *end)
 {
 	static const char *const kinds[][2] = {
 		{ "\xff\xfe", "the file is UTF-16; convert it to UTF-8" },
@@ -73,6 +73,8 @@ static const char *why_not_text(const char *at, const char *end)
 		{ "\x1f\x8b", "the file is compressed; unpack it with zcat" },
 		{ "\xfd\x37zXZ", "the file is compressed; unpack it with xzcat" },
 		{ "\x28\xb5\x2f\xfd", "the file is compressed; unpack it with zstdcat" },
+		{ "[{", "the file is one JSON array; unpack it with jq -c '.[]'" },
+		{ "[\n", "the file is one JSON array; unpack it with jq -c '.[]'" },
 		{ "LPKSHHRH", "the file is a journal; read its folder with \"gpuprintf log -D\"" },
 	};
 
@@ -171,7 +173,7 @@ enum gpf_jsonl_status gpf_jsonl_next(struct gpf_jsonl_reader *reader, struct gpf
 	at = skip_blanks(reader, reader->input.data + reader->at, end);
 	if (at == end)
 		return reader->ended ? GPF_JSONL_END : GPF_JSONL_MORE;
-	if (!reader->number && (reason = why_not_text(at, end))) {
+	if (!reader->number && (reason = why_not_lines(at, end))) {
 		reader->refused = true;
 		return bad(reader, reason);
 	}

@@ -202,6 +202,11 @@ const char *gpf_scan_value(struct gpf_scanner *scanner, const char *at, int dept
 		return gpf_scan_word(scanner, at, "null");
 	if (!args && (first == 't' || first == 'f'))
 		return gpf_scan_word(scanner, at, first == 't' ? "true" : "false");
+	/* These are not JSON, but Python's json.dumps() writes them. */
+	if (first == 'N')
+		return gpf_scan_word(scanner, at, "NaN");
+	if (first == 'I' || (first == '-' && gpf_scan_sees(scanner, at + 1, 'I')))
+		return gpf_scan_word(scanner, at + (first == '-'), "Infinity");
 	if (depth && (first == '[' || (!args && first == '{')))
 		return scan_items(scanner, at, depth, args);
 	return gpf_scan_number(scanner, at, &number);

@@ -121,6 +121,12 @@ declare -A peers=(
 start_daemon {User,Machine}JournalBudget=1T
 record tenth 200
 record ours 2000
+setup
+"$GPF_BUILD/selftests/core/printer" flood=10000000
+wait_drained
+journalctl --sync
+mkdir flood
+cp "$GPF_JOURNAL"/*/*.journal flood
 stop_daemon
 
 heading "1,024,000 lines          Peer"
@@ -163,14 +169,14 @@ versus_jq() {
 	paste {ours,peer}.cost | awk '{ exit $3 < 5 * $1 }' || missed+=("$1 is not five times jq")
 }
 
-# peak OPTION...: in MiB, on each of the large files.
+# peak OPTION...: in MiB, on each of the large files and on the large journal.
 peak() {
 	local name
 
 	printf '%-44s' "${*:-text}"
-	for name in few many; do
+	for name in few.json many.json -Dflood; do
 		rm -f costs
-		"$GPF_BUILD/selftests/bench/cost" costs gpuprintf log $name.json "$@" >/dev/null
+		"$GPF_BUILD/selftests/bench/cost" costs gpuprintf log $name "$@" >/dev/null
 		awk '{ printf " %7.0f ms %4.0f MiB", $1, $2 / 1024; exit $2 >= 256 * 1024 }' costs ||
 			missed+=("$* takes 256 MiB or more")
 	done
@@ -191,7 +197,7 @@ versus_jq "--json -B 0-3" 'select(.block[0] <= 3)'
 
 "$lines" 10000000 4096 >few.json
 "$lines" 10000000 10000000 1 >many.json
-printf '\n%-44s %19s %19s\n' "Ten million JSON lines" "4,096 threads" "a block for each"
+printf '\n%-44s %19s %19s %19s\n' "Ten million lines" "4,096 threads" "a block for each" "a host's journal"
 peak
 peak --json
 peak --tail 9000000

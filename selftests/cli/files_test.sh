@@ -173,6 +173,14 @@ test_a_bad_line_is_named_and_the_rest_are_shown() {
 	EOF
 }
 
+test_plain_text_does_not_flood_the_terminal() {
+	{ seq 5000 && line a 1; } >run.txt
+	exits 1 gpuprintf log run.txt --bare >out 2>err
+	assert_eq a "$(<out)"
+	assert_eq 21 "$(wc -l <err)"
+	assert_contains "$(tail -n 1 err)" "run.txt:21-5000: "
+}
+
 test_files_that_cannot_be_read_are_named() {
 	line a 1 | tee run.json | gzip >run.gz
 	exits 1 gpuprintf log run.json missing . >out 2>err

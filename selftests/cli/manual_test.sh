@@ -22,7 +22,7 @@ run_saxpy() {
 	printf '#!/bin/sh\nexec %q <script\n' "$PWD/real/saxpy" >saxpy
 	chmod +x saxpy
 	for rank in 0 1; do
-		SLURM_JOB_ID=8812 RANK=$rank ./saxpy >/dev/null
+		SLURM_JOB_ID=8812 RANK=$rank GPUPRINTF_OUTPUT=journal,json:rank$rank.json ./saxpy
 		settle
 	done
 }
@@ -35,8 +35,8 @@ each_works() {
 		[[ $command != *--follow* ]] || command+=" | head -n 1 || [[ \$? == 141 ]]"
 		rm -rf made
 		mkdir made
-		cp script saxpy made
-		(cd made && bash -o pipefail -c "$command" >out </dev/null && rm script saxpy) ||
+		cp script saxpy rank?.json made
+		(cd made && bash -o pipefail -c "$command" >out </dev/null && rm script saxpy rank?.json) ||
 			fail "failed: $command"
 		[[ $(find made -type f -size +0) ]] || fail "no output from: $command"
 		((++count))

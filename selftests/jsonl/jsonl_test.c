@@ -129,6 +129,7 @@ TEST(arguments_keep_their_types)
 		     values_of("[1.0,-0.0,-0,18446744073709551616,5e-324]"));
 	EXPECT_STREQ("dnan dinf d-inf sNaN sNaNs null ",
 		     values_of("[\"NaN\",\"Infinity\",\"-Infinity\",\"\\u004eaN\",\"NaNs\",null]"));
+	EXPECT_STREQ("dnan d-inf s-NaN s- s ", values_of("[NaN, -Infinity,\"-NaN\",\"-\",\"\"]"));
 	EXPECT_STREQ("[i1 d0.5 dnan ] [] i2 ", values_of("[ [1, 0.5, \"NaN\"] , [], 2 ]"));
 }
 
@@ -188,6 +189,7 @@ TEST(files_read_the_same_however_their_bytes_arrive)
 		{ "{\"message\":\"x{\"m" A B "\n" A "\n", "1:BAD 1:a 1:b 2:a " },
 		{ "{\n  \"message\": \"a\",\n  \"args\": [\n    1\n  ]\n}\n{\n" B "\n",
 		  "1:a 7:BAD 8:b " },
+		{ "[\n  " A ",\n  " B "\n]\n", "1:BAD " },
 		{ "\x1f\x8b\n\n" A "\n", "1:BAD " },
 	};
 

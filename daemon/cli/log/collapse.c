@@ -14,7 +14,7 @@
 /* Several lines from each warp that a large GPU holds at once. */
 #define WINDOW_BITS 16
 #define WINDOW (1u << WINDOW_BITS)
-#define TEXT_BITS (WINDOW_BITS + 3)
+#define TEXT_BITS (WINDOW_BITS + 2)
 #define MAX_BYTES (24u << 20)
 /* How many earlier lines are tried. */
 #define REACH 128
@@ -26,15 +26,27 @@ struct slot {
 	uint32_t size, text_hash;
 };
 
+/* A line waits for a few more to come, while the processor fetches its part of alike[]. */
+#define ARRIVALS 4
+
+struct arrival {
+	struct slot slot;
+	uint64_t *chain; /* NULL if there is no line */
+};
+
 struct collapse {
 	struct gpf_stage stage;
 	bool across_blocks;
 	uint64_t oldest, next;
-	size_t bytes;
+	size_t bytes, arrived;
+	struct arrival arrivals[ARRIVALS];
 	struct slot slots[WINDOW];
 	uint64_t newest[WINDOW]; /* by hash */
 	/* The lines in the window, by a hash of chain and text. One that is alone can join none. */
-	uint16_t alike[1u << TEXT_BITS];
+	struct alike {
+		uint16_t count;
+		uint16_t tags; /* the exclusive or of their hashes' low bits */
+	} alike[1u << TEXT_BITS];
 };
 
 _Static_assert(WINDOW - 1 <= UINT16_MAX, "alike[] counts all that a new line can meet");
@@ -46,6 +58,20 @@ static uint64_t hash_chain(const struct collapse *collapse, const struct gpf_log
 	if (collapse->across_blocks)
 		return hash;
 	return gpf_mix_bytes(hash, line->origin.block, sizeof(line->origin.block));
+}
+
+static struct alike *alike(struct collapse *collapse, uint32_t text_hash)
+{
+	return &collapse->alike[text_hash >> (32 - TEXT_BITS)];
+}
+
+/* Counts a new line in. Returns false if no line in the window can have its text. */
+static bool add_alike(struct collapse *collapse, uint32_t text_hash)
+{
+	struct alike *others = alike(collapse, text_hash);
+
+	others->tags ^= (uint16_t)text_hash;
+	return ++others->count != 1 && (others->count != 2 || !others->tags);
 }
 
 static bool overlap(const struct gpf_log_line *a, const struct gpf_log_line *b)
@@ -90,7 +116,8 @@ static int seam(const struct gpf_log_line *a, const struct gpf_log_line *b)
 static void release(struct collapse *collapse, struct slot *slot)
 {
 	collapse->bytes -= slot->size;
-	collapse->alike[slot->text_hash]--;
+	alike(collapse, slot->text_hash)->count--;
+	alike(collapse, slot->text_hash)->tags ^= (uint16_t)slot->text_hash;
 	free(slot->line);
 	slot->line = NULL;
 }
@@ -145,40 +172,54 @@ static void pass_oldest(struct collapse *collapse)
 	/* A full window is larger than the processor's caches. */
 	for (size_t at = 0; soon->line && at < sizeof(*soon->line) + 64; at += 64)
 		__builtin_prefetch((const char *)soon->line + at);
-	__builtin_prefetch(&collapse->alike[soon->text_hash]);
+	__builtin_prefetch(alike(collapse, soon->text_hash));
 	if (!slot->line)
 		return;
 	collapse->stage.next->put(collapse->stage.next, slot->line);
 	release(collapse, slot);
 }
 
-static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
+static void enter(struct collapse *collapse, struct arrival *arrival)
 {
-	struct collapse *collapse = (struct collapse *)stage;
-	uint64_t hash = hash_chain(collapse, line);
-	uint64_t *chain = &collapse->newest[hash >> (64 - WINDOW_BITS)];
-	uint32_t size = (uint32_t)gpf_line_size(line);
-	uint32_t text_hash =
-		gpf_mix_bytes(hash, line->text, strlen(line->text)) >> (64 - TEXT_BITS);
 	struct slot *slot = &collapse->slots[collapse->next % WINDOW];
+	uint64_t *chain = arrival->chain;
 
-	__builtin_prefetch(&collapse->alike[text_hash]);
+	if (!chain)
+		return;
+	arrival->chain = NULL;
 	while (collapse->next - collapse->oldest == WINDOW || collapse->bytes > MAX_BYTES)
 		pass_oldest(collapse);
-	*slot = (struct slot){ gpf_line_copy_to(gpf_must(malloc(size)), line), *chain, size,
-			       text_hash };
-	collapse->bytes += size;
+	*slot = arrival->slot;
+	slot->previous = *chain;
+	collapse->bytes += slot->size;
 	*chain = collapse->next;
-	if (collapse->alike[slot->text_hash]++)
+	if (add_alike(collapse, slot->text_hash))
 		fold(collapse, chain);
 	/* A line that has joined another leaves its place to the next. */
 	collapse->next += slot->line != NULL;
+}
+
+static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
+{
+	struct collapse *collapse = (struct collapse *)stage;
+	struct arrival *arrival = &collapse->arrivals[collapse->arrived++ % ARRIVALS];
+	uint64_t hash = hash_chain(collapse, line);
+	uint32_t text_hash = gpf_mix_bytes(hash, line->text, strlen(line->text)) >> 32;
+	uint32_t size = (uint32_t)gpf_line_size(line);
+
+	__builtin_prefetch(alike(collapse, text_hash));
+	enter(collapse, arrival);
+	arrival->chain = &collapse->newest[hash >> (64 - WINDOW_BITS)];
+	arrival->slot =
+		(struct slot){ gpf_line_copy_to(gpf_must(malloc(size)), line), 0, size, text_hash };
 }
 
 static void flush(struct gpf_stage *stage)
 {
 	struct collapse *collapse = (struct collapse *)stage;
 
+	for (int i = 0; i < ARRIVALS; i++)
+		enter(collapse, &collapse->arrivals[collapse->arrived++ % ARRIVALS]);
 	while (collapse->oldest < collapse->next)
 		pass_oldest(collapse);
 	stage->next->flush(stage->next);

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <systemd/sd-journal.h>
 
 #include "cli/log/journal.h"
@@ -15,6 +16,11 @@
 /* A longer range of numbers is not worth a match for each. */
 #define MAX_MATCHES 64
 
+/* After reading this much, the journal's pages are given back. */
+#define RELEASE_BYTES (16u << 20)
+/* What an entry takes in the journal's file for each field, besides its text. */
+#define FIELD_BYTES 80
+
 struct walk {
 	struct gpf_stage stage;
 	const struct gpf_query *query;
@@ -23,6 +29,7 @@ struct walk {
 	/* The selected lines are counted, and those from first up to end are shown. */
 	uint64_t count, first, end;
 	bool counting;
+	size_t bytes; /* read since pages were last given back */
 	uint64_t verdicts[GPF_VERDICTS];
 };
 
@@ -116,6 +123,23 @@ static int add_matches(sd_journal *journal, const struct gpf_selection *selectio
 	return err;
 }
 
+/*
+ * sd-journal keeps up to 512 MiB of its files mapped, and the pages that were read count as our
+ * memory. They are our only shared mappings, and one that is needed again comes from the page cache.
+ */
+static void release_pages(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	char *start, *end, mode[5];
+
+	if (!maps)
+		return;
+	while (fscanf(maps, "%p-%p %4s%*[^\n]", (void **)&start, (void **)&end, mode) == 3)
+		if (!strcmp(mode, "r--s"))
+			madvise(start, (size_t)(end - start), MADV_DONTNEED);
+	fclose(maps);
+}
+
 static int read_entry(struct walk *walk)
 {
 	const void *field;
@@ -123,8 +147,14 @@ static int read_entry(struct walk *walk)
 	size_t size;
 	int err;
 
-	while ((err = sd_journal_enumerate_available_data(walk->journal, &field, &size)) > 0)
+	while ((err = sd_journal_enumerate_available_data(walk->journal, &field, &size)) > 0) {
 		gpf_unpack_field(walk->unpacker, field, size);
+		walk->bytes += size + FIELD_BYTES;
+	}
+	if (walk->bytes > RELEASE_BYTES) {
+		release_pages();
+		walk->bytes = 0;
+	}
 	sd_journal_get_realtime_usec(walk->journal, &usec);
 	walk->verdicts[gpf_unpack_entry(walk->unpacker, usec * GPF_US)]++;
 	/* One damaged entry, as a crash leaves, need not hide the rest. */

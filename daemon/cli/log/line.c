@@ -63,16 +63,19 @@ int gpf_compare_rings(const struct gpf_log_ring *a, const struct gpf_log_ring *b
 						       gpf_compare(a->pid, b->pid);
 }
 
-int gpf_compare_threads(const void *line, const void *other)
+int gpf_compare_threads(const struct gpf_log_line *a, const struct gpf_log_line *b)
 {
 	static const int axes[GPF_AXES] = { 2, 1, 0, 5, 4, 3 };
-	const struct gpf_log_line *a = line, *b = other;
-	int order = gpf_compare(a->ring->index, b->ring->index) ?:
-			    gpf_compare(a->origin.launch, b->origin.launch);
 
-	for (int i = 0; !order && i < GPF_AXES; i++)
-		order = gpf_compare(a->origin.axes[axes[i]], b->origin.axes[axes[i]]);
-	return order;
+	if (a->ring != b->ring)
+		return gpf_compare(a->ring->index, b->ring->index);
+	if (a->origin.launch != b->origin.launch)
+		return gpf_compare(a->origin.launch, b->origin.launch);
+#pragma GCC unroll 6
+	for (int i = 0; i < GPF_AXES; i++)
+		if (a->origin.axes[axes[i]] != b->origin.axes[axes[i]])
+			return gpf_compare(a->origin.axes[axes[i]], b->origin.axes[axes[i]]);
+	return 0;
 }
 
 void *gpf_intern(void **tree, const void *key, size_t size,

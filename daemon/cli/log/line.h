@@ -104,7 +104,7 @@ struct gpf_log_line *gpf_line_copy_to(void *memory, const struct gpf_log_line *l
 /* One block of memory, for free(). */
 struct gpf_log_line *gpf_line_copy(const struct gpf_log_line *line);
 /* By ring, launch, block and thread, with x changing fastest. */
-int gpf_compare_threads(const void *line, const void *other);
+int gpf_compare_threads(const struct gpf_log_line *a, const struct gpf_log_line *b);
 /* By job, rank, host and process. */
 int gpf_compare_rings(const struct gpf_log_ring *a, const struct gpf_log_ring *b);
 /* The item of the tsearch() tree that equals @key; a copy of its @size bytes if there was none. */

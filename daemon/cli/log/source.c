@@ -11,6 +11,8 @@
 #define PIPE_TURN (4u << 20)
 /* Enough to reach the time in the last line. */
 #define ENDING 1024
+/* Bad lines in a row past this many are named as one range, as the file may well be plain text. */
+#define MAX_BAD_IN_A_ROW 20
 
 static void spare_fd(struct gpf_source *source)
 {
@@ -74,8 +76,23 @@ static uint64_t hash_ending(const struct gpf_source *source)
 	return gpf_mix_bytes(0, bytes, got < 0 ? 0 : (size_t)got);
 }
 
+/* Its size alone would hide a file that was emptied, and has grown again since the look @before. */
+static bool was_truncated(const struct gpf_source *source, const struct stat *before)
+{
+	const struct stat *now = &source->file;
+
+	if ((uint64_t)now->st_size < source->offset)
+		return true;
+	if (now->st_size == before->st_size &&
+	    !memcmp(&now->st_mtim, &before->st_mtim, sizeof(now->st_mtim)))
+		return false;
+	return source->ending && source->ending != hash_ending(source);
+}
+
 void gpf_source_look(struct gpf_source *source)
 {
+	struct stat before = source->file;
+
 	if (!S_ISREG(source->file.st_mode)) {
 		source->limit = source->offset + PIPE_TURN;
 		return;
@@ -83,9 +100,7 @@ void gpf_source_look(struct gpf_source *source)
 	if (!regain_fd(source) || fstat(source->fd, &source->file))
 		return;
 	source->limit = (uint64_t)source->file.st_size;
-	/* Its size alone would hide a file that was emptied and has grown again since. */
-	if (source->limit < source->offset ||
-	    (source->ending && source->ending != hash_ending(source))) {
+	if (was_truncated(source, &before)) {
 		gpf_warn("%s was truncated; reading it from its start", source->name);
 		source->restarts = source->reader.ended = true;
 	} else if (!source->file.st_nlink && source->offset >= source->limit) {
@@ -146,7 +161,18 @@ static void complain(const struct gpf_source *source, const char *reason)
 	gpf_warn("%s:%ju: %s", source->name, (uintmax_t)source->reader.number, reason);
 }
 
-bool gpf_source_next(struct gpf_source *source, struct gpf_jsonl_line *line)
+static void note_bad_line(struct gpf_source *source)
+{
+	source->failed = true;
+	if (++source->bad_in_a_row <= MAX_BAD_IN_A_ROW) {
+		complain(source, source->reader.error.reason);
+		return;
+	}
+	source->first_bad = source->first_bad ?: source->reader.number;
+	source->last_bad = source->reader.number;
+}
+
+static bool find_line(struct gpf_source *source, struct gpf_jsonl_line *line)
 {
 	for (;;) {
 		switch (gpf_jsonl_next(&source->reader, line)) {
@@ -160,8 +186,7 @@ bool gpf_source_next(struct gpf_source *source, struct gpf_jsonl_line *line)
 			complain(source, "skipped a line that was cut short, as by a kill");
 			break;
 		case GPF_JSONL_BAD:
-			complain(source, source->reader.error.reason);
-			source->failed = true;
+			note_bad_line(source);
 			break;
 		case GPF_JSONL_END:
 			source->ended = !source->restarts;
@@ -170,4 +195,15 @@ bool gpf_source_next(struct gpf_source *source, struct gpf_jsonl_line *line)
 			restart(source);
 		}
 	}
+}
+
+bool gpf_source_next(struct gpf_source *source, struct gpf_jsonl_line *line)
+{
+	bool found = find_line(source, line);
+
+	if (source->first_bad)
+		gpf_warn("%s:%ju-%ju: these lines are not from a json: output either", source->name,
+			 (uintmax_t)source->first_bad, (uintmax_t)source->last_bad);
+	source->bad_in_a_row = source->first_bad = 0;
+	return found;
 }

@@ -12,7 +12,7 @@
 /* No entry marks a ring's end, so its duplicate list is freed once this many lines pass it by. */
 #define SWEEP_LINES (1u << 22)
 /* After each this many lines, the lists of all rings are cut to this many records in all. */
-#define MAX_SEEN (1u << 20)
+#define MAX_SEEN (1u << 18)
 
 /* The journal fields that are read. */
 enum field {
