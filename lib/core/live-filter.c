@@ -65,6 +65,8 @@ static bool load(const char *text, uint32_t serial, struct gpf_filter *filter,
 		return false;
 	parsed.rules.serial = serial;
 	parsed.rules.edition = gpf_rules_edition(&parsed.rules);
+	if (parsed.filter.active & GPF_FILTER_SITE_RULES)
+		parsed.filter.active |= serial << GPF_FILTER_SERIAL_SHIFT;
 	/* A call that races with this may see terms of both filters. */
 	*rules = parsed.rules;
 	*filter = parsed.filter;

@@ -132,12 +132,24 @@ static uint64_t place_names(struct gpf_cuda_context *context, unsigned int count
 	return start ? start + sizeof(*table) : 0;
 }
 
+/* See GPF_MUTED_FORMAT(). With no filter, whatever is there is of one that is over. */
+static int forget_muted_formats(struct gpf_cuda_context *context)
+{
+	static __typeof__(((struct gpf_writer *)0)->verdicts) zeroes;
+
+	if (!gpf_ring_filters(context->device.ring))
+		return 0;
+	return gpf_cuda_copy(&context->device,
+			     context->device.state + offsetof(struct gpf_writer, verdicts), zeroes,
+			     sizeof(zeroes));
+}
+
 static void set_up(struct gpf_cuda_link *link, struct gpf_cuda_code *code, void *module)
 {
 	struct gpf_cuda_context *context = link->context;
 	const struct gpf_survey *survey = &code->survey;
 	const struct gpf_kernels kernels = { .names = place_names(context, survey->count) };
-	uint64_t filter = context->device.state + offsetof(struct gpf_writer, filter);
+	uint64_t filter = context->device.state + GPF_FILTER_OFFSET;
 	const char *why;
 
 	link->names = kernels.names;
@@ -151,7 +163,7 @@ static void set_up(struct gpf_cuda_link *link, struct gpf_cuda_code *code, void 
 	why = link->names ? open_doors(link, module) : "its context could not be given a ring";
 	link->works |= !why;
 	/* Should this fail, the calls still arrive, as printf's. */
-	if (!why && survey->typed)
+	if (!why && survey->typed && !forget_muted_formats(context))
 		set_variable(context, module, GPF_TYPED_SYMBOL, &filter, sizeof(filter));
 	if (why)
 		gpf_release(&code->why_native, why);

@@ -82,6 +82,11 @@ test_a_door_leads_to_the_filter_first_only_if_there_is_one() {
 	assert_eq "$TYPED, filtered" "$(GPUPRINTF_FILTER=block=0 linking image=typed load $PRINT | sed 1d)"
 }
 
+test_a_new_module_finds_no_verdict_of_an_older_one() {
+	assert_eq 2 "$(GPUPRINTF_FILTER='!format=a' linking image=typed load $PRINT load $PRINT |
+		grep -cxF "$TYPED, filtered")"
+}
+
 test_parts_are_linked_though_none_of_several_gpus_is_in_use() {
 	local steps=(leave image=fat wrap=parts load=cuLibraryLoadData device=1 "$PRINT")
 

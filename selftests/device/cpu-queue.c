@@ -41,7 +41,7 @@ static void print_item(struct gpf_writer *w, int item)
 	const struct gpf_call site = { .format = "item %d\n", .key = 1 };
 	uint64_t pos;
 
-	if (w->filter.active & GPF_FILTER_LEVEL(GPF_LEVEL_INFO) || gpf_is_muted(w, &site, 0))
+	if (w->filter.active & GPF_FILTER_LEVEL(GPF_LEVEL_INFO) || gpf_is_muted(w, &site))
 		return;
 	call.site.format_length = (uint32_t)sprintf(call.format, "item %d\n", item);
 	pos = gpf_reserve(w, 1);

@@ -22,7 +22,7 @@
 
 const unsigned int kernel_width = WAVE_WIDTH;
 FILE *kernel_expected;
-unsigned long kernel_drops;
+unsigned long kernel_drops, kernel_printfs;
 const char *wave_names[3];
 
 #define PRINT(...)                                       \
@@ -204,7 +204,7 @@ static void print_block(const char *format, const void *block, __u32 align)
 	gpf_varargs room;
 	gpf_args args = gpf_read_varargs(&room, &call, block, align);
 
-	if (!gpf_is_muted(state, &call, 0) && gpf_write_call(state, &call, &args))
+	if (!gpf_is_muted(state, &call) && gpf_write_call(state, &call, &args))
 		kernel_drops++;
 }
 

@@ -21,6 +21,8 @@ extern const unsigned int kernel_width;
 /* Gets what glibc makes of each call that was not dropped. */
 extern FILE *kernel_expected;
 extern unsigned long kernel_drops;
+/* The calls that have reached the library's writer. */
+extern unsigned long kernel_printfs;
 
 void kernel_set_writer(struct gpf_writer *writer);
 

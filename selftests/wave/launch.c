@@ -2,6 +2,7 @@
 /*
  * Usage: launch lockstep|free KERNEL GRID BLOCK
  * Runs one kernel into a real ring. Sizes are X[,Y[,Z]]. Leaves the files "expected" and "counts".
+ * With $NEXT_FILTER, it runs once more under that.
  */
 #include <err.h>
 #include <stdlib.h>
@@ -21,6 +22,13 @@ static bool is_running(void *device)
 	return gpf_acquire(&running);
 }
 
+static void set_filter(void *device, const struct gpf_writer *from)
+{
+	(void)device;
+	writer.rules = from->rules;
+	writer.filter = from->filter;
+}
+
 static void parse_size(char *text, unsigned int *size)
 {
 	for (int axis = 0; axis < 3; axis++)
@@ -29,7 +37,7 @@ static void parse_size(char *text, unsigned int *size)
 
 int main(int argc, char **argv)
 {
-	const struct gpf_device_ops ops = { .is_running = is_running };
+	const struct gpf_device_ops ops = { .is_running = is_running, .set_filter = set_filter };
 	const struct gpf_device_info info = { .api = GPF_API_CUDA, .name = "wave", .ops = &ops };
 	struct wave_launch launch = { .width = kernel_width, .writer = &writer };
 	FILE *counts = fopen("counts", "w");
@@ -54,9 +62,16 @@ int main(int argc, char **argv)
 	kernel_set_writer(&writer);
 	gpf_ring_begin(ring);
 	wave_run(&launch);
+	if (getenv("NEXT_FILTER")) {
+		/* NOLINTNEXTLINE(cert-env33-c): the test wrote it */
+		if (system("gpuprintf filter $PPID \"$NEXT_FILTER\" >/dev/null"))
+			errx(1, "cannot change the filter");
+		gpf_ring_begin(ring);
+		wave_run(&launch);
+	}
 	gpf_release(&running, false);
-	fprintf(counts, "slots=%llu table=%llu drops=%lu sealed=%lu\n", writer.head,
-		writer.table_used, kernel_drops, wave_sealed);
+	fprintf(counts, "slots=%llu table=%llu drops=%lu sealed=%lu printfs=%lu\n", writer.head,
+		writer.table_used, kernel_drops, wave_sealed, kernel_printfs);
 	fclose(counts);
 	fclose(kernel_expected);
 	gpf_ring_close(ring);

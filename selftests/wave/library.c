@@ -5,6 +5,7 @@
 
 #define WAVE_WIDTH 32
 #include "wave/arch.h"
+#include "wave/kernels.h"
 #include "wave/library.h"
 
 #define GPF_CUDA_DEVICE_PTX_H
@@ -68,6 +69,7 @@ int library_vprintf(const char *format, const void *block)
 	struct outcome outcome =
 		pass_to(names[0]->filter.active ? GPF_ENTRY_FILTER : GPF_ENTRY_FEW, format, block);
 
+	kernel_printfs++;
 	while (outcome.next)
 		outcome = entries[outcome.next / 8 - 1](
 			(const char *)outcome.text, (const void *)outcome.block,

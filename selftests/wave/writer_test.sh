@@ -227,6 +227,20 @@ test_a_muted_call_stores_nothing() {
 	gpu=library-lockstep UNTYPED=1 mutes_before_storing
 }
 
+# In the simulator a quarter of the threads make that test: 2 of their 3 calls have literals.
+test_a_literal_that_is_known_to_be_muted_stops_short_of_the_writer() {
+	gpu=library-lockstep
+	GPUPRINTF_FILTER='!format=overflow !format=fine' launch repeated 2 64
+	(($(count printfs) <= 128 * 15 - 32 * 8)) || fail "$(count printfs) calls reached it"
+}
+
+test_no_verdict_outlasts_its_filter_or_reaches_another_kernel() {
+	export NAMED=1
+	NEXT_FILTER='format=error !kernel=ward' on_each_gpu keeps '!format=error !format=n' "400 debug 200 error"
+	assert_eq "1050 fine text" \
+		"$(gpu=library-free GPUPRINTF_FILTER='format=fine !kernel=forward' launch repeated 4 70 | uniq -c | xargs)"
+}
+
 mutes_made_formats() {
 	GPUPRINTF_FILTER='!format="made 2" !format=odd' launch formats 2 70 >out
 	sed -i '/made 2\|odd/d' expected

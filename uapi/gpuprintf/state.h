@@ -55,6 +55,8 @@ GPF_PIN_SIZE(gpf_hip_code, 32);
 #define GPF_FILTER_SITE_RULES (1u << 11) /* on kernels, formats or files */
 #define GPF_FILTER_THREAD_RULES (1u << 12)
 #define GPF_FILTER_COUNT_RULES (1u << 13) /* only with GPF_FILTER_COUNT */
+/* With GPF_FILTER_SITE_RULES, the top half has the low half of gpf_rules.serial. */
+#define GPF_FILTER_SERIAL_SHIFT 16
 #define GPF_FILTER_RULES (GPF_FILTER_SITE_RULES | GPF_FILTER_THREAD_RULES | GPF_FILTER_COUNT_RULES)
 
 /* Both ends are included. */
@@ -157,6 +159,7 @@ struct gpf_writer {
 	/* The host writes these too. They come last so that version 1 keeps its layout. */
 	struct gpf_rules rules;
 };
+#define GPF_FILTER_OFFSET 32u /* NVRTC has no offsetof() */
 GPF_PIN_SIZE(gpf_writer, 640 + 8 * GPF_DROP_CELLS + 32 * GPF_SITE_SLOTS + (8 << GPF_VERDICT_BITS) +
 				 sizeof(struct gpf_rules));
 

@@ -11,6 +11,7 @@
 #define GPUPRINTF_TYPED_H
 
 #include <gpuprintf/record.h>
+#include <gpuprintf/state.h>
 
 /*
  * A variable that the library sets to the address of the ring's struct gpf_filter. Another layout,
@@ -29,6 +30,15 @@
 #define GPF_FEW_ARGS 4u
 #define GPF_TYPED_WIDE_SHIFT 8 /* if plain, how many cells take 8 bytes */
 #define GPF_TYPED_WIDE(flags) ((flags) >> GPF_TYPED_WIDE_SHIFT & 31u)
+
+/*
+ * Where the filter mutes a literal format in every kernel, the writer says so in this word of
+ * gpf_writer.verdicts, and the call can then end before it stores its arguments. @terms is
+ * gpf_filter.active. A new module may have an old one's addresses, so the host clears them.
+ */
+#define GPF_MUTED_FORMAT_AT(format) ((__u32)(format)*0x9e3779b1u >> (32 - GPF_VERDICT_BITS))
+#define GPF_MUTED_FORMAT(format, terms) \
+	((format) ^ (__u64)((terms) >> GPF_FILTER_SERIAL_SHIFT) << 48)
 
 #define GPF_TYPES_PER_WORD 16u
 

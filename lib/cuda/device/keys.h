@@ -118,12 +118,45 @@ STEP int is_wanted(const struct job ON_STACK *job)
 	return gpf_wanted(writer_of(job), &call);
 }
 
+/* The filter's terms as they are for these rules, or 0 while the host is replacing them. */
+STEP __u32 settled_terms(const struct job ON_STACK *job)
+{
+	const struct gpf_rules *rules = &writer_of(job)->rules;
+	__u32 serial = rules->serial;
+
+	return gpf_rules_edition(rules) == rules->edition ?
+		       serial << GPF_FILTER_SERIAL_SHIFT | GPF_FILTER_SITE_RULES :
+		       0;
+}
+
 /* The verdict notes the call's result, so that quick.h can turn the next one away with no site. */
-STEP int is_muted(const struct job ON_STACK *job)
+STEP __u32 reach_verdict(const struct job ON_STACK *job)
 {
 	struct gpf_call call = call_of(job);
 
-	return gpf_is_muted(writer_of(job), &call, job->layout.count);
+	return gpf_reach_verdict(writer_of(job), &call, job->layout.count);
+}
+
+/* For is_off() in as-printf.h. */
+STEP void note_format(const struct job ON_STACK *job, __u32 terms, __u32 is_muted)
+{
+	__u64 format = (__u64)job->text;
+
+	if (terms && is_muted && job->mark && typed_of(job)->flags & GPF_TYPED_LITERAL)
+		writer_of(job)->verdicts[GPF_MUTED_FORMAT_AT(format)] =
+			GPF_MUTED_FORMAT(format, terms);
+}
+
+GPF_FN int is_muted(struct job ON_STACK *job)
+{
+	__u32 verdict = gpf_recall_verdict(writer_of(job), own_key(job));
+
+	if (verdict != GPF_NO_VERDICT)
+		return verdict & GPF_VERDICT_MUTED;
+	job->mine = settled_terms(job);
+	verdict = reach_verdict(job);
+	note_format(job, job->mine, verdict & GPF_RULE_FORMAT);
+	return verdict != 0;
 }
 
 /* Returns the lanes of @mask that "first" and "every" keep. */

@@ -81,12 +81,22 @@ struct shape<Index, Bytes, Type, Rest...> {
 	}
 };
 
+GPF_FN bool is_muted_format(const gpf_filter *filter, __u32 terms, const char *format)
+{
+	const gpf_writer *w = (const gpf_writer *)((const char *)filter - GPF_FILTER_OFFSET);
+
+	return w->verdicts[GPF_MUTED_FORMAT_AT((__u64)format)] ==
+	       GPF_MUTED_FORMAT((__u64)format, terms);
+}
+
 /*
  * The writer tests the filter too, but a call that is turned off costs far less if it has not
  * stored its arguments first. More tests would take more registers than printf does. So y and z are
- * left out, and only debug calls, which are the ones left in the code, give their @FileHash.
+ * left out, the format is tested only where the thread is not, and only debug calls, which are the
+ * ones left in the code, give their @FileHash.
  */
-template <__u32 FileHash> GPF_FN bool is_off(const gpf_filter *filter, __u32 level, __u32 line)
+template <bool Literal, __u32 FileHash>
+GPF_FN bool is_off(const gpf_filter *filter, const char *format, __u32 level, __u32 line)
 {
 	__u32 terms = gpf_terms(filter);
 
@@ -97,8 +107,10 @@ template <__u32 FileHash> GPF_FN bool is_off(const gpf_filter *filter, __u32 lev
 		return true;
 	if (terms & GPF_FILTER_PLACE && !gpf_filter_place(filter, FileHash, line))
 		return true;
-	return terms & GPF_FILTER_THREADS && !(gpf_in_range(&filter->block[0], gpf_block(0)) &
-					       gpf_in_range(&filter->thread[0], gpf_thread(0)));
+	if (terms & GPF_FILTER_THREADS)
+		return !(gpf_in_range(&filter->block[0], gpf_block(0)) &
+			 gpf_in_range(&filter->thread[0], gpf_thread(0)));
+	return Literal && terms & GPF_FILTER_SITE_RULES && is_muted_format(filter, terms, format);
 }
 
 /* Returns what CUDA's printf does: the number of arguments, -1 for no format, -2 for a failure. */
@@ -122,7 +134,7 @@ GPF_SHARED_FN int as_printf(const char *format, const char *file, __u32 line, __
 	__u64 place = line | (__u64)((level & 0xff) | count << 8 | flags << 16) << 32;
 	const gpf_filter *filter = GPF_MODULE_FILTER;
 
-	if (GPF_IS_SHARED && is_off<FileHash>(filter, level, line))
+	if (GPF_IS_SHARED && is_off<Literal, FileHash>(filter, format, level, line))
 		return format ? (int)given : -1;
 	format = (const char *)((__u64)format +
 				((__u64)gpf_if_set(filter, mark << (GPF_TYPED_SHIFT - 32)) << 32));

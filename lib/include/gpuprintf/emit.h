@@ -49,7 +49,7 @@ template <bool Plain, __u32... Types> GPF_FN int write(gpf_call call, cell<Types
 	if (call.flags & GPF_CALL_UNHASHED)
 		call.key = gpf_hash_text(call.key, call.format);
 	call.key ^= type_hash;
-	if (gpf_is_muted(w, &call, 0))
+	if (gpf_is_muted(w, &call))
 		return 0;
 	call.flags = (call.flags & ~GPF_CALL_UNHASHED) | (given > count ? GPF_SITE_EXCESS : 0);
 	find_strings<count>(call.format, types, values, lengths);

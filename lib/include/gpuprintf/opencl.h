@@ -202,7 +202,7 @@ GPF_WRITER_FN int gpf_emit(GPF_CALL_PARAMETERS, __u64 *scratch, GPF_WHERE_PARAME
 		__u64 text = gpf_hash_sized(GPF_HASH_START, format, GPF_HOW_FORMAT_SIZE(how));
 
 		call.key = place + text;
-		if (!gpf_is_muted(w, &call, 0)) {
+		if (!gpf_is_muted(w, &call)) {
 			gpf_settle_types(&call, &args, types);
 			result = gpf_write_call(w, &call, &args);
 		}

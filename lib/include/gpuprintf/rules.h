@@ -43,15 +43,16 @@ GPF_FN int gpf_matches(GPF_GLOBAL const char *pattern, GPF_GLOBAL const char *na
 }
 
 /*
- * Do the rules on kernels, formats and files mute a site? A rule is passed over if what it asks
- * about is unknown: a NULL @format or @file, or a NULL or empty kernel's @name.
+ * Returns the kinds of rule that mute a site: GPF_RULE_KERNEL, _FORMAT or _FILE. A rule is passed
+ * over if what it asks about is unknown: a NULL @format or @file, or a NULL or empty kernel's @name.
  */
-GPF_FN int gpf_rules_mute_site(GPF_GLOBAL const struct gpf_rules *rules,
-			       GPF_GLOBAL const char *name, const gpf_char *format, __u32 length,
-			       const gpf_char *file, __u32 line)
+GPF_FN __u32 gpf_rules_mute_site(GPF_GLOBAL const struct gpf_rules *rules,
+				 GPF_GLOBAL const char *name, const gpf_char *format, __u32 length,
+				 const gpf_char *file, __u32 line)
 {
 	__u32 known = (name && *name ? GPF_RULE_KERNEL : 0) | (format ? GPF_RULE_FORMAT : 0);
-	__u32 asked = 0, found = 0, i;
+	/* The kinds that some rule asks for; and 8 bits up, those found; 16 up, those found negated. */
+	__u32 kinds = 0, i;
 
 	gpf_for_each_rule(i, rules)
 	{
@@ -60,28 +61,25 @@ GPF_FN int gpf_rules_mute_site(GPF_GLOBAL const struct gpf_rules *rules,
 
 		if (kind == (GPF_RULE_NOT | GPF_RULE_FILE) && file &&
 		    gpf_in_range(&rule->range, line) && gpf_file_hash(file) == rule->value)
-			return 1;
+			kinds |= GPF_RULE_FILE << 16;
 		if (!(kind & known))
 			continue;
 		if (!(kind & GPF_RULE_NOT))
-			asked |= kind;
+			kinds |= kind;
 		if (gpf_matches(rules->patterns + rule->value % GPF_PATTERNS_SIZE,
 				kind & GPF_RULE_KERNEL ? name : 0, format, length))
-			found |= kind;
+			kinds |= (kind & known) << (kind & GPF_RULE_NOT ? 16 : 8);
 	}
-	/* A negated rule that matched has left a bit that none asked for. */
-	return found != asked;
+	return (kinds & ~(kinds >> 8) & known) | kinds >> 16;
 }
 
 /* Is @rule a !block or !thread, as @kind says, that mutes these coordinates? */
 GPF_FN int gpf_rule_mutes_xyz(GPF_GLOBAL const struct gpf_rule *rule, __u32 kind, __u32 x, __u32 y,
 			      __u32 z)
 {
-	__u32 axis = rule->value;
+	__u32 value = rule->value == 0 ? x : rule->value == 1 ? y : z;
 
-	return rule->kind == (GPF_RULE_NOT | kind) && gpf_in_range(&rule->range, axis == 0 ? x :
-										 axis == 1 ? y :
-											     z);
+	return rule->kind == (GPF_RULE_NOT | kind) && gpf_in_range(&rule->range, value);
 }
 
 /* As gpf_filter_count(), and by !first and !every too. */

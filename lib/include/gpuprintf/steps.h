@@ -130,7 +130,7 @@ GPF_SLOW_FN void hash_format(job_address at)
 
 GPF_SLOW_FN bool is_muted(job_address at)
 {
-	return gpf_is_muted(writer(), &((job *)at)->call, 0);
+	return gpf_is_muted(writer(), &((job *)at)->call);
 }
 
 /* Reads a conversion, if there is one more. A string's length becomes 1 + its precision. */

@@ -34,31 +34,29 @@ GPF_FN __u32 gpf_recall_verdict(GPF_GLOBAL struct gpf_writer *w, __u64 key)
 	return rest < GPF_NO_VERDICT ? (__u32)rest : GPF_NO_VERDICT;
 }
 
-/* Works that byte out, and keeps it. @note is below 128. */
+/* Works that byte out, and keeps it. @note is below 128. Returns gpf_rules_mute_site(). */
 GPF_FN __u32 gpf_reach_verdict(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call *call,
 			       __u32 note)
 {
 	/* First, so that rules which arrive meanwhile can only spoil an edition that is over. */
 	__u64 name = gpf_verdict_name(gpf_site_key(w, call), gpf_rules_edition(&w->rules));
-	__u32 verdict =
-		note << 1 | gpf_rules_mute_site(&w->rules, GPF_KERNEL_NAME(w, call), call->format,
-						GPF_TO_NUL, call->file, call->line);
+	__u32 kinds = gpf_rules_mute_site(&w->rules, GPF_KERNEL_NAME(w, call), call->format,
+					  GPF_TO_NUL, call->file, call->line);
 
-	*gpf_verdict_at(w, name) = name | verdict;
-	return verdict;
+	*gpf_verdict_at(w, name) = name | note << 1 | (kinds ? GPF_VERDICT_MUTED : 0);
+	return kinds;
 }
 
 /* @call->key must cover the format's text by now. */
-GPF_FN int gpf_is_muted(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call *call, __u32 note)
+GPF_FN int gpf_is_muted(GPF_GLOBAL struct gpf_writer *w, const struct gpf_call *call)
 {
 	__u32 verdict;
 
 	if (__builtin_expect(!(w->filter.active & GPF_FILTER_SITE_RULES), 1))
 		return 0;
 	verdict = gpf_recall_verdict(w, gpf_site_key(w, call));
-	if (verdict == GPF_NO_VERDICT)
-		verdict = gpf_reach_verdict(w, call, note);
-	return (verdict & GPF_VERDICT_MUTED) != 0;
+	return (verdict == GPF_NO_VERDICT ? gpf_reach_verdict(w, call, 0) :
+					    verdict & GPF_VERDICT_MUTED) != 0;
 }
 
 #endif

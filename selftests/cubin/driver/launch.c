@@ -54,6 +54,16 @@ static const char *outcome(const struct function *function)
 	return gpf_kernel_name(names, number_of(function)) ?: "unnamed";
 }
 
+/* Under a filter, each typed kernel leaves a verdict that holds only for its own module. */
+static bool has_anothers_verdict(struct gpf_writer *writer, const void *module)
+{
+	__u64 *verdict = &writer->verdicts[(1u << GPF_VERDICT_BITS) - 1], before = *verdict;
+
+	if (writer->filter.active)
+		*verdict = (uintptr_t)module;
+	return before && before != *verdict;
+}
+
 static const char *marks(const struct function *function)
 {
 	const struct gpf_doors *doors = find_variable(function->module, GPF_DOORS_SYMBOL, NULL);
@@ -61,6 +71,8 @@ static const char *marks(const struct function *function)
 
 	if (!filter || !*filter)
 		return "";
+	if (has_anothers_verdict((struct gpf_writer *)doors->state, function->module))
+		return ", with stale verdicts";
 	return *filter == doors->state + offsetof(struct gpf_writer, filter) ? ", typed" :
 									       ", mistyped";
 }

@@ -97,7 +97,7 @@ GPF_FN int gpf_libc_log(struct gpf_call *site, struct gpf_args args)
 		site->file_hash = gpf_file_hash(site->file);
 		site->key = gpf_hash_add(gpf_hash_text(site->key, site->file), site->line);
 	}
-	if (!gpf_wanted(w, site) || gpf_is_muted(w, site, 0))
+	if (!gpf_wanted(w, site) || gpf_is_muted(w, site))
 		return 0;
 	/* The writer replaces each string's limit, which a count will need again. */
 	GPF_NO_UNROLL
