@@ -257,19 +257,37 @@ char *gpf_put_general(char *p, uint64_t bits, unsigned int precision, char lette
 	return to_decimal(bits, count, &d) ? put_trimmed(p, d, count, (int)count, letter) : NULL;
 }
 
-/*
- * Rounds a double's 18 @digits to a multiple of @unit. Returns 0 unless the result is surely
- * within half a step of the double; a step is the double divided by its @mantissa.
- */
-GPF_INLINE uint64_t round_within(uint64_t digits, uint64_t unit, uint64_t mantissa)
+/* The text has no point, so no locale changes its meaning. */
+static bool reads_back(uint64_t digits, int power, uint64_t bits)
 {
-	uint64_t rounded = (digits + unit / 2) / unit * unit;
-	uint64_t halves = 2 * (rounded > digits ? rounded - digits : digits - rounded) + 1;
+	char text[2 * GPF_NUMBER_ROOM];
+	uint64_t found;
+	double value;
+
+	*gpf_put_exponent(gpf_put_unsigned(text, digits), power, 'e') = '\0';
+	value = strtod(text, NULL);
+	memcpy(&found, &value, sizeof(found));
+	return found << 1 == bits << 1;
+}
+
+/*
+ * Rounds the 18 digits @d of a double to a multiple of @unit. Returns 0 unless the result is within
+ * half a step of the double; a step is the double divided by its mantissa.
+ */
+GPF_INLINE uint64_t round_within(struct decimal d, uint64_t unit, uint64_t bits)
+{
+	uint64_t mantissa = unpack(bits).mantissa >> 11,
+		 rounded = (d.digits + unit / 2) / unit * unit;
+	uint64_t off = rounded > d.digits ? rounded - d.digits : d.digits - rounded;
 
 	/* Below a power of two, the steps are half as long. */
-	if (mantissa == 1ull << 52 && rounded < digits)
-		halves *= 2;
-	return halves * mantissa < digits ? rounded / unit : 0;
+	if (mantissa == 1ull << 52 && rounded < d.digits)
+		mantissa *= 2;
+	/* The 18 digits are themselves up to a half off, so they cannot always tell. */
+	if ((2 * off + 1) * mantissa < d.digits || (2 * off * mantissa <= d.digits + mantissa &&
+						    reads_back(rounded, d.exponent - 17, bits)))
+		return rounded / unit;
+	return 0;
 }
 
 char *gpf_put_exact(char *p, uint64_t bits)
@@ -285,9 +303,9 @@ char *gpf_put_exact(char *p, uint64_t bits)
 		return stpcpy(gpf_put_unsigned(p, mantissa >> (52 - power)), ".0");
 	if (!to_decimal(bits, 18, &d))
 		return gpf_put_expanded(p, bits, 16, 'e', false);
-	digits = round_within(d.digits, 1000, mantissa);
+	digits = round_within(d, 1000, bits);
 	if (!digits) {
-		digits = round_within(d.digits, 100, mantissa);
+		digits = round_within(d, 100, bits);
 		count = digits ? 16 : 17;
 	}
 	/* Seventeen digits are always enough. */

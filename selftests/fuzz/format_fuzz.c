@@ -69,6 +69,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				abort();
 			check_alone(format, &in, lane, out.data + start, ends[lane] - start);
 		}
+		if (gpf_format_values(format, in.body, in.size, in.lanes, &out, &start, ends))
+			abort();
 	}
 	free(out.data);
 	gpf_format_free(format);

@@ -90,7 +90,12 @@ static void expect_json(FILE *out, const struct gpf_ring_info *info, const struc
 	expect_name(out, ",\"file\":", is->file);
 	if (is->line)
 		fprintf(out, ",\"line\":%u", is->line);
-	fputs(is->unfinished ? ",\"unfinished\":true}\n" : "}\n", out);
+	fputs(is->unfinished ? ",\"unfinished\":true" : "", out);
+	if (line->values.format)
+		fprintf(out, ",\"format\":\"%.*s\",\"args\":[%.*s]",
+			(int)line->values.format_length, line->values.format,
+			(int)line->values.args_length, line->values.args);
+	fputs("}\n", out);
 }
 
 static void expect_text(FILE *out, const struct gpf_ring_info *info, const struct gpf_line *line)
@@ -217,6 +222,9 @@ static void start(struct rig_reader *real, struct rig_reader *plain, struct rig 
 	real->sink.line = NULL;
 	real->sink.next = gpf_local_sinks(&files);
 	plain->sink.line = expect_line;
+	/* This gets it the calls' values. With no lines(), it is still given a line at a time. */
+	plain->sink.style = GPF_STYLE_JSON;
+	plain->sink.render = gpf_render_json;
 }
 
 static void read_both_ways(unsigned int seed)
