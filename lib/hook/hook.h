@@ -81,6 +81,8 @@ const struct gpf_hook *gpf_hook_find(const char *name, const struct gpf_hook_set
 void *gpf_hook_import(const char *name, const char *soname);
 /* The thunk that stands for @real, or NULL. */
 void *gpf_hook_thunk_of(const void *real);
+/* Every such address lies between these two. */
+void gpf_hook_bounds(uintptr_t *low, uintptr_t *high);
 /* Hooks the imports of objects that have been loaded since the last time. */
 void gpf_hook_refresh(void);
 /* As dl_iterate_phdr(). It visits nothing in a child that has inherited that call's lock. */

@@ -176,9 +176,12 @@ static bool is_sought(const struct dl_phdr_info *object, const struct search *se
 __attribute__((no_sanitize("address", "thread"))) static int
 retrofit_object(struct dl_phdr_info *object, size_t size, void *data)
 {
+	uintptr_t low, high;
+
 	(void)size;
 	if (!is_sought(object, data) || !is_client(object))
 		return 0;
+	gpf_hook_bounds(&low, &high);
 	for (const ElfW(Phdr) *part = object->dlpi_phdr;
 	     part < object->dlpi_phdr + object->dlpi_phnum; part++) {
 		uintptr_t start = object->dlpi_addr + part->p_vaddr;
@@ -187,7 +190,8 @@ retrofit_object(struct dl_phdr_info *object, size_t size, void *data)
 		if (part->p_type != PT_LOAD || !(part->p_flags & PF_W))
 			continue;
 		for (void **slot = (void **)((start + 7) & ~7ul); slot < end; slot++) {
-			void *thunk = *slot ? gpf_hook_thunk_of(*slot) : NULL;
+			uintptr_t word = (uintptr_t)*slot;
+			void *thunk = word - low <= high - low ? gpf_hook_thunk_of(*slot) : NULL;
 
 			if (thunk)
 				gpf_object_patch(object, slot, thunk);

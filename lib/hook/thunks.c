@@ -223,3 +223,19 @@ void *gpf_hook_thunk_of(const void *real)
 			return (void *)thunks[i];
 	return NULL;
 }
+
+void gpf_hook_bounds(uintptr_t *low, uintptr_t *high)
+{
+	unsigned int count = (unsigned int)gpf_clamp(gpf_acquire(&used), 0, MAX_THUNKS);
+
+	*low = UINTPTR_MAX;
+	*high = 0;
+	for (unsigned int i = 0; i < count; i++) {
+		uintptr_t real = gpf_acquire(&bindings[i].hook) ?
+					 (uintptr_t)gpf_acquire(&bindings[i].real) :
+					 0;
+
+		*low = real && real < *low ? real : *low;
+		*high = real > *high ? real : *high;
+	}
+}
