@@ -8,7 +8,7 @@
 #include "core/copies.h"
 #include "core/process.h"
 #include "cuda/front/front.h"
-#include "embed/embed.h"
+#include "core/embed.h"
 #include "opencl/stub/stub.h"
 #include "takeover/start.h"
 

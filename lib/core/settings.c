@@ -73,7 +73,7 @@ static bool is_on(const char *name)
 }
 
 /* Fills in %p, %r, %h and %%. Returns NULL without memory. *@varies says if one of the three is there. */
-static char *expand_path(const char *template, bool *varies)
+static char *expand_path(const char *template, size_t length, bool *varies)
 {
 	char host[HOST_NAME_MAX + 1] = "", *path = NULL;
 	size_t size;
@@ -82,7 +82,7 @@ static char *expand_path(const char *template, bool *varies)
 	if (!out)
 		return NULL;
 	gethostname(host, sizeof(host) - 1);
-	for (const char *at = template; *at; at++) {
+	for (const char *at = template; at < template + length; at++) {
 		int letter = *at == '%' && at[1] && strchr("prh%", at[1]) ? *++at : 0;
 
 		*varies |= letter && letter != '%';
@@ -102,7 +102,8 @@ static char *expand_path(const char *template, bool *varies)
 int gpf_settings_open_file(unsigned int index)
 {
 	struct gpf_file *file = &settings.files[index];
-	gpf_scoped char *name = expand_path(file->name, &(bool){ false }), *whole = NULL;
+	gpf_scoped char *name = expand_path(file->name, strlen(file->name), &(bool){ false }),
+			*whole = NULL;
 	int fd;
 
 	if (!name || (file->folder && asprintf(&whole, "%s/%s", file->folder, name) < 0))
@@ -121,18 +122,15 @@ int gpf_settings_open_file(unsigned int index)
 static int try_file(unsigned int index)
 {
 	const char *name = settings.files[index].name;
-	gpf_scoped char *folder = strndup(name, (size_t)(basename(name) - name));
-	bool varies = false, folder_varies = false;
-	gpf_scoped char *path = expand_path(name, &varies);
-	gpf_scoped char *place =
-		folder ? expand_path(*folder ? folder : ".", &folder_varies) : NULL;
+	bool varies = false;
+	gpf_scoped char *path = expand_path(name, strlen(name), &varies), *folder = NULL;
 
-	if (!path || !place)
-		return -ENOMEM;
 	/* It stays open, or a FIFO's reader would see its end before the program's lines. */
-	if (!varies)
+	if (!path || !varies)
 		return gpf_settings_open_file(index);
-	return !folder_varies && access(place, W_OK | X_OK) ? -errno : 0;
+	varies = false;
+	folder = expand_path(name, (size_t)(basename(name) - name), &varies);
+	return folder && !varies && access(*folder ? folder : ".", W_OK | X_OK) ? -errno : 0;
 }
 
 void gpf_settings_cannot_open(unsigned int index, int error)

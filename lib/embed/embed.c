@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Turns capture on from inside a program that is already running: see embed.h. */
+/* Turns capture on from inside a program that is already running: see core/embed.h. */
 #include <dlfcn.h>
 
 #include "base/door.h"
@@ -8,7 +8,7 @@
 #include "core/producer.h"
 #include "cuda/driver.h"
 #include "device/device.h"
-#include "embed/embed.h"
+#include "core/embed.h"
 #include "hook/hook.h"
 #include "opencl/layer.h"
 #include "takeover/start.h"

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: MIT
 """What GPU kernels print, with no line lost, and as data.
 
-    gpuprintf.enable()                    # before the first GPU call
-    with gpuprintf.capture() as lines:    # what kernels print in this block
-        kernel[grid](x)
-    lines[0].message, lines[0].args, lines[0].kernel, lines[0].block, lines[0].thread
-    table = gpuprintf.load("run.json")    # columns that pandas takes as they are
+gpuprintf.enable()                    # before the first GPU call
+with gpuprintf.capture() as lines:    # what kernels print in this block
+    kernel[grid](x)
+lines[0].message, lines[0].args, lines[0].kernel, lines[0].block, lines[0].thread
+table = gpuprintf.load("run.json")    # columns that pandas takes as they are
 """
 
 from . import _native, _paths

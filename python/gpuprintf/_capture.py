@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Union, overload
 
 from . import _enable, _native, _tap
-from ._lines import Columns, Line, MissingLinesWarning
+from ._lines import Columns, Line, MissingLinesWarning, extend, no_columns
 
 _SHOWN_BY_REPR = 10
 
@@ -18,7 +18,7 @@ class Lines(Sequence[Line]):
 
     def __init__(self, echo: bool = False) -> None:
         self._echo = echo
-        self._columns = _native.new_columns()
+        self._columns = no_columns()
         self._notices: list[str] = []
 
     def columns(self) -> Columns:
@@ -39,13 +39,15 @@ class Lines(Sequence[Line]):
 
     def __getitem__(self, index: Union[int, slice]) -> Union[Line, list[Line]]:
         fields = [column[index] for column in self.columns().values()]
-        return list(map(Line._make, zip(*fields))) if isinstance(index, slice) else Line(*fields)
+        if isinstance(index, slice):
+            return list(map(Line._make, zip(*fields)))
+        return Line._make(fields)
 
     def __iter__(self) -> Iterator[Line]:
         return map(Line._make, zip(*self.columns().values()))
 
     def __eq__(self, other: object) -> bool:
-        return list(self) == list(other) if isinstance(other, (Lines, list)) else NotImplemented
+        return isinstance(other, (Lines, list)) and list(self) == list(other)
 
     def __repr__(self) -> str:
         messages = self.columns()["message"]
@@ -60,22 +62,24 @@ _open: list[Lines] = []
 os.register_at_fork(after_in_child=_open.clear)
 
 
+def _copy(columns: Columns) -> Columns:
+    return {name: list(column) for name, column in columns.items()}
+
+
 def _collect() -> None:
     """Gives the lines that have arrived to the blocks that are open."""
-    columns = _open[0]._columns if len(_open) == 1 else _native.new_columns()
-    notices = _native.take(columns, "gpuprintf")
-    for lines in _open if notices is not None else ():
-        lines._notices += notices or ()
-        for name, column in lines._columns.items() if columns is not lines._columns else ():
-            column += columns[name]
+    if table := _native.take():
+        columns, notices = table
+        for lines in _open:
+            extend(lines._columns, columns if lines is _open[-1] else _copy(columns))
+            lines._notices += notices
 
 
 def _change_to(blocks: list[Lines]) -> None:
     """The lines up to now go to the blocks that were open, and later ones to `blocks`."""
-    was_open = bool(_open)
     _tap.set_capture(bool(blocks), not all(lines._echo for lines in blocks))
     try:
-        if was_open:
+        if _open:
             _collect()
     finally:
         _open[:] = blocks

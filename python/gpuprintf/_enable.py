@@ -15,10 +15,13 @@ class TooLateError(RuntimeError):
 _allowed: Optional[bool] = None
 _too_late_for: Optional[str] = None
 
+# Loading it starts nothing. It finds its other parts from the name that it is loaded by.
+_native.open_library(os.fsencode((_paths.prefix() / "lib").resolve() / "libgpuprintf.so.0"))
+
 
 def _export_variables() -> None:
     """OpenCL and ROCm read these when they start, and so does every child process."""
-    command = [_paths.prefix() / "bin" / "gpuprintf", "env"]
+    command = [str(_paths.prefix() / "bin" / "gpuprintf"), "env"]
     output = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True)
     for line in output.stdout.splitlines():
         name, _, value = line.partition(b"=")
@@ -30,9 +33,7 @@ def start() -> bool:
     global _allowed, _too_late_for
     with _tap.lock:
         if _allowed is None:
-            # The library finds its other parts from the name that it is loaded by.
-            library = (_paths.prefix() / "lib").resolve() / "libgpuprintf.so.0"
-            allowed = _native.open_library(os.fsencode(library))
+            allowed = _native.may_capture()
             if allowed:
                 _export_variables()
                 _too_late_for = _native.enable()

@@ -43,16 +43,30 @@ class MissingLinesWarning(RuntimeWarning):
     """Some lines are not among those that were captured or loaded. The message says why."""
 
 
+def no_columns() -> Columns:
+    return {name: [] for name in Line._fields}
+
+
+def extend(columns: Columns, more: Columns) -> None:
+    """Takes over the lists of `more` if it can, which spares copying them."""
+    for name, column in more.items():
+        if columns[name]:
+            columns[name] += column
+        else:
+            columns[name] = column
+
+
 def load(path: Union[str, os.PathLike[str]], *more: Union[str, os.PathLike[str]]) -> Columns:
     """Reads the files of json: outputs, one after another, for pandas.DataFrame() and the like.
 
     Raises ValueError, naming the file and the line, for anything that is not such JSON. A loss
     that a file records, or a line that a kill cut short, gives a MissingLinesWarning.
     """
-    columns = _native.new_columns()
+    columns = no_columns()
     for name in map(os.fsdecode, (path, *more)):
         with open(name, "rb", buffering=0) as file:
-            notices = _native.read_file(columns, name, file.fileno())
+            part, notices = _native.read_file(name, file.fileno())
+        extend(columns, part)
         for notice in notices:
-            warnings.warn(notice, MissingLinesWarning, stacklevel=2)
+            warnings.warn(f"{name}: {notice}", MissingLinesWarning, stacklevel=2)
     return columns

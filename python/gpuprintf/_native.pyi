@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: MIT
-# The functions of python/native/module.c. Those that read lines return notices of what is missing.
+# The functions of python/native/module.c.
 from typing import Any
 
 VERSION: str
+# Columns, and notices of the lines that are missing from them.
+_Table = tuple[dict[str, list[Any]], list[str]]
 
-def open_library(path: bytes, /) -> bool:
-    """Returns whether capture is allowed. Call it before the next four."""
+def open_library(path: bytes, /) -> None: ...
+def may_capture() -> bool:
+    """Call the next four only after this has returned True."""
 
 def enable() -> str | None:
     """Returns the name of an API for which it is too late, if there is one."""
@@ -15,8 +18,7 @@ def set_tap(json: bool, quiet: bool, text_fd: int, /) -> bool:
 
 def await_kernels(seconds: float, /) -> bool: ...
 def launches() -> int: ...
-def new_columns() -> dict[str, list[Any]]: ...
-def take(columns: dict[str, list[Any]], name: str, /) -> list[str] | None:
-    """Appends what the tap has given since the last call. Returns None if that is nothing."""
+def take() -> _Table | None:
+    """What the tap has given since the last call, if anything."""
 
-def read_file(columns: dict[str, list[Any]], name: str, fd: int, /) -> list[str]: ...
+def read_file(name: str, fd: int, /) -> _Table: ...

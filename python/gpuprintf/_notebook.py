@@ -104,17 +104,21 @@ class _Cell:
 class _Notebook:
     def __init__(self, shell: Any, stream: Any) -> None:
         self._cell: Optional[_Cell] = None
-        self._write = stream.write
-        self._flush = stream.flush
-        # So lines come ahead of what Python prints after waiting for their kernel.
-        stream.write = self._after_lines(stream.write)
+        self._stream = stream
+        self._watch_writes()
         stream.flush = self._after_lines(stream.flush)
         shell.events.register("pre_run_cell", self.begin_cell)
         shell.events.register("post_run_cell", self._end_cell)
         atexit.register(self._replace_cell, None)
         os.register_at_fork(after_in_child=self._forget_cell)
 
+    def _watch_writes(self) -> None:
+        self._write = self._stream.write
+        self._stream.write = self._our_write = self._after_lines(self._write)
+
     def _after_lines(self, method: Callable[..., object]) -> Callable[..., object]:
+        """Puts a kernel's lines ahead of what Python prints after waiting for that kernel."""
+
         def call(*args: object) -> object:
             if cell := self._cell:
                 cell.show()
@@ -133,6 +137,9 @@ class _Notebook:
         self._cell = None
 
     def begin_cell(self, _info: object = None) -> None:
+        # IPython 9 gives the stream a write() of its own for each cell.
+        if self._stream.write is not self._our_write:
+            self._watch_writes()
         self._replace_cell(_Cell(self._write))
 
     def _end_cell(self, _result: object = None) -> None:
@@ -143,7 +150,7 @@ class _Notebook:
             # Setting the tap delivers what the rings hold.
             _tap.set_text_fd(self._cell.fd)
         self._cell.show(everything=True)
-        self._flush()
+        self._stream.flush()
 
 
 def attach() -> None:

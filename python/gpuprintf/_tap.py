@@ -8,7 +8,7 @@ import time
 
 from . import _native
 
-# As long as the library waits at exit. A kernel may be waiting for the program, so there is a limit.
+# As long as the library waits at exit. It has a limit, as a kernel may be waiting for the program.
 WAIT_SECONDS = 2
 # Ctrl-C is noticed this often.
 _SLICE_SECONDS = 0.05

@@ -1,30 +1,34 @@
 // SPDX-License-Identifier: MIT
-/*
- * gpuprintf._native, whose functions _native.pyi describes. It opens libgpuprintf only when asked
- * to, so that reading a file starts nothing.
- */
+/* gpuprintf._native, whose functions _native.pyi describes. */
 #include "columns.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "embed/embed.h"
+#include "core/embed.h"
 
 /* Small enough to stay in the processor's cache while it is parsed. */
 #define PIECE (128u << 10)
+#define PIECES_AT_ONCE 256
 
 static const struct gpf_embedding *library;
 
 /* What the tap has given, and take() has yet to. The library's thread never needs the GIL. */
 static pthread_mutex_t captured_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct gpf_text captured;
+static struct gpf_table captured;
+static struct gpf_jsonl_reader tap_reader;
+static int captured_error;
 
 static int on_json(const char *lines, size_t length)
 {
 	int err;
 
 	pthread_mutex_lock(&captured_lock);
-	err = gpf_text_append(&captured, lines, length);
+	/* After a failure the columns may differ in length. */
+	if (!captured_error)
+		captured_error = gpf_jsonl_feed(&tap_reader, lines, length) ?:
+					 gpf_table_add(&captured, &tap_reader);
+	err = captured_error;
 	pthread_mutex_unlock(&captured_lock);
 	return err;
 }
@@ -32,25 +36,33 @@ static int on_json(const char *lines, size_t length)
 static void in_child(void)
 {
 	pthread_mutex_init(&captured_lock, NULL);
-	captured = (struct gpf_text){ 0 };
+	captured = (struct gpf_table){ 0 };
+	tap_reader = (struct gpf_jsonl_reader){ 0 };
 }
 
+/* Globally, so that an extension which includes <gpuprintf.h> needs no linker flags. */
 static PyObject *open_library(PyObject *module, PyObject *path)
 {
 	const char *name = PyBytes_AsString(path);
-	void *handle = name ? dlopen(name, RTLD_NOW) : NULL;
+	void *handle = name ? dlopen(name, RTLD_NOW | RTLD_GLOBAL) : NULL;
 	__typeof__(&gpf_embedding) entry = handle ? dlsym(handle, "gpf_embedding") : NULL;
 
 	(void)module;
 	if (!entry)
-		return name ? PyErr_Format(PyExc_OSError, "%s", dlerror()) : NULL;
+		return name ? PyErr_Format(PyExc_ImportError, "%s", dlerror()) : NULL;
 	library = entry();
-	if (!library)
-		return PyErr_Format(
-			PyExc_RuntimeError,
-			"an older libgpuprintf is already in charge of this process, and has "
-			"no Python interface; upgrade that installation");
-	return PyBool_FromLong(!library->is_opted_out());
+	return Py_BuildValue("");
+}
+
+static PyObject *may_capture(PyObject *module, PyObject *unused)
+{
+	(void)module;
+	(void)unused;
+	if (library)
+		return PyBool_FromLong(!library->is_opted_out());
+	return PyErr_Format(PyExc_RuntimeError,
+			    "an older libgpuprintf is already in charge of this process, and has "
+			    "no Python interface; upgrade that installation");
 }
 
 static PyObject *enable(PyObject *module, PyObject *unused)
@@ -99,68 +111,67 @@ static PyObject *launches(PyObject *module, PyObject *unused)
 	return PyLong_FromUnsignedLongLong(library->launches());
 }
 
-static PyObject *new_columns(PyObject *module, PyObject *unused)
+static PyObject *take(PyObject *module, PyObject *unused)
 {
+	struct gpf_table table;
+	int err;
+
 	(void)module;
 	(void)unused;
-	return gpf_columns_new();
-}
-
-static int more_from_memory(struct gpf_jsonl_reader *reader, void *data)
-{
-	struct gpf_span *rest = data;
-	size_t size = rest->size < PIECE ? rest->size : PIECE;
-
-	reader->ended = !size;
-	if (size && gpf_jsonl_feed(reader, rest->data, size))
-		return !PyErr_NoMemory();
-	if (size)
-		*rest = (struct gpf_span){ (const char *)rest->data + size, rest->size - size };
-	return 0;
-}
-
-static PyObject *take(PyObject *module, PyObject *args)
-{
-	PyObject *columns, *name, *notices;
-	struct gpf_text text;
-
-	(void)module;
-	if (!PyArg_ParseTuple(args, "OO", &columns, &name))
-		return NULL;
 	pthread_mutex_lock(&captured_lock);
-	text = captured;
-	captured = (struct gpf_text){ 0 };
+	table = captured;
+	err = captured_error;
+	captured = (struct gpf_table){ 0 };
+	captured_error = 0;
+	gpf_jsonl_clear(&tap_reader);
 	pthread_mutex_unlock(&captured_lock);
-	if (!text.length)
-		Py_RETURN_NONE;
-	notices = gpf_columns_read(columns, name, more_from_memory,
-				   &(struct gpf_span){ text.data, text.length });
-	free(text.data);
-	return notices;
+	if (!err)
+		return table.lines || table.notices.length ? gpf_make_columns(&table) :
+							     Py_BuildValue("");
+	gpf_table_free(&table);
+	errno = -err;
+	return PyErr_SetFromErrno(PyExc_OSError);
 }
 
-static int more_from_file(struct gpf_jsonl_reader *reader, void *fd)
+/* Returns 0 or a negative errno. It stops now and then, so that Ctrl-C is noticed. */
+static int read_some(struct gpf_table *table, struct gpf_jsonl_reader *reader, int fd)
 {
 	PyThreadState *state = PyEval_SaveThread();
-	ssize_t got = gpf_jsonl_read(reader, *(int *)fd, PIECE);
+	int err = 0;
 
+	for (int i = 0; i < PIECES_AT_ONCE && !err && !reader->ended; i++) {
+		ssize_t got = gpf_jsonl_read(reader, fd, PIECE);
+
+		reader->ended = !got;
+		err = got < 0 ? (int)got : gpf_table_add(table, reader);
+	}
 	PyEval_RestoreThread(state);
-	reader->ended = !got;
-	if (got >= 0 || got == -EINTR)
-		return 0;
-	errno = (int)-got;
-	return !PyErr_SetFromErrno(PyExc_OSError);
+	return err == -EINTR ? 0 : err;
 }
 
 static PyObject *read_file(PyObject *module, PyObject *args)
 {
-	PyObject *columns, *name;
-	int fd;
+	struct gpf_jsonl_reader reader = { 0 };
+	struct gpf_table table = { 0 };
+	PyObject *name;
+	int fd, err = 0;
 
 	(void)module;
-	if (!PyArg_ParseTuple(args, "OOi", &columns, &name, &fd))
+	if (!PyArg_ParseTuple(args, "Oi", &name, &fd))
 		return NULL;
-	return gpf_columns_read(columns, name, more_from_file, &fd);
+	while (!err && !reader.ended && !PyErr_CheckSignals())
+		err = read_some(&table, &reader, fd);
+	errno = -err;
+	if (err == -EBADMSG)
+		PyErr_Format(PyExc_ValueError, "%S:%llu: %s", name,
+			     (unsigned long long)reader.number, reader.error.reason);
+	else if (err)
+		PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, name);
+	gpf_jsonl_clear(&reader);
+	if (!PyErr_Occurred())
+		return gpf_make_columns(&table);
+	gpf_table_free(&table);
+	return NULL;
 }
 
 PyMODINIT_FUNC PyInit__native(void);
@@ -169,12 +180,12 @@ PyMODINIT_FUNC PyInit__native(void)
 {
 	static PyMethodDef methods[] = {
 		{ "open_library", open_library, METH_O, NULL },
+		{ "may_capture", may_capture, METH_NOARGS, NULL },
 		{ "enable", enable, METH_NOARGS, NULL },
 		{ "set_tap", set_tap, METH_VARARGS, NULL },
 		{ "await_kernels", await_kernels, METH_VARARGS, NULL },
 		{ "launches", launches, METH_NOARGS, NULL },
-		{ "new_columns", new_columns, METH_NOARGS, NULL },
-		{ "take", take, METH_VARARGS, NULL },
+		{ "take", take, METH_NOARGS, NULL },
 		{ "read_file", read_file, METH_VARARGS, NULL },
 		{ 0 },
 	};

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What the Python package calls. Another copy of the library, of any version, may own the process
+ * What the Python package calls, in lib/embed/. A copy of the library of any version may own the process
  * (see core/copies.h), so a member never moves or changes its meaning.
  */
-#ifndef GPF_EMBED_EMBED_H
-#define GPF_EMBED_EMBED_H
+#ifndef GPF_CORE_EMBED_H
+#define GPF_CORE_EMBED_H
 
 #include <stdbool.h>
 #include <stdint.h>
