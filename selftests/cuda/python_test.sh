@@ -94,7 +94,7 @@ test_the_torch_profiler_and_graphs_keep_working() {
 test_the_python_guide_is_right() {
 	need_python cupy
 	need_python torch
-	check_guide python.md
+	PYTHONPATH=$GPF_BUILD/python check_guide python.md
 }
 
 tap_main

@@ -1,0 +1,26 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# A million lines from PoCL as Python's columns, beside other ways to read them. The target is 1 s.
+. "$(dirname "$0")/../lib/env.sh"
+set -eu -o pipefail
+
+python=$("$GPF_SRC/scripts/python-tools")
+export PYTHONPATH=$GPF_BUILD/python:$GPF_SRC/selftests/python PYTHONDONTWRITEBYTECODE=1
+export GPUPRINTF_MODE=private
+cd "$(mktemp -d)"
+trap 'rm -r "$PWD"' EXIT
+
+# row WAY LABEL: the best of three runs.
+row() {
+	printf '%-58s' "$2"
+	for _ in 1 2 3; do
+		"$python" "$GPF_SRC/selftests/bench/columns.py" "$1"
+	done | sort -n | sed -n 1p
+}
+
+GPUPRINTF_OUTPUT=file:lines.txt,json:lines.json "$python" "$GPF_SRC/selftests/bench/columns.py" write
+row capture "capture(), 21 columns"
+row load "load(), 21 columns"
+row text "The text, with a regular expression: only the 3 numbers"
+row json_module "The JSON, with the json module"
+row pandas_json "The JSON, with pandas.read_json"
