@@ -101,6 +101,7 @@ ends_with() {
 
 follows_while_running() {
 	rm -f release
+	: >out
 	"${program[@]}" ticks >out &
 	wait_for ends_with "tick tock"
 	gpuprintf filter $! '!format=tick'
