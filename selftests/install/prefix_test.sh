@@ -64,14 +64,7 @@ test_pkg_config_escapes_an_odd_prefix() {
 }
 
 test_cmake_finds_it() {
-	cat >CMakeLists.txt <<-EOF
-		cmake_minimum_required(VERSION 3.18)
-		project(count C)
-		find_package(gpuprintf 0.1 REQUIRED)
-		add_executable(count "$source")
-		target_link_libraries(count gpuprintf::gpuprintf)
-	EOF
-	cmake -B out -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+	cmake -S "$GPF_SRC/selftests/install" -B out -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
 	cmake --build out >/dev/null
 	assert_eq "$expected" "$(out/count hello 2)"
 }

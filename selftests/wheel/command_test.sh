@@ -147,14 +147,7 @@ test_a_driver_is_found_later_from_a_noexec_cache() {
 }
 
 test_cmake_finds_it() {
-	cat >CMakeLists.txt <<-EOF
-		cmake_minimum_required(VERSION 3.18)
-		project(count C)
-		find_package(gpuprintf 0.1 REQUIRED)
-		add_executable(count "$COUNT")
-		target_link_libraries(count gpuprintf::gpuprintf)
-	EOF
-	cmake -B out -DCMAKE_PREFIX_PATH="$PACKAGE" >/dev/null
+	cmake -S "$GPF_SRC/selftests/install" -B out -DCMAKE_PREFIX_PATH="$PACKAGE" >/dev/null
 	cmake --build out >/dev/null
 	assert_eq "hello 1" "$(out/count hello 1)"
 }
