@@ -25,6 +25,7 @@ test_every_option_in_the_manual_is_offered() {
 
 	for command in $(completions "" | grep -oP '(?<![-\w])\w+'); do
 		options=" $(completions "$command --") "
+		# shellcheck disable=SC2013 # each is one word
 		for option in $(sed -n "/^\.SH ${command^^}\$/,/^\.SH/{/^\.T[PQ]/{n; s/\\\\-/-/g; p}}" \
 			"$GPF_SRC/docs/man/gpuprintf.1" | grep -oE -- '--[a-z][a-z-]*'); do
 			assert_contains "$options" " $option "
