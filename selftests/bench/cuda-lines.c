@@ -95,8 +95,10 @@ static void json(void)
 	lane = number(",\"lane\":", 0);
 	need(lane == (strstr(labels, "\"opencl\"") ? 0 : thread % WARP));
 	words(",\"part\":0");
-	as_before(&site, "}\n");
-	words("}");
+	as_before(&site, ",\"args\":");
+	need(number(",\"args\":[", 0) == thread && number(",", 0) == step &&
+	     number(",", 0) == thread / 2);
+	words(thread % 2 ? ".5]}" : ".0]}");
 }
 
 int main(int argc, char **argv)

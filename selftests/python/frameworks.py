@@ -48,10 +48,8 @@ def run_cupy():
     check_source(lines)
     show((1,), (1,), ())
     cupy.cuda.runtime.deviceSynchronize()
-    start = time.monotonic()
     with gpuprintf.capture() as lines:
         show((4096,), (256,), ())
-    print(f"a million lines in {time.monotonic() - start:.2f} s", file=sys.stderr)
     assert len(lines) == 4096 * 256 + 1
 
 
