@@ -2,6 +2,7 @@
 """columns.py WAY: times one way to columns of a million lines. "write" makes the files for them."""
 
 import json
+import os
 import re
 import sys
 import time
@@ -12,22 +13,32 @@ COUNT = 1000000
 BODY = r'printf("thread %d step %d value %f\n", i, i / 7, sin((float)i));'
 
 
-def write():
-    import device
+def run(count):
+    if os.environ["ON"] == "PoCL":
+        import device
 
+        return device.run(BODY, count, 100)
+    import cupy
+
+    source = (
+        'extern "C" __global__ void k() { int i = blockIdx.x * 100 + threadIdx.x; ' + BODY + "}"
+    )
+    cupy.RawKernel(source, "k")((count // 100,), (100,), ())
+    cupy.cuda.runtime.deviceSynchronize()
+
+
+def write():
     gpuprintf.enable()
-    device.run(BODY, COUNT, 100)
+    run(COUNT)
 
 
 def capture():
     """From the launch on, so this has the kernel's time too."""
-    import device
-
     with gpuprintf.capture():
-        device.run(BODY, 100, 100)
+        run(100)
     start = time.perf_counter()
     with gpuprintf.capture() as lines:
-        device.run(BODY, COUNT, 100)
+        run(COUNT)
         waited = time.perf_counter()
     table = lines.columns()
     end = time.perf_counter()

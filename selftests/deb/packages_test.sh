@@ -66,7 +66,7 @@ test_the_guides_links_lead_somewhere() {
 	while read -r link; do
 		[[ -e $link ]] || fail "nothing at $link"
 		((++count))
-	done < <(grep -ohP '\]\(\K(?!https:)[^#)]+' ./*.md)
+	done < <(grep -roHP --include='*.md' '\]\(\K(?!https:)[^#)]+' . | sed 's,[^/:]*:,,')
 	((count > 20))
 }
 

@@ -83,7 +83,7 @@ test_a_file_has_the_lines_when_a_wait_returns() {
 test_what_is_not_known_is_absent() {
 	start_daemon LinesPerEntry=32
 	captured -o journal,json:json "$HOSTCALL" line wait lines=1 wait
-	assert_eq "api command message part pid position priority time" \
+	assert_eq "api command host message part pid position priority time" \
 		"$(jq -r 'keys[]' json | sort -u | xargs)"
 	assert_eq hip "$(jq -r .api json | sort -u)"
 	wait_drained
