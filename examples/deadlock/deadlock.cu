@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * A kernel that hangs, on purpose: docs/deadlock.md finds out why. It replaces
+ * A kernel that hangs, on purpose: docs/guides/hang.md finds out why. It replaces
  * each row's missing values with the mean of the others. An alarm ends the
  * process, and with it the kernel.
  *

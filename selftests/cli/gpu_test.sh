@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# docs/deadlock.md, and gpuprintf doctor, on a real GPU.
+# The deadlock of docs/guides/hang.md, and gpuprintf doctor, on a real GPU.
 . "$(dirname "$0")/../lib/tap.sh"
 need_gpu
 need_built "$GPF_BUILD/examples/deadlock/deadlock" "needs nvcc"
@@ -16,7 +16,7 @@ setup() {
 }
 
 test_the_walk_through_shows_what_its_page_does() {
-	replay deadlock.md settle
+	replay 'guides/hang.md#A deadlock in CUDA' settle
 }
 
 test_the_walk_throughs_mend_ends_the_hang() {

@@ -61,17 +61,6 @@ test_examples_of_the_manual_work() {
 		pid=$! each_works
 }
 
-test_walk_through_quotes_its_example() {
-	local source sites site
-
-	source=$(<"$GPF_SRC/examples/deadlock/deadlock.cu")
-	assert_contains "$source" "$(blocks c deadlock.md)"
-	sites=$(blocks console deadlock.md | grep -oP 'deadlock\.cu:\K\d+')
-	for site in $sites; do
-		assert_contains "$(sed -n "${site}p" <<<"$source")" "gpuprintf("
-	done
-}
-
 test_manual_has_every_option() {
 	local command section option
 

@@ -4,6 +4,8 @@
 # timeout: 900
 # shellcheck source=selftests/lib/guest.sh
 . "$(dirname "$0")/../lib/guest.sh"
+# shellcheck source=selftests/lib/guide.sh
+. "$GPF_SRC/selftests/lib/guide.sh"
 
 setup() {
 	modprobe gpuprintf_edu
@@ -24,6 +26,12 @@ test_device_writes_a_record_through_the_iommu() {
 	wait_for logged '^10! = 3628800$'
 	assert_eq "interrupt, status 0x1" "$(journal -p debug..debug)"
 	assert_match "$(journal -o json -g 3628800 | jq -r .SYSLOG_IDENTIFIER)" '^edu'
+}
+
+test_the_guide_is_right() {
+	rmmod gpuprintf_edu
+	start_daemon
+	follow_guide guides/driver.md
 }
 
 test_device_writes_a_record_into_a_dma_buf() {
