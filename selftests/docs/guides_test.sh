@@ -41,7 +41,7 @@ test_find_a_hang() {
 	follow_guide 'guides/hang.md#See it on a timeline'
 	# The picture has seven rows of 13 marks, and one of 5.
 	assert_eq '[13,13,13,13,13,13,13,5]' "$(jq -c '.traceEvents | map(select(.ph == "i")) |
-		group_by(.tid) | map(length)' timeline.json)"
+		group_by(.args.block) | map(length)' timeline.json)"
 }
 
 test_quieten_a_noisy_kernel() {
