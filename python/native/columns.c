@@ -13,6 +13,14 @@ struct recent {
 	PyObject *object;
 };
 
+/* The arguments of the line before, which keeps them alive. */
+struct last_args {
+	struct gpf_text strings; /* room to decode into */
+	size_t count;
+	struct gpf_span json[GPF_MAX_ARGS];
+	PyObject *objects[GPF_MAX_ARGS];
+};
+
 static PyObject *make_text(struct gpf_span text)
 {
 	return PyUnicode_DecodeUTF8(text.data, (Py_ssize_t)text.size, "backslashreplace");
@@ -36,7 +44,7 @@ static PyObject *make_tuple(PyObject **items, size_t count)
 	return tuple;
 }
 
-static PyObject *make_values(struct gpf_values *values);
+static PyObject *make_values(struct gpf_values *values, struct last_args *last);
 
 /* NOLINTBEGIN(misc-no-recursion): a vector holds no vectors */
 static PyObject *make_value(struct gpf_value *value)
@@ -51,20 +59,41 @@ static PyObject *make_value(struct gpf_value *value)
 	case GPF_VALUE_STRING:
 		return make_text(value->string);
 	case GPF_VALUE_VECTOR:
-		return make_values(&value->vector);
+		return make_values(&value->vector, NULL);
 	default:
 		return Py_BuildValue("");
 	}
 }
 
-static PyObject *make_values(struct gpf_values *values)
+/* Labels, steps and block numbers are mostly those of the line before. */
+static PyObject *find_or_make_value(struct gpf_value *value, struct gpf_span json,
+				    struct last_args *last, size_t index)
+{
+	if (index < last->count && last->json[index].size == json.size &&
+	    !memcmp(last->json[index].data, json.data, json.size)) {
+		Py_INCREF(last->objects[index]);
+		return last->objects[index];
+	}
+	last->json[index] = json;
+	return last->objects[index] = make_value(value);
+}
+
+/* @last may be NULL. */
+static PyObject *make_values(struct gpf_values *values, struct last_args *last)
 {
 	PyObject *items[GPF_MAX_ARGS], *all, *tuple;
 	struct gpf_value value;
 	size_t count = 0;
 
-	while (count < GPF_MAX_ARGS && gpf_values_next(values, &value))
-		items[count++] = make_value(&value);
+	for (const char *at = values->at; count < GPF_MAX_ARGS && gpf_values_next(values, &value);
+	     at = values->at, count++) {
+		struct gpf_span json = { at, (size_t)(values->at - at) };
+
+		items[count] =
+			last ? find_or_make_value(&value, json, last, count) : make_value(&value);
+	}
+	if (last)
+		last->count = count;
 	tuple = make_tuple(items, count);
 	if (!tuple || count < GPF_MAX_ARGS)
 		return tuple;
@@ -84,18 +113,17 @@ static PyObject *make_values(struct gpf_values *values)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-static PyObject *make_args(struct gpf_span json, struct gpf_text *strings)
+static PyObject *make_args(struct gpf_span json, struct last_args *last)
 {
 	struct gpf_values values;
 
-	if (gpf_text_reserve(strings, json.size + GPF_JSONL_SLACK))
+	if (gpf_text_reserve(&last->strings, json.size + GPF_JSONL_SLACK))
 		return PyErr_NoMemory();
-	values = gpf_values_begin(json, strings->data);
-	return make_values(&values);
+	values = gpf_values_begin(json, last->strings.data);
+	return make_values(&values, last);
 }
 
-static PyObject *make(enum gpf_column_kind kind, const struct gpf_run *run,
-		      struct gpf_text *strings)
+static PyObject *make(enum gpf_column_kind kind, const struct gpf_run *run, struct last_args *last)
 {
 	const struct gpf_span bytes = { run->bytes, run->size };
 	uint64_t number = 0;
@@ -105,7 +133,7 @@ static PyObject *make(enum gpf_column_kind kind, const struct gpf_run *run,
 		return Py_BuildValue("");
 	switch (kind) {
 	case GPF_COLUMN_ARGS:
-		return make_args(bytes, strings);
+		return make_args(bytes, last);
 	case GPF_COLUMN_TRIPLE:
 		for (int i = 0; i < 3; i++)
 			items[i] = PyLong_FromUnsignedLong(((const uint32_t *)run->bytes)[i]);
@@ -123,38 +151,41 @@ static PyObject *make(enum gpf_column_kind kind, const struct gpf_run *run,
 
 /* Returns a new reference, or NULL with an exception. */
 static PyObject *find_or_make(enum gpf_column_kind kind, const struct gpf_run *run,
-			      struct recent *recents, struct gpf_text *strings)
+			      struct recent *recents, struct last_args *last)
 {
 	struct recent *recent;
 
 	if (kind <= GPF_COLUMN_ARGS || run->size == GPF_RUN_ABSENT)
-		return make(kind, run, strings);
+		return make(kind, run, last);
 	recent = &recents[gpf_mix_bytes(0, run->bytes, run->size) >> (64 - RECENT_BITS)];
 	if (recent->run && recent->run->size == run->size &&
 	    !memcmp(recent->run->bytes, run->bytes, run->size)) {
 		Py_INCREF(recent->object);
 		return recent->object;
 	}
-	*recent = (struct recent){ run, make(kind, run, strings) };
+	*recent = (struct recent){ run, make(kind, run, last) };
 	return recent->object;
 }
 
 static PyObject *make_column(const struct gpf_table *table, size_t index)
 {
-	PyObject *list = PyList_New((Py_ssize_t)table->lines);
+	/* Most columns have one value, which Python repeats faster than this could. */
+	bool is_constant = table->lines && !table->last[index];
+	size_t count = is_constant ? 1 : table->lines;
+	PyObject *list = PyList_New((Py_ssize_t)count);
 	struct recent recents[1u << RECENT_BITS] = { 0 };
 	const char *at = table->runs[index].data;
-	struct gpf_text strings = { 0 };
+	struct last_args last = { 0 };
 
 	if (!list)
 		return NULL;
 	/* Otherwise each collection that a new tuple sets off could walk the whole list. */
 	PyObject_GC_UnTrack(list);
-	for (size_t line = 0; list && line < table->lines;) {
+	for (size_t line = 0; list && line < count;) {
 		const struct gpf_run *run = (const struct gpf_run *)at;
-		PyObject *value = find_or_make(gpf_columns[index].kind, run, recents, &strings);
+		PyObject *value = find_or_make(gpf_columns[index].kind, run, recents, &last);
 
-		for (uint32_t i = 0; value && i < run->lines && line < table->lines; i++) {
+		for (uint32_t i = 0; value && i < run->lines && line < count; i++) {
 			Py_INCREF(value);
 			PyList_SetItem(list, (Py_ssize_t)line++, value);
 		}
@@ -163,7 +194,13 @@ static PyObject *make_column(const struct gpf_table *table, size_t index)
 		Py_XDECREF(value);
 		at += gpf_run_size(run->size);
 	}
-	free(strings.data);
+	free(last.strings.data);
+	if (list && is_constant) {
+		PyObject *same = PySequence_InPlaceRepeat(list, (Py_ssize_t)table->lines);
+
+		Py_DECREF(list);
+		list = same;
+	}
 	return list;
 }
 

@@ -15,10 +15,10 @@ export GPUPRINTF_MODE=private
 cd "$(mktemp -d)"
 trap 'rm -r "$PWD"' EXIT
 
-# row WAY LABEL: the best of three runs.
+# row WAY LABEL [RUNS]: the best of them.
 row() {
 	printf '%-58s' "$2"
-	for _ in 1 2 3; do
+	for _ in $(seq "${3:-3}"); do
 		"$python" "$GPF_SRC/selftests/bench/columns.py" "$1"
 	done | sort -n | sed -n 1p
 }
@@ -27,5 +27,5 @@ GPUPRINTF_OUTPUT=file:lines.txt,json:lines.json "$python" "$GPF_SRC/selftests/be
 row capture "capture() from $ON, 21 columns"
 row load "load(), 21 columns"
 row text "The text, with a regular expression: only the 3 numbers"
-row json_module "The JSON, with the json module"
-row pandas_json "The JSON, with pandas.read_json"
+row json_module "The JSON, with the json module" 1
+row pandas_json "The JSON, with pandas.read_json" 1
