@@ -63,6 +63,7 @@ test_only_decoding_needs_libelf() {
 	assert_contains "$(<error)" "not an AMD or Intel GPU"
 	assert_fails without "$(library libelf.so.1)" -- gpuprintf decode --binary object /dev/null 2>error
 	assert_contains "$(<error)" libelf.so.1
+	assert_lacks "$(<error)" damaged
 }
 
 test_doctor_is_calm_with_nothing_else_installed() {
