@@ -16,14 +16,14 @@ struct gpf_embedding {
 	/* Is GPUPRINTF_CAPTURE or a set-user-ID program keeping capture off? */
 	bool (*is_opted_out)(void);
 	/*
-	 * Captures this process from now on, given the variables of "gpuprintf env". Returns NULL, or
+	 * Captures this process from now on, given the variables of "gpuprintf run". Returns NULL, or
 	 * the name of an API that has started already, whose kernels may stay native.
 	 */
 	const char *(*enable)(void);
 	int (*set_tap)(const struct gpf_tap *tap);
 	/* Waits up to @ns for the launches that can print to end. Returns whether they have. */
 	bool (*await_kernels)(uint64_t ns);
-	/* A count that changes with each such launch. */
+	/* A number that changes with each such launch. */
 	uint64_t (*launches)(void);
 };
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "base/door.h"
+#include "base/mix.h"
 #include "base/text.h"
 #include "core/copies.h"
 #include "core/producer.h"
@@ -71,17 +72,18 @@ static const char *enable(void)
 	return !gpf_cl_has_entered() && opencl_has_started() ? "OpenCL" : NULL;
 }
 
+/* A sum would not do: a new ring can take the place of one that had as many launches. */
 static uint64_t launches(void)
 {
 	struct gpf_producer *ring;
-	uint64_t sum = 0;
+	uint64_t hash = 0;
 
 	gpf_process_check();
 	pthread_rwlock_rdlock(&gpf_rings_lock);
 	gpf_for_each_ring(ring)
-		sum += gpf_acquire(&ring->launches);
+		hash = gpf_mix(gpf_mix(hash, ring->id), gpf_acquire(&ring->launches));
 	pthread_rwlock_unlock(&gpf_rings_lock);
-	return sum;
+	return hash;
 }
 
 const struct gpf_embedding *gpf_embedding(void)
