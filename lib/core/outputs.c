@@ -59,9 +59,9 @@ static int write_file(void *data)
 
 static int write_stream(struct gpf_output *output, const char *text, size_t length)
 {
-	int result = gpf_tap_text(text, length);
+	size_t taken = gpf_tap_text(text, length);
 
-	return result > 0 ? gpf_stream_deliver(output, text, length) : result;
+	return gpf_stream_deliver(output, text + taken, length - taken);
 }
 
 static int write_output(struct gpf_output *output, const char *text, size_t length)

@@ -91,7 +91,7 @@ static void show(uint32_t api, unsigned int stream, const char *text, size_t len
 	struct gpf_origin origin = { .anonymous = true };
 	struct gpf_producer *ring = sources[api].ring;
 	struct gpf_text prefixed = { 0 };
-	int result;
+	size_t taken;
 
 	if (gpf_client->flags & GPF_LOCAL_PREFIX) {
 		bool mid_line = __atomic_exchange_n(&sources[api].mid_line[stream],
@@ -103,10 +103,10 @@ static void show(uint32_t api, unsigned int stream, const char *text, size_t len
 			length = prefixed.length;
 		}
 	}
-	result = gpf_tap_text(text, length);
-	gpf_note_direct(
-		ring, result > 0 ? gpf_stream_print(stream, text, length, gpf_direct_calls(ring)) :
-				   result);
+	taken = gpf_tap_text(text, length);
+	if (taken < length)
+		gpf_note_direct(ring, gpf_stream_print(stream, text + taken, length - taken,
+						       gpf_direct_calls(ring)));
 	free(prefixed.data);
 }
 

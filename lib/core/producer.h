@@ -195,8 +195,8 @@ struct gpf_sink *gpf_tap_sinks(const struct gpf_producer *ring, struct gpf_sink 
 			       struct gpf_sink *files);
 /* The GPF_TAP_* flags of the present tap. */
 unsigned int gpf_tap_flags(void);
-/* Gives text for stdout or stderr to the tap. Returns 1 if it does not want it, 0 or a negative errno. */
-int gpf_tap_text(const char *text, size_t length);
+/* Offers the tap text for stdout or stderr. Returns how much it took; the rest is the caller's. */
+size_t gpf_tap_text(const char *text, size_t length);
 void gpf_tap_forget(void);
 
 /* streams.c */

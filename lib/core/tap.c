@@ -22,10 +22,11 @@ unsigned int gpf_tap_flags(void)
 int gpf_tap_set(const struct gpf_tap *next)
 {
 	const struct gpf_settings *settings = next->flags & GPF_TAP_JSON ? gpf_settings() : NULL;
+	int err;
 
 	if (settings && !settings->nfiles && !(settings->local & GPF_LOCAL_STREAMS))
 		return -ENOTSUP;
-	gpf_drain_all();
+	err = gpf_drain_all();
 	pthread_mutex_lock(&lock);
 	/* The reader may be amid a turn with the old sinks, whose lines must still go somewhere. */
 	tap.json = next->json ?: tap.json;
@@ -33,21 +34,38 @@ int gpf_tap_set(const struct gpf_tap *next)
 	gpf_release(&tap.flags, next->flags);
 	pthread_mutex_unlock(&lock);
 	/* Once this returns, the reader has had a turn at each ring with the new sinks. */
-	gpf_drain_all();
-	return 0;
+	return gpf_drain_all() ?: err;
 }
 
-int gpf_tap_text(const char *text, size_t length)
+/* Returns how much the file has taken. If it fills up, it gives back the line that was cut. */
+static size_t write_text(int fd, const char *text, size_t length)
 {
-	int result = 1;
+	size_t done = gpf_write_all(fd, text, length, false), cut;
+	const char *newline;
+	int err = errno;
+
+	if (done == length)
+		return done;
+	newline = memrchr(text, '\n', done);
+	cut = newline ? (size_t)(text + done - 1 - newline) : done;
+	if (!ftruncate(fd, lseek(fd, -(off_t)cut, SEEK_CUR)))
+		done -= cut;
+	gpf_warn_once("the temporary folder cannot take more lines, so they go to stdout: %s",
+		      strerror(err));
+	return done;
+}
+
+size_t gpf_tap_text(const char *text, size_t length)
+{
+	size_t taken = 0;
 
 	if (!(gpf_tap_flags() & GPF_TAP_TEXT))
-		return result;
+		return 0;
 	pthread_mutex_lock(&lock);
 	if (tap.flags & GPF_TAP_TEXT)
-		result = gpf_write_all(tap.text_fd, text, length, false) < length ? -errno : 0;
+		taken = write_text(tap.text_fd, text, length);
 	pthread_mutex_unlock(&lock);
-	return result;
+	return taken;
 }
 
 static void pass_on(struct gpf_sink *sink, const struct gpf_stream *stream, const char *text,

@@ -10,7 +10,7 @@
 
 #define GPF_TAP_JSON (1u << 0) /* json() gets the lines and losses */
 #define GPF_TAP_QUIET (1u << 1) /* stdout and stderr do not get them */
-#define GPF_TAP_TEXT (1u << 2) /* text_fd gets what stdout and stderr would */
+#define GPF_TAP_TEXT (1u << 2) /* the file text_fd gets what stdout and stderr would, if it fits */
 
 struct gpf_tap {
 	unsigned int flags;
@@ -20,7 +20,8 @@ struct gpf_tap {
 };
 
 /*
- * Replaces the tap, once the old one has all that the rings hold. Returns 0, or -ENOTSUP if it
+ * Replaces the tap, once the old one has all that the rings hold. Returns 0, or -ETIMEDOUT if
+ * it did so without waiting for a stalled reader. It changes nothing and returns -ENOTSUP if @tap
  * wants JSON and GPUPRINTF_OUTPUT names only the journal, so that this process reads no line.
  */
 int gpf_tap_set(const struct gpf_tap *tap);
