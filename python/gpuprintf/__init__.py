@@ -11,7 +11,7 @@ table = gpuprintf.load("run.json")    # columns that pandas takes as they are
 from . import _native, _paths
 from ._capture import Lines, capture
 from ._enable import TooLateError, enable
-from ._lines import Columns, Line, MissingLinesWarning, Value, load
+from ._lines import Columns, Line, MissingLinesWarning, load
 
 __version__ = _native.VERSION
 __all__ = [
@@ -20,7 +20,6 @@ __all__ = [
     "Lines",
     "MissingLinesWarning",
     "TooLateError",
-    "Value",
     "capture",
     "enable",
     "get_include",

@@ -2,13 +2,12 @@
 """Collects what kernels print within a block of code."""
 
 import contextlib
-import os
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Union, overload
 
-from . import _enable, _native, _tap
-from ._lines import Columns, Line, MissingLinesWarning, extend, no_columns
+from . import _enable, _native, _wait
+from ._lines import Columns, Line, MissingLinesWarning, no_columns
 
 _SHOWN_BY_REPR = 10
 
@@ -16,17 +15,13 @@ _SHOWN_BY_REPR = 10
 class Lines(Sequence[Line]):
     """The lines of a capture() block. Inside the block, it has those that have arrived so far."""
 
-    def __init__(self, echo: bool = False) -> None:
-        self._echo = echo
-        self._columns = no_columns()
-        self._notices: list[str] = []
+    def __init__(self) -> None:
+        self._found: tuple[Columns, list[str]] = (no_columns(), [])
 
     def columns(self) -> Columns:
         """A list for each field of Line, as load() gives."""
-        if any(self is lines for lines in _open):
-            with _tap.lock:
-                _collect()
-        return dict(self._columns)
+        _native.update_block(self._found)
+        return dict(self._found[0])
 
     def __len__(self) -> int:
         return len(self.columns()["message"])
@@ -57,34 +52,6 @@ class Lines(Sequence[Line]):
         return f"<gpuprintf.Lines [{', '.join(shown)}]>"
 
 
-# Blocks may nest, or overlap in several threads. Each gets every line.
-_open: list[Lines] = []
-os.register_at_fork(after_in_child=_open.clear)
-
-
-def _copy(columns: Columns) -> Columns:
-    return {name: list(column) for name, column in columns.items()}
-
-
-def _collect() -> None:
-    """Gives the lines that have arrived to the blocks that are open."""
-    if table := _native.take():
-        columns, notices = table
-        for lines in _open:
-            extend(lines._columns, columns if lines is _open[-1] else _copy(columns))
-            lines._notices += notices
-
-
-def _change_to(blocks: list[Lines]) -> None:
-    """The lines up to now go to the blocks that were open, and later ones to `blocks`."""
-    _tap.set_capture(bool(blocks), not all(lines._echo for lines in blocks))
-    try:
-        if _open:
-            _collect()
-    finally:
-        _open[:] = blocks
-
-
 @contextlib.contextmanager
 def capture(*, echo: bool = False) -> Iterator[Lines]:
     """Collects the lines of every kernel of this process that runs within the block.
@@ -95,21 +62,21 @@ def capture(*, echo: bool = False) -> Iterator[Lines]:
     """
     if not _enable.start():
         raise RuntimeError("gpuprintf.capture() cannot work, as GPUPRINTF_CAPTURE turns it off")
-    lines = Lines(echo)
-    with _tap.lock:
-        _tap.await_kernels()
-        _change_to([*_open, lines])
+    lines = Lines()
+    notices = lines._found[1]
+    _wait.for_kernels()
     try:
+        _native.open_block(lines._found, echo)
         yield lines
     finally:
-        with _tap.lock:
-            try:
-                if not _tap.await_kernels():
-                    lines._notices.append(
-                        f"a kernel was still running {_tap.WAIT_SECONDS} seconds after the end of "
-                        "the capture() block; wait for it inside the block"
-                    )
-            finally:
-                _change_to([other for other in _open if other is not lines])
-    for notice in lines._notices:
+        try:
+            if not _wait.for_kernels():
+                notices.append(
+                    f"a kernel was still running {_wait.SECONDS} seconds after the end of the "
+                    "capture() block; wait for it inside the block"
+                )
+        finally:
+            if not _native.close_block(lines._found):
+                notices.append("an output is stalled, so the capture() block lacks its last lines")
+    for notice in notices:
         warnings.warn(notice, MissingLinesWarning, stacklevel=3)

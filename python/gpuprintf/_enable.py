@@ -3,15 +3,17 @@
 
 import os
 import subprocess
+import threading
 from typing import Optional
 
-from . import _native, _notebook, _paths, _tap
+from . import _native, _notebook, _paths
 
 
 class TooLateError(RuntimeError):
     """The program used a GPU before gpuprintf.enable(), so some kernels cannot be captured."""
 
 
+_lock = threading.RLock()
 _allowed: Optional[bool] = None
 _too_late_for: Optional[str] = None
 
@@ -19,19 +21,30 @@ _too_late_for: Optional[str] = None
 _native.open_library(os.fsencode((_paths.prefix() / "lib").resolve() / "libgpuprintf.so.0"))
 
 
+def _in_child() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_in_child)
+
+
 def _export_variables() -> None:
-    """OpenCL and ROCm read these when they start, and so does every child process."""
-    command = [str(_paths.prefix() / "bin" / "gpuprintf"), "env"]
-    output = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True)
-    for line in output.stdout.splitlines():
-        name, _, value = line.partition(b"=")
-        os.environb[name] = value
+    """Sets those of "gpuprintf run", which OpenCL, ROCm and child processes read as they start."""
+    run = [str(_paths.prefix() / "bin" / "gpuprintf"), "run", "--exec", "--", "/usr/bin/env", "-0"]
+    # Given the settings, it would open the outputs, and a FIFO's reader would see them end.
+    given = {name: text for name, text in os.environb.items() if not name.startswith(b"GPUPRINTF_")}
+    output = subprocess.check_output(run, stdin=subprocess.DEVNULL, env=given)
+    for variable in output.split(b"\0")[:-1]:
+        name, _, text = variable.partition(b"=")
+        if given.get(name) != text:
+            os.environb[name] = text
 
 
 def start() -> bool:
     """enable(), which returns whether capture is allowed."""
     global _allowed, _too_late_for
-    with _tap.lock:
+    with _lock:
         if _allowed is None:
             allowed = _native.may_capture()
             if allowed:

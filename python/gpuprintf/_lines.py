@@ -7,8 +7,6 @@ from typing import Any, NamedTuple, Optional, Union
 
 from . import _native
 
-# An OpenCL vector is a tuple, and a null string None.
-Value = Union[int, float, str, None, tuple[Union[int, float], ...]]
 # A list for each field of Line.
 Columns = dict[str, list[Any]]
 
@@ -17,7 +15,8 @@ class Line(NamedTuple):
     """One line. The fields are the JSON output's keys, and are None where that has no such key."""
 
     message: str
-    args: Optional[tuple[Value, ...]]
+    # Each is an int, a float or a str, None for a null string, or a tuple for an OpenCL vector.
+    args: Optional[tuple[Any, ...]]
     format: Optional[str]
     kernel: Optional[str]
     block: Optional[tuple[int, int, int]]
@@ -47,15 +46,6 @@ def no_columns() -> Columns:
     return {name: [] for name in Line._fields}
 
 
-def extend(columns: Columns, more: Columns) -> None:
-    """Takes over the lists of `more` if it can, which spares copying them."""
-    for name, column in more.items():
-        if columns[name]:
-            columns[name] += column
-        else:
-            columns[name] = column
-
-
 def load(path: Union[str, os.PathLike[str]], *more: Union[str, os.PathLike[str]]) -> Columns:
     """Reads the files of json: outputs, one after another, for pandas.DataFrame() and the like.
 
@@ -64,9 +54,9 @@ def load(path: Union[str, os.PathLike[str]], *more: Union[str, os.PathLike[str]]
     """
     columns = no_columns()
     for name in map(os.fsdecode, (path, *more)):
+        notices: list[str] = []
         with open(name, "rb", buffering=0) as file:
-            part, notices = _native.read_file(name, file.fileno())
-        extend(columns, part)
+            _native.read_file(name, file.fileno(), (columns, notices))
         for notice in notices:
             warnings.warn(f"{name}: {notice}", MissingLinesWarning, stacklevel=2)
     return columns

@@ -7,40 +7,58 @@ A thread passes on as many as a page can take.
 
 import atexit
 import codecs
+import contextlib
+import contextvars
 import os
+import queue
 import sys
 import tempfile
 import threading
 import time
+import weakref
 from typing import Any, Callable, Optional
 
-from . import _tap
+from . import _native, _wait
 
 # A cell shows this much in full.
 _FIRST_LINES, _FIRST_BYTES = 1000, 128 << 10
 # After that it shows only the newest lines, once in a while.
 _LAST_LINES, _LAST_BYTES, _LAST_SECONDS = 20, 4 << 10, 1
 _POLL_SECONDS = 0.05
+# The longest that print() waits for the thread. A finalizer may print while it holds the stream's
+# lock, which the thread needs.
+_PATIENCE_SECONDS = 5
 _PIECE = 1 << 20
 
 
 class _Cell:
-    """One cell's lines, from its start until the next cell's."""
+    """One cell's lines, from its start until the next cell's.
 
-    def __init__(self, write: Callable[[str], object]) -> None:
+    Only its thread shows them, since Ctrl-C could stop the main thread between reading and writing.
+    """
+
+    def __init__(self, stream: Any) -> None:
         self.fd, self._path = tempfile.mkstemp(prefix="gpuprintf-cell-", suffix=".txt")
-        self._write = write
+        # Another thread's print() may still be looking at the file after close().
+        weakref.finalize(self, os.close, self.fd).atexit = False
+        self._stream = stream
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
         self._offset = 0
         self._lines_left = _FIRST_LINES
         self._next_summary = 0.0
         self._has_hidden_lines = False
-        self._lock = threading.RLock()
-        self._busy = False
-        self._ended = threading.Event()
-        # ipykernel gives a thread's output to the cell that started the thread.
-        self._thread = threading.Thread(target=self._follow, name="gpuprintf", daemon=True)
+        self._ended = False
+        # Whether to show everything, and where to answer. A finalizer may use this kind of queue.
+        self._requests: queue.SimpleQueue[tuple[bool, queue.SimpleQueue[None]]]
+        self._requests = queue.SimpleQueue()
+        # ipykernel tells the cell from the context, or before version 7 from the thread's creator.
+        run = contextvars.copy_context().run
+        self._thread = threading.Thread(None, run, "gpuprintf", [self._follow], daemon=True)
         self._thread.start()
+
+    def _show(self, data: bytes, end: int) -> None:
+        self._stream.write(self._decoder.decode(data))
+        self._offset = end
 
     def _show_first(self, size: int) -> None:
         data = os.pread(self.fd, min(size, _FIRST_BYTES) - self._offset, self._offset)
@@ -49,8 +67,7 @@ class _Cell:
         if not self._lines_left:
             data = data[: len(data) - len(rest)]
             self._next_summary = time.monotonic() + _LAST_SECONDS
-        self._offset += len(data)
-        self._write(self._decoder.decode(data))
+        self._show(data, self._offset + len(data))
 
     def _show_last(self, size: int) -> None:
         start = max(self._offset, size - _LAST_BYTES)
@@ -63,94 +80,120 @@ class _Cell:
                 os.pread(self.fd, min(_PIECE, end - at), at).count(b"\n")
                 for at in range(self._offset, end, _PIECE)
             )
-            self._write(f"gpuprintf: {hidden:,} lines are not shown here; {self._path} has all\n")
+            notice = f"gpuprintf: {hidden:,} lines are not shown here; {self._path} has all\n"
+            self._stream.write(notice)
             self._has_hidden_lines = True
-        self._offset = size
+        self._show(data, size)
         self._next_summary = time.monotonic() + _LAST_SECONDS
-        self._write(self._decoder.decode(data))
 
-    def show(self, everything: bool = False) -> None:
-        """Passes on the lines that have come. Unless `everything`, a summary may have to wait."""
-        with self._lock:
-            # Writing can flush, which leads back here.
-            if self._busy or self.fd < 0:
-                return
-            self._busy = True
-            try:
-                size = os.fstat(self.fd).st_size
-                if size > self._offset and self._lines_left:
-                    self._show_first(size)
-                if size > self._offset and (everything or time.monotonic() > self._next_summary):
-                    self._show_last(size)
-            finally:
-                self._busy = False
+    def _size_if_due(self, everything: bool) -> int:
+        """The file's size, or 0 if there is nothing to show now."""
+        if not everything and not self._lines_left and time.monotonic() < self._next_summary:
+            return 0
+        size = os.fstat(self.fd).st_size
+        return size if size > self._offset else 0
+
+    def _show_due(self, everything: bool) -> None:
+        if self._lines_left and (size := self._size_if_due(everything)):
+            self._show_first(size)
+        if not self._lines_left and (size := self._size_if_due(everything)):
+            self._show_last(size)
 
     def _follow(self) -> None:
-        while not self._ended.wait(_POLL_SECONDS):
-            self.show()
-        self.show(everything=True)
+        while not self._ended:
+            try:
+                everything, answer = self._requests.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                self._show_due(everything=False)
+                continue
+            self._show_due(everything)
+            answer.put(None)
+        self._show_due(everything=True)
+
+    def catch_up(self, everything: bool = False) -> None:
+        """Waits until the lines so far are shown. Unless `everything`, a summary may come later."""
+        if threading.get_ident() == self._thread.ident or not self._size_if_due(everything):
+            return
+        answer: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self._requests.put((everything, answer))
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while self._thread.is_alive() and time.monotonic() < deadline:
+            with contextlib.suppress(queue.Empty):
+                return answer.get(timeout=_POLL_SECONDS)
 
     def close(self) -> None:
         """The file stays if it has lines that the cell does not."""
-        self._ended.set()
+        self._ended = True
+        self._requests.put((True, queue.SimpleQueue()))
         self._thread.join()
-        with self._lock:
-            os.close(self.fd)
-            self.fd = -1
         if not self._has_hidden_lines:
-            os.unlink(self._path)
+            # The user may have emptied the folder.
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(self._path)
 
 
 class _Notebook:
-    def __init__(self, shell: Any, stream: Any) -> None:
+    def __init__(self, shell: Any) -> None:
         self._cell: Optional[_Cell] = None
-        self._stream = stream
-        self._watch_writes()
-        stream.flush = self._after_lines(stream.flush)
+        self._lock = threading.RLock()
+        self._stream: Any = None
+        self._wrappers: dict[str, object] = {}
         shell.events.register("pre_run_cell", self.begin_cell)
         shell.events.register("post_run_cell", self._end_cell)
         atexit.register(self._replace_cell, None)
         os.register_at_fork(after_in_child=self._forget_cell)
 
-    def _watch_writes(self) -> None:
-        self._write = self._stream.write
-        self._stream.write = self._our_write = self._after_lines(self._write)
-
     def _after_lines(self, method: Callable[..., object]) -> Callable[..., object]:
         """Puts a kernel's lines ahead of what Python prints after waiting for that kernel."""
 
-        def call(*args: object) -> object:
+        def call(*args: object, **options: object) -> object:
             if cell := self._cell:
-                cell.show()
-            return method(*args)
+                cell.catch_up()
+            return method(*args, **options)
 
         return call
 
+    def _watch(self, stream: Any) -> None:
+        self._stream = stream
+        # IPython 9 gives the stream a write() of its own for each cell.
+        for name in "write", "flush":
+            if getattr(stream, name) is not self._wrappers.get(name):
+                self._wrappers[name] = self._after_lines(getattr(stream, name))
+                setattr(stream, name, self._wrappers[name])
+
     def _replace_cell(self, cell: Optional[_Cell]) -> None:
-        with _tap.lock:
-            _tap.set_text_fd(cell.fd if cell else -1)
+        with self._lock:
             old, self._cell = self._cell, cell
-        if old:
-            old.close()
+            try:
+                _native.set_text_fd(cell.fd if cell else -1)
+            finally:
+                if old:
+                    old.close()
 
     def _forget_cell(self) -> None:
-        self._cell = None
+        self._cell, self._lock = None, threading.RLock()
 
     def begin_cell(self, _info: object = None) -> None:
-        # IPython 9 gives the stream a write() of its own for each cell.
-        if self._stream.write is not self._our_write:
-            self._watch_writes()
-        self._replace_cell(_Cell(self._write))
+        """Without ipykernel's stream or a file, lines go to stdout, which ipykernel also shows."""
+        cell = None
+        # Only ipykernel's stream has this, and not one from %%capture or redirect_stdout().
+        # A forked worker has no cells, and may end without removing a file.
+        if getattr(sys.stdout, "_master_pid", None) == os.getpid():
+            self._watch(sys.stdout)
+        if self._stream:
+            with contextlib.suppress(OSError):
+                cell = _Cell(self._stream)
+        self._replace_cell(cell)
 
     def _end_cell(self, _result: object = None) -> None:
-        if not self._cell:
-            return
-        with _tap.lock:
-            _tap.await_kernels()
-            # Setting the tap delivers what the rings hold.
-            _tap.set_text_fd(self._cell.fd)
-        self._cell.show(everything=True)
-        self._stream.flush()
+        _wait.for_kernels()
+        with self._lock:
+            cell = self._cell
+            # This delivers what the rings hold.
+            _native.set_text_fd(cell.fd if cell else -1)
+        if cell:
+            cell.catch_up(everything=True)
+            self._stream.flush()
 
 
 def attach() -> None:
@@ -158,4 +201,4 @@ def attach() -> None:
     ipython: Any = sys.modules.get("IPython")
     shell = ipython.get_ipython() if ipython else None
     if hasattr(shell, "kernel"):
-        _Notebook(shell, sys.stdout).begin_cell()
+        _Notebook(shell).begin_cell()

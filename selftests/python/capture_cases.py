@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: MIT
 """capture() and load(), as a user's tests would call them. package_test.sh runs this."""
 
+import inspect
+import itertools
 import json
 import math
 import os
+import sys
 import threading
 
 import device
@@ -107,6 +110,39 @@ def test_an_exception_ends_the_block_and_keeps_its_lines(capfd):
         raise KeyError
     device.run(r'printf("after\n");')
     assert (messages(lines), capfd.readouterr().out) == (["first"], "after\n")
+
+
+def interrupt_at(step):
+    """Python runs a signal's handler as a function starts, and as a call to C returns."""
+    steps = itertools.count()
+
+    def profile(frame, event, _):
+        starts = event == "call" and not frame.f_code.co_flags & inspect.CO_GENERATOR
+        if frame.f_globals.get("__package__") == "gpuprintf" and (starts or event == "c_return"):
+            if next(steps) == step:
+                raise KeyboardInterrupt
+
+    sys.setprofile(profile)
+
+
+def test_ctrl_c_at_any_step_ends_the_block_and_loses_nothing(capfd):
+    for step in itertools.count():
+        lines, expected = [], []
+        try:
+            interrupt_at(step)
+            with gpuprintf.capture() as lines:
+                for _ in range(2):
+                    assert len(lines) == len(expected)
+                    device.run(r'printf("first\n");')
+                    expected.append("first")
+            break
+        except KeyboardInterrupt:
+            pass
+        finally:
+            sys.setprofile(None)
+        device.run(r'printf("after\n");')
+        assert (messages(lines), capfd.readouterr().out) == (expected, "after\n"), step
+    assert step > 10
 
 
 def test_a_kernel_that_outlasts_the_block_is_reported_and_loses_nothing(capfd):

@@ -3,6 +3,7 @@
 
 import os
 import re
+import subprocess
 from collections import defaultdict
 
 import pytest
@@ -34,21 +35,28 @@ class Notebook:
 
 
 @pytest.fixture
-def notebook(tmp_path):
+def fresh(tmp_path):
     # ipykernel does not watch its descriptors if it finds itself under pytest.
     env = {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
-    manager, client = start_new_kernel(env=env | {"TMPDIR": str(tmp_path)}, cwd=tmp_path)
+    manager, client = start_new_kernel(
+        env=env | {"TMPDIR": str(tmp_path)}, cwd=tmp_path, stdout=subprocess.DEVNULL
+    )
     notebook = Notebook(client)
-    first = r"""
-import device, gpuprintf
-gpuprintf.enable()
-device.run(r'printf("hello\n");')"""
-    assert notebook.run(first) == ["hello\n"]
     notebook.shut_down = manager.shutdown_kernel
     yield notebook
     client.stop_channels()
     if manager.is_alive():
         manager.shutdown_kernel(now=True)
+
+
+ENABLE = "import device, gpuprintf; gpuprintf.enable()"
+HELLO = r"""device.run(r'printf("hello\n");')"""
+
+
+@pytest.fixture
+def notebook(fresh):
+    assert fresh.run(f"{ENABLE}; {HELLO}") == ["hello\n"]
+    return fresh
 
 
 def test_lines_show_in_their_cell_and_in_order(notebook, tmp_path):
@@ -60,6 +68,8 @@ def test_lines_show_in_their_cell_and_in_order(notebook, tmp_path):
         r"""with gpuprintf.capture() as lines: device.run(r'printf("b\n");')""",
         "print(lines[0].message)",
     ) == ["a\nb\nc\nd\n5", "not waited for\n", "next\n", "", "b\n"]
+    (descriptors,) = notebook.run("import os; print(os.popen('ls -l /proc/$PPID/fd').read())")
+    assert descriptors.count("gpuprintf-cell-") == 1
     notebook.shut_down()
     assert not list(tmp_path.glob("gpuprintf-cell-*"))
 
@@ -72,6 +82,66 @@ while not os.path.exists("go"): time.sleep(0.01)""")
     while notebook.shown[cell] != "b\n":
         assert notebook.listen() != cell
     (tmp_path / "go").touch()
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        f"%%capture\n{ENABLE}",
+        f"import contextlib\nwith open('out', 'w') as f, contextlib.redirect_stdout(f): {ENABLE}",
+    ],
+)
+def test_enable_may_come_while_stdout_is_redirected(fresh, hidden):
+    assert fresh.run(hidden, HELLO) == ["", "hello\n"]
+
+
+def test_magics_and_forks_leave_lines_in_their_cell(notebook):
+    hidden, timed, forked, after = notebook.run(
+        f"%%capture\nprint('python'); {HELLO}",
+        f"%%time\n{HELLO}",
+        "import multiprocessing\nwith multiprocessing.Pool(2) as pool: pool.map(abs, [1, 2])",
+        HELLO,
+    )
+    assert (hidden, forked, after) == ("hello\n", "", "hello\n")
+    assert timed.startswith("hello\nCPU times")
+
+
+def test_a_forked_worker_leaves_no_file(fresh, tmp_path):
+    fresh.run(
+        "import gpuprintf, multiprocessing",
+        "with multiprocessing.Pool(1) as pool: pool.apply(gpuprintf.enable)",
+    )
+    assert not list(tmp_path.glob("gpuprintf-cell-*"))
+
+
+def test_a_finalizer_may_print_from_within_a_write(notebook):
+    # It then holds the stream's lock, which the thread that shows lines is waiting for.
+    cell = f"""
+import sys, time
+with sys.stdout._buffer_lock:
+    {HELLO}
+    time.sleep(0.5)
+    print("finalizer")"""
+    assert sorted(notebook.run(cell)[0].split()) == ["finalizer", "hello"]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, -1))",
+        "import tempfile; tempfile.tempdir = 'missing'",
+    ],
+)
+def test_lines_go_to_stdout_if_the_temporary_folder_cannot_take_them(notebook, spoil):
+    print_lines = r"""device.run(r'printf("<line>\n");', 500)"""
+    # The limit would also stop the compiler, and IPython's writing of its history.
+    notebook.run(f"{print_lines}; get_ipython().history_manager.db_cache_size = 1000")
+    notebook.run(f"import os; {spoil}", print_lines)
+    # ipykernel passes stdout on in its own time, and cuts it anywhere.
+    notebook.run("_ = os.write(1, b'$')")
+    while "$" not in (shown := "".join(notebook.shown.values())):
+        notebook.listen()
+    assert shown.count(">") == 1000
 
 
 @pytest.mark.parametrize("count,width", [(1000000, 1), (1000, 1000)])

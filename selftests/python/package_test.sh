@@ -83,6 +83,53 @@ test_dropped_calls_are_reported() {
 	END
 }
 
+test_a_block_says_when_it_gives_up_on_a_stalled_output() {
+	mkfifo unread
+	exec 3<>unread
+	GPUPRINTF_FULL=drop GPUPRINTF_OUTPUT=file:unread "$tools" - 2>err 3>&- <<-'END'
+		import device, gpuprintf
+
+		with gpuprintf.capture():
+		    device.run(r'printf("%3000d\n", i);', 10000, 100)
+	END
+	assert_contains "$(<err)" "MissingLinesWarning: an output is stalled"
+}
+
+# As when a cell runs again. Both contexts have then seen as many launches.
+test_a_block_waits_for_a_context_that_took_the_place_of_another() {
+	# Undisguised, PoCL's contexts share one ring.
+	DISGUISE=mapped OPENCL_LAYERS=$GPF_BUILD/selftests/opencl/disguise.so "$tools" - 2>err <<-'END'
+		import device, gc, gpuprintf
+
+		with gpuprintf.capture():
+		    device.run(r'printf("first\n");')
+		with gpuprintf.capture():
+		    device.build.cache_clear()
+		    device.queue.cache_clear()
+		    gc.collect()
+		    release = device.waiting()
+		release()
+	END
+	assert_contains "$(<err)" "a kernel was still running"
+}
+
+test_workers_of_multiprocessing_have_blocks_of_their_own() {
+	cat >pool.py <<-'END'
+		import device, gpuprintf, multiprocessing, sys
+
+		def work(n):
+		    with gpuprintf.capture() as lines:
+		        device.run(rf'printf("%d\n", {n});')
+		    return lines
+
+		if __name__ == "__main__":
+		    with gpuprintf.capture() as own, multiprocessing.get_context(sys.argv[1]).Pool(2) as pool:
+		        print(len(own), *(line.args for lines in pool.map(work, [1, 2]) for line in lines))
+	END
+	assert_eq "0 (1,) (2,)" "$("$tools" pool.py fork 2>&1)"
+	assert_eq "0 (1,) (2,)" "$("$tools" pool.py spawn 2>&1)"
+}
+
 test_a_child_is_captured_and_has_no_part_in_a_block() {
 	assert_eq $'hello\n0' "$(GPUPRINTF_OUTPUT=stdout,file:%p.txt "$tools" -c "import device, gpuprintf, os
 with gpuprintf.capture() as lines:
@@ -104,6 +151,18 @@ test_opting_out_turns_enable_off_and_capture_says_so() {
 test_capture_refuses_when_only_the_journal_is_named() {
 	GPUPRINTF_OUTPUT=journal assert_fails "$tools" -c 'import gpuprintf; gpuprintf.capture().__enter__()' 2>err
 	assert_contains "$(<err)" "GPUPRINTF_OUTPUT names only the journal"
+}
+
+test_a_users_script_passes_mypy() {
+	cat >script.py <<-'END'
+		import gpuprintf, math
+
+		with gpuprintf.capture() as lines:
+		    threads = [line.thread for line in lines[1:] if line.args and math.isnan(line.args[-1])]
+		number: int = lines[0].message
+	END
+	assert_fails mypy --strict script.py >out
+	assert_eq 'script.py:5' "$(grep -o '^script.py:[0-9]*' out)"
 }
 
 test_an_extension_needs_only_get_include() {

@@ -47,6 +47,18 @@ test_a_cuda_context_makes_it_too_late_every_time() {
 	assert_eq 2 "$(cuda open context enable enable | grep -c 'too late: this process has already used CUDA')"
 }
 
+test_children_get_the_variables_of_run_even_with_no_home() {
+	local enable='import gpuprintf, os; gpuprintf.enable(); os.execv("/usr/bin/env", ["env"])'
+	# Root's links would go in these folders.
+	local hide='mount -t tmpfs -o ro none /var/cache && mount -t tmpfs -o ro none /run && exec "$@"'
+	local homeless=(stand_in unshare -rm sh -c "$hide" -
+		env -u XDG_CACHE_HOME HOME=/nonexistent XDG_RUNTIME_DIR="$PWD" LC_ALL=C.UTF-8 $'ODD=a\nb=\xff')
+
+	"${homeless[@]}" gpuprintf run --exec -- /usr/bin/env | sort >expected
+	grep -aq '^LD_LIBRARY_PATH=.*gpuprintf-cuda' expected
+	"${homeless[@]}" /usr/bin/python3 -c "$enable" | sort | diff -a expected -
+}
+
 test_text_that_a_runtime_formats_is_captured() {
 	assert_eq $'line 0 of a kernel\nline 3 of a kernel' "$(/usr/bin/python3 - "$GPF_BUILD/selftests/takeover/libamdhip64.so" <<-'END'
 		import ctypes, gpuprintf, sys
