@@ -12,13 +12,12 @@ import contextvars
 import os
 import queue
 import sys
-import tempfile
 import threading
 import time
-import weakref
 from typing import Any, Callable, Optional
 
 from . import _native, _wait
+from ._spool import Spool
 
 # A cell shows this much in full.
 _FIRST_LINES, _FIRST_BYTES = 1000, 128 << 10
@@ -38,15 +37,13 @@ class _Cell:
     """
 
     def __init__(self, stream: Any) -> None:
-        self.fd, self._path = tempfile.mkstemp(prefix="gpuprintf-cell-", suffix=".txt")
-        # Another thread's print() may still be looking at the file after close().
-        weakref.finalize(self, os.close, self.fd).atexit = False
+        self._spool = Spool()
+        self.fd = self._spool.fd
         self._stream = stream
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
         self._offset = 0
         self._lines_left = _FIRST_LINES
         self._next_summary = 0.0
-        self._has_hidden_lines = False
         self._ended = False
         # Whether to show everything, and where to answer. A finalizer may use this kind of queue.
         self._requests: queue.SimpleQueue[tuple[bool, queue.SimpleQueue[None]]]
@@ -69,20 +66,25 @@ class _Cell:
             self._next_summary = time.monotonic() + _LAST_SECONDS
         self._show(data, self._offset + len(data))
 
+    def _hide(self, end: int) -> None:
+        starts = range(self._offset, end, _PIECE)
+        pieces = (os.pread(self.fd, min(_PIECE, end - at), at) for at in starts)
+        try:
+            path = self._spool.keep()
+        except OSError:
+            # The page then has the only copy.
+            self._show(b"".join(pieces), end)
+            return
+        count = sum(piece.count(b"\n") for piece in pieces)
+        self._stream.write(f"gpuprintf: {count:,} lines are not shown here; {path} has all\n")
+
     def _show_last(self, size: int) -> None:
         start = max(self._offset, size - _LAST_BYTES)
         lines = os.pread(self.fd, size - start, start).split(b"\n")
         # The first may have begun earlier. After the last newline there is usually nothing.
         data = b"\n".join(lines[start > self._offset :][-_LAST_LINES - 1 :])
-        end = size - len(data)
-        if end > self._offset:
-            hidden = sum(
-                os.pread(self.fd, min(_PIECE, end - at), at).count(b"\n")
-                for at in range(self._offset, end, _PIECE)
-            )
-            notice = f"gpuprintf: {hidden:,} lines are not shown here; {self._path} has all\n"
-            self._stream.write(notice)
-            self._has_hidden_lines = True
+        if size - len(data) > self._offset:
+            self._hide(size - len(data))
         self._show(data, size)
         self._next_summary = time.monotonic() + _LAST_SECONDS
 
@@ -126,10 +128,7 @@ class _Cell:
         self._ended = True
         self._requests.put((True, queue.SimpleQueue()))
         self._thread.join()
-        if not self._has_hidden_lines:
-            # The user may have emptied the folder.
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(self._path)
+        self._spool.discard()
 
 
 class _Notebook:

@@ -41,12 +41,9 @@ def fresh(tmp_path):
     manager, client = start_new_kernel(
         env=env | {"TMPDIR": str(tmp_path)}, cwd=tmp_path, stdout=subprocess.DEVNULL
     )
-    notebook = Notebook(client)
-    notebook.shut_down = manager.shutdown_kernel
-    yield notebook
+    yield Notebook(client)
     client.stop_channels()
-    if manager.is_alive():
-        manager.shutdown_kernel(now=True)
+    manager.shutdown_kernel(now=True)
 
 
 ENABLE = "import device, gpuprintf; gpuprintf.enable()"
@@ -69,8 +66,7 @@ def test_lines_show_in_their_cell_and_in_order(notebook, tmp_path):
         "print(lines[0].message)",
     ) == ["a\nb\nc\nd\n5", "not waited for\n", "next\n", "", "b\n"]
     (descriptors,) = notebook.run("import os; print(os.popen('ls -l /proc/$PPID/fd').read())")
-    assert descriptors.count("gpuprintf-cell-") == 1
-    notebook.shut_down()
+    assert len(re.findall(rf"{tmp_path}/#\d+ \(deleted\)", descriptors)) == 1
     assert not list(tmp_path.glob("gpuprintf-cell-*"))
 
 
@@ -106,12 +102,14 @@ def test_magics_and_forks_leave_lines_in_their_cell(notebook):
     assert timed.startswith("hello\nCPU times")
 
 
-def test_a_forked_worker_leaves_no_file(fresh, tmp_path):
-    fresh.run(
-        "import gpuprintf, multiprocessing",
-        "with multiprocessing.Pool(1) as pool: pool.apply(gpuprintf.enable)",
-    )
+def test_named_files_go_unless_needed_where_there_are_no_others(fresh, tmp_path):
+    # With this flag it fails, as on NFS.
+    fresh.run("import gpuprintf, multiprocessing, os; os.O_TMPFILE = os.O_DIRECTORY")
+    fresh.run("with multiprocessing.Pool(1) as pool: pool.apply(gpuprintf.enable)")
     assert not list(tmp_path.glob("gpuprintf-cell-*"))
+    shown = fresh.run(ENABLE, HELLO, r"""device.run(r'printf("<line>\n");', 5000)""", HELLO)
+    sizes = sorted(path.stat().st_size for path in tmp_path.glob("gpuprintf-cell-*"))
+    assert (shown[-1], sizes) == ("hello\n", [len("hello\n"), 5000 * len("<line>\n")])
 
 
 def test_a_finalizer_may_print_from_within_a_write(notebook):
@@ -130,18 +128,20 @@ with sys.stdout._buffer_lock:
     [
         "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, -1))",
         "import tempfile; tempfile.tempdir = 'missing'",
+        "os.link = lambda *_, **__: os.stat('missing')",
     ],
 )
-def test_lines_go_to_stdout_if_the_temporary_folder_cannot_take_them(notebook, spoil):
-    print_lines = r"""device.run(r'printf("<line>\n");', 500)"""
+def test_every_line_shows_if_the_temporary_folder_cannot_take_them(notebook, spoil):
+    print_lines = r"""device.run(r'printf("<line>\n");', 2000)"""
     # The limit would also stop the compiler, and IPython's writing of its history.
-    notebook.run(f"{print_lines}; get_ipython().history_manager.db_cache_size = 1000")
+    notebook.run(f"with gpuprintf.capture(): {print_lines}")
+    notebook.run("get_ipython().history_manager.db_cache_size = 1000")
     notebook.run(f"import os; {spoil}", print_lines)
     # ipykernel passes stdout on in its own time, and cuts it anywhere.
     notebook.run("_ = os.write(1, b'$')")
     while "$" not in (shown := "".join(notebook.shown.values())):
         notebook.listen()
-    assert shown.count(">") == 1000
+    assert shown.count(">") == 2000
 
 
 @pytest.mark.parametrize("count,width", [(1000000, 1), (1000, 1000)])
