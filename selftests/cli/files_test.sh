@@ -234,6 +234,21 @@ test_last_leaves_out_old_launches_but_not_one_that_goes_on() {
 		line a2 3 '"launch":1,"line":9' && line b2 4 '"launch":2,"line":9'
 	} >run.json
 	shows "a2 b2" run.json --last
+	line a3 5 '"launch":1,"line":9,"thread":[1,0,0]' | cat <(head -n 2 run.json) - >paused.json
+	shows "a1 a3 b1" paused.json --last
+	assert_lacks "$(gpuprintf log paused.json --last)" "left out"
+}
+
+test_last_leaves_out_launches_that_ran_side_by_side_or_have_one_time() {
+	local i
+
+	for i in {0..11}; do
+		line "$i" $((i + 1)) "\"line\":9,\"launch\":$((1 + 2 * (i >> 2) + i % 2))" >>streams.json
+		line "$i" $((i + 1)) "\"line\":9,\"launch\":$((1 + i)),\"time\":1" >>no-clock.json
+	done
+	shows "10 11" streams.json --last
+	assert_contains "$(gpuprintf log streams.json --last)" "2 threads (4 earlier launches left out)"
+	shows 11 no-clock.json --last
 }
 
 # follows EXPECTED: waits until the follower has shown as many lines.

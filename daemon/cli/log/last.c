@@ -15,7 +15,8 @@
 
 struct run {
 	const struct gpf_log_ring *ring; /* its first */
-	size_t threads, earlier_launches;
+	size_t threads;
+	int64_t earlier_launches;
 	uint64_t end;
 };
 
@@ -149,7 +150,7 @@ static void start_group(struct last *last, const struct group *group,
 		.sample = line,
 		.threads = anonymous ? 0 : group->count,
 		.run_threads = run->threads,
-		.earlier_launches = run->earlier_launches,
+		.earlier_launches = run->earlier_launches > 0 ? (size_t)run->earlier_launches : 0,
 		.starts_run = first,
 		.smallest = final && !first && !anonymous && group->count < at[-1]->count,
 	};

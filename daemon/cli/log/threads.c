@@ -14,20 +14,28 @@
 #define LINE_MEMORY (32u << 20)
 /* Calls with no line number can look like ever new sites. Past this, all sites are forgotten. */
 #define SITE_MEMORY (16u << 20)
-/* A launch that was left out may only have paused, so this many are remembered. */
+/* A launch that was left out may only have paused. This many are remembered; fewer keep lines. */
 #define LEFT_OUT 16384
+#define SPARED 16
+/* As many launches as a GPU runs at once. */
+#define MAX_AT_ONCE 128
+
+/* A device with no clock gives many lines one time, so their order decides among those. */
+struct moment {
+	uint64_t time, number;
+};
 
 struct launch {
 	const struct gpf_log_ring *ring;
 	const char *kernel; /* some devices give every launch the id 0 */
 	uint32_t id;
-	uint32_t sites; /* that point to it */
-	uint64_t start, end;
+	uint32_t holders; /* the sites, and the places in spared[], that point to it */
+	struct moment start, end;
 	bool counts; /* it has had a line since it was last left out */
 	bool remembered; /* it is in left_out[] */
 	bool stored; /* lines in the store point to it */
 	uint8_t bits;
-	uint32_t first_move; /* its lines from moves before this one were left out */
+	uint32_t first_move; /* its lines from moves before this one were dropped */
 	uint32_t count;
 	uint32_t *table; /* by hash, 1 + an index; at most half full */
 	struct gpf_log_line **lines; /* in the order in which their threads first printed */
@@ -35,15 +43,17 @@ struct launch {
 
 struct site {
 	struct gpf_log_line *line; /* the first that came from it in a ring */
-	struct launch *launch; /* the latest to reach it */
+	struct launch **launches; /* that have reached it and may still run; the latest is last */
+	size_t count;
 };
 
 struct gpf_threads {
 	struct gpf_stage stage; /* takes the store's lines */
 	void *launches, *sites; /* tsearch() trees */
 	size_t line_bytes, site_bytes;
-	struct launch *left_out[LEFT_OUT];
-	size_t nleft_out;
+	uint64_t nlines;
+	struct launch *left_out[LEFT_OUT], *spared[SPARED];
+	size_t nleft_out, nspared;
 	/* A line here has its launch as its "mark", and the number of its move as its "count". */
 	struct gpf_store store;
 	uint32_t moves;
@@ -176,13 +186,38 @@ static void move_to_store(struct gpf_threads *threads)
 	threads->moves++;
 }
 
+/* Empties a place in spared[]. Its launch loses its lines, unless it has gone on since. */
+static void stop_sparing(struct gpf_threads *threads, struct launch **place)
+{
+	struct launch *launch = *place;
+
+	if (!launch)
+		return;
+	*place = NULL;
+	launch->holders--;
+	if (!launch->counts) {
+		free_lines(threads, launch);
+		launch->first_move = threads->moves;
+	}
+}
+
+static void make_room(struct gpf_threads *threads)
+{
+	for (size_t i = 0; i < SPARED && threads->line_bytes > LINE_MEMORY; i++)
+		stop_sparing(threads, &threads->spared[(threads->nspared + i) % SPARED]);
+	if (threads->line_bytes > LINE_MEMORY)
+		move_to_store(threads);
+}
+
 static void leave_out(struct gpf_threads *threads, struct launch *launch)
 {
 	struct launch **slot = &threads->left_out[threads->nleft_out % LEFT_OUT], *old = *slot;
+	struct launch **place = &threads->spared[threads->nspared++ % SPARED];
 
-	free_lines(threads, launch);
+	stop_sparing(threads, place);
+	*place = launch;
+	launch->holders++;
 	launch->counts = false;
-	launch->first_move = threads->moves;
 	if (launch->remembered)
 		return;
 	launch->remembered = true;
@@ -191,7 +226,7 @@ static void leave_out(struct gpf_threads *threads, struct launch *launch)
 	if (!old)
 		return;
 	old->remembered = false;
-	if (!old->counts && !old->sites && !old->stored) {
+	if (!old->counts && !old->holders && !old->stored) {
 		tdelete(old, &threads->launches, compare_launches);
 		free(old);
 	}
@@ -201,17 +236,16 @@ static void free_site(void *data)
 {
 	struct site *site = data;
 
-	site->launch->sites--;
+	while (site->count)
+		site->launches[--site->count]->holders--;
+	free(site->launches);
 	free(site->line);
 	free(site);
 }
 
-/* Returns the launch that came to the line's call site before @launch does now. */
-static struct launch *visit_site(struct gpf_threads *threads, const struct gpf_log_line *line,
-				 struct launch *launch)
+static struct site *find_site(struct gpf_threads *threads, const struct gpf_log_line *line)
 {
-	struct site key = { (struct gpf_log_line *)line, launch }, *site = threads->site;
-	struct launch *earlier;
+	struct site key = { .line = (struct gpf_log_line *)line }, *site = threads->site;
 
 	if (threads->site_bytes > SITE_MEMORY) {
 		tdestroy(threads->sites, free_site);
@@ -221,39 +255,64 @@ static struct launch *visit_site(struct gpf_threads *threads, const struct gpf_l
 	if (!site || compare_sites(site, &key))
 		threads->site = site =
 			gpf_intern(&threads->sites, &key, sizeof(key), compare_sites);
-	earlier = site->launch;
 	if (site->line == line) {
 		site->line = gpf_line_copy(line);
 		threads->site_bytes += gpf_line_size(line);
-	} else {
-		earlier->sites--;
 	}
-	site->launch = launch;
-	launch->sites++;
-	return earlier;
+	return site;
 }
 
-bool gpf_threads_put(struct gpf_threads *threads, const struct gpf_log_line *line)
+static bool is_before(struct moment a, struct moment b)
 {
+	return (gpf_compare(a.time, b.time) ?: gpf_compare(a.number, b.number)) < 0;
+}
+
+/* Leaves out the site's launches that had ended before @launch began. Returns their count. */
+static int visit_site(struct gpf_threads *threads, struct site *site, struct launch *launch)
+{
+	size_t kept = 0;
+	int over = 0;
+
+	if (site->count && site->launches[site->count - 1] == launch)
+		return 0;
+	for (size_t i = 0; i < site->count; i++) {
+		struct launch *earlier = site->launches[i];
+
+		if (earlier->counts && is_before(earlier->end, launch->start)) {
+			leave_out(threads, earlier);
+			over++;
+		}
+		if (earlier != launch && earlier->counts && site->count - i < MAX_AT_ONCE)
+			site->launches[kept++] = earlier;
+		else
+			earlier->holders--;
+	}
+	gpf_grow(&site->launches, kept, sizeof(struct launch *));
+	site->launches[kept] = launch;
+	site->count = kept + 1;
+	launch->holders++;
+	return over;
+}
+
+int gpf_threads_put(struct gpf_threads *threads, const struct gpf_log_line *line)
+{
+	const struct moment now = { line->origin.time, ++threads->nlines };
 	struct launch key = { .ring = line->ring,
 			      .kernel = line->origin.kernel,
 			      .id = line->origin.launch,
-			      .start = line->origin.time };
-	struct launch *launch = threads->launch, *earlier;
+			      .start = now };
+	struct launch *launch = threads->launch;
+	bool goes_on;
 
 	if (!launch || compare_launches(launch, &key))
 		threads->launch = launch =
 			gpf_intern(&threads->launches, &key, sizeof(key), compare_launches);
-	launch->end = gpf_clamp(line->origin.time, launch->end, UINT64_MAX);
+	goes_on = launch->end.number && !launch->counts;
+	if (is_before(launch->end, now))
+		launch->end = now;
 	keep_line(threads, launch, line);
-	if (threads->line_bytes > LINE_MEMORY)
-		move_to_store(threads);
-	/* A launch is over if a later one of its kernel comes to the same call site. */
-	earlier = visit_site(threads, line, launch);
-	if (earlier == launch || !earlier->counts || earlier->end >= launch->start)
-		return false;
-	leave_out(threads, earlier);
-	return true;
+	make_room(threads);
+	return visit_site(threads, find_site(threads, line), launch) - goes_on;
 }
 
 static int newest_first(const struct gpf_log_line *a, const struct gpf_log_line *b)
@@ -288,6 +347,8 @@ static void pass_launch(const void *node, VISIT visit, void *data)
 
 void gpf_threads_replay(struct gpf_threads *threads, struct gpf_stage *stage)
 {
+	for (size_t i = 0; i < SPARED; i++)
+		stop_sparing(threads, &threads->spared[i]);
 	if (!threads->moves) {
 		twalk_r(threads->launches, pass_launch, stage);
 		return;

@@ -8,8 +8,8 @@
 struct gpf_threads;
 
 struct gpf_threads *gpf_threads_new(void);
-/* Returns whether this line has caused an earlier launch of its ring to be left out. */
-bool gpf_threads_put(struct gpf_threads *threads, const struct gpf_log_line *line);
+/* Returns by how much this line changes the count of its ring's launches that are left out. */
+int gpf_threads_put(struct gpf_threads *threads, const struct gpf_log_line *line);
 /* Puts each thread's last line to @stage. It can be called again, but no lines can be added. */
 void gpf_threads_replay(struct gpf_threads *threads, struct gpf_stage *stage);
 
