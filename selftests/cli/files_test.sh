@@ -211,6 +211,18 @@ test_repeats_are_shown_once_but_a_later_run_with_the_same_pid_is_kept() {
 	shows "a b c a other bare bare" run.json
 }
 
+test_lines_that_only_look_alike_are_all_kept() {
+	local other
+
+	line a 1 >run.json
+	for other in '"host":"n2"' '"device":"d"' '"kernel":"k"' '"file":"f"' '"line":2' '"launch":1' '"lane":1'; do
+		line a 1 "$other" >>run.json
+	done
+	shows "a a a a a a a a" run.json
+	{ line a 1 && line a 2 '"position":1'; } | jq -c 'del(.time)' >timeless.json
+	shows "a a" timeless.json
+}
+
 test_losses_are_told_whatever_is_selected() {
 	local loss='{"message":"3 calls dropped","pid":5,"command":"app","api":"cuda","loss":"dropped","count":3}'
 

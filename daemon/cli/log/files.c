@@ -152,6 +152,13 @@ static void fill_gaps(struct file *file, const struct gpf_jsonl_line *json)
 		origin->pos = file->source.reader.number;
 }
 
+/* With no position or no time, a line cannot be told from its twin in a later run. */
+static bool is_repeat(struct file *file, const struct gpf_jsonl_line *json)
+{
+	return !*file->next.line.loss && gpf_jsonl_has(json, pos) && json->origin.time &&
+	       gpf_is_recent(&file->recent, &file->next.line);
+}
+
 /* Moves on to the file's next selected line. Returns false if there is none for now. */
 static bool advance(struct gpf_files *files, struct file *file)
 {
@@ -167,8 +174,7 @@ static bool advance(struct gpf_files *files, struct file *file)
 		gpf_convert_line(&files->converter, &json, &file->next);
 		fill_gaps(file, &json);
 		file->stage = gpf_query_stage(files->query, line);
-		if (file->stage && (*line->loss || !gpf_jsonl_has(&json, pos) ||
-				    !gpf_is_recent(&file->recent, line)))
+		if (file->stage && !is_repeat(file, &json))
 			return true;
 	}
 	return false;

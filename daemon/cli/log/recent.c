@@ -2,8 +2,8 @@
 /*
  * Spots the lines that a killed program's guardian wrote to a file again. Their position is not
  * enough, as it is in the journal (repeats.c): a file does not name the ring, and in a container
- * each run that appends to it may have the same pid. So a repeat must match in its time, thread and
- * text too. Hashes of those fill a table, which then takes the place of an older one.
+ * each run that appends to it may have the same pid. So a repeat must match in its time, thread, call
+ * site and text too. Hashes of those fill a table, which then takes the place of an older one.
  */
 #include <stdlib.h>
 
@@ -36,6 +36,9 @@ bool gpf_is_recent(struct gpf_recent *recent, const struct gpf_log_line *line)
 	uint64_t *slot;
 
 	hash = gpf_mix(gpf_mix(gpf_mix(hash, origin->time), origin->lane), origin->launch);
+	/* Equal names are one string. */
+	hash = gpf_mix(gpf_mix(gpf_mix(hash, (uintptr_t)origin->kernel), (uintptr_t)origin->file),
+		       origin->line);
 	hash = gpf_mix_bytes(hash, origin->axes, sizeof(origin->axes));
 	hash = gpf_mix_bytes(hash, line->text, strlen(line->text)) ?: 1;
 	if (!recent->room)
