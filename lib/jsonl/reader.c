@@ -118,13 +118,30 @@ static bool parse(struct gpf_jsonl_reader *reader, const char *at, const char *e
 	return gpf_jsonl_parse(at, (size_t)(end - at), reader->strings.data, line, &reader->error);
 }
 
+static bool is_blank(char c)
+{
+	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+/* Has the input only blanks from @at on? It looks no further than the longest line. */
+static bool only_blanks_follow(const struct gpf_jsonl_reader *reader, const char *at)
+{
+	const char *end = reader->input.data + reader->input.length;
+
+	if (end - at > GPF_JSONL_MAX_LINE)
+		return false;
+	while (at < end && is_blank(*at))
+		at++;
+	return at == end;
+}
+
 /* Takes the object at @at, which ends at @newline or else with the input. */
 static enum gpf_jsonl_status take(struct gpf_jsonl_reader *reader, const char *at,
 				  const char *newline, unsigned int passed,
 				  struct gpf_jsonl_line *line)
 {
 	const char *end = newline ? newline + 1 : reader->input.data + reader->input.length, *next;
-	bool good = parse(reader, at, end, line);
+	bool good = parse(reader, at, end, line), is_last;
 
 	reader->number = reader->newlines + 1;
 	/* A later run appends its first line straight after one that a kill cut short. */
@@ -136,11 +153,15 @@ static enum gpf_jsonl_status take(struct gpf_jsonl_reader *reader, const char *a
 		end = next;
 		newline = NULL;
 	}
+	/* A tool such as grep puts a newline after a last line that was cut. It is still the last. */
+	is_last = !good && reader->error.ends_early && only_blanks_follow(reader, end);
+	if (is_last && !reader->ended)
+		return GPF_JSONL_MORE;
 	reader->at = (size_t)(end - reader->input.data);
 	reader->newlines += passed + !!newline;
 	if (good)
 		return GPF_JSONL_LINE;
-	return reader->error.ends_early && !newline ? GPF_JSONL_CUT : GPF_JSONL_BAD;
+	return is_last || (reader->error.ends_early && !newline) ? GPF_JSONL_CUT : GPF_JSONL_BAD;
 }
 
 /* Files that were joined with cat can have a byte-order mark before any line. */
@@ -152,7 +173,7 @@ static const char *skip_blanks(struct gpf_jsonl_reader *reader, const char *at, 
 			reader->skipping = false;
 		} else if (starts_with(at, end, BYTE_ORDER_MARK)) {
 			at += strlen(BYTE_ORDER_MARK) - 1;
-		} else if (!reader->skipping && *at != ' ' && *at != '\t' && *at != '\r') {
+		} else if (!reader->skipping && !is_blank(*at)) {
 			break;
 		}
 	}

@@ -189,6 +189,8 @@ TEST(files_read_the_same_however_their_bytes_arrive)
 		{ "{\"message\":\"x{\"m" A B "\n" A "\n", "1:BAD 1:a 1:b 2:a " },
 		{ "{\n  \"message\": \"a\",\n  \"args\": [\n    1\n  ]\n}\n{\n" B "\n",
 		  "1:a 7:BAD 8:b " },
+		{ A "\n{\"message\":\"x\r\n\r\n \n", "1:a 2:CUT " },
+		{ "{\"message\":\"x\n\n" A "\nnonsense\n\n", "1:BAD 3:a 4:BAD " },
 		{ "[\n  " A ",\n  " B "\n]\n", "1:BAD " },
 		{ "\x1f\x8b\n\n" A "\n", "1:BAD " },
 	};
@@ -204,6 +206,8 @@ TEST(a_line_cut_anywhere_costs_only_itself)
 		char text[1024];
 
 		sprintf(text, A "\n%.*s", length, FULL);
+		ASSERT_STREQ("1:a 2:CUT ", read_in_steps(text, 4096));
+		sprintf(text, A "\n%.*s\r\n\n", length, FULL);
 		ASSERT_STREQ("1:a 2:CUT ", read_in_steps(text, 4096));
 		sprintf(text, A "\n%.*s" B "\n", length, FULL);
 		ASSERT_STREQ("1:a 2:CUT 2:b ", read_in_steps(text, 4096));
