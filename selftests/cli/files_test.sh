@@ -327,6 +327,29 @@ test_a_pipe_s_lines_show_as_they_come_and_it_ends_the_command() {
 	done
 }
 
+test_a_named_pipe_with_no_writer_holds_up_no_other_file() {
+	mkfifo first second third
+	line a 1 >run.json
+	gpuprintf log -f --bare first second run.json >out &
+	follows a
+	line b 2 >second
+	follows "a b"
+	line c 3 >first
+	follows "a b c"
+	line d 4 >third &
+	shows d third
+}
+
+test_no_file_takes_the_place_of_a_closed_descriptor() {
+	line a 1 >run.json
+	exits 1 gpuprintf log run.json >&- 2>err
+	assert_eq "gpuprintf: cannot write the output: Bad file descriptor" "$(<err)"
+	exits 1 gpuprintf log run.json - <&- 2>err
+	assert_eq "gpuprintf: cannot read stdin: Bad file descriptor" "$(<err)"
+	gpuprintf log run.json --trace trace.json >&-
+	assert_eq '"a"' "$(jq '.traceEvents[0].name' trace.json)"
+}
+
 test_follow_ends_with_its_reader() {
 	line a 1 >run.json
 	{ timeout 30 gpuprintf log -f --bare run.json || touch timed-out; } | head -1 >out

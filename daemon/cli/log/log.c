@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* gpuprintf log: turns the options into a query, and a chain of stages (line.h) for its lines. */
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
@@ -295,6 +296,14 @@ static void check_trace(const struct gpf_files *files, const char *path)
 			"--trace would write over the lines in %s; name a new file after it", path);
 }
 
+/* Or a file would take the place of one that was closed. Reading and writing these still fails. */
+static void fill_standard_fds(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_PATH | O_CLOEXEC);
+}
+
 static int run(int argc, char **argv)
 {
 	static struct request request = { .query = GPF_QUERY_INIT };
@@ -304,6 +313,7 @@ static int run(int argc, char **argv)
 
 	/* The text is UTF-8, whatever the user's locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+	fill_standard_fds();
 	read_options(&request, argc, argv);
 	if (optind < argc) {
 		files = gpf_files_open(&request.query, argv + optind, (size_t)(argc - optind));

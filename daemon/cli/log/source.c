@@ -13,6 +13,8 @@
 #define ENDING 1024
 /* Bad lines in a row past this many are named as one range, as the file may well be plain text. */
 #define MAX_BAD_IN_A_ROW 20
+/* A named pipe that has no writer yet must not hold up the other files. */
+#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
 
 static void spare_fd(struct gpf_source *source)
 {
@@ -23,7 +25,7 @@ static void spare_fd(struct gpf_source *source)
 int gpf_source_open(struct gpf_source *source)
 {
 	source->name = gpf_printable(source->path ?: "stdin", SIZE_MAX);
-	source->fd = source->path ? open(source->path, O_RDONLY | O_CLOEXEC | O_NOCTTY) :
+	source->fd = source->path ? open(source->path, OPEN_FLAGS) :
 				    fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 	if (source->fd < 0 || fstat(source->fd, &source->file))
 		return -errno;
@@ -57,7 +59,7 @@ static bool regain_fd(struct gpf_source *source)
 
 	if (source->fd >= 0)
 		return true;
-	source->fd = open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	source->fd = open(source->path, OPEN_FLAGS);
 	if (source->fd < 0 || fstat(source->fd, &file))
 		fail(source, errno);
 	else if (!gpf_same_file(&file, &source->file))
