@@ -287,6 +287,21 @@ test_follow_starts_with_the_last_ten_and_waits_for_whole_lines() {
 	assert_eq "gpuprintf: waiting for later.json, which does not exist yet" "$(<err)"
 }
 
+test_a_pattern_stands_for_the_files_that_come_to_match_it() {
+	exits 1 gpuprintf log 'rank*.json' 2>err
+	assert_contains "$(<err)" "cannot read rank*.json: No such file"
+	gpuprintf log --follow --bare rank*.json >out 2>err &
+	wait_for grep -q "waiting for rank" err
+	line a 1 >rank1.json
+	follows a
+	line other 2 >other.json
+	line b 3 >rank0.json
+	follows "a b"
+	shows "a b" 'rank[01].json'
+	line itself 4 >'rank[01].json'
+	shows itself 'rank[01].json'
+}
+
 test_follow_survives_truncation_rotation_and_deletion() {
 	local pid
 

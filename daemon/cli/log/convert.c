@@ -43,11 +43,6 @@ static bool has_labels(const struct gpf_log_ring *ring, const struct gpf_jsonl_l
 	return true;
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-	return strcmp(a, b);
-}
-
 /* One escaped copy serves all lines. */
 static const char *lasting(struct gpf_converter *converter, const char *text)
 {
@@ -61,7 +56,7 @@ static const char *lasting(struct gpf_converter *converter, const char *text)
 	if (*cached && !strcmp(*cached, text))
 		return *cached;
 	escaped = gpf_printable(text, SIZE_MAX);
-	*cached = gpf_intern(&converter->names, escaped, strlen(escaped) + 1, compare_strings);
+	*cached = gpf_intern(&converter->names, escaped, strlen(escaped) + 1, gpf_compare_strings);
 	return *cached;
 }
 

@@ -11,6 +11,7 @@
 #include "cli/log/convert.h"
 #include "cli/log/files.h"
 #include "cli/log/heap.h"
+#include "cli/log/paths.h"
 #include "cli/log/source.h"
 
 #define LOOK_MS 100
@@ -29,16 +30,10 @@ struct file {
 	uint64_t time; /* of the latest line that had one */
 };
 
-struct name {
-	const char *path;
-	struct stat file; /* that it led to at the last look */
-};
-
 struct gpf_files {
 	const struct gpf_query *query;
 	struct gpf_converter converter;
-	struct name *names;
-	size_t nnames;
+	struct gpf_paths paths;
 	struct file **files;
 	size_t count, opened, max_open;
 	struct gpf_stage *lines; /* the query's, or a tail ahead of that */
@@ -63,15 +58,15 @@ static void close_file(struct file *file)
 }
 
 /* A file that has two of the names is read once. Returns 0, or -errno having said so. */
-static int open_file(struct gpf_files *files, struct name *name)
+static int open_file(struct gpf_files *files, struct gpf_path *path)
 {
 	struct file *file = gpf_must(calloc(1, sizeof(*file)));
 	struct gpf_source *source = &file->source;
 	int err;
 
-	source->path = strcmp(name->path, "-") ? name->path : NULL;
+	source->path = strcmp(path->name, "-") ? path->name : NULL;
 	source->follow = files->query->follow;
-	source->read_size = gpf_clamp(READ_MEMORY / files->nnames, 1u << 10, 64u << 10);
+	source->read_size = gpf_clamp(READ_MEMORY / files->paths.count, 1u << 10, 64u << 10);
 	source->spares_fd = files->count >= files->max_open;
 	err = gpf_source_open(source);
 	if (err == -ENOENT && source->follow)
@@ -79,14 +74,14 @@ static int open_file(struct gpf_files *files, struct name *name)
 	else if (err)
 		gpf_warn("cannot read %s: %s", source->name, strerror(-err));
 	else
-		name->file = source->file;
+		path->file = source->file;
 	if (err || gpf_files_include(files, &source->file)) {
 		close_file(file);
 		return err == -ENOENT && files->query->follow ? 0 : err;
 	}
 	file->index = files->opened++;
 	file->recent.bits =
-		63 - __builtin_clzll(gpf_clamp(RECENT_SLOTS / files->nnames, 256, 1 << 17));
+		63 - __builtin_clzll(gpf_clamp(RECENT_SLOTS / files->paths.count, 256, 1 << 17));
 	gpf_grow(&files->files, files->count, sizeof(struct file *));
 	files->files[files->count++] = file;
 	return 0;
@@ -109,13 +104,11 @@ struct gpf_files *gpf_files_open(const struct gpf_query *query, char *const *pat
 	static struct gpf_files files;
 
 	files.query = files.converter.query = query;
-	files.names = gpf_must(calloc(count, sizeof(*files.names)));
-	files.nnames = count;
 	files.max_open = raise_fd_limit();
-	for (size_t i = 0; i < count; i++) {
-		files.names[i].path = paths[i];
-		files.failed |= open_file(&files, &files.names[i]) != 0;
-	}
+	for (size_t i = 0; i < count; i++)
+		gpf_paths_add(&files.paths, paths[i]);
+	for (size_t i = 0; i < files.paths.count; i++)
+		files.failed |= open_file(&files, &files.paths.items[i]) != 0;
 	return files.failed ? NULL : &files;
 }
 
@@ -227,9 +220,9 @@ static void close_ended(struct gpf_files *files)
 			continue;
 		}
 		/* A new file may be given the inode of one that was deleted. */
-		for (size_t k = 0; !file->source.file.st_nlink && k < files->nnames; k++)
-			if (gpf_same_file(&files->names[k].file, &file->source.file))
-				files->names[k].file.st_ino = 0;
+		for (size_t k = 0; !file->source.file.st_nlink && k < files->paths.count; k++)
+			if (gpf_same_file(&files->paths.items[k].file, &file->source.file))
+				files->paths.items[k].file.st_ino = 0;
 		close_file(file);
 	}
 	files->count = kept;
@@ -241,19 +234,21 @@ static void close_ended(struct gpf_files *files)
  */
 static bool look_at_names(struct gpf_files *files)
 {
-	bool any = false;
+	bool any = files->paths.npatterns;
 
-	for (struct name *name = files->names; name < files->names + files->nnames; name++) {
+	gpf_paths_update(&files->paths);
+	for (size_t i = 0; i < files->paths.count; i++) {
+		struct gpf_path *path = &files->paths.items[i];
 		struct stat file;
 
-		if (!strcmp(name->path, "-") ||
-		    (name->file.st_mode && !S_ISREG(name->file.st_mode)))
+		if (!strcmp(path->name, "-") ||
+		    (path->file.st_mode && !S_ISREG(path->file.st_mode)))
 			continue;
 		any = true;
-		if (stat(name->path, &file) || gpf_same_file(&file, &name->file))
+		if (stat(path->name, &file) || gpf_same_file(&file, &path->file))
 			continue;
-		name->file = file;
-		files->failed |= open_file(files, name) != 0;
+		path->file = file;
+		files->failed |= open_file(files, path) != 0;
 	}
 	return any;
 }

@@ -78,6 +78,11 @@ int gpf_compare_threads(const struct gpf_log_line *a, const struct gpf_log_line 
 	return 0;
 }
 
+int gpf_compare_strings(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
 void *gpf_intern(void **tree, const void *key, size_t size,
 		 int (*compare)(const void *, const void *))
 {

@@ -107,6 +107,8 @@ struct gpf_log_line *gpf_line_copy(const struct gpf_log_line *line);
 int gpf_compare_threads(const struct gpf_log_line *a, const struct gpf_log_line *b);
 /* By job, rank, host and process. */
 int gpf_compare_rings(const struct gpf_log_ring *a, const struct gpf_log_ring *b);
+/* strcmp(), for tsearch(). */
+int gpf_compare_strings(const void *a, const void *b);
 /* The item of the tsearch() tree that equals @key; a copy of its @size bytes if there was none. */
 void *gpf_intern(void **tree, const void *key, size_t size,
 		 int (*compare)(const void *, const void *));
