@@ -86,19 +86,32 @@ static const char *parse_range(struct parser *p, struct gpf_range *range)
 	return refuse(p, start, "the range ends before it starts");
 }
 
+/* Takes one character of a text. Escapes let a format be pasted from its source or from JSON. */
+static char take_character(const char **at)
+{
+	static const char letters[] = "ntr\\\"'", meanings[] = "\n\t\r\\\"'";
+	const char *text = *at,
+		   *letter = *text == '\\' && text[1] ? strchr(letters, text[1]) : NULL;
+
+	*at += letter ? 2 : 1;
+	return *(letter ? &meanings[letter - letters] : text);
+}
+
 /* Copies a text to @to: what is between quotes, or else what comes before any of @ends. */
 static const char *parse_text(struct parser *p, const char *ends, char *to, const char *if_empty)
 {
 	const char quote[2] = { *p->at == '"' || *p->at == '\'' ? *p->at : '\0' };
-	const char *start = p->at + !!*quote;
-	size_t length = strcspn(start, *quote ? quote : ends);
+	const char *at = p->at + !!*quote;
+	size_t length = 0;
 
-	if (*quote && !start[length])
+	while (*at && !strchr(*quote ? quote : ends, *at))
+		to[length++] = take_character(&at);
+	to[length] = '\0';
+	if (*quote && !*at)
 		return "this quote is never closed";
 	if (!length)
 		return if_empty;
-	*(char *)mempcpy(to, start, length) = '\0';
-	p->at = start + length + !!*quote;
+	p->at = at + !!*quote;
 	p->after_bare_text = !*quote;
 	return NULL;
 }
@@ -243,6 +256,18 @@ static uint32_t take_axis(struct parser *p)
 	return 0;
 }
 
+/* As in "format=$EMPTY block=0", where the next term would otherwise be taken for the text. */
+static bool sees_next_term(struct parser ahead)
+{
+	if (!isspace((unsigned char)ahead.at[-1]))
+		return false;
+	take_sign(&ahead, "!");
+	if (!take_name(&ahead))
+		return false;
+	take_axis(&ahead);
+	return take_sign(&ahead, "=") || take_sign(&ahead, ">=");
+}
+
 static const char *parse_term(struct parser *p)
 {
 	const char *start = p->at, *fault;
@@ -261,6 +286,8 @@ static const char *parse_term(struct parser *p)
 	if (!take_sign(p, "=") && !(term->parse == parse_level && take_sign(p, ">=")))
 		return take_sign(p, "!=") ? refuse(p, start, "put the \"!\" before the name") :
 					    "expected \"=\"";
+	if (sees_next_term(*p))
+		return refuse(p, start, "this term has no value");
 	fault = term->parse(p, &rule);
 	p->filter->active |= term->active[p->negated];
 	if (fault || !(term->active[p->negated] & GPF_FILTER_RULES))

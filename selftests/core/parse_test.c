@@ -52,6 +52,17 @@ TEST(case_and_spacing_do_not_matter)
 	EXPECT_EQ(0, filter.active);
 }
 
+TEST(a_format_can_be_pasted_with_its_escapes)
+{
+	static const char expected[] = "x=\"%s\"\t'\r\n\0\\n\\d\0block=0\0a\\";
+
+	ASSERT_EQ(
+		0,
+		parse("format=\"x=\\\"%s\\\"\\t\\'\\r\\n\" format=\\\\n\\d format=block=0 format=a\\"));
+	EXPECT_EQ(sizeof(expected), rules.used);
+	EXPECT_EQ(0, memcmp(expected, rules.patterns, sizeof(expected)));
+}
+
 TEST(a_text_is_kept_as_it_was_typed)
 {
 	static const char expected[] = "Ab*\0x, 'y'\0\"\0don't\0a=b:c!";
@@ -102,6 +113,9 @@ TEST(a_malformed_filter_is_refused_with_its_column)
 		{ "format=a b", 10, NAMES "; a value with spaces or commas needs quotes" },
 		{ "first=1 format!=a", 9, "put the \"!\" before the name" },
 		{ "kernel=", 8, "expected a text to look for" },
+		{ "first=1 format= block=0", 9, "this term has no value" },
+		{ "kernel= !thread.y=1", 1, "this term has no value" },
+		{ "format=\"a\\\"", 8, "this quote is never closed" },
 		{ "!format=''", 9, "expected a text to look for" },
 		{ "format=\"a b'", 8, "this quote is never closed" },
 		{ "format='a'b", 11, "expected a comma" },

@@ -37,6 +37,7 @@ keeps() {
 
 by_format_and_kernel() {
 	keeps '!format=overflow' "256 backward 768 fine 512 forward"
+	keeps '!format="overflow %d\n"' "256 backward 768 fine 512 forward"
 	keeps '!kernel=for' "256 backward 256 fine 256 overflow"
 	keeps 'kernel=f*d format="%s says" format=fine' "512 fine 512 forward"
 }
