@@ -28,6 +28,7 @@ static const char help[] =
 	"  first=N              of each call site's calls\n"
 	"  every=N\n"
 	"\n"
+	"  -p, --pid PID        another way to name the process\n"
 	"  -c, --clear          keep every call\n";
 
 static bool write_seq(int fd, uint32_t seq)

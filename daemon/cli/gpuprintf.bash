@@ -64,11 +64,8 @@ _gpuprintf_terms() {
 }
 
 _gpuprintf_options() {
-	local more=--help
-
-	[[ ${words[1]} != filter ]] || more+=" --pid"
 	_gpuprintf_offer -W "$("${words[0]}" "${words[1]}" --help 2>/dev/null |
-		grep -oE -- '--[a-z][a-z-]*' | awk '!seen[$0]++') $more"
+		grep -oE -- '--[a-z][a-z-]*' | awk '!seen[$0]++') --help"
 }
 
 _gpuprintf_pids() {
@@ -130,7 +127,7 @@ _gpuprintf() {
 
 	_init_completion -s -n =: || return
 	if ((cword == 1)); then
-		_gpuprintf_offer -W "$("$1" --help | awk '/^  [a-z]/ { print $1 }') --help --version"
+		_gpuprintf_offer -W "$("$1" --help | awk '/^  [a-z]/ { print $1 }') --help --version --install-dir"
 	elif [[ ${words[1]} == run ]] && _gpuprintf_program || _gpuprintf_value; then
 		return
 	elif [[ $cur == -* || ${words[1]} == @(status|doctor|enable|disable|env) ]]; then

@@ -9,6 +9,8 @@ need_completion
 
 test_commands_options_and_values() {
 	completes "disable doctor decode" d
+	completes "--install-dir" --i
+	completes "--pid" "filter --p"
 	completes "--user --refresh --help" "enable "
 	completes "--launch --last" "log --la"
 	completes "time thread" "log --sort t"
