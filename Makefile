@@ -4,7 +4,7 @@
 # Each folder's Build.mk adds its own programs to ALL, TESTS or BENCHES. $(O)
 # is laid out as an installation is, so everything runs from it as it stands.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 O ?= build
 PREFIX ?= /usr/local
 

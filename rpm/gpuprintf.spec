@@ -20,7 +20,7 @@ to the journal, while the kernel runs and without losing lines.
 }
 
 Name:           gpuprintf
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        System-wide GPU printf logging
 License:        MIT
@@ -184,5 +184,8 @@ fi
 %{_mandir}/man3/*
 
 %changelog
+* Mon Jan 04 2027 gpuprintf maintainers <maintainers@gpuprintf.example> - 0.2.0-1
+- See CHANGELOG.md
+
 * Thu Dec 31 2026 gpuprintf maintainers <maintainers@gpuprintf.example> - 0.1.0-1
 - First release
