@@ -23,6 +23,8 @@ from ._spool import Spool
 _FIRST_LINES, _FIRST_BYTES = 1000, 128 << 10
 # After that it shows only the newest lines, once in a while.
 _LAST_LINES, _LAST_BYTES, _LAST_SECONDS = 20, 4 << 10, 1
+# So many times, it shows them sooner to keep them in order with Python's own text.
+_EARLY_SUMMARIES = 50
 _POLL_SECONDS = 0.05
 # The longest that print() waits for the thread. A finalizer may print while it holds the stream's
 # lock, which the thread needs.
@@ -44,6 +46,7 @@ class _Cell:
         self._offset = 0
         self._lines_left = _FIRST_LINES
         self._next_summary = 0.0
+        self._early_left = _EARLY_SUMMARIES
         self._ended = False
         # Whether to show everything, and where to answer. A finalizer may use this kind of queue.
         self._requests: queue.SimpleQueue[tuple[bool, queue.SimpleQueue[None]]]
@@ -86,6 +89,7 @@ class _Cell:
         if size - len(data) > self._offset:
             self._hide(size - len(data))
         self._show(data, size)
+        self._early_left -= time.monotonic() < self._next_summary
         self._next_summary = time.monotonic() + _LAST_SECONDS
 
     def _size_if_due(self, everything: bool) -> int:
@@ -114,6 +118,7 @@ class _Cell:
 
     def catch_up(self, everything: bool = False) -> None:
         """Waits until the lines so far are shown. Unless `everything`, a summary may come later."""
+        everything = everything or self._early_left > 0
         if threading.get_ident() == self._thread.ident or not self._size_if_due(everything):
             return
         answer: queue.SimpleQueue[None] = queue.SimpleQueue()

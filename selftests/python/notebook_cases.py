@@ -161,3 +161,12 @@ def test_a_flood_is_cut_short_on_the_page_and_whole_in_a_file(notebook, count, w
     assert len(shown) + sum(int(hidden.replace(",", "")) for hidden, _ in notices) == count
     assert set(shown) <= set(everything)
     assert (shown[:100], shown[-1]) == (everything[:100], everything[-1])
+
+
+def test_lines_keep_their_order_with_print_after_a_flood(notebook):
+    (shown,) = notebook.run(r"""
+device.run(r'printf("%d\n", i);', 1100, 1100)
+print("middle")
+device.run(r'printf("b\n");')
+print("end")""")
+    assert shown.endswith("\n1099\nmiddle\nb\nend\n")

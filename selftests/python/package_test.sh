@@ -165,6 +165,13 @@ test_a_users_script_passes_mypy() {
 	assert_eq 'script.py:5' "$(grep -o '^script.py:[0-9]*' out)"
 }
 
+test_the_package_runs_the_command_with_the_usual_signals() {
+	local ignored=(grep SigIgn /proc/self/status)
+
+	assert_eq "$(env --default-signal=PIPE,XFSZ "${ignored[@]}")" \
+		"$("$tools" -m gpuprintf run --exec -- "${ignored[@]}")"
+}
+
 test_an_extension_needs_only_get_include() {
 	printf '%s\n' '#include <gpuprintf.h>' 'void say(void) { gpuprintf("host %d\n", 1); }' >say.c
 	cc -shared -fPIC -I"$("$tools" -c 'import gpuprintf; print(gpuprintf.get_include())')" say.c -o say.so
