@@ -72,17 +72,23 @@ static bool is_on(const char *name)
 	return choice(name, words, "0 or 1") & 1;
 }
 
-/* Fills in %p, %r, %h and %%. Returns NULL without memory. *@varies says if one of the three is there. */
+/* Fills in ~/, %%, %p, %r and %h, and sets *@varies for the last three. NULL without memory. */
 static char *expand_path(const char *template, size_t length, bool *varies)
 {
 	char host[HOST_NAME_MAX + 1] = "", *path = NULL;
+	const char *at = template;
 	size_t size;
 	FILE *out = open_memstream(&path, &size);
 
 	if (!out)
 		return NULL;
 	gethostname(host, sizeof(host) - 1);
-	for (const char *at = template; at < template + length; at++) {
+	/* A shell leaves the one in "-o json:~/name" alone. */
+	if (length && !strncmp(at, "~/", 2) && secure_getenv("HOME")) {
+		fputs(secure_getenv("HOME"), out);
+		at++;
+	}
+	for (; at < template + length; at++) {
 		int letter = *at == '%' && at[1] && strchr("prh%", at[1]) ? *++at : 0;
 
 		*varies |= letter && letter != '%';

@@ -46,6 +46,17 @@ test_other_percent_signs_stay_and_so_do_those_of_the_working_folder() {
 	assert_eq 2 "$(wc -l <"100%pure/%p %d%")"
 }
 
+test_a_tilde_is_the_home_folder() {
+	HOME=$PWD/out gpuprintf run -o 'file:~/lines' -- ./program
+	assert_eq 2 "$(wc -l <out/lines)"
+}
+
+test_run_quotes_a_mistake_as_it_was_typed() {
+	assert_fails gpuprintf run -o jsno:x -- ./program 2>err
+	assert_contains "$(<err)" '"jsno:x" is not'
+	assert_contains "$(gpuprintf run program 2>&1 || true)" "Write ./program"
+}
+
 test_run_refuses_a_folder_that_is_missing() {
 	assert_fails gpuprintf run -o json:missing/%r.json -- touch started 2>err
 	assert_contains "$(<err)" 'missing/%r.json": No such file or directory'

@@ -66,7 +66,7 @@ bool gpf_anchor_outputs(void)
 		result = NULL;
 		if (path)
 			path += 1 + strspn(path + 1, SPACE);
-		if (!path || !*path || *path == '/')
+		if (!path || !*path || *path == '/' || !strncmp(path, "~/", 2))
 			result = gpf_sprintf("%s,%s", before ?: "", item);
 		else if (dir || (dir = working_dir()))
 			result = gpf_sprintf("%s,%.*s%s/%s", before ?: "", (int)(path - item), item,

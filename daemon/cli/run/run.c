@@ -71,8 +71,8 @@ static int run(int argc, char **argv)
 
 	if (optind == argc)
 		gpf_usage_error("no program is named");
-	if (!gpf_check_filter(getenv("GPUPRINTF_FILTER") ?: "") || !gpf_anchor_outputs() ||
-	    !gpf_settings_valid())
+	if (!gpf_check_filter(getenv("GPUPRINTF_FILTER") ?: "") || !gpf_settings_valid() ||
+	    !gpf_anchor_outputs())
 		return GPF_EXIT_USAGE;
 	gpf_add_plugins(argv[optind]);
 	if (exec)

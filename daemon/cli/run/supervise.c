@@ -36,9 +36,17 @@ struct program {
 
 void gpf_exec(char **argv)
 {
+	int error;
+
 	execvp(argv[0], argv);
-	gpf_warn("cannot run \"%s\": %s", argv[0], strerror(errno));
-	_exit(errno == ENOENT ? GPF_EXIT_NOT_FOUND : GPF_EXIT_CANNOT_EXECUTE);
+	error = errno;
+	if (error == ENOENT && !strchr(argv[0], '/') && !access(argv[0], F_OK))
+		gpf_warn(
+			"cannot run \"%s\": it is not on PATH. Write ./%s, or name its interpreter first",
+			argv[0], argv[0]);
+	else
+		gpf_warn("cannot run \"%s\": %s", argv[0], strerror(error));
+	_exit(error == ENOENT ? GPF_EXIT_NOT_FOUND : GPF_EXIT_CANNOT_EXECUTE);
 }
 
 static pid_t start(char **argv)
