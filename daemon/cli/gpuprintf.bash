@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
 # Completion for gpuprintf(1). Subcommands and options come from its --help.
+# It works without the package bash-completion, which containers often lack.
+#
+# The word at the cursor is $lead$cur, and the functions offer values for $cur.
 
 _gpuprintf_offer() {
 	mapfile -t COMPREPLY < <(compgen "$@" -- "$cur")
@@ -18,7 +21,6 @@ _gpuprintf_texts() {
 	while IFS= read -r value; do
 		[[ $value != "$cur"* ]] || COMPREPLY+=("$(printf %q "$value")")
 	done
-	__ltrim_colon_completions "$cur"
 }
 
 # Some lines of the files that the command names, or else of the journal. The options go to log.
@@ -45,18 +47,31 @@ _gpuprintf_kernels() {
 	_gpuprintf_texts < <(_gpuprintf_sample | grep -oP '^[^]]*\]( rank \d+)?( gpu \d+)? kernel \K[\w:]+' | sort -u)
 }
 
+# Moves the start of $cur, up to the last match of the pattern, to $lead.
+_gpuprintf_pass() {
+	# shellcheck disable=SC2295 # it is a pattern
+	local rest=${cur##*$1}
+
+	lead+=${cur%"$rest"}
+	cur=$rest
+}
+
 # Completes the last item of a list from the words. An item starts after a comma, a space or a "!".
 _gpuprintf_list() {
-	local item=${cur##*[,\!\'\" ]} before
-
-	before=${cur%"$item"}
-	# Bash replaces what follows an open quote, or else the last "=" or ":".
-	case $before in
-	*[\'\"]*) before=${before##*[\'\"]} ;;
-	*) before=${before##*[=:]} ;;
-	esac
-	mapfile -t COMPREPLY < <(compgen -P "$before" -W "$1" -- "$item")
+	_gpuprintf_pass '[,! ]'
+	_gpuprintf_offer -W "$1"
 	[[ ${COMPREPLY[*]} != *[=:] ]] || compopt -o nospace 2>/dev/null
+}
+
+_gpuprintf_outputs() {
+	_gpuprintf_pass ,
+	if [[ $cur == file:* || $cur == json:* ]]; then
+		lead+=${cur%%:*}:
+		cur=${cur#*:}
+		_gpuprintf_files -f
+	else
+		_gpuprintf_list "stdout stderr journal file: json:"
+	fi
 }
 
 _gpuprintf_terms() {
@@ -75,7 +90,7 @@ _gpuprintf_pids() {
 # Succeeds if the word is the value of the option before it.
 _gpuprintf_value() {
 	case ${words[1]}:$prev in
-	run:--output | run:-o) _gpuprintf_list "stdout stderr journal file: json:" ;;
+	run:--output | run:-o) _gpuprintf_outputs ;;
 	run:--filter) _gpuprintf_terms ;;
 	run:--full) _gpuprintf_offer -W "wait drop" ;;
 	log:--level | log:-l) _gpuprintf_offer -W "debug info warn error" ;;
@@ -90,16 +105,17 @@ _gpuprintf_value() {
 	log:--pid | log:-p | filter:--pid | filter:-p) _gpuprintf_pids ;;
 	log:--directory | log:-D | env:--links) _gpuprintf_files -d ;;
 	log:--trace | log:--site | log:-s | decode:--binary | decode:-b) _gpuprintf_files -f ;;
-	log:--@(rank|gpu|block|thread|launch|since|until|grep|tail) | log:-[rBTSUgn]) ;;
+	log:--rank | log:--gpu | log:--block | log:--thread | log:--launch | log:-[rBT]) ;;
+	log:--since | log:--until | log:--grep | log:--tail | log:-[SUgn]) ;;
 	run:--ring-size | decode:--stride | decode:--strings-address) ;;
 	*) return 1 ;;
 	esac
 	return 0
 }
 
-# Succeeds if the word belongs to the program that is to be run, which has its own completion.
+# Succeeds if the word belongs to the program that is to be run. Sets $program to its name's index.
 _gpuprintf_program() {
-	local i piece before offset=0
+	local i
 
 	for ((i = 2; i <= cword; i++)); do
 		case ${words[i]} in
@@ -109,27 +125,64 @@ _gpuprintf_program() {
 		*) break ;;
 		esac
 	done
-	((i <= cword)) && [[ $i -lt $cword || ${words[cword]} != -* ]] || return 1
-	# The same word among COMP_WORDS, which are also split at "=" and ":".
-	before=$(printf %s "${words[@]:0:i}")
-	for piece in "${COMP_WORDS[@]}"; do
-		[[ $before ]] || break
-		before=${before#"$piece"}
-		((++offset))
-	done
-	_command_offset "$offset"
-	return 0
+	program=$i
+	((i <= cword)) && [[ $i -lt $cword || ${words[cword]} != -* ]]
 }
 
-_gpuprintf() {
-	# shellcheck disable=SC2034 # _init_completion sets it
-	local cur prev words cword split
+# Bash splits COMP_WORDS at "=" and ":" too. This joins them again into $words, and notes in $starts
+# where each began. It sets $cword, and $cur to that word as far as the cursor.
+_gpuprintf_words() {
+	local i piece='' typed rest=$COMP_LINE
 
-	_init_completion -s -n =: || return
-	if ((cword == 1)); then
+	for i in "${!COMP_WORDS[@]}"; do
+		if [[ ! $piece || $rest == [[:space:]]* ]]; then
+			words+=("")
+			starts+=("$i")
+		fi
+		piece=${COMP_WORDS[i]}
+		rest=${rest#"${rest%%[![:space:]]*}"}
+		if ((i == COMP_CWORD)); then
+			cword=$((${#words[@]} - 1))
+			typed=$((COMP_POINT - ${#COMP_LINE} + ${#rest}))
+			cur=${words[-1]}${piece:0:typed > 0 ? typed : 0}
+		fi
+		words[-1]+=$piece
+		rest=${rest#"$piece"}
+	done
+}
+
+# Bash replaces only $2, which is what follows an open quote, or else the last "=" or ":".
+_gpuprintf() {
+	local cur prev words=() starts=() cword lead='' kept program i
+
+	COMPREPLY=()
+	_gpuprintf_words
+	prev=${words[cword - 1]}
+	kept=${cur%"$2"}
+	kept=${kept%[\'\"]}
+	cur=$kept$2
+	if [[ $cur == --*=* ]]; then
+		prev=${cur%%=*}
+		lead=$prev=
+		cur=${cur#*=}
+	fi
+	if [[ $prev == *[\<\>] || $kept == *[\<\>] ]]; then
+		_gpuprintf_pass '[<>]'
+		_gpuprintf_files -f
+	elif ((cword == 1)); then
 		_gpuprintf_offer -W "$("$1" --help | awk '/^  [a-z]/ { print $1 }') --help --version --install-dir"
-	elif [[ ${words[1]} == run ]] && _gpuprintf_program || _gpuprintf_value; then
-		return
+	elif [[ ${words[1]} == run ]] && _gpuprintf_program; then
+		# With bash-completion, the program has a completion of its own.
+		if declare -F _command_offset >/dev/null; then
+			_command_offset "${starts[program]}"
+			return
+		elif ((program == cword)); then
+			_gpuprintf_files -c
+		else
+			_gpuprintf_files -f
+		fi
+	elif _gpuprintf_value; then
+		:
 	elif [[ $cur == -* || ${words[1]} == @(status|doctor|enable|disable|env) ]]; then
 		_gpuprintf_options
 	elif [[ ${words[1]} == filter ]] && ((cword == 2)); then
@@ -139,6 +192,10 @@ _gpuprintf() {
 	else
 		_gpuprintf_files -f
 	fi
+	for i in "${!COMPREPLY[@]}"; do
+		COMPREPLY[i]=$lead${COMPREPLY[i]}
+		COMPREPLY[i]=${COMPREPLY[i]#"$kept"}
+	done
 }
 
 complete -F _gpuprintf gpuprintf

@@ -69,4 +69,38 @@ test_text_from_a_file_is_not_run() {
 	assert_fails test -e ran
 }
 
+# types LINE EXPECTED: in a real bash, with bash-completion and without, Tab turns LINE into that.
+types() {
+	local package
+
+	for package in /usr/share/bash-completion/bash_completion /dev/null; do
+		assert_eq "gpuprintf $2" "$(python3 "$GPF_SRC/selftests/cli/tab.py" "gpuprintf $1" \
+			"$package" "$GPF_SRC/daemon/cli/gpuprintf.bash")" "with $package"
+	done
+}
+
+test_a_real_bash_keeps_what_was_typed() {
+	touch live.txt 'my file' a:b.json
+	mkdir folder
+	types "doc" "doctor "
+	types "run -o js" "run -o json:"
+	types "run -o json:" "run -o json:"
+	types "run -o file:liv" "run -o file:live.txt "
+	types "run --output=stdout,json:fo" "run --output=stdout,json:folder/"
+	types "run -o file:x,jo" "run -o file:x,journal "
+	types "run --filter kernel=" "run --filter kernel="
+	types "run --filter=block=0,ke" "run --filter=block=0,kernel="
+	types "run --filter 'block=0 !ke" "run --filter 'block=0 !kernel='"
+	types "run -o json:x gpuprintf-no-such" "run -o json:x gpuprintf-no-such"
+	types "run -o json:x gpuprintfd" "run -o json:x gpuprintfd "
+	types "run -o json:x cat liv" "run -o json:x cat live.txt "
+	types "log --sort=ra" "log --sort=rank "
+	types "log my" 'log my\ file '
+	types "log --trace='my f" "log --trace='my file' "
+	types "log a:" "log a:b.json "
+	types "status >liv" "status >live.txt "
+	# Ctrl-B moves the cursor back.
+	types $'log --sort ra -i\2\2\2' "log --sort rank -i"
+}
+
 tap_main

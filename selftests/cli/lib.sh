@@ -95,8 +95,8 @@ completions() {
 		read -ra COMP_WORDS < <(sed -E "s/[=:]+/ & /g" <<<"$1")
 		[[ $1 != *" " ]] || COMP_WORDS+=("")
 		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
-		_gpuprintf gpuprintf 2>/dev/null
-		echo "${COMPREPLY[*]}"' - "gpuprintf $1"
+		_gpuprintf gpuprintf "$2" 2>/dev/null
+		echo "${COMPREPLY[*]}"' - "gpuprintf $1" "${1##*[ =:\']}"
 }
 
 # completes EXPECTED LINE
