@@ -15,6 +15,7 @@
 #define SPACE " \t\r\n"
 #define ALL_LEVELS 0xffu
 #define NAMES "expected level, kernel, format, file, rank, block, thread, first or every"
+#define COORDINATES "expected one range such as 0-3, or X,Y,Z after plain block= or thread="
 
 _Static_assert(GPF_FILTER_MAX_TEXT <= GPF_PATTERNS_SIZE, "every filter's patterns must fit");
 
@@ -23,6 +24,7 @@ struct parser {
 	struct gpf_filter *filter;
 	struct gpf_rules *rules;
 	bool negated; /* this term */
+	bool names_axis; /* this term, as block.y does */
 	bool after_bare_text; /* the last value was a text with no quotes, which may have been cut */
 	int rank;
 	bool rank_asked, rank_found;
@@ -188,11 +190,34 @@ static const char *parse_file(struct parser *p, struct gpf_rule *rule)
 	return fault;
 }
 
+/* No term starts with a digit, so such a comma is a part of the value. */
+static bool take_comma_before_digit(struct parser *p)
+{
+	struct parser ahead = *p;
+
+	if (!take_sign(&ahead, ",") || !isdigit((unsigned char)*ahead.at))
+		return false;
+	p->at = ahead.at;
+	return true;
+}
+
+/* X,Y is refused, as whoever writes "thread=0,1" most likely means two threads. */
 static const char *parse_coordinate(struct parser *p, struct gpf_rule *rule)
 {
 	struct gpf_range *axes = rule->kind & GPF_RULE_BLOCK ? p->filter->block : p->filter->thread;
+	const char *start = p->at;
+	const char *fault = parse_range(p, p->negated ? &rule->range : &axes[rule->value]);
+	int count = 1;
 
-	return parse_range(p, p->negated ? &rule->range : &axes[rule->value]);
+	while (!fault && take_comma_before_digit(p)) {
+		/* A rule holds one axis, and a rule for each would mute far more than was named. */
+		if (p->negated)
+			return refuse(p, start, "after \"!\", give one number or range, not X,Y,Z");
+		if (p->names_axis || count == 3)
+			return refuse(p, start, COORDINATES);
+		fault = parse_range(p, &axes[count++]);
+	}
+	return !fault && count == 2 ? refuse(p, start, COORDINATES) : fault;
 }
 
 static const char *parse_count(struct parser *p, struct gpf_rule *rule)
@@ -248,6 +273,7 @@ static const struct term *take_name(struct parser *p)
 
 static uint32_t take_axis(struct parser *p)
 {
+	p->names_axis = *p->at == '.';
 	if (take(p, ".y"))
 		return 1;
 	if (take(p, ".z"))

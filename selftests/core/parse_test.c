@@ -19,6 +19,7 @@ static int parse(const char *text)
 }
 
 #define NAMES "expected level, kernel, format, file, rank, block, thread, first or every"
+#define COORDINATES "expected one range such as 0-3, or X,Y,Z after plain block= or thread="
 
 /* NOLINTBEGIN(bugprone-suspicious-semicolon): within the harness's macros */
 TEST(each_term_sets_its_own_fields)
@@ -50,6 +51,17 @@ TEST(case_and_spacing_do_not_matter)
 	EXPECT_EQ(0, memcmp(&clean, &filter, sizeof(filter)));
 	ASSERT_EQ(0, parse(" \n"));
 	EXPECT_EQ(0, filter.active);
+}
+
+TEST(a_block_or_thread_can_be_pasted_from_the_log)
+{
+	struct gpf_filter by_axis;
+
+	ASSERT_EQ(0,
+		  parse("block=2 block.y=0 block.z=1 thread=0-31 thread.y=4-5 thread.z=6 first=7"));
+	by_axis = filter;
+	ASSERT_EQ(0, parse("block=2,0,1,thread=0-31, 4-5 ,6,first=7"));
+	EXPECT_EQ(0, memcmp(&by_axis, &filter, sizeof(filter)));
 }
 
 TEST(a_format_can_be_pasted_with_its_escapes)
@@ -127,6 +139,11 @@ TEST(a_malformed_filter_is_refused_with_its_column)
 		{ "block=1-", 9, "expected a number" },
 		{ "block.w=1", 6, "expected \"=\"" },
 		{ "thread=9-3", 8, "the range ends before it starts" },
+		{ "thread=0,1", 8, COORDINATES },
+		{ "block=0,1,2,3", 7, COORDINATES },
+		{ "block.y=0,1,2", 9, COORDINATES },
+		{ "block=0,1,2-1", 11, "the range ends before it starts" },
+		{ "!block=2,0,0", 8, "after \"!\", give one number or range, not X,Y,Z" },
 		{ "every=0", 7, "the count must be at least 1" },
 		{ "first=4294967296", 7, "the number is above 4294967295" },
 		{ "first=3x", 8, "expected a comma" },
