@@ -173,12 +173,30 @@ test_a_bad_line_is_named_and_the_rest_are_shown() {
 	EOF
 }
 
-test_plain_text_does_not_flood_the_terminal() {
-	{ seq 5000 && line a 1; } >run.txt
+test_plain_text_gets_one_hint() {
+	{ seq 5000 && echo '{1, 2}' && line a 1; } >run.txt
 	exits 1 gpuprintf log run.txt --bare >out 2>err
 	assert_eq a "$(<out)"
+	assert_eq 'gpuprintf: run.txt:1: this is plain text, not JSON; record with "-o json:PATH"' "$(<err)"
+}
+
+test_many_bad_lines_do_not_flood_the_terminal() {
+	{ line a 1 && seq 5000 && line b 2; } >run.txt
+	exits 1 gpuprintf log run.txt --bare >out 2>err
+	assert_eq "a b" "$(xargs <out)"
 	assert_eq 21 "$(wc -l <err)"
-	assert_contains "$(tail -n 1 err)" "run.txt:21-5000: "
+	assert_contains "$(tail -n 1 err)" "run.txt:22-5001: "
+}
+
+test_a_terminal_is_told_that_nothing_was_selected() {
+	{ line a 1 && line b 2; } >run.json
+	: >empty.json
+	assert_contains "$(on_terminal "gpuprintf log run.json -k x")" "none of the 2 lines was selected"
+	assert_contains "$(on_terminal "gpuprintf log run.json -p 9")" "none of the 2 lines was selected"
+	assert_lacks "$(on_terminal "gpuprintf log run.json -g a")" selected
+	assert_eq "" "$(on_terminal "gpuprintf log empty.json -k x")"
+	assert_eq "" "$(on_terminal "cat run.json | gpuprintf log - -f -k x")"
+	assert_eq "" "$(gpuprintf log run.json -k x 2>&1)"
 }
 
 test_files_that_cannot_be_read_are_named() {
@@ -236,6 +254,36 @@ test_losses_are_told_whatever_is_selected() {
 test_last_tells_kernels_apart_where_launches_have_no_number() {
 	printf 'kernel %s\n0 0,0,0 0-1 6 shared.cl 1 %s\n' a a1 b b1 a a2 | record run.json
 	shows "a2 a2 b1 b1" run.json --last
+}
+
+test_last_takes_ranks_with_no_job_for_one() {
+	local rank
+
+	for rank in 2 0 1; do
+		RANK=$rank record "w-$rank.json" <<<"0 0,0,0 0-0 6 k.cu $((rank == 1 ? 5 : 9)) x"
+	done
+	cat >expected <<-EOF
+		3 ranks: 3 threads
+		  2 threads at k.cu:9
+		    grid rank 0 gpu 0 block 0,0,0 thread 0,0,0: x
+		    grid rank 2 gpu 0 block 0,0,0 thread 0,0,0: x
+		  1 thread at k.cu:5  <-- fewest
+		    grid rank 1 gpu 0 block 0,0,0 thread 0,0,0: x
+	EOF
+	gpuprintf log w-*.json --last | timeless | diff expected -
+	# A later job appends to the same files.
+	for rank in 0 1; do
+		RANK=$rank record "w-$rank.json" <<<"0 0,0,0 0-0 6 k.cu 9 x"
+	done
+	assert_eq "3 ranks: 3 threads 2 ranks: 2 threads" "$(gpuprintf log w-*.json --last | grep '^\S' | xargs)"
+}
+
+test_last_keeps_a_rank_s_second_process_in_the_job() {
+	{
+		line a 1 '"rank":0,"pid":1' && line b 2 '"rank":1,"pid":2' && line c 3 '"rank":0,"pid":3'
+		line a 4 '"rank":0,"pid":1' && line b 5 '"rank":1,"pid":2'
+	} >run.json
+	assert_eq "2 ranks: 3 threads" "$(gpuprintf log run.json --last | grep '^\S')"
 }
 
 test_last_leaves_out_old_launches_but_not_one_that_goes_on() {

@@ -229,6 +229,16 @@ test_follow_starts_from_nothing_and_ends_with_its_reader() {
 	assert_fails test -e timed-out
 }
 
+test_follow_waits_only_where_a_journal_can_appear() {
+	exits 1 unshare -m sh -c 'mount -t tmpfs none /run && mount -t tmpfs none /var/log &&
+		exec timeout 30 gpuprintf log --follow' 2>err
+	assert_contains "$(<err)" "there is no journal file"
+	mkdir remote
+	gpuprintf log --follow --directory remote 2>waiting &
+	wait_for grep -q "waiting for a journal file" waiting
+	kill $!
+}
+
 test_colour_is_for_terminals_only() {
 	"$PRINTER" levels=x
 	settle
@@ -439,6 +449,16 @@ test_last_compares_a_jobs_ranks_even_with_no_call_sites() {
 		  1 thread at an unnamed call  <-- fewest
 		    grid rank 1 gpu 0 block 0,0,0 thread 0,0,0: loading 5
 	EOF
+}
+
+test_last_puts_each_run_s_ranks_in_order_where_they_have_no_job() {
+	local text
+
+	for text in old1 old0 new2 new0 new1; do
+		RANK=${text: -1} "$GRID" <<<"0 0,0,0 0-0 6 k.cu 1 $text"
+	done
+	settle
+	shows "old0 old1 new0 new1 new2" --last
 }
 
 test_trace_has_a_track_per_block_and_exact_times() {

@@ -15,7 +15,6 @@
 #include "cli/probe/probe.h"
 #include "cli/systemd.h"
 
-#define JOURNALD_SOCKET "/run/systemd/journal/socket"
 #define JOURNAL_PATIENCE (10 * GPF_SECOND)
 #define JOURNAL_POLL (100 * GPF_MS)
 
@@ -147,7 +146,7 @@ void gpf_check_journal(pid_t sender, uint64_t since)
 		gpf_remedy("in a container, read the lines outside it; or use --output json:PATH");
 	} else if (sender && find_line(sender, since)) {
 		gpf_report(GPF_OK, "journal", "the line arrived, and you may read it");
-	} else if (access(JOURNALD_SOCKET, F_OK) && !can_read_journal()) {
+	} else if (access(GPF_JOURNALD_SOCKET, F_OK) && !can_read_journal()) {
 		gpf_report(GPF_ABSENT, "journal", "journald is not running here");
 		gpf_remedy("in a container, read the lines outside it; or use --output file:PATH");
 	} else if (!can_read_journal()) {

@@ -37,6 +37,7 @@ struct gpf_files {
 	struct file **files;
 	size_t count, opened, max_open;
 	struct gpf_stage *lines; /* the query's, or a tail ahead of that */
+	uint64_t nread, nselected; /* lines, leaving losses aside */
 	bool failed;
 };
 
@@ -159,6 +160,7 @@ static bool advance(struct gpf_files *files, struct file *file)
 	struct gpf_jsonl_line json;
 
 	while (gpf_source_next(&file->source, &json)) {
+		files->nread += !json.loss.size;
 		line->ring = gpf_convert_ring(&files->converter, &json);
 		if (!line->ring->has_names) {
 			check_answerable(&files->query->selection, file, line->ring);
@@ -167,6 +169,7 @@ static bool advance(struct gpf_files *files, struct file *file)
 		gpf_convert_line(&files->converter, &json, &file->next);
 		fill_gaps(file, &json);
 		file->stage = gpf_query_stage(files->query, line);
+		files->nselected += file->stage && !json.loss.size;
 		if (file->stage && !is_repeat(file, &json))
 			return true;
 	}
@@ -270,6 +273,17 @@ static bool await_lines(struct gpf_files *files)
 	return !watch[0].revents && !ferror(stdout);
 }
 
+/* To a person, silence would look like an empty file. A script is spared the noise. */
+static void explain_silence(const struct gpf_files *files)
+{
+	if (!files->nread || files->nselected || files->query->follow || !isatty(STDERR_FILENO))
+		return;
+	if (files->nread == 1)
+		gpf_warn("the only line was not selected");
+	else
+		gpf_warn("none of the %ju lines was selected", (uintmax_t)files->nread);
+}
+
 bool gpf_files_run(struct gpf_files *files)
 {
 	const struct gpf_query *query = files->query;
@@ -283,5 +297,6 @@ bool gpf_files_run(struct gpf_files *files)
 		merge(files, true);
 		close_ended(files);
 	}
+	explain_silence(files);
 	return !files->failed;
 }

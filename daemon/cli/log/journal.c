@@ -266,14 +266,18 @@ static bool has_files(sd_journal *journal, const struct gpf_query *query)
 
 	if (sd_journal_get_usage(journal, &bytes) < 0 || bytes)
 		return true;
+	/* journald makes a user's file with their first entry, and a collector does so for a host. */
+	if (query->follow && (query->directory || !access(GPF_JOURNALD_SOCKET, F_OK))) {
+		gpf_warn("waiting for a journal file that you may read");
+		return true;
+	}
 	if (query->directory && !query->quiet)
 		gpf_warn("%s has no journal file that you may read", query->directory);
 	else if (!query->quiet)
 		gpf_warn(
 			"there is no journal file that you may read; name the file of a json: output, "
 			"or see \"gpuprintf doctor\"");
-	/* A user's file is made with their first entry. */
-	return query->follow;
+	return false;
 }
 
 bool gpf_query_run(const struct gpf_query *query)

@@ -4,6 +4,8 @@
 
 #include "cli/log/query.h"
 
+#define GPF_JOURNALD_SOCKET "/run/systemd/journal/socket"
+
 /* Sends the journal's lines to the stages, and flushes those. Returns false having said why not. */
 bool gpf_query_run(const struct gpf_query *query);
 

@@ -75,6 +75,7 @@ struct gpf_log_group {
 	size_t threads; /* 0 for anonymous lines, of which each ring's last is kept */
 	size_t run_threads; /* in all groups of the same process, or job */
 	size_t earlier_launches; /* that the run had, and that are left out */
+	size_t ranks; /* if the run is several processes that have no job, or else 0 */
 	bool starts_run;
 	bool smallest;
 };
@@ -125,7 +126,8 @@ enum gpf_order {
 struct gpf_stage *gpf_sort_stage(enum gpf_order order, struct gpf_stage *next);
 /* Folds the threads of each block, or with @across_blocks those of each launch. */
 struct gpf_stage *gpf_collapse_stage(bool across_blocks, struct gpf_stage *next);
-struct gpf_stage *gpf_last_stage(struct gpf_stage *next);
+/* Ranks that have no job are taken for one with @joins_ranks, and otherwise only put in order. */
+struct gpf_stage *gpf_last_stage(bool joins_ranks, struct gpf_stage *next);
 /* Passes on only the last @count lines before its first flush, and all lines after that. */
 struct gpf_stage *gpf_tail_stage(uint64_t count, struct gpf_stage *next);
 

@@ -241,7 +241,7 @@ static void read_options(struct request *request, int argc, char **argv)
 		request->query.tail = FOLLOW_TAIL;
 }
 
-static void build_stages(struct request *request, FILE *out)
+static void build_stages(struct request *request, bool from_files, FILE *out)
 {
 	struct gpf_query *query = &request->query;
 	unsigned int flags = query->directory ? GPF_TEXT_HOSTS : 0;
@@ -261,8 +261,9 @@ static void build_stages(struct request *request, FILE *out)
 		stage = gpf_collapse_stage(false, stage);
 	if (request->order)
 		stage = gpf_sort_stage(request->order, stage);
+	/* The user picked the files, but the journal may hold several jobs that ran side by side. */
 	if (request->last)
-		stage = gpf_last_stage(stage);
+		stage = gpf_last_stage(from_files, stage);
 	query->lines = query->losses = stage;
 	/* A loss is always told, but not among lines that were picked for something else. */
 	if (request->trace || request->last || request->bare ||
@@ -330,7 +331,7 @@ static int run(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 	gpf_buffer_output(out);
-	build_stages(&request, out);
+	build_stages(&request, files, out);
 	done = files ? gpf_files_run(files) : gpf_query_run(&request.query);
 	if (out != stdout && ferror(out) | fclose(out)) {
 		gpf_warn("cannot write %s: %s", request.trace, strerror(errno));

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/mix.h"
 #include "cli/cli.h"
@@ -11,7 +12,7 @@
 #define PIPE_TURN (4u << 20)
 /* Enough to reach the time in the last line. */
 #define ENDING 1024
-/* Bad lines in a row past this many are named as one range, as the file may well be plain text. */
+/* Bad lines in a row past this many are named as one range. */
 #define MAX_BAD_IN_A_ROW 20
 /* A named pipe that has no writer yet must not hold up the other files. */
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
@@ -151,7 +152,7 @@ static void restart(struct gpf_source *source)
 {
 	gpf_jsonl_clear(&source->reader);
 	source->offset = source->ending = 0;
-	source->restarts = false;
+	source->restarts = source->had_line = source->in_text = false;
 	if (source->fd >= 0)
 		lseek(source->fd, 0, SEEK_SET);
 }
@@ -166,6 +167,14 @@ static void complain(const struct gpf_source *source, const char *reason)
 static void note_bad_line(struct gpf_source *source)
 {
 	source->failed = true;
+	if (source->in_text)
+		return;
+	source->in_text =
+		!source->had_line && strstr(source->reader.error.reason, "not a JSON object");
+	if (source->in_text) {
+		complain(source, "this is plain text, not JSON; record with \"-o json:PATH\"");
+		return;
+	}
 	if (++source->bad_in_a_row <= MAX_BAD_IN_A_ROW) {
 		complain(source, source->reader.error.reason);
 		return;
@@ -179,13 +188,16 @@ static bool find_line(struct gpf_source *source, struct gpf_jsonl_line *line)
 	for (;;) {
 		switch (gpf_jsonl_next(&source->reader, line)) {
 		case GPF_JSONL_LINE:
+			source->had_line = true;
+			source->in_text = false;
 			return true;
 		case GPF_JSONL_MORE:
 			if (!read_more(source))
 				return false;
 			break;
 		case GPF_JSONL_CUT:
-			complain(source, "skipped a line that was cut short, as by a kill");
+			if (!source->in_text)
+				complain(source, "skipped a line that was cut short, as by a kill");
 			break;
 		case GPF_JSONL_BAD:
 			note_bad_line(source);

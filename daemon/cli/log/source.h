@@ -19,6 +19,8 @@ struct gpf_source {
 	uint64_t ending; /* a hash of the bytes before the offset, as of the last pause */
 	bool restarts; /* it is to be read again from its start */
 	bool ended, failed;
+	bool had_line; /* a good one */
+	bool in_text; /* it starts with plain text, which the user has been told of */
 	uint64_t bad_in_a_row, first_bad, last_bad; /* the range of lines that is yet to be named */
 	struct gpf_jsonl_reader reader;
 };

@@ -17,6 +17,7 @@ struct text {
 	FILE *out;
 	unsigned int flags;
 	bool grouped; /* a heading has said what the lines share */
+	bool in_job; /* the group's lines may come from several processes */
 	struct gpf_text line; /* so far */
 
 	/* What the last line's time and kernel came to. */
@@ -162,12 +163,12 @@ static void add_prefix(struct text *text, const struct gpf_log_line *line)
 		add(out, "    ");
 	add_time(text, line->origin.time);
 	paint(text, PLAIN ";" CYAN);
-	if (!text->grouped || *ring->job)
+	if (!text->grouped || text->in_job)
 		gpf_add_ring(out, ring, text->flags & GPF_TEXT_HOSTS);
 	else if (ring->gpu >= 0)
 		add_number(out, "gpu ", ring->gpu);
 	if (!*line->loss && !gpf_is_fault(line)) {
-		if (!text->grouped || *ring->job || ring->gpu >= 0)
+		if (!text->grouped || text->in_job || ring->gpu >= 0)
 			add(out, " ");
 		if (*line->origin.kernel)
 			add_kernel(text, line->origin.kernel);
@@ -226,6 +227,8 @@ static void print_run(struct text *text, const struct gpf_log_group *group)
 	if (*ring->job) {
 		add(out, "job ");
 		add(out, ring->job);
+	} else if (group->ranks) {
+		add_count(out, "", group->ranks, " rank", " ranks");
 	} else {
 		add_process(out, ring, text->flags & GPF_TEXT_HOSTS);
 	}
@@ -248,6 +251,7 @@ static void start_group(struct gpf_stage *stage, const struct gpf_log_group *gro
 	if (group->starts_run)
 		print_run(text, group);
 	text->grouped = true;
+	text->in_job = *line->ring->job || group->ranks;
 	paint(text, group->smallest ? YELLOW : BOLD);
 	if (group->threads)
 		add_count(&text->line, "  ", group->threads, " thread at ", " threads at ");
