@@ -23,8 +23,8 @@ static const char help[] =
 	"  rank=RANGE\n"
 	"  level=LEVEL          debug, info, warn or error, and those above it\n"
 	"  file=NAME[:RANGE]\n"
-	"  block[.y|.z]=RANGE\n"
-	"  thread[.y|.z]=RANGE\n"
+	"  block[.y|.z]=RANGE   or block=X,Y,Z, each a range\n"
+	"  thread[.y|.z]=RANGE  or thread=X,Y,Z\n"
 	"  first=N              of each call site's calls\n"
 	"  every=N\n"
 	"\n"
@@ -103,7 +103,7 @@ static int filter(pid_t pid, const char *text)
 		gpf_warn("process %d: %s", pid, strerror(-result));
 	else if (!result)
 		gpf_warn(
-			"process %d has no ring yet; to filter from the start, set GPUPRINTF_FILTER",
+			"process %d has not printed yet; try again, or set GPUPRINTF_FILTER to filter from the start",
 			pid);
 	return result > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

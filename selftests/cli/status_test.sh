@@ -108,7 +108,7 @@ test_filter_marks_the_fault_and_changes_nothing() {
 test_filter_says_why_it_cannot_act() {
 	sleep 60 &
 	exits 1 gpuprintf filter $! first=1 2>err
-	assert_contains "$(<err)" "has no ring"
+	assert_contains "$(<err)" "has not printed yet; try again"
 	exits 1 gpuprintf filter 2147483647 2>err
 	assert_contains "$(<err)" "No such process"
 }
@@ -128,6 +128,7 @@ test_doctor_follows_a_line_into_the_journal() {
 		"ok journal the line arrived"
 	assert_contains "$(journal)" "a test line from gpuprintf doctor"
 	assert_match "$(<report)" "GPUPRINTF_OUTPUT keeps .*GPUPRINTF_FILTER hides"
+	assert_eq 'All is well; the rows marked "--" are notes, not failures.' "$(tail -n 1 report)"
 }
 
 test_doctor_explains_private_mode_and_tries_each_runtime() {
@@ -150,6 +151,7 @@ test_doctor_lists_hips_gpus() {
 test_doctor_fails_on_a_bad_setting_or_a_broken_install() {
 	GPUPRINTF_FULL=never exits 1 gpuprintf doctor --no-gpu >report 2>&1
 	reports '"never"' "FAIL settings"
+	assert_lacks "$(<report)" "All is well"
 	cp -a "$GPF_BUILD"/{bin,lib} .
 	rm lib/gpuprintf/gpuprintf-guard
 	exits 1 bin/gpuprintf doctor --no-gpu >report

@@ -24,7 +24,7 @@ static const char help[] =
 	"      --no-gpu  leave the GPUs alone\n"
 	"      --amdgpu  instead, have each AMD GPU write to a ring through libdrm\n";
 
-static bool failed;
+static bool failed, absent;
 
 void gpf_report(enum gpf_finding finding, const char *subject, const char *format, ...)
 {
@@ -42,6 +42,7 @@ void gpf_report(enum gpf_finding finding, const char *subject, const char *forma
 	va_end(args);
 	putchar('\n');
 	failed |= finding == GPF_FAILED;
+	absent |= finding == GPF_ABSENT;
 }
 
 void gpf_remedy(const char *format, ...)
@@ -168,7 +169,11 @@ static int run(int argc, char **argv)
 	check_guardian();
 	for (size_t i = 0; option != 'n' && gpf_cli_backends[i].name; i++)
 		check_backend(&gpf_cli_backends[i], &trial);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	if (failed)
+		return EXIT_FAILURE;
+	printf("\nAll is well%s.\n",
+	       absent ? "; the rows marked \"--\" are notes, not failures" : "");
+	return EXIT_SUCCESS;
 }
 
 const struct gpf_command gpf_doctor_command = {
