@@ -66,7 +66,11 @@ test_the_guides_links_lead_somewhere() {
 	while read -r link; do
 		[[ -e $link ]] || fail "nothing at $link"
 		((++count))
-	done < <(grep -roHP --include='*.md' '\]\(\K(?!https:)[^#)]+' . | sed 's,[^/:]*:,,')
+	done < <(find . -name '*.md' | while read -r page; do
+		# Code such as kernel[grid](x) is no link.
+		sed '/^`\{3\}/,/^`\{3\}$/d' "$page" | grep -oP '\]\(\K(?!https:)[^#)]+' |
+			sed "s,^,${page%/*}/," || true
+	done)
 	((count > 20))
 }
 
