@@ -68,6 +68,7 @@ test_the_guides_links_lead_somewhere() {
 		((++count))
 	done < <(find . -name '*.md' | while read -r page; do
 		# Code such as kernel[grid](x) is no link.
+		# shellcheck disable=SC2016 # the backquotes are Markdown fences
 		sed '/^`\{3\}/,/^`\{3\}$/d' "$page" | grep -oP '\]\(\K(?!https:)[^#)]+' |
 			sed "s,^,${page%/*}/," || true
 	done)
