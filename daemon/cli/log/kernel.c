@@ -2,6 +2,9 @@
 /* Shortens and matches a demangled name, which can be pages long, and may have been cut anywhere. */
 #include <string.h>
 
+#include <gpuprintf/arch/cpu.h>
+#include <gpuprintf/rules.h>
+
 #include "cli/log/line.h"
 
 #define ANONYMOUS "(anonymous namespace)::"
@@ -48,28 +51,14 @@ size_t gpf_shorten_kernel(char shown[static GPF_SHORT_KERNEL + 3], const char *n
 	return length + 3;
 }
 
-static bool contains(const char *name, size_t length, const char *pattern)
-{
-	const char *end = name + length;
-
-	for (;; pattern++) {
-		size_t part = strcspn(pattern, "*");
-
-		name = memmem(name, (size_t)(end - name), pattern, part);
-		pattern += part;
-		if (!name || !*pattern)
-			return name;
-		name += part;
-	}
-}
-
+/* By the rule of the filter's kernel= term. */
 bool gpf_kernel_matches(const char *name, const char *pattern)
 {
 	char shown[GPF_SHORT_KERNEL + 3];
 
-	if (!*name || contains(name, strlen(name), pattern))
+	if (!*name || gpf_matches(pattern, name, NULL, 0))
 		return *name;
 	/* Text is what people copy a name from. Only with a scope left out is it no part of the whole. */
 	return strstr(pattern, "::") && (strstr(name, ")::") || strstr(name, ">::")) &&
-	       contains(shown, gpf_shorten_kernel(shown, name), pattern);
+	       gpf_matches(pattern, NULL, shown, (uint32_t)gpf_shorten_kernel(shown, name));
 }

@@ -298,10 +298,17 @@ static inline bool meets(const struct gpf_boxes *boxes, const struct gpf_log_lin
 
 static bool is_kernel(const struct gpf_names *patterns, const char *name)
 {
-	for (size_t i = 0; i < patterns->count; i++)
-		if (gpf_kernel_matches(name, patterns->items[i]))
-			return true;
-	return !patterns->count;
+	/* Names are never freed, and a line mostly has the very one of the line before. */
+	static const char *last;
+	static bool found;
+
+	if (patterns->count && name != last) {
+		last = name;
+		found = false;
+		for (size_t i = 0; i < patterns->count && !found; i++)
+			found = gpf_kernel_matches(name, patterns->items[i]);
+	}
+	return !patterns->count || found;
 }
 
 static bool matches(const struct gpf_selection *selection, const char *text)
