@@ -7,7 +7,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <gpuprintf/record.h>
 #include <gpuprintf/state.h>
+
+#include "base/text.h"
 
 struct gpf_judge {
 	struct gpf_filter filter;
@@ -24,6 +27,14 @@ struct gpf_subject {
 	uint32_t file_hash;
 	uint32_t line;
 };
+
+/* A printf that a runtime has formatted, of which at most the @format is known. It may be NULL. */
+static inline struct gpf_subject gpf_printf_subject(const struct gpf_text *format)
+{
+	return (struct gpf_subject){ .level = GPF_LEVEL_INFO,
+				     .format = format ? format->data : NULL,
+				     .format_length = format ? format->length : 0 };
+}
 
 /* live-filter.c: the filter in force. Its filter.active is 0 if it keeps everything. */
 const struct gpf_judge *gpf_judge_now(void);

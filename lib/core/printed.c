@@ -52,9 +52,7 @@ static bool asks_too_much(const struct gpf_judge *judge, uint32_t known)
 
 static bool is_wanted(const struct gpf_text *format)
 {
-	const struct gpf_subject subject = { .level = GPF_LEVEL_INFO,
-					     .format = format ? format->data : NULL,
-					     .format_length = format ? format->length : 0 };
+	const struct gpf_subject subject = gpf_printf_subject(format);
 	const struct gpf_judge *judge = gpf_judge_now();
 
 	if (!judge->filter.active)

@@ -36,9 +36,7 @@ static bool open_ring(struct gpf_rpc_output *output)
 /* LLVM's libc reports a failed assert by plain writes to stderr, so no filter hides those. */
 static bool is_wanted(bool to_stderr, const struct gpf_text *format)
 {
-	const struct gpf_subject subject = { .level = GPF_LEVEL_INFO,
-					     .format = format ? format->data : NULL,
-					     .format_length = format ? format->length : 0 };
+	const struct gpf_subject subject = gpf_printf_subject(format);
 
 	return (to_stderr && !format) || gpf_judge_keeps(gpf_judge_now(), &subject, NULL);
 }
