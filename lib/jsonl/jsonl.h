@@ -54,6 +54,7 @@ static inline bool gpf_jsonl_has_at(const struct gpf_jsonl_line *line, size_t of
 
 struct gpf_jsonl_error {
 	bool ends_early; /* nothing was wrong before the text ran out */
+	bool is_text; /* it does not even begin as an object */
 	char reason[96];
 };
 

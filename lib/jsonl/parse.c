@@ -255,12 +255,14 @@ static void explain(const struct parser *parser, const char *text, struct gpf_js
 	const struct gpf_scanner *scanner = &parser->scanner;
 
 	error->ends_early = scanner->stop == scanner->end;
+	error->is_text = !error->ends_early && !parser->key &&
+			 scanner->stop == gpf_scan_space(scanner, text);
 	if (error->ends_early)
 		snprintf(error->reason, sizeof(error->reason), "the line is cut short");
 	else if (parser->key)
 		snprintf(error->reason, sizeof(error->reason), "\"%s\" is not %s", parser->key,
 			 parser->wanted);
-	else if (scanner->stop == gpf_scan_space(scanner, text))
+	else if (error->is_text)
 		snprintf(error->reason, sizeof(error->reason), "the line is not a JSON object");
 	else
 		snprintf(error->reason, sizeof(error->reason), "the JSON is not valid at byte %zu",
@@ -303,7 +305,7 @@ bool gpf_jsonl_parse(const char *text, size_t length, char *strings, struct gpf_
 		return false;
 	}
 	if (!line->message.data) {
-		*error = (struct gpf_jsonl_error){ false, "the line has no \"message\"" };
+		*error = (struct gpf_jsonl_error){ .reason = "the line has no \"message\"" };
 		return false;
 	}
 	complete(&parser, line);

@@ -59,7 +59,7 @@ static bool starts_with(const char *at, const char *end, const char *text)
 static enum gpf_jsonl_status bad(struct gpf_jsonl_reader *reader, const char *reason)
 {
 	reader->number = reader->newlines + 1;
-	reader->error.ends_early = false;
+	reader->error.ends_early = reader->error.is_text = false;
 	snprintf(reader->error.reason, sizeof(reader->error.reason), "%s", reason);
 	return GPF_JSONL_BAD;
 }

@@ -169,8 +169,7 @@ static void note_bad_line(struct gpf_source *source)
 	source->failed = true;
 	if (source->in_text)
 		return;
-	source->in_text =
-		!source->had_line && strstr(source->reader.error.reason, "not a JSON object");
+	source->in_text = !source->had_line && source->reader.error.is_text;
 	if (source->in_text) {
 		complain(source, "this is plain text, not JSON; record with \"-o json:PATH\"");
 		return;
