@@ -193,7 +193,7 @@ static void copy_record(struct gpf_batch *batch, const struct gpf_item *item, si
 {
 	const struct gpf_reader *reader = batch->reader;
 	uint32_t slots = reader->slots, slot = item->pos & (slots - 1);
-	const char *data = (const char *)reader->map + GPF_DATA_OFFSET(slots);
+	const char *data = (const char *)reader->records + GPF_DATA_OFFSET(slots);
 	size_t first = gpf_clamp(size, 0, (size_t)(slots - slot) * GPF_SLOT_SIZE);
 
 	memcpy(batch->record.data, data + (size_t)slot * GPF_SLOT_SIZE, first);
@@ -243,7 +243,7 @@ static const char *slot_at(const struct gpf_reader *reader, uint64_t pos)
 {
 	uint32_t slots = reader->slots;
 
-	return (const char *)reader->map + GPF_DATA_OFFSET(slots) +
+	return (const char *)reader->records + GPF_DATA_OFFSET(slots) +
 	       (pos & (slots - 1)) * GPF_SLOT_SIZE;
 }
 

@@ -27,7 +27,7 @@
 static uint32_t announced(const struct gpf_reader *reader, uint64_t pos)
 {
 	/* Pairs with the release in gpf_commit(): the record is complete, unless it is sealed. */
-	uint64_t tag = gpf_acquire(gpf_tag_at(reader->map, reader->slots, pos));
+	uint64_t tag = gpf_acquire(gpf_tag_at(reader->records, reader->slots, pos));
 
 	return GPF_TAG_NAMES(tag, pos) ? (uint16_t)tag : 0;
 }
@@ -422,7 +422,7 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 void gpf_reader_init(struct gpf_reader *reader, struct gpf_ring *map, uint32_t slots,
 		     unsigned int index)
 {
-	reader->map = map;
+	reader->map = reader->records = map;
 	reader->slots = slots;
 	reader->index = index;
 	reader->batch_slots = GPF_BATCH_SLOTS;

@@ -21,6 +21,7 @@ static inline const struct gpf_loss_words *gpf_loss_words(enum gpf_loss_kind kin
 					  "left by writers that died in mid-call" },
 		[GPF_LOSS_CORRUPT] = { "corrupt", "record", "skipped as corrupt" },
 		[GPF_LOSS_CUT] = { "cut", "line", "cut short: the reader was killed in mid-line" },
+		[GPF_LOSS_OVERWRITTEN] = { "overwritten", "call", "overwritten by newer ones" },
 	};
 
 	return &words[kind];

@@ -137,6 +137,7 @@ struct gpf_reader {
 	struct gpf_stream stream;
 	uint32_t slots;
 	struct gpf_ring *map;
+	struct gpf_ring *records; /* where tags and data are read: map, or a copy of them */
 	struct gpf_cursor *cursor;
 	unsigned int index; /* GPF_READER_* */
 	bool started; /* stream.info is known */

@@ -54,7 +54,7 @@ static uint32_t sum_of(const char *from, uint32_t at, uint32_t size)
 
 bool gpf_seal_holds(const struct gpf_reader *reader, uint64_t pos, uint32_t slots)
 {
-	const char *data = (const char *)reader->map + GPF_DATA_OFFSET(reader->slots);
+	const char *data = (const char *)reader->records + GPF_DATA_OFFSET(reader->slots);
 	uint32_t area = reader->slots * GPF_SLOT_SIZE, at = (uint32_t)pos * GPF_SLOT_SIZE;
 	uint32_t sum, first;
 	struct {

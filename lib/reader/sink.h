@@ -56,13 +56,14 @@ enum gpf_loss_kind {
 	GPF_LOSS_UNFINISHED, /* gaps left by writers that died in mid-record */
 	GPF_LOSS_CORRUPT, /* records that made no sense */
 	GPF_LOSS_CUT, /* unfinished lines whose start was lost with a killed reader */
+	GPF_LOSS_OVERWRITTEN, /* calls that made way for newer ones */
 	GPF_LOSS_KINDS,
 };
 
 struct gpf_loss {
 	enum gpf_loss_kind kind;
 	uint64_t count;
-	const char *name; /* "dropped", "missed", "unfinished", "corrupt" or "cut" */
+	const char *name; /* one word, such as "dropped": see loss.h */
 	const char *message; /* a sentence with the count, for people */
 };
 

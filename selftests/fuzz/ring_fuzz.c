@@ -68,7 +68,7 @@ static uint64_t seal(uint32_t slots)
 		sum += at < header || at >= start ? word : 0;
 	}
 	memcpy(word_at(pos, header), &(struct gpf_seal){ length, sum }, sizeof(struct gpf_seal));
-	core.map = rig.map;
+	core.records = rig.map;
 	if (!gpf_seal_holds(&core, pos, slots + 1))
 		abort();
 	return GPF_TAG(pos, (slots + 1) | GPF_TAG_SEALED);
