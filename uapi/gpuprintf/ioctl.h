@@ -57,6 +57,9 @@ struct gpf_identity {
 	__u32 pad;
 	char comm[16];
 	char cgroup[512]; /* its path in the unified hierarchy */
+	/* A driver's device, as the kernel's own journal entries name it; or empty. */
+	char kernel_subsystem[16]; /* _KERNEL_SUBSYSTEM, such as "pci" */
+	char kernel_device[48]; /* _KERNEL_DEVICE, such as "+pci:0000:00:02.0" */
 };
 
 #define GPF_IOC_TYPE 0xb9

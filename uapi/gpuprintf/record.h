@@ -5,6 +5,7 @@
  *
  *	struct gpf_record
  *	struct gpf_seal, if its commit word has GPF_TAG_SEALED
+ *	struct gpf_caller, if its site has GPF_SITE_CALLER; such a record has no seal
  *	struct gpf_site, at gpf_record.size, if the site is GPF_SITE_INLINE
  *	one column per argument: a cell per active lane, lowest lane first,
  *		the whole padded to 8 bytes
@@ -27,6 +28,7 @@
 
 /* gpf_record.type. Readers skip types that they do not know. */
 #define GPF_RECORD_CALL 1u
+#define GPF_RECORD_OVERWRITTEN 2u /* a struct gpf_overwritten; only in a driver's ring */
 
 #define GPF_SITE_INLINE 0xffffffffu
 
@@ -42,6 +44,36 @@ struct gpf_record {
 	__u32 launch; /* tells apart the threads of concurrent kernels */
 };
 GPF_PIN_SIZE(gpf_record, 48);
+
+/* Stands where a driver's log lost lines. Its header has only a type, a size and a time. */
+struct gpf_overwritten {
+	struct gpf_record header;
+	__u64 calls; /* overwritten before the daemon had them, since the last such record */
+};
+GPF_PIN_SIZE(gpf_overwritten, 56);
+
+/* gpf_caller.context */
+#define GPF_CONTEXT_TASK 0u
+#define GPF_CONTEXT_SOFTIRQ 1u
+#define GPF_CONTEXT_HARDIRQ 2u
+#define GPF_CONTEXT_NMI 3u
+
+/*
+ * Where a driver's own code made a call. It counts in gpf_record.size. In a task, gpf_record.thread
+ * is the task's id; in any other context that is 0, and comm is empty.
+ *
+ * Such a call always ends its line: the module joins the pieces of a continued line before it
+ * writes the record. A device's record has no caller, and ends a line only with a newline.
+ */
+struct gpf_caller {
+	__u32 cpu;
+	__u32 context;
+	char comm[16]; /* the task's name, up to the first NUL */
+};
+GPF_PIN_SIZE(gpf_caller, 24);
+
+/* gpf_record.launch with a caller, so that it never ends a line that a device has begun. */
+#define GPF_CALLER_LAUNCH 0xffffffffu
 
 /* Shows that all of a record has arrived. It counts in gpf_record.size. */
 struct gpf_seal {
@@ -114,6 +146,7 @@ struct gpf_string {
 #define GPF_SITE_ASSERT (1u << 4) /* a failed assert, which the GPU's driver reports too */
 #define GPF_SITE_FAULT (1u << 5) /* the death of a GPU context */
 #define GPF_SITE_SHOWN (1u << 6) /* the calling thread has written it to stdout or stderr itself */
+#define GPF_SITE_CALLER (1u << 7) /* see struct gpf_caller; only in a driver's ring or dump */
 
 /*
  * Followed by the types, the file, the format and the kernel's name, with no NULs,
