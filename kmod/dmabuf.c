@@ -3,15 +3,36 @@
 #include "internal.h"
 
 #include <linux/dma-buf.h>
+#include <linux/dma-map-ops.h>
 #include <linux/dma-mapping.h>
+#include <linux/iommu.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 
-/* Nobody syncs a live ring, so the device must be coherent and reach every page. */
+/* Would the device's writes stay unseen, in a bounce buffer or behind a cache, until a sync? */
+static bool gpf_needs_sync(struct device *dev, struct sg_table *table)
+{
+	struct iommu_domain *domain = iommu_get_domain_for_dev(dev);
+	struct scatterlist *segment;
+	unsigned int i;
+
+	/* An IOMMU bounces no whole page, but dma_need_sync() may say yes to all that it maps. */
+	if (domain && domain->type & __IOMMU_DOMAIN_DMA_API)
+		return !dev_is_dma_coherent(dev);
+
+	for_each_sgtable_dma_sg(table, segment, i) {
+		if (dma_need_sync(dev, sg_dma_address(segment)))
+			return true;
+	}
+	return false;
+}
+
+/* Nobody syncs a live ring, so a mapping that would need it is refused with -EOPNOTSUPP. */
 struct sg_table *gpf_kring_map_dma(struct gpf_kring *ring, struct device *dev,
 				   enum dma_data_direction direction)
 {
-	unsigned int segment = max_t(unsigned int, dma_get_max_seg_size(dev), PAGE_SIZE);
+	size_t longest = min_t(size_t, dma_get_max_seg_size(dev), dma_max_mapping_size(dev));
+	unsigned int segment = max_t(size_t, longest & PAGE_MASK, PAGE_SIZE);
 	struct sg_table *table;
 	int err;
 
@@ -26,6 +47,14 @@ struct sg_table *gpf_kring_map_dma(struct gpf_kring *ring, struct device *dev,
 	err = dma_map_sgtable(dev, table, direction, 0);
 	if (err)
 		goto err_free_table;
+
+	if (gpf_needs_sync(dev, table)) {
+		dev_err_ratelimited(dev, "gpuprintf: cannot share a ring: %s\n",
+				    dev_is_dma_coherent(dev) ? "DMA goes through bounce buffers" :
+							       "DMA is not cache-coherent");
+		gpf_kring_unmap_dma(dev, table, direction);
+		return ERR_PTR(-EOPNOTSUPP);
+	}
 	return table;
 
 err_free_table:
