@@ -2,13 +2,13 @@
 # make -C /lib/modules/$(uname -r)/build M=$PWD modules
 
 obj-m := gpuprintf.o
-gpuprintf-y := $(addprefix kmod/,main.o ring.o quota.o identity.o doorbell.o producer.o \
+gpuprintf-y := $(addprefix kmod/,main.o ring.o quota.o identity.o doorbell.o mmap.o producer.o \
 	reader.o queue.o dmabuf.o driver.o)
 
 ccflags-y := -I$(src)/uapi -I$(src)/kmod/include -I$(src)/kmod -I$(obj)/kmod
 
 # Distributions backport, so ask the compiler, not the version number.
-probes := EVENTFD_SIGNAL_WITHOUT_COUNT HRTIMER_SETUP SG_SEGMENT VM_FLAGS_SET
+probes := EVENTFD_SIGNAL_WITHOUT_COUNT HRTIMER_SETUP MMAP_PREPARE SG_SEGMENT VM_FLAGS_SET
 
 quiet_cmd_probe = PROBE   $@
       cmd_probe = mkdir -p $(@D); { echo "/* $(KERNELRELEASE) */"; for probe in $(probes); do \

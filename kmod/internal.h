@@ -96,6 +96,7 @@ struct gpf_kring *gpf_kring_new(u32 slots, u32 readers, const char *driver, u32 
 void gpf_kring_publish(struct gpf_kring *ring);
 void gpf_kring_leave(struct gpf_kring *ring);
 void gpf_kring_put(struct gpf_kring *ring);
+extern const struct vm_operations_struct gpf_kring_vm_ops;
 int gpf_kring_mmap(struct gpf_kring *ring, struct vm_area_struct *vma);
 bool gpf_kring_is_blank(const struct gpf_kring *ring);
 int gpf_rings_show(struct seq_file *seq, void *unused);

@@ -16,6 +16,19 @@ static void __maybe_unused probe(struct eventfd_ctx *ctx)
 static void *probe __maybe_unused = hrtimer_setup;
 #endif
 
+#ifdef PROBE_MMAP_PREPARE
+#include <linux/fs.h>
+#include <linux/mm.h>
+
+/* The hook's first releases set flags in another way. They keep to .mmap, which works there. */
+static int __maybe_unused probe(const struct file_operations *fops, struct vm_area_desc *desc)
+{
+	vma_desc_set_flags(desc, VMA_DONTCOPY_BIT);
+	return vma_desc_test_any(desc, VMA_SHARED_BIT) + vma_desc_pages(desc) +
+	       fops->mmap_prepare(desc);
+}
+#endif
+
 #ifdef PROBE_SG_SEGMENT
 #include <linux/scatterlist.h>
 

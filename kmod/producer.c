@@ -8,6 +8,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "mmap.h"
+
 struct gpf_producer {
 	/* Both are held, so neither address can come to mean another process. */
 	struct pid *pid;
@@ -22,7 +24,7 @@ static bool gpf_is_opener(const struct gpf_producer *producer)
 	return task_tgid(current) == producer->pid && current->mm == producer->mm;
 }
 
-static struct gpf_kring *gpf_producer_ring(struct gpf_producer *producer)
+struct gpf_kring *gpf_producer_ring(struct gpf_producer *producer)
 {
 	/* Pairs with the release in gpf_create(). mmap cannot take create_lock. */
 	struct gpf_kring *ring = smp_load_acquire(&producer->ring);
@@ -102,13 +104,6 @@ static long gpf_producer_ioctl(struct file *file, unsigned int cmd, unsigned lon
 	return gpf_reader_open(ring, GPF_READER_LOCAL);
 }
 
-static int gpf_producer_mmap(struct file *file, struct vm_area_struct *vma)
-{
-	struct gpf_kring *ring = gpf_producer_ring(file->private_data);
-
-	return IS_ERR(ring) ? PTR_ERR(ring) : gpf_kring_mmap(ring, vma);
-}
-
 static int gpf_producer_open(struct inode *inode, struct file *file)
 {
 	struct gpf_producer *producer;
@@ -143,7 +138,7 @@ const struct file_operations gpf_producer_fops = {
 	.owner = THIS_MODULE,
 	.open = gpf_producer_open,
 	.release = gpf_producer_release,
-	.mmap = gpf_producer_mmap,
+	GPF_MMAP_OPERATION,
 	.unlocked_ioctl = gpf_producer_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };

@@ -8,6 +8,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "mmap.h"
+
 static int gpf_reader_identity(struct gpf_reader *reader, void __user *arg, size_t size)
 {
 	size_t known = min(size, sizeof(struct gpf_identity));
@@ -54,13 +56,6 @@ static long gpf_reader_ioctl(struct file *file, unsigned int cmd, unsigned long 
 	}
 }
 
-static int gpf_reader_mmap(struct file *file, struct vm_area_struct *vma)
-{
-	struct gpf_reader *reader = file->private_data;
-
-	return gpf_kring_mmap(reader->ring, vma);
-}
-
 static __poll_t gpf_reader_poll(struct file *file, poll_table *wait)
 {
 	return gpf_doorbell_poll(file->private_data, file, wait);
@@ -81,7 +76,7 @@ static int gpf_reader_release(struct inode *inode, struct file *file)
 static const struct file_operations gpf_reader_fops = {
 	.owner = THIS_MODULE,
 	.release = gpf_reader_release,
-	.mmap = gpf_reader_mmap,
+	GPF_MMAP_OPERATION,
 	.poll = gpf_reader_poll,
 	.unlocked_ioctl = gpf_reader_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,

@@ -167,7 +167,7 @@ static vm_fault_t gpf_kring_fault(struct vm_fault *vmf)
 }
 
 /* No page_mkwrite: with one, GPU drivers could not pin these pages for writing. */
-static const struct vm_operations_struct gpf_kring_vm_ops = {
+const struct vm_operations_struct gpf_kring_vm_ops = {
 	.fault = gpf_kring_fault,
 };
 
