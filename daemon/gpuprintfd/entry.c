@@ -408,7 +408,7 @@ void gpfd_entry_loss(struct gpfd_entry *entry, const struct gpfd_author *author,
 	};
 	const struct gpf_loss_words *words =
 		kind == GPFD_LOSS_SUPPRESSED ? &suppressed : gpf_loss_words(kind);
-	_Static_assert(GPFD_LOSS_KINDS == 6,
+	_Static_assert(GPFD_LOSS_KINDS == 7,
 		       "a new kind needs its words, and a place in the manual");
 	char *out = begin_entry(entry, author, GPF_LEVEL_WARN);
 
