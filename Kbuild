@@ -3,7 +3,7 @@
 
 obj-m := gpuprintf.o
 gpuprintf-y := $(addprefix kmod/,main.o ring.o quota.o identity.o doorbell.o mmap.o producer.o \
-	reader.o queue.o dmabuf.o driver.o)
+	reader.o queue.o dmabuf.o driver.o lane.o text.o format.o echo.o claim.o feed.o dump.o proc.o)
 
 ccflags-y := -I$(src)/uapi -I$(src)/kmod/include -I$(src)/kmod -I$(obj)/kmod
 

@@ -250,6 +250,8 @@ void gpf_doorbell_attach(struct gpf_reader *reader)
 	gpf_seat(doorbell, reader->cursor, reader);
 	spin_unlock_bh(&doorbell->bell_lock);
 	wake_up_poll(&doorbell->hangup, EPOLLERR);
+	if (reader->ring->log)
+		gpf_feed_soon(reader->ring->log);
 }
 
 void gpf_doorbell_detach(struct gpf_reader *reader)

@@ -1,74 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/*
- * Rings whose producer is another module. <linux/gpuprintf.h> has the manual.
- * The reader can write to these pages too, so every position is kept here.
- */
-#include "internal.h"
+/* The life of a driver's log. Its ring owns it, so that unread lines outlive the driver. */
+#include "log.h"
 
 #include <linux/device.h>
-#include <linux/dma-mapping.h>
-#include <linux/gpuprintf.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
-#define GPF_TEXT_FORMAT "%s"
-#define GPF_FILE_MAX 128
-#define GPF_TEXT_SITE_SIZE(file_length) GPF_SITE_SIZE(1, file_length, sizeof(GPF_TEXT_FORMAT) - 1)
+/* Records only pass through the rings, so the largest needs no more than this. */
+#define GPF_LOG_MAX_RING (2 * GPF_MAX_RECORD_SLOTS(GPF_MAX_SLOTS))
 
-struct gpuprintf_log {
-	struct gpf_kring *ring;
-	struct device *dev;
-	struct sg_table *table;
-	dma_addr_t *page_addresses;
+static DEFINE_MUTEX(gpf_histories_lock);
+LIST_HEAD(gpf_histories);
+struct workqueue_struct *gpf_log_workers;
 
-	spinlock_t lock; /* covers the rest, and our words in the ring */
-	u64 head;
-	u64 dropped;
-	unsigned int claims;
-	/* One record, and vsnprintf()'s NUL. Too big for an interrupt's stack. */
-	u8 scratch[sizeof(struct gpf_record) + GPF_TEXT_SITE_SIZE(GPF_FILE_MAX) +
-		   sizeof(struct gpf_string) + GPUPRINTF_LOG_MAX_TEXT + 1] __aligned(8);
-};
-
-static struct gpf_ring *gpf_shared(const struct gpuprintf_log *log)
+static int gpf_log_alloc_lanes(struct gpf_log *log, size_t size)
 {
-	return gpf_kring_at(log->ring, 0);
-}
+	u64 bytes = gpf_lane_bytes(size) * 2ULL + gpf_lane_bytes(GPF_ECHO_SIZE);
+	struct gpf_account *account;
+	u32 limit;
+	int i;
 
-static size_t gpf_slot_offset(const struct gpf_kring *ring, u64 position)
-{
-	return GPF_DATA_OFFSET(ring->slots) + (position & (ring->slots - 1)) * GPF_SLOT_SIZE;
-}
-
-static u64 *gpf_tag(const struct gpuprintf_log *log, u64 position)
-{
-	return gpf_kring_at(log->ring, gpf_tag_offset(log->ring, position));
-}
-
-static int gpf_log_map(struct gpuprintf_log *log, struct device *dev)
-{
-	struct sg_dma_page_iter iter;
-	struct sg_table *table;
-	unsigned long i = 0;
-
-	log->page_addresses = kvcalloc(log->ring->nr_pages, sizeof(dma_addr_t), GFP_KERNEL);
-	if (!log->page_addresses)
-		return -ENOMEM;
-	table = gpf_kring_map_dma(log->ring, dev, DMA_BIDIRECTIONAL);
-	if (IS_ERR(table)) {
-		kvfree(log->page_addresses);
-		return PTR_ERR(table);
+	account = gpf_quota_charge(GLOBAL_ROOT_UID, bytes, &limit);
+	if (IS_ERR(account))
+		return PTR_ERR(account);
+	log->account = account;
+	log->charged = bytes;
+	for (i = 0; i < GPF_LANES; i++) {
+		if (gpf_lane_init(&log->history.lanes[i], i == GPF_LANE_REST ? size : size / 2))
+			return -ENOMEM;
 	}
-
-	for_each_sgtable_dma_page(table, &iter, 0) log->page_addresses[i++] =
-		sg_page_iter_dma_address(&iter);
-	log->table = table;
-	log->dev = get_device(dev);
-	return 0;
+	return gpf_lane_init(&log->echo.lane, GPF_ECHO_SIZE);
 }
 
-static void gpf_log_describe(struct gpuprintf_log *log)
+/* Fills in the headers of the ring and of dumps. */
+static void gpf_log_describe(struct gpf_log *log)
 {
-	struct gpf_ring *shared = gpf_shared(log);
+	struct gpf_ring *shared = gpf_kring_at(log->ring, 0);
+	struct gpf_dump *header = &log->history.header;
+	struct gpf_owner *owner = &log->ring->owner;
 	struct gpf_ring_info *info = &shared->info;
 
 	info->magic = GPF_RING_MAGIC;
@@ -78,222 +47,158 @@ static void gpf_log_describe(struct gpuprintf_log *log)
 	info->api = GPF_API_KERNEL;
 	info->gpu = -1;
 	info->rank = -1;
-	if (log->dev)
+	if (log->dev) {
 		strscpy(info->device, dev_name(log->dev), sizeof(info->device));
+		gpf_owner_name_device(owner, log->dev);
+	}
 	/* Records carry CLOCK_REALTIME as it is. */
 	shared->clock_scale = 1ULL << 32;
+
+	log->history.version = GPF_HISTORY_VERSION;
+	memcpy(header->magic, GPF_DUMP_MAGIC, sizeof(header->magic));
+	header->version = GPF_DUMP_VERSION;
+	header->header_size = sizeof(*header);
+	strscpy_pad(header->name, owner->comm, sizeof(header->name));
+	strscpy_pad(header->kernel_subsystem, owner->kernel_subsystem,
+		    sizeof(header->kernel_subsystem));
+	strscpy_pad(header->kernel_device, owner->kernel_device, sizeof(header->kernel_device));
+	strscpy_pad(header->device, info->device, sizeof(header->device));
+}
+
+static int gpf_log_list(struct gpf_log *log)
+{
+	int err;
+
+	mutex_lock(&gpf_histories_lock);
+	err = gpf_proc_add(log);
+	if (!err)
+		list_add_tail(&log->history.all, &gpf_histories);
+	mutex_unlock(&gpf_histories_lock);
+	return err;
+}
+
+static struct gpuprintf_log *gpf_log_new(const char *name, struct device *dev, size_t size,
+					 bool mapped)
+{
+	size_t slots = size / GPF_SLOT_SIZE;
+	struct gpf_kring *ring;
+	struct gpf_log *log;
+	u32 limit;
+	int err;
+
+	if (!name || !is_power_of_2(size) || slots > GPF_MAX_SLOTS)
+		return ERR_PTR(-EINVAL);
+	ring = gpf_kring_new(min_t(u32, slots, GPF_LOG_MAX_RING), BIT(GPF_READER_JOURNAL), name,
+			     &limit);
+	if (IS_ERR(ring))
+		return ERR_CAST(ring);
+	log = kzalloc(sizeof(*log), GFP_KERNEL);
+	if (!log) {
+		gpf_kring_put(ring);
+		return ERR_PTR(-ENOMEM);
+	}
+	ring->log = log;
+	log->ring = ring;
+	log->dev = get_device(dev);
+	log->public.level = LOGLEVEL_DEBUG;
+	INIT_LIST_HEAD(&log->history.all);
+	gpf_feed_init(log);
+	gpf_echo_init(log);
+	gpf_log_describe(log);
+
+	err = gpf_log_alloc_lanes(log, size);
+	if (!err && mapped)
+		err = gpf_claims_init(log);
+	if (!err)
+		err = gpf_log_list(log);
+	if (err) {
+		gpf_claims_release(log);
+		put_device(dev);
+		gpf_kring_put(ring);
+		return ERR_PTR(err);
+	}
+	gpf_kring_publish(ring);
+	log->history.header.id = ring->id;
+	return &log->public;
 }
 
 struct gpuprintf_log *gpuprintf_log_create(const char *name, struct device *dev, size_t size)
 {
-	struct gpuprintf_log *log;
-	u32 limit;
-	int err;
-
-	if (!name || !is_power_of_2(size) || size / GPF_SLOT_SIZE > GPF_MAX_SLOTS)
-		return ERR_PTR(-EINVAL);
-
-	log = kzalloc(sizeof(*log), GFP_KERNEL);
-	if (!log)
-		return ERR_PTR(-ENOMEM);
-	spin_lock_init(&log->lock);
-
-	log->ring = gpf_kring_new(size / GPF_SLOT_SIZE, BIT(GPF_READER_JOURNAL), name, &limit);
-	if (IS_ERR(log->ring)) {
-		err = PTR_ERR(log->ring);
-		goto err_free;
-	}
-	err = dev ? gpf_log_map(log, dev) : 0;
-	if (err)
-		goto err_put_ring;
-
-	gpf_log_describe(log);
-	gpf_kring_publish(log->ring);
-	return log;
-
-err_put_ring:
-	gpf_kring_put(log->ring);
-err_free:
-	kfree(log);
-	return ERR_PTR(err);
+	return gpf_log_new(name, dev, size, dev);
 }
 EXPORT_SYMBOL_GPL(gpuprintf_log_create);
 
-void gpuprintf_log_destroy(struct gpuprintf_log *log)
+struct gpuprintf_log *gpuprintf_log_create_unmapped(const char *name, struct device *dev,
+						    size_t size)
 {
-	if (log->dev) {
-		gpf_kring_unmap_dma(log->dev, log->table, DMA_BIDIRECTIONAL);
-		kvfree(log->page_addresses);
-		put_device(log->dev);
-	}
-	/* Pairs with the reader's acquire: it then sees every record. */
-	smp_store_release(&gpf_shared(log)->closed, 1);
+	return gpf_log_new(name, dev, size, false);
+}
+EXPORT_SYMBOL_GPL(gpuprintf_log_create_unmapped);
+
+void gpuprintf_log_destroy(struct gpuprintf_log *public)
+{
+	struct gpf_log *log = gpf_log_of(public);
+
+	mutex_lock(&gpf_histories_lock);
+	gpf_proc_remove(log);
+	mutex_unlock(&gpf_histories_lock);
+	irq_work_sync(&log->echo.work);
+	gpf_feed_end(log);
+	put_device(log->dev);
+	log->dev = NULL;
 	gpf_kring_leave(log->ring);
-	kfree(log);
 }
 EXPORT_SYMBOL_GPL(gpuprintf_log_destroy);
 
-static void gpf_log_count_drop(struct gpuprintf_log *log)
+/* The ring's last reference has gone. */
+void gpf_log_free(struct gpf_log *log)
 {
-	WRITE_ONCE(*(u64 *)gpf_kring_at(log->ring, GPF_DROPS_OFFSET), ++log->dropped);
+	int i;
+
+	irq_work_sync(&log->feed.wake);
+	cancel_delayed_work_sync(&log->feed.work);
+	mutex_lock(&gpf_histories_lock);
+	list_del(&log->history.all);
+	mutex_unlock(&gpf_histories_lock);
+
+	for (i = 0; i < GPF_LANES; i++)
+		gpf_lane_release(&log->history.lanes[i]);
+	gpf_lane_release(&log->echo.lane);
+	if (log->account)
+		gpf_quota_uncharge(log->account, log->charged);
+	kfree(log);
 }
 
-static int gpf_log_reserve(struct gpuprintf_log *log, u32 slots, u64 *position)
+void gpuprintf_log_set_level(struct gpuprintf_log *public, int level)
 {
-	struct gpf_ring *shared = gpf_shared(log);
-	u64 tail = READ_ONCE(shared->tail);
-
-	lockdep_assert_held(&log->lock);
-
-	/* Pairs with the reader's release of tail: it has copied the slots before it. */
-	smp_mb();
-	if (log->head + slots - tail > log->ring->slots) {
-		gpf_log_count_drop(log);
-		/* The reader then lets go of unfinished lines, which hold slots. */
-		WRITE_ONCE(shared->wanted, tail + 1);
-		return -ENOSPC;
-	}
-	*position = log->head;
-	log->head += slots;
-	return 0;
+	WRITE_ONCE(public->level, clamp(level, GPUPRINTF_LEVEL_OFF, LOGLEVEL_DEBUG));
 }
+EXPORT_SYMBOL_GPL(gpuprintf_log_set_level);
 
-/* Copies @record to the start of its @slots, and commits them. */
-static void gpf_log_write(struct gpuprintf_log *log, u64 position, u32 slots, const void *record,
-			  size_t size)
+void gpuprintf_log_set_kernel_level(struct gpuprintf_log *public, int level)
 {
-	size_t done;
-
-	for (done = 0; done < size; done += GPF_SLOT_SIZE) {
-		size_t offset = gpf_slot_offset(log->ring, position + done / GPF_SLOT_SIZE);
-
-		memcpy(gpf_kring_at(log->ring, offset), record + done,
-		       min_t(size_t, size - done, GPF_SLOT_SIZE));
-	}
-	/* Pairs with the reader's acquire load of the tag. */
-	smp_wmb();
-	WRITE_ONCE(*gpf_tag(log, position), GPF_TAG(position, slots));
+	WRITE_ONCE(gpf_log_of(public)->echo.level,
+		   clamp(level, GPUPRINTF_LEVEL_OFF, LOGLEVEL_DEBUG));
 }
+EXPORT_SYMBOL_GPL(gpuprintf_log_set_kernel_level);
 
-/* Builds a call of "%s" in the scratch buffer, since only the kernel knows its formats. */
-__printf(5, 0) static size_t gpf_log_encode(struct gpuprintf_log *log, int level, const char *file,
-					    unsigned int line, const char *format, va_list args)
+int __init gpf_logs_init(void)
 {
-	size_t file_length = strnlen(file, GPF_FILE_MAX);
-	struct gpf_record *record = (void *)log->scratch;
-	struct gpf_site *site = (void *)(record + 1);
-	struct gpf_string *string = (void *)site + GPF_TEXT_SITE_SIZE(file_length);
-	u8 *names = (void *)(site + 1);
-	char *text = (void *)(string + 1);
-	u32 length = vsnprintf(text, GPUPRINTF_LOG_MAX_TEXT + 1, format, args);
-
-	memset(record, 0, text - (char *)record);
-	record->type = GPF_RECORD_CALL;
-	record->size = sizeof(*record);
-	record->site = GPF_SITE_INLINE;
-	record->time = ktime_get_real_fast_ns();
-	record->lanes = 1;
-	record->thread = in_task() ? task_pid_nr(current) : 0;
-
-	site->format_length = sizeof(GPF_TEXT_FORMAT) - 1;
-	site->line = line;
-	site->file_length = file_length;
-	site->nargs = 1;
-	site->level = clamp(level, LOGLEVEL_EMERG, LOGLEVEL_DEBUG);
-	names[0] = GPF_ARG_STR;
-	memcpy(names + 1, file, file_length);
-	memcpy(names + 1 + file_length, GPF_TEXT_FORMAT, site->format_length);
-
-	string->offset = sizeof(*string);
-	if (length > GPUPRINTF_LOG_MAX_TEXT) {
-		length = GPUPRINTF_LOG_MAX_TEXT;
-		string->length = GPF_STRING_CUT;
-	}
-	string->length |= length;
-	return text + length - (char *)record;
-}
-
-int __gpuprintf_log_printf(struct gpuprintf_log *log, int level, const char *file,
-			   unsigned int line, const char *format, ...)
-{
-	unsigned long flags;
-	u64 position;
-	va_list args;
-	size_t size;
-	u32 slots;
 	int err;
 
-	spin_lock_irqsave(&log->lock, flags);
-	va_start(args, format);
-	size = gpf_log_encode(log, level, kbasename(file), line, format, args);
-	va_end(args);
-
-	slots = DIV_ROUND_UP(size, GPF_SLOT_SIZE);
-	err = gpf_log_reserve(log, slots, &position);
-	if (!err)
-		gpf_log_write(log, position, slots, log->scratch, size);
-	spin_unlock_irqrestore(&log->lock, flags);
-
-	gpf_doorbell_kick(log->ring);
+	gpf_log_workers = alloc_workqueue("gpuprintf", WQ_UNBOUND, 0);
+	if (!gpf_log_workers)
+		return -ENOMEM;
+	err = gpf_text_init() ?: gpf_proc_init();
+	if (err)
+		gpf_logs_exit();
 	return err;
 }
-EXPORT_SYMBOL_GPL(__gpuprintf_log_printf);
 
-static dma_addr_t gpf_log_address(const struct gpuprintf_log *log, size_t offset)
+/* No log is left. It also undoes a part of gpf_logs_init(). */
+void gpf_logs_exit(void)
 {
-	return log->page_addresses[offset >> PAGE_SHIFT] + offset_in_page(offset);
+	gpf_proc_exit();
+	gpf_text_exit();
+	destroy_workqueue(gpf_log_workers);
 }
-
-int gpuprintf_log_claim(struct gpuprintf_log *log, size_t size, struct gpuprintf_claim *claim)
-{
-	unsigned long flags;
-	int err;
-
-	if (!log->dev || size < sizeof(struct gpf_record) ||
-	    size > GPF_MAX_RECORD_SLOTS(log->ring->slots) * GPF_SLOT_SIZE)
-		return -EINVAL;
-	claim->slots = DIV_ROUND_UP(size, GPF_SLOT_SIZE);
-
-	spin_lock_irqsave(&log->lock, flags);
-	err = gpf_log_reserve(log, claim->slots, &claim->position);
-	if (!err) {
-		claim->tag = GPF_TAG(claim->position, claim->slots);
-		claim->tag_address =
-			gpf_log_address(log, gpf_tag_offset(log->ring, claim->position));
-		log->claims++;
-		WRITE_ONCE(gpf_shared(log)->busy, 1);
-	}
-	spin_unlock_irqrestore(&log->lock, flags);
-
-	gpf_doorbell_kick(log->ring);
-	return err;
-}
-EXPORT_SYMBOL_GPL(gpuprintf_log_claim);
-
-dma_addr_t gpuprintf_log_slot_address(const struct gpuprintf_log *log, u64 position)
-{
-	return gpf_log_address(log, gpf_slot_offset(log->ring, position));
-}
-EXPORT_SYMBOL_GPL(gpuprintf_log_slot_address);
-
-void gpuprintf_log_finish(struct gpuprintf_log *log, const struct gpuprintf_claim *claim)
-{
-	/* Readers skip a type that they do not know. */
-	static const struct gpf_record nothing = { .size = sizeof(nothing) };
-	unsigned long flags;
-	bool reused;
-
-	spin_lock_irqsave(&log->lock, flags);
-	/* A record that was committed may have been read, and its slots taken, by now. */
-	reused = log->head - claim->position > log->ring->slots;
-	if (!reused && READ_ONCE(*gpf_tag(log, claim->position)) != claim->tag) {
-		gpf_log_count_drop(log);
-		gpf_log_write(log, claim->position, claim->slots, &nothing, sizeof(nothing));
-	}
-	/* Pairs with the reader's acquire: it sees the tag before it stops looking. */
-	smp_store_release(&gpf_shared(log)->busy, --log->claims != 0);
-	spin_unlock_irqrestore(&log->lock, flags);
-
-	gpf_doorbell_kick(log->ring);
-}
-EXPORT_SYMBOL_GPL(gpuprintf_log_finish);

@@ -19,6 +19,7 @@
 #define GPF_HISTORY_H
 
 #include <linux/atomic.h>
+#include <linux/kernel.h>
 #include <linux/list.h>
 
 #include <gpuprintf/dump.h>
@@ -50,7 +51,12 @@ struct gpf_lane {
 	u64 next; /* the first position that has not been passed on */
 };
 
-enum { GPF_LANE_ERRORS, GPF_LANE_WARNINGS, GPF_LANE_REST, GPF_LANES };
+enum {
+	GPF_LANE_ERRORS,
+	GPF_LANE_WARNINGS,
+	GPF_LANE_REST,
+	GPF_LANES
+};
 
 /* On a 64-bit kernel nothing here has padding, or depends on the kernel's configuration. */
 struct gpf_history {
@@ -64,5 +70,46 @@ struct gpf_history {
 
 /* A log stays here after its driver has destroyed it, until the daemon has had its lines. */
 extern struct list_head gpf_histories;
+
+/* A whole record that was in a lane when it was looked at. */
+struct gpf_find {
+	u64 position;
+	u64 number;
+	u32 size;
+};
+
+enum gpf_look {
+	GPF_FOUND,
+	GPF_NOTHING,
+	GPF_NOT_YET
+};
+
+size_t gpf_lane_bytes(size_t size);
+int gpf_lane_init(struct gpf_lane *lane, size_t size);
+void gpf_lane_release(struct gpf_lane *lane);
+bool gpf_lane_begin(struct gpf_lane *lane, u32 size, u64 *position);
+void gpf_lane_commit(struct gpf_lane *lane, u64 position, u32 size, u64 number);
+bool gpf_lane_write(struct gpf_lane *lane, const void *record, u32 size, u64 number, u64 *position);
+enum gpf_look gpf_lane_look(const struct gpf_lane *lane, u64 position, struct gpf_find *find);
+bool gpf_lane_read(const struct gpf_lane *lane, const struct gpf_find *find, void *record);
+enum gpf_look gpf_lane_peek(struct gpf_lane *lane, struct gpf_find *find);
+bool gpf_lane_take(struct gpf_lane *lane, const struct gpf_find *find);
+
+static inline u32 gpf_slots_for(size_t size)
+{
+	return DIV_ROUND_UP(size, GPF_SLOT_SIZE);
+}
+
+static inline void *gpf_lane_slot(const struct gpf_lane *lane, u64 position)
+{
+	return lane->data + (position & (lane->slots - 1)) * GPF_SLOT_SIZE;
+}
+
+static inline struct gpf_lane *gpf_history_lane(struct gpf_history *history, int level)
+{
+	if (level <= GPF_LEVEL_ERROR)
+		return &history->lanes[GPF_LANE_ERRORS];
+	return &history->lanes[level == GPF_LEVEL_WARN ? GPF_LANE_WARNINGS : GPF_LANE_REST];
+}
 
 #endif

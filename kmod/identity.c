@@ -4,6 +4,7 @@
 
 #include <linux/cgroup.h>
 #include <linux/cred.h>
+#include <linux/netdevice.h>
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
 
@@ -32,6 +33,25 @@ void gpf_owner_init(struct gpf_owner *owner, const char *driver)
 	rcu_read_unlock();
 }
 
+/* As dev_printk() names a device, so that one match in the journal finds both kinds of line. */
+void gpf_owner_name_device(struct gpf_owner *owner, const struct device *dev)
+{
+	const char *subsystem = dev->class ? dev->class->name : dev->bus ? dev->bus->name : NULL;
+	size_t room = sizeof(owner->kernel_device);
+	char *name = owner->kernel_device;
+
+	if (!subsystem)
+		return;
+	strscpy(owner->kernel_subsystem, subsystem, sizeof(owner->kernel_subsystem));
+	if (MAJOR(dev->devt))
+		snprintf(name, room, "%c%u:%u", strcmp(subsystem, "block") ? 'c' : 'b',
+			 MAJOR(dev->devt), MINOR(dev->devt));
+	else if (!strcmp(subsystem, "net"))
+		snprintf(name, room, "n%d", to_net_dev(dev)->ifindex);
+	else
+		scnprintf(name, room, "+%s:%s", subsystem, dev_name(dev));
+}
+
 void gpf_owner_release(struct gpf_owner *owner)
 {
 	put_pid(owner->pid);
@@ -51,8 +71,12 @@ void gpf_identify(const struct gpf_kring *ring, struct gpf_identity *identity)
 	identity->gid = from_kgid_munged(current_user_ns(), owner->gid);
 	strscpy(identity->comm, owner->comm, sizeof(identity->comm));
 	strscpy(identity->cgroup, owner->cgroup, sizeof(identity->cgroup));
+	memcpy(identity->kernel_subsystem, owner->kernel_subsystem,
+	       sizeof(owner->kernel_subsystem));
+	memcpy(identity->kernel_device, owner->kernel_device, sizeof(owner->kernel_device));
 
-	if (READ_ONCE(ring->doorbell.gone))
+	/* A driver's ring hangs up only once it has been given all of the log's lines. */
+	if (READ_ONCE(ring->doorbell.gone) || READ_ONCE(ring->abandoned))
 		identity->flags |= GPF_IDENTITY_GONE;
 	if (owner->pid) {
 		identity->pid = pid_vnr(owner->pid);

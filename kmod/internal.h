@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * The module owns a ring's pages, knows who made it, and carries wake-ups
- * between its producer and its readers. It never parses a record. Of the shared
- * memory it reads gpf_ring.busy, commit words and drop cells, and trusts none.
+ * between its producer and its readers. It never parses a process's record. Of the
+ * shared memory it reads gpf_ring.busy, commit words and drop cells, and trusts none.
+ * log.h describes the logs of drivers.
  *
  * Lock order:
  *	the queue's mutex
@@ -31,6 +32,7 @@
 
 struct gpf_account;
 struct gpf_kring;
+struct gpf_log;
 
 /* Who made a ring: taken at once, since a short program is gone before anyone asks. */
 struct gpf_owner {
@@ -40,6 +42,8 @@ struct gpf_owner {
 	u64 start_time;
 	char comm[sizeof_field(struct gpf_identity, comm)];
 	char cgroup[sizeof_field(struct gpf_identity, cgroup)];
+	char kernel_subsystem[sizeof_field(struct gpf_identity, kernel_subsystem)];
+	char kernel_device[sizeof_field(struct gpf_identity, kernel_device)];
 };
 
 /* An open reader descriptor. */
@@ -83,6 +87,7 @@ struct gpf_kring {
 	struct gpf_owner owner;
 	struct gpf_doorbell doorbell;
 	struct list_head all; /* ring.c */
+	struct gpf_log *log; /* the driver's log that feeds it, and is freed with it; or NULL */
 
 	/* Under the queue's mutex. */
 	struct list_head queued; /* empty unless on offer to the daemon */
@@ -123,6 +128,11 @@ static inline size_t gpf_tag_offset(const struct gpf_kring *ring, u64 position)
 	return GPF_TAGS_OFFSET + (position & (ring->slots - 1)) * sizeof(u64);
 }
 
+static inline size_t gpf_slot_offset(const struct gpf_kring *ring, u64 position)
+{
+	return GPF_DATA_OFFSET(ring->slots) + (position & (ring->slots - 1)) * GPF_SLOT_SIZE;
+}
+
 /* quota.c */
 void gpf_quota_init(void);
 kuid_t gpf_quota_payer(void);
@@ -132,6 +142,7 @@ kuid_t gpf_account_uid(const struct gpf_account *account);
 
 /* identity.c */
 void gpf_owner_init(struct gpf_owner *owner, const char *driver);
+void gpf_owner_name_device(struct gpf_owner *owner, const struct device *dev);
 void gpf_owner_release(struct gpf_owner *owner);
 void gpf_identify(const struct gpf_kring *ring, struct gpf_identity *identity);
 
@@ -167,6 +178,14 @@ struct sg_table *gpf_kring_map_dma(struct gpf_kring *ring, struct device *dev,
 				   enum dma_data_direction direction);
 void gpf_kring_unmap_dma(struct device *dev, struct sg_table *table,
 			 enum dma_data_direction direction);
+
+/* driver.c */
+int gpf_logs_init(void);
+void gpf_logs_exit(void);
+void gpf_log_free(struct gpf_log *log);
+
+/* feed.c */
+void gpf_feed_soon(struct gpf_log *log);
 
 /* Structures grow, so an ioctl that takes one is known by all but its size. */
 #define GPF_IOC_ANY_SIZE(cmd) ((cmd) & ~IOCSIZE_MASK)

@@ -35,19 +35,26 @@ static int __init gpf_init(void)
 
 	gpf_quota_init();
 
-	err = misc_register(&gpf_control_device);
+	err = gpf_logs_init();
 	if (err)
 		return err;
+	err = misc_register(&gpf_control_device);
+	if (err)
+		goto err_logs;
 	/* Last to fail, so that no ring can exist when loading does. */
 	err = misc_register(&gpf_producer_device);
-	if (err) {
-		misc_deregister(&gpf_control_device);
-		return err;
-	}
+	if (err)
+		goto err_control;
 
 	gpf_debugfs = debugfs_create_dir("gpuprintf", NULL);
 	debugfs_create_file("rings", 0400, gpf_debugfs, NULL, &gpf_rings_fops);
 	return 0;
+
+err_control:
+	misc_deregister(&gpf_control_device);
+err_logs:
+	gpf_logs_exit();
+	return err;
 }
 
 static void __exit gpf_exit(void)
@@ -56,6 +63,7 @@ static void __exit gpf_exit(void)
 	misc_deregister(&gpf_producer_device);
 	misc_deregister(&gpf_control_device);
 	gpf_queue_exit();
+	gpf_logs_exit();
 }
 
 module_init(gpf_init);

@@ -115,7 +115,7 @@ void gpf_queue_abandon(struct gpf_kring *ring)
 	if (blank)
 		WRITE_ONCE(ring->retired, true);
 	else
-		ring->abandoned = true;
+		WRITE_ONCE(ring->abandoned, true);
 
 	if (!list_empty(&ring->queued)) {
 		if (blank) {

@@ -42,8 +42,9 @@ static long gpf_reader_ioctl(struct file *file, unsigned int cmd, unsigned long 
 			return -EFAULT;
 		return gpf_doorbell_arm(reader, position);
 	case GPF_IOC_WAKE:
-		/* A driver never waits, so it has no eventfd. */
-		if (ring->doorbell.wake)
+		if (ring->log)
+			gpf_feed_soon(ring->log);
+		else
 			eventfd_signal(ring->doorbell.wake);
 		return 0;
 	case GPF_IOC_RETIRE:

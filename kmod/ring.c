@@ -23,6 +23,9 @@ static void gpf_kring_free(struct kref *ref)
 	struct gpf_kring *ring = container_of(ref, struct gpf_kring, ref);
 	unsigned long i;
 
+	/* First, since its worker uses the ring. */
+	if (ring->log)
+		gpf_log_free(ring->log);
 	if (ring->id) {
 		trace_gpuprintf_free(ring);
 		mutex_lock(&gpf_rings_lock);
@@ -129,7 +132,9 @@ void gpf_kring_publish(struct gpf_kring *ring)
 void gpf_kring_leave(struct gpf_kring *ring)
 {
 	trace_gpuprintf_leave(ring);
-	gpf_doorbell_hang_up(ring);
+	/* A log's worker hangs up, after the last line. */
+	if (!ring->log)
+		gpf_doorbell_hang_up(ring);
 	if (ring->readers & BIT(GPF_READER_JOURNAL))
 		gpf_queue_abandon(ring);
 	gpf_kring_put(ring);

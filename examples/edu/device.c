@@ -21,6 +21,8 @@
 #define EDU_DMA_IRQ BIT(2)
 #define EDU_BUFFER 0x40000
 
+#define EDU_TIMEOUT (30 * HZ)
+
 static irqreturn_t edu_interrupt(int irq, void *data)
 {
 	struct edu *edu = data;
@@ -30,21 +32,37 @@ static irqreturn_t edu_interrupt(int irq, void *data)
 		return IRQ_NONE;
 	writel(status, edu->registers + EDU_IRQ_ACK);
 	if (status & EDU_IRQ_FACTORIAL)
-		gpuprintf_log_printf(edu->log, LOGLEVEL_DEBUG, "interrupt, status %#x\n", status);
+		gpuprintf_dbg(edu->log, "interrupt, status %#x\n", status);
 	complete(&edu->done);
 	return IRQ_HANDLED;
 }
 
-static int edu_run(struct edu *edu, unsigned int reg, u32 value)
+static void edu_report_hang(struct edu *edu)
+{
+	static const unsigned int shown[] = { EDU_FACTORIAL, EDU_STATUS, EDU_IRQ_STATUS };
+	DEFINE_GPUPRINTF_LINE(line, edu->log, LOGLEVEL_WARNING);
+	int i;
+
+	gpuprintf_cont(&line, "registers:");
+	for (i = 0; i < ARRAY_SIZE(shown); i++)
+		gpuprintf_cont(&line, " %02x=%x", shown[i], readl(edu->registers + shown[i]));
+	gpuprintf_cont(&line, "\n");
+
+	gpuprintf_err(edu->log, "HANG: no interrupt came\n");
+	gpuprintf_log_coredump(edu->log);
+}
+
+static int edu_run(struct edu *edu, unsigned int reg, u32 value, unsigned long timeout)
 {
 	lockdep_assert_held(&edu->lock);
 
 	reinit_completion(&edu->done);
 	writel(value, edu->registers + reg);
-	if (wait_for_completion_timeout(&edu->done, 30 * HZ))
+	if (wait_for_completion_timeout(&edu->done, timeout))
 		return 0;
 	/* It must not write later, to slots that are no longer its own. */
 	pci_clear_master(edu->pdev);
+	edu_report_hang(edu);
 	return -ETIMEDOUT;
 }
 
@@ -53,9 +71,18 @@ int edu_factorial(struct edu *edu, u32 n, u32 *result)
 	int err;
 
 	writel(EDU_STATUS_IRQ, edu->registers + EDU_STATUS);
-	err = edu_run(edu, EDU_FACTORIAL, n);
+	err = edu_run(edu, EDU_FACTORIAL, n, EDU_TIMEOUT);
 	*result = readl(edu->registers + EDU_FACTORIAL);
 	return err;
+}
+
+/* The device never hangs by itself. With its interrupt off, it looks as if it had. */
+void edu_hang(struct edu *edu)
+{
+	writel(0, edu->registers + EDU_STATUS);
+	edu_run(edu, EDU_FACTORIAL, 5, HZ);
+	/* A real driver would reset the device here. */
+	pci_set_master(edu->pdev);
 }
 
 static int edu_dma(struct edu *edu, u64 source, u64 target, size_t size, u32 direction)
@@ -63,7 +90,7 @@ static int edu_dma(struct edu *edu, u64 source, u64 target, size_t size, u32 dir
 	writeq(source, edu->registers + EDU_DMA_SOURCE);
 	writeq(target, edu->registers + EDU_DMA_TARGET);
 	writeq(size, edu->registers + EDU_DMA_COUNT);
-	return edu_run(edu, EDU_DMA_COMMAND, EDU_DMA_START | EDU_DMA_IRQ | direction);
+	return edu_run(edu, EDU_DMA_COMMAND, EDU_DMA_START | EDU_DMA_IRQ | direction, EDU_TIMEOUT);
 }
 
 /* The device runs no code, so it first fetches the bytes into its own memory. */

@@ -22,6 +22,7 @@ struct edu {
 
 /* device.c. The caller holds the lock. */
 int edu_factorial(struct edu *edu, u32 n, u32 *result);
+void edu_hang(struct edu *edu);
 /* Has the device write up to GPF_SLOT_SIZE bytes to @address. */
 int edu_write(struct edu *edu, dma_addr_t address, const void *data, size_t size);
 

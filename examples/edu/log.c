@@ -4,6 +4,7 @@
  *
  *	echo TEXT > say		the driver logs TEXT
  *	echo N > factorial	the device computes N!, and writes a record of it by DMA
+ *	echo 1 > hang		the device hangs, and the driver puts its log into a devcoredump
  */
 #include <linux/sizes.h>
 
@@ -85,11 +86,24 @@ static ssize_t say_store(struct device *dev, struct device_attribute *attr, cons
 {
 	struct edu *edu = dev_get_drvdata(dev);
 
-	return gpuprintf_log_printf(edu->log, LOGLEVEL_INFO, "%s", text) ?: length;
+	return gpuprintf_info(edu->log, "%s", text) ?: length;
 }
 static DEVICE_ATTR_WO(say);
 
-static struct attribute *edu_log_attrs[] = { &dev_attr_factorial.attr, &dev_attr_say.attr, NULL };
+static ssize_t hang_store(struct device *dev, struct device_attribute *attr, const char *text,
+			  size_t length)
+{
+	struct edu *edu = dev_get_drvdata(dev);
+
+	mutex_lock(&edu->lock);
+	edu_hang(edu);
+	mutex_unlock(&edu->lock);
+	return length;
+}
+static DEVICE_ATTR_WO(hang);
+
+static struct attribute *edu_log_attrs[] = { &dev_attr_factorial.attr, &dev_attr_hang.attr,
+					     &dev_attr_say.attr, NULL };
 const struct attribute_group edu_log_group = { .attrs = edu_log_attrs };
 
 static void edu_log_exit(void *data)
@@ -107,5 +121,6 @@ int edu_log_init(struct edu *edu)
 	edu->log = gpuprintf_log_create("edu", dev, SZ_64K);
 	if (IS_ERR(edu->log))
 		return PTR_ERR(edu->log);
+	gpuprintf_log_set_kernel_level(edu->log, LOGLEVEL_ERR);
 	return devm_add_action_or_reset(dev, edu_log_exit, edu);
 }

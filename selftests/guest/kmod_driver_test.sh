@@ -56,39 +56,38 @@ test_record_that_never_lands_is_counted_and_blocks_nothing() {
 }
 
 say() {
-	printf '%s\n' "$1" 2>/dev/null >"$edu/say"
+	printf '%s\n' "$1" >"$edu/say"
 }
 
 test_long_lines_lap_the_ring_and_longer_ones_are_cut() {
-	local line
+	local line count=0
 
 	start_daemon
 	for line in $(seq -f %0900g 100); do
-		wait_for say "$line"
+		say "$line"
+		# The log holds 56 of these, and would overwrite the rest.
+		((++count % 50)) || wait_for logged "^$line\$"
 	done
-	wait_for say "$(printf '%03000d' 0 | tr 0 x)"
+	say "$(printf '%03000d' 0 | tr 0 x)"
 	wait_for logged '^x{2048}[^x]'
 	assert_eq "$(seq -f %0900g 100)" "$(journal | grep '^0')"
 }
 
-test_full_ring_drops_at_once_and_outlives_its_driver() {
-	local kept=0 i
+test_hang_leaves_a_devcoredump_that_outlives_the_modules() {
+	local dump folder
 
-	stop_daemon
-	for i in {1..600}; do
-		if say "line $i"; then
-			kept=$i
-		fi
-	done
-	assert_eq 512 "$kept" "lines of one slot that fit"
-	assert_fails rmmod gpuprintf
-	rmmod gpuprintf_edu
+	echo 10 >"$edu/factorial"
+	seq -f 'chatter %g' 1000 | while read -r line; do say "$line"; done
+	echo 1 >"$edu/hang"
+	folder=$(realpath "$edu/devcoredump")
+	defer sh -c "echo >$folder/data"
+	unload_module
+	dump=$(gpuprintf log -o cat "$folder/data")
 	modprobe gpuprintf_edu
-
-	start_daemon
-	wait_for logged '^gpuprintf: 88 calls'
-	wait_for logged '^line 512$'
-	assert_eq "$(seq -f 'line %g' 512)" "$(journal | grep '^line ')"
+	assert_eq "chatter 1000
+registers: 08=78 20=0 24=0
+HANG: no interrupt came" "$(tail -n 3 <<<"$dump")"
+	assert_contains "$(dmesg)" "edu ${edu##*/}: HANG: no interrupt came"
 }
 
 test_tracepoints_follow_a_ring() {
