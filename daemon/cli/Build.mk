@@ -7,7 +7,7 @@ PROBE := $(O)/lib/gpuprintf/gpuprintf-probe
 PROBE_OBJS := $(call objects,daemon/cli/probe/*.c)
 
 $(CLI): $(filter-out $(PROBE_OBJS),$(call objects,daemon/cli/*.c daemon/cli/*/*.c)) $(CLI_BASE)
-$(CLI): $(call objects,daemon/journal/*.c lib/core/settings.c)
+$(CLI): $(call objects,daemon/journal/*.c lib/core/settings.c) $(READER_OBJS) $(FORMAT_OBJS)
 	$(call say,LD)
 	$(Q)$(link)
 

@@ -101,6 +101,9 @@ _gpuprintf_value() {
 	log:--unit | log:-u) _gpuprintf_key unit ;;
 	log:--job | log:-j) _gpuprintf_key job ;;
 	log:--host) _gpuprintf_key host ;;
+	log:--device) _gpuprintf_key device ;;
+	log:--task) _gpuprintf_key task ;;
+	log:--cpu) ;;
 	log:--kernel | log:-k) _gpuprintf_kernels ;;
 	log:--pid | log:-p | filter:--pid | filter:-p) _gpuprintf_pids ;;
 	log:--directory | log:-D | env:--links) _gpuprintf_files -d ;;

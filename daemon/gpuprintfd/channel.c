@@ -87,3 +87,11 @@ int gpfd_chunk_parse(struct gpfd_chunk *chunk, const void *message, size_t size)
 	}
 	return text_length == header->text_length ? 0 : -EBADMSG;
 }
+
+void gpfd_chunk_drop_callers(struct gpfd_chunk *chunk)
+{
+	for (unsigned int i = 0; i < chunk->header->lines; i++) {
+		chunk->origins[i].task = chunk->lists[GPF_LIST_TASKS].names[0];
+		chunk->origins[i].cpu = 0;
+	}
+}

@@ -84,6 +84,9 @@ struct gpfd_chunk {
 /* @message is aligned to 8 bytes. Returns 0 or -EBADMSG. */
 int gpfd_chunk_parse(struct gpfd_chunk *chunk, const void *message, size_t size);
 
+/* Takes the task and the CPU from the lines of a process, which can write what it likes. */
+void gpfd_chunk_drop_callers(struct gpfd_chunk *chunk);
+
 /* Runs the worker's end. It has nowhere to log, so its exit status is 0 or an errno. */
 _Noreturn void gpfd_worker_main(uid_t uid, gid_t gid);
 

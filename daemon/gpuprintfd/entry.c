@@ -9,7 +9,6 @@
 #include "entry.h"
 
 #include <endian.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -123,13 +122,19 @@ static char *put_identity(char *out, const struct gpfd_owner *owner)
 	if (who->inner_pid && who->inner_pid != who->pid)
 		out = put_number(out, "GPUPRINTF_INNER_PID", who->inner_pid);
 	out = PUT_ARRAY(out, "GPUPRINTF_COMM", who->comm);
+	/* journald drops a sender's fields that start with "_", as the kernel's own two do. */
+	out = PUT_ARRAY(out, "KERNEL_SUBSYSTEM", who->kernel_subsystem);
+	out = PUT_ARRAY(out, "KERNEL_DEVICE", who->kernel_device);
 	out = PUT_ARRAY(out, "GPUPRINTF_UNIT", owner->unit);
 	return PUT_ARRAY(out, "GPUPRINTF_USER_UNIT", owner->user_unit);
 }
 
-static char *put_labels(char *out, const struct gpf_ring_info *labels)
+static char *put_labels(char *out, const struct gpfd_author *author)
 {
-	out = put_text(out, "GPUPRINTF_API", gpf_api_name(labels->api), 16);
+	const struct gpf_ring_info *labels = &author->labels;
+
+	if (labels->api != GPF_API_KERNEL || gpfd_is_driver(&author->owner))
+		out = put_text(out, "GPUPRINTF_API", gpf_api_name(labels->api), 16);
 	if (labels->gpu >= 0)
 		out = put_number(out, "GPUPRINTF_GPU", labels->gpu);
 	if (labels->rank >= 0)
@@ -155,7 +160,7 @@ static char *begin_entry(struct gpfd_entry *entry, const struct gpfd_author *aut
 		out = PUT_ARRAY(out, "OBJECT_SYSTEMD_USER_UNIT", owner->user_unit);
 	else if (in_unit && as_root)
 		out = PUT_ARRAY(out, "OBJECT_SYSTEMD_UNIT", owner->unit);
-	return put_labels(out, &author->labels);
+	return put_labels(out, author);
 }
 
 /* GPUPRINTF_FILES or GPUPRINTF_KERNELS: the field's name in the plural. */
@@ -258,7 +263,10 @@ static char *put_origin(char *out, const struct names *names, const struct gpf_o
 						       gpf_event_name(value))) :
 				      out;
 		else if (field->type != GPF_ORIGIN_TRIPLE)
-			out = value ? put_number(out, field->journal, value) : out;
+			out = value || (field->flags & GPF_ORIGIN_OF_DRIVER &&
+					gpf_is_from_driver(origin)) ?
+				      put_number(out, field->journal, value) :
+				      out;
 		else if (gpf_has_coordinates(origin))
 			out = end_field(gpf_put_triple(put_name(out, field->journal),
 						       gpf_origin_at(origin, field), ','));
@@ -362,6 +370,13 @@ static unsigned int kernel_run(const struct gpf_origin *origins, unsigned int co
 	return run;
 }
 
+/* Is all that people select entries by the same? "journalctl -p" and syslog go by PRIORITY alone. */
+static bool can_share(const struct gpf_origin *a, const struct gpf_origin *b)
+{
+	return a->level == b->level && a->task == b->task &&
+	       (!gpf_is_from_driver(a) || (a->cpu == b->cpu && a->thread[0] == b->thread[0]));
+}
+
 /*
  * Where one kernel follows another, each gets its own entry, so that journalctl finds
  * just its lines. Where they take turns, that would cost an entry for every few lines.
@@ -370,8 +385,7 @@ static unsigned int count_shared(const struct gpf_origin *origins, unsigned int 
 {
 	unsigned int count = 1, run;
 
-	/* PRIORITY is all that "journalctl -p" and syslog go by. */
-	while (count < most && origins[count].level == origins->level)
+	while (count < most && can_share(origins, &origins[count]))
 		count++;
 	run = kernel_run(origins, count);
 	return run < count && kernel_run(origins + run, count - run) == count - run ? run : count;
@@ -411,8 +425,9 @@ void gpfd_entry_loss(struct gpfd_entry *entry, const struct gpfd_author *author,
 	_Static_assert(GPFD_LOSS_KINDS == 7,
 		       "a new kind needs its words, and a place in the manual");
 	char *out = begin_entry(entry, author, GPF_LEVEL_WARN);
+	char message[GPF_LOSS_MESSAGE];
 
-	out += sprintf(out, "MESSAGE=gpuprintf: %" PRIu64 " %s%s %s\nGPUPRINTF_LOSS=%s\n", count,
-		       words->unit, count == 1 ? "" : "s", words->what, words->name);
+	gpf_word_loss(message, words, count);
+	out += sprintf(out, "MESSAGE=gpuprintf: %s\nGPUPRINTF_LOSS=%s\n", message, words->name);
 	entry->length = put_number(out, "GPUPRINTF_COUNT", count) - entry->data;
 }

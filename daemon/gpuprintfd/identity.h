@@ -3,6 +3,7 @@
 #ifndef GPFD_IDENTITY_H
 #define GPFD_IDENTITY_H
 
+#include <stdbool.h>
 #include <sys/socket.h>
 
 #include <gpuprintf/ioctl.h>
@@ -12,6 +13,12 @@ struct gpfd_owner {
 	char unit[256]; /* "" if unknown, as is the next */
 	char user_unit[256];
 };
+
+/* Only the module can say so, whatever the ring claims. */
+static inline bool gpfd_is_driver(const struct gpfd_owner *owner)
+{
+	return owner->identity.flags & GPF_IDENTITY_KERNEL;
+}
 
 void gpfd_owner_init(struct gpfd_owner *owner, const struct gpf_identity *identity);
 /* The first uid of the range in @subuid (see subuid(5)) that holds @uid; else @uid. */

@@ -225,6 +225,8 @@ void gpfd_sender_accept(struct gpfd_user *user)
 	struct gpfd_ring *ring = user->inbox.ring;
 
 	user->inbox.progress = (struct gpfd_progress){ 0 };
+	if (!gpfd_is_driver(&ring->author.owner))
+		gpfd_chunk_drop_callers(&user->inbox.chunk);
 	if (!(header->flags & GPFD_CHUNK_FINISHED)) {
 		ring->author.labels = header->labels;
 		ring->author.stdout_journal = header->flags & GPFD_CHUNK_STDOUT_JOURNAL;

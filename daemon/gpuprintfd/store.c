@@ -20,6 +20,8 @@
 
 /* Starts each stored name. Change it with the message's layout, as stores outlast upgrades. */
 #define LETTER 'r'
+/* The rest is only for drivers. The size must stay, for rings that are held over an upgrade. */
+#define STORED_SIZE offsetof(struct gpf_identity, kernel_subsystem)
 
 void gpfd_store_add(const struct gpfd_ring *ring)
 {
@@ -33,8 +35,8 @@ void gpfd_store_add(const struct gpfd_ring *ring)
 	if (!r) {
 		snprintf(state, sizeof(state), "FDSTORE=1\nFDPOLL=0\nFDNAME=%c%" PRIx64, LETTER,
 			 ring->token);
-		r = gpf_send(pair[1], identity, sizeof(*identity), ring->fds, GPFD_FDS,
-			     MSG_DONTWAIT) < 0 ||
+		r = gpf_send(pair[1], identity, STORED_SIZE, ring->fds, GPFD_FDS, MSG_DONTWAIT) <
+			    0 ||
 		    sd_pid_notify_with_fds(0, false, state, &pair[0], 1) < 0;
 		gpf_close_all(pair, 2);
 	}
@@ -50,7 +52,7 @@ void gpfd_store_remove(uint64_t token)
 
 bool gpfd_store_restore(struct gpfd *daemon, int fd, const char *name)
 {
-	struct gpf_identity identity;
+	struct gpf_identity identity = { 0 };
 	struct gpfd_user *user = NULL;
 	struct gpf_fds fds;
 	uint64_t token;
@@ -62,8 +64,7 @@ bool gpfd_store_restore(struct gpfd *daemon, int fd, const char *name)
 	if (*end || !token)
 		return false;
 
-	if (gpf_receive(fd, &identity, sizeof(identity), &fds, MSG_PEEK | MSG_DONTWAIT) ==
-		    sizeof(identity) &&
+	if (gpf_receive(fd, &identity, STORED_SIZE, &fds, MSG_PEEK | MSG_DONTWAIT) == STORED_SIZE &&
 	    fds.count == GPFD_FDS)
 		user = gpfd_user_get(daemon, identity.uid);
 	/* Quotas were checked when the ring first arrived. */

@@ -168,6 +168,8 @@ GPF_INLINE bool has_field(const struct gpf_origin *origin, const struct gpf_orig
 {
 	switch (field->type) {
 	case GPF_ORIGIN_NUMBER:
+		if (field->flags & GPF_ORIGIN_OF_DRIVER)
+			return gpf_is_from_driver(origin);
 		return gpf_origin_get(origin, field) || !(field->flags & GPF_ORIGIN_OPTIONAL);
 	case GPF_ORIGIN_EVENT:
 		return *gpf_event_name(gpf_origin_get(origin, field));

@@ -31,6 +31,8 @@ static inline const char *gpf_event_name(unsigned int event)
 }
 
 #define GPF_AXES 6
+/* Linux's limit on a task's name. */
+#define GPF_MAX_TASK 15u
 
 /* Position, lane and part identify a line within its ring, across restarts of the reader. */
 struct gpf_origin {
@@ -49,6 +51,9 @@ struct gpf_origin {
 	uint32_t line; /* 0 if unknown */
 	const char *file; /* any bytes but NUL; "" if unknown */
 	const char *kernel; /* likewise */
+	/* These two are for a driver's own calls. Then thread[0] is the task's id; 0 in an interrupt. */
+	const char *task; /* the task's name, or the kind of interrupt; "" for all other lines */
+	uint16_t cpu;
 	uint8_t level; /* a syslog priority, 0 to 7 */
 	uint8_t event; /* GPF_EVENT_* */
 	bool unfinished; /* the line's newline has not come */
@@ -66,6 +71,12 @@ static inline bool gpf_has_coordinates(const struct gpf_origin *origin)
 	return !origin->anonymous && origin->event != GPF_EVENT_FAULT;
 }
 
+/* A driver printed the line, and not its device or a program. */
+static inline bool gpf_is_from_driver(const struct gpf_origin *origin)
+{
+	return *origin->task;
+}
+
 enum gpf_origin_type {
 	GPF_ORIGIN_NUMBER,
 	GPF_ORIGIN_FLAG, /* a bool */
@@ -78,6 +89,7 @@ enum gpf_origin_type {
 enum gpf_list {
 	GPF_LIST_FILES,
 	GPF_LIST_KERNELS,
+	GPF_LIST_TASKS,
 	GPF_LISTS,
 };
 
@@ -87,6 +99,7 @@ enum gpf_list {
 #define GPF_ORIGIN_SEARCHABLE (1u << 2)
 #define GPF_ORIGIN_OF_THREAD (1u << 3) /* an anonymous line lacks it */
 #define GPF_ORIGIN_OF_LINE (1u << 4) /* it differs within a record: see stencil.h */
+#define GPF_ORIGIN_OF_DRIVER (1u << 5) /* a line has it, even as 0, only if gpf_is_from_driver() */
 
 /* The names are stored formats: see docs/output.md and gpuprintf.journal-fields(7). */
 struct gpf_origin_field {
@@ -115,6 +128,9 @@ static const struct gpf_origin_field gpf_origin_fields[] = {
 	{ GPF_MEMBER(block, TRIPLE), "block", 'b', .journal = "GPUPRINTF_BLOCK" },
 	{ GPF_MEMBER(thread, TRIPLE), "thread", 'h', .journal = "GPUPRINTF_THREAD",
 	  .flags = GPF_ORIGIN_OF_LINE },
+	{ GPF_MEMBER(task, NAME), "task", 'a', "GPUPRINTF_TASK", .max = GPF_MAX_TASK,
+	  .flags = GPF_ORIGIN_SEARCHABLE | GPF_ORIGIN_OF_DRIVER, .list = GPF_LIST_TASKS },
+	{ GPF_MEMBER(cpu, NUMBER), "cpu", 'x', "GPUPRINTF_CPU", .flags = GPF_ORIGIN_OF_DRIVER },
 	{ GPF_MEMBER(launch, NUMBER), "launch", 'g', "GPUPRINTF_LAUNCH",
 	  .flags = GPF_ORIGIN_OF_THREAD },
 	{ GPF_MEMBER(pos, NUMBER), "position", 'p', .flags = GPF_ORIGIN_NO_TRACE },
@@ -130,7 +146,7 @@ static const struct gpf_origin_field gpf_origin_fields[] = {
 
 #define GPF_ORIGIN_FIELDS (sizeof(gpf_origin_fields) / sizeof(*gpf_origin_fields))
 /* In the order in which they are written. */
-#define GPF_ORIGIN_LETTERS "ptlkbhgvfceu"
+#define GPF_ORIGIN_LETTERS "ptlkbhgvfceuax"
 _Static_assert(sizeof(GPF_ORIGIN_LETTERS) == GPF_ORIGIN_FIELDS, "only the event has no letter");
 
 /* Unrolled, so that the compiler reads the table and each line costs only loads and stores. */

@@ -36,7 +36,7 @@ struct gpf_jsonl_line {
 	int64_t count;
 
 	/* Only "gpuprintf log --json" writes these. */
-	struct gpf_span boot, ring, unit, user_unit;
+	struct gpf_span boot, ring, unit, user_unit, kernel_subsystem, kernel_device;
 	int64_t uid, inner_pid;
 	uint32_t last[GPF_AXES]; /* as origin.axes, unless the line stands for a box of threads */
 };
@@ -118,13 +118,13 @@ struct gpf_jsonl_reader {
 	bool ended; /* no more bytes will be added */
 	uint64_t number; /* of the line that the last status was about, from 1 */
 	struct gpf_jsonl_error error;
+	bool skipping; /* the rest of a line that is too long */
 
 	/* The rest is private. */
 	struct gpf_text input, strings;
 	size_t at; /* the first byte of the input that is yet to be taken */
 	size_t searched; /* there is no newline from there up to here */
 	uint64_t newlines;
-	bool skipping; /* the rest of a line that is too long */
 	bool refused; /* the whole file, which is of another kind */
 };
 

@@ -35,6 +35,7 @@ static const struct key keys[] = {
 
 	KEY(loss, STRING), KEY(count, COUNT), KEY(boot, STRING), KEY(ring, STRING), KEY(uid, LABEL),
 	KEY(inner_pid, LABEL), KEY(unit, STRING), KEY(user_unit, STRING),
+	KEY(kernel_subsystem, STRING), KEY(kernel_device, STRING),
 	{ "last_block", LAST, AT(last[0]) }, { "last_thread", LAST, AT(last[3]) },
 };
 
@@ -289,7 +290,7 @@ bool gpf_jsonl_parse(const char *text, size_t length, char *strings, struct gpf_
 		     struct gpf_jsonl_error *error)
 {
 	static const struct gpf_jsonl_line blank = {
-		.origin = { .file = "", .kernel = "", .level = GPF_LEVEL_INFO },
+		.origin = { .file = "", .kernel = "", .task = "", .level = GPF_LEVEL_INFO },
 		.pid = -1,
 		.gpu = -1,
 		.rank = -1,

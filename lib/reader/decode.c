@@ -189,6 +189,33 @@ static const struct gpf_format *take_site(struct gpf_batch *batch, struct gpf_it
 	return format;
 }
 
+static bool is_driver_ring(const struct gpf_reader *reader)
+{
+	return reader->stream.info.api == GPF_API_KERNEL;
+}
+
+/* Notes the CPU and the task. Returns false if the record has no room for them, or memory ran out. */
+static bool take_caller(struct gpf_batch *batch, struct gpf_item *item)
+{
+	static const char *const contexts[] = { [GPF_CONTEXT_TASK] = "unnamed",
+						[GPF_CONTEXT_SOFTIRQ] = "softirq",
+						[GPF_CONTEXT_HARDIRQ] = "hardirq",
+						[GPF_CONTEXT_NMI] = "nmi" };
+	struct gpf_caller caller;
+	const char *task;
+
+	if (item->header.size < sizeof(item->header) + sizeof(caller) || item->names)
+		return false;
+	memcpy(&caller, batch->record.data + sizeof(item->header), sizeof(caller));
+	if (caller.context >= GPF_ARRAY_SIZE(contexts) || caller.cpu > UINT16_MAX)
+		return false;
+	caller.comm[GPF_MAX_TASK] = '\0';
+	task = caller.context || !*caller.comm ? contexts[caller.context] : caller.comm;
+	item->cpu = (uint16_t)caller.cpu;
+	item->task_at = (uint32_t)batch->names.length;
+	return allocated(batch, !gpf_text_append(&batch->names, task, strlen(task) + 1));
+}
+
 static void copy_record(struct gpf_batch *batch, const struct gpf_item *item, size_t size)
 {
 	const struct gpf_reader *reader = batch->reader;
@@ -214,6 +241,8 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 		return -ENOMEM;
 	copy_record(batch, item, size);
 	memcpy(&item->header, batch->record.data, sizeof(item->header));
+	if (item->header.type == GPF_RECORD_OVERWRITTEN && is_driver_ring(reader))
+		item->overwritten = ((const struct gpf_overwritten *)batch->record.data)->calls;
 	if (item->header.type > GPF_RECORD_CALL)
 		return 0;
 	at = item->header.size;
@@ -228,6 +257,9 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 
 	format = take_site(batch, item, &at, size);
 	if (!format)
+		return -EBADMSG;
+	if (item->site.flags & GPF_SITE_CALLER && is_driver_ring(reader) &&
+	    !take_caller(batch, item))
 		return -EBADMSG;
 	body = batch->record.data + at;
 	err = gpf_format_run(format, body, size - at, item->lanes, &batch->text, ends);
@@ -298,6 +330,7 @@ static bool format_gathered(struct gpf_batch *batch, uint32_t *ends)
 	for (struct gpf_item *item = items; item < items + GATHER_LANES; item++) {
 		item->lanes = 1;
 		item->done = false;
+		item->overwritten = item->task_at = 0;
 		item->site = site->header;
 		item->names = site->names;
 		note_text(batch, item, ends++);
@@ -336,7 +369,7 @@ void gpf_batch_format(struct gpf_batch *batch)
 			continue;
 		}
 		batch->formatted++;
-		item->lanes = 0;
+		item->overwritten = item->task_at = item->lanes = 0;
 		item->has_text = item->done = false;
 		item->corrupt = item->corrupt || format_item(batch, item, ends);
 		if (batch->starved)

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* For drain.c: hands a formatted batch, and any losses, to the sinks, and then saves the cursor. */
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "reader/loss.h"
 #include "reader/origins.h"
 
@@ -143,6 +140,18 @@ static void add_text(struct gpf_reader *reader, struct run *run, const struct gp
 	run->length += length;
 }
 
+static void report(struct gpf_reader *reader, enum gpf_loss_kind kind)
+{
+	const struct gpf_loss_words *words = gpf_loss_words(kind);
+	char message[GPF_LOSS_MESSAGE];
+	struct gpf_loss loss = { kind, reader->losses[kind], words->name, message };
+
+	gpf_word_loss(message, words, loss.count);
+	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
+		sink->loss(sink, &reader->stream, &loss);
+	reader->losses[kind] = 0;
+}
+
 void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool early)
 {
 	static const uint32_t zeroes[GPF_STYLES];
@@ -172,6 +181,13 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 			ends += item->lanes;
 			start = end;
 		}
+		/* At once, so that the count stands where the lines are missing. */
+		if (item->overwritten && !early && !repeated) {
+			end_run(reader, &run);
+			end_passage(reader, batch, &passage);
+			reader->losses[GPF_LOSS_OVERWRITTEN] += item->overwritten;
+			report(reader, GPF_LOSS_OVERWRITTEN);
+		}
 		if (!early) {
 			reader->losses[GPF_LOSS_CORRUPT] += item->corrupt && !repeated;
 			if (item->done)
@@ -183,19 +199,6 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 	end_run(reader, &run);
 	end_passage(reader, batch, &passage);
 	reader->stream.batch = 0;
-}
-
-static void report(struct gpf_reader *reader, enum gpf_loss_kind kind)
-{
-	const struct gpf_loss_words *words = gpf_loss_words(kind);
-	char message[128];
-	struct gpf_loss loss = { kind, reader->losses[kind], words->name, message };
-
-	snprintf(message, sizeof(message), "%" PRIu64 " %s%s %s", loss.count, words->unit,
-		 loss.count == 1 ? "" : "s", words->what);
-	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next)
-		sink->loss(sink, &reader->stream, &loss);
-	reader->losses[kind] = 0;
 }
 
 void gpf_commit_batch(struct gpf_reader *reader, bool backlog)

@@ -263,11 +263,13 @@ void gpf_lines_add(struct gpf_reader *reader, const struct gpf_line *call, bool 
 	struct gpf_lines *lines = &reader->unfinished[GPF_LINES];
 	const char *text = call->text, *end = text + call->length;
 	const struct gpf_origin *origin = &call->origin;
+	/* A driver's call is a line of its own, with or without a newline. */
+	bool whole = gpf_is_from_driver(origin);
 	struct gpf_partial *partial;
 
 	if (origin->event)
 		interrupt(reader, origin, muted);
-	partial = find(lines, origin);
+	partial = whole ? NULL : find(lines, origin);
 	for (uint32_t part = 0; text < end; partial = NULL) {
 		const char *newline = memchr(text, '\n', (size_t)(end - text));
 		struct gpf_line line = *call;
@@ -277,7 +279,7 @@ void gpf_lines_add(struct gpf_reader *reader, const struct gpf_line *call, bool 
 		line.text = text;
 		line.length = (size_t)((newline ?: end) - text);
 		line.origin.part = part;
-		line.origin.unfinished = !newline && !origin->event;
+		line.origin.unfinished = !newline && !origin->event && !whole;
 		text = newline ? newline + 1 : end;
 		if (partial && append(lines, partial, line.text, line.length)) {
 			join_values(lines, partial, &line.values);

@@ -3,6 +3,9 @@
 #ifndef GPF_READER_LOSS_H
 #define GPF_READER_LOSS_H
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "reader/sink.h"
 
 /* The message is "COUNT UNITs WHAT". */
@@ -25,6 +28,15 @@ static inline const struct gpf_loss_words *gpf_loss_words(enum gpf_loss_kind kin
 	};
 
 	return &words[kind];
+}
+
+#define GPF_LOSS_MESSAGE 128
+
+static inline void gpf_word_loss(char message[static GPF_LOSS_MESSAGE],
+				 const struct gpf_loss_words *words, uint64_t count)
+{
+	snprintf(message, GPF_LOSS_MESSAGE, "%" PRIu64 " %s%s %s", count, words->unit,
+		 count == 1 ? "" : "s", words->what);
 }
 
 #endif

@@ -47,6 +47,10 @@ struct gpf_item {
 	struct gpf_site site;
 	const char *names; /* NULL if the site was inline: then they are in the batch's names */
 	uint32_t names_at;
+	/* These three are only for a driver's ring. */
+	uint32_t task_at; /* in the batch's names; 0 if the record has no caller */
+	uint16_t cpu;
+	uint64_t overwritten; /* the calls that this record stands in place of */
 	/* In the batch's values: the format, and where the first call's arguments start. */
 	uint32_t format_at, format_end, args_at;
 };

@@ -36,6 +36,9 @@ class Line(NamedTuple):
     host: Optional[str]
     job: Optional[str]
     rank: Optional[int]
+    # Only a driver's lines have these.
+    task: Optional[str]
+    cpu: Optional[int]
 
 
 class MissingLinesWarning(RuntimeWarning):

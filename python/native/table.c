@@ -38,6 +38,8 @@ const struct gpf_column gpf_columns[GPF_COLUMNS] = {
 	COLUMN("host", TEXT, host),
 	COLUMN("job", TEXT, job),
 	COLUMN("rank", NUMBER, rank),
+	COLUMN("task", NAME, origin.task),
+	COLUMN("cpu", COUNT, origin.cpu),
 };
 
 /* Its data is NULL if the line has no such key. */

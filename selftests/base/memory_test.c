@@ -26,6 +26,7 @@ TEST(an_object_is_whole_or_absent_whichever_allocation_fails)
 					   .line = 7,
 					   .file = "f",
 					   .kernel = "k",
+					   .task = "",
 					   .level = 3,
 					   .event = GPF_EVENT_ASSERT,
 					   .unfinished = true };

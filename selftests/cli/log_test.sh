@@ -325,6 +325,32 @@ test_killing_the_daemons_worker_repeats_no_line() {
 	cmp <(gpuprintf log --bare) <(echo start && seq -f "thread 0 line %g" 0 99999)
 }
 
+test_a_process_cannot_pose_as_a_driver() {
+	"$GPF_BUILD/selftests/daemon/client" pose-as-driver
+	settle
+	assert_eq "posing" "$(journal)"
+	assert_eq "[]" "$(journal -o json | jq -c 'keys | map(select(test("TASK|CPU|API|^KERNEL_")))')"
+}
+
+test_a_drivers_entries_are_believed_only_from_root() {
+	local sender=() claim=0 field fields=(GPUPRINTF_API=kernel KERNEL_DEVICE=+pci:0000:03:00.0 GPUPRINTF_TASK=Xorg)
+
+	need_root
+	entry "${fields[@]}" GPUPRINTF_COMM=mydrv GPUPRINTF_CPU=0 GPUPRINTF_POSITION=1.0.0 MESSAGE=real
+	entry "${fields[@]}" GPUPRINTF_LINES=2 GPUPRINTF_ORIGINS=$'p2 h215,0,0 v6 a1 x3\np1' MESSAGE=$'a\nb'
+	# As release 0.1.0 stored it.
+	entry GPUPRINTF_API=kernel GPUPRINTF_LINES=2 GPUPRINTF_ORIGINS=$'p4 h215,0,0 v6\np1' MESSAGE=$'c\nd'
+	sender=(setpriv --reuid 4242 --regid 4242 --clear-groups) claim=4242
+	"${sender[@]}" test -x "$GPF_BUILD/selftests/cli/entry" || skip "other users cannot read the build"
+	for field in "${fields[@]}"; do
+		entry "$field" GPUPRINTF_POSITION=1.0.0 MESSAGE=forged
+	done
+	settle
+	log 2>err | diff - <(printf 'mydrv %s\n' "cpu 0 Xorg: real" "cpu 3 Xorg[215]: "{a,b} "thread 215: "{c,d})
+	assert_contains "$(<err)" "passed over 3 entries"
+	shows "a b" --device +pci:0000:03:00.0 --cpu 3 2>err
+}
+
 test_entries_in_another_users_name_are_not_believed() {
 	local sender=(setpriv --reuid 4242 --regid 4242 --clear-groups) claim
 

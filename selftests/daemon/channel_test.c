@@ -2,6 +2,7 @@
 /* The main process against a worker that lies. */
 #include "kselftest_harness.h"
 
+#include "base/util.h"
 #include "gpuprintfd/entry.h"
 
 struct message {
@@ -78,7 +79,8 @@ TEST(a_newline_from_a_worker_adds_no_field_line_or_file)
 static unsigned int share(struct gpfd_entry *entry, const char *kernels)
 {
 	static struct gpfd_chunk mixed = {
-		.text = "", .lists = { { 0, { "" } }, { 3, { "", "a\nb", "two", "three" } } }
+		.text = "",
+		.lists = { { 0, { "" } }, { 3, { "", "a\nb", "two", "three" } }, { 0, { "" } } }
 	};
 	static struct gpfd_chunk_header header;
 	struct gpfd_progress progress = { 0 };
@@ -87,6 +89,7 @@ static unsigned int share(struct gpfd_entry *entry, const char *kernels)
 	header.lines = strlen(kernels);
 	for (unsigned int i = 0; i < header.lines; i++) {
 		mixed.origins[i].file = mixed.lists[GPF_LIST_FILES].names[0];
+		mixed.origins[i].task = mixed.lists[GPF_LIST_TASKS].names[0];
 		mixed.origins[i].kernel = mixed.lists[GPF_LIST_KERNELS].names[kernels[i] - '0'];
 	}
 	gpfd_entry_lines(entry, &(struct gpfd_author){ 0 }, &mixed, &progress, GPF_ENTRY_LINES);
@@ -105,6 +108,54 @@ TEST(kernels_share_an_entry_only_if_they_take_turns)
 			  "\nGPUPRINTF_KERNEL=two\nGPUPRINTF_KERNEL=a\\x0ab\nGPUPRINTF_KERNELS\n"));
 	EXPECT_TRUE(holds(&entry, "two\na\\x0ab\nGPUPRINTF_"));
 	EXPECT_TRUE(holds(&entry, "e1\ne2\ne0\ne1\n"));
+}
+
+TEST(a_drivers_lines_share_an_entry_only_with_those_of_the_same_task_and_cpu)
+{
+	static const struct {
+		unsigned int task, id, cpu, lines;
+		const char *fields;
+	} runs[] = {
+		{ 1, 215, 0, 3, "=215,0,0\nGPUPRINTF_TASK=Xorg\nGPUPRINTF_CPU=0\n" },
+		{ 1, 215, 1, 1, "=215,0,0\nGPUPRINTF_TASK=Xorg\nGPUPRINTF_CPU=1\n" },
+		{ 1, 216, 1, 2, "=216,0,0\nGPUPRINTF_TASK=Xorg\nGPUPRINTF_CPU=1\n" },
+		{ 2, 0, 0, 2, "=0,0,0\nGPUPRINTF_TASK=nmi\nGPUPRINTF_CPU=0\n" },
+		{ 0, 0, 0, 2, NULL },
+	};
+	static const struct gpfd_author author = {
+		.owner.identity = { .flags = GPF_IDENTITY_KERNEL,
+				    .kernel_subsystem = "pci",
+				    .kernel_device = "+pci:0000:03:00.0" },
+		.labels.api = GPF_API_KERNEL,
+	};
+	static struct gpfd_chunk lines = {
+		.text = "", .lists = { { 0, { "" } }, { 0, { "" } }, { 2, { "", "Xorg", "nmi" } } }
+	};
+	static struct gpfd_entry entry;
+	struct gpfd_chunk_header header = { 0 };
+	struct gpfd_progress progress = { 0 };
+
+	lines.header = &header;
+	for (size_t i = 0; i < GPF_ARRAY_SIZE(runs); i++)
+		for (unsigned int k = 0; k < runs[i].lines; k++)
+			lines.origins[header.lines++] = (struct gpf_origin){
+				.file = lines.lists[GPF_LIST_FILES].names[0],
+				.kernel = lines.lists[GPF_LIST_KERNELS].names[0],
+				.task = lines.lists[GPF_LIST_TASKS].names[runs[i].task],
+				.thread = { runs[i].id },
+				.cpu = runs[i].cpu,
+			};
+	for (size_t i = 0; i < GPF_ARRAY_SIZE(runs); i++) {
+		unsigned int before = progress.lines;
+
+		gpfd_entry_lines(&entry, &author, &lines, &progress, GPF_ENTRY_LINES);
+		EXPECT_EQ(runs[i].lines, progress.lines - before);
+		EXPECT_TRUE(holds(
+			&entry,
+			"\nKERNEL_SUBSYSTEM=pci\nKERNEL_DEVICE=+pci:0000:03:00.0\nGPUPRINTF_API=kernel\n"));
+		EXPECT_TRUE(runs[i].fields ? holds(&entry, runs[i].fields) :
+					     !holds(&entry, "GPUPRINTF_CPU"));
+	}
 }
 
 TEST_HARNESS_MAIN

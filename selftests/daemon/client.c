@@ -281,6 +281,32 @@ static void bad_offers(unsigned int unused)
 	raw_request(&good.request, 8, good.fds, 3);
 }
 
+/* Writes a record as the module does for a driver, in a ring that claims to be a driver's. */
+static void pose_as_driver(unsigned int number)
+{
+	const struct {
+		struct gpf_record header;
+		struct gpf_caller caller;
+		struct gpf_site site;
+		char format[8];
+	} record = {
+		{ .type = GPF_RECORD_CALL,
+		  .size = sizeof(record.header) + sizeof(record.caller),
+		  .site = GPF_SITE_INLINE,
+		  .lanes = 1 },
+		{ .cpu = 1, .comm = "init" },
+		{ .format_length = 7, .level = GPF_LEVEL_INFO, .flags = GPF_SITE_CALLER },
+		"posing\n",
+	};
+	struct raw_ring ring;
+
+	raw_init(&ring, SMALL, tag, SEALED);
+	ring.map->info.api = GPF_API_KERNEL;
+	memcpy((char *)ring.map + GPF_DATA_OFFSET(SMALL), &record, sizeof(record));
+	*(uint64_t *)((char *)ring.map + GPF_TAGS_OFFSET) = GPF_TAG(0, 1);
+	exit(raw_offer(&ring) < 0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -295,6 +321,7 @@ int main(int argc, char **argv)
 		{ "connections", connections },
 		{ "punch", punch },
 		{ "scribble", scribble },
+		{ "pose-as-driver", pose_as_driver },
 		{ "linger", linger },
 		{ "bad-offers", bad_offers },
 		{ "two-listings", two_listings },

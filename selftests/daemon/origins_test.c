@@ -19,7 +19,7 @@ static char *read_triple(char *at, uint32_t xyz[3])
 /* A reader written from gpuprintf.journal-fields(7). */
 static unsigned int decode(char *rows, struct gpf_origin *lines)
 {
-	struct gpf_origin now = { .file = names[0], .kernel = names[0] };
+	struct gpf_origin now = { .file = names[0], .kernel = names[0], .task = names[0] };
 	unsigned int count = 0;
 	char *row, *word;
 
@@ -37,6 +37,8 @@ static unsigned int decode(char *rows, struct gpf_origin *lines)
 			now.level = *word == 'v' ? value : now.level;
 			now.file = *word == 'f' ? names[value] : now.file;
 			now.kernel = *word == 'e' ? names[value] : now.kernel;
+			now.task = *word == 'a' ? names[value] : now.task;
+			now.cpu = *word == 'x' ? value : now.cpu;
 			now.line = *word == 'c' ? value : now.line;
 			now.unfinished = *word == 'u' ? value : now.unfinished;
 			run = *word == 'n' ? value : run;
@@ -66,6 +68,7 @@ TEST(the_manual_s_example_is_what_is_stored)
 			.line = 12,
 			.file = names[1],
 			.kernel = names[0],
+			.task = names[0],
 			.level = 6,
 		};
 	*gpf_put_origins(text, SIZE_MAX, lines, &(unsigned int){ 64 }, lists) = '\0';
@@ -98,7 +101,7 @@ static void change_a_field(struct gpf_origin *origin)
 TEST(every_origin_is_recoverable)
 {
 	struct gpf_origin lines[GPF_ENTRY_LINES], back[GPF_ENTRY_LINES],
-		now = { .file = names[0], .kernel = names[0] };
+		now = { .file = names[0], .kernel = names[0], .task = names[0] };
 
 	srand48(1);
 	for (int round = 0; round < 2000; round++) {
@@ -131,11 +134,11 @@ TEST(the_longest_row_fits_its_bound)
 	struct gpf_origin line;
 
 	memset(&line, 0xff, sizeof(line));
-	line.file = line.kernel = names[3];
+	line.file = line.kernel = line.task = names[3];
 	line.pos = line.time = 1ull << 63;
-	/* The numbers of both names, and the count of lines, can be 256. */
+	/* The numbers of the three names, and the count of lines, can be 256. */
 	EXPECT_LE(gpf_put_origins(text, SIZE_MAX, &line, &(unsigned int){ 1 }, lists) - text +
-			  strlen("5656 n256"),
+			  strlen("565656 n256"),
 		  GPF_ORIGINS_ROW);
 }
 

@@ -150,6 +150,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	input = data;
 	left = size;
 	rig_open(&rig, SLOTS, RIG_LOCAL | RIG_JOURNAL, number(1) % 2 ? (1ull << 48) - 2 : 0);
+	if (size % 2)
+		rig.map->info.api = GPF_API_KERNEL;
 	rig_start(&reader, &rig, number(1) % GPF_READERS, 0);
 	for (int i = 0; i < MAX_STEPS && left; i++)
 		step();

@@ -89,12 +89,10 @@ static void try_mended(const uint8_t *data, size_t size)
 	memcpy(&header, data, sizeof(header));
 	header.flags = 0;
 	header.lines %= GPFD_CHUNK_LINES + 2;
-	header.names_length[GPF_LIST_FILES] %= GPFD_CHUNK_NAMES + 2;
-	header.names_length[GPF_LIST_KERNELS] %= GPFD_CHUNK_NAMES + 2;
 	header.text_length %= GPF_MAX_LINE + 2;
-	total = sizeof(header) + header.lines * sizeof(*lines) +
-		header.names_length[GPF_LIST_FILES] + header.names_length[GPF_LIST_KERNELS] +
-		header.text_length;
+	total = sizeof(header) + header.lines * sizeof(*lines) + header.text_length;
+	for (int list = 0; list < GPF_LISTS; list++)
+		total += header.names_length[list] %= GPFD_CHUNK_NAMES + 2;
 	message = malloc(total);
 	lines = mempcpy(message, &header, sizeof(header));
 	for (size_t i = sizeof(header); i < total; i++)

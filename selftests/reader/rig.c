@@ -148,13 +148,15 @@ static void take_line(struct gpf_sink *sink, const struct gpf_stream *stream,
 	    line->origin.level > 7 || strlen(line->origin.file) > GPF_MAX_FILE ||
 	    strlen(line->origin.kernel) > GPF_MAX_KERNEL || line->origin.event >= GPF_EVENTS ||
 	    (line->origin.event && line->origin.unfinished) ||
+	    strlen(line->origin.task) > GPF_MAX_TASK ||
 	    strlen(stream->info.device) >= sizeof(stream->info.device) ||
 	    strlen(stream->info.job) >= sizeof(stream->info.job))
 		abort();
 	gpf_text_append(&reader->lines, line->text, line->length);
 	gpf_text_append(&reader->lines, end, strlen(end));
 	reader->origin = line->origin;
-	reader->origin.file = reader->origin.kernel = NULL;
+	reader->origin.file = reader->origin.kernel = reader->origin.task = NULL;
+	snprintf(reader->task, sizeof(reader->task), "%s", line->origin.task);
 	snprintf(reader->kernel, sizeof(reader->kernel), "%s", line->origin.kernel);
 }
 

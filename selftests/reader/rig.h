@@ -26,8 +26,8 @@ struct rig_reader {
 	struct gpf_loop *loop;
 	struct gpf_text calls;
 	struct gpf_text lines; /* an unfinished one ends in "...\n" */
-	struct gpf_origin origin; /* of the last line, without its file and kernel */
-	char kernel[32];
+	struct gpf_origin origin; /* of the last line, without its names */
+	char kernel[32], task[32];
 	uint64_t losses[GPF_LOSS_KINDS];
 	unsigned int cursor;
 	bool finished;

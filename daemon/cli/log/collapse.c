@@ -84,6 +84,9 @@ static bool overlap(const struct gpf_log_line *a, const struct gpf_log_line *b)
 
 static bool same_call(const struct gpf_log_line *a, const struct gpf_log_line *b)
 {
+	/* A range of ids would hide the tasks' names and CPUs. */
+	if (gpf_is_from_driver(&a->origin) || gpf_is_from_driver(&b->origin))
+		return false;
 	return a->origin.line == b->origin.line && a->origin.level == b->origin.level &&
 	       a->origin.unfinished == b->origin.unfinished && !*a->loss && !*b->loss &&
 	       !strcmp(a->text, b->text) && !strcmp(a->origin.file, b->origin.file) &&

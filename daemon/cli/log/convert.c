@@ -10,8 +10,10 @@
 
 /* In the order of gpf_log_ring_fields[]. */
 static const size_t labels[GPF_RING_FIELDS] = {
-	AT(host), AT(boot),	 AT(ring), AT(uid), AT(pid),	AT(inner_pid), AT(command),
-	AT(unit), AT(user_unit), AT(api),  AT(gpu), AT(device), AT(job),       AT(rank),
+	AT(host),	   AT(boot),	AT(ring), AT(uid),	 AT(pid),
+	AT(inner_pid),	   AT(command), AT(unit), AT(user_unit), AT(api),
+	AT(gpu),	   AT(device),	AT(job),  AT(rank),	 AT(kernel_subsystem),
+	AT(kernel_device),
 };
 
 static const struct gpf_span *text_label(const struct gpf_jsonl_line *json, size_t i)
@@ -108,7 +110,7 @@ static struct gpf_log_ring *find_ring(struct gpf_converter *converter,
 	ring = gpf_intern(&converter->rings, &key, sizeof(key), compare_rings);
 	if (ring->index == converter->nrings) {
 		converter->nrings++;
-		ring->on_host = !strcmp(ring->api, "host");
+		gpf_classify_ring(ring);
 		ring->has_names = gpf_has_names(&converter->query->selection, ring);
 		note_host(converter, ring);
 	}

@@ -149,8 +149,9 @@ static int compare_groups(const void *left, const void *right)
 
 static struct group *find_group(struct last *last, const struct gpf_log_line *line)
 {
-	static const struct gpf_log_line rest = { .origin = { .file = "", .kernel = "" },
-						  .text = "" };
+	static const struct gpf_log_line rest = {
+		.origin = { .file = "", .kernel = "", .task = "" }, .text = ""
+	};
 	struct group key = { find_run(last, line->ring), line, 0, 0 }, *group = last->group;
 
 	if (group && !compare_groups(group, &key))

@@ -22,7 +22,20 @@ const struct gpf_ring_field gpf_log_ring_fields[GPF_RING_FIELDS] = {
 	{ "GPUPRINTF_DEVICE", "device", AT(device) },
 	{ "GPUPRINTF_JOB", "job", AT(job) },
 	{ "GPUPRINTF_RANK", "rank", AT(rank), true },
+	{ "KERNEL_SUBSYSTEM", "kernel_subsystem", AT(kernel_subsystem) },
+	{ "KERNEL_DEVICE", "kernel_device", AT(kernel_device) },
 };
+
+const char *const gpf_level_names[GPF_LEVEL_DEBUG + 1][2] = {
+	{ "emerg" },	       { "alert" },  { "crit" }, { "error", "err" },
+	{ "warn", "warning" }, { "notice" }, { "info" }, { "debug" },
+};
+
+void gpf_classify_ring(struct gpf_log_ring *ring)
+{
+	ring->on_host = !strcmp(ring->api, gpf_api_name(GPF_API_HOST));
+	ring->of_driver = !strcmp(ring->api, gpf_api_name(GPF_API_KERNEL));
+}
 
 size_t gpf_line_size(const struct gpf_log_line *line)
 {
@@ -63,6 +76,14 @@ int gpf_compare_rings(const struct gpf_log_ring *a, const struct gpf_log_ring *b
 						       gpf_compare(a->pid, b->pid);
 }
 
+/* Each CPU's interrupts and its idle task all have thread 0, and a device numbers its own threads. */
+static int compare_callers(const struct gpf_origin *a, const struct gpf_origin *b)
+{
+	if (a->thread[0])
+		return gpf_compare(gpf_is_from_driver(a), gpf_is_from_driver(b));
+	return gpf_compare(a->cpu, b->cpu) ?: strcmp(a->task, b->task);
+}
+
 int gpf_compare_threads(const struct gpf_log_line *a, const struct gpf_log_line *b)
 {
 	static const int axes[GPF_AXES] = { 2, 1, 0, 5, 4, 3 };
@@ -75,7 +96,7 @@ int gpf_compare_threads(const struct gpf_log_line *a, const struct gpf_log_line 
 	for (int i = 0; i < GPF_AXES; i++)
 		if (a->origin.axes[axes[i]] != b->origin.axes[axes[i]])
 			return gpf_compare(a->origin.axes[axes[i]], b->origin.axes[axes[i]]);
-	return 0;
+	return a->ring->of_driver ? compare_callers(&a->origin, &b->origin) : 0;
 }
 
 int gpf_compare_strings(const void *a, const void *b)

@@ -15,8 +15,9 @@ struct gpf_log_ring {
 	char *boot, *host, *id;
 	size_t index; /* rings count from 0 in the order of their first entries */
 	char *command, *unit, *user_unit, *api, *device, *job;
+	char *kernel_subsystem, *kernel_device; /* a driver's device, as Linux names it */
 	int64_t uid, pid, inner_pid, gpu, rank;
-	bool on_host;
+	bool on_host, of_driver;
 	bool shows_host; /* in text, as the files hold several machines' lines */
 	bool has_names; /* those that are selected; the journal gives no other rings */
 	unsigned int revision; /* changes when a later entry fills in a label */
@@ -34,8 +35,11 @@ struct gpf_ring_field {
 	bool is_number; /* an int64_t, and otherwise a char * */
 };
 
-#define GPF_RING_FIELDS 14
+#define GPF_RING_FIELDS 16
 extern const struct gpf_ring_field gpf_log_ring_fields[GPF_RING_FIELDS];
+
+/* What each level is shown as, and any other name for it. Only drivers use all eight. */
+extern const char *const gpf_level_names[GPF_LEVEL_DEBUG + 1][2];
 
 /* Where block and thread start among an origin's axes. */
 #define GPF_BLOCK 0
@@ -99,12 +103,14 @@ static inline char *gpf_make_room(struct gpf_text *text, size_t size)
 }
 
 /* line.c */
+/* Sets what follows from the ring's API. */
+void gpf_classify_ring(struct gpf_log_ring *ring);
 /* Of a copy with its own strings, rounded up so that another can follow it. */
 size_t gpf_line_size(const struct gpf_log_line *line);
 struct gpf_log_line *gpf_line_copy_to(void *memory, const struct gpf_log_line *line);
 /* One block of memory, for free(). */
 struct gpf_log_line *gpf_line_copy(const struct gpf_log_line *line);
-/* By ring, launch, block and thread, with x changing fastest. */
+/* By ring, launch, block and thread, with x changing fastest; then by a driver's interrupt. */
 int gpf_compare_threads(const struct gpf_log_line *a, const struct gpf_log_line *b);
 /* By job, rank, host and process. */
 int gpf_compare_rings(const struct gpf_log_ring *a, const struct gpf_log_ring *b);

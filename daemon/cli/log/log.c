@@ -2,10 +2,13 @@
 /* gpuprintf log: turns the options into a query, and a chain of stages (line.h) for its lines. */
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <systemd/sd-id128.h>
+
+#include <gpuprintf/dump.h>
 
 #include "base/bulk.h"
 #include "cli/log/files.h"
@@ -15,20 +18,25 @@
 
 static const char help[] =
 	"[OPTION]... [FILE]...\n"
-	"Shows the lines in the files of a json: output, merged by time. The FILE - is stdin.\n"
+	"Shows the lines in the files of a json: output, or in dumps of drivers' logs, merged by\n"
+	"time. The FILE - is stdin.\n"
 	"With no FILE, it shows the lines that programs have sent to the journal.\n"
 	"\n"
 	"Whose:\n"
 	"  -p, --pid PID           -u, --unit UNIT         -r, --rank LIST\n"
 	"  -c, --command NAME      -j, --job JOB               --gpu LIST\n"
 	"      --user USER             --host NAME             --api API\n"
+	"      --device NAME       a GPU's whole name, or a driver's device, such as 0000:03:00.0\n"
 	"  -b, --boot              since this machine started\n"
 	"  -D, --directory DIR     from the journal files there, such as a fleet's\n"
+	"      --drivers           from the drivers' live logs, with no daemon; needs root\n"
 	"Which:\n"
 	"  -k, --kernel NAME       a part of the kernel's name, in which * is any text\n"
 	"  -B, --block X[,Y[,Z]]   each a number, a range such as 0-31, or *\n"
 	"  -T, --thread X[,Y[,Z]]\n"
 	"      --launch LIST\n"
+	"      --cpu LIST          a driver's calls on those CPUs\n"
+	"      --task NAME         a driver's calls in that task, or in softirq, hardirq or nmi\n"
 	"  -l, --level LEVEL       debug, info, warn or error, and those above it\n"
 	"  -s, --site FILE[:LINES]\n"
 	"  -S, --since TIME        such as 14:05, today or \"10 min ago\"\n"
@@ -50,8 +58,12 @@ enum {
 	USER = 256,
 	HOST,
 	API,
+	DEVICE,
 	GPU,
+	CPU,
+	TASK,
 	LAUNCH,
+	DRIVERS,
 	JSON,
 	BARE,
 	COLLAPSE,
@@ -68,14 +80,18 @@ static const struct option options[] = {
 	{ "job", required_argument, NULL, 'j' },
 	{ "host", required_argument, NULL, HOST },
 	{ "api", required_argument, NULL, API },
+	{ "device", required_argument, NULL, DEVICE },
 	{ "rank", required_argument, NULL, 'r' },
 	{ "gpu", required_argument, NULL, GPU },
 	{ "boot", no_argument, NULL, 'b' },
 	{ "directory", required_argument, NULL, 'D' },
+	{ "drivers", no_argument, NULL, DRIVERS },
 	{ "kernel", required_argument, NULL, 'k' },
 	{ "block", required_argument, NULL, 'B' },
 	{ "thread", required_argument, NULL, 'T' },
 	{ "launch", required_argument, NULL, LAUNCH },
+	{ "cpu", required_argument, NULL, CPU },
+	{ "task", required_argument, NULL, TASK },
 	{ "level", required_argument, NULL, 'l' },
 	{ "site", required_argument, NULL, 's' },
 	{ "since", required_argument, NULL, 'S' },
@@ -97,7 +113,7 @@ static const struct option options[] = {
 struct request {
 	struct gpf_query query;
 	struct gpf_names patterns;
-	bool ignore_case, has_tail, json, bare, collapse, last;
+	bool ignore_case, has_tail, drivers, json, bare, collapse, last;
 	enum gpf_order order;
 	const char *trace;
 };
@@ -107,11 +123,12 @@ static bool take_selector(struct gpf_selection *selection, int option)
 {
 	static const int names[] = {
 		[GPF_PID] = 'p', [GPF_COMMAND] = 'c', [GPF_USER] = USER, [GPF_UNIT] = 'u',
-		[GPF_JOB] = 'j', [GPF_HOST] = HOST,   [GPF_API] = API,
+		[GPF_JOB] = 'j', [GPF_HOST] = HOST,   [GPF_API] = API,	 [GPF_DEVICE] = DEVICE,
 	};
 	static const int places[] = {
 		[GPF_AT_RANK] = 'r',  [GPF_AT_GPU] = GPU,    [GPF_AT_LAUNCH] = LAUNCH,
 		[GPF_AT_BLOCK] = 'B', [GPF_AT_THREAD] = 'T', [GPF_AT_SITE] = 's',
+		[GPF_AT_CPU] = CPU,
 	};
 	const struct option *known = options;
 
@@ -182,6 +199,9 @@ static void take_option(struct request *request, int option)
 	case 'k':
 		gpf_select_kernel(selection, optarg);
 		break;
+	case TASK:
+		gpf_select_task(selection, optarg);
+		break;
 	case 'l':
 		gpf_select_level(selection, optarg);
 		break;
@@ -208,6 +228,7 @@ static void take_option(struct request *request, int option)
 	default:
 		request->ignore_case |= option == 'i';
 		request->query.follow |= option == 'f';
+		request->drivers |= option == DRIVERS;
 		request->json |= option == JSON;
 		request->bare |= option == BARE;
 		request->collapse |= option == COLLAPSE;
@@ -226,6 +247,8 @@ static void read_options(struct request *request, int argc, char **argv)
 			take_option(request, option);
 	if (optind < argc && request->query.directory)
 		gpf_usage_error("give either files or --directory");
+	if (request->drivers && (optind < argc || request->query.directory))
+		gpf_usage_error("--drivers cannot be given with files or --directory");
 	if (request->query.follow + request->last + !!request->order + !!request->trace > 1)
 		gpf_usage_error("give only one of --follow, --last, --sort and --trace");
 	if (request->json + request->bare + !!request->trace > 1)
@@ -288,7 +311,9 @@ static void check_stdout(const struct gpf_files *files)
 static void check_trace(const struct gpf_files *files, const char *path)
 {
 	struct gpf_span old = gpf_map_file(path);
-	bool has_lines = memmem(old.data, gpf_clamp(old.size, 0, 16), "{\"message\":", 11);
+	bool has_lines = memmem(old.data, gpf_clamp(old.size, 0, 16), "{\"message\":", 11) ||
+			 memmem(old.data, gpf_clamp(old.size, 0, 16), GPF_DUMP_MAGIC,
+				strlen(GPF_DUMP_MAGIC));
 	struct stat out;
 
 	gpf_unmap_file(old);
@@ -305,6 +330,25 @@ static void fill_standard_fds(void)
 			open("/dev/null", O_PATH | O_CLOEXEC);
 }
 
+/* Returns NULL, having said why, if there is no log to read. A follower waits for one. */
+static struct gpf_files *open_drivers(const struct gpf_query *query)
+{
+	static char *const pattern = GPF_LOGS_PATH "/*/" GPF_LOG_DUMP;
+	glob_t found;
+	int err = glob(pattern, GLOB_ERR, NULL, &found);
+
+	globfree(&found);
+	if (geteuid())
+		gpf_warn("only root can read drivers' logs; try sudo");
+	else if (err && !query->follow)
+		gpf_warn(access(GPF_LOGS_PATH, F_OK) ?
+				 "no driver has a log, as the gpuprintf module is not loaded" :
+				 "no driver has a log");
+	else
+		return gpf_files_open(query, &pattern, 1);
+	return NULL;
+}
+
 static int run(int argc, char **argv)
 {
 	static struct request request = { .query = GPF_QUERY_INIT };
@@ -316,8 +360,10 @@ static int run(int argc, char **argv)
 	setlocale(LC_CTYPE, "C.UTF-8");
 	fill_standard_fds();
 	read_options(&request, argc, argv);
-	if (optind < argc) {
-		files = gpf_files_open(&request.query, argv + optind, (size_t)(argc - optind));
+	if (optind < argc || request.drivers) {
+		files = request.drivers ? open_drivers(&request.query) :
+					  gpf_files_open(&request.query, argv + optind,
+							 (size_t)(argc - optind));
 		if (!files)
 			return EXIT_FAILURE;
 		check_stdout(files);

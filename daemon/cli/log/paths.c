@@ -2,12 +2,33 @@
 /* See paths.h. */
 #include <glob.h>
 #include <search.h>
+#include <stdlib.h>
+
+#include <gpuprintf/dump.h>
 
 #include "cli/log/line.h"
 #include "cli/log/paths.h"
 
+/* The folder of a live log, or of a devcoredump, stands for the dump in it. NULL for any other name. */
+static char *dump_in(const char *name)
+{
+	gpf_scoped char *failing_device = gpf_sprintf("%s/failing_device", name);
+	gpf_scoped char *real = realpath(name, NULL);
+	char *slash = real ? strrchr(real, '/') : NULL;
+
+	if (!access(failing_device, F_OK))
+		return gpf_sprintf("%s/data", name);
+	if (slash)
+		*slash = '\0';
+	return slash && !strcmp(real, GPF_LOGS_PATH) ? gpf_sprintf("%s/" GPF_LOG_DUMP, name) : NULL;
+}
+
 static void add_name(struct gpf_paths *paths, const char *name)
 {
+	struct stat file;
+	gpf_scoped char *dump = !stat(name, &file) && S_ISDIR(file.st_mode) ? dump_in(name) : NULL;
+
+	name = dump ?: name;
 	if (tfind(name, &paths->names, gpf_compare_strings))
 		return;
 	gpf_grow(&paths->items, paths->count, sizeof(*paths->items));

@@ -19,6 +19,7 @@ const char *const gpf_name_fields[GPF_NAMES][2] = {
 	[GPF_JOB] = { "GPUPRINTF_JOB" },
 	[GPF_HOST] = { "_HOSTNAME" },
 	[GPF_API] = { "GPUPRINTF_API" },
+	[GPF_DEVICE] = { "GPUPRINTF_DEVICE", "KERNEL_DEVICE" },
 	[GPF_BOOT] = { "_BOOT_ID" },
 };
 
@@ -101,6 +102,13 @@ void gpf_select_kernel(struct gpf_selection *selection, const char *text)
 	if (!*name)
 		gpf_usage_error("--kernel: give a part of a kernel's name");
 	add_name(&selection->kernels, gpf_sprintf("%s", name));
+}
+
+void gpf_select_task(struct gpf_selection *selection, const char *text)
+{
+	if (!*text)
+		gpf_usage_error("--task: give a task's name, or softirq, hardirq or nmi");
+	add_name(&selection->tasks, gpf_printable(text, GPF_MAX_TASK));
 }
 
 static bool has_name(const struct gpf_log_ring *ring, const char *journal, const char *name)
@@ -206,17 +214,13 @@ void gpf_select_place(struct gpf_selection *selection, enum gpf_where place, con
 
 void gpf_select_level(struct gpf_selection *selection, const char *text)
 {
-	static const char *const names[][3] = {
-		[GPF_LEVEL_ERROR] = { "error", "err", "3" },
-		[GPF_LEVEL_WARN] = { "warn", "warning", "4" },
-		[GPF_LEVEL_INFO] = { "info", "6" },
-		[GPF_LEVEL_DEBUG] = { "debug", "7" },
-	};
+	for (selection->level = 0; selection->level <= GPF_LEVEL_DEBUG; selection->level++) {
+		const char *const *names = gpf_level_names[selection->level];
 
-	for (selection->level = 0; selection->level < GPF_ARRAY_SIZE(names); selection->level++)
-		for (int i = 0; i < 3 && names[selection->level][i]; i++)
-			if (!strcasecmp(text, names[selection->level][i]))
-				return;
+		if (!strcasecmp(text, names[0]) || (names[1] && !strcasecmp(text, names[1])) ||
+		    (*text == (char)('0' + selection->level) && !text[1]))
+			return;
+	}
 	gpf_usage_error("--level: \"%s\" is not debug, info, warn or error", text);
 }
 
@@ -311,6 +315,14 @@ static bool is_kernel(const struct gpf_names *patterns, const char *name)
 	return !patterns->count || found;
 }
 
+static bool is_task(const struct gpf_names *tasks, const char *task)
+{
+	for (size_t i = 0; i < tasks->count; i++)
+		if (!strcmp(tasks->items[i], task))
+			return true;
+	return !tasks->count;
+}
+
 static bool matches(const struct gpf_selection *selection, const char *text)
 {
 	for (size_t i = 0; i < selection->npatterns; i++) {
@@ -337,8 +349,11 @@ bool gpf_is_selected(const struct gpf_selection *selection, const struct gpf_log
 	if (!gpf_has_coordinates(&line->origin) &&
 	    (places[GPF_AT_BLOCK].count || places[GPF_AT_THREAD].count))
 		return false;
-	/* A host thread is in no block. */
-	if (ring->on_host && places[GPF_AT_BLOCK].count)
+	/* A host thread or a task is in no block. */
+	if ((ring->on_host || gpf_is_from_driver(&line->origin)) && places[GPF_AT_BLOCK].count)
+		return false;
+	if (places[GPF_AT_CPU].count && (!gpf_is_from_driver(&line->origin) ||
+					 !is_in(&places[GPF_AT_CPU], NULL, line->origin.cpu)))
 		return false;
 	return line->origin.level <= selection->level &&
 	       is_in(&places[GPF_AT_LAUNCH], NULL,
@@ -347,7 +362,7 @@ bool gpf_is_selected(const struct gpf_selection *selection, const struct gpf_log
 	       meets(&places[GPF_AT_THREAD], line, GPF_THREAD) &&
 	       is_in(&places[GPF_AT_SITE], line->origin.file, line->origin.line) &&
 	       is_kernel(&selection->kernels, line->origin.kernel) &&
-	       matches(selection, line->text);
+	       is_task(&selection->tasks, line->origin.task) && matches(selection, line->text);
 }
 
 bool gpf_selects_lines(const struct gpf_selection *selection)
@@ -355,6 +370,6 @@ bool gpf_selects_lines(const struct gpf_selection *selection)
 	for (enum gpf_where place = GPF_AT_LAUNCH; place < GPF_PLACES; place++)
 		if (selection->places[place].count)
 			return true;
-	return selection->npatterns || selection->kernels.count ||
+	return selection->npatterns || selection->kernels.count || selection->tasks.count ||
 	       selection->level < GPF_LEVEL_DEBUG;
 }

@@ -16,6 +16,7 @@ enum gpf_name {
 	GPF_JOB,
 	GPF_HOST,
 	GPF_API,
+	GPF_DEVICE,
 	GPF_BOOT,
 	GPF_NAMES
 };
@@ -31,6 +32,7 @@ enum gpf_where {
 	GPF_AT_BLOCK,
 	GPF_AT_THREAD,
 	GPF_AT_SITE,
+	GPF_AT_CPU,
 	GPF_PLACES
 };
 
@@ -44,7 +46,7 @@ struct gpf_selection {
 		char **items;
 		size_t count;
 	} names[GPF_NAMES];
-	struct gpf_names kernels;
+	struct gpf_names kernels, tasks;
 	struct gpf_boxes {
 		struct gpf_box *items;
 		size_t count;
@@ -64,6 +66,7 @@ void gpf_select_name(struct gpf_selection *selection, enum gpf_name name, const 
 void gpf_select_place(struct gpf_selection *selection, enum gpf_where place, const char *option,
 		      const char *text);
 void gpf_select_kernel(struct gpf_selection *selection, const char *text);
+void gpf_select_task(struct gpf_selection *selection, const char *text);
 void gpf_select_level(struct gpf_selection *selection, const char *text);
 void gpf_select_pattern(struct gpf_selection *selection, const char *text, bool ignore_case);
 /* times.c: nanoseconds since the epoch. */

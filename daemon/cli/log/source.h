@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* One file or pipe of JSON lines, for files.c. */
+/* One file or pipe of JSON lines or of drivers' dumps, for files.c. */
 #ifndef GPF_CLI_LOG_SOURCE_H
 #define GPF_CLI_LOG_SOURCE_H
 
 #include <sys/stat.h>
 
+#include "cli/log/dumps.h"
 #include "jsonl/jsonl.h"
 
 struct gpf_source {
@@ -20,9 +21,21 @@ struct gpf_source {
 	bool restarts; /* it is to be read again from its start */
 	bool ended, failed;
 	bool had_line; /* a good one */
-	bool in_text; /* it starts with plain text, which the user has been told of */
+	bool in_text; /* it starts with plain text, which gets one complaint */
 	uint64_t bad_in_a_row, first_bad, last_bad; /* the range of lines that is yet to be named */
 	struct gpf_jsonl_reader reader;
+
+	enum {
+		GPF_SOURCE_NEW,
+		GPF_SOURCE_JSON,
+		GPF_SOURCE_OTHER, /* so far it has had neither a good line nor a dump */
+		GPF_SOURCE_DUMPS,
+	} kind;
+	struct gpf_dumps dumps;
+	/* Plain text may yet lead to a dump, so the complaint about this line of it waits. */
+	uint64_t text_line, text_since;
+	bool has_no_size; /* Linux makes it up as it is read */
+	uint64_t opened_at, reopen_at; /* of a live log that is followed; CLOCK_MONOTONIC */
 };
 
 /* Set the path, "follow", "read_size" and "spares_fd" first. Returns 0 or -errno. */

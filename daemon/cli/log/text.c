@@ -83,6 +83,10 @@ static void add_process(struct gpf_text *out, const struct gpf_log_ring *ring, b
 		add_number(out, "[", ring->pid);
 		add(out, "]");
 	}
+	if (ring->of_driver && *ring->device) {
+		add(out, " ");
+		add(out, ring->device);
+	}
 	if (ring->rank >= 0)
 		add_number(out, " rank ", ring->rank);
 }
@@ -106,8 +110,36 @@ GPF_INLINE void add_axes(struct gpf_text *out, const char *name, const struct gp
 	}
 }
 
+/* "cpu 1 bash[215]", or "cpu 0 hardirq". */
+static void add_caller(struct gpf_text *out, const struct gpf_origin *origin)
+{
+	add_number(out, "cpu ", origin->cpu);
+	add(out, " ");
+	add(out, origin->task);
+	if (origin->thread[0]) {
+		add_number(out, "[", origin->thread[0]);
+		add(out, "]");
+	}
+}
+
+/* Most devices that a driver logs for have no blocks, and leave all but one number as 0. */
+static bool has_no_grid(const struct gpf_log_line *line)
+{
+	const uint32_t *last = line->last;
+
+	return line->ring->of_driver && !(last[0] | last[1] | last[2] | last[4] | last[5]);
+}
+
 static void add_threads(struct gpf_text *out, const struct gpf_log_line *line)
 {
+	if (gpf_is_from_driver(&line->origin)) {
+		add_caller(out, &line->origin);
+		return;
+	}
+	if (has_no_grid(line)) {
+		add_axes(out, "thread", line, GPF_THREAD, 1);
+		return;
+	}
 	if (line->origin.anonymous) {
 		add(out, line->ring->api);
 		return;
@@ -187,9 +219,8 @@ static void add_prefix(struct text *text, const struct gpf_log_line *line)
 		add(out, " ");
 		add(out, line->event);
 	} else if (!*line->loss && line->origin.level != GPF_LEVEL_INFO) {
-		add(out, line->origin.level <= GPF_LEVEL_ERROR ? " error" :
-			 line->origin.level < GPF_LEVEL_INFO   ? " warn" :
-								 " debug");
+		add(out, " ");
+		add(out, gpf_level_names[line->origin.level][0]);
 	}
 	add(out, ": ");
 	paint(text, PLAIN);
@@ -201,10 +232,10 @@ static void put(struct gpf_stage *stage, const struct gpf_log_line *line)
 
 	if (!(text->flags & GPF_TEXT_BARE))
 		add_prefix(text, line);
-	if (line->origin.level < GPF_LEVEL_INFO)
+	if (line->origin.level <= GPF_LEVEL_WARN)
 		paint(text, line->origin.level <= GPF_LEVEL_ERROR ? RED : YELLOW);
 	add(&text->line, line->text);
-	if (line->origin.level < GPF_LEVEL_INFO)
+	if (line->origin.level <= GPF_LEVEL_WARN)
 		paint(text, PLAIN);
 	end_line(text);
 }

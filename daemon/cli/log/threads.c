@@ -60,7 +60,7 @@ struct gpf_threads {
 	/* Those of the line before, which the next is likely to share. */
 	struct launch *launch;
 	struct site *site;
-	uint32_t axes[GPF_AXES];
+	struct gpf_log_line passed; /* without its own strings */
 };
 
 /* Names are shared, so most that are equal are one string. */
@@ -112,13 +112,19 @@ static int compare_sites(const void *left, const void *right)
 	return gpf_compare(a->ring->index, b->ring->index) ?: gpf_compare_sites(a, b);
 }
 
+/* Both lines are of one launch. */
+static bool same_thread(const struct gpf_log_line *a, const struct gpf_log_line *b)
+{
+	return !memcmp(a->origin.axes, b->origin.axes, sizeof(a->origin.axes)) &&
+	       (!a->ring->of_driver || !gpf_compare_threads(a, b));
+}
+
 static uint32_t *find_thread(const struct launch *launch, const struct gpf_log_line *line)
 {
 	const uint32_t *axes = line->origin.axes;
 	size_t at = gpf_mix_bytes(0, axes, sizeof(line->origin.axes)) >> (64 - launch->bits);
 
-	while (launch->table[at] && memcmp(launch->lines[launch->table[at] - 1]->origin.axes, axes,
-					   sizeof(line->origin.axes)) != 0)
+	while (launch->table[at] && !same_thread(launch->lines[launch->table[at] - 1], line))
 		at = (at + 1) & (((size_t)1 << launch->bits) - 1);
 	return &launch->table[at];
 }
@@ -328,11 +334,10 @@ static void pass_stored(struct gpf_stage *stage, const struct gpf_log_line *line
 	struct launch *launch = line->mark;
 
 	if (line->count < launch->first_move ||
-	    (launch == threads->launch &&
-	     !memcmp(threads->axes, line->origin.axes, sizeof(threads->axes))))
+	    (launch == threads->launch && same_thread(&threads->passed, line)))
 		return;
 	threads->launch = launch;
-	memcpy(threads->axes, line->origin.axes, sizeof(threads->axes));
+	threads->passed = *line;
 	stage->next->put(stage->next, line);
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * The last stage of "gpuprintf log --trace": a timeline in the Trace Event Format,
- * which Perfetto opens. Each ring is shown as a process, each block or host thread
- * as one of its threads, and each line as an instant event there.
+ * which Perfetto opens. Each ring is shown as a process, each block, host thread or
+ * driver's CPU as one of its threads, and each line as an instant event there.
  */
 #include <search.h>
 #include <stdlib.h>
@@ -16,8 +16,8 @@
 
 struct track {
 	const struct gpf_log_ring *ring;
-	uint32_t at[3]; /* a block, or a host thread */
-	bool anonymous;
+	uint32_t at[3]; /* a block, a host thread or a CPU */
+	bool anonymous, is_cpu;
 	uint64_t id;
 };
 
@@ -91,6 +91,8 @@ static void name_track(const void *node, VISIT visit, void *data)
 		name_ring(trace, track);
 	if (track->anonymous)
 		snprintf(name, sizeof(name), "all threads");
+	else if (track->is_cpu)
+		snprintf(name, sizeof(name), "cpu %u", at[0]);
 	else if (trace->named->on_host)
 		snprintf(name, sizeof(name), "host thread %u", at[0]);
 	else
@@ -111,7 +113,8 @@ static void end_tracks(struct trace *trace)
 static int compare_tracks(const void *left, const void *right)
 {
 	const struct track *a = left, *b = right;
-	int order = gpf_compare(a->ring->index, b->ring->index);
+	int order =
+		gpf_compare(a->ring->index, b->ring->index) ?: gpf_compare(b->is_cpu, a->is_cpu);
 
 	for (int axis = 2; !order && axis >= 0; axis--)
 		order = gpf_compare(a->at[axis], b->at[axis]);
@@ -122,10 +125,14 @@ static const struct track *find_track(struct trace *trace, const struct gpf_log_
 {
 	struct track key = { .ring = line->ring,
 			     .anonymous = line->origin.anonymous,
+			     .is_cpu = gpf_is_from_driver(&line->origin),
 			     .id = trace->ntracks };
 
-	memcpy(key.at, line->ring->on_host ? line->origin.thread : line->origin.block,
-	       sizeof(key.at));
+	if (key.is_cpu)
+		key.at[0] = line->origin.cpu;
+	else
+		memcpy(key.at, line->ring->on_host ? line->origin.thread : line->origin.block,
+		       sizeof(key.at));
 	if (trace->recent && !compare_tracks(trace->recent, &key))
 		return trace->recent;
 	if (trace->ntracks - trace->nended == MAX_TRACKS)

@@ -197,7 +197,7 @@ static struct gpf_log_ring *find_ring(struct gpf_unpacker *unpacker, const struc
 			ring->revision++;
 		}
 	}
-	ring->on_host = !strcmp(ring->api, "host");
+	gpf_classify_ring(ring);
 	return ring;
 }
 
@@ -331,6 +331,14 @@ static void trim(struct gpf_unpacker *unpacker)
 	twalk_r(unpacker->rings, keep_share, &share);
 }
 
+static bool has_callers(const struct gpf_unpacker *unpacker, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		if (gpf_is_from_driver(&unpacker->origins[i]))
+			return true;
+	return false;
+}
+
 static enum gpf_verdict unpack(struct gpf_unpacker *unpacker, uint64_t time)
 {
 	uint64_t sender = number_of(unpacker, FIELD_SENDER, UINT32_MAX);
@@ -343,6 +351,11 @@ static enum gpf_verdict unpack(struct gpf_unpacker *unpacker, uint64_t time)
 	if (!unpacker->values[FIELD_SENDER] || (sender && (int64_t)sender != key.uid))
 		return GPF_ENTRY_FORGED;
 	count = read_lines(unpacker, &line);
+	/* Only root's entries can speak for a driver. */
+	if (sender &&
+	    (*key.kernel_device || *key.kernel_subsystem ||
+	     !strcmp(key.api, gpf_api_name(GPF_API_KERNEL)) || has_callers(unpacker, count)))
+		return GPF_ENTRY_FORGED;
 	if (!count || unpacker->malformed || key.uid < 0 || !*key.id)
 		return GPF_ENTRY_MALFORMED;
 	line.ring = ring = find_ring(unpacker, &key);
