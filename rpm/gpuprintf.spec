@@ -53,7 +53,8 @@ Requires(preun): dkms
 %description dkms %{about}
 This package builds the kernel module with DKMS. The module keeps a program's
 lines until the daemon has read them, even if both have died. Without it,
-programs reach the daemon through its socket.
+programs reach the daemon through its socket. It also leaves the headers and
+symbols that another driver needs to log through it.
 
 %package libs
 Summary:        Shared library of gpuprintf
@@ -80,16 +81,14 @@ CMake files.
 %make_build NVCC= CFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags} -Wl,--hash-style=both"
 
 %install
-%make_install PREFIX=%{_prefix} NVCC=
+%make_install PREFIX=%{_prefix} NVCC= MODULE=yes
 rm -r %{buildroot}%{_datadir}/gpuprintf
 find %{buildroot}%{own_libdir} -type f -regex '.*[.]so[.0-9]*' -exec chmod 755 {} +
-find %{buildroot}%{_prefix} -type f -executable -exec strip {} +
+find %{buildroot}%{_bindir} %{buildroot}%{own_libdir} -type f -executable -exec strip {} +
 gzip -9n %{buildroot}%{_mandir}/*/*
 
-mkdir -p %{buildroot}%{_libdir} %{buildroot}%{_usrsrc}/%{name}-%{version}
+mkdir -p %{buildroot}%{_libdir}
 mv %{buildroot}%{own_libdir}/pkgconfig %{buildroot}%{_libdir}
-tar -c --exclude-vcs dkms.conf Kbuild kmod uapi | tar -xC %{buildroot}%{_usrsrc}/%{name}-%{version}
-install -D scripts/dkms-setup %{buildroot}%{dkms_setup}
 
 # The guides link to each other and to the examples.
 mkdir guides
@@ -137,7 +136,8 @@ if [ "$1" = 0 ] && [ -d /sys/module/gpuprintf ] && ! modinfo gpuprintf >/dev/nul
 fi
 
 %preun dkms
-%{dkms_setup} remove %{version}
+[ "$1" = 0 ] && action=remove || action=upgrade
+%{dkms_setup} $action %{version}
 
 %postun dkms
 if [ "$1" = 0 ] && [ -d /sys/module/gpuprintf ] && ! rmmod gpuprintf 2>/dev/null; then

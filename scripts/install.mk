@@ -7,7 +7,7 @@ SYSTEM ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),yes,no)
 
 install: all
 	$(Q)O='$(O)' PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' VERSION=$(VERSION) SYSTEM=$(SYSTEM) \
-		scripts/install
+		MODULE=$(MODULE) scripts/install
 
 uninstall:
 	$(Q)PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' scripts/uninstall

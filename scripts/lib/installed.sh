@@ -7,6 +7,7 @@
 PREFIX=$(realpath -ms "${PREFIX/#\~/$HOME}")
 PREFIX=${PREFIX%/}
 RECORD=$PREFIX/share/gpuprintf/installed
+DKMS_SETUP=$PREFIX/share/gpuprintf-dkms/dkms-setup
 
 checksum() {
 	sha256sum <"$1" | cut -d' ' -f1
@@ -35,6 +36,26 @@ start_record() {
 	[[ ! $DESTDIR ]] || mkdir -p "$DESTDIR"
 	[[ ! -e $DESTDIR$RECORD ]] || earlier=$'\n'$(<"$DESTDIR$RECORD")$'\n'
 	record_path file "$RECORD"
+}
+
+# The versions whose source "make install MODULE=yes" has given to DKMS.
+module_versions() {
+	[[ ! -e $DESTDIR$RECORD ]] ||
+		sed -n 's,^file /usr/src/gpuprintf-\(.*\)/dkms.conf$,\1,p' "$DESTDIR$RECORD"
+}
+
+# make's variables, such as O, would reach the kernel's own build through DKMS.
+dkms_setup() {
+	env -i PATH="$PATH" "$DKMS_SETUP" "$@"
+}
+
+# unregister_module remove | upgrade
+unregister_module() {
+	local version
+
+	for version in $(module_versions); do
+		dkms_setup "$1" "$version"
+	done
 }
 
 # Has "gpuprintf enable" made this very installation the machine's?

@@ -119,11 +119,25 @@ test_upgrade_in_socket_mode_loses_nothing() {
 	upgrade_while_printing /memfd: /build/dist/{gpuprintf,libgpuprintf0}_*.deb
 }
 
-test_purge_leaves_nothing() {
+test_a_driver_builds_against_the_package_and_logs() {
 	stop_daemon
-	load_module
+	cp -r /src/selftests/install/driver /usr/src/demo-1
+	install -Dt /usr/src/demo-1/fallback/linux /src/kmod/include/linux/gpuprintf.h
+	quietly dkms install demo/1
+	assert_fails test -d /sys/module/gpuprintf
+	modprobe demo
+	udevadm settle
 	start_daemon
+	wait_for journal_has '^demo says 42$'
+	rmmod demo
+}
+
+test_purge_leaves_nothing_and_the_driver_still_loads() {
 	purge
+	modprobe demo
+	rmmod demo
+	quietly dkms remove demo/1 --all
+	rm -r /usr/src/demo-1
 	assert_eq "" "$(find /etc /usr /var /run /dev -path /usr/src/linux-\* -prune -o \
 		-iname '*gpuprintf*' -print)"
 	assert_fails test -d /sys/module/gpuprintf

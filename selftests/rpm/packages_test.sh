@@ -25,6 +25,15 @@ change() {
 	assert_lacks "$(<said)" "socket mode"
 }
 
+# install/dkms builds drivers against these files.
+assert_serves_drivers() {
+	local folder
+
+	folder=/lib/modules/$(uname -r)/gpuprintf
+	grep -qw gpuprintf_log_create "$folder/Module.symvers"
+	ls "$folder"/{driver.mk,kmod/include/linux/gpuprintf.h,uapi/gpuprintf/record.h}
+}
+
 test_no_package_provides_or_needs_a_driver() {
 	rpm -qp --provides --requires "${packages[@]}" >names
 	grep -q '^libgpuprintf.so.0()' names
@@ -38,6 +47,7 @@ test_install_loads_the_module_and_starts_the_service() {
 	systemctl -q is-enabled gpuprintfd
 	assert_eq "gpuprintf 600" "$(stat -c '%U %a' /dev/gpuprintf-control)"
 	assert_fails test -e $MANIFEST
+	assert_serves_drivers
 }
 
 test_a_program_builds_against_the_packages() {
@@ -64,6 +74,7 @@ test_reinstalling_keeps_it_enabled_and_loses_no_line() {
 	wait "$job"
 	wait_for eval 'journal GPUPRINTF_COMM=count | cmp -s - out'
 	assert_contains "$(dkms status gpuprintf)" installed
+	assert_serves_drivers
 	ls /etc/OpenCL/vendors/gpuprintf.icd
 }
 
