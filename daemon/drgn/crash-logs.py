@@ -151,14 +151,15 @@ def save_dump(memory: Memory, history: int, folder: Path) -> tuple[Path, bool]:
             "use the script that came with that module"
         )
     words = (name.split(b"\0")[0], device.split(b"\0")[0], b"%d" % ring)
-    path = folder / (re.sub(rb"[^\w:.-]|^\W", b"_", b"-".join(filter(None, words))).decode() + ".dump")
+    stem = re.sub(rb"[^\w:.-]|^\W", b"_", b"-".join(filter(None, words))).decode()
+    path = folder / f"{stem}.dump"
     whole = True
     with path.open("xb") as file:
         file.seek(HEADER.size)
         try:
             write_entries(memory, history, file)
         except ValueError as error:
-            print(f"gpuprintf: {path.stem}: {error}", file=sys.stderr)
+            print(f"gpuprintf: {stem}: {error}", file=sys.stderr)
             whole = False
         size = file.tell()
         file.seek(0)

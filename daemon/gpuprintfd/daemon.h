@@ -154,7 +154,7 @@ void gpfd_status_fill(const struct gpfd_ring *ring, struct gpf_ring_status *stat
 /* totals.c */
 /* Finds or makes the user's counters. */
 struct gpf_user_totals *gpfd_totals_get(struct gpfd *daemon, uid_t uid);
-void gpfd_totals_add_losses(struct gpfd_user *user, const uint64_t loss[GPF_LOSS_KINDS]);
+void gpfd_totals_add_losses(const struct gpfd_ring *ring, const uint64_t loss[GPF_LOSS_KINDS]);
 /* Counts what the ring's writers have waited since the last call. */
 void gpfd_totals_add_waits(struct gpfd_ring *ring);
 /* The first totals from uid @from on: the asker's own, or with @all anyone's. False if none. */

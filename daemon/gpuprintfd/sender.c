@@ -232,7 +232,7 @@ void gpfd_sender_accept(struct gpfd_user *user)
 		ring->author.stdout_journal = header->flags & GPFD_CHUNK_STDOUT_JOURNAL;
 		for (int kind = 0; kind < GPF_LOSS_KINDS; kind++)
 			ring->loss[kind] += header->loss[kind];
-		gpfd_totals_add_losses(user, header->loss);
+		gpfd_totals_add_losses(ring, header->loss);
 	}
 	if (header->flags & GPFD_CHUNK_BACKLOG || header->lines > SINGLES_AT_ONCE)
 		ring->backlog = true;

@@ -29,8 +29,13 @@ static void add(__u64 *counter, uint64_t more)
 		*counter = UINT64_MAX;
 }
 
-void gpfd_totals_add_losses(struct gpfd_user *user, const uint64_t loss[GPF_LOSS_KINDS])
+void gpfd_totals_add_losses(const struct gpfd_ring *ring, const uint64_t loss[GPF_LOSS_KINDS])
 {
+	struct gpfd_user *user = ring->user;
+
+	/* A program asks for its calls to be overwritten, but a driver's are lost to a full log. */
+	if (gpfd_is_driver(&ring->author.owner))
+		add(&user->totals->dropped, loss[GPF_LOSS_OVERWRITTEN]);
 	add(&user->totals->dropped, loss[GPF_LOSS_DROPPED]);
 	add(&user->totals->missed, loss[GPF_LOSS_MISSED]);
 }

@@ -12,5 +12,6 @@ $(O)/selftests/cli/gpuprintf: | $(GUARDIAN)
 $(O)/selftests/cli/repeats_test: $(CLI_BASE) $(call objects,daemon/cli/log/repeats.c)
 $(O)/selftests/fuzz/log_fuzz: $(CLI_BASE) $(call objects,$(addprefix daemon/cli/log/, \
 	collapse.c kernel.c line.c pieces.c repeats.c unpack.c) daemon/journal/*.c)
-$(O)/selftests/fuzz/dump_fuzz: $(CLI_BASE) $(READER_OBJS) $(FORMAT_OBJS) $(JSONL_OBJS) \
+DUMP_USERS := $(O)/selftests/cli/live_test $(O)/selftests/fuzz/dump_fuzz
+$(DUMP_USERS): $(CLI_BASE) $(READER_OBJS) $(FORMAT_OBJS) $(JSONL_OBJS) \
 	$(call objects,$(addprefix daemon/cli/log/,dumps.c dumpscan.c line.c spill.c store.c))

@@ -44,16 +44,9 @@ patch() {
 	printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
 }
 
-test_lines_come_in_order_with_their_callers() {
-	gpuprintf log hang 2>&1 | diff - <(sed 's/^/Jan 01 00:00:00.00000/' <<-'EOF'
-		0 mydrv 0000:03:00.0 cpu 1 Xorg[215] gpu.c:15 notice: reset
-		1 mydrv 0000:03:00.0 cpu 0 hardirq gpu.c:17 debug: tick
-		2 mydrv 0000:03:00.0 cpu 1 hardirq gpu.c:17 debug: tick
-		2 mydrv 0000:03:00.0 thread 0: fence 7
-		5 mydrv 0000:03:00.0 cpu 0 Xorg[215] gpu.c:14 warn: slow
-		6 mydrv 0000:03:00.0 cpu 1 kworker/1:0[33] gpu.c:12 crit: GPU HANG
-	EOF
-	)
+test_lines_come_in_order_with_their_callers_as_the_manual_shows() {
+	blocks console driver-dumps.md | sed -n 2,7p | diff - <(gpuprintf log hang 2>&1)
+	replay driver-dumps.md true
 }
 
 test_json_has_the_device_and_the_caller_and_can_be_read_again() {
@@ -120,7 +113,7 @@ test_pipes_folders_and_several_logs() {
 	cp hang devcd1/data
 	touch devcd1/failing_device
 	shows "$ALL" devcd1
-	printf '%s\n' 0 "1 6 0 a:1 other" | "$MAKE_DUMP" second 8 >second
+	printf '%s\n' 0 "1 6 0 a:1 other" | "$MAKE_DUMP" other 8 >second
 	shows "reset,tick,other,tick,fence 7,slow,GPU HANG" hang second
 	cat hang second | shows "$ALL,other" -
 	"$MAKE_DUMP" </dev/null >empty
@@ -147,12 +140,12 @@ test_cut_dump_keeps_its_whole_entries() {
 	local size
 
 	size=$(wc -c <hang)
-	head -c 500 hang >cut
-	suffers "slow,GPU HANG" "the dump is cut short, after 500 of its $size bytes" cut
+	head -c 500 hang >part
+	suffers "slow,GPU HANG" "the dump is cut short, after 500 of its $size bytes" part
 	assert_contains "$(<err)" "5 calls overwritten, or lost with a part of the dump"
-	head -c 100 hang >cut
-	suffers "" "a dump is cut short in its header" cut
-	echo "0 6 0 a:1 whole" | "$MAKE_DUMP" second 8 >second
+	head -c 100 hang >part
+	suffers "" "a dump is cut short in its header" part
+	echo "0 6 0 a:1 whole" | "$MAKE_DUMP" other 8 >second
 	{ head -c 560 hang && cat second; } >joined
 	suffers "slow,GPU HANG,whole" "the dump is cut short, after 560 of" joined
 	{ head -c 512 hang | as_text '' && as_text '' <second; } >joined

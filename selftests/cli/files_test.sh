@@ -177,7 +177,7 @@ test_plain_text_gets_one_hint() {
 	{ seq 5000 && echo '{1, 2}' && line a 1; } >run.txt
 	exits 1 gpuprintf log run.txt --bare >out 2>err
 	assert_eq a "$(<out)"
-	assert_eq 'gpuprintf: run.txt:1: this is plain text, not JSON; record with "-o json:PATH"' "$(<err)"
+	assert_eq "gpuprintf: run.txt:1: this is plain text, not JSON or a driver's dump; record with \"-o json:PATH\"" "$(<err)"
 }
 
 test_many_bad_lines_do_not_flood_the_terminal() {

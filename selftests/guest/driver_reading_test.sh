@@ -63,6 +63,8 @@ test_overwritten_calls_are_a_loss() {
 			"$(jq -c '[.loss, .kernel_device]' json | LC_ALL=C sort -u | paste -sd,)"
 		assert_eq 1000 "$(jq -s 'map(.count // 1) | add' json)" "calls shown or counted by $source"
 	done
+	assert_eq "$(gpuprintf log --json | jq -s 'map(.count) | add')" \
+		"$(gpuprintf status --totals --json | jq 'select(.uid == 0).dropped')"
 }
 
 test_follower_shows_each_new_line_once_and_finds_new_logs() {

@@ -177,7 +177,9 @@ def test_a_flood_of_several_rings_becomes_a_data_frame():
 
 def test_load_reads_several_files_and_tells_of_what_they_lack(tmp_path):
     first, second = tmp_path / "0.json", tmp_path / "1.json"
-    first.write_bytes(b'\xef\xbb\xbf{"message":"a","rank":0,"task":"nmi","cpu":0,"args":["NaN",1]}\r\n\r\n{"message":"b')
+    first.write_bytes(
+        b'\xef\xbb\xbf{"message":"a","rank":0,"task":"nmi","cpu":0,"args":["NaN",1]}\r\n\r\n{"message":"b'
+    )
     second.write_text('{"message":"3 calls dropped","loss":"dropped","count":3}\n{"message":"c"}\n')
     with pytest.warns(gpuprintf.MissingLinesWarning) as notices:
         table = gpuprintf.load(first, str(second))

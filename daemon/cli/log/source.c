@@ -177,8 +177,9 @@ static void complain(const struct gpf_source *source, const char *reason)
 static void complain_of_text(struct gpf_source *source)
 {
 	if (source->text_line)
-		complain_at(source, source->text_line,
-			    "this is plain text, not JSON; record with \"-o json:PATH\"");
+		complain_at(
+			source, source->text_line,
+			"this is plain text, not JSON or a driver's dump; record with \"-o json:PATH\"");
 	source->text_line = 0;
 }
 
