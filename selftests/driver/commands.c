@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Write "COMMAND [NUMBER [NUMBER]]" to /sys/kernel/debug/gpuprintf_test/do. */
 #include <linux/debugfs.h>
-#include <linux/dma-mapping.h>
 #include <linux/module.h>
-#include <linux/platform_device.h>
 #include <linux/seq_file.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -13,8 +11,8 @@
 #include "test.h"
 
 struct gpuprintf_log *test_log;
+struct pci_dev *test_device;
 static struct gpuprintf_log *twin;
-static struct platform_device *device;
 static struct dentry *folder;
 
 static int test_destroy(int unused, int unused2)
@@ -37,14 +35,16 @@ static int keep(struct gpuprintf_log **place, struct gpuprintf_log *log)
 static int test_create(int kib, int unused)
 {
 	test_destroy(0, 0);
-	return keep(&test_log, gpuprintf_log_create("test", &device->dev, (size_t)kib * SZ_1K));
+	return keep(&test_log,
+		    gpuprintf_log_create("test", &test_device->dev, (size_t)kib * SZ_1K));
 }
 
 static int test_twin(int unused, int unused2)
 {
 	struct gpuprintf_claim claim;
 
-	EXPECT(!twin && !keep(&twin, gpuprintf_log_create_unmapped("test", &device->dev, SZ_64K)));
+	EXPECT(!twin &&
+	       !keep(&twin, gpuprintf_log_create_unmapped("test", &test_device->dev, SZ_64K)));
 	EXPECT(gpuprintf_log_claim(twin, GPF_SLOT_SIZE, &claim) == -EINVAL);
 	return gpuprintf_info(twin, "twin");
 }
@@ -121,21 +121,16 @@ static int test_pieces(int unused, int unused2)
 	return 0;
 }
 
-static int test_coredump(int unused, int unused2)
-{
-	return gpuprintf_log_coredump(test_log);
-}
-
 static const struct {
 	const char *name;
 	int (*run)(int, int);
 } commands[] = {
-	{ "contexts", test_contexts }, { "coredump", test_coredump }, { "create", test_create },
-	{ "destroy", test_destroy },   { "evaluate", test_evaluate }, { "exhaust", test_exhaust },
-	{ "flood", test_flood },       { "hold", test_hold },	      { "land", test_land },
-	{ "levels", test_levels },     { "limits", test_limits },     { "lines", test_lines },
-	{ "macros", test_macros },     { "pieces", test_pieces },     { "records", test_records },
-	{ "twin", test_twin },	       { "formats", test_formats },
+	{ "contexts", test_contexts }, { "create", test_create },   { "destroy", test_destroy },
+	{ "evaluate", test_evaluate }, { "exhaust", test_exhaust }, { "flood", test_flood },
+	{ "hold", test_hold },	       { "land", test_land },	    { "levels", test_levels },
+	{ "limits", test_limits },     { "lines", test_lines },	    { "macros", test_macros },
+	{ "pieces", test_pieces },     { "records", test_records }, { "twin", test_twin },
+	{ "formats", test_formats },
 };
 
 static ssize_t do_write(struct file *file, const char __user *from, size_t count, loff_t *at)
@@ -172,11 +167,9 @@ DEFINE_SHOW_ATTRIBUTE(report);
 
 static int __init test_init(void)
 {
-	static const struct platform_device_info info = { .name = "gpftest", .dma_mask = ~0ULL };
-
-	device = platform_device_register_full(&info);
-	if (IS_ERR(device))
-		return PTR_ERR(device);
+	test_device = pci_get_device(0x1234, 0x11e8, NULL);
+	if (!test_device)
+		return -ENODEV;
 	folder = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	debugfs_create_file("do", 0200, folder, NULL, &do_fops);
 	debugfs_create_file("report", 0400, folder, NULL, &report_fops);
@@ -187,7 +180,7 @@ static void __exit test_exit(void)
 {
 	debugfs_remove(folder);
 	test_destroy(0, 0);
-	platform_device_unregister(device);
+	pci_dev_put(test_device);
 }
 
 module_init(test_init);

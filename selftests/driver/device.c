@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The processor plays the device. With no IOMMU in the way, its addresses are physical ones. */
+/* The processor plays the device. */
 #include <linux/io.h>
+#include <linux/iommu.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
 
@@ -19,9 +20,16 @@ struct record {
 
 static struct gpuprintf_claim held;
 
+static void *reach(dma_addr_t address)
+{
+	struct iommu_domain *domain = iommu_get_domain_for_dev(&test_device->dev);
+
+	return phys_to_virt(iommu_iova_to_phys(domain, address));
+}
+
 static void *slot_of(const struct gpuprintf_claim *claim)
 {
-	return phys_to_virt(gpuprintf_log_slot_address(test_log, claim->position));
+	return reach(gpuprintf_log_slot_address(test_log, claim->position));
 }
 
 static void write_record(const struct gpuprintf_claim *claim, int level, u32 value)
@@ -36,7 +44,7 @@ static void write_record(const struct gpuprintf_claim *claim, int level, u32 val
 		.format = FORMAT,
 		.value = value,
 	};
-	smp_store_release((u64 *)phys_to_virt(claim->tag_address), claim->tag);
+	smp_store_release((u64 *)reach(claim->tag_address), claim->tag);
 }
 
 /* Leaves a claim open, with its slot half written. */

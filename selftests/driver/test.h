@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* A driver with no hardware. Each command takes up to two numbers, and returns 0 or an error. */
+/* A driver that touches no hardware. Each command takes up to two numbers, and returns 0 or an error. */
 #ifndef GPF_TEST_H
 #define GPF_TEST_H
 
 #include <linux/gpuprintf.h>
+#include <linux/pci.h>
 #include <linux/printk.h>
 
 extern struct gpuprintf_log *test_log;
+extern struct pci_dev *test_device; /* QEMU's edu, only for its name and its IOMMU */
 
 #define EXPECT(condition)                                                              \
 	do {                                                                           \

@@ -82,7 +82,7 @@ test_hang_leaves_a_devcoredump_that_outlives_the_modules() {
 	folder=$(realpath "$edu/devcoredump")
 	defer sh -c "echo >$folder/data"
 	unload_module
-	dump=$(gpuprintf log -o cat "$folder/data")
+	dump=$(gpuprintf log --bare "$folder/data")
 	modprobe gpuprintf_edu
 	assert_eq "chatter 1000
 registers: 08=78 20=0 24=0

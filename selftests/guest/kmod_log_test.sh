@@ -6,7 +6,8 @@
 . "$(dirname "$0")/../lib/guest.sh"
 
 DRIVER=/sys/kernel/debug/gpuprintf_test
-LOG=/proc/driver/gpuprintf/test-gpftest.0
+DEVICE=$(grep -lx 0x11e8 /sys/bus/pci/devices/*/device | cut -d/ -f6)
+LOG=/proc/driver/gpuprintf/test-$DEVICE
 # A log of 64 KiB holds this many short lines, and half as many errors and warnings.
 HELD=256
 
@@ -24,12 +25,12 @@ driver() {
 
 # live [ARGUMENT]...: the lines in the log now, with no daemon.
 live() {
-	gpuprintf log -o cat "$@" $LOG/dump 2>/dev/null
+	gpuprintf log --bare "$@" "$LOG/dump"
 }
 
 # fields FILTER: applies jq's FILTER to each of the log's lines as JSON.
 fields() {
-	gpuprintf log -o json $LOG/dump | jq -r "select(.message) | $1"
+	gpuprintf log --json "$LOG/dump" | jq -r "select(.message) | $1"
 }
 
 delivered() {
@@ -55,7 +56,7 @@ lines() {
 }
 
 kernel_lines() {
-	dmesg | sed -n '/next test/h; //!H; ${x; p}' | sed -n 's/.*test gpftest.0: //p'
+	dmesg | sed -n '/next test/h; //!H; ${x; p}' | sed -n "s/.*test $DEVICE: //p"
 }
 
 test_newest_lines_win_and_outlive_their_driver() {
@@ -67,6 +68,7 @@ test_newest_lines_win_and_outlive_their_driver() {
 	driver lines 2 1
 	expected=$(lines 3 1 2 && lines 4 $((1001 - HELD / 2)) 1000 && lines 6 $((5001 - HELD)) 5000 && lines 2 1 1)
 	assert_eq "$expected" "$(live | grep ^level)"
+	assert_eq $((6000 - HELD - HELD / 2)) "$(($(fields 'select(.loss == "overwritten").count' | paste -sd+)))"
 	assert_fails rmmod gpuprintf
 	rmmod gpuprintf_test
 
@@ -120,30 +122,37 @@ test_once_and_the_rate_limit() {
 }
 
 test_call_that_is_off_evaluates_nothing() {
-	assert_eq "debug off" "$(cat $LOG/level $LOG/kernel_level | xargs)"
+	assert_eq "debug off" "$(cat "$LOG/level" "$LOG/kernel_level" | xargs)"
 	driver levels 4 -1
-	assert_eq warn "$(<$LOG/level)"
+	assert_eq warn "$(<"$LOG/level")"
 	driver evaluate 5 0
 	driver records 6 1
 	assert_eq "" "$(live)"
-	printf ' Notice \r\n\n' >$LOG/level
+	printf ' Notice \r\n\n' >"$LOG/level"
 	driver evaluate 5 4
 	assert_eq "$(seq -f 'evaluated %g' 4)" "$(live)"
-	echo off >$LOG/level
+	echo off >"$LOG/level"
 	driver evaluate 0 0
-	echo 3 >$LOG/level
-	assert_fails eval "echo loud >$LOG/level"
+	echo 3 >"$LOG/level"
+	assert_fails tee "$LOG/level" <<<loud
 	assert_contains "$(dmesg)" '"loud" is no level'
-	assert_eq err "$(<$LOG/level)"
+	assert_eq err "$(<"$LOG/level")"
 }
 
 test_chosen_levels_reach_the_kernels_log() {
+	local names='(._KERNEL_SUBSYSTEM // .KERNEL_SUBSYSTEM) + " " + (._KERNEL_DEVICE // .KERNEL_DEVICE)'
+
 	echo next test >/dev/kmsg
 	driver lines 0 1
-	echo warning >$LOG/kernel_level
+	echo warning >"$LOG/kernel_level"
 	driver macros
 	assert_eq "emerg alert crit err warn" "$(kernel_lines | xargs)"
-	assert_contains "$(dmesg -l crit)" "gpftest.0: crit"
+	assert_contains "$(dmesg -l crit)" "$DEVICE: crit"
+	# Both kinds of entry name the device in the same words.
+	start_daemon
+	wait_for has_delivered crit
+	assert_eq "pci +pci:$DEVICE" "$(journal -t test -g '^crit' -o json | jq -r "$names")"
+	assert_eq "pci +pci:$DEVICE" "$(journalctl -k -g ': crit$' -n 1 -o json | jq -r "$names")"
 }
 
 test_any_context_can_log() {
@@ -152,12 +161,12 @@ test_any_context_can_log() {
 	)
 
 	echo next test >/dev/kmsg
-	echo err >$LOG/kernel_level
+	echo err >"$LOG/kernel_level"
 	start_daemon
 	driver contexts
 	wait_for has_delivered 'in the scheduler'
 	assert_eq "$(printf '%s\n' "${places[@]}")" \
-		"$(fields '"\(.cpu) \(.task | ascii_downcase | sub("kworker.*"; "task") | gsub("[^a-z]"; "")) \(.message)"' | head -n 4)"
+		"$(fields '"\(.cpu) \(.task | sub("kworker.*"; "task")) \(.message)"' | head -n 4)"
 	wait_for eval '[[ $(kernel_lines | sort) == "$(live | sort)" ]]'
 }
 
@@ -220,23 +229,23 @@ test_dump_inside_a_drivers_own_text() {
 	driver lines 6 50
 	cp $DRIVER/report report
 	assert_eq "STATUS: 0xdead" "$(sed -n 2p report)"
-	assert_eq "$(lines 6 1 50)" "$(gpuprintf log -o cat report)"
+	assert_eq "$(lines 6 1 50)" "$(gpuprintf log --bare report)"
 }
 
 test_only_root_reads_or_changes_a_log() {
-	assert_fails as_user alice cat $LOG/dump
-	assert_fails as_user alice tee $LOG/level <<<off
-	assert_fails setpriv --bounding-set -syslog cat $LOG/dump
-	assert_fails setpriv --bounding-set -syslog tee $LOG/level <<<off
-	assert_eq debug "$(<$LOG/level)"
+	assert_fails as_user alice cat "$LOG/dump"
+	assert_fails as_user alice tee "$LOG/level" <<<off
+	assert_fails setpriv --bounding-set -syslog cat "$LOG/dump"
+	assert_fails setpriv --bounding-set -syslog tee "$LOG/level" <<<off
+	assert_eq debug "$(<"$LOG/level")"
 }
 
 test_logs_come_and_go() {
 	local size held
 
 	driver twin
-	assert_eq twin "$(gpuprintf log -o cat $LOG.2/dump)"
-	exec {held}<$LOG/dump
+	assert_eq twin "$(gpuprintf log --bare "$LOG.2/dump")"
+	exec {held}<"$LOG/dump"
 	driver destroy
 	assert_eq "" "$(ls /proc/driver/gpuprintf)"
 	assert_fails cat <&$held
