@@ -14,6 +14,7 @@ struct gpuprintf_log *test_log;
 struct pci_dev *test_device;
 static struct gpuprintf_log *twin;
 static struct dentry *folder;
+static char log_name[16];
 
 static int test_destroy(int unused, int unused2)
 {
@@ -32,11 +33,12 @@ static int keep(struct gpuprintf_log **place, struct gpuprintf_log *log)
 	return PTR_ERR_OR_ZERO(log);
 }
 
-static int test_create(int kib, int unused)
+static int test_create(int kib, int serial)
 {
 	test_destroy(0, 0);
+	snprintf(log_name, sizeof(log_name), "test%d", serial);
 	return keep(&test_log,
-		    gpuprintf_log_create("test", &test_device->dev, (size_t)kib * SZ_1K));
+		    gpuprintf_log_create(log_name, &test_device->dev, (size_t)kib * SZ_1K));
 }
 
 static int test_twin(int unused, int unused2)
@@ -44,7 +46,7 @@ static int test_twin(int unused, int unused2)
 	struct gpuprintf_claim claim;
 
 	EXPECT(!twin &&
-	       !keep(&twin, gpuprintf_log_create_unmapped("test", &test_device->dev, SZ_64K)));
+	       !keep(&twin, gpuprintf_log_create_unmapped(log_name, &test_device->dev, SZ_64K)));
 	EXPECT(gpuprintf_log_claim(twin, GPF_SLOT_SIZE, &claim) == -EINVAL);
 	return gpuprintf_info(twin, "twin");
 }

@@ -2,6 +2,7 @@
 /* Calls from NMIs, interrupts and the scheduler, one at a time and in floods. */
 #include <linux/delay.h>
 #include <linux/interrupt.h>
+#include <linux/irq_work.h>
 #include <linux/slab.h>
 #include <linux/tracepoint.h>
 #include <linux/workqueue.h>
@@ -67,7 +68,7 @@ static void in_an_nmi(void)
 	gpuprintf_err(test_log, "in an NMI");
 }
 
-static void in_an_interrupt(void *unused)
+static void in_an_interrupt(struct irq_work *unused)
 {
 	gpuprintf_err(test_log, "in an interrupt");
 }
@@ -93,6 +94,7 @@ static void find_switch(struct tracepoint *point, void *found)
 static long each_context(void *unused)
 {
 	static DECLARE_TASKLET(tasklet, in_a_softirq);
+	static struct irq_work interrupt = IRQ_WORK_INIT_HARD(in_an_interrupt);
 	static DEFINE_RAW_SPINLOCK(lock);
 	struct tracepoint *point = NULL;
 	atomic_t left = ATOMIC_INIT(1);
@@ -103,7 +105,8 @@ static long each_context(void *unused)
 
 	tasklet_schedule(&tasklet);
 	tasklet_kill(&tasklet);
-	smp_call_function_single(1, in_an_interrupt, NULL, true);
+	irq_work_queue(&interrupt);
+	irq_work_sync(&interrupt);
 
 	EXPECT(!start_nmis(in_an_nmi));
 	send_nmi(1);
@@ -144,7 +147,9 @@ static void flood_nmi(void)
 
 static void flood_interrupt(void *unused)
 {
-	flood_line(GPF_CONTEXT_HARDIRQ);
+	/* An idle CPU runs this with no interrupt. */
+	if (!in_task())
+		flood_line(GPF_CONTEXT_HARDIRQ);
 }
 
 static void flood_task(struct work_struct *work)
@@ -228,7 +233,7 @@ int test_flood(int lines, int burst)
 	stop_nmis();
 
 	EXPECT(count >= 0 && check_dump() > 0);
-	EXPECT(written[CONTEXTS + GPF_CONTEXT_NMI] && written[GPF_CONTEXT_HARDIRQ]);
+	EXPECT(written[CONTEXTS + GPF_CONTEXT_NMI]);
 	for (i = 0; i < ARRAY_SIZE(written); i++)
 		total += written[i];
 	return gpuprintf_err(test_log, "total %u", total);

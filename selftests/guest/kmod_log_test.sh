@@ -7,16 +7,16 @@
 
 DRIVER=/sys/kernel/debug/gpuprintf_test
 DEVICE=$(grep -lx 0x11e8 /sys/bus/pci/devices/*/device | cut -d/ -f6)
-LOG=/proc/driver/gpuprintf/test-$DEVICE
 # A log of 64 KiB holds this many short lines, and half as many errors and warnings.
 HELD=256
 
+# Each test has a log with a name of its own, which is far quicker than an empty journal.
 setup() {
-	stop_daemon
-	modprobe gpuprintf_test
-	defer unload_module
-	clear_journal
-	driver create 64
+	serial=$BASHPID
+	name=test$serial
+	log=/proc/driver/gpuprintf/$name-$DEVICE
+	[[ -e $DRIVER ]] || modprobe gpuprintf_test
+	driver create 64 "$serial"
 }
 
 driver() {
@@ -25,16 +25,16 @@ driver() {
 
 # live [ARGUMENT]...: the lines in the log now, with no daemon.
 live() {
-	gpuprintf log --bare "$@" "$LOG/dump"
+	gpuprintf log --bare "$@" "$log/dump"
 }
 
 # fields FILTER: applies jq's FILTER to each of the log's lines as JSON.
 fields() {
-	gpuprintf log --json "$LOG/dump" | jq -r "select(.message) | $1"
+	gpuprintf log --json "$log/dump" | jq -r "select(.message) | $1"
 }
 
 delivered() {
-	journal -t test
+	journal -t "$name"
 }
 
 has_delivered() {
@@ -43,11 +43,15 @@ has_delivered() {
 
 # counted WORD: the calls that the journal says were "overwritten" or "dropped".
 counted() {
-	journal | awk -v word="$1" '$1 == "gpuprintf:" && $4 ~ "^" word { sum += $2 } END { print sum + 0 }'
+	delivered | awk -v word="$1" '$1 == "gpuprintf:" && $4 ~ "^" word { sum += $2 } END { print sum + 0 }'
 }
 
 has_counted() {
 	[[ $(counted "$1") == "$2" ]]
+}
+
+is_freed() {
+	! grep -q " $name\$" /sys/kernel/debug/gpuprintf/rings
 }
 
 # lines LEVEL FIRST LAST: what the driver's "lines" command writes.
@@ -56,12 +60,13 @@ lines() {
 }
 
 kernel_lines() {
-	dmesg | sed -n '/next test/h; //!H; ${x; p}' | sed -n "s/.*test $DEVICE: //p"
+	dmesg | sed -n "s/.*$name $DEVICE: //p"
 }
 
 test_newest_lines_win_and_outlive_their_driver() {
 	local expected
 
+	stop_daemon
 	driver lines 3 2
 	driver lines 4 1000
 	driver lines 6 5000
@@ -77,11 +82,10 @@ test_newest_lines_win_and_outlive_their_driver() {
 	wait_for has_delivered 'level 2 line 1'
 	assert_eq "$expected" "$(delivered | grep ^level)"
 	assert_eq $((6000 - HELD - HELD / 2)) "$(counted overwritten)"
-	wait_for eval '! grep -q " test$" /sys/kernel/debug/gpuprintf/rings'
+	wait_for is_freed
 }
 
 test_dump_still_has_what_the_daemon_has_read() {
-	start_daemon
 	driver lines 6 200
 	wait_for has_delivered 'level 6 line 200'
 	assert_eq "$(lines 6 1 200)" "$(live)"
@@ -94,8 +98,8 @@ test_dump_still_has_what_the_daemon_has_read() {
 test_each_call_is_a_line_with_its_own_level() {
 	driver macros
 	assert_eq "0 emerg,1 alert,2 crit,3 err,4 warn,5 notice,6 info 10.0.0.1,7 dbg,7 and more" \
-		"$(start_daemon && wait_for has_delivered 'and more' &&
-			journal -t test -o json | jq -r '.PRIORITY + " " + .MESSAGE' | paste -sd,)"
+		"$(wait_for has_delivered 'and more' &&
+			journal -t "$name" -o json | jq -r '.PRIORITY + " " + .MESSAGE' | paste -sd,)"
 }
 
 test_text_is_what_the_kernel_would_print() {
@@ -122,47 +126,43 @@ test_once_and_the_rate_limit() {
 }
 
 test_call_that_is_off_evaluates_nothing() {
-	assert_eq "debug off" "$(cat "$LOG/level" "$LOG/kernel_level" | xargs)"
+	assert_eq "debug off" "$(cat "$log/level" "$log/kernel_level" | xargs)"
 	driver levels 4 -1
-	assert_eq warn "$(<"$LOG/level")"
+	assert_eq warn "$(<"$log/level")"
 	driver evaluate 5 0
 	driver records 6 1
 	assert_eq "" "$(live)"
-	printf ' Notice \r\n\n' >"$LOG/level"
+	printf ' Notice \r\n\n' >"$log/level"
 	driver evaluate 5 4
 	assert_eq "$(seq -f 'evaluated %g' 4)" "$(live)"
-	echo off >"$LOG/level"
+	echo off >"$log/level"
 	driver evaluate 0 0
-	echo 3 >"$LOG/level"
-	assert_fails tee "$LOG/level" <<<loud
+	echo 3 >"$log/level"
+	assert_fails tee "$log/level" <<<loud
 	assert_contains "$(dmesg)" '"loud" is no level'
-	assert_eq err "$(<"$LOG/level")"
+	assert_eq err "$(<"$log/level")"
 }
 
 test_chosen_levels_reach_the_kernels_log() {
 	local names='(._KERNEL_SUBSYSTEM // .KERNEL_SUBSYSTEM) + " " + (._KERNEL_DEVICE // .KERNEL_DEVICE)'
 
-	echo next test >/dev/kmsg
 	driver lines 0 1
-	echo warning >"$LOG/kernel_level"
+	echo warning >"$log/kernel_level"
 	driver macros
 	assert_eq "emerg alert crit err warn" "$(kernel_lines | xargs)"
 	assert_contains "$(dmesg -l crit)" "$DEVICE: crit"
 	# Both kinds of entry name the device in the same words.
-	start_daemon
 	wait_for has_delivered crit
-	assert_eq "pci +pci:$DEVICE" "$(journal -t test -g '^crit' -o json | jq -r "$names")"
+	assert_eq "pci +pci:$DEVICE" "$(journal -t "$name" -g '^crit' -o json | jq -r "$names")"
 	assert_eq "pci +pci:$DEVICE" "$(journalctl -k -g ': crit$' -n 1 -o json | jq -r "$names")"
 }
 
 test_any_context_can_log() {
 	local places=(
-		'0 task under a raw lock' '0 softirq in a softirq' '1 hardirq in an interrupt' '1 nmi in an NMI'
+		'0 task under a raw lock' '0 softirq in a softirq' '0 hardirq in an interrupt' '1 nmi in an NMI'
 	)
 
-	echo next test >/dev/kmsg
-	echo err >"$LOG/kernel_level"
-	start_daemon
+	echo err >"$log/kernel_level"
 	driver contexts
 	wait_for has_delivered 'in the scheduler'
 	assert_eq "$(printf '%s\n' "${places[@]}")" \
@@ -174,7 +174,6 @@ test_any_context_can_log() {
 flood() {
 	local total
 
-	start_daemon
 	driver flood "$1" "$2"
 	wait_for -t 300 has_delivered 'total [0-9]*'
 	total=$(delivered | sed -n 's/^total //p')
@@ -193,7 +192,7 @@ flood() {
 }
 
 test_flood_that_fits_loses_nothing() {
-	driver create 2048
+	driver create 2048 "$serial"
 	flood 500 1
 	assert_eq 0 "$(counted overwritten)"
 }
@@ -207,7 +206,6 @@ test_held_slot_is_not_reused_and_stops_nothing() {
 	driver records 6 2000
 	driver lines 7 100
 	assert_eq "$(seq -f 'device %g' 1689 2000 && lines 7 1 100)" "$(live | grep -v ^gpuprintf:)"
-	start_daemon
 	wait_for has_delivered 'level 7 line 100'
 	driver land
 	wait_for has_delivered 'device 0'
@@ -217,7 +215,6 @@ test_held_slot_is_not_reused_and_stops_nothing() {
 }
 
 test_claims_that_fail_are_counted() {
-	start_daemon
 	driver exhaust
 	driver hold
 	driver destroy
@@ -233,19 +230,19 @@ test_dump_inside_a_drivers_own_text() {
 }
 
 test_only_root_reads_or_changes_a_log() {
-	assert_fails as_user alice cat "$LOG/dump"
-	assert_fails as_user alice tee "$LOG/level" <<<off
-	assert_fails setpriv --bounding-set -syslog cat "$LOG/dump"
-	assert_fails setpriv --bounding-set -syslog tee "$LOG/level" <<<off
-	assert_eq debug "$(<"$LOG/level")"
+	assert_fails as_user alice cat "$log/dump"
+	assert_fails as_user alice tee "$log/level" <<<off
+	assert_fails setpriv --bounding-set -syslog cat "$log/dump"
+	assert_fails setpriv --bounding-set -syslog tee "$log/level" <<<off
+	assert_eq debug "$(<"$log/level")"
 }
 
 test_logs_come_and_go() {
 	local size held
 
 	driver twin
-	assert_eq twin "$(gpuprintf log --bare "$LOG.2/dump")"
-	exec {held}<"$LOG/dump"
+	assert_eq twin "$(gpuprintf log --bare "$log.2/dump")"
+	exec {held}<"$log/dump"
 	driver destroy
 	assert_eq "" "$(ls /proc/driver/gpuprintf)"
 	assert_fails cat <&$held
@@ -256,4 +253,6 @@ test_logs_come_and_go() {
 	assert_contains "$(driver create 1048576 2>&1)" 'quota exceeded'
 }
 
+load_module
+start_daemon
 tap_main
