@@ -56,7 +56,7 @@ static int test_lines(int level, int count)
 	int i;
 
 	for (i = 1; i <= count; i++)
-		EXPECT(!gpuprintf_log_printf(test_log, level, "level %d line %d", level, i));
+		EXPECT(!gpuprintf_log_printf(test_log, level, "level %d has line %d", level, i));
 	return 0;
 }
 

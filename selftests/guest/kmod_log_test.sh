@@ -7,7 +7,7 @@
 
 DRIVER=/sys/kernel/debug/gpuprintf_test
 DEVICE=$(grep -lx 0x11e8 /sys/bus/pci/devices/*/device | cut -d/ -f6)
-# A log of 64 KiB holds this many short lines, and half as many errors and warnings.
+# A log of 64 KiB holds this many lines of two slots, and half as many errors and warnings.
 HELD=256
 
 # Each test has a log with a name of its own, which is far quicker than an empty journal.
@@ -56,7 +56,7 @@ is_freed() {
 
 # lines LEVEL FIRST LAST: what the driver's "lines" command writes.
 lines() {
-	seq -f "level $1 line %g" "$2" "$3"
+	seq -f "level $1 has line %g" "$2" "$3"
 }
 
 kernel_lines() {
@@ -67,6 +67,7 @@ test_newest_lines_win_and_outlive_their_driver() {
 	local expected
 
 	stop_daemon
+	defer start_daemon
 	driver lines 3 2
 	driver lines 4 1000
 	driver lines 6 5000
@@ -79,7 +80,7 @@ test_newest_lines_win_and_outlive_their_driver() {
 
 	# That is more than the daemon's ring takes at once.
 	start_daemon
-	wait_for has_delivered 'level 2 line 1'
+	wait_for has_delivered 'level 2 has line 1'
 	assert_eq "$expected" "$(delivered | grep ^level)"
 	assert_eq $((6000 - HELD - HELD / 2)) "$(counted overwritten)"
 	wait_for is_freed
@@ -87,10 +88,10 @@ test_newest_lines_win_and_outlive_their_driver() {
 
 test_dump_still_has_what_the_daemon_has_read() {
 	driver lines 6 200
-	wait_for has_delivered 'level 6 line 200'
+	wait_for has_delivered 'level 6 has line 200'
 	assert_eq "$(lines 6 1 200)" "$(live)"
 	driver lines 5 200
-	wait_for has_delivered 'level 5 line 200'
+	wait_for has_delivered 'level 5 has line 200'
 	assert_eq "$(lines 6 1 200 && lines 5 1 200)" "$(delivered)"
 	assert_eq 0 "$(counted overwritten)"
 }
@@ -175,7 +176,7 @@ flood() {
 	local total
 
 	driver flood "$1" "$2"
-	wait_for -t 300 has_delivered 'total [0-9]*'
+	wait_for -t 120 has_delivered 'total [0-9]*'
 	total=$(delivered | sed -n 's/^total //p')
 	delivered | grep -v '^total\|^gpuprintf: ' >flood
 	awk '{
@@ -206,7 +207,7 @@ test_held_slot_is_not_reused_and_stops_nothing() {
 	driver records 6 2000
 	driver lines 7 100
 	assert_eq "$(seq -f 'device %g' 1689 2000 && lines 7 1 100)" "$(live | grep -v ^gpuprintf:)"
-	wait_for has_delivered 'level 7 line 100'
+	wait_for has_delivered 'level 7 has line 100'
 	driver land
 	wait_for has_delivered 'device 0'
 	# A device's error is kept as the driver's are.
