@@ -111,7 +111,7 @@ def find_histories(memory: Memory) -> list[int]:
             and memory.read(first + HEADER_AT, len(MAGIC)) == MAGIC
         ):
             return list(memory.follow(head))
-    sys.exit("gpuprintf: no driver had a log")
+    sys.exit("gpuprintf: no driver had a log, or the module was that of release 0.1.0")
 
 
 def whole_records(memory: Memory, lane: bytes) -> Iterator[tuple[int, bytes]]:

@@ -33,6 +33,7 @@ static uint64_t read_dumps(const char *data, size_t size, size_t piece)
 {
 	static struct gpf_dumps dumps;
 	enum gpf_dumps_status status;
+	struct gpf_store store;
 	size_t json_bytes = 0;
 	uint64_t hash = 0;
 
@@ -54,7 +55,12 @@ static uint64_t read_dumps(const char *data, size_t size, size_t piece)
 			json_bytes += dumps.json.length;
 		}
 	}
+	/* Under ASan, a new store for each input would take most of the time. */
+	gpf_store_clear(&dumps.store);
+	store = dumps.store;
+	dumps.store = (struct gpf_store){ 0 };
 	gpf_dumps_clear(&dumps);
+	dumps.store = store;
 	return hash;
 }
 
