@@ -30,6 +30,7 @@ extern const struct gpf_command gpf_log_command;
 extern const struct gpf_command gpf_decode_command;
 extern const struct gpf_command gpf_status_command;
 extern const struct gpf_command gpf_filter_command;
+extern const struct gpf_command gpf_dump_command;
 extern const struct gpf_command gpf_doctor_command;
 
 /* main.c */

@@ -52,56 +52,26 @@ static bool exchange(int fd, const char *text, struct gpf_filter_page *page)
 	       write_seq(fd, page->seq + 1);
 }
 
-/* Returns 1 if it was done, 0 if the process has no filter page, or a negative errno. */
-static int visit(const struct gpf_process *process, const char *text)
+static int visit(const struct gpf_process *process, int fd, const void *text)
 {
 	gpf_scoped char *command = NULL, *shown = NULL;
 	struct gpf_filter_page page = { 0 };
-	int result = 0;
-	DIR *fds;
 
-	for (unsigned int copy = 0; result >= 0 && (fds = gpf_process_fds(process->pid, copy));
-	     copy++) {
-		int fd = gpf_next_memfd(fds, GPF_FILTER_MEMFD, text ? O_RDWR : O_RDONLY);
-
-		if (fd >= 0)
-			result = exchange(fd, text, &page) ? 1 : -errno;
-		gpf_close(&fd);
-		closedir(fds);
-	}
-	if (!result)
-		return errno == EACCES ? -EACCES : 0;
+	if (!exchange(fd, text, &page))
+		return -errno;
 	command = gpf_printable(process->command, sizeof(process->command));
 	shown = gpf_printable(page.text, GPF_FILTER_MAX_TEXT);
-	if (result > 0)
-		printf("%s[%d]: %s\n", command, process->pid, *shown ? shown : "no filter");
-	return result;
-}
-
-static int visit_descendants(pid_t pid, const char *text)
-{
-	struct gpf_process process;
-	DIR *walk = NULL;
-	int found = 0;
-
-	while (gpf_process_next(&walk, &process))
-		if (gpf_process_descends(&process, pid) && visit(&process, text) > 0)
-			found = 1;
-	return found;
+	printf("%s[%d]: %s\n", command, process->pid, *shown ? shown : "no filter");
+	return 0;
 }
 
 static int filter(pid_t pid, const char *text)
 {
-	struct gpf_process process;
-	int result = gpf_process_read(pid, &process) ? visit(&process, text) : -ESRCH;
+	const struct gpf_memfd_job job = { GPF_FILTER_MEMFD, text ? O_RDWR : O_RDONLY, visit,
+					   text };
+	int result = gpf_process_visit(pid, &job);
 
 	if (!result)
-		result = visit_descendants(pid, text);
-	if (result == -EACCES)
-		gpf_warn("process %d is another user's, or does not let itself be inspected", pid);
-	else if (result < 0)
-		gpf_warn("process %d: %s", pid, strerror(-result));
-	else if (!result)
 		gpf_warn(
 			"process %d has not printed yet; try again, or set GPUPRINTF_FILTER to filter from the start",
 			pid);
@@ -117,21 +87,17 @@ static int run(int argc, char **argv)
 		{ 0 },
 	};
 	gpf_scoped char *text = NULL;
-	const char *name = NULL, *at;
+	const char *name = NULL;
 	bool clear = false;
-	uint64_t pid;
 	int option;
+	pid_t pid;
 
 	while ((option = gpf_next_option(argc, argv, "p:ch", options)) >= 0) {
 		if (option == 'p')
 			name = optarg;
 		clear |= option == 'c';
 	}
-	if (!name && optind == argc)
-		gpf_usage_error("no process is named; \"gpuprintf status\" lists them");
-	at = name = name ?: argv[optind++];
-	if (!gpf_take_number(&at, INT32_MAX, &pid) || *at)
-		gpf_usage_error("\"%s\" is not a process id", name);
+	pid = gpf_process_named(name ?: optind < argc ? argv[optind++] : NULL);
 	for (; optind < argc; optind++) {
 		gpf_scoped char *before = text;
 
@@ -141,7 +107,7 @@ static int run(int argc, char **argv)
 		gpf_usage_error("give either terms or --clear");
 	if (text && !gpf_check_filter(text))
 		return GPF_EXIT_USAGE;
-	return filter((pid_t)pid, clear ? "" : text);
+	return filter(pid, clear ? "" : text);
 }
 
 const struct gpf_command gpf_filter_command = {

@@ -92,7 +92,7 @@ _gpuprintf_value() {
 	case ${words[1]}:$prev in
 	run:--output | run:-o) _gpuprintf_outputs ;;
 	run:--filter) _gpuprintf_terms ;;
-	run:--full) _gpuprintf_offer -W "wait drop" ;;
+	run:--full) _gpuprintf_offer -W "wait drop overwrite" ;;
 	log:--level | log:-l) _gpuprintf_offer -W "debug info warn error" ;;
 	log:--sort) _gpuprintf_offer -W "time rank thread" ;;
 	log:--api) _gpuprintf_offer -W "host cuda opencl hip amdgpu intel kernel openmp sycl level-zero" ;;
@@ -188,7 +188,7 @@ _gpuprintf() {
 		:
 	elif [[ $cur == -* || ${words[1]} == @(status|doctor|enable|disable|env) ]]; then
 		_gpuprintf_options
-	elif [[ ${words[1]} == filter ]] && ((cword == 2)); then
+	elif [[ ${words[1]} == filter || ${words[1]} == dump ]] && ((cword == 2)); then
 		_gpuprintf_pids
 	elif [[ ${words[1]} == filter ]]; then
 		_gpuprintf_terms

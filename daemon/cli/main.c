@@ -8,9 +8,9 @@
 #include "cli/cli.h"
 
 static const struct gpf_command *const commands[] = {
-	&gpf_run_command,    &gpf_enable_command, &gpf_disable_command,
-	&gpf_env_command,    &gpf_log_command,	  &gpf_status_command,
-	&gpf_filter_command, &gpf_doctor_command, &gpf_decode_command,
+	&gpf_run_command,    &gpf_enable_command, &gpf_disable_command, &gpf_env_command,
+	&gpf_log_command,    &gpf_status_command, &gpf_filter_command,	&gpf_dump_command,
+	&gpf_doctor_command, &gpf_decode_command,
 };
 
 static const struct gpf_command *command;

@@ -140,3 +140,51 @@ int gpf_next_memfd(DIR *fds, const char *name, int flags)
 	}
 	return fd;
 }
+
+/* Returns 1 if it was done, 0 if the process has no such memfd, or a negative errno. */
+static int visit_copies(const struct gpf_process *process, const struct gpf_memfd_job *job)
+{
+	int result = 0;
+	DIR *fds;
+
+	for (unsigned int copy = 0; result >= 0 && (fds = gpf_process_fds(process->pid, copy));
+	     copy++) {
+		int fd = gpf_next_memfd(fds, job->name, job->flags);
+
+		if (fd >= 0)
+			result = job->visit(process, fd, job->data) ?: 1;
+		gpf_close(&fd);
+		closedir(fds);
+	}
+	return !result && errno == EACCES ? -EACCES : result;
+}
+
+int gpf_process_visit(pid_t pid, const struct gpf_memfd_job *job)
+{
+	struct gpf_process process;
+	int result = gpf_process_read(pid, &process) ? visit_copies(&process, job) : -ESRCH;
+	DIR *walk = NULL;
+
+	if (result == -EACCES)
+		gpf_warn("process %d is another user's, or does not let itself be inspected", pid);
+	else if (result < 0)
+		gpf_warn("process %d: %s", pid, strerror(-result));
+	if (result)
+		return result < 0 ? -1 : 1;
+	while (gpf_process_next(&walk, &process))
+		if (gpf_process_descends(&process, pid) && visit_copies(&process, job) > 0)
+			result = 1;
+	return result;
+}
+
+pid_t gpf_process_named(const char *name)
+{
+	const char *at = name;
+	uint64_t pid;
+
+	if (!name)
+		gpf_usage_error("no process is named; \"gpuprintf status\" lists them");
+	if (!gpf_take_number(&at, INT32_MAX, &pid) || *at)
+		gpf_usage_error("\"%s\" is not a process id", name);
+	return (pid_t)pid;
+}

@@ -72,7 +72,7 @@ static uint64_t unread_calls(struct gpf_ring *map, uint32_t slots)
 		const struct gpf_record *record =
 			(const void *)(data + (pos & (slots - 1)) * GPF_SLOT_SIZE);
 
-		if (GPF_TAG_NAMES(gpf_acquire(gpf_tag_at(map, slots, pos)), pos))
+		if (gpf_tag_is_from(gpf_acquire(gpf_tag_at(map, slots, pos)), pos))
 			calls += (uint64_t)__builtin_popcountll(record->lanes);
 	}
 	return calls;

@@ -64,10 +64,19 @@ static int copy(struct gpf_device *device, uint64_t to, const void *from, size_t
 	return 0;
 }
 
+static int fetch(struct gpf_device *device, void *to, uint64_t from, size_t size)
+{
+	const struct gpf_amdgpu_buffer *state = &((struct gpf_amdgpu *)device)->writer;
+
+	memcpy(to, (char *)state->cpu + (from - state->address), size);
+	return 0;
+}
+
 static struct gpf_backend backend = {
 	.attach = attach,
 	.allocate = allocate,
 	.copy = copy,
+	.fetch = fetch,
 	.clock = update_clock,
 	.clock_interval = 10 * GPF_SECOND,
 };

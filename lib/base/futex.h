@@ -14,13 +14,18 @@
 
 #define GPF_FOREVER UINT64_MAX
 
-/* Sleeps for up to @ns, unless @counter has changed since it was read as @seen. */
-static inline void gpf_futex_wait(uint32_t *counter, uint32_t seen, uint64_t ns)
+static inline void gpf_futex_sleep(uint32_t *word, int operation, uint32_t seen, uint64_t ns)
 {
 	struct timespec timeout = gpf_timespec(ns);
 	gpf_keep_errno();
 
-	syscall(SYS_futex, counter, FUTEX_WAIT_PRIVATE, seen, ns == GPF_FOREVER ? NULL : &timeout);
+	syscall(SYS_futex, word, operation, seen, ns == GPF_FOREVER ? NULL : &timeout);
+}
+
+/* Sleeps for up to @ns, unless @counter has changed since it was read as @seen. */
+static inline void gpf_futex_wait(uint32_t *counter, uint32_t seen, uint64_t ns)
+{
+	gpf_futex_sleep(counter, FUTEX_WAIT_PRIVATE, seen, ns);
 }
 
 /* Raises @counter, and wakes all who sleep on it. */
@@ -30,6 +35,19 @@ static inline void gpf_futex_wake(uint32_t *counter)
 
 	__atomic_fetch_add(counter, 1, __ATOMIC_SEQ_CST);
 	syscall(SYS_futex, counter, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+/* The same two for a word in memory that another process shares. The caller changes the word. */
+static inline void gpf_shared_futex_wait(uint32_t *word, uint32_t seen, uint64_t ns)
+{
+	gpf_futex_sleep(word, FUTEX_WAIT, seen, ns);
+}
+
+static inline void gpf_shared_futex_wake(uint32_t *word)
+{
+	gpf_keep_errno();
+
+	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
 }
 
 #endif

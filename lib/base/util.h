@@ -74,6 +74,18 @@ static inline __u64 *gpf_tag_at(struct gpf_ring *map, uint32_t slots, uint64_t p
 	return (__u64 *)((char *)map + GPF_TAGS_OFFSET) + (pos & (slots - 1));
 }
 
+/* How far ahead of @pos the position in @tag is. Tags have 48 bits of it, so this wraps. */
+static inline uint64_t gpf_tag_ahead(uint64_t tag, uint64_t pos)
+{
+	return (tag - GPF_TAG(pos, 0)) >> 16;
+}
+
+/* Does @tag name @pos or, as in a recorder, a later position? Up to 2^32 behind counts as earlier. */
+static inline bool gpf_tag_is_from(uint64_t tag, uint64_t pos)
+{
+	return (uint16_t)tag && gpf_tag_ahead(tag, pos) < (1ull << 48) - (1ull << 32);
+}
+
 /* The current one of @marks. A writer that scribbles gets a torn copy, but no endless loop. */
 static inline struct gpf_mark gpf_mark_load(const struct gpf_marks *marks)
 {

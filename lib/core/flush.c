@@ -27,6 +27,9 @@ static uint64_t request_flush(struct gpf_producer *ring, unsigned int omit)
 	} while (!__atomic_compare_exchange_n(&ring->map->flush, &last, request, false,
 					      __ATOMIC_SEQ_CST, __ATOMIC_ACQUIRE));
 	gpf_kick_lead(ring);
+	/* The daemon does not look at a recorder of its own accord. */
+	if (ring->recorder && gpf_has_reader(ring, GPF_READER_LOCAL))
+		gpf_call_daemon(ring, gpf_acquire(&gpf_exiting));
 	return request;
 }
 
@@ -72,6 +75,8 @@ static int flush_ring(struct gpf_producer *ring, unsigned int omit)
 	int err, cancel;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	if (ring->recorder)
+		gpf_recorder_before_flush(ring);
 	/* Even for a ring with no lines for them: the reader may be stuck on another ring's. */
 	held = gpf_streams_begin_wait();
 	err = await_flush(ring, request_flush(ring, omit));
@@ -103,6 +108,9 @@ static bool needs_flush(struct gpf_producer *ring, unsigned int *omit)
 	    !(gpf_acquire(&ring->to_streams) || gpf_client->nfiles ||
 	      (gpf_tap_flags() && gpf_acquire(&ring->is_read))))
 		return false;
+	if (ring->recorder)
+		return gpf_acquire(&ring->map->closed) ||
+		       (gpf_acquire(&gpf_exiting) && !gpf_is_delivered(ring, GPF_READER_LOCAL));
 	head = gpf_acquire(&ring->writer.head);
 	read = gpf_mark_load(&gpf_lead(ring)->at).read;
 	/* Any other host thread may be in mid-record. */

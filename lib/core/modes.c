@@ -121,7 +121,8 @@ static int attach(struct gpf_producer *ring, const struct gpf_device_info *devic
 	info->slots = ring->slots;
 	info->readers = ring->readers;
 	info->api = device->api;
-	info->flags = ring->anonymous ? GPF_INFO_ANONYMOUS : 0;
+	info->flags = (ring->anonymous ? GPF_INFO_ANONYMOUS : 0) |
+		      (ring->recorder ? GPF_INFO_RECORDER : 0);
 	info->gpu = device->gpu;
 	info->rank = settings->rank;
 	snprintf(info->device, sizeof(info->device), "%s", device->name ? device->name : "");

@@ -23,7 +23,8 @@ static void tend_busy_ring(struct gpf_producer *ring)
 	if ((ring->ops.is_running && ring->ops.is_running(ring->device)) || activity != before)
 		return;
 	/* A host thread between reserve and commit must find the readers still looking. */
-	if (gpf_mark_load(&gpf_lead(ring)->at).read >= gpf_acquire(&ring->writer.head))
+	if (ring->recorder ||
+	    gpf_mark_load(&gpf_lead(ring)->at).read >= gpf_acquire(&ring->writer.head))
 		gpf_deactivate(ring, activity);
 }
 

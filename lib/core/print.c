@@ -46,7 +46,9 @@ static void plan_retry(int error)
 
 __attribute__((noinline)) static struct gpf_producer *open_ring(void)
 {
-	const struct gpf_device_info info = { .api = GPF_API_HOST, .gpu = -1 };
+	const struct gpf_device_info info = { .api = GPF_API_HOST,
+					      .gpu = -1,
+					      .recorder = gpf_wants_recorder() };
 	uint64_t now = gpf_now(CLOCK_MONOTONIC_COARSE);
 	struct gpf_producer *ring;
 	gpf_keep_errno();

@@ -33,6 +33,8 @@ static struct gpf_producer *ring_of(uint32_t api)
 
 	if (!gpf_acquire(&source->tried)) {
 		pthread_mutex_lock(&open_lock);
+		gpf_refuse_recorder("the printf of HIP's, OpenMP's or Intel's runtime",
+				    "the runtime formats that text itself");
 		if (!source->tried)
 			gpf_release(&source->ring, gpf_open(&info, true));
 		gpf_release(&source->tried, true);

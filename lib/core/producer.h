@@ -41,6 +41,7 @@ struct gpf_producer {
 	enum gpf_mode mode;
 	bool inherited; /* this process is a forked child, and has no part in the ring */
 	bool anonymous; /* see GPF_INFO_ANONYMOUS */
+	bool recorder; /* see GPF_INFO_RECORDER */
 	bool timed; /* some output shows the time of each line */
 	bool direct; /* its writers are host threads that write stdout and stderr themselves */
 	bool to_streams; /* the local reader writes its lines to stdout or stderr */
@@ -53,6 +54,7 @@ struct gpf_producer {
 	pthread_mutex_t room_lock; /* lets one host thread at a time poll for space */
 	uint64_t launches;
 	uint64_t settled; /* launches, as of the last wait that left nothing running */
+	uint64_t dumped; /* a recorder's activity, as of the last flush with nothing running */
 	uint64_t kicked; /* the last gpf_ring.wanted that a host writer kicked for */
 	uint64_t given_up; /* 1 + the reader's sign of life when a flush last gave up on it */
 	uint32_t filter_seq; /* of the filter that the writers have */
@@ -130,7 +132,7 @@ void gpf_activate(struct gpf_producer *ring);
 /* Lets the readers sleep, unless the ring's activity is no longer @activity. */
 void gpf_deactivate(struct gpf_producer *ring, uint64_t activity);
 /* A count that moves with each launch, and as host threads write or wait for room. */
-uint64_t gpf_activity(struct gpf_producer *ring);
+uint64_t gpf_activity(const struct gpf_producer *ring);
 /* Has the cursor of the @reader passed every record? */
 bool gpf_is_delivered(const struct gpf_producer *ring, unsigned int reader);
 
@@ -243,6 +245,13 @@ void gpf_drain(struct gpf_producer *ring, unsigned int omit);
 int gpf_drain_all(void);
 /* Puts the host calls that went through their ring ahead of what comes next. */
 void gpf_drain_host(void);
+
+/* recorder.c */
+/* Starts the thread that dumps on request. Hold gpf_lock. */
+int gpf_recorder_start(void);
+void gpf_recorder_before_flush(struct gpf_producer *ring);
+bool gpf_recorder_is_delivered(const struct gpf_producer *ring, unsigned int reader);
+void gpf_recorder_forget(void);
 
 /* monitor.c */
 int gpf_monitor_start(void);

@@ -24,6 +24,11 @@ static void configure(const struct gpf_producer *ring, struct gpf_writer *writer
 	writer->patience = GPF_PATIENCE;
 	writer->tick_shift = tick_shift;
 	writer->tick_ns = 1u << tick_shift;
+	if (ring->recorder) {
+		writer->flags = GPF_WRITER_RECORDER;
+		writer->used = GPF_RECORDER_USED;
+		writer->patience = 0;
+	}
 }
 
 void gpf_ring_init_writer(struct gpf_producer *ring, struct gpf_writer *writer, uint64_t address)
@@ -36,7 +41,8 @@ void gpf_ring_init_writer(struct gpf_producer *ring, struct gpf_writer *writer, 
 	 * The local reader is silent only while the program is stopped, by Ctrl-Z or a debugger, so
 	 * kernels wait for it. But amdgpu lets a job outlive its process, and that one must end.
 	 */
-	if (gpf_has_reader(ring, GPF_READER_LOCAL) && ring->map->info.api != GPF_API_AMDGPU)
+	if (gpf_has_reader(ring, GPF_READER_LOCAL) && ring->map->info.api != GPF_API_AMDGPU &&
+	    !ring->recorder)
 		writer->patience = GPF_FOREVER;
 }
 
@@ -54,7 +60,8 @@ static void assign_outputs(struct gpf_producer *ring, bool host_calls)
 
 	ring->timed = has_journal || gpf_settings()->timed;
 	/* Under GPUPRINTF_FULL=drop a call must not block, as a write can. A runtime's does natively. */
-	ring->direct = host_calls && streams && (ring->anonymous || !gpf_settings()->drop);
+	ring->direct = host_calls && streams && !ring->recorder &&
+		       (ring->anonymous || !gpf_settings()->drop);
 	/* Only on a CPU do a runtime's threads print pieces of lines at once. */
 	if (ring->map->info.api == GPF_API_OPENCL && gpf_client->flags & GPF_LOCAL_LINES)
 		ring->direct = false;
@@ -71,6 +78,8 @@ static int publish(struct gpf_producer *ring)
 
 	pthread_mutex_lock(&gpf_lock);
 	ring->id = ++last_id;
+	if (!err && ring->recorder)
+		err = gpf_recorder_start();
 	if (!err && ring->is_read && gpf_has_reader(ring, GPF_READER_LOCAL))
 		err = gpf_local_add(ring);
 	if (!err) {
@@ -98,6 +107,7 @@ static int set_up(struct gpf_producer *ring, const struct gpf_device_info *info,
 
 	ring->refs = 1;
 	ring->anonymous = host_calls && info->api != GPF_API_HOST;
+	ring->recorder = info->recorder;
 	ring->room_lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 	ring->filter_lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 	ring->slots = gpf_settings()->slots				   ?:
@@ -197,13 +207,15 @@ bool gpf_is_delivered(const struct gpf_producer *ring, unsigned int reader)
 	const struct gpf_cursor *cursor = &ring->map->cursor[reader];
 	uint64_t seq = gpf_acquire(&cursor->at.seq), pos = gpf_mark_load(&cursor->at).pos;
 
+	if (ring->recorder)
+		return gpf_recorder_is_delivered(ring, reader);
 	return pos >= gpf_acquire(&ring->writer.head) && !gpf_acquire(&cursor->loose) &&
 	       !GPF_TAG_NAMES(gpf_acquire(gpf_tag_at(ring->map, ring->slots, pos)), pos) &&
 	       /* The tag may be a lap ahead, if the reader has moved on since pos was read. */
 	       gpf_acquire(&cursor->at.seq) == seq;
 }
 
-uint64_t gpf_activity(struct gpf_producer *ring)
+uint64_t gpf_activity(const struct gpf_producer *ring)
 {
 	return __atomic_load_n(&ring->launches, __ATOMIC_SEQ_CST) +
 	       __atomic_load_n(&ring->writer.head, __ATOMIC_SEQ_CST) +

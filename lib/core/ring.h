@@ -32,7 +32,7 @@ struct gpf_device_ops {
 	bool (*is_running)(void *device);
 	/* Copies the changed filter and rules of @from to the device's own state. May be NULL. */
 	void (*set_filter)(void *device, const struct gpf_writer *from);
-	/* For gpuprintf_flush(): relays the calls that wait in other memory. May be NULL. */
+	/* Ahead of a flush: relays calls from other memory, or settles a recorder. May be NULL. */
 	void (*collect)(void *device);
 };
 
@@ -42,6 +42,7 @@ struct gpf_device_info {
 	const char *name;
 	const struct gpf_device_ops *ops; /* may be NULL */
 	void *device; /* handed to ops */
+	bool recorder; /* see GPF_INFO_RECORDER */
 };
 
 /* Returns NULL with errno set, having told the user why. */
@@ -74,6 +75,24 @@ void gpf_ring_sync(struct gpf_producer *ring, bool concurrent);
  * It asks is_running() only if something has been printed.
  */
 void gpf_ring_sync_in_order(struct gpf_producer *ring);
+
+/* Flight recorders. A wait delivers nothing from one. */
+
+bool gpf_wants_recorder(void);
+/* For a ring that cannot be one: tells the user, once, if one was wanted. */
+#define gpf_refuse_recorder(what, why)                                                     \
+	do {                                                                               \
+		if (gpf_wants_recorder())                                                  \
+			gpf_warn_once("GPUPRINTF_FULL=overwrite does not work for " what   \
+				      ", as " why "; those lines are delivered as usual"); \
+	} while (0)
+/* Rises with each gpf_ring_begin(). */
+uint64_t gpf_ring_launches(const struct gpf_producer *ring);
+/* No call is under way, and these are gpf_writer.head and used. One thread at a time may say so. */
+void gpf_ring_settle(struct gpf_producer *ring, uint64_t head, uint64_t used);
+/* After a fault: delivers every recorder of the process. The second does not wait for that. */
+void gpf_recorders_dump(void);
+void gpf_recorders_dump_soon(void);
 
 /*
  * Writing from the host, to a ring whose records no device writes itself.

@@ -267,15 +267,20 @@ static void read_filter(void)
 
 static void read_settings(void)
 {
-	static const char *const full[] = { "wait", "drop", NULL };
+	static const char *const full[] = { "wait", "drop", "overwrite", NULL };
 	static const char *const modes[] = { "module", "socket", "private", NULL };
+	unsigned int when_full;
 
 	read_outputs();
 	read_ring_size();
 	read_filter();
 	read_labels();
 	read_journal_stream();
-	settings.drop = choice("GPUPRINTF_FULL", full, "wait or drop");
+	when_full = choice("GPUPRINTF_FULL", full, "wait, drop or overwrite");
+	settings.drop = when_full == 1;
+	settings.overwrite = when_full == 2;
+	if (settings.overwrite)
+		settings.local |= GPF_LOCAL_RECORDER;
 	settings.first_mode = choice("GPUPRINTF_MODE", modes, "module, socket or private");
 	settings.capture_named = is_on(GPF_CAPTURE_VARIABLE);
 	if (is_on("GPUPRINTF_LINES"))

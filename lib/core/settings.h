@@ -31,6 +31,7 @@ struct gpf_settings {
 	bool journal;
 	bool journal_named; /* asked for, and not just the default */
 	bool drop;
+	bool overwrite;
 	bool capture_named; /* asked for, as by "gpuprintf run" */
 	bool timed; /* a local output shows the time of each line */
 	uint32_t slots; /* 0 for each kind of ring's default */

@@ -3,16 +3,20 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include <gpuprintf/arch/cpu.h>
 #include <gpuprintf/reserve.h>
 
+#include "base/seal.h"
 #include "core/printed.h"
 #include "core/producer.h"
 
 /* How many slots ahead of its record a writer starts taking cache lines back from the reader. */
 #define PREFETCH_SLOTS 16
 #define DAEMON_POLL (250 * GPF_US)
+/* A longer record for a recorder is not put together on the stack. */
+#define DRAFT_SIZE 1024u
 
 static __thread uint32_t thread_id __attribute__((tls_model("initial-exec")));
 
@@ -155,7 +159,7 @@ static inline uint64_t reserve(struct gpf_producer *ring, uint32_t n, struct pen
 	if (!gpf_is_ours(ring))
 		return GPF_NO_ROOM;
 	ensure_busy(ring);
-	pos = gpf_try_reserve(&ring->writer, n);
+	pos = ring->recorder ? gpf_add(&ring->writer.head, n) : gpf_try_reserve(&ring->writer, n);
 	if (pos == GPF_NO_ROOM)
 		pos = wait_for_room(ring, n);
 	__tsan_acquire(ring->map);
@@ -174,6 +178,30 @@ static inline void commit(struct gpf_producer *ring, uint64_t pos, uint32_t n)
 	ensure_busy(ring);
 	if (gpf_acquire(&gpf_exiting))
 		gpf_drain(ring, GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED);
+}
+
+/*
+ * Seals @draft, a record of @size bytes, and copies it to a recorder. It is summed outside the ring,
+ * where another writer that is a lap behind cannot change it.
+ */
+static inline int record_draft(struct gpf_producer *ring, struct gpf_record *draft, uint32_t size)
+{
+	uint32_t n = (size + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE, sum;
+	struct gpf_seal *seal = (struct gpf_seal *)(draft + 1);
+	struct pen pen;
+	uint64_t pos;
+
+	*(__u64 *)(seal + 1) = gpf_add(&ring->writer.used, 1);
+	sum = gpf_seal_sum(draft, 0, sizeof(*draft)) +
+	      gpf_seal_sum(seal + 1, sizeof(*draft) + sizeof(*seal),
+			   size - sizeof(*draft) - sizeof(*seal));
+	pos = reserve(ring, n, &pen);
+	if (pos == GPF_NO_ROOM)
+		return -1;
+	*seal = (struct gpf_seal){ size - GPF_RECORDER_HEADER, sum + (uint32_t)pos };
+	put(&pen, draft, size);
+	commit(ring, pos, n | GPF_TAG_SEALED);
+	return 0;
 }
 
 void gpf_ring_count_drops(struct gpf_producer *ring, uint64_t calls)
@@ -260,36 +288,73 @@ int gpf_pack_body(struct gpf_text *text, const struct gpf_site_desc *desc,
 	return 0;
 }
 
+/* A call that has been measured. */
+struct call {
+	struct gpf_record header;
+	struct gpf_site site; /* if it is inline */
+	const struct gpf_site_desc *desc;
+	struct body body;
+	uint32_t size;
+};
+
+static inline void put_call(struct pen *pen, const struct call *call)
+{
+	put(pen, &call->header, sizeof(call->header));
+	pen->at += call->header.size - (uint32_t)sizeof(call->header);
+	if (call->header.site == GPF_SITE_INLINE)
+		put_site(pen, &call->site, call->desc);
+	put_body(pen, &call->body);
+}
+
+/* A signal's handler may come here, so a long record's draft is mapped and not allocated. */
+__attribute__((noinline)) static int record_call(struct gpf_producer *ring, const struct call *call)
+{
+	uint32_t size = GPF_ALIGN8(call->size);
+	__u64 small[DRAFT_SIZE / 8];
+	void *draft = size <= DRAFT_SIZE ? memset(small, 0, size) :
+					   mmap(NULL, size, PROT_READ | PROT_WRITE,
+						MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int result;
+
+	if (draft == MAP_FAILED) {
+		gpf_ring_count_drops(ring, 1);
+		return -1;
+	}
+	put_call(&(struct pen){ draft, UINT32_MAX, 0 }, call);
+	result = record_draft(ring, draft, size);
+	if (size > DRAFT_SIZE)
+		munmap(draft, size);
+	return result;
+}
+
 int gpf_ring_write(struct gpf_producer *ring, const struct gpf_record *header,
 		   const struct gpf_site_desc *desc, const struct gpf_value *values)
 {
 	gpf_hide_accesses();
-	uint32_t start = sizeof(*header), size, n;
-	struct gpf_record record = *header;
-	struct gpf_site site = { 0 };
-	struct body body;
+	struct call call;
 	struct pen pen;
 	uint64_t pos;
+	uint32_t n;
 
-	if (header->site == GPF_SITE_INLINE) {
-		site = measure_site(ring, desc);
-		start += site_size(&site);
-	}
-	size = measure_body(&body, desc, values, record_limit(ring) - start);
-	n = (start + size + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE;
+	call.desc = desc;
+	call.header = *header;
+	call.header.type = GPF_RECORD_CALL;
+	call.header.lanes = 1;
+	call.size = call.header.size = ring->recorder ? GPF_RECORDER_HEADER : sizeof(*header);
+	call.site =
+		header->site == GPF_SITE_INLINE ? measure_site(ring, desc) : (struct gpf_site){ 0 };
+	if (header->site == GPF_SITE_INLINE)
+		call.size += site_size(&call.site);
+	call.size += measure_body(&call.body, desc, values, record_limit(ring) - call.size);
+	if (ring->recorder)
+		return record_call(ring, &call);
+	n = (call.size + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE;
 	pos = reserve(ring, n, &pen);
 	if (pos == GPF_NO_ROOM) {
 		gpf_ring_count_drops(ring, 1);
 		return -1;
 	}
-
-	record.type = GPF_RECORD_CALL;
-	record.size = sizeof(record);
-	record.lanes = 1;
-	put(&pen, &record, sizeof(record));
-	if (header->site == GPF_SITE_INLINE)
-		put_site(&pen, &site, desc);
-	put_body(&pen, &body);
+	put_call(&pen, &call);
 	commit(ring, pos, n);
 	return 0;
 }
@@ -339,13 +404,39 @@ static inline void prefetch_for_write(const void *address)
 #endif
 }
 
+static inline void put_scalars(const struct gpf_producer *ring, struct gpf_record *record,
+			       uint16_t size, uint32_t site, const uint64_t *cells,
+			       unsigned int nargs)
+{
+	*record = (struct gpf_record){
+		.type = GPF_RECORD_CALL, .size = size, .site = site, .lanes = 1
+	};
+	gpf_stamp(record, ring->timed);
+	for (unsigned int i = 0; i < nargs; i++)
+		((uint64_t *)((char *)record + size))[i] = cells[i];
+}
+
+__attribute__((noinline)) static int record_scalars(struct gpf_producer *ring, uint32_t site,
+						    const uint64_t *cells, unsigned int nargs)
+{
+	union {
+		struct gpf_record record;
+		char bytes[GPF_RECORDER_HEADER + 8 * GPF_SLOT_ARGS];
+	} draft;
+
+	put_scalars(ring, &draft.record, GPF_RECORDER_HEADER, site, cells, nargs);
+	return record_draft(ring, &draft.record, GPF_RECORDER_HEADER + 8 * nargs);
+}
+
 int gpf_write_scalars(struct gpf_producer *ring, uint32_t site, const uint64_t *cells,
 		      unsigned int nargs)
 {
-	struct gpf_record *record;
 	struct pen pen;
-	uint64_t pos = reserve(ring, 1, &pen);
+	uint64_t pos;
 
+	if (ring->recorder)
+		return record_scalars(ring, site, cells, nargs);
+	pos = reserve(ring, 1, &pen);
 	if (pos == GPF_NO_ROOM) {
 		gpf_ring_count_drops(ring, 1);
 		return -1;
@@ -359,13 +450,8 @@ int gpf_write_scalars(struct gpf_producer *ring, uint32_t site, const uint64_t *
 		prefetch_for_write(ahead + GPF_SLOT_SIZE / 2);
 		prefetch_for_write(gpf_tag_at(ring->map, ring->slots, pos + PREFETCH_SLOTS));
 	}
-	record = (struct gpf_record *)(pen.base + (pen.at & pen.wrap));
-	*record = (struct gpf_record){
-		.type = GPF_RECORD_CALL, .size = sizeof(*record), .site = site, .lanes = 1
-	};
-	gpf_stamp(record, ring->timed);
-	for (unsigned int i = 0; i < nargs; i++)
-		((uint64_t *)(record + 1))[i] = cells[i];
+	put_scalars(ring, (struct gpf_record *)(pen.base + (pen.at & pen.wrap)),
+		    sizeof(struct gpf_record), site, cells, nargs);
 	commit(ring, pos, 1);
 	return 0;
 }

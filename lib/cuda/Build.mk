@@ -30,13 +30,19 @@ FEWER_LIVE_VALUES := $(addprefix -mllvm ,-bonus-inst-threshold=0 -rotation-max-h
 	-disable-lsr -disable-cgp -disable-machine-cse -disable-machine-sink)
 writer_flags = $(if $(filter 14.%,$(shell $(CLANG) -dumpversion)),,$(FEWER_LIVE_VALUES))
 
+# For each of two GPUs, and again for a flight recorder, so that no call pays for the other kind.
+WRITERS := $(foreach kind,70 80 70-recorder 80-recorder,$(WRITER_PTX)-$(kind).ptx)
+writer_arch = $(firstword $(subst -, ,$*))
+
 # A table of jumps would be data, which the writer cannot have.
 $(WRITER_PTX)-%.ptx: lib/cuda/device/writer.c $(wildcard lib/cuda/device/*.h) $(DEVICE_HEADERS) \
 		lib/cuda/Build.mk
 	$(call say,PTX)
-	$(Q)$(CLANG) --target=nvptx64-nvidia-cuda -march=sm_$* -Xclang -target-feature -Xclang +ptx70 \
+	$(Q)$(CLANG) --target=nvptx64-nvidia-cuda -march=sm_$(writer_arch) \
+		-Xclang -target-feature -Xclang +ptx70 \
 		-ffreestanding -O2 -fno-jump-tables $(WARNINGS) -Wno-pass-failed -Iuapi -Ilib/include \
-		-DWRITER_ARCH=$* $(writer_flags) -S -o $@ $<
+		-DWRITER_ARCH=$(writer_arch) -DWRITER_RECORDS=$(if $(findstring recorder,$*),1u,0u) \
+		$(writer_flags) -S -o $@ $<
 
-$(O)/obj/lib/cuda/writer.o: $(WRITER_PTX)-70.ptx $(WRITER_PTX)-80.ptx
+$(O)/obj/lib/cuda/writer.o: $(WRITERS)
 $(O)/obj/lib/cuda/writer.o: private GPF_CPPFLAGS += -DGPF_WRITER_PTX='"$(WRITER_PTX)"'

@@ -6,17 +6,29 @@
 #define SPARE_CHUNK (256u << 10)
 
 /* On a stream of our own, so that it waits for none of the program's kernels. */
-int gpf_cuda_copy(struct gpf_device *device, uint64_t to, const void *from, size_t size)
+static int transfer(struct gpf_device *device, uint64_t address, void *host, size_t size,
+		    bool to_host)
 {
 	struct gpf_cuda_context *context = (struct gpf_cuda_context *)device;
 	const struct gpf_cuda_driver *cu = context->cu;
 	int mode = gpf_cuda_enter(cu, device->context);
-	int error = cu->MemcpyHtoDAsync_v2(to, from, size, context->copy_stream);
+	int error = to_host ? cu->MemcpyDtoHAsync_v2(host, address, size, context->copy_stream) :
+			      cu->MemcpyHtoDAsync_v2(address, host, size, context->copy_stream);
 
 	if (!error)
 		error = cu->StreamSynchronize(context->copy_stream);
 	gpf_cuda_leave(cu, mode);
 	return error;
+}
+
+int gpf_cuda_copy(struct gpf_device *device, uint64_t to, const void *from, size_t size)
+{
+	return transfer(device, to, (void *)from, size, false);
+}
+
+static int fetch(struct gpf_device *device, void *to, uint64_t from, size_t size)
+{
+	return transfer(device, from, to, size, true);
 }
 
 uint64_t gpf_cuda_place(struct gpf_cuda_context *context, const void *data, size_t size)
@@ -81,6 +93,7 @@ struct gpf_backend gpf_cuda_backend = {
 	.detach = detach,
 	.allocate = allocate,
 	.copy = gpf_cuda_copy,
+	.fetch = fetch,
 	.mark = gpf_cuda_mark,
 	.poll = gpf_cuda_poll,
 	.clock = gpf_cuda_clock_update,

@@ -127,6 +127,7 @@ int gpf_cuda_destroy(void *handle, int gpu, const struct gpf_hooked *call)
 	gpf_backend_lock(&gpf_cuda_backend);
 	for (context = next_match(gpf_cuda_backend.devices, handle, gpu); context;
 	     context = next_match(context->device.next, handle, gpu)) {
+		gpf_device_settle(&context->device);
 		context->was_stopped = context->device.stopped;
 		gpf_device_stop(&context->device, true);
 		gpf_cuda_settle_context(context);

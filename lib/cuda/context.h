@@ -79,6 +79,8 @@ void gpf_cuda_watch(void *context);
 /* The program is ending, or some context may be, perhaps with no call that would show a fault. */
 void gpf_cuda_last_check(void);
 void gpf_cuda_failed(int error);
+/* Is it an error after which a context can never be used again? */
+bool gpf_cuda_is_fatal(int error);
 
 /* Passes on the result of one of the program's calls, which may be news of a fault. */
 static inline int gpf_cuda_check(int error)

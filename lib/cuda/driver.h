@@ -53,6 +53,7 @@
 	X(MemHostRegister_v2, (void *memory, size_t size, unsigned int flags))                     \
 	X(MemHostUnregister, (void *memory))                                                       \
 	X(MemHostGetDevicePointer_v2, (uint64_t * address, void *memory, unsigned int flags))      \
+	X(MemcpyDtoHAsync_v2, (void *to, uint64_t from, size_t size, void *stream))                \
 	X(MemcpyHtoDAsync_v2, (uint64_t to, const void *from, size_t size, void *stream))          \
 	X(StreamCreate, (void **stream, unsigned int flags))                                       \
 	X(StreamGetCtx, (void *stream, void **context))                                            \

@@ -141,8 +141,7 @@ static void report(const struct gpf_cuda_driver *cu, void *context, int error)
 		write_lines(cu, error, &suspects);
 }
 
-/* The errors after which a context can never be used again. */
-static bool is_fatal(int error)
+bool gpf_cuda_is_fatal(int error)
 {
 	static const int fatal[] = {
 		214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721
@@ -191,9 +190,10 @@ static void examine(const struct gpf_cuda_driver *cu, void *context)
 		return;
 	mode = gpf_cuda_enter(cu, context);
 	error = cu->StreamGetCtx(NULL, &same);
-	if (is_fatal(error) && add(&dead, context)) {
+	if (gpf_cuda_is_fatal(error) && add(&dead, context)) {
 		gpf_backend_visit(&gpf_cuda_backend, wake_readers, NULL);
 		gpf_backend_sync(&gpf_cuda_backend, true);
+		gpf_recorders_dump();
 		report(cu, context, error);
 		gpf_cuda_note_wait(gpf_cuda_launch_count(), context, NULL);
 	}
@@ -217,7 +217,7 @@ static void examine_all(void *also, bool forget)
 
 void gpf_cuda_failed(int error)
 {
-	if (is_fatal(error) && gpf_cuda_driver())
+	if (gpf_cuda_is_fatal(error) && gpf_cuda_driver())
 		examine_all(gpf_cuda_current(gpf_cuda_driver()), false);
 }
 

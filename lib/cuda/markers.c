@@ -188,7 +188,7 @@ enum gpf_marker_state gpf_cuda_poll(struct gpf_device *device, const struct gpf_
 		return GPF_RUNNING;
 	if (debt)
 		forget(debt);
-	return GPF_ENDED;
+	return gpf_cuda_is_fatal(result) ? GPF_CRASHED : GPF_ENDED;
 }
 
 /* Would @debt's stream, or a later event on it, have to wait for work now given to @stream? */

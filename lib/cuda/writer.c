@@ -11,14 +11,15 @@
 	"--compile-only --disable-optimizer-constants --maxrregcount=" GPF_SPELL( \
 		GPF_WRITER_REGISTERS)
 
-#define EMBED(arch)                                                                    \
-	__asm__(".pushsection .rodata\n"                                               \
-		"gpf_writer_" #arch ": .incbin \"" GPF_WRITER_PTX "-" #arch ".ptx\"\n" \
-		".byte 0\n"                                                            \
-		".popsection");                                                        \
-	extern const char gpf_writer_##arch[] __attribute__((visibility("hidden")))
-EMBED(70);
-EMBED(80);
+#define EMBED(name, kind)                                                                        \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"" GPF_WRITER_PTX "-" kind ".ptx\"\n" \
+		".byte 0\n"                                                                      \
+		".popsection");                                                                  \
+	extern const char name[] __attribute__((visibility("hidden")))
+EMBED(gpf_writer_70, "70");
+EMBED(gpf_writer_80, "80");
+EMBED(gpf_recorder_70, "70-recorder");
+EMBED(gpf_recorder_80, "80-recorder");
 
 static const char *install(struct gpf_cuda_context *context, struct gpf_span image)
 {
@@ -49,7 +50,10 @@ const char *gpf_cuda_load_writer(struct gpf_cuda_context *context)
 	if (context->entries[0] || context->why_no_writer)
 		return context->why_no_writer;
 	arch = gpf_cuda_arch(context->cu, context->gpu);
-	ptx = arch < 80 ? gpf_writer_70 : gpf_writer_80;
+	if (gpf_wants_recorder())
+		ptx = arch < 80 ? gpf_recorder_70 : gpf_recorder_80;
+	else
+		ptx = arch < 80 ? gpf_writer_70 : gpf_writer_80;
 	context->why_no_writer =
 		gpf_compile(&compiled, (struct gpf_span){ ptx, strlen(ptx) }, arch, FLAGS) ?:
 			install(context, gpf_span_of(compiled.cubin));

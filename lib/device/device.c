@@ -87,6 +87,31 @@ void gpf_device_stop(struct gpf_device *device, bool stopped)
 	pthread_mutex_unlock(&device->copy_lock);
 }
 
+/*
+ * Records carry counts too, but in a small ring the one with the highest may be overwritten. The
+ * count is used only if nothing was launched while it was being read.
+ */
+void gpf_device_settle(struct gpf_device *device)
+{
+	const size_t first = offsetof(struct gpf_writer, used);
+	uint64_t words[(offsetof(struct gpf_writer, head) - offsetof(struct gpf_writer, used)) / 8 +
+		       1];
+	struct gpf_producer *ring = gpf_acquire(&device->ring);
+	uint64_t launches;
+
+	if (!ring || !device->recorder || !device->backend->fetch)
+		return;
+	launches = gpf_ring_launches(ring);
+	if (gpf_device_is_running(device) || gpf_acquire(&device->keeps_looking))
+		return;
+	pthread_mutex_lock(&device->copy_lock);
+	if (!device->stopped &&
+	    !device->backend->fetch(device, words, device->state + first, sizeof(words)) &&
+	    gpf_ring_launches(ring) == launches)
+		gpf_ring_settle(ring, words[GPF_ARRAY_SIZE(words) - 1], words[0]);
+	pthread_mutex_unlock(&device->copy_lock);
+}
+
 static void await_end(struct gpf_device *device, void *deadline)
 {
 	while (gpf_device_is_running(device) && gpf_now(CLOCK_MONOTONIC) < *(uint64_t *)deadline)
@@ -118,6 +143,7 @@ static void finish(struct gpf_device *device, void *unused)
 	(void)unused;
 	if (ring)
 		gpf_relay_stop(device->relay);
+	gpf_device_settle(device);
 	gpf_device_stop(device, true);
 	if (ring)
 		gpf_ring_sync(ring, gpf_device_is_running(device));
@@ -188,11 +214,13 @@ static void collect(void *data)
 
 	if (gpf_acquire(&device->ring) && !gpf_acquire(&device->stopped))
 		gpf_relay_collect(device->relay, true);
+	gpf_device_settle(device);
 }
 
 static void close_ring(struct gpf_device *device, struct gpf_producer *ring)
 {
 	gpf_relay_stop(device->relay);
+	gpf_device_settle(device);
 	gpf_device_stop(device, true);
 	if (device->backend->detach)
 		device->backend->detach(device, ring);
@@ -209,7 +237,7 @@ static int send_state(struct gpf_device *device, struct gpf_producer *ring,
 
 	gpf_ring_init_writer(ring, writer, device->ring_address);
 	error = device->backend->allocate(device, ring, writer);
-	if (device->watchdog) {
+	if (device->watchdog && !device->recorder) {
 		writer->flags |= GPF_WRITER_WATCHDOG;
 		writer->patience = WATCHDOG_PATIENCE;
 	}
@@ -225,8 +253,17 @@ int gpf_device_open(struct gpf_device *device, uint32_t api, int gpu, const char
 	struct gpf_producer *ring = NULL;
 	int error = GPF_NO_RING;
 
+	if (!backend->allocate)
+		gpf_refuse_recorder("a vendor's printf buffer",
+				    "the host has to empty that buffer");
+	if (device->relayed)
+		gpf_refuse_recorder(
+			"OpenCL on a GPU",
+			"its kernels cannot reach the ring, and the host has to relay each record");
+	device->recorder = backend->allocate && !device->relayed && gpf_wants_recorder();
 	if (writer)
-		ring = gpf_ring_open(&(struct gpf_device_info){ api, gpu, name, &ops, device });
+		ring = gpf_ring_open(&(struct gpf_device_info){ api, gpu, name, &ops, device,
+								device->recorder });
 	else
 		gpf_warn("cannot make a ring for %s: out of memory", name ?: "a GPU");
 	if (ring)

@@ -82,6 +82,7 @@ struct gpf_device {
 	uint64_t ring_address; /* this and state are addresses as kernels see them */
 	uint64_t state; /* of the struct gpf_writer */
 	size_t state_extra; /* bytes after that, which start as zeroes */
+	bool relayed; /* its allocate operation will call gpf_device_relay() */
 	bool watchdog; /* the driver ends kernels that run long */
 
 	/* The layer sets the rest. */
@@ -89,9 +90,10 @@ struct gpf_device {
 	struct gpf_device *next;
 	struct gpf_producer *ring; /* NULL unless kernels can print */
 	struct gpf_relay *relay; /* NULL if they write the ring itself */
-	pthread_mutex_t copy_lock; /* held for a change of filter */
+	pthread_mutex_t copy_lock; /* held for a change of filter, and to read the state */
 	bool stopped; /* the driver may be gone; changed under both locks */
 	bool keeps_looking;
+	bool recorder; /* see GPF_INFO_RECORDER */
 
 	pthread_mutex_t lock; /* guards what follows */
 	unsigned int running; /* unmarked launches, and markers not known to have been passed */
@@ -143,6 +145,8 @@ void gpf_device_add(struct gpf_backend *backend, struct gpf_device *device);
 int gpf_device_open(struct gpf_device *device, uint32_t api, int gpu, const char *name);
 /* While it is stopped, the layer does not call the driver of its own accord. */
 void gpf_device_stop(struct gpf_device *device, bool stopped);
+/* If a recorder's kernels have ended, notes their exact count of calls while it can be read. */
+void gpf_device_settle(struct gpf_device *device);
 /* What exit does: waits a while for kernels, delivers their lines, and stops every device. */
 void gpf_backend_finish(struct gpf_backend *backend);
 /* Waits up to @ns for every launch that can print to end. Returns whether they have. */

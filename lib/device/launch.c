@@ -152,6 +152,9 @@ static bool runs_own_launch(struct gpf_device *device)
 		gpf_clock_update(device);
 	pthread_mutex_unlock(&device->lock);
 	gpf_markers_free(device, &ended);
+	/* The program may never ask, and so never learn of it. */
+	if (crashed && device->recorder)
+		gpf_recorders_dump_soon();
 	return gpf_acquire(&device->running);
 }
 

@@ -13,6 +13,10 @@ static int wait_call(struct gpf_hooked *call)
 
 	if (error != GPF_HIP_NOT_READY)
 		gpf_backend_sync(&gpf_hip_backend, error);
+	/* Most faults abort the program instead, and the guardian then delivers. */
+	if (error == GPF_HIP_ILLEGAL_ADDRESS || error == GPF_HIP_ASSERT ||
+	    error == GPF_HIP_LAUNCH_FAILURE)
+		gpf_recorders_dump();
 	return error;
 }
 

@@ -22,6 +22,7 @@ static struct gpf_site_desc site_of(bool to_stderr)
 
 static bool open_ring(struct gpf_rpc_output *output)
 {
+	gpf_refuse_recorder("LLVM libc's output", "the host has to answer each call");
 	if (!output->tried && (output->ring = gpf_ring_open(&output->info))) {
 		for (int i = 0; i < 2; i++) {
 			struct gpf_site_desc site = site_of(i);

@@ -108,6 +108,7 @@ static bool open_target(struct gpf_cl_target *target, int gpu, const char *name)
 
 	target->device.state_extra =
 		GPF_NAMES_SIZE + (target->arch == GPF_CL_ARCH_CPU ? GPF_POOL_SIZE : 0);
+	target->device.relayed = target->memory != GPF_CL_DIRECT;
 	pthread_mutex_init(&target->naming, NULL);
 	gpf_device_add(&backend, &target->device);
 	error = gpf_device_open(&target->device, GPF_API_OPENCL, gpu, name);

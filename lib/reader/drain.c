@@ -360,6 +360,94 @@ static void tidy(struct gpf_reader *reader, struct gpf_pool *pool, bool empty, b
 		gpf_commit_batch(reader, !empty);
 }
 
+static void answer_flush(struct gpf_reader *reader)
+{
+	reader->flushing = false;
+	/* Pairs with the acquire in await_flush(). A finished ring owes nothing more. */
+	gpf_release(&reader->cursor->flushed, reader->finished ? GPF_NEVER : reader->flush);
+	if (reader->wake)
+		reader->wake(reader);
+}
+
+/* A line must not be joined across a hole, which may have had a piece of it. */
+static void end_lines(struct gpf_reader *reader)
+{
+	gpf_lines_force(reader, GPF_NEVER, GPF_NEVER);
+}
+
+/* Delivers the snapshot's next records, as far as a batch or a hole, and leaves the cursor be. */
+static void read_run_early(struct gpf_reader *reader, struct gpf_pool *pool)
+{
+	struct gpf_snapshot *snapshot = &reader->snapshot;
+	struct gpf_batch *batch = gpf_pool_next(pool);
+	uint64_t start = snapshot->whole[snapshot->next], pos = start;
+	uint32_t next = snapshot->next;
+
+	if (start != snapshot->run_end)
+		end_lines(reader);
+	batch->reader = reader;
+	for (; next < snapshot->count && snapshot->whole[next] == pos &&
+	       pos - start < GPF_BATCH_SLOTS;
+	     next++)
+		pos += add_item(batch, pos, announced(reader, pos));
+	submit(reader, batch, pool);
+	deliver_batch(reader, gpf_pool_take(pool), true);
+	if (reader->starved)
+		return;
+	snapshot->next = next;
+	snapshot->run_end = pos;
+}
+
+/* Delivers a recorder's snapshot for one turn. Returns true at its end. */
+static bool read_snapshot(struct gpf_reader *reader, struct gpf_pool *pool, uint64_t now)
+{
+	const struct gpf_snapshot *snapshot = &reader->snapshot;
+	uint64_t next;
+
+	if (!read_in_order(reader, pool, now))
+		return false;
+	next = gpf_snapshot_skip(reader);
+	if (next > reader->read) {
+		end_lines(reader);
+		reader->read = next;
+		gpf_commit_batch(reader, true);
+		return false;
+	}
+	/* The cursor stays at a hole that may yet fill. */
+	while (snapshot->next < snapshot->count) {
+		read_run_early(reader, pool);
+		if (reader->starved || gpf_now(CLOCK_MONOTONIC) >= now + TURN)
+			return false;
+	}
+	end_lines(reader);
+	count_drops(reader);
+	gpf_commit_batch(reader, false);
+	return true;
+}
+
+/* A recorder is read only for a flush and at its end. Returns when its next turn is due. */
+static uint64_t serve_recorder(struct gpf_reader *reader, struct gpf_pool *pool, bool busy,
+			       uint64_t asked, uint64_t now)
+{
+	if (!reader->snapshot.whole) {
+		reader->final = writers_are_gone(reader, busy, now);
+		if (!reader->final && asked == reader->flush)
+			return reader->gone_at ? reader->gone_at + GPF_LINGER : GPF_NEVER;
+		if (!gpf_snapshot_take(reader)) {
+			gpf_beat(reader);
+			return now + SEARCH_INTERVAL;
+		}
+		reader->flush = asked;
+	}
+	reader->starved = false;
+	if (!read_snapshot(reader, pool, now))
+		return reader->starved ? now + SEARCH_INTERVAL : 0;
+	gpf_snapshot_free(reader);
+	reader->finished = reader->final;
+	answer_flush(reader);
+	return 0;
+}
+
 void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 {
 	uint64_t began = gpf_now(CLOCK_MONOTONIC), tail = reader->tail, asked, now;
@@ -374,6 +462,10 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 	busy = gpf_acquire(&reader->map->busy);
 	asked = gpf_acquire(&reader->map->flush);
 	read_flags(reader);
+	if (gpf_reads_recorder(reader)) {
+		reader->due = serve_recorder(reader, pool, busy, asked, began);
+		return;
+	}
 	gpf_catch_up(reader);
 	if (!reader->final && writers_are_gone(reader, busy, began)) {
 		reader->final = true;
@@ -399,13 +491,8 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 				       (empty || reader->read >= reader->flush_end));
 	tidy(reader, pool, empty, busy, flushed, now);
 	held_back = gpf_free_space(reader, now);
-	if (flushed) {
-		reader->flushing = false;
-		/* Pairs with the acquire in await_flush(). A finished ring owes nothing more. */
-		gpf_release(&reader->cursor->flushed, reader->finished ? GPF_NEVER : reader->flush);
-		if (reader->wake)
-			reader->wake(reader);
-	}
+	if (flushed)
+		answer_flush(reader);
 
 	now = gpf_now(CLOCK_MONOTONIC);
 	if (reader->tail != tail)
@@ -435,6 +522,7 @@ void gpf_reader_init(struct gpf_reader *reader, struct gpf_ring *map, uint32_t s
 
 void gpf_reader_destroy(struct gpf_reader *reader)
 {
+	gpf_snapshot_free(reader);
 	gpf_lines_free(reader);
 	gpf_sites_free(reader);
 }

@@ -118,8 +118,11 @@ static bool is_interrupted(struct gpf_output *output, int fd, size_t length)
 {
 	static const char notice[] = "gpuprintf: Ctrl-C: the remaining lines are not shown here\n";
 	uint32_t *shown = &gpf_client->since_interrupt;
+	/* A flight recorder shows its lines only now, and the last are the ones that matter. */
+	bool stops_at_first =
+		gpf_acquire(&gpf_client->ending) && !(gpf_client->flags & GPF_LOCAL_RECORDER);
 
-	if (gpf_acquire(&gpf_client->interrupts) < (gpf_acquire(&gpf_client->ending) ? 1 : 2))
+	if (gpf_acquire(&gpf_client->interrupts) < (stops_at_first ? 1 : 2))
 		return false;
 	if (gpf_acquire(shown) < AFTER_INTERRUPT) {
 		__atomic_fetch_add(shown, length, __ATOMIC_RELAXED);

@@ -27,6 +27,7 @@
 #define GPF_LOCAL_STREAMS (GPF_LOCAL_STDOUT | GPF_LOCAL_STDERR)
 #define GPF_LOCAL_LINES (1u << 2)
 #define GPF_LOCAL_PREFIX (1u << 3)
+#define GPF_LOCAL_RECORDER (1u << 4) /* GPUPRINTF_FULL=overwrite */
 
 /* The offsets in a file that a write is to fill. */
 struct gpf_extent {

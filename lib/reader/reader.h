@@ -13,6 +13,7 @@
 #include "format/format.h"
 #include "reader/patience.h"
 #include "reader/sink.h"
+#include "reader/snapshot.h"
 
 #define GPF_NEVER UINT64_MAX
 /* The local reader has few rings, and someone may be watching its output. */
@@ -162,6 +163,7 @@ struct gpf_reader {
 	struct gpf_lines unfinished[GPF_TABLES];
 	uint32_t cpu_launch; /* the last numbered launch: see GPF_CPU_LAUNCH_MASK */
 	struct gpf_follower follower;
+	struct gpf_snapshot snapshot;
 
 	pthread_mutex_t sites_lock;
 	struct gpf_known_site *sites[GPF_MAX_SITES];
@@ -188,7 +190,15 @@ static inline uint32_t *gpf_done_at(const struct gpf_reader *reader, uint64_t po
 	       (size_t)reader->index * slots + (pos & (slots - 1));
 }
 
-/* seal.c: does the sealed record at @pos match its seal? */
+static inline bool gpf_reads_recorder(const struct gpf_reader *reader)
+{
+	return reader->stream.info.flags & GPF_INFO_RECORDER;
+}
+
+/* seal.c */
+/* The bytes of the sealed record at @pos; 0 if its header makes no sense. */
+uint32_t gpf_sealed_length(const struct gpf_reader *reader, uint64_t pos, uint32_t slots);
+/* Does that record match its seal? */
 bool gpf_seal_holds(const struct gpf_reader *reader, uint64_t pos, uint32_t slots);
 
 #define GPF_DONE_CALLS_SHIFT 26
@@ -257,6 +267,8 @@ void gpf_lines_free(struct gpf_reader *reader);
 void gpf_beat(struct gpf_reader *reader);
 /* Returns true if the journal's reader is holding space back. */
 bool gpf_free_space(struct gpf_reader *reader, uint64_t now);
+/* Returns the calls before @end that were delivered early, and clears their marks. */
+uint64_t gpf_take_early_calls(struct gpf_reader *reader, uint64_t end);
 /* For the journal's reader: skips what the local one has freed. Returns true if it did. */
 bool gpf_catch_up(struct gpf_reader *reader);
 

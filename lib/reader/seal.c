@@ -2,76 +2,63 @@
 /* Checks a record against its struct gpf_seal, where it lies in the ring. */
 #include <string.h>
 
+#include "base/seal.h"
 #include "reader/reader.h"
 
-typedef uint32_t words __attribute__((vector_size(32)));
-/* In place of memcpy(), on which gcc 8 crashes with -g. */
-typedef words stored_words __attribute__((aligned(1), may_alias));
+/* How a sealed record starts. */
+struct start {
+	struct gpf_record header;
+	struct gpf_seal seal;
+	__u64 calls; /* only in a recorder */
+};
+_Static_assert(sizeof(struct start) == GPF_RECORDER_HEADER, "that is a recorder's header");
 
-/* Of the @size bytes at @from, which are @at bytes into their record. */
-__attribute__((always_inline)) static inline uint32_t sum_up(const char *from, uint32_t at,
-							     uint32_t size)
+static const char *data_of(const struct gpf_reader *reader)
 {
-	words sums = { 0 }, places = (words){ 0, 4, 8, 12, 16, 20, 24, 28 } + at;
-	uint32_t sum = 0, done = 0;
-
-	for (; size - done >= sizeof(words); done += sizeof(words)) {
-		words some = *(const stored_words *)(from + done);
-
-		GPF_SEAL_MIX(some, places);
-		sums += some;
-		places += (uint32_t)sizeof(words);
-	}
-	for (; done < size; done += 4) {
-		uint32_t one;
-
-		memcpy(&one, from + done, sizeof(one));
-		GPF_SEAL_MIX(one, at + done);
-		sum += one;
-	}
-	for (size_t i = 0; i < sizeof(words) / 4; i++)
-		sum += sums[i];
-	return sum;
+	return (const char *)reader->records + GPF_DATA_OFFSET(reader->slots);
 }
 
-#ifdef __x86_64__
-/* Plain x86-64 cannot multiply a vector of words. */
-__attribute__((target("avx2"))) static uint32_t sum_widely(const char *from, uint32_t at,
-							   uint32_t size)
+/* Returns the record's bytes, or 0 if they are not within its @slots. */
+static uint32_t read_start(const struct gpf_reader *reader, uint64_t pos, uint32_t slots,
+			   struct start *start)
 {
-	return sum_up(from, at, size);
-}
-#endif
+	size_t least = gpf_reads_recorder(reader) ? sizeof(*start) : offsetof(struct start, calls);
+	uint64_t length;
 
-static uint32_t sum_of(const char *from, uint32_t at, uint32_t size)
+	memcpy(start, data_of(reader) + (pos & (reader->slots - 1)) * GPF_SLOT_SIZE,
+	       sizeof(*start));
+	length = (uint64_t)start->header.size + start->seal.length;
+	if (start->header.size < least || (start->header.size | start->seal.length) % 8 ||
+	    length > (uint64_t)slots * GPF_SLOT_SIZE)
+		return 0;
+	return (uint32_t)length;
+}
+
+uint32_t gpf_sealed_length(const struct gpf_reader *reader, uint64_t pos, uint32_t slots)
 {
-#ifdef __x86_64__
-	if (__builtin_cpu_supports("avx2"))
-		return sum_widely(from, at, size);
-#endif
-	return sum_up(from, at, size);
+	struct start start;
+
+	return read_start(reader, pos, slots, &start);
 }
 
 bool gpf_seal_holds(const struct gpf_reader *reader, uint64_t pos, uint32_t slots)
 {
-	const char *data = (const char *)reader->records + GPF_DATA_OFFSET(reader->slots);
 	uint32_t area = reader->slots * GPF_SLOT_SIZE, at = (uint32_t)pos * GPF_SLOT_SIZE;
+	const char *data = data_of(reader);
+	struct start start;
 	uint32_t sum, first;
-	struct {
-		struct gpf_record header;
-		struct gpf_seal seal;
-	} start;
 
-	memcpy(&start, data + at % area, sizeof(start));
-	if (start.header.size < sizeof(start) || (start.header.size | start.seal.length) % 8 ||
-	    (uint64_t)start.header.size + start.seal.length > slots * GPF_SLOT_SIZE)
+	if (!read_start(reader, pos, slots, &start))
 		return false;
-	sum = (uint32_t)pos + sum_of((const char *)&start.header, 0, sizeof(start.header));
+	sum = (uint32_t)pos + gpf_seal_sum(&start.header, 0, sizeof(start.header));
+	if (gpf_reads_recorder(reader))
+		sum += gpf_seal_sum(&start.calls, offsetof(struct start, calls),
+				    sizeof(start.calls));
 	at = (at + start.header.size) % area;
 	first = (uint32_t)gpf_clamp(start.seal.length, 0, area - at);
-	sum += sum_of(data + at, start.header.size, first);
+	sum += gpf_seal_sum(data + at, start.header.size, first);
 	if (first < start.seal.length)
-		sum += sum_of(data, start.header.size + first, start.seal.length - first);
+		sum += gpf_seal_sum(data, start.header.size + first, start.seal.length - first);
 	/* What the caller reads next is no older than what was summed. */
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	return sum == start.seal.sum;

@@ -92,7 +92,7 @@ bool gpf_free_space(struct gpf_reader *reader, uint64_t now)
 	bool wanted = gpf_acquire(&map->wanted) > reader->tail;
 	uint64_t tail = mine.pos;
 
-	if (!reader->leads)
+	if (!reader->leads || gpf_reads_recorder(reader))
 		return false;
 	if (reader->index == GPF_READER_LOCAL &&
 	    reader->stream.info.readers & 1u << GPF_READER_JOURNAL)
@@ -111,8 +111,7 @@ bool gpf_free_space(struct gpf_reader *reader, uint64_t now)
 	return true;
 }
 
-/* Returns the calls before @end that were delivered early, and clears their marks. */
-static uint64_t take_early_calls(struct gpf_reader *reader, uint64_t end)
+uint64_t gpf_take_early_calls(struct gpf_reader *reader, uint64_t end)
 {
 	uint64_t calls = 0;
 
@@ -130,7 +129,7 @@ bool gpf_catch_up(struct gpf_reader *reader)
 {
 	struct gpf_mark passed;
 
-	if (reader->leads)
+	if (reader->leads || gpf_reads_recorder(reader))
 		return false;
 	/* Whatever was copied before this is whole, unless passed has moved beyond it. */
 	gpf_read_barrier();
@@ -138,7 +137,7 @@ bool gpf_catch_up(struct gpf_reader *reader)
 	if (passed.pos <= reader->read || passed.pos >= INT64_MAX)
 		return false;
 	gpf_lines_force(reader, GPF_NEVER, GPF_NEVER);
-	reader->calls += take_early_calls(reader, passed.pos);
+	reader->calls += gpf_take_early_calls(reader, passed.pos);
 	if (passed.calls > reader->calls)
 		reader->losses[GPF_LOSS_MISSED] += passed.calls - reader->calls;
 	reader->read = passed.pos;

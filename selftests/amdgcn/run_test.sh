@@ -32,6 +32,7 @@ is_exact() {
 
 	on "$2" ./mixed cases | diff <(cat expected expected) -
 	mixes "$2" 3
+	GPUPRINTF_FULL=overwrite mixes "$2" 1
 	# Over twice what the ring holds.
 	GPUPRINTF_RING_SIZE=64K mixes "$2" 12
 	assert_eq "0 0" "$(awk '/mixed/ { print $2, $3 }' counts | sort -u)" "interrupts and host atomics"

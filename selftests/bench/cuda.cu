@@ -294,12 +294,36 @@ static void start_up(long n)
 	fprintf(stderr, "%.1f\n", now_ms() - start);
 }
 
+/* Floods for n seconds. Gives millions of lines a second, and the process's share of one core. */
+static void steady(long n)
+{
+	cudaEvent_t end;
+	int steps = 20;
+	double ms;
+
+	CHECK(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
+	CHECK(cudaEventCreateWithFlags(&end, cudaEventBlockingSync));
+	warm_up();
+	ms = gpu_ms([=] { lines<<<MILLION / 256, 256>>>(0, steps, MILLION); });
+	steps = (int)(steps * n * 1000 / ms);
+	lines<<<MILLION / 256, 256>>>(0, steps, MILLION);
+	CHECK(cudaEventRecord(end));
+	double start = now_ms();
+	clock_t used = clock();
+
+	CHECK(cudaEventSynchronize(end));
+	ms = now_ms() - start;
+	fprintf(stderr, "%.0f %.2f\n", (double)steps * MILLION / ms / 1000,
+		(double)(clock() - used) / CLOCKS_PER_SEC * 1000 / ms * 100);
+}
+
 int main(int argc, char **argv)
 {
 	static const scenario all[] = {
 		{ "million", million }, { "stores", stores },	    { "one_warp", one_warp },
 		{ "endure", endure },	{ "unreached", unreached }, { "filtered", filtered },
 		{ "latency", latency }, { "silent", silent },	    { "start_up", start_up },
+		{ "steady", steady },
 	};
 
 	return run_scenario(all, argc, argv);

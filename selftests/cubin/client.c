@@ -28,6 +28,7 @@ unsigned int driver_queries(void);
 /* Only if the program is linked with libgpuprintf. */
 __attribute__((weak)) void gpuprintf_cuda_init(const void *caller);
 __attribute__((weak)) void gpuprintf_cuda_capture(void);
+__attribute__((weak)) int gpuprintf_print(int level, const char *file, unsigned int line, int constant, const char *format, ...);
 
 #define IS(text) (!strcmp(name, text))
 #define CU_JIT_INFO_LOG_BUFFER 3
@@ -324,6 +325,8 @@ static int step(const char *name, char *value)
 		return on_stream_by_path(value);
 	if (IS("polled") || IS("unpolled"))
 		return await_polls(IS("polled"));
+	if (IS("print"))
+		return gpuprintf_print(6, NULL, 0, 1, "%s\n", value);
 	if (IS("wait"))
 		return stream ? cuStreamSynchronize(stream) : cuCtxSynchronize(NULL);
 	/* On a stream of another GPU, which has died. */

@@ -191,6 +191,12 @@ test_a_fault_that_the_program_never_asks_about_is_found_at_exit() {
 	assert_eq "print(int): in flight: print(int)" "$(faults run=_Z5printi fault=700)"
 }
 
+# The host's line is in a recorder of its own, which only the fault can have delivered by then.
+test_a_fault_delivers_the_recorders_ahead_of_its_own_line() {
+	GPUPRINTF_FULL=overwrite CLIENT=client-linked faults print=before run=_Z5printi wait fault=700 wait print=after >/dev/null
+	assert_eq "before fault after" "$(jq -r '.event // .message' lines | xargs)"
+}
+
 test_an_error_that_is_not_fatal_has_no_line() {
 	assert_eq "" "$(faults run=_Z5printi fault=2 wait)"
 	assert_contains "$(<out)" "wait gives 2"

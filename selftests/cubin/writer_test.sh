@@ -20,10 +20,22 @@ setup() {
 WRITER=$(mktemp -d)
 
 linking() {
-	local entry stack ptx=$WRITER/jit.ptx
+	local built=$GPF_BUILD/obj/lib/cuda/writer
 
-	[[ $1 != 7* ]] || ptx=$GPF_BUILD/obj/lib/cuda/writer-70.ptx
-	assemble "$1" "$ptx" writer "${FLAGS[@]}"
+	if [[ $1 == 7* ]]; then
+		links "$1" "$built-70.ptx"
+		links "$1" "$built-70-recorder.ptx"
+	else
+		links "$1" "$WRITER/jit.ptx"
+		links "$1" "$built-80-recorder.ptx"
+	fi
+}
+
+# links TARGET PTX
+links() {
+	local entry stack
+
+	assemble "$1" "$2" writer "${FLAGS[@]}"
 	tool link writer code $ADDRESS >numbers
 	read -r entry stack <numbers
 	echo "$stack bytes of stack"

@@ -46,7 +46,8 @@ static struct gpf_producer *open_ring(void)
 	struct gpf_producer *ring;
 
 	setenv("GPUPRINTF_OUTPUT", "stdout", 1);
-	ring = gpf_ring_open(&(struct gpf_device_info){ GPF_API_CUDA, 0, "GPU", &ops, &by_launch });
+	ring = gpf_ring_open(
+		&(struct gpf_device_info){ GPF_API_CUDA, 0, "GPU", &ops, &by_launch, false });
 	if (!ring)
 		abort();
 	return ring;

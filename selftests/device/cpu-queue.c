@@ -8,6 +8,7 @@
 #include <gpuprintf/arch/cpu.h>
 #include <gpuprintf/record.h>
 
+#include "base/seal.h"
 #include "base/util.h"
 #include "device/cpu-queue.h"
 
@@ -33,25 +34,33 @@ static void print_item(struct gpf_writer *w, int item)
 {
 	struct {
 		struct gpf_record header;
+		struct gpf_seal seal;
+		uint64_t calls;
 		struct gpf_site site;
 		char format[32];
-	} call = { { GPF_RECORD_CALL, sizeof(call.header), GPF_SITE_INLINE, .lanes = 1 },
-		   { .level = GPF_LEVEL_INFO },
-		   "" };
+	} call = { { GPF_RECORD_CALL, GPF_RECORDER_HEADER, GPF_SITE_INLINE, .lanes = 1 },
+		   .site.level = GPF_LEVEL_INFO };
+	const uint32_t after = offsetof(typeof(call), calls), records = gpf_is_recorder(w);
 	const struct gpf_call site = { .format = "item %d\n", .key = 1 };
 	uint64_t pos;
 
 	if (w->filter.active & GPF_FILTER_LEVEL(GPF_LEVEL_INFO) || gpf_is_muted(w, &site))
 		return;
 	call.site.format_length = (uint32_t)sprintf(call.format, "item %d\n", item);
-	pos = gpf_reserve(w, 1);
+	pos = records ? gpf_add(&w->head, 1) : gpf_reserve(w, 1);
 	if (pos == GPF_NO_ROOM) {
 		gpf_drop(w, 1, 0);
 		return;
 	}
+	if (records) {
+		call.calls = gpf_add(&w->used, 1);
+		call.seal.length = sizeof(call) - GPF_RECORDER_HEADER;
+		call.seal.sum = (uint32_t)pos + gpf_seal_sum(&call, 0, sizeof(call.header)) +
+				gpf_seal_sum(&call.calls, after, sizeof(call) - after);
+	}
 	memcpy(gpf_ring_at(w, GPF_DATA_OFFSET(w->slots) + (pos & (w->slots - 1)) * GPF_SLOT_SIZE),
 	       &call, sizeof(call));
-	gpf_commit(w, pos, 1);
+	gpf_commit(w, pos, 1 | records * GPF_TAG_SEALED);
 }
 
 bool cpu_queue_has_ended(const struct cpu_queue *queue, unsigned int count)

@@ -126,3 +126,47 @@ test_a_kill_loses_none_of_a_running_kernels_lines() {
 	need direct
 	survives "0-999" hold=1000
 }
+
+# A back end has a flight recorder if its kernels write the ring themselves.
+records() {
+	need direct
+	[[ ${GPF_SANITIZER:-} != tsan ]] || skip "a recorder's writers and readers race by design"
+	export GPUPRINTF_FULL=overwrite
+}
+
+# shellcheck disable=SC2016
+DUMP='shell=gpuprintf dump $PPID >/dev/null'
+
+test_a_recorder_delivers_on_a_flush_a_reset_and_exit_but_not_on_a_wait() {
+	records
+	shows "a 0-2 b c 3-4" run=3 wait write=a flush write=b run=2 wait write=c
+	assert_eq 0-2 "$( (become run=2 reset run=1 wait) | grep -v closed | summary)"
+}
+
+# newest TOTAL <SUMMARY: it is a count, and then the rest of that many items.
+newest() {
+	assert_match "$(cat)" "^gpuprintf: ([0-9]+) calls overwritten by newer ones \\1-$(($1 - 1))${2:+ $2}\$"
+}
+
+test_a_recorder_keeps_the_newest_calls_and_counts_the_rest() {
+	records
+	(GPUPRINTF_RING_SIZE=64K become run=1000 run=1000 wait) | summary | newest 2000
+}
+
+test_a_dump_shows_a_hung_kernels_last_calls() {
+	records
+	{ (GPUPRINTF_RING_SIZE=64K become hold=1000 "$DUMP" write=a kill) || true; } 2>errors | summary | newest 1000 a
+	shows "a 0-1 b c 2-3" hold=2 write=a "$DUMP" write=b release wait write=c
+}
+
+test_a_kill_delivers_a_recorder() {
+	records
+	survives "a 0-999" hold=1000 write=a
+}
+
+test_a_recorder_is_refused_where_kernels_do_not_write_the_ring() {
+	[[ " ${LACKS:-} " == *" direct "* ]] || skip "this back end has one"
+	(GPUPRINTF_FULL=overwrite become run=3 wait write=a reset run=1 wait) >out 2>errors
+	assert_eq "0-2 a closed 3" "$(summary <out)"
+	assert_match "$(<errors)" '^gpuprintf: GPUPRINTF_FULL=overwrite does not work for [^;]*, as [^;]*; [^;]*$'
+}

@@ -85,7 +85,7 @@ static void print(void)
 	rig.flags = choice & (GPF_SITE_STDERR | GPF_SITE_ASSERT | GPF_SITE_FAULT);
 	take(format, number(1) % sizeof(format));
 	tag = rig_begin(&rig, &header, format, 1);
-	rig_commit(&rig, choice & 0x80 ? seal(GPF_TAG_SLOTS(tag)) : tag);
+	rig_commit(&rig, choice & 0x80 && !(tag & GPF_TAG_SEALED) ? seal(GPF_TAG_SLOTS(tag)) : tag);
 }
 
 /* A run of lone calls, which the reader formats together. */
@@ -147,9 +147,13 @@ static void step(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	uint64_t kind;
+
 	input = data;
 	left = size;
-	rig_open(&rig, SLOTS, RIG_LOCAL | RIG_JOURNAL, number(1) % 2 ? (1ull << 48) - 2 : 0);
+	kind = number(1);
+	rig_open(&rig, SLOTS, RIG_LOCAL | RIG_JOURNAL, kind % 2 ? (1ull << 48) - 2 : 0);
+	rig.map->info.flags = kind & GPF_INFO_RECORDER;
 	if (size % 2)
 		rig.map->info.api = GPF_API_KERNEL;
 	rig_start(&reader, &rig, number(1) % GPF_READERS, 0);

@@ -43,6 +43,14 @@ test_a_kill_loses_nothing_and_repeats_at_most_one_write() {
 	holds guardian
 }
 
+test_a_recorder_delivers_nothing_torn_and_counts_the_rest() {
+	holds recorder
+}
+
+test_the_recorder_fails_without_any_one_safeguard() {
+	catches_every_fault recorder
+}
+
 test_the_ring_fails_without_any_one_safeguard() {
 	catches_every_fault ring
 }

@@ -21,6 +21,12 @@ test_format_cases_are_exact() {
 	through_ring build=cases.cl run=cases finish | diff <(cases false expect) -
 }
 
+test_a_flight_recorder_has_the_same_cases() {
+	need_pocl
+	cases false source >cases.cl
+	GPUPRINTF_FULL=overwrite through_ring build=cases.cl run=cases finish | diff <(cases false expect) -
+}
+
 test_half_cases_are_exact() {
 	cases true source >cases.cl
 	[[ $(native try=cases.cl 2>&1) == *"result 0"* ]] || skip "the device has no half type"

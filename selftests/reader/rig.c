@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include "base/seal.h"
 #include "reader/rig.h"
 
 static uint64_t slept;
@@ -86,11 +87,12 @@ uint64_t rig_begin(struct rig *rig, const struct gpf_record *header, const char 
 		struct gpf_record header;
 		char bytes[8 * GPF_SLOT_SIZE];
 	} record = { .bytes = { 0 } };
-	size_t size = sizeof(*header), slots;
+	bool records = rig->map->info.flags & GPF_INFO_RECORDER;
+	size_t size = records ? GPF_RECORDER_HEADER : sizeof(*header), slots;
 
 	record.header = *header;
 	record.header.type = GPF_RECORD_CALL;
-	record.header.size = sizeof(*header);
+	record.header.size = size;
 	record.header.site = GPF_SITE_INLINE;
 	memcpy(record.bytes + size, &site, sizeof(site));
 	record.bytes[size + sizeof(site)] = GPF_ARG_I32;
@@ -101,11 +103,22 @@ uint64_t rig_begin(struct rig *rig, const struct gpf_record *header, const char 
 	for (uint64_t lanes = header->lanes; lanes; lanes &= lanes - 1, size += sizeof(int))
 		memcpy(record.bytes + size, &(int){ value + __builtin_ctzll(lanes) }, sizeof(int));
 
+	if (records) {
+		struct gpf_seal seal = { GPF_ALIGN8(size) - GPF_RECORDER_HEADER,
+					 (uint32_t)rig->head };
+		const size_t after = sizeof(*header) + sizeof(seal);
+
+		memcpy(record.bytes + after, &rig->calls, sizeof(rig->calls));
+		rig->calls += __builtin_popcountll(header->lanes);
+		seal.sum += gpf_seal_sum(&record, 0, sizeof(*header)) +
+			    gpf_seal_sum(record.bytes + after, after, GPF_ALIGN8(size) - after);
+		memcpy(record.bytes + sizeof(*header), &seal, sizeof(seal));
+	}
 	slots = (size + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE;
 	for (size_t i = 0; i < slots; i++)
 		memcpy(rig_record(rig, rig->head++), record.bytes + i * GPF_SLOT_SIZE,
 		       GPF_SLOT_SIZE);
-	return GPF_TAG(rig->head - slots, slots);
+	return GPF_TAG(rig->head - slots, slots | (records ? GPF_TAG_SEALED : 0));
 }
 
 void rig_commit(struct rig *rig, uint64_t tag)

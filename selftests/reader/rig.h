@@ -14,6 +14,7 @@ struct rig {
 	struct gpf_ring *map;
 	uint32_t slots;
 	uint64_t head;
+	uint64_t calls; /* counted if the ring is a recorder, whose records are also sealed */
 	const char *kernel; /* of the records that follow, as are the flags */
 	uint16_t flags;
 	int fd, kick, wake;

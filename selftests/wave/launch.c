@@ -38,7 +38,9 @@ static void parse_size(char *text, unsigned int *size)
 int main(int argc, char **argv)
 {
 	const struct gpf_device_ops ops = { .is_running = is_running, .set_filter = set_filter };
-	const struct gpf_device_info info = { .api = GPF_API_CUDA, .name = "wave", .ops = &ops };
+	const struct gpf_device_info info = {
+		.api = GPF_API_CUDA, .name = "wave", .ops = &ops, .recorder = !strcmp(getenv("GPUPRINTF_FULL") ?: "", "overwrite")
+	};
 	struct wave_launch launch = { .width = kernel_width, .writer = &writer };
 	FILE *counts = fopen("counts", "w");
 	struct gpf_producer *ring;
@@ -74,6 +76,8 @@ int main(int argc, char **argv)
 		writer.table_used, kernel_drops, wave_sealed, kernel_printfs);
 	fclose(counts);
 	fclose(kernel_expected);
+	if (info.recorder)
+		gpf_ring_settle(ring, writer.head, writer.used);
 	gpf_ring_close(ring);
 	return 0;
 }

@@ -372,7 +372,8 @@ static void check_commit(uint64_t tag)
 	if (tag & GPF_TAG_SEALED)
 		__atomic_add_fetch(&wave_sealed, 1, __ATOMIC_RELAXED);
 	require(me()->slots <= GPF_MAX_RECORD_SLOTS(w->slots), "a record is too large");
-	require(me()->pos + me()->slots <= gpf_acquire(&ring->tail) + w->slots,
+	require(w->flags & GPF_WRITER_RECORDER ||
+			me()->pos + me()->slots <= gpf_acquire(&ring->tail) + w->slots,
 		"a record lies on slots that are not free");
 	/* The reader waits for the rest of a sealed one. */
 	for_each_lane(i, tag & GPF_TAG_SEALED ? 0 : record->lanes)

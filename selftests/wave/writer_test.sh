@@ -150,6 +150,31 @@ test_every_dropped_call_is_counted() {
 	GPUPRINTF_RING_SIZE=64K GPUPRINTF_FULL=drop on_each_gpu counts_drops
 }
 
+test_a_recorder_seals_every_kind_of_call() {
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:check_printf=0 GPUPRINTF_FULL=overwrite GPUPRINTF_RING_SIZE=16M
+	for kernel in scalars divergent strings formats large; do
+		on_each_gpu prints_as_glibc $kernel 2 35
+	done
+	on_each_gpu prints_as_glibc numbers 2 64
+	on_each_gpu overfills_table
+	gpu=library-free UNTYPED=1 prints_as_glibc formats 2 35
+}
+
+# The ring holds only a few of these records, so waves write over each other.
+keeps_only_whole_records() {
+	launch "$@" >out
+	grep -v ^gpuprintf: out >kept
+	assert_eq "" "$(comm -13 <(sort expected) <(sort kept) | cut -c-200 | head)"
+	assert_eq "$(wc -l <expected)" \
+		$(($(wc -l <kept) + $(awk '/^gpuprintf: .*overwritten/ { n += $2 } END { print n }' out)))
+}
+
+test_a_recorder_delivers_nothing_torn_and_counts_the_rest() {
+	export GPUPRINTF_FULL=overwrite GPUPRINTF_RING_SIZE=64K
+	on_each_gpu keeps_only_whole_records flood 4 128
+	on_each_gpu keeps_only_whole_records large 4 128
+}
+
 has_origins() {
 	rm -f json
 	GPUPRINTF_OUTPUT=json:json launch where 2,3,2 5,7,3

@@ -75,6 +75,18 @@
 
 /* gpf_ring_info.flags: host threads pass on text whose block, thread and launch are not known */
 #define GPF_INFO_ANONYMOUS (1u << 0)
+/*
+ * A flight recorder. Writers go round without looking at tail, and seal every record. Readers do
+ * nothing until a flush or the producer's end.
+ */
+#define GPF_INFO_RECORDER (1u << 1)
+
+/*
+ * In a recorder, the struct gpf_seal is followed by a __u64, which the seal covers too. Its low
+ * bits count the calls that were made before the record's.
+ */
+#define GPF_RECORDER_HEADER 64u
+#define GPF_RECORDER_CALLS(word) ((word) & (((__u64)1 << 62) - 1))
 
 /* gpf_ring.flags */
 #define GPF_RING_COVERED (1u << 0) /* the journal may count lines that it cannot take */
@@ -153,7 +165,10 @@ struct gpf_ring {
 	__u64 clock_sample; /* the writers' clock, when the producer has asked for it */
 	__u64 reserved3[13];
 
-	/* The local reader writes this when it frees records that the journal has not read. */
+	/*
+	 * The local reader writes this when it frees records that the journal has not read. In a
+	 * recorder the producer does, to say that every call before it has ended.
+	 */
 	struct gpf_marks passed;
 
 	/* The daemon's main process writes these: losses that it has yet to tell the journal of. */

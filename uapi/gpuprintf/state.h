@@ -126,6 +126,13 @@ struct gpf_site_slot {
 /* gpf_writer.flags */
 #define GPF_WRITER_DROP (1u << 0) /* do not wait for the reader */
 #define GPF_WRITER_WATCHDOG (1u << 1) /* a reader blocked in a sink counts as silent */
+#define GPF_WRITER_RECORDER (1u << 2) /* see GPF_INFO_RECORDER */
+
+/*
+ * In a recorder, gpf_writer.used counts calls, starting from this. To a writer that does not know
+ * of recorders the ring then looks full, so it counts its calls as dropped and harms no others.
+ */
+#define GPF_RECORDER_USED ((__u64)1 << 62)
 
 /* Groups are 128 bytes apart, so that atomics on one do not slow loads of another. */
 struct gpf_writer {

@@ -14,7 +14,7 @@ static const char help[] =
 	"  -l, --lines           join each thread's pieces into whole lines\n"
 	"  -p, --prefix          start each line with time, pid or rank, block and thread\n"
 	"      --filter FILTER   keep only some calls, such as block=0 or '!format=overflow'\n"
-	"      --full wait|drop  what a call does when the ring is full\n"
+	"      --full WHAT       when the ring is full, a call will wait, drop or overwrite\n"
 	"      --ring-size SIZE  from 64K to 1G\n"
 	"      --exec            become the program, and do not wait for its last lines\n";
 

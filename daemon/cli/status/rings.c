@@ -46,7 +46,7 @@ static uint64_t used_slots(int fd, uint64_t base, uint32_t slots, uint64_t tail)
 		for (ssize_t i = 0; i < size / (ssize_t)sizeof(*tags); i++) {
 			uint64_t offset = (first + (uint64_t)i - tail) & (slots - 1);
 
-			if (GPF_TAG_NAMES(tags[i], tail + offset))
+			if (gpf_tag_is_from(tags[i], tail + offset))
 				used = gpf_clamp(offset + GPF_TAG_SLOTS(tags[i]), used, slots);
 		}
 	}

@@ -55,6 +55,8 @@ static const char *state_of(const struct gpf_ring_status *status)
 		return "ended";
 	if (ring->info.magic != GPF_RING_MAGIC)
 		return "unknown";
+	if (ring->info.flags & GPF_INFO_RECORDER)
+		return "record";
 	return ring->wanted > ring->tail ? "full" : ring->busy ? "busy" : "idle";
 }
 

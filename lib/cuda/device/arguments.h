@@ -204,13 +204,19 @@ GPF_FN void measure_by(struct job ON_STACK *job, enum source source)
 	job->mine -= left;
 }
 
-GPF_FN __u32 first_column(const struct job ON_STACK *job)
+/* Reads anew what @pen needs for a seal. Kept in registers, it would overflow the stack on sm_120. */
+GPF_FN void take_up_seal(const struct job ON_STACK *job, struct gpf_pen *pen)
 {
-	return job->spot.body + job->plan.site_size;
+	if (pen->seals) {
+		__asm__ volatile("" : : : "memory");
+		pen->origin = (__u32)job->spot.pos * GPF_SLOT_SIZE;
+		pen->sum = job->spot.sum;
+	}
 }
 
 /* As gpf_string_length() and gpf_pen_string(), by bytes. Returns the former. */
-GPF_FN __u32 pen_bytes(struct gpf_pen *pen, const char *text, __u32 limit, __u32 room)
+GPF_FN __u32 pen_bytes(struct job ON_STACK *job, struct gpf_pen *pen, const char *text, __u32 limit,
+		       __u32 room)
 {
 	__u32 length = 0;
 
@@ -222,8 +228,11 @@ GPF_FN __u32 pen_bytes(struct gpf_pen *pen, const char *text, __u32 limit, __u32
 			length |= GPF_STRING_CUT;
 			break;
 		}
+		take_up_seal(job, pen);
 		gpf_pen_byte(pen, (__u8)text[length]);
+		job->spot.sum = pen->sum;
 	}
+	take_up_seal(job, pen);
 	gpf_pen_pad(pen);
 	return length;
 }
@@ -235,7 +244,7 @@ GPF_FN __u32 pen_bytes(struct gpf_pen *pen, const char *text, __u32 limit, __u32
 GPF_FN __u64 store_string(struct job ON_STACK *job, enum source source, const char *text,
 			  __u32 limit)
 {
-	struct gpf_pen pen = gpf_data_pen(writer_of(job), first_column(job) + job->plan.before);
+	struct gpf_pen pen = data_pen(job, job->plan.site_size + job->plan.before);
 	__u32 length;
 
 	/* Beside a walk of the format, copying by words would take too much stack. */
@@ -243,8 +252,9 @@ GPF_FN __u64 store_string(struct job ON_STACK *job, enum source source, const ch
 		length = gpf_string_length(text, limit, job->mine);
 		gpf_pen_string(&pen, 0, text, length);
 	} else {
-		length = pen_bytes(&pen, text, limit, job->mine);
+		length = pen_bytes(job, &pen, text, limit, job->mine);
 	}
+	job->spot.sum = pen.sum;
 	job->mine -= gpf_string_size(length);
 	job->plan.before += gpf_string_size(length);
 	return (job->plan.before - gpf_string_size(length)) | (__u64)length << 32;
@@ -253,7 +263,7 @@ GPF_FN __u64 store_string(struct job ON_STACK *job, enum source source, const ch
 /* What is needed only now and then is read from the job each time, to spare the stack. */
 GPF_FN void store_by(struct job ON_STACK *job, enum source source)
 {
-	__u32 column = first_column(job);
+	__u32 column = job->plan.site_size;
 
 	job->plan.before += job_columns(job);
 	for_each_argument(walk, job, source, job->layout.count)
@@ -261,19 +271,15 @@ GPF_FN void store_by(struct job ON_STACK *job, enum source source)
 		__u64 value = walk_value(&walk, job, source, nth);
 		struct gpf_pen pen;
 		__u32 size;
-		__u8 *cell;
 
 		if (walk.type == GPF_ARG_STR)
 			value = store_string(job, source, (const char *)value, walk.limit);
 		/* What was read for a string would be kept, and take 8 more bytes on sm_120. */
 		__asm__ volatile("" : : : "memory");
 		size = gpf_cell_size(walk.type);
-		pen = gpf_data_pen(writer_of(job), column + gpf_rank(job->plan.lanes) * size);
-		cell = pen.base + (pen.at & pen.wrap);
-		if (size == 4)
-			*(__u32 *)cell = (__u32)value;
-		else
-			*(__u64 *)cell = value;
+		pen = data_pen(job, column + gpf_rank(job->plan.lanes) * size);
+		gpf_pen_cell(&pen, pen.at, size, value, job->plan.lanes >> gpf_lane() == 1);
+		job->spot.sum = pen.sum;
 		column += GPF_ALIGN8(size * gpf_count(job->plan.lanes));
 	}
 }

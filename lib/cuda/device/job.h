@@ -114,6 +114,17 @@ GPF_FN const struct gpf_plan *plan_of(const struct job ON_STACK *job)
 	return (const struct gpf_plan *)&job->plan;
 }
 
+GPF_FN const struct gpf_spot *spot_of(const struct job ON_STACK *job)
+{
+	return (const struct gpf_spot *)&job->spot;
+}
+
+/* For the job's record, from @at bytes after its header. Give its sum back to job->spot. */
+GPF_FN struct gpf_pen data_pen(const struct job ON_STACK *job, __u32 at)
+{
+	return gpf_data_pen(writer_of(job), spot_of(job), at, gpf_is_recorder(writer_of(job)));
+}
+
 GPF_FN __u32 mark_of(const char *text)
 {
 	return (__u32)((__u64)text >> GPF_TYPED_SHIFT);

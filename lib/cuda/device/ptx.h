@@ -5,6 +5,9 @@
 
 #include <gpuprintf/arch/nvptx.h>
 
+/* The library has a build of the writer for each kind of ring. */
+#define gpf_is_recorder(w) ((void)(w), WRITER_RECORDS)
+
 #define STEP static __attribute__((noinline, convergent))
 /* Saying which memory a thing is in makes its loads shorter, and a stack's address one register. */
 #define ON_STACK __attribute__((address_space(5)))
@@ -23,10 +26,10 @@ GPF_FN __u32 gpf_sum(gpf_mask mask, __u32 value)
 	__asm__ volatile("redux.sync.add.u32 %0, %0, %1;" : "+r"(value) : "r"(mask));
 	return value;
 }
+#define gpf_sum gpf_sum
 #else
 #define SEALS 0
 #define COMMIT GPF_PTX_STORE
-#define gpf_sum(mask, value) 0u
 #endif
 
 /* Have all the lanes of @mask this @value? */

@@ -9,9 +9,10 @@
 #include "arguments.h"
 
 #define ALL_LANES 0xffffffffu
-#define HEADER_WORDS (__u32)(sizeof(struct gpf_record) / 8)
 /* A part of the host's cache line is slower to write than all of it. */
 #define LINE_WORDS 8u
+/* Where a recorder has its count of calls. In any other ring this word means nothing. */
+#define CALLS_WORD (GPF_RECORDER_HEADER / 8 - 1)
 
 /* The lanes of one record. Where their number is a constant, the code for any other is left out. */
 struct group {
@@ -41,22 +42,6 @@ GPF_FN enum kind first_kind(const struct order *order, __u64 kinds)
 GPF_FN __u64 later_kinds(const struct order *order, __u64 kinds)
 {
 	return order->has_types ? kinds >> 4 : kinds >> 2 | (kinds & 3ul << 2 * LAST_KIND);
-}
-
-GPF_FN __u32 slots_for(__u32 body)
-{
-	return gpf_record_slots(body + sizeof(struct gpf_seal));
-}
-
-GPF_FN __u32 mixed(__u32 word, __u32 at)
-{
-	GPF_SEAL_MIX(word, at);
-	return word;
-}
-
-GPF_FN __u32 mixed_wide(__u64 wide, __u32 at)
-{
-	return mixed((__u32)wide, at) + mixed((__u32)(wide >> 32), at + 4);
 }
 
 GPF_FN __u64 pair(__u32 low, __u32 high)
@@ -94,9 +79,9 @@ GPF_FN __u32 store_columns(const struct order *order, struct group group, __u64 
 		__u32 high = is_wide ? (__u32)(cell >> 32) : 0;
 
 		store_cell(data + ((start + mine) & wrap), pair(low, high), is_wide | pads);
-		sum += mixed(low, mine);
+		sum += gpf_mixed(low, mine);
 		if (is_wide | pads)
-			sum += mixed(high, mine + 4);
+			sum += gpf_mixed(high, mine + 4);
 		at += is_wide ? 8 * group.lanes : GPF_ALIGN8(4 * group.lanes);
 	}
 	return sum;
@@ -115,8 +100,8 @@ GPF_FN __u32 hold_cells(const struct order *order, __u32 rank, __u32 *cells)
 	}
 	GPF_UNROLL
 	for (__u32 i = 0; i < GPF_FEW_ARGS; i++)
-		sum += pick(i < order->count, mixed(cells[i], (1 + i) * GPF_SLOT_SIZE + 4 * rank),
-			    0);
+		sum += pick(i < order->count,
+			    gpf_mixed(cells[i], (1 + i) * GPF_SLOT_SIZE + 4 * rank), 0);
 	return sum;
 }
 
@@ -137,6 +122,17 @@ GPF_FN __u64 reserve(struct gpf_writer *w, __u32 slots, __u64 *time)
 	return add_if(slots, &w->head, slots);
 }
 
+/* As gpf_overwrite() in the lane with @slots. Both additions make the same trip. */
+GPF_FN __u64 overwrite(struct gpf_writer *w, __u32 slots, __u32 lanes, __u64 *calls, __u64 *time)
+{
+	__u64 pos;
+
+	*calls = add_if(slots, &w->used, lanes);
+	pos = add_if(slots, &w->head, slots);
+	*time = gpf_clock();
+	return pos;
+}
+
 /*
  * Returns 0, having done nothing, if the ring is full. @is_few is a constant, which says that a
  * whole warp makes a call with GPF_TYPED_FEW.
@@ -144,42 +140,57 @@ GPF_FN __u64 reserve(struct gpf_writer *w, __u32 slots, __u64 *time)
 GPF_FN int write_record(struct gpf_writer *w, struct group group, const struct order *order,
 			int is_few)
 {
-	__u32 slots = is_few ? 1 + order->count : slots_for(order->body), rank = group.rank;
-	__u64 time, pos = reserve(w, rank ? 0 : slots, &time), data, word = 0;
+	__u32 records = gpf_is_recorder(w), rank = group.rank;
+	__u32 least = sizeof(struct gpf_record) + sizeof(struct gpf_seal) + 8 * records;
+	__u32 slots = is_few ? 1 + order->count :
+			       gpf_record_slots(order->body + least - sizeof(struct gpf_record));
 	__u32 cells[GPF_FEW_ARGS], sum = 0, size, start, wrap, low;
 	int is_shared = group.lanes >= LINE_WORDS;
+	__u64 time, calls = 0, pos, data, word = 0;
 
-	/* While the second trip is under way. */
-	size = is_few ? GPF_SLOT_SIZE : gpf_header_size(order->body, slots);
-	size += size < GPF_SLOT_SIZE ? sizeof(struct gpf_seal) : 0;
+	if (!SEALS && records)
+		return 0;
+	pos = records ? overwrite(w, rank ? 0 : slots, group.lanes, &calls, &time) :
+			reserve(w, rank ? 0 : slots, &time);
+
+	/* While the last trip is under way. */
+	size = is_few ? GPF_SLOT_SIZE : gpf_header_size(order->body, slots, least);
 	if (is_few)
 		sum = hold_cells(order, rank, cells);
 	if (is_shared) {
 		GPF_UNROLL
-		for (__u32 i = 0; i < HEADER_WORDS; i++)
+		for (__u32 i = 0; i < GPF_HEADER_WORDS; i++)
 			word = pick(rank == i,
 				    gpf_header_word(0, time, i, size, order->site, group.mask),
 				    word);
-		sum += pick(rank < HEADER_WORDS, mixed_wide(word, 8 * rank), 0);
+		if (records)
+			word = pick(rank == CALLS_WORD,
+				    gpf_shuffle64(group.mask, calls, gpf_first(group.mask)), word);
+		sum += pick((rank < GPF_HEADER_WORDS) | ((rank == CALLS_WORD) & records),
+			    gpf_mixed_wide(word, 8 * rank), 0);
 	}
 	if (is_few)
-		sum = gpf_sum(group.mask, sum);
+		sum = SEALS ? gpf_sum(group.mask, sum) : 0;
 	wrap = load_word(&w->slots);
 	data = load_wide(&w->ring) + GPF_DATA_OFFSET(wrap);
 	wrap = wrap * GPF_SLOT_SIZE - 1;
 
 	if (!group.is_alone)
 		pos = gpf_shuffle64(group.mask, pos, gpf_first(group.mask));
-	if (__builtin_expect((__s64)pos < 0, 0))
+	if (__builtin_expect(!records && (__s64)pos < 0, 0))
 		return 0;
 	low = (__u32)pos;
 	start = low * GPF_SLOT_SIZE & wrap;
 	if (!is_shared && !rank) {
 		GPF_UNROLL
-		for (__u32 i = 0; i < HEADER_WORDS; i++) {
+		for (__u32 i = 0; i < GPF_HEADER_WORDS; i++) {
 			word = gpf_header_word(0, time, i, size, order->site, group.mask);
 			store_if(1, data + start + 8 * i, word);
-			sum += mixed_wide(word, 8 * i);
+			sum += gpf_mixed_wide(word, 8 * i);
+		}
+		if (records) {
+			store_if(1, data + start + 8 * CALLS_WORD, calls);
+			sum += gpf_mixed_wide(calls, 8 * CALLS_WORD);
 		}
 	}
 	if (is_few) {
@@ -190,14 +201,13 @@ GPF_FN int write_record(struct gpf_writer *w, struct group group, const struct o
 				      cells[i]);
 	} else {
 		sum += store_columns(order, group, data, wrap, start, size);
-		sum = group.is_alone ? sum : gpf_sum(group.mask, sum);
+		sum = !SEALS ? 0 : group.is_alone ? sum : gpf_sum(group.mask, sum);
 	}
 	/* One store ends the header: of all its words by a lane each, or else of the seal alone. */
-	word = pick(!is_shared || rank >= HEADER_WORDS, pair(order->body, sum + low), word);
-	store_if(rank < (!is_shared	       ? 1 :
-			 size == GPF_SLOT_SIZE ? LINE_WORDS :
-						 HEADER_WORDS + 1),
-		 data + start + 8 * (is_shared ? rank : HEADER_WORDS), word);
+	word = pick(!is_shared || (records ? rank == GPF_HEADER_WORDS : rank >= GPF_HEADER_WORDS),
+		    pair(order->body, sum + low), word);
+	store_if(rank < (is_shared ? LINE_WORDS - (size < 8 * LINE_WORDS) : 1),
+		 data + start + 8 * (is_shared ? rank : GPF_HEADER_WORDS), word);
 	if (!SEALS && !group.is_alone)
 		gpf_converge(group.mask);
 	/* The commit words end where the data starts. */

@@ -55,12 +55,12 @@ GPF_FN __u32 site_size(const struct job ON_STACK *job)
 /* A site goes at its id, or else into the record. */
 GPF_FN struct gpf_pen site_pen(const struct job ON_STACK *job)
 {
-	return job->plan.site == GPF_SITE_INLINE ? gpf_data_pen(writer_of(job), job->spot.body) :
+	return job->plan.site == GPF_SITE_INLINE ? data_pen(job, 0) :
 						   gpf_table_pen(writer_of(job), job->plan.site);
 }
 
 /* Returns the last of them, if they do not fill a word. */
-GPF_FN __u64 copy_types(const struct job ON_STACK *job, enum source source)
+GPF_FN __u64 copy_types(struct job ON_STACK *job, enum source source)
 {
 	__u64 word = 0;
 
@@ -72,24 +72,25 @@ GPF_FN __u64 copy_types(const struct job ON_STACK *job, enum source source)
 
 			pen.at += sizeof(struct gpf_site) + nth - 7;
 			gpf_pen_word(&pen, word);
+			job->spot.sum = pen.sum;
 			word = 0;
 		}
 	}
 	return word;
 }
 
-STEP __u64 copy_given_types(const struct job ON_STACK *job)
+STEP __u64 copy_given_types(struct job ON_STACK *job)
 {
 	return copy_types(job, FROM_TYPES);
 }
 
-STEP __u64 copy_format_types(const struct job ON_STACK *job)
+STEP __u64 copy_format_types(struct job ON_STACK *job)
 {
 	return copy_types(job, FROM_FORMAT);
 }
 
 /* All the rest of the site. @types is from copy_types(). */
-STEP void copy_texts(const struct job ON_STACK *job, __u64 types)
+STEP void copy_texts(struct job ON_STACK *job, __u64 types)
 {
 	struct gpf_call call = call_of(job);
 	__u32 length = format_length(job), name = gpf_kernel_length(writer_of(job), &call);
@@ -113,9 +114,10 @@ STEP void copy_texts(const struct job ON_STACK *job, __u64 types)
 	}
 	call = call_of(job);
 	gpf_pen_name(&pen, writer_of(job), &call, name);
+	job->spot.sum = pen.sum;
 }
 
-GPF_FN void copy_site(const struct job ON_STACK *job)
+GPF_FN void copy_site(struct job ON_STACK *job)
 {
 	copy_texts(job, job->mark ? copy_given_types(job) : copy_format_types(job));
 }

@@ -51,12 +51,13 @@ STEP void take_lanes(struct job ON_STACK *job, gpf_mask mask)
 
 STEP void begin_record(struct job ON_STACK *job)
 {
-	job->spot = gpf_begin_record(writer_of(job), plan_of(job), 0, job_columns(job));
+	job->spot = gpf_begin_record(writer_of(job), plan_of(job), 0, job_columns(job),
+				     gpf_is_recorder(writer_of(job)));
 }
 
 STEP void end_record(const struct job ON_STACK *job)
 {
-	gpf_end_record(writer_of(job), plan_of(job), (const struct gpf_spot *)&job->spot);
+	gpf_end_record(writer_of(job), plan_of(job), spot_of(job), gpf_is_recorder(writer_of(job)));
 }
 
 /* The lanes of @mask make the same call. Leaves GPF_NO_ROOM in job->spot if it is dropped. */

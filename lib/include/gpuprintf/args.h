@@ -50,6 +50,43 @@ GPF_FN __u64 gpf_pen_string(struct gpf_pen *pen, __u32 first, const gpf_char *te
 	return cell;
 }
 
+/*
+ * Stores a scalar's cell, of @size 4 or 8, at @at. A seal covers the word that pads a column too, so
+ * the lane that @is_last writes that. For a narrow @value, the high half is ignored.
+ */
+GPF_FN void gpf_pen_cell(struct gpf_pen *pen, __u32 at, __u32 size, __u64 value, int is_last)
+{
+	GPF_GLOBAL __u8 *cell = pen->base + (at & pen->wrap);
+
+	if (size == 4 && !(pen->seals && is_last && at % 8 == 0)) {
+		*(GPF_GLOBAL __u32 *)cell = (__u32)value;
+	} else {
+		value = size == 4 ? (__u32)value : value;
+		*(GPF_GLOBAL __u64 *)cell = value;
+		if (pen->seals)
+			pen->sum += gpf_mixed((__u32)(value >> 32), at + 4 - pen->origin);
+	}
+	if (pen->seals)
+		pen->sum += gpf_mixed((__u32)value, at - pen->origin);
+}
+
+/* Only a CPU seals vectors, and there a record has one lane. So the column is this cell alone. */
+GPF_FN void gpf_pen_vector(struct gpf_pen *pen, __u32 at, __u32 size, const __u8 *bytes)
+{
+	__u32 resume = pen->at, i;
+
+	pen->at = at;
+	for (i = 0; i < size; i++) {
+		if (pen->seals)
+			gpf_pen_byte(pen, bytes[i]);
+		else
+			pen->base[(at + i) & pen->wrap] = bytes[i];
+	}
+	if (pen->seals)
+		gpf_pen_pad(pen);
+	pen->at = resume;
+}
+
 /* One lane's arguments. A scalar's cell is 4 or 8 bytes. */
 struct gpf_args {
 	__u32 count;
@@ -92,35 +129,28 @@ GPF_FN __u32 gpf_measure(const struct gpf_args *args, __u32 room)
 	return total;
 }
 
-/* @pen is at the first column; this lane's strings go @strings bytes further on. */
-GPF_FN void gpf_write_args(struct gpf_pen pen, const struct gpf_args *args, __u32 rank, __u32 lanes,
-			   __u32 strings)
+/* @pen is at the first column; this lane's strings go @strings bytes further on. Returns its sum. */
+GPF_FN __u32 gpf_write_args(struct gpf_pen pen, const struct gpf_args *args, __u32 rank,
+			    __u32 lanes, __u32 strings)
 {
 	__u32 first = pen.at, column = first, i;
 
 	pen.at += strings;
 	gpf_for_each_type(i, args->count)
 	{
-		__u32 size = gpf_cell_size(args->types[i]);
-		GPF_GLOBAL __u8 *cell = pen.base + ((column + rank * size) & pen.wrap);
+		__u32 size = gpf_cell_size(args->types[i]), at = column + rank * size;
 		__u64 value = args->values[i];
 
 		if (args->types[i] == GPF_ARG_STR)
 			value = gpf_pen_string(&pen, first, (const gpf_char *)value,
 					       args->lengths[i]);
-		if (GPF_IS_VECTOR(args->types[i])) {
-			__u32 byte;
-
-			for (byte = 0; byte < size; byte++)
-				pen.base[(column + rank * size + byte) & pen.wrap] =
-					((const __u8 *)value)[byte];
-		} else if (size == 4) {
-			*(GPF_GLOBAL __u32 *)cell = (__u32)value;
-		} else {
-			*(GPF_GLOBAL __u64 *)cell = value;
-		}
+		if (GPF_IS_VECTOR(args->types[i]))
+			gpf_pen_vector(&pen, at, size, (const __u8 *)value);
+		else
+			gpf_pen_cell(&pen, at, size, value, rank == lanes - 1);
 		column += GPF_ALIGN8(size * lanes);
 	}
+	return pen.sum;
 }
 
 #endif

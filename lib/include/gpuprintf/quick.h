@@ -97,28 +97,27 @@ GPF_FN __u32 await_site(gpf_writer *w, __u64 key, gpf_mask lanes)
 	return gpf_shuffle(lanes, (__u32)id, gpf_first(lanes));
 }
 
-/* As gpf_begin_record(), but it neither waits nor drops, and the leader stores the whole header. */
+/*
+ * As gpf_begin_record(), but it neither waits nor drops, and the leader stores the whole header. A
+ * recorder looks full, so its calls are left to the steps.
+ */
 GPF_FN gpf_spot try_record(gpf_writer *w, const gpf_plan *plan, const gpf_call *call, __u32 columns)
 {
-	__u32 body = columns + plan->strings;
-	gpf_spot spot = { 0, gpf_record_slots(body), 0 };
-	__u32 size = gpf_header_size(body, spot.slots);
+	gpf_spot spot = gpf_measure_spot(columns + plan->strings, 0);
 
 	if (!gpf_rank(plan->lanes)) {
 		spot.pos = gpf_try_reserve(w, spot.slots);
 		if (spot.pos != GPF_NO_ROOM) {
-			gpf_pen pen = gpf_data_pen(w, (__u32)spot.pos * GPF_SLOT_SIZE);
-			__u64 header[sizeof(gpf_record) / 8], time = gpf_clock();
+			__u64 header[GPF_HEADER_WORDS], time = gpf_clock();
 
 			GPF_UNROLL
-			for (__u32 i = 0; i < sizeof(header) / 8; i++)
-				header[i] = gpf_header_word(call, time, i, size, plan->site,
+			for (__u32 i = 0; i < GPF_HEADER_WORDS; i++)
+				header[i] = gpf_header_word(call, time, i, spot.size, plan->site,
 							    plan->lanes);
-			store_afresh(pen.base + (pen.at & pen.wrap), header);
+			store_afresh(gpf_header_at(w, &spot), header);
 		}
 	}
 	spot.pos = gpf_shuffle64(plan->lanes, spot.pos, gpf_first(plan->lanes));
-	spot.body = (__u32)spot.pos * GPF_SLOT_SIZE + size;
 	return spot;
 }
 
@@ -154,8 +153,8 @@ template <__u32... Types> GPF_FN bool write_quickly(const gpf_call &call, cell<T
 
 	if (spot.pos == GPF_NO_ROOM)
 		return false;
-	gpf_fill_record(w, &plan, &spot, gpf_data_pen(w, spot.body), gpf_rank(plan.lanes), &call,
-			&args, columns);
+	gpf_fill_record(w, &plan, &spot, &call, &args, columns, 0);
+	gpf_end_record(w, &plan, &spot, 0);
 	return true;
 }
 

@@ -133,6 +133,14 @@ GPF_FN __u64 gpf_reserve(GPF_GLOBAL struct gpf_writer *w, __u32 n)
 	return pos != GPF_NO_ROOM ? pos : gpf_reserve_slowly(w, n);
 }
 
+/* 1 or 0. Where that is known when compiling, a macro leaves out the code for the other. */
+#ifndef gpf_is_recorder
+GPF_FN __u32 gpf_is_recorder(GPF_GLOBAL const struct gpf_writer *w)
+{
+	return GPF_FIXED(w)->flags & GPF_WRITER_RECORDER ? 1 : 0;
+}
+#endif
+
 GPF_FN GPF_GLOBAL __u64 *gpf_tag_of(GPF_GLOBAL const struct gpf_writer *w, __u64 pos)
 {
 	return (GPF_GLOBAL __u64 *)gpf_ring_at(w, GPF_TAGS_OFFSET) +

@@ -58,10 +58,27 @@ struct gpf_pen {
 	__u32 wrap; /* the area's size, less 1 */
 	__u32 at;
 	__u64 word;
+	__u32 seals; /* it adds up what it writes, for a struct gpf_seal */
+	__u32 origin; /* where the record starts */
+	__u32 sum;
 };
+
+/* What the word that is @at bytes into a record adds to its seal. */
+GPF_FN __u32 gpf_mixed(__u32 word, __u32 at)
+{
+	GPF_SEAL_MIX(word, at);
+	return word;
+}
+
+GPF_FN __u32 gpf_mixed_wide(__u64 word, __u32 at)
+{
+	return gpf_mixed((__u32)word, at) + gpf_mixed((__u32)(word >> 32), at + 4);
+}
 
 GPF_FN void gpf_pen_word(struct gpf_pen *pen, __u64 word)
 {
+	if (pen->seals)
+		pen->sum += gpf_mixed_wide(word, pen->at - pen->origin);
 	*(GPF_GLOBAL __u64 *)(pen->base + (pen->at & pen->wrap)) = word;
 	pen->at += 8;
 }
@@ -169,8 +186,9 @@ GPF_FN __u32 gpf_site_size(GPF_GLOBAL const struct gpf_writer *w, const struct g
 				     gpf_kernel_length(w, call));
 }
 
-GPF_FN void gpf_site_write(GPF_GLOBAL const struct gpf_writer *w, struct gpf_pen pen,
-			   const struct gpf_call *call, const __u8 *types, __u32 nargs)
+/* Returns the pen's sum. */
+GPF_FN __u32 gpf_site_write(GPF_GLOBAL const struct gpf_writer *w, struct gpf_pen pen,
+			    const struct gpf_call *call, const __u8 *types, __u32 nargs)
 {
 	__u32 length = gpf_text_length(call->format, gpf_format_limit(w));
 	__u32 file = gpf_file_length(call), name = gpf_kernel_length(w, call);
@@ -182,6 +200,7 @@ GPF_FN void gpf_site_write(GPF_GLOBAL const struct gpf_writer *w, struct gpf_pen
 	gpf_pen_text(&pen, call->file, file);
 	gpf_pen_text(&pen, call->format, length);
 	gpf_pen_name(&pen, w, call, name);
+	return pen.sum;
 }
 
 GPF_FN GPF_GLOBAL struct gpf_site_slot *gpf_site_probe(GPF_GLOBAL struct gpf_writer *w, __u64 key,
@@ -272,7 +291,7 @@ GPF_FN __u32 gpf_site_place(GPF_GLOBAL struct gpf_writer *w, __u32 size)
 
 GPF_FN struct gpf_pen gpf_table_pen(GPF_GLOBAL const struct gpf_writer *w, __u32 id)
 {
-	struct gpf_pen pen = { gpf_ring_at(w, GPF_TABLE_OFFSET), ~0u, id, 0 };
+	struct gpf_pen pen = { gpf_ring_at(w, GPF_TABLE_OFFSET), ~0u, id, 0, 0, 0, 0 };
 
 	return pen;
 }

@@ -219,21 +219,37 @@ GPF_SLOW_FN bool take_lanes(job_address at)
 	return plan.lanes >> gpf_lane() & 1;
 }
 
-GPF_SLOW_FN bool begin_record(job_address at)
+/* These three have a copy for recorders: one that served both would take more registers. */
+template <bool Seals> GPF_SLOW_FN bool begin_record(job_address at)
 {
 	job *j = (job *)at;
 
-	j->spot = gpf_begin_record(writer(), &j->plan, &j->call, j->columns);
+	j->spot = gpf_begin_record(writer(), &j->plan, &j->call, j->columns, Seals);
 	return j->spot.pos != GPF_NO_ROOM;
 }
 
-GPF_SLOW_FN void fill_record(job_address at)
+template <bool Seals> GPF_SLOW_FN void fill_record(job_address at)
 {
 	job *j = (job *)at;
 	const gpf_args args = args_of(j);
 
-	gpf_fill_record(writer(), &j->plan, &j->spot, gpf_data_pen(writer(), j->spot.body),
-			gpf_rank(j->plan.lanes), &j->call, &args, j->columns);
+	j->spot.sum =
+		gpf_fill_record(writer(), &j->plan, &j->spot, &j->call, &args, j->columns, Seals);
+}
+
+template <bool Seals> GPF_SLOW_FN void end_record(job_address at)
+{
+	const job *j = (job *)at;
+
+	gpf_end_record(writer(), &j->plan, &j->spot, Seals);
+}
+
+template <bool Seals> GPF_FN void write_record(job_address at)
+{
+	if (begin_record<Seals>(at)) {
+		fill_record<Seals>(at);
+		end_record<Seals>(at);
+	}
 }
 
 /* Returns 0, or -1 if the call was dropped. */
@@ -262,8 +278,10 @@ GPF_SLOW_FN int write_in_steps(job_address at)
 	/* Each record is committed before the next is reserved: in lockstep, anything else can deadlock. */
 	for (bool taken = false; !taken; gpf_converge(0)) {
 		taken = take_lanes(at);
-		if (taken && begin_record(at))
-			fill_record(at);
+		if (taken && gpf_is_recorder(writer()))
+			write_record<true>(at);
+		else if (taken)
+			write_record<false>(at);
 	}
 	return at->spot.pos == GPF_NO_ROOM ? -1 : 0;
 }

@@ -144,17 +144,36 @@ struct gpf_plan {
 /* Where a record lies. */
 struct gpf_spot {
 	__u64 pos; /* GPF_NO_ROOM if it was dropped */
-	__u32 slots;
-	__u32 body; /* the offset in the data area at which its header ends */
+	__u16 slots;
+	__u16 size; /* of its header */
+	__u32 sum; /* this lane's share of the seal, so far */
 };
 
-GPF_FN struct gpf_pen gpf_data_pen(GPF_GLOBAL const struct gpf_writer *w, __u32 at)
+/* For the record at @spot, from @at bytes after its header. It @seals if the ring is a recorder. */
+GPF_FN struct gpf_pen gpf_data_pen(GPF_GLOBAL const struct gpf_writer *w,
+				   const struct gpf_spot *spot, __u32 at, __u32 seals)
 {
+	__u32 origin = (__u32)spot->pos * GPF_SLOT_SIZE;
 	struct gpf_pen pen = { gpf_ring_at(w, GPF_DATA_OFFSET(GPF_FIXED(w)->slots)),
-			       GPF_FIXED(w)->slots * GPF_SLOT_SIZE - 1, at, 0 };
+			       GPF_FIXED(w)->slots * GPF_SLOT_SIZE - 1,
+			       origin + spot->size + at,
+			       0,
+			       seals,
+			       origin,
+			       spot->sum };
 
 	return pen;
 }
+
+GPF_FN GPF_GLOBAL __u64 *gpf_header_at(GPF_GLOBAL const struct gpf_writer *w,
+				       const struct gpf_spot *spot)
+{
+	struct gpf_pen pen = gpf_data_pen(w, spot, 0, 0);
+
+	return (GPF_GLOBAL __u64 *)(pen.base + (pen.origin & pen.wrap));
+}
+
+#define GPF_HEADER_WORDS (__u32)(sizeof(struct gpf_record) / 8)
 
 /* The slots of a record that has @body bytes after its header. */
 GPF_FN __u32 gpf_record_slots(__u32 body)
@@ -163,28 +182,49 @@ GPF_FN __u32 gpf_record_slots(__u32 body)
 }
 
 /* Where it costs none of its @slots, start the columns on a bus transaction's boundary. */
-GPF_FN __u32 gpf_header_size(__u32 body, __u32 slots)
+GPF_FN __u32 gpf_header_size(__u32 body, __u32 slots, __u32 least)
 {
-	__u32 size = sizeof(struct gpf_record);
+	return GPF_SLOT_SIZE + body <= slots * GPF_SLOT_SIZE ? GPF_SLOT_SIZE : least;
+}
 
-	if (GPF_SLOT_SIZE + body <= slots * GPF_SLOT_SIZE)
-		size = GPF_SLOT_SIZE;
-	return size;
+/* The shape of a record with this @body. It has no position yet. */
+GPF_FN struct gpf_spot gpf_measure_spot(__u32 body, __u32 seals)
+{
+	__u32 least = seals ? GPF_RECORDER_HEADER : (__u32)sizeof(struct gpf_record);
+	__u32 slots = gpf_record_slots(body + least - (__u32)sizeof(struct gpf_record));
+	struct gpf_spot spot = { 0, (__u16)slots, (__u16)gpf_header_size(body, slots, least), 0 };
+
+	return spot;
+}
+
+/* For the leader: takes the next slots of a recorder, whatever they hold, and numbers its calls. */
+GPF_FN void gpf_overwrite(GPF_GLOBAL struct gpf_writer *w, struct gpf_spot *spot, __u32 lanes,
+			  __u32 body)
+{
+	__u64 calls = gpf_add(&w->used, lanes);
+	GPF_GLOBAL __u64 *seal;
+
+	spot->pos = gpf_add(&w->head, spot->slots);
+	seal = gpf_header_at(w, spot) + GPF_HEADER_WORDS;
+	*(GPF_GLOBAL __u32 *)seal = body;
+	seal[1] = calls;
+	spot->sum = (__u32)spot->pos + gpf_mixed_wide(calls, GPF_RECORDER_HEADER - 8);
 }
 
 /* Reserves a record with @columns bytes of columns, and writes its header. */
 GPF_FN struct gpf_spot gpf_begin_record(GPF_GLOBAL struct gpf_writer *w,
 					const struct gpf_plan *plan, const struct gpf_call *call,
-					__u32 columns)
+					__u32 columns, __u32 seals)
 {
 	__u32 lanes = gpf_count(plan->lanes), rank = gpf_rank(plan->lanes);
-	__u32 body = plan->site_size + columns + plan->strings;
-	struct gpf_spot spot = { 0, gpf_record_slots(body), 0 };
-	__u32 size = gpf_header_size(body, spot.slots), i;
-	struct gpf_pen pen;
+	__u32 body = plan->site_size + columns + plan->strings, words, i;
+	struct gpf_spot spot = gpf_measure_spot(body, seals);
+	GPF_GLOBAL __u64 *header;
 	__u64 time;
 
-	if (!rank) {
+	if (!rank && seals) {
+		gpf_overwrite(w, &spot, lanes, body);
+	} else if (!rank) {
 		spot.pos = gpf_reserve(w, spot.slots);
 		if (spot.pos == GPF_NO_ROOM)
 			gpf_drop(w, lanes,
@@ -194,58 +234,83 @@ GPF_FN struct gpf_spot gpf_begin_record(GPF_GLOBAL struct gpf_writer *w,
 	if (spot.pos == GPF_NO_ROOM)
 		return spot;
 
-	pen = gpf_data_pen(w, (__u32)spot.pos * GPF_SLOT_SIZE);
-	pen.at &= pen.wrap;
+	header = gpf_header_at(w, &spot);
 	time = gpf_clock();
 	/* With room to spare, fill the host's cache line: a part of one is slower to write. */
+	words = spot.size == GPF_SLOT_SIZE && !seals ? 8 : GPF_HEADER_WORDS;
 	GPF_NO_UNROLL
-	for (i = rank; i < (size == GPF_SLOT_SIZE ? 8u : 6u); i += lanes)
-		((GPF_GLOBAL __u64 *)(pen.base + pen.at))[i] = gpf_header_word(
-			call, time, i, size, plan->site - gpf_site_is_new(plan->site), plan->lanes);
-	spot.body = pen.at + size;
+	for (i = rank; i < words; i += lanes) {
+		__u64 word = gpf_header_word(call, time, i, spot.size,
+					     plan->site - gpf_site_is_new(plan->site), plan->lanes);
+
+		header[i] = word;
+		if (seals)
+			spot.sum += gpf_mixed_wide(word, 8 * i);
+	}
 	return spot;
 }
 
+/* The sum of @value over the lanes of @mask. An arch may have an instruction for it. */
+#ifndef gpf_sum
+GPF_FN __u32 gpf_sum(gpf_mask mask, __u32 value)
+{
+	__u32 sum = 0;
+	gpf_mask rest;
+
+	GPF_NO_UNROLL
+	for (rest = mask; rest; rest &= rest - 1)
+		sum += gpf_shuffle(mask, value, gpf_first(rest));
+	return sum;
+}
+#endif
+
 GPF_FN void gpf_end_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_plan *plan,
-			   const struct gpf_spot *spot)
+			   const struct gpf_spot *spot, __u32 seals)
 {
 	__u32 i;
 
 	gpf_converge(plan->lanes);
+	if (seals) {
+		__u32 sum = gpf_sum(plan->lanes, spot->sum);
+
+		if (!gpf_rank(plan->lanes))
+			((GPF_GLOBAL __u32 *)(gpf_header_at(w, spot) + GPF_HEADER_WORDS))[1] = sum;
+	}
 #ifndef GPF_STORE_RELEASES
 	gpf_fence();
 	gpf_converge(plan->lanes);
 #endif
 	if (!gpf_rank(plan->lanes))
-		gpf_commit(w, spot->pos, spot->slots);
+		gpf_commit(w, spot->pos, spot->slots | seals * GPF_TAG_SEALED);
 	GPF_NO_UNROLL
 	for (i = 0; gpf_site_is_new(plan->site) && i < GPF_NEW_SITE_PAUSES; i++)
 		gpf_pause(w, 0);
 }
 
-/* Writes what follows the header, where @pen is, and commits. */
-GPF_FN void gpf_fill_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_plan *plan,
-			    const struct gpf_spot *spot, struct gpf_pen pen, __u32 rank,
-			    const struct gpf_call *call, const struct gpf_args *args, __u32 columns)
+/* Writes what follows the header. Returns this lane's share of the seal. */
+GPF_FN __u32 gpf_fill_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_plan *plan,
+			     const struct gpf_spot *spot, const struct gpf_call *call,
+			     const struct gpf_args *args, __u32 columns, __u32 seals)
 {
+	struct gpf_pen pen = gpf_data_pen(w, spot, 0, seals);
+	__u32 rank = gpf_rank(plan->lanes);
+
 	if (plan->site_size && !rank)
-		gpf_site_write(w, pen, call, args->types, args->count);
+		pen.sum = gpf_site_write(w, pen, call, args->types, args->count);
 	pen.at += plan->site_size;
-	gpf_write_args(pen, args, rank, gpf_count(plan->lanes), columns + plan->before);
-	gpf_end_record(w, plan, spot);
+	return gpf_write_args(pen, args, rank, gpf_count(plan->lanes), columns + plan->before);
 }
 
 GPF_FN int gpf_write_record(GPF_GLOBAL struct gpf_writer *w, const struct gpf_plan *plan,
 			    const struct gpf_call *call, const struct gpf_args *args)
 {
-	__u32 lanes = gpf_count(plan->lanes), rank = gpf_rank(plan->lanes);
-	__u32 columns = gpf_columns_size(args, lanes);
-	struct gpf_spot spot = gpf_begin_record(w, plan, call, columns);
-	struct gpf_pen pen = gpf_data_pen(w, spot.body);
+	__u32 columns = gpf_columns_size(args, gpf_count(plan->lanes)), seals = gpf_is_recorder(w);
+	struct gpf_spot spot = gpf_begin_record(w, plan, call, columns, seals);
 
 	if (spot.pos == GPF_NO_ROOM)
 		return -1;
-	gpf_fill_record(w, plan, &spot, pen, rank, call, args, columns);
+	spot.sum = gpf_fill_record(w, plan, &spot, call, args, columns, seals);
+	gpf_end_record(w, plan, &spot, seals);
 	return 0;
 }
 

@@ -189,6 +189,11 @@ int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t size)
 	return CHECK_CONTEXT();
 }
 
+int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t size)
+{
+	return cuMemcpyHtoDAsync_v2(to, from, size);
+}
+
 int cuCtxSynchronize(void)
 {
 	return CHECK_CONTEXT();

@@ -24,6 +24,8 @@
 #define GPF_ON_CPU 1
 #else
 #define GPF_ON_CPU 0
+/* The host relays these devices' records. */
+#define gpf_is_recorder(w) 0u
 #endif
 
 #ifdef GPF_OPENCL_PTX
