@@ -6,6 +6,8 @@
 #include "core/producer.h"
 
 #define TICK (10 * GPF_MS)
+/* No writer or reader of a recorder waits for this thread, and a long job should not feel it. */
+#define RECORDER_TICK (200 * GPF_MS)
 #define ALONE_INTERVAL (50 * GPF_MS)
 
 static uint32_t wakes;
@@ -51,7 +53,8 @@ static void *monitor(void *unused)
 {
 	for (uint64_t next_tick = 0;;) {
 		uint64_t now = gpf_now(CLOCK_MONOTONIC), sleep = GPF_FOREVER;
-		bool tick = now >= next_tick, active = false, needs_streams = false;
+		bool tick = now >= next_tick, active = false, needs_streams = false,
+		     only_recorders = gpf_wants_recorder();
 		uint32_t seen = gpf_acquire(&wakes);
 		struct gpf_producer *ring;
 
@@ -59,6 +62,7 @@ static void *monitor(void *unused)
 			next_tick = now + TICK;
 		pthread_rwlock_rdlock(&gpf_rings_lock);
 		gpf_for_each_ring(ring) {
+			only_recorders &= ring->recorder;
 			if (tick && gpf_is_busy(ring))
 				tend_busy_ring(ring);
 			if (gpf_is_busy(ring))
@@ -72,6 +76,8 @@ static void *monitor(void *unused)
 		}
 		pthread_rwlock_unlock(&gpf_rings_lock);
 		sleep = gpf_clamp(gpf_guardian_tend(active, needs_streams), 0, sleep);
+		if (only_recorders)
+			sleep = gpf_clamp(sleep, RECORDER_TICK, GPF_FOREVER);
 		gpf_outputs_report();
 		if (gpf_end_if_alone())
 			sleep = gpf_clamp(ALONE_INTERVAL, 0, sleep);

@@ -180,30 +180,6 @@ static inline void commit(struct gpf_producer *ring, uint64_t pos, uint32_t n)
 		gpf_drain(ring, GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED);
 }
 
-/*
- * Seals @draft, a record of @size bytes, and copies it to a recorder. It is summed outside the ring,
- * where another writer that is a lap behind cannot change it.
- */
-static inline int record_draft(struct gpf_producer *ring, struct gpf_record *draft, uint32_t size)
-{
-	uint32_t n = (size + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE, sum;
-	struct gpf_seal *seal = (struct gpf_seal *)(draft + 1);
-	struct pen pen;
-	uint64_t pos;
-
-	*(__u64 *)(seal + 1) = gpf_add(&ring->writer.used, 1);
-	sum = gpf_seal_sum(draft, 0, sizeof(*draft)) +
-	      gpf_seal_sum(seal + 1, sizeof(*draft) + sizeof(*seal),
-			   size - sizeof(*draft) - sizeof(*seal));
-	pos = reserve(ring, n, &pen);
-	if (pos == GPF_NO_ROOM)
-		return -1;
-	*seal = (struct gpf_seal){ size - GPF_RECORDER_HEADER, sum + (uint32_t)pos };
-	put(&pen, draft, size);
-	commit(ring, pos, n | GPF_TAG_SEALED);
-	return 0;
-}
-
 void gpf_ring_count_drops(struct gpf_producer *ring, uint64_t calls)
 {
 	if (!calls || !gpf_is_ours(ring))
@@ -297,19 +273,53 @@ struct call {
 	uint32_t size;
 };
 
+/* All that follows its header. */
 static inline void put_call(struct pen *pen, const struct call *call)
 {
-	put(pen, &call->header, sizeof(call->header));
-	pen->at += call->header.size - (uint32_t)sizeof(call->header);
 	if (call->header.site == GPF_SITE_INLINE)
 		put_site(pen, &call->site, call->desc);
 	put_body(pen, &call->body);
 }
 
+/*
+ * Writes @header and a @body of whole words to a recorder. They are summed outside the ring, where
+ * a writer that is a lap behind cannot change them. @sum is the body's.
+ */
+__attribute__((always_inline)) static inline int write_sealed(struct gpf_producer *ring,
+							      const struct gpf_record *header,
+							      const void *body, uint32_t size,
+							      uint32_t sum)
+{
+	uint32_t n = (GPF_RECORDER_HEADER + size + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE;
+	uint64_t words[GPF_RECORDER_HEADER / 8], *start, pos;
+	const uint32_t seal = sizeof(*header) / 8;
+	struct pen pen;
+
+	memcpy(words, header, sizeof(*header));
+	pos = reserve(ring, n, &pen);
+	if (pos == GPF_NO_ROOM)
+		return -1;
+	words[seal + 1] = gpf_add(&ring->writer.used, 1);
+	start = (uint64_t *)(pen.base + (pen.at & pen.wrap));
+#pragma GCC unroll 8
+	for (uint32_t i = 0; i < GPF_ARRAY_SIZE(words); i++) {
+		if (i == seal)
+			continue;
+		start[i] = words[i];
+		sum += gpf_mixed_wide(words[i], 8 * i);
+	}
+	*(struct gpf_seal *)(start + seal) = (struct gpf_seal){ size, sum + (uint32_t)pos };
+	pen.at += GPF_RECORDER_HEADER;
+	for (uint32_t at = 0; at < size; at += 8, pen.at += 8)
+		memcpy(pen.base + (pen.at & pen.wrap), (const char *)body + at, 8);
+	commit(ring, pos, n | GPF_TAG_SEALED);
+	return 0;
+}
+
 /* A signal's handler may come here, so a long record's draft is mapped and not allocated. */
 __attribute__((noinline)) static int record_call(struct gpf_producer *ring, const struct call *call)
 {
-	uint32_t size = GPF_ALIGN8(call->size);
+	uint32_t size = GPF_ALIGN8(call->size) - GPF_RECORDER_HEADER;
 	__u64 small[DRAFT_SIZE / 8];
 	void *draft = size <= DRAFT_SIZE ? memset(small, 0, size) :
 					   mmap(NULL, size, PROT_READ | PROT_WRITE,
@@ -321,7 +331,8 @@ __attribute__((noinline)) static int record_call(struct gpf_producer *ring, cons
 		return -1;
 	}
 	put_call(&(struct pen){ draft, UINT32_MAX, 0 }, call);
-	result = record_draft(ring, draft, size);
+	result = write_sealed(ring, &call->header, draft, size,
+			      gpf_seal_sum(draft, GPF_RECORDER_HEADER, size));
 	if (size > DRAFT_SIZE)
 		munmap(draft, size);
 	return result;
@@ -354,6 +365,7 @@ int gpf_ring_write(struct gpf_producer *ring, const struct gpf_record *header,
 		gpf_ring_count_drops(ring, 1);
 		return -1;
 	}
+	put(&pen, &call.header, sizeof(call.header));
 	put_call(&pen, &call);
 	commit(ring, pos, n);
 	return 0;
@@ -404,33 +416,24 @@ static inline void prefetch_for_write(const void *address)
 #endif
 }
 
-static inline void put_scalars(const struct gpf_producer *ring, struct gpf_record *record,
-			       uint16_t size, uint32_t site, const uint64_t *cells,
-			       unsigned int nargs)
-{
-	*record = (struct gpf_record){
-		.type = GPF_RECORD_CALL, .size = size, .site = site, .lanes = 1
-	};
-	gpf_stamp(record, ring->timed);
-	for (unsigned int i = 0; i < nargs; i++)
-		((uint64_t *)((char *)record + size))[i] = cells[i];
-}
-
 __attribute__((noinline)) static int record_scalars(struct gpf_producer *ring, uint32_t site,
 						    const uint64_t *cells, unsigned int nargs)
 {
-	union {
-		struct gpf_record record;
-		char bytes[GPF_RECORDER_HEADER + 8 * GPF_SLOT_ARGS];
-	} draft;
+	struct gpf_record header = {
+		.type = GPF_RECORD_CALL, .size = GPF_RECORDER_HEADER, .site = site, .lanes = 1
+	};
+	uint32_t sum = 0;
 
-	put_scalars(ring, &draft.record, GPF_RECORDER_HEADER, site, cells, nargs);
-	return record_draft(ring, &draft.record, GPF_RECORDER_HEADER + 8 * nargs);
+	gpf_stamp(&header, ring->timed);
+	for (unsigned int i = 0; i < nargs; i++)
+		sum += gpf_mixed_wide(cells[i], GPF_RECORDER_HEADER + 8 * i);
+	return write_sealed(ring, &header, cells, 8 * nargs, sum);
 }
 
 int gpf_write_scalars(struct gpf_producer *ring, uint32_t site, const uint64_t *cells,
 		      unsigned int nargs)
 {
+	struct gpf_record *record;
 	struct pen pen;
 	uint64_t pos;
 
@@ -450,8 +453,13 @@ int gpf_write_scalars(struct gpf_producer *ring, uint32_t site, const uint64_t *
 		prefetch_for_write(ahead + GPF_SLOT_SIZE / 2);
 		prefetch_for_write(gpf_tag_at(ring->map, ring->slots, pos + PREFETCH_SLOTS));
 	}
-	put_scalars(ring, (struct gpf_record *)(pen.base + (pen.at & pen.wrap)),
-		    sizeof(struct gpf_record), site, cells, nargs);
+	record = (struct gpf_record *)(pen.base + (pen.at & pen.wrap));
+	*record = (struct gpf_record){
+		.type = GPF_RECORD_CALL, .size = sizeof(*record), .site = site, .lanes = 1
+	};
+	gpf_stamp(record, ring->timed);
+	for (unsigned int i = 0; i < nargs; i++)
+		((uint64_t *)(record + 1))[i] = cells[i];
 	commit(ring, pos, 1);
 	return 0;
 }

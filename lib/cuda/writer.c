@@ -11,11 +11,13 @@
 	"--compile-only --disable-optimizer-constants --maxrregcount=" GPF_SPELL( \
 		GPF_WRITER_REGISTERS)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
 #define EMBED(name, kind)                                                                        \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" GPF_WRITER_PTX "-" kind ".ptx\"\n" \
 		".byte 0\n"                                                                      \
 		".popsection");                                                                  \
 	extern const char name[] __attribute__((visibility("hidden")))
+/* NOLINTEND(bugprone-macro-parentheses) */
 EMBED(gpf_writer_70, "70");
 EMBED(gpf_writer_80, "80");
 EMBED(gpf_recorder_70, "70-recorder");

@@ -13,10 +13,12 @@
 #include "../cuda/scenario.h"
 
 #ifdef NATIVE
+#define IS_NATIVE 1
 #define PRINT printf
 #define PRINT_DEBUG printf
 #else
 #include <gpuprintf.h>
+#define IS_NATIVE 0
 #define PRINT gpuprintf
 #define PRINT_DEBUG gpuprintf_debug
 #endif
@@ -294,7 +296,16 @@ static void start_up(long n)
 	fprintf(stderr, "%.1f\n", now_ms() - start);
 }
 
-/* Floods for n seconds. Gives millions of lines a second, and the process's share of one core. */
+static __global__ void spin(long seconds)
+{
+	for (unsigned long long end = device_ns() + seconds * 1000000000ull; device_ns() < end;)
+		;
+}
+
+/*
+ * Floods for n seconds. Gives millions of lines a second, and the process's share of one core. With
+ * printf it only spins, to show what CUDA itself takes.
+ */
 static void steady(long n)
 {
 	cudaEvent_t end;
@@ -304,9 +315,13 @@ static void steady(long n)
 	CHECK(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
 	CHECK(cudaEventCreateWithFlags(&end, cudaEventBlockingSync));
 	warm_up();
-	ms = gpu_ms([=] { lines<<<MILLION / 256, 256>>>(0, steps, MILLION); });
-	steps = (int)(steps * n * 1000 / ms);
-	lines<<<MILLION / 256, 256>>>(0, steps, MILLION);
+	if (IS_NATIVE) {
+		spin<<<1, 1>>>(n);
+	} else {
+		ms = gpu_ms([=] { lines<<<MILLION / 256, 256>>>(0, steps, MILLION); });
+		steps = (int)(steps * n * 1000 / ms);
+		lines<<<MILLION / 256, 256>>>(0, steps, MILLION);
+	}
 	CHECK(cudaEventRecord(end));
 	double start = now_ms();
 	clock_t used = clock();

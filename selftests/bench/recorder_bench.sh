@@ -11,14 +11,14 @@ export GPUPRINTF_OUTPUT=file:/dev/null
 
 # versus WHAT UNIT COMMAND...: the modes take turns. The command's figure is the first on its stderr.
 versus() {
-	rm -f wait overwrite
+	rm -f ./*.figures
 	for _ in {1..5}; do
 		for mode in wait overwrite; do
-			{ GPUPRINTF_FULL=$mode "${@:3}" >/dev/null; } 2>&1 | grep -o "[0-9.]\+" | sed -n 1p >>$mode
+			{ GPUPRINTF_FULL=$mode "${@:3}" >/dev/null; } 2>&1 | grep -o "[0-9.]\+" | sed -n 1p >>$mode.figures
 		done
 	done
-	printf '%-52s %9s %-3s against %9s in the default mode\n' "$1" "$(sort -n overwrite | sed -n 3p)" "$2" \
-		"$(sort -n wait | sed -n 3p)"
+	printf '%-52s %9s %-3s against %9s in the default mode\n' "$1" "$(sort -n overwrite.figures | sed -n 3p)" "$2" \
+		"$(sort -n wait.figures | sed -n 3p)"
 }
 
 for kind in three string; do
@@ -42,6 +42,7 @@ for kind in ring run; do
 done
 versus "One warp's call with strings" us "$BENCH/cuda-calls-ring" strings 0
 for mode in wait overwrite; do
-	GPUPRINTF_FULL=$mode "$BENCH/cuda-ring" steady 4 2>&1 |
+	GPUPRINTF_FULL=$mode "$BENCH/cuda-ring" steady 6 2>&1 |
 		awk -v mode=$mode '{ printf "A steady flood, %s: %s million lines/s, with %s%% of a host core\n", mode, $1, $2 }'
 done
+"$BENCH/cuda-native" steady 6 2>&1 | awk '{ printf "A kernel that only spins, with no gpuprintf: %s%% of a host core\n", $2 }'

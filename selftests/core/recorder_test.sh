@@ -43,7 +43,7 @@ test_strings_and_long_records_are_as_in_the_default_mode() {
 
 	long=$(seq -s, 3000)
 	steps=("line=$long" piece=a piece=b line=c 'format=%x %s' levels wide numbers)
-	diff <(GPUPRINTF_FULL=wait printer "${steps[@]}") <(printer "${steps[@]}")
+	diff <(GPUPRINTF_FULL="wait" printer "${steps[@]}") <(printer "${steps[@]}")
 }
 
 test_threads_that_lap_each_other_tear_nothing() {
@@ -109,7 +109,7 @@ test_dump_says_why_it_cannot() {
 	refused "not a process id" twelve
 	refused "one argument too many" 1 2
 	refused "No such process" 2147483647
-	GPUPRINTF_FULL=wait start printer line=one
+	GPUPRINTF_FULL="wait" start printer line=one
 	refused "has no flight recorder" $!
 }
 

@@ -28,7 +28,8 @@ unsigned int driver_queries(void);
 /* Only if the program is linked with libgpuprintf. */
 __attribute__((weak)) void gpuprintf_cuda_init(const void *caller);
 __attribute__((weak)) void gpuprintf_cuda_capture(void);
-__attribute__((weak)) int gpuprintf_print(int level, const char *file, unsigned int line, int constant, const char *format, ...);
+__attribute__((weak)) int gpuprintf_print(int level, const char *file, unsigned int line,
+					  int constant, const char *format, ...);
 
 #define IS(text) (!strcmp(name, text))
 #define CU_JIT_INFO_LOG_BUFFER 3

@@ -26,11 +26,11 @@ test_dumps_amid_that_flood_deliver_nothing_torn() {
 	local size dumps
 
 	mkfifo pipe
-	for size in 1M 32M; do
+	for size in 64K 1M 32M; do
 		"$CUDA/checksums" 30000 newest <pipe >checked &
 		GPUPRINTF_RING_SIZE=$size "$CUDA/kernels" checksums 30000 >pipe &
 		wait_for gpuprintf dump $! 2>/dev/null
-		for ((dumps = 0; dumps < 500; dumps++)); do
+		for ((dumps = 0; ; dumps++)); do
 			gpuprintf dump $! &>/dev/null || break
 		done
 		wait
@@ -41,7 +41,7 @@ test_dumps_amid_that_flood_deliver_nothing_torn() {
 
 # same_as_default COMMAND...: with a ring that holds it all.
 same_as_default() {
-	GPUPRINTF_FULL=wait "$@" | sort >expected
+	GPUPRINTF_FULL="wait" "$@" | sort >expected
 	[[ -s expected ]]
 	"$@" | sort | cmp expected -
 }

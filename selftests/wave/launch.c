@@ -38,9 +38,11 @@ static void parse_size(char *text, unsigned int *size)
 int main(int argc, char **argv)
 {
 	const struct gpf_device_ops ops = { .is_running = is_running, .set_filter = set_filter };
-	const struct gpf_device_info info = {
-		.api = GPF_API_CUDA, .name = "wave", .ops = &ops, .recorder = !strcmp(getenv("GPUPRINTF_FULL") ?: "", "overwrite")
-	};
+	const struct gpf_device_info info = { .api = GPF_API_CUDA,
+					      .name = "wave",
+					      .ops = &ops,
+					      .recorder = !strcmp(getenv("GPUPRINTF_FULL") ?: "",
+								  "overwrite") };
 	struct wave_launch launch = { .width = kernel_width, .writer = &writer };
 	FILE *counts = fopen("counts", "w");
 	struct gpf_producer *ring;

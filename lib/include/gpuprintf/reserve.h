@@ -20,6 +20,7 @@
 #ifndef GPUPRINTF_RESERVE_H
 #define GPUPRINTF_RESERVE_H
 
+#include <gpuprintf/record.h>
 #include <gpuprintf/state.h>
 
 /* The state or the ring, by its address. An arch may want to say what memory that is. */
@@ -140,6 +141,18 @@ GPF_FN __u32 gpf_is_recorder(GPF_GLOBAL const struct gpf_writer *w)
 	return GPF_FIXED(w)->flags & GPF_WRITER_RECORDER ? 1 : 0;
 }
 #endif
+
+/* What the word that is @at bytes into a record adds to its seal. */
+GPF_FN __u32 gpf_mixed(__u32 word, __u32 at)
+{
+	GPF_SEAL_MIX(word, at);
+	return word;
+}
+
+GPF_FN __u32 gpf_mixed_wide(__u64 word, __u32 at)
+{
+	return gpf_mixed((__u32)word, at) + gpf_mixed((__u32)(word >> 32), at + 4);
+}
 
 GPF_FN GPF_GLOBAL __u64 *gpf_tag_of(GPF_GLOBAL const struct gpf_writer *w, __u64 pos)
 {

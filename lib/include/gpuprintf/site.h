@@ -63,18 +63,6 @@ struct gpf_pen {
 	__u32 sum;
 };
 
-/* What the word that is @at bytes into a record adds to its seal. */
-GPF_FN __u32 gpf_mixed(__u32 word, __u32 at)
-{
-	GPF_SEAL_MIX(word, at);
-	return word;
-}
-
-GPF_FN __u32 gpf_mixed_wide(__u64 word, __u32 at)
-{
-	return gpf_mixed((__u32)word, at) + gpf_mixed((__u32)(word >> 32), at + 4);
-}
-
 GPF_FN void gpf_pen_word(struct gpf_pen *pen, __u64 word)
 {
 	if (pen->seals)
