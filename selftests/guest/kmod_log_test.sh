@@ -63,6 +63,10 @@ kernel_lines() {
 	dmesg | sed -n "s/.*$name $DEVICE: //p"
 }
 
+all_reached_the_kernel() {
+	[[ $(kernel_lines | sort) == "$(live | sort)" ]]
+}
+
 test_newest_lines_win_and_outlive_their_driver() {
 	local expected
 
@@ -168,7 +172,7 @@ test_any_context_can_log() {
 	wait_for has_delivered 'in the scheduler'
 	assert_eq "$(printf '%s\n' "${places[@]}")" \
 		"$(fields '"\(.cpu) \(.task | sub("kworker.*"; "task")) \(.message)"' | head -n 4)"
-	wait_for eval '[[ $(kernel_lines | sort) == "$(live | sort)" ]]'
+	wait_for all_reached_the_kernel
 }
 
 # flood LINES BURST: each line is whole, in its writer's order, and delivered or counted.

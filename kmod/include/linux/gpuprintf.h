@@ -18,8 +18,11 @@
 #include <linux/kern_levels.h>
 #include <linux/types.h>
 
-#if !defined(GPUPRINTF_ABSENT) && !__has_include(<gpuprintf/record.h>)
+/* Every compiler for Linux has __has_include(), but sparse has not. */
+#if !defined(GPUPRINTF_ABSENT) && defined(__has_include)
+#if !__has_include(<gpuprintf/record.h>)
 #define GPUPRINTF_ABSENT 1
+#endif
 #endif
 
 #ifdef GPUPRINTF_ABSENT
