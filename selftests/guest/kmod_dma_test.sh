@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # A device must write to the ring itself, and not to a bounce buffer that nobody copies back.
-# selftests/run boots one of its kernels with swiotlb=force, which bounces all that no IOMMU maps.
+# selftests/run also boots a kernel for this with swiotlb=force, which bounces all that no IOMMU maps.
 . "$(dirname "$0")/../lib/guest.sh"
 
 REFUSAL='cannot share a ring'
