@@ -34,14 +34,14 @@ logs() {
 test_lines_are_those_of_the_live_logs_before_the_panic() {
 	logs --json | diff "$CRASH/live.json" -
 	assert_eq "5! = 120" "$(logs --bare --command edu --tail 1)"
-	assert_eq "level 3 line 1,level 3 line 2,emerg,alert,crit,err" "$(logs --bare --level error | paste -sd,)"
-	assert_match "$(logs)" 'test gpftest.0: 4[0-9]{3} calls overwritten'
+	assert_eq "level 3 has line 1,level 3 has line 2,emerg,alert,crit,err" "$(logs --bare --level error | paste -sd,)"
+	assert_match "$(logs)" 'test0 0000:[0-9:.]*: 4[0-9]{3} calls overwritten'
 }
 
 test_dumps_can_be_kept() {
 	logs --save kept >names
 	assert_match "$(paste -sd, names)" '^kept/[^,]*\.dump,kept/[^,]*\.dump$'
-	assert_eq "600,600" "$(stat -c %a kept/{edu-0000:*,test-gpftest.0-*}.dump | paste -sd,)"
+	assert_eq "600,600" "$(stat -c %a kept/{edu,test0}-0000:*.dump | paste -sd,)"
 	gpuprintf log --json kept/* | diff "$CRASH/live.json" -
 	exits 1 logs --save kept 2>err
 	assert_contains "$(<err)" "File exists"
@@ -63,7 +63,7 @@ change() {
 }
 
 test_log_that_cannot_be_read_is_named_and_hides_no_other() {
-	local vmcore header='test\0\0\0\0\0\0\0\0\0\0\0\0platform'
+	local vmcore header='test0\0\0\0\0\0\0\0\0\0\0\0pci'
 
 	# The version is 72 bytes before the name, and the size of the last lane 272 after it.
 	change "$header" -72 '\2'
@@ -71,8 +71,8 @@ test_log_that_cannot_be_read_is_named_and_hides_no_other() {
 	assert_eq "5! = 120" "$(<out)"
 	assert_contains "$(<err)" "a log has layout 2, and this script reads only 1"
 	change "$header" 272 '\3'
-	exits 1 logs --bare --command test >out 2>err
-	assert_eq "level 3 line 1,level 3 line 2,emerg,alert,crit,err,warn" "$(paste -sd, out)"
+	exits 1 logs --bare --command test0 >out 2>err
+	assert_eq "level 3 has line 1,level 3 has line 2,emerg,alert,crit,err,warn" "$(paste -sd, out)"
 	assert_contains "$(<err)" "its memory is damaged"
 }
 

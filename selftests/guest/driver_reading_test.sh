@@ -5,6 +5,9 @@
 # shellcheck source=selftests/lib/guest.sh disable=SC2016
 . "$(dirname "$0")/../lib/guest.sh"
 
+# The tests' driver borrows QEMU's edu device.
+DEVICE=$(grep -lx 0x11e8 /sys/bus/pci/devices/*/device | cut -d/ -f6)
+
 setup() {
 	stop_daemon
 	modprobe gpuprintf_test
@@ -24,14 +27,14 @@ has_line() {
 
 test_journal_names_the_device_as_it_does_for_the_kernel() {
 	start_daemon
-	echo err >/proc/driver/gpuprintf/test-gpftest.0/kernel_level
+	echo err >/proc/driver/gpuprintf/"test0-$DEVICE"/kernel_level
 	driver lines 3 1
-	wait_for has_line 'level 3 line 1'
-	wait_for eval 'journalctl -k -g "level 3 line 1" >/dev/null'
-	assert_eq '["platform","+platform:gpftest.0","gpftest.0"]' "$(journalctl -k -g 'level 3 line 1' -n1 -o json |
-		jq -c '[._KERNEL_SUBSYSTEM, ._KERNEL_DEVICE, ._UDEV_SYSNAME]')"
-	assert_eq '["platform","+platform:gpftest.0","gpftest.0"]' "$(journal -p err -o json |
-		jq -c '[.KERNEL_SUBSYSTEM, .KERNEL_DEVICE, .GPUPRINTF_DEVICE]')"
+	wait_for has_line 'level 3 has line 1'
+	wait_for eval 'journalctl -k -g "level 3 has line 1" >/dev/null'
+	assert_eq "pci +pci:$DEVICE $DEVICE" "$(journalctl -k -g 'level 3 has line 1' -n1 -o json |
+		jq -r '[._KERNEL_SUBSYSTEM, ._KERNEL_DEVICE, ._UDEV_SYSNAME] | join(" ")')"
+	assert_eq "pci +pci:$DEVICE $DEVICE" "$(journal -p err -o json |
+		jq -r '[.KERNEL_SUBSYSTEM, .KERNEL_DEVICE, .GPUPRINTF_DEVICE] | join(" ")')"
 }
 
 test_each_entry_of_a_backlog_has_one_cpu_and_task_and_the_dump_agrees() {
@@ -48,19 +51,19 @@ test_each_entry_of_a_backlog_has_one_cpu_and_task_and_the_dump_agrees() {
 	(($(wc -l <entries) < 1200)) || fail "no lines shared an entry"
 	assert_eq "$(awk '{ print 300, (NR + 1) % 2, "task" (NR + 1) % 2, $1 ",0,0" }' tids | sort)" \
 		"$(awk '{ lines[$2 " " $3 " " $4] += $1 } END { for (who in lines) print lines[who], who }' entries | sort)"
-	assert_match "$(gpuprintf log --task nmi)" ' test gpftest.0 cpu 1 nmi contexts.c:[0-9]+[a-z ]*: in an NMI$'
-	diff <(gpuprintf log --device gpftest.0 | sort) <(gpuprintf log --drivers | sort)
+	assert_match "$(gpuprintf log --task nmi)" " test0 $DEVICE cpu [01] nmi contexts.c:[0-9]+[a-z ]*: in an NMI\$"
+	diff <(gpuprintf log --device "$DEVICE" | sort) <(gpuprintf log --drivers | sort)
 }
 
 test_overwritten_calls_are_a_loss() {
 	driver create 64
 	driver lines 6 1000
 	start_daemon
-	wait_for has_line 'level 6 line 1000'
+	wait_for has_line 'level 6 has line 1000'
 	for source in --boot --drivers; do
 		gpuprintf log $source --json >json
-		assert_eq '["overwritten","+platform:gpftest.0"],[null,"+platform:gpftest.0"]' \
-			"$(jq -c '[.loss, .kernel_device]' json | LC_ALL=C sort -u | paste -sd,)"
+		assert_eq "null +pci:$DEVICE,overwritten +pci:$DEVICE" \
+			"$(jq -r '"\(.loss) \(.kernel_device)"' json | LC_ALL=C sort -u | paste -sd,)"
 		assert_eq 1000 "$(jq -s 'map(.count // 1) | add' json)" "calls shown or counted by $source"
 	done
 	assert_eq "$(gpuprintf log --json | jq -s 'map(.count) | add')" \
@@ -70,15 +73,15 @@ test_overwritten_calls_are_a_loss() {
 test_follower_shows_each_new_line_once_and_finds_new_logs() {
 	driver lines 6 20
 	gpuprintf log --drivers --follow --bare >out 2>err &
-	wait_for grep -qx 'level 6 line 20' out
+	wait_for grep -qx 'level 6 has line 20' out
 	driver lines 3 2
-	wait_for grep -qx 'level 3 line 2' out
+	wait_for grep -qx 'level 3 has line 2' out
 	driver twin
 	wait_for grep -qx twin out
 	driver create 64
 	driver lines 4 1
-	wait_for grep -qx 'level 4 line 1' out
-	assert_eq "$(seq -f 'level 6 line %g' 11 20 && printf '%s\n' 'level 3 line '{1,2} twin 'level 4 line 1')" "$(cat out err)"
+	wait_for grep -qx 'level 4 has line 1' out
+	assert_eq "$(seq -f 'level 6 has line %g' 11 20 && printf '%s\n' 'level 3 has line '{1,2} twin 'level 4 has line 1')" "$(cat out err)"
 	# It does not keep the module from being unloaded.
 	unload_module
 	kill $!
@@ -87,12 +90,14 @@ test_follower_shows_each_new_line_once_and_finds_new_logs() {
 test_folders_stand_for_their_dumps() {
 	local folder
 
-	driver lines 6 3
-	driver coredump
-	for folder in /proc/driver/gpuprintf/test-* /sys/class/devcoredump/devcd*; do
-		assert_eq "$(seq -f 'level 6 line %g' 3)" "$(gpuprintf log --bare "$folder")"
+	modprobe gpuprintf_edu
+	echo before >"/sys/bus/pci/devices/$DEVICE/say"
+	echo 1 >"/sys/bus/pci/devices/$DEVICE/hang"
+	for folder in /proc/driver/gpuprintf/edu-* /sys/class/devcoredump/devcd*; do
+		assert_match "$(gpuprintf log --bare "$folder" | paste -sd,)" '^before,.*HANG: no interrupt came$'
 	done
-	assert_eq "level 6 line 3" "$(gpuprintf log --bare --follow --tail 1 - <"$folder/data")"
+	# Such a file has no size for a follower to go by.
+	assert_eq "HANG: no interrupt came" "$(gpuprintf log --bare --follow --tail 1 "$folder/data" | head -n 1)"
 	echo 1 >"$folder/data"
 }
 
