@@ -23,9 +23,9 @@ driver() {
 	echo "$*" >$DRIVER/do
 }
 
-# live [ARGUMENT]...: the lines in the log now, with no daemon.
+# The lines in the log now, with no daemon.
 live() {
-	gpuprintf log --bare "$@" "$log/dump"
+	gpuprintf log --bare "$log/dump"
 }
 
 # fields FILTER: applies jq's FILTER to each of the log's lines as JSON.
@@ -258,6 +258,6 @@ test_logs_come_and_go() {
 	assert_contains "$(driver create 1048576 2>&1)" 'quota exceeded'
 }
 
-load_module
+modprobe gpuprintf_test && udevadm settle
 start_daemon
 tap_main
