@@ -13,6 +13,7 @@ if [[ ! ${GPF_GUEST:-} ]]; then
 		-w examples/opencl/hello bash selftests/deb/packages_test.sh
 fi
 . "$(dirname "$0")/../lib/guest.sh"
+. "$(dirname "$0")/lib.sh"
 
 debs=(/build/dist/*.deb)
 count=/usr/local/bin/count
@@ -46,6 +47,7 @@ test_install_loads_the_module_and_starts_the_service() {
 	systemctl -q is-active gpuprintfd
 	systemctl -q is-enabled gpuprintfd
 	assert_eq "gpuprintf 600" "$(stat -c '%U %a' /dev/gpuprintf-control)"
+	reuse_the_build
 }
 
 test_an_example_reaches_the_journal_with_no_further_step() {
@@ -133,6 +135,7 @@ test_a_driver_builds_against_the_package_and_logs() {
 }
 
 test_purge_leaves_nothing_and_the_driver_still_loads() {
+	compile_again
 	purge
 	modprobe demo
 	rmmod demo

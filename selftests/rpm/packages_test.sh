@@ -13,6 +13,7 @@ if [[ ! ${GPF_GUEST:-} ]]; then
 		bash selftests/rpm/packages_test.sh
 fi
 . "$(dirname "$0")/../lib/guest.sh"
+. "$(dirname "$0")/../deb/lib.sh"
 
 packages=(/build/dist/*.{noarch,x86_64}.rpm)
 count=/usr/local/bin/count
@@ -48,6 +49,7 @@ test_install_loads_the_module_and_starts_the_service() {
 	assert_eq "gpuprintf 600" "$(stat -c '%U %a' /dev/gpuprintf-control)"
 	assert_fails test -e $MANIFEST
 	assert_serves_drivers
+	reuse_the_build
 }
 
 test_a_program_builds_against_the_packages() {
@@ -80,6 +82,7 @@ test_reinstalling_keeps_it_enabled_and_loses_no_line() {
 
 test_erasing_disables_it_and_leaves_no_file() {
 	ls $MANIFEST
+	compile_again
 	change -e gpuprintf gpuprintf-dkms gpuprintf-libs gpuprintf-devel
 	assert_eq "" "$(find /etc /usr /var /run /dev -path /usr/src/linux-\* -prune -o \
 		-iname '*gpuprintf*' -print)"
