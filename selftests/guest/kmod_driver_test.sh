@@ -81,9 +81,10 @@ test_hang_leaves_a_devcoredump_that_outlives_the_modules() {
 	echo 1 >"$edu/hang"
 	folder=$(realpath "$edu/devcoredump")
 	defer sh -c "echo >$folder/data"
+	stop_daemon
 	unload_module
-	dump=$(gpuprintf log --bare "$folder/data")
 	modprobe gpuprintf_edu
+	dump=$(gpuprintf log --bare "$folder/data")
 	assert_eq "chatter 1000
 registers: 08=78 20=0 24=0
 HANG: no interrupt came" "$(tail -n 3 <<<"$dump")"
