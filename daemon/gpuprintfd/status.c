@@ -29,27 +29,28 @@ struct gpfd_ring *gpfd_status_next(struct gpfd *daemon, uid_t uid, uint64_t afte
 
 /* The end of the first record that starts from @tail + @offset on, as an offset; or 0. */
 static uint64_t next_end(const volatile uint64_t *tags, uint32_t slots, uint64_t tail,
-			 uint64_t offset)
+			 uint64_t offset, uint32_t flags)
 {
 	uint64_t limit = offset + GPF_MAX_RECORD_SLOTS(slots);
 
 	for (; offset < limit && offset < slots; offset++) {
 		uint64_t tag = tags[(tail + offset) & (slots - 1)];
 
-		if (GPF_TAG_NAMES(tag, tail + offset))
+		if (gpf_tag_is_unread(tag, tail + offset, flags))
 			return offset + GPF_TAG_SLOTS(tag);
 	}
 	return 0;
 }
 
 /* The head is in the device's memory, so search for where the commit words end. */
-static uint64_t used_slots(const volatile uint64_t *tags, uint32_t slots, uint64_t tail)
+static uint64_t used_slots(const volatile uint64_t *tags, uint32_t slots, uint64_t tail,
+			   uint32_t flags)
 {
 	uint64_t low = 0, high = slots;
 
 	while (low < high) {
 		uint64_t middle = low + (high - low) / 2;
-		uint64_t end = next_end(tags, slots, tail, middle);
+		uint64_t end = next_end(tags, slots, tail, middle, flags);
 
 		if (end)
 			low = end;
@@ -92,7 +93,7 @@ void gpfd_status_fill(const struct gpfd_ring *ring, struct gpf_ring_status *stat
 	if (ring->mode == GPF_MODE_SOCKET)
 		status->identity.readers = status->ring.info.readers;
 	status->dropped = gpf_dropped((const void *)map);
-	status->used =
-		used_slots((const void *)(map + GPF_TAGS_OFFSET), slots, read_to(&status->ring));
+	status->used = used_slots((const void *)(map + GPF_TAGS_OFFSET), slots,
+				  read_to(&status->ring), status->ring.info.flags);
 	munmap(map, GPF_MAP_SIZE(slots));
 }

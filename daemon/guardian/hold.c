@@ -72,7 +72,8 @@ static uint64_t unread_calls(struct gpf_ring *map, uint32_t slots)
 		const struct gpf_record *record =
 			(const void *)(data + (pos & (slots - 1)) * GPF_SLOT_SIZE);
 
-		if (gpf_tag_is_from(gpf_acquire(gpf_tag_at(map, slots, pos)), pos))
+		if (gpf_tag_is_unread(gpf_acquire(gpf_tag_at(map, slots, pos)), pos,
+				      map->info.flags))
 			calls += (uint64_t)__builtin_popcountll(record->lanes);
 	}
 	return calls;

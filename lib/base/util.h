@@ -86,6 +86,12 @@ static inline bool gpf_tag_is_from(uint64_t tag, uint64_t pos)
 	return (uint16_t)tag && gpf_tag_ahead(tag, pos) < (1ull << 48) - (1ull << 32);
 }
 
+/* Does @tag show a record that a reader at @pos has yet to read? @flags is gpf_ring_info's. */
+static inline bool gpf_tag_is_unread(uint64_t tag, uint64_t pos, uint32_t flags)
+{
+	return flags & GPF_INFO_RECORDER ? gpf_tag_is_from(tag, pos) : GPF_TAG_NAMES(tag, pos);
+}
+
 /* The current one of @marks. A writer that scribbles gets a torn copy, but no endless loop. */
 static inline struct gpf_mark gpf_mark_load(const struct gpf_marks *marks)
 {

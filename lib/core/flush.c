@@ -150,7 +150,7 @@ void gpf_drain_host(void)
 		gpf_drain(host, GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED);
 }
 
-int gpf_drain_all(void)
+static int drain_rings(bool collect)
 {
 	struct gpf_producer *ring;
 	int err = 0, cancel;
@@ -159,7 +159,7 @@ int gpf_drain_all(void)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	pthread_rwlock_rdlock(&gpf_rings_lock);
 	gpf_for_each_ring(ring) {
-		if (ring->ops.collect)
+		if (collect && ring->ops.collect)
 			ring->ops.collect(ring->device);
 		if (gpf_acquire(&ring->is_read))
 			err = flush_ring(ring, 0) ?: err;
@@ -167,6 +167,16 @@ int gpf_drain_all(void)
 	pthread_rwlock_unlock(&gpf_rings_lock);
 	pthread_setcancelstate(cancel, NULL);
 	return err;
+}
+
+int gpf_drain_all(void)
+{
+	return drain_rings(true);
+}
+
+int gpf_drain_without_drivers(void)
+{
+	return drain_rings(false);
 }
 
 int gpf_flush_rings(void)

@@ -54,7 +54,7 @@ struct gpf_producer {
 	pthread_mutex_t room_lock; /* lets one host thread at a time poll for space */
 	uint64_t launches;
 	uint64_t settled; /* launches, as of the last wait that left nothing running */
-	uint64_t dumped; /* a recorder's activity, as of the last flush with nothing running */
+	uint64_t dumped; /* a recorder's activity, as of the last flush while it was idle */
 	uint64_t kicked; /* the last gpf_ring.wanted that a host writer kicked for */
 	uint64_t given_up; /* 1 + the reader's sign of life when a flush last gave up on it */
 	uint32_t filter_seq; /* of the filter that the writers have */
@@ -243,6 +243,8 @@ void gpf_spawn_forget(void);
 void gpf_drain(struct gpf_producer *ring, unsigned int omit);
 /* Delivers all that the rings of this copy of the library hold. Returns 0 or a negative errno. */
 int gpf_drain_all(void);
+/* The same for a program that may hang, with a driver's lock held: it calls no device's ops. */
+int gpf_drain_without_drivers(void);
 /* Puts the host calls that went through their ring ahead of what comes next. */
 void gpf_drain_host(void);
 

@@ -46,7 +46,7 @@ void gpf_recorder_before_flush(struct gpf_producer *ring)
 	uint64_t activity = gpf_activity(ring);
 
 	/* While writers may be running, there may be more to come. */
-	if (ring->ops.is_running ? !ring->ops.is_running(ring->device) : !gpf_is_busy(ring))
+	if (!gpf_is_busy(ring))
 		gpf_release(&ring->dumped, activity);
 	if (ring->ops.is_running && gpf_dropped(ring->map))
 		gpf_warn_once(
@@ -73,37 +73,47 @@ static bool journal_is_behind(uint64_t *beats)
 	return behind;
 }
 
-/* So that the lines can be looked up once the command returns. The program is not held up. */
-static bool await_journal(void)
+/*
+ * So that the lines can be looked up once the command returns. The program is not held up, and nor
+ * is a request that comes after @asked. Returns whether the journal has the lines.
+ */
+static bool await_journal(const struct gpf_dump_page *shared, uint32_t asked)
 {
 	const struct timespec pause = gpf_timespec(JOURNAL_POLL);
 	uint64_t seen = 0;
 
-	for (uint64_t silent = 0; silent < GPF_PATIENCE; silent += JOURNAL_POLL) {
+	for (uint64_t silent = 0;; silent += JOURNAL_POLL) {
 		uint64_t beats = 0;
 
 		if (!journal_is_behind(&beats))
 			return true;
+		if (silent >= GPF_PATIENCE || gpf_acquire(&shared->asked) != asked)
+			return false;
 		if (beats != seen)
 			silent = 0;
 		seen = beats;
 		nanosleep(&pause, NULL);
 	}
-	return false;
 }
 
 static void *serve(void *data)
 {
 	struct gpf_dump_page *shared = data;
 
-	for (uint32_t served = 0, asked;; served = asked) {
+	for (uint32_t begun = 0, asked;; begun = asked) {
+		bool in_journal;
+
 		asked = gpf_acquire(&shared->asked);
-		if (asked == served) {
+		if (asked == begun) {
 			gpf_shared_futex_wait(&shared->asked, asked, GPF_FOREVER);
 			continue;
 		}
-		shared->error = -(gpf_drain_all() ?: gpf_outputs_error(UINT32_MAX));
-		shared->journal_lags = !await_journal();
+		shared->error = -(gpf_drain_without_drivers() ?: gpf_outputs_error(UINT32_MAX));
+		in_journal = await_journal(shared, asked);
+		/* The next round answers both requests. */
+		if (!in_journal && gpf_acquire(&shared->asked) != asked)
+			continue;
+		shared->journal_lags = !in_journal;
 		gpf_release(&shared->served, asked);
 		gpf_shared_futex_wake(&shared->served);
 	}

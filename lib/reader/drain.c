@@ -7,14 +7,10 @@
 #include <string.h>
 #include <time.h>
 
-#include "reader/reader.h"
+#include "reader/drain.h"
 
-/* A turn ends after about this long, so that other rings get theirs. */
-#define TURN (5 * GPF_MS)
 #define MIN_POLL (100 * GPF_US)
 #define MAX_POLL (16 * GPF_MS)
-/* How often a busy ring is searched for drops and for records behind a gap. */
-#define SEARCH_INTERVAL (100 * GPF_MS)
 /* Far longer than a store takes to cross the bus; and how often that is waited in one search. */
 #define SETTLE GPF_MS
 #define SETTLE_ROUNDS 4
@@ -122,10 +118,9 @@ static bool deliver_batch(struct gpf_reader *reader, struct gpf_batch *batch, bo
 	}
 }
 
-/* Delivers records in order from the cursor on. Returns true if it ran out of them. */
-static bool read_in_order(struct gpf_reader *reader, struct gpf_pool *pool, uint64_t now)
+bool gpf_read_in_order(struct gpf_reader *reader, struct gpf_pool *pool, uint64_t now)
 {
-	uint64_t pos = reader->read, deadline = now + TURN;
+	uint64_t pos = reader->read, deadline = now + GPF_TURN;
 	struct gpf_batch *batch;
 	bool valid = true;
 
@@ -201,7 +196,7 @@ static void read_behind_gap(struct gpf_reader *reader, struct gpf_pool *pool)
 		/* Most gaps close meanwhile, and a kill repeats less of what is read in order. */
 		while (reader->read <= search.last && committed(reader, reader->read) &&
 		       !reader->starved)
-			read_in_order(reader, pool, gpf_now(CLOCK_MONOTONIC));
+			gpf_read_in_order(reader, pool, gpf_now(CLOCK_MONOTONIC));
 		if (!sealed || reader->read > search.last || round == SETTLE_ROUNDS)
 			break;
 		/* A sealed record can overtake its thread's earlier ones, as nothing waited for them. */
@@ -242,7 +237,7 @@ static bool skip_gap(struct gpf_reader *reader)
 	return false;
 }
 
-static bool count_drops(struct gpf_reader *reader)
+bool gpf_count_drops(struct gpf_reader *reader)
 {
 	uint64_t total = gpf_dropped(reader->map);
 
@@ -323,12 +318,12 @@ static uint64_t next_look(struct gpf_reader *reader, bool busy, bool held_back, 
 				reader->index == GPF_READER_LOCAL ? GPF_MAX_LOCAL_POLL : MAX_POLL);
 
 	if (!busy)
-		return gpf_lines_pending(reader) ? now + SEARCH_INTERVAL : GPF_NEVER;
+		return gpf_lines_pending(reader) ? now + GPF_SEARCH_INTERVAL : GPF_NEVER;
 	/* The module watches for commit words, but not for a seal, the other cursor or a full ring. */
 	if (!reader->arm || held_back || reader->gone_at || gpf_lines_pending(reader) ||
 	    announced(reader, reader->read) & GPF_TAG_SEALED || !reader->arm(reader))
 		return poll;
-	return reader->searched_at + SEARCH_INTERVAL;
+	return reader->searched_at + GPF_SEARCH_INTERVAL;
 }
 
 /* Does what is not worth doing for each record. @flushed says that a request is now served. */
@@ -339,7 +334,7 @@ static void tidy(struct gpf_reader *reader, struct gpf_pool *pool, bool empty, b
 			    flushed	     ? reader->flush % GPF_FLUSH_STEP :
 					       GPF_OMIT_SEARCH | GPF_OMIT_UNFINISHED;
 	bool search = !(omit & GPF_OMIT_SEARCH) || (empty && !busy) ||
-		      now >= reader->searched_at + SEARCH_INTERVAL;
+		      now >= reader->searched_at + GPF_SEARCH_INTERVAL;
 	bool news = reader->losses[GPF_LOSS_CUT];
 
 	if (search) {
@@ -348,7 +343,7 @@ static void tidy(struct gpf_reader *reader, struct gpf_pool *pool, bool empty, b
 		reader->searched_at = now;
 	}
 	if (search || flushed)
-		news |= count_drops(reader);
+		news |= gpf_count_drops(reader);
 	if (omit & GPF_OMIT_UNFINISHED)
 		news |= expire_lines(reader, empty && !writers_wait(reader, busy));
 	else
@@ -360,7 +355,7 @@ static void tidy(struct gpf_reader *reader, struct gpf_pool *pool, bool empty, b
 		gpf_commit_batch(reader, !empty);
 }
 
-static void answer_flush(struct gpf_reader *reader)
+void gpf_answer_flush(struct gpf_reader *reader)
 {
 	reader->flushing = false;
 	/* Pairs with the acquire in await_flush(). A finished ring owes nothing more. */
@@ -369,83 +364,23 @@ static void answer_flush(struct gpf_reader *reader)
 		reader->wake(reader);
 }
 
-/* A line must not be joined across a hole, which may have had a piece of it. */
-static void end_lines(struct gpf_reader *reader)
+uint32_t gpf_read_early(struct gpf_reader *reader, struct gpf_pool *pool, const uint64_t *records,
+			uint32_t count, uint64_t *end)
 {
-	gpf_lines_force(reader, GPF_NEVER, GPF_NEVER);
-}
-
-/* Delivers the snapshot's next records, as far as a batch or a hole, and leaves the cursor be. */
-static void read_run_early(struct gpf_reader *reader, struct gpf_pool *pool)
-{
-	struct gpf_snapshot *snapshot = &reader->snapshot;
 	struct gpf_batch *batch = gpf_pool_next(pool);
-	uint64_t start = snapshot->whole[snapshot->next], pos = start;
-	uint32_t next = snapshot->next;
+	uint64_t pos = records[0];
+	uint32_t taken = 0;
 
-	if (start != snapshot->run_end)
-		end_lines(reader);
 	batch->reader = reader;
-	for (; next < snapshot->count && snapshot->whole[next] == pos &&
-	       pos - start < GPF_BATCH_SLOTS;
-	     next++)
+	for (; taken < count && records[taken] == pos && pos - records[0] < GPF_BATCH_SLOTS;
+	     taken++)
 		pos += add_item(batch, pos, announced(reader, pos));
 	submit(reader, batch, pool);
 	deliver_batch(reader, gpf_pool_take(pool), true);
 	if (reader->starved)
-		return;
-	snapshot->next = next;
-	snapshot->run_end = pos;
-}
-
-/* Delivers a recorder's snapshot for one turn. Returns true at its end. */
-static bool read_snapshot(struct gpf_reader *reader, struct gpf_pool *pool, uint64_t now)
-{
-	const struct gpf_snapshot *snapshot = &reader->snapshot;
-	uint64_t next;
-
-	if (!read_in_order(reader, pool, now))
-		return false;
-	next = gpf_snapshot_skip(reader);
-	if (next > reader->read) {
-		end_lines(reader);
-		reader->read = next;
-		gpf_commit_batch(reader, true);
-		return false;
-	}
-	/* The cursor stays at a hole that may yet fill. */
-	while (snapshot->next < snapshot->count) {
-		read_run_early(reader, pool);
-		if (reader->starved || gpf_now(CLOCK_MONOTONIC) >= now + TURN)
-			return false;
-	}
-	end_lines(reader);
-	count_drops(reader);
-	gpf_commit_batch(reader, false);
-	return true;
-}
-
-/* A recorder is read only for a flush and at its end. Returns when its next turn is due. */
-static uint64_t serve_recorder(struct gpf_reader *reader, struct gpf_pool *pool, bool busy,
-			       uint64_t asked, uint64_t now)
-{
-	if (!reader->snapshot.whole) {
-		reader->final = writers_are_gone(reader, busy, now);
-		if (!reader->final && asked == reader->flush)
-			return reader->gone_at ? reader->gone_at + GPF_LINGER : GPF_NEVER;
-		if (!gpf_snapshot_take(reader)) {
-			gpf_beat(reader);
-			return now + SEARCH_INTERVAL;
-		}
-		reader->flush = asked;
-	}
-	reader->starved = false;
-	if (!read_snapshot(reader, pool, now))
-		return reader->starved ? now + SEARCH_INTERVAL : 0;
-	gpf_snapshot_free(reader);
-	reader->finished = reader->final;
-	answer_flush(reader);
-	return 0;
+		return 0;
+	*end = pos;
+	return taken;
 }
 
 void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
@@ -463,7 +398,8 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 	asked = gpf_acquire(&reader->map->flush);
 	read_flags(reader);
 	if (gpf_reads_recorder(reader)) {
-		reader->due = serve_recorder(reader, pool, busy, asked, began);
+		reader->due = gpf_serve_recorder(
+			reader, pool, writers_are_gone(reader, busy, began), asked, began);
 		return;
 	}
 	gpf_catch_up(reader);
@@ -481,9 +417,9 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 	if (reader->slept_at)
 		reader->clock += began - reader->slept_at;
 
-	empty = read_in_order(reader, pool, began);
+	empty = gpf_read_in_order(reader, pool, began);
 	now = gpf_now(CLOCK_MONOTONIC);
-	reader->clock += gpf_clamp(now - began, 0, TURN);
+	reader->clock += gpf_clamp(now - began, 0, GPF_TURN);
 	if (reader->final)
 		reader->finished =
 			reader->read >= reader->final_end || (empty && !skip_gap(reader));
@@ -492,14 +428,14 @@ void gpf_reader_serve(struct gpf_reader *reader, struct gpf_pool *pool)
 	tidy(reader, pool, empty, busy, flushed, now);
 	held_back = gpf_free_space(reader, now);
 	if (flushed)
-		answer_flush(reader);
+		gpf_answer_flush(reader);
 
 	now = gpf_now(CLOCK_MONOTONIC);
 	if (reader->tail != tail)
 		reader->active_at = now;
 	reader->slept_at = empty && !writers_wait(reader, busy) ? now : 0;
 	if (reader->starved)
-		reader->due = now + SEARCH_INTERVAL;
+		reader->due = now + GPF_SEARCH_INTERVAL;
 	else if (!empty || reader->final || asked != reader->flush)
 		reader->due = 0;
 	else

@@ -186,9 +186,15 @@ int gpf_output_put(struct gpf_output *output, int fd, const char *text, size_t l
 
 void gpf_output_note(struct gpf_output *output, int error)
 {
-	/* A stream that is closed at either end is the program's business, as with printf. */
-	if (error && !output->failed &&
-	    !(output->index < GPF_STREAMS && (error == -EPIPE || error == -EBADF)))
+	/*
+	 * A stream that is closed at either end is the program's business, as with printf. But a flight
+	 * recorder has lines from long before the program closed it.
+	 */
+	bool is_expected =
+		output->index < GPF_STREAMS &&
+		(error == -EPIPE || (error == -EBADF && !(gpf_client->flags & GPF_LOCAL_RECORDER)));
+
+	if (error && !output->failed && !is_expected)
 		gpf_release(&output->unreported, error);
 	output->failed |= error != 0;
 }
@@ -240,6 +246,9 @@ void gpf_output_add(struct gpf_output *output, const struct gpf_stream *stream, 
 
 	if (stream->batch != output->batch || (uintptr_t)stream->owner != output->ring)
 		start_batch(output, (uintptr_t)stream->owner, stream->batch);
+	/* The batch that the program died in has been overwritten, so this is other text. */
+	if (stream->skipped && output->ring == output->resume.ring)
+		output->resume.batch = 0;
 	if ((ends_line && length >= DIRECT_SIZE && !output->queue.length) ||
 	    gpf_text_append(&output->queue, text, length)) {
 		/* Without memory too, it goes out as it is. */

@@ -22,6 +22,7 @@ struct gpf_stream {
 	 * make the very same text: 1 + the batch's first position. Otherwise 0.
 	 */
 	uint64_t batch;
+	bool skipped; /* this reader has passed over a hole in a flight recorder */
 };
 
 /* The format and arguments behind a line, as the insides of a JSON string and a JSON array. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* For drain.c: copies a flight recorder, finds the whole records, and counts the calls that are gone. */
+/* For recorder.c: copies a flight recorder, finds the whole records, and counts the calls that are gone. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,8 +12,8 @@
 /* A process's further snapshots wait while those that it has take this much. */
 #define MAX_BYTES (256u << 20)
 
-/* All of a process's readers run on one thread. */
-static uint64_t bytes_in_use;
+/* All of a process's readers run on one thread. A forked child has a new one, and no snapshots. */
+static __thread uint64_t bytes_in_use __attribute__((tls_model("initial-exec")));
 
 /* The position that @tag names in @slot, if it is that of an unread record; else GPF_NEVER. */
 static uint64_t position_of(const struct gpf_reader *reader, uint64_t tag, uint32_t slot)
@@ -86,7 +87,7 @@ static uint64_t find_whole(struct gpf_reader *reader)
 {
 	struct gpf_snapshot *snapshot = &reader->snapshot;
 	uint64_t last_old = 0;
-	/* Only a hostile ring has so many overlapping records, and their sums could take hours. */
+	/* Only a hostile ring has so many overlapping records, and reading them could take hours. */
 	uint64_t budget = 8 * (uint64_t)reader->slots * GPF_SLOT_SIZE;
 
 	for (uint32_t slot = 0; slot < reader->slots; slot++) {
@@ -97,7 +98,8 @@ static uint64_t find_whole(struct gpf_reader *reader)
 		if (pos == GPF_NEVER)
 			continue;
 		length = gpf_sealed_length(reader, pos, GPF_TAG_SLOTS(*tag));
-		budget -= gpf_clamp(length, 0, budget);
+		budget -= gpf_clamp(length ? (uint64_t)GPF_TAG_SLOTS(*tag) * GPF_SLOT_SIZE : 0, 0,
+				    budget);
 		if (!length || !budget || !gpf_seal_holds(reader, pos, GPF_TAG_SLOTS(*tag))) {
 			*tag = 0;
 			continue;
@@ -207,7 +209,7 @@ static void keep_order(struct gpf_reader *reader, uint64_t last_old)
 	snapshot->count = kept;
 }
 
-bool gpf_snapshot_take(struct gpf_reader *reader)
+int gpf_snapshot_take(struct gpf_reader *reader)
 {
 	uint32_t slots = reader->slots;
 	uint64_t tag = gpf_acquire(gpf_tag_at(reader->map, slots, reader->read));
@@ -218,7 +220,7 @@ bool gpf_snapshot_take(struct gpf_reader *reader)
 	void *copy;
 
 	if (bytes_in_use >= MAX_BYTES)
-		return false;
+		return -EBUSY;
 	/*
 	 * Shared, so that it is not held against a worker's heap. If all of it will be needed, its pages
 	 * are fetched now, as faults would slow the copy.
@@ -228,7 +230,7 @@ bool gpf_snapshot_take(struct gpf_reader *reader)
 			    (pos != GPF_NEVER && pos > reader->read ? MAP_POPULATE : 0),
 		    -1, 0);
 	if (copy == MAP_FAILED)
-		return false;
+		return -ENOMEM;
 	madvise(copy, GPF_MAP_SIZE(slots), MADV_DONTFORK);
 	bytes_in_use += GPF_MAP_SIZE(slots);
 	reader->records = copy;
@@ -238,11 +240,15 @@ bool gpf_snapshot_take(struct gpf_reader *reader)
 	};
 	for (uint32_t slot = 0; slot < slots; slot++)
 		reader->snapshot.whole[slot] = gpf_acquire(gpf_tag_at(reader->map, slots, slot));
+	/* With the largest ring each step can take seconds, and a flush gives up on silence. */
+	gpf_beat(reader);
 	copy_unread(reader);
+	gpf_beat(reader);
 	last_old = find_whole(reader);
+	gpf_beat(reader);
 	count_overwritten(reader, &ended);
 	keep_order(reader, last_old);
-	return true;
+	return 0;
 }
 
 uint64_t gpf_snapshot_skip(struct gpf_reader *reader)

@@ -3,7 +3,6 @@
 #ifndef GPF_READER_SNAPSHOT_H
 #define GPF_READER_SNAPSHOT_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct gpf_reader;
@@ -20,9 +19,10 @@ struct gpf_snapshot {
 
 /*
  * Points reader->records at a copy of the whole records from reader->read on, and adds the calls that
- * were overwritten to the reader's losses. Returns false if there is no memory for it just now.
+ * were overwritten to the reader's losses. Returns 0, -ENOMEM, or -EBUSY if it must wait for the
+ * process's other snapshots to end.
  */
-bool gpf_snapshot_take(struct gpf_reader *reader);
+int gpf_snapshot_take(struct gpf_reader *reader);
 /* Where to go on from the hole at reader->read; or that same position, if the hole may yet fill. */
 uint64_t gpf_snapshot_skip(struct gpf_reader *reader);
 void gpf_snapshot_free(struct gpf_reader *reader);

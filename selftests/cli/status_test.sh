@@ -141,6 +141,13 @@ test_doctor_explains_private_mode_and_tries_each_runtime() {
 	have_gpu || reports "-- cuda"
 }
 
+test_doctor_is_not_misled_by_a_flight_recorder() {
+	no_sanitizer "PoCL leaks"
+	GPUPRINTF_FULL=overwrite XDG_CACHE_HOME=$PWD gpuprintf doctor >report
+	reports "-- settings GPUPRINTF_FULL holds your lines back"
+	grep -q '^ok *opencl .*: a line arrived' report
+}
+
 test_doctor_lists_hips_gpus() {
 	no_sanitizer "PoCL leaks"
 	need_hip

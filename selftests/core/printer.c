@@ -333,6 +333,43 @@ static void launch(void)
 	gpf_ring_begin(gpu);
 }
 
+static bool is_stuck(void *device)
+{
+	(void)device;
+	await_file("unstuck");
+	return false;
+}
+
+static void collect_stuck(void *device)
+{
+	is_stuck(device);
+}
+
+/* A flight recorder whose driver answers no call until the file "unstuck" exists. */
+static void open_stuck_gpu(const char *arg)
+{
+	static const struct gpf_device_ops ops = { .is_running = is_stuck,
+						   .collect = collect_stuck };
+
+	(void)arg;
+	gpu = gpf_ring_open(
+		&(struct gpf_device_info){ .api = GPF_API_CUDA, .ops = &ops, .recorder = true });
+}
+
+/* Leaves room for @arg more MiB of mappings. A guardian that runs already keeps its own limit. */
+static void limit_memory(const char *arg)
+{
+	FILE *statm = fopen("/proc/self/statm", "r");
+	char pages[32];
+	rlim_t limit;
+
+	if (!statm || !fgets(pages, sizeof(pages), statm))
+		exit(2);
+	fclose(statm);
+	limit = (rlim_t)atol(pages) * (rlim_t)getpagesize() + ((rlim_t)atol(arg) << 20);
+	setrlimit(RLIMIT_AS, &(struct rlimit){ limit, limit });
+}
+
 static int gpu_print(const char *text)
 {
 	const struct gpf_site_desc site = { "%s", 2, .level = GPF_LEVEL_INFO, .nargs = 1,
@@ -798,6 +835,8 @@ static const struct {
 	{ "sites", many_sites },
 	{ "from", from_file },
 	{ "files", limit_files },
+	{ "memory", limit_memory },
+	{ "stuck-gpu", open_stuck_gpu },
 };
 
 int main(int argc, char **argv)

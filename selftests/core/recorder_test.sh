@@ -19,6 +19,10 @@ accounted() {
 		END { print calls }'
 }
 
+held() {
+	gpuprintf status --json | jq "select(.pid == $1) | .used"
+}
+
 start() {
 	"$@" touch=ready await=go >out &
 	wait_for test -e ready
@@ -82,6 +86,50 @@ test_a_dump_leaves_the_program_running_and_repeats_nothing() {
 	assert_eq one "$(<out)"
 }
 
+test_a_dump_does_not_wait_for_a_stuck_driver() {
+	start printer stuck-gpu launch gpu=$'last\n'
+	timeout 30 gpuprintf dump $!
+	assert_eq last "$(<out)"
+}
+
+# blocked_dump STEP...: takes the steps while a dump waits for the pipe on descriptor 3 to be read.
+blocked_dump() {
+	mkfifo pipe
+	printer flood=20000 touch=ready await=go "$@" >pipe &
+	program=$!
+	exec 3<pipe
+	wait_for test -e ready
+	gpuprintf dump $program &
+	read -r <&3
+	read -r <&3
+	touch go
+}
+
+test_a_kill_amid_a_dump_cuts_nothing_from_newer_lines() {
+	no_race_checks
+	GPUPRINTF_RING_SIZE=1M blocked_dump flood=10000 die
+	wait $program || true
+	diff <(tail -n 8192 <&3) <(seq -f 'thread 0 line %g' 1808 9999)
+}
+
+has_forked() {
+	[[ -e reaped ]] || pgrep -xP "$program" printer
+}
+
+test_a_child_that_is_forked_amid_a_large_dump_delivers() {
+	no_race_checks
+	GPUPRINTF_RING_SIZE=256M blocked_dump child=child touch=reaped
+	wait_for has_forked
+	timeout 60 cat <&3 >out
+	grep -q 'child$' out
+}
+
+test_a_program_with_no_memory_for_a_copy_leaves_it_to_the_guardian() {
+	no_sanitizer "it needs address space of its own"
+	GPUPRINTF_RING_SIZE=64M timeout 60 printer line=last memory=32 >out
+	wait_for grep -qx last out
+}
+
 test_a_launcher_passes_a_dump_on() {
 	start gpuprintf run --full " Overwrite" -- printer line=one
 	gpuprintf dump $!
@@ -131,6 +179,18 @@ test_a_pipe_that_the_program_closes_ends() {
 	mkfifo pipe
 	printer line=one sleep=100 close=1 await=go >pipe &
 	timeout 30 cat pipe
+}
+
+test_lines_that_find_stdout_closed_are_missed_aloud() {
+	printer line=one fclose 2>said
+	assert_contains "$(<said)" "cannot write to stdout"
+}
+
+test_status_shows_how_much_is_held() {
+	start printer flood=10000
+	assert_eq 65536 "$(held $!)"
+	gpuprintf dump $!
+	assert_eq 0 "$(held $!)"
 }
 
 test_ctrl_c_still_shows_the_last_line() {

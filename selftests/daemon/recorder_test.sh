@@ -25,6 +25,7 @@ test_a_dump_reaches_both_outputs() {
 	printer flood=3000 touch=ready await=go >out &
 	wait_for test -e ready
 	has $! ""
+	assert_eq 65536 "$(gpuprintf status --json | jq "select(.pid == $!) | .used")"
 	assert_eq "printer[$!]: delivered" "$(gpuprintf dump $!)"
 	newest 3000 | diff out -
 	wait_for has $! "$(newest 3000)"
@@ -52,6 +53,26 @@ test_a_restarted_daemon_gets_the_ring_again() {
 	start_daemon
 	gpuprintf dump $program
 	wait_for has $program "$(newest 3000)"
+}
+
+test_a_stalled_journal_does_not_hold_up_the_next_dump() {
+	local program first
+
+	GPUPRINTF_RING_SIZE=8M printer flood=60000 touch=ready await=go line=second touch=again \
+		await=never >out &
+	program=$!
+	wait_for test -e ready
+	kill -STOP "$GPF_JOURNALD_PID"
+	gpuprintf dump $program &
+	first=$!
+	wait_for grep -q 'line 59999$' out
+	touch go
+	wait_for test -e again
+	gpuprintf dump $program &
+	wait_for grep -qx second out
+	kill -CONT "$GPF_JOURNALD_PID"
+	wait $first
+	wait $!
 }
 
 tap_main

@@ -5,6 +5,7 @@ READER_RIG := $(addprefix $(O)/selftests/,reader/ring_test reader/cursors_test r
 $(READER_RIG): $(call objects,selftests/reader/rig.c) $(READER_OBJS) $(READER_LOOP_OBJS) $(FORMAT_OBJS)
 $(READER_RIG): private LDLIBS += -Wl,--wrap=clock_gettime
 $(O)/selftests/reader/seal_test: private LDLIBS += -Wl,--wrap=nanosleep,--wrap=gpf_seal_holds
+$(O)/selftests/reader/recorder_test: private LDLIBS += -Wl,--wrap=mmap
 $(O)/selftests/reader/resume_test: $(call objects,lib/reader/output.c) $(BASE)
 $(O)/selftests/reader/render_test: $(LOCAL_OUTPUT_OBJS)
 TSAN_TESTS += reader/ring reader/render

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading a flight recorder: what a snapshot delivers, and what it counts as overwritten. */
+#include <sys/mman.h>
+
 #include <kselftest_harness.h>
 
 #include "reader/rig.h"
@@ -189,6 +191,50 @@ TEST_F(recorder, the_next_reader_goes_on_after_a_kill_and_the_journal_has_its_ow
 	finish();
 	EXPECT_TRUE(rig_took_numbers(&reader.lines, 1002 - SLOTS, 1002));
 	EXPECT_EQ(1002 - SLOTS, overwritten());
+}
+
+TEST_F(recorder, records_that_overlap_are_read_only_up_to_eight_laps)
+{
+	const int length = GPF_MAX_RECORD_SLOTS(SLOTS);
+
+	begin(99);
+	for (int i = 0; i < 50; i++)
+		rig_commit(&rig, begin(i) - 1 + length);
+	rig_flush(&reader, 0);
+	EXPECT_TRUE(rig_took_numbers(&reader.lines, 0, 8 * SLOTS / length - 1));
+}
+
+static bool lacks_memory;
+
+void *__real_mmap(void *at, size_t size, int access, int flags, int fd, off_t offset);
+void *__wrap_mmap(void *at, size_t size, int access, int flags, int fd, off_t offset);
+void *__wrap_mmap(void *at, size_t size, int access, int flags, int fd, off_t offset)
+{
+	return lacks_memory ? MAP_FAILED : __real_mmap(at, size, access, flags, fd, offset);
+}
+
+TEST_F(recorder, a_flush_is_served_once_there_is_memory)
+{
+	print(0, 3);
+	lacks_memory = true;
+	rig_flush(&reader, 0);
+	rig_sleep(10 * GPF_SECOND);
+	rig_serve(&reader);
+	EXPECT_STREQ("", rig_take(&reader.lines));
+	lacks_memory = false;
+	rig_serve(&reader);
+	EXPECT_TRUE(rig_took_numbers(&reader.lines, 0, 3));
+}
+
+TEST_F(recorder, memory_is_not_awaited_for_ever_after_the_programs_end)
+{
+	print(0, 3);
+	lacks_memory = true;
+	gpf_close(&rig.life[0]);
+	rig_serve(&reader);
+	rig_sleep(10 * GPF_SECOND);
+	rig_serve(&reader);
+	EXPECT_TRUE(reader.finished);
 }
 
 TEST_HARNESS_MAIN

@@ -159,12 +159,16 @@ static int run(int argc, char **argv)
 		gpf_report(GPF_FAILED, "settings", "a GPUPRINTF_ variable has a bad value");
 		gpf_remedy("correct or unset it; see ENVIRONMENT in gpuprintf(1)");
 	}
-	/* The trials do without these two. */
+	/* The trials do without these three. */
 	if (!gpf_settings()->journal)
 		gpf_report(GPF_ABSENT, "settings",
 			   "GPUPRINTF_OUTPUT keeps your lines from the journal");
 	if (*gpf_settings()->filter)
 		gpf_report(GPF_ABSENT, "settings", "GPUPRINTF_FILTER hides some of your lines");
+	if (gpf_settings()->overwrite)
+		gpf_report(
+			GPF_ABSENT, "settings",
+			"GPUPRINTF_FULL holds your lines back until a dump or the program's end");
 	check_host(&trial);
 	check_guardian();
 	for (size_t i = 0; option != 'n' && gpf_cli_backends[i].name; i++)

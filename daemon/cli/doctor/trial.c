@@ -29,6 +29,7 @@ static _Noreturn void become_probe(const char *what, bool wrapped, int channel)
 	gpf_set_variable("GPUPRINTF_PREFIX", "1");
 	unsetenv("GPUPRINTF_OUTPUT");
 	unsetenv("GPUPRINTF_FILTER");
+	unsetenv("GPUPRINTF_FULL");
 	if (wrapped)
 		gpf_add_plugins(path);
 	execl(path, path, what, NULL);

@@ -35,10 +35,13 @@ static uint32_t slots_of(uint64_t map_size)
 }
 
 /* From the tail to the end of the last committed record. */
-static uint64_t used_slots(int fd, uint64_t base, uint32_t slots, uint64_t tail)
+static uint64_t used_slots(int fd, uint64_t base, uint32_t slots, const struct gpf_ring *ring)
 {
-	uint64_t tags[TAGS_AT_ONCE], used = 0;
+	uint64_t tags[TAGS_AT_ONCE], used = 0, tail = ring->tail;
 
+	/* Nobody moves a recorder's. */
+	if (ring->info.flags & GPF_INFO_RECORDER)
+		tail = gpf_mark_load(&ring->cursor[GPF_READER_LOCAL].at).pos;
 	for (uint32_t first = 0; first < slots; first += TAGS_AT_ONCE) {
 		ssize_t size = pread(fd, tags, sizeof(*tags) * gpf_clamp(slots, 0, TAGS_AT_ONCE),
 				     (off_t)(base + GPF_TAGS_OFFSET + first * sizeof(*tags)));
@@ -46,7 +49,7 @@ static uint64_t used_slots(int fd, uint64_t base, uint32_t slots, uint64_t tail)
 		for (ssize_t i = 0; i < size / (ssize_t)sizeof(*tags); i++) {
 			uint64_t offset = (first + (uint64_t)i - tail) & (slots - 1);
 
-			if (gpf_tag_is_from(tags[i], tail + offset))
+			if (gpf_tag_is_unread(tags[i], tail + offset, ring->info.flags))
 				used = gpf_clamp(offset + GPF_TAG_SLOTS(tags[i]), used, slots);
 		}
 	}
@@ -68,7 +71,7 @@ static void add(struct gpf_rings *rings, struct gpf_ring_status status, int fd, 
 		status.ring = head.ring;
 		status.identity.readers = head.ring.info.readers;
 		status.dropped = gpf_dropped(&head.ring);
-		status.used = used_slots(fd, base, status.identity.slots, head.ring.tail);
+		status.used = used_slots(fd, base, status.identity.slots, &head.ring);
 	}
 	/* A socket-mode ring that gpuprintfd did not list, because it is down. */
 	if (status.mode == GPF_MODE_PRIVATE && status.identity.readers & 1u << GPF_READER_JOURNAL)
