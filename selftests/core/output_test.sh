@@ -185,7 +185,7 @@ test_a_bad_setting_gives_one_message_and_the_lines_reach_stdout() {
 	complains GPUPRINTF_OUTPUT=journal 'no journal \(GPUPRINTF_MODE: private\)'
 	GPUPRINTF_MODE=socket GPUPRINTF_SOCKET=$PWD/none \
 		complains GPUPRINTF_OUTPUT=journal 'no journal .*none: No such file'
-	complains GPUPRINTF_FULL=block '"block" is not wait or drop'
+	complains GPUPRINTF_FULL=block '"block" is not wait, drop or overwrite'
 	GPUPRINTF_OUTPUT=stdout complains GPUPRINTF_MODE=fast '"fast" is not module, socket or private'
 	complains GPUPRINTF_LINES=2 '"2" is not 0 or 1'
 	complains GPUPRINTF_PREFIX=time '"time" is not 0 or 1'
