@@ -93,7 +93,7 @@ _gpuprintf_value() {
 	run:--output | run:-o) _gpuprintf_outputs ;;
 	run:--filter) _gpuprintf_terms ;;
 	run:--full) _gpuprintf_offer -W "wait drop overwrite" ;;
-	log:--level | log:-l) _gpuprintf_offer -W "debug info warn error" ;;
+	log:--level | log:-l) _gpuprintf_offer -W "debug info notice warn error crit alert emerg" ;;
 	log:--sort) _gpuprintf_offer -W "time rank thread" ;;
 	log:--api) _gpuprintf_offer -W "host cuda opencl hip amdgpu intel kernel openmp sycl level-zero" ;;
 	log:--user) _gpuprintf_offer -u ;;

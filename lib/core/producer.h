@@ -54,6 +54,7 @@ struct gpf_producer {
 	pthread_mutex_t room_lock; /* lets one host thread at a time poll for space */
 	uint64_t launches;
 	uint64_t settled; /* launches, as of the last wait that left nothing running */
+	__u64 extra_slots; /* of the host's records in a recorder, beyond one each */
 	uint64_t dumped; /* a recorder's activity, as of the last flush while it was idle */
 	uint64_t kicked; /* the last gpf_ring.wanted that a host writer kicked for */
 	uint64_t given_up; /* 1 + the reader's sign of life when a flush last gave up on it */
@@ -251,6 +252,8 @@ void gpf_drain_host(void);
 /* recorder.c */
 /* Starts the thread that dumps on request. Hold gpf_lock. */
 int gpf_recorder_start(void);
+/* Writers may be running, so no flush so far has had everything. */
+void gpf_recorder_may_grow(struct gpf_producer *ring);
 void gpf_recorder_before_flush(struct gpf_producer *ring);
 bool gpf_recorder_is_delivered(const struct gpf_producer *ring, unsigned int reader);
 void gpf_recorder_forget(void);

@@ -41,13 +41,17 @@ bool gpf_recorder_is_delivered(const struct gpf_producer *ring, unsigned int rea
 	       gpf_acquire(&ring->map->cursor[reader].flushed) >= gpf_acquire(&ring->map->flush);
 }
 
+void gpf_recorder_may_grow(struct gpf_producer *ring)
+{
+	__atomic_store_n(&ring->dumped, UINT64_MAX, __ATOMIC_SEQ_CST);
+}
+
 void gpf_recorder_before_flush(struct gpf_producer *ring)
 {
-	uint64_t activity = gpf_activity(ring);
-
-	/* While writers may be running, there may be more to come. */
-	if (!gpf_is_busy(ring))
-		gpf_release(&ring->dumped, activity);
+	/* A launch is counted before it makes the ring busy, so that undoes this too. */
+	__atomic_store_n(&ring->dumped, gpf_activity(ring), __ATOMIC_SEQ_CST);
+	if (gpf_is_busy(ring))
+		gpf_recorder_may_grow(ring);
 	if (ring->ops.is_running && gpf_dropped(ring->map))
 		gpf_warn_once(
 			"some GPU code was built with the headers of gpuprintf 0.1.0, so under "

@@ -234,6 +234,8 @@ static void kick_all(struct gpf_producer *ring)
 static void set_busy(struct gpf_producer *ring, bool busy)
 {
 	__atomic_store_n(&ring->map->busy, busy, __ATOMIC_SEQ_CST);
+	if (busy)
+		gpf_recorder_may_grow(ring);
 }
 
 void gpf_activate(struct gpf_producer *ring)

@@ -296,10 +296,16 @@ __attribute__((always_inline)) static inline int write_sealed(struct gpf_produce
 	struct pen pen;
 
 	memcpy(words, header, sizeof(*header));
+	/*
+	 * Here a record is one call, and mostly one slot. So calls are counted as the position less the
+	 * extra slots, which spares most an atomic operation. Those go first, so it is never too high.
+	 */
+	if (n > 1)
+		gpf_add(&ring->extra_slots, n - 1);
 	pos = reserve(ring, n, &pen);
 	if (pos == GPF_NO_ROOM)
 		return -1;
-	words[seal + 1] = gpf_add(&ring->writer.used, 1);
+	words[seal + 1] = pos + n - 1 - gpf_clamp(gpf_load(&ring->extra_slots), 0, pos + n - 1);
 	start = (uint64_t *)(pen.base + (pen.at & pen.wrap));
 #pragma GCC unroll 8
 	for (uint32_t i = 0; i < GPF_ARRAY_SIZE(words); i++) {
