@@ -204,14 +204,18 @@ GPF_FN void measure_by(struct job ON_STACK *job, enum source source)
 	job->mine -= left;
 }
 
-/* Reads anew what @pen needs for a seal. Kept in registers, it would overflow the stack on sm_120. */
-GPF_FN void take_up_seal(const struct job ON_STACK *job, struct gpf_pen *pen)
+/* Reads most of a sealing @pen anew. Kept in registers, it would overflow the stack on sm_120. */
+GPF_FN void renew_pen(const struct job ON_STACK *job, struct gpf_pen *pen)
 {
-	if (pen->seals) {
-		__asm__ volatile("" : : : "memory");
-		pen->origin = (__u32)job->spot.pos * GPF_SLOT_SIZE;
-		pen->sum = job->spot.sum;
-	}
+	__u64 word = pen->word;
+	__u32 at = pen->at;
+
+	if (!pen->seals)
+		return;
+	__asm__ volatile("" : : : "memory");
+	*pen = data_pen(job, 0);
+	pen->at = at;
+	pen->word = word;
 }
 
 /* As gpf_string_length() and gpf_pen_string(), by bytes. Returns the former. */
@@ -228,11 +232,11 @@ GPF_FN __u32 pen_bytes(struct job ON_STACK *job, struct gpf_pen *pen, const char
 			length |= GPF_STRING_CUT;
 			break;
 		}
-		take_up_seal(job, pen);
+		renew_pen(job, pen);
 		gpf_pen_byte(pen, (__u8)text[length]);
 		job->spot.sum = pen->sum;
 	}
-	take_up_seal(job, pen);
+	renew_pen(job, pen);
 	gpf_pen_pad(pen);
 	return length;
 }
