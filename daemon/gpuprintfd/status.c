@@ -71,13 +71,19 @@ static uint64_t read_to(const struct gpf_ring *ring)
 	return gpf_clamp(slowest, ring->tail, UINT64_MAX);
 }
 
+_Static_assert(offsetof(struct gpf_status_identity, cgroup) ==
+		       offsetof(struct gpf_identity, cgroup),
+	       "one is the start of the other");
+_Static_assert(offsetof(struct gpf_ring_status, ring) == 624,
+	       "clients of other releases read this, so it may grow only at the end");
+
 void gpfd_status_fill(const struct gpfd_ring *ring, struct gpf_ring_status *status)
 {
 	uint32_t slots = ring->author.owner.identity.slots;
 	char *map;
 
 	memset(status, 0, sizeof(*status));
-	status->identity = ring->author.owner.identity;
+	memcpy(&status->identity, &ring->author.owner.identity, sizeof(status->identity));
 	if (gpfd_ring_is_orphan(ring))
 		status->identity.flags |= GPF_IDENTITY_GONE;
 	status->mode = ring->mode;

@@ -52,12 +52,30 @@ struct gpf_reply {
 #define GPF_MODE_MODULE 1u
 #define GPF_MODE_SOCKET 2u
 
+/* The start of struct gpf_identity. That may grow, but this cannot: other fields follow it. */
+struct gpf_status_identity {
+	__u64 id;
+	__u64 start_time;
+	__u32 flags;
+	__u32 slots;
+	__u32 readers;
+	__u32 pid;
+	__u32 inner_pid;
+	__u32 uid;
+	__u32 gid;
+	__u32 pad;
+	char comm[16];
+	char cgroup[512];
+};
+GPF_PIN_SIZE(gpf_status_identity, 576);
+
 /*
  * The daemon writes this. It may grow at the end. For a rate, ask twice and
  * compare a cursor's calls.
  */
 struct gpf_ring_status {
-	struct gpf_identity identity; /* from the kernel; comm and cgroup may hold any bytes */
+	/* From the kernel; comm and cgroup may hold any bytes. */
+	struct gpf_status_identity identity;
 	__u32 mode;
 	__u32 worker; /* the pid of the process that reads the ring, or 0 */
 	__u64 time; /* of this sample: CLOCK_MONOTONIC, ns */
