@@ -87,6 +87,11 @@ test_views_keep_each_task_and_each_cpus_interrupts_apart() {
 	refuses "would write over" gpuprintf log --trace hang twins
 }
 
+test_last_keeps_many_cpus_interrupts_apart() {
+	seq 0 59999 | awk '{ print $1, 6, $1 % 30000, "hardirq tick" }' | "$MAKE_DUMP" >many
+	assert_eq 30000 "$(gpuprintf log many --last --bare | wc -l)"
+}
+
 test_losses_stand_where_the_lines_are_missing() {
 	printf '%s\n' "3 3 0 a:1 error" "5000 6 0 a:1 newest" "5001 junk" 5003 | "$MAKE_DUMP" mydrv 7 4 >lossy
 	gpuprintf log lossy | sed 's/.*0000:03:00.0//' | diff - <(cat <<-'EOF'
@@ -105,6 +110,20 @@ test_losses_stand_where_the_lines_are_missing() {
 test_text_stays_text() {
 	printf '0 6 0 a\033"\377:1 \033[2J"\\\377\n' | "$MAKE_DUMP" $'x\ny' >odd
 	assert_eq 'x\x0ay 0000:03:00.0 cpu 0 a\x1b"\xff[1] gpu.c:16: \x1b[2J"\\xff' "$(gpuprintf log odd | timeless)"
+}
+
+test_a_task_or_a_line_cannot_pose_as_the_start_of_a_dump() {
+	local pad
+
+	# Each length moves the magic, so that it also comes first on a line of the text form.
+	for pad in $(seq 64); do
+		printf '%d 6 0 MAGIC...\1:1 %0*dMAGIC...\1\n' $((pad - 1)) "$pad" 0
+	done | cat - <(echo "64 3 0 a:1 GPU HANG") | "$MAKE_DUMP" | sed 's/MAGIC\.\.\./\x89GPFLOG\n/g' >binary
+	as_text '' <binary >text
+	for file in binary text; do
+		gpuprintf log --bare $file >out
+		assert_eq "64 GPU HANG" "$(grep -c GPFLOG out) $(tail -n 1 out)" $file
+	done
 }
 
 test_pipes_folders_and_several_logs() {
@@ -150,6 +169,18 @@ test_cut_dump_keeps_its_whole_entries() {
 	suffers "slow,GPU HANG,whole" "the dump is cut short, after 560 of" joined
 	{ head -c 512 hang | as_text '' && as_text '' <second; } >joined
 	suffers "slow,GPU HANG,whole" "the dump is cut short, after 512 of" joined
+}
+
+test_a_dump_is_whole_after_one_that_was_cut_anywhere() {
+	local size
+
+	echo "0 6 0 a:1 whole" | "$MAKE_DUMP" other 8 >second
+	# Through the header and the first entry
+	for size in {12..360..3}; do
+		{ head -c "$size" hang && cat second; } >joined
+		exits 1 gpuprintf log --bare --command other joined >out 2>err
+		assert_eq whole "$(<out)" "cut after $size"
+	done
 }
 
 test_damage_costs_only_the_entries_that_it_touches() {

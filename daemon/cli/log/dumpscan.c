@@ -14,9 +14,24 @@
 /* The size of a dump whose header does not give a usable one. */
 #define UNKNOWN_SIZE UINT64_MAX
 
-/* Within a dump, the version too must match: it has NULs, which the text of a line cannot. */
-static const char next_dump[] = GPF_DUMP_MAGIC "\1\0\0";
-_Static_assert(GPF_DUMP_VERSION == 1, "next_dump[] has the version");
+/*
+ * Finds the start of another dump within this one. Any user can put the magic into a task's name or
+ * a line's text, and padding then completes the version. But padding cannot make the header's size.
+ */
+static const char *find_next_dump(const char *bytes, size_t size)
+{
+	static const char start[] = GPF_DUMP_MAGIC "\1\0\0";
+	_Static_assert(GPF_DUMP_VERSION == 1, "start[] has the version");
+	const char *end = bytes + size;
+
+	for (; (bytes = memmem(bytes, (size_t)(end - bytes), start, sizeof(start))); bytes++) {
+		const char *header_size = bytes + sizeof(start);
+
+		if (end - header_size >= 2 && (header_size[0] || header_size[1]))
+			return bytes;
+	}
+	return NULL;
+}
 
 static size_t waiting(const struct gpf_scan_queue *queue)
 {
@@ -114,8 +129,7 @@ static bool decode_line(struct gpf_dump_scanner *scanner)
 		return false;
 	size = gpf_from_hex(out, line + MARK_SIZE,
 			    (gpf_clamp(waiting(input), 0, HEX_LINE) - MARK_SIZE) / 2);
-	if (scanner->had_hex && size >= sizeof(next_dump) &&
-	    !memcmp(out, next_dump, sizeof(next_dump))) {
+	if (scanner->had_hex && find_next_dump(out, size) == out) {
 		scanner->starved = true;
 		return false;
 	}
@@ -160,10 +174,20 @@ static enum gpf_scan_status refuse(struct gpf_dump_scanner *scanner)
 	return GPF_SCAN_REFUSED;
 }
 
+/* How far find_next_dump() reads past the first byte of a start. */
+#define OVERHANG (offsetof(struct gpf_dump, header_size) + 1)
+
+/* Whether a search of @size bytes must wait, so that where a read happens to end changes nothing. */
+static bool awaits(const struct gpf_dump_scanner *scanner, size_t size)
+{
+	return !scanner->is_hex && !scanner->ended && waiting(&scanner->input) < size;
+}
+
 static enum gpf_scan_status take_header(struct gpf_dump_scanner *scanner)
 {
 	struct gpf_dump *header = &scanner->header;
 	const char *bytes = peek(scanner, offsetof(struct gpf_dump, header_size));
+	size_t size;
 
 	if (bytes) {
 		memcpy(header, bytes, offsetof(struct gpf_dump, header_size));
@@ -176,9 +200,12 @@ static enum gpf_scan_status take_header(struct gpf_dump_scanner *scanner)
 		}
 		bytes = peek(scanner, sizeof(*header));
 	}
-	if (!bytes) {
+	if (bytes ? awaits(scanner, sizeof(*header) + OVERHANG) : !scanner->starved)
+		return GPF_SCAN_MORE;
+	size = gpf_clamp(waiting(&scanner->input), 0, sizeof(*header) + OVERHANG);
+	if (!bytes || (!scanner->is_hex && find_next_dump(bytes + 1, size - 1))) {
 		EXPLAIN(scanner, "a dump is cut short in its header");
-		return scanner->starved ? refuse(scanner) : GPF_SCAN_MORE;
+		return refuse(scanner);
 	}
 	memcpy(header, bytes, sizeof(*header));
 	take(scanner, sizeof(*header));
@@ -241,6 +268,25 @@ static bool is_entry(const struct gpf_dump_scanner *scanner, const struct entry_
 	       start->entry.number < scanner->header.calls;
 }
 
+/*
+ * Files that were joined can have a whole dump after one that was cut. This finds its start in the
+ * next @size bytes. The start may reach past them, unless another entry follows.
+ */
+static const char *find_join(const struct gpf_dump_scanner *scanner, size_t size)
+{
+	const char *bytes = front(&scanner->input);
+	struct entry_start after;
+
+	if (scanner->is_hex)
+		return NULL;
+	if (scanner->header.size - scanner->offset >= size + sizeof(after) &&
+	    waiting(&scanner->input) >= size + sizeof(after)) {
+		memcpy(&after, bytes + size, sizeof(after));
+		size += is_entry(scanner, &after) ? 0 : OVERHANG;
+	}
+	return find_next_dump(bytes, size);
+}
+
 static enum gpf_scan_status take_entry(struct gpf_dump_scanner *scanner)
 {
 	const struct gpf_dump *header = &scanner->header;
@@ -263,8 +309,10 @@ static enum gpf_scan_status take_entry(struct gpf_dump_scanner *scanner)
 			if (!bytes)
 				return lack_bytes(scanner);
 		}
-		/* Files that were joined can have a whole dump after one that was cut. */
-		next = scanner->is_hex ? NULL : memmem(bytes, size, next_dump, sizeof(next_dump));
+		if (awaits(scanner,
+			   gpf_clamp(header->size - scanner->offset, 0, size + sizeof(start))))
+			return GPF_SCAN_MORE;
+		next = find_join(scanner, size);
 		if (next)
 			return finish(scanner, (size_t)(next - bytes));
 		take(scanner, good ? size : 1);

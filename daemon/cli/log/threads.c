@@ -119,10 +119,21 @@ static bool same_thread(const struct gpf_log_line *a, const struct gpf_log_line 
 	       (!a->ring->of_driver || !gpf_compare_threads(a, b));
 }
 
+static uint64_t hash_thread(const struct gpf_log_line *line)
+{
+	const struct gpf_origin *origin = &line->origin;
+	uint64_t hash = gpf_mix_bytes(0, origin->axes, sizeof(origin->axes));
+
+	/* Only these tell a driver's interrupts apart. */
+	if (line->ring->of_driver && !origin->thread[0])
+		hash = gpf_mix_bytes(gpf_mix(hash, origin->cpu), origin->task,
+				     strlen(origin->task));
+	return hash;
+}
+
 static uint32_t *find_thread(const struct launch *launch, const struct gpf_log_line *line)
 {
-	const uint32_t *axes = line->origin.axes;
-	size_t at = gpf_mix_bytes(0, axes, sizeof(line->origin.axes)) >> (64 - launch->bits);
+	size_t at = hash_thread(line) >> (64 - launch->bits);
 
 	while (launch->table[at] && !same_thread(launch->lines[launch->table[at] - 1], line))
 		at = (at + 1) & (((size_t)1 << launch->bits) - 1);
