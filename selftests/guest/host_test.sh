@@ -121,6 +121,36 @@ has_accounted_for() {
 	journal | awk -v total="$1" '/^thread/ { n++ } / calls missed / { match($0, /[0-9]+/); n += substr($0, RSTART) } END { exit n != total }'
 }
 
+# recorded COUNT: what a flight recorder of 512 slots delivers of a flood
+recorded() {
+	echo "gpuprintf: $(($1 - 512)) calls overwritten by newer ones"
+	seq -f 'thread 0 line %g' $(($1 - 512)) $(($1 - 1))
+}
+
+test_a_flight_recorder_reaches_the_journal_on_a_dump_and_after_sigkill() {
+	local program
+
+	start_daemon
+	defer stop_daemon
+	GPUPRINTF_OUTPUT=journal,file:copy GPUPRINTF_FULL=overwrite printer flood=3000 touch=ready \
+		await=go flood=2000 touch=printed await=never &
+	program=$!
+	wait_for test -e ready
+	assert_eq "" "$(journal "GPUPRINTF_PID=$program" && cat copy)"
+	assert_eq "printer[$program]: delivered" "$(gpuprintf dump $program)"
+	recorded 3000 >expected
+	wait_for has_delivered $program expected
+	touch go
+	kill_program $program
+	recorded 2000 >>expected
+	wait_for has_delivered $program expected
+}
+
+# has_delivered PID FILE: to both of its outputs
+has_delivered() {
+	cmp -s copy "$2" && journal "GPUPRINTF_PID=$1" | cmp -s - "$2"
+}
+
 test_a_quota_names_its_limit_and_the_program_carries_on() {
 	local parameter=/sys/module/gpuprintf/parameters/max_user_mb
 
