@@ -70,7 +70,7 @@ static char *gpf_hexadecimal(char *out, const struct gpf_spec *spec, u64 value)
 
 	out = end;
 	do
-		*--out = hex_asc_lo(value);
+		*--out = "0123456789abcdef"[value & 0xf];
 	while (value >>= 4);
 	return end;
 }

@@ -38,7 +38,8 @@ static void edu_move_notify(struct dma_buf_attachment *attachment)
 {
 }
 
-static const struct dma_buf_attach_ops edu_attach_ops = { .move_notify = edu_move_notify };
+/* By position, since newer kernels have renamed the callback. The first is allow_peer2peer. */
+static const struct dma_buf_attach_ops edu_attach_ops = { false, edu_move_notify };
 
 static int edu_copy_to_buffer(struct edu *edu, struct dma_buf *buf, const struct edu_copy *copy)
 {
