@@ -142,8 +142,14 @@ void gpuprintf_log_destroy(struct gpuprintf_log *public)
 	mutex_lock(&gpf_histories_lock);
 	gpf_proc_remove(log);
 	mutex_unlock(&gpf_histories_lock);
-	irq_work_sync(&log->echo.work);
 	gpf_feed_end(log);
+
+	irq_work_sync(&log->feed.wake);
+	irq_work_sync(&log->echo.first);
+	/* An irq_work can run on two CPUs at once, and those calls wait for only one of them. */
+	synchronize_rcu();
+	flush_work(&log->echo.rest);
+
 	put_device(log->dev);
 	log->dev = NULL;
 	gpf_kring_leave(log->ring);
@@ -155,7 +161,6 @@ void gpf_log_free(struct gpf_log *log)
 {
 	int i;
 
-	irq_work_sync(&log->feed.wake);
 	cancel_delayed_work_sync(&log->feed.work);
 	mutex_lock(&gpf_histories_lock);
 	list_del(&log->history.all);

@@ -8,6 +8,8 @@
 
 #include <linux/device.h>
 
+#define GPF_ECHO_BATCH 16
+
 static void gpf_echo_print(const struct gpf_log *log, int level, const char *text, u32 length)
 {
 	const struct gpf_dump *names = &log->history.header;
@@ -26,36 +28,51 @@ static void gpf_echo_print(const struct gpf_log *log, int level, const char *tex
 	} while (text <= end);
 }
 
-static void gpf_echo_waiting(struct gpf_log *log)
+/* Prints a batch of the lines that wait. Returns false if there may be more. */
+static bool gpf_echo_batch(struct gpf_log *log)
 {
 	struct gpf_echo *echo = &log->echo;
+	u64 lost = atomic64_xchg(&echo->lane.overwritten, 0);
 	struct gpf_find find;
-	u64 lost;
+	int i;
 
-	/* A writer that has not finished will ask again. */
-	while (gpf_lane_peek(&echo->lane, &find) == GPF_FOUND) {
+	if (lost)
+		pr_warn("%llu lines of %s came too fast to be copied here\n", lost,
+			log->history.header.name);
+	for (i = 0; i < GPF_ECHO_BATCH; i++) {
+		/* A writer that has not finished will ask again. */
+		if (gpf_lane_peek(&echo->lane, &find) != GPF_FOUND)
+			return true;
 		gpf_lane_read(&echo->lane, &find, echo->text);
 		if (gpf_lane_take(&echo->lane, &find))
 			gpf_echo_print(log, find.number >> 32, echo->text, (u32)find.number);
 	}
-	lost = atomic64_xchg(&echo->lane.overwritten, 0);
-	if (lost)
-		pr_warn("%llu lines of %s came too fast to be copied here\n", lost,
-			log->history.header.name);
+	return false;
 }
 
-static void gpf_echo_work(struct irq_work *work)
+static void gpf_echo_rest(struct work_struct *work)
 {
-	struct gpf_log *log = container_of(work, struct gpf_log, echo.work);
+	struct gpf_log *log = container_of(work, struct gpf_log, echo.rest);
 	int served = 1;
 
-	/* The work can run on two CPUs at once. The first then prints for both. */
-	if (atomic_fetch_inc(&log->echo.requests))
-		return;
 	do {
-		gpf_echo_waiting(log);
+		while (!gpf_echo_batch(log))
+			cond_resched();
+		cond_resched();
 		served = atomic_sub_return(served, &log->echo.requests);
 	} while (served);
+}
+
+/* Other CPUs can write faster than a console prints, so an interrupt prints only one batch. */
+static void gpf_echo_first(struct irq_work *work)
+{
+	struct gpf_log *log = container_of(work, struct gpf_log, echo.first);
+
+	/* Whoever is printing already does so for this request too. */
+	if (atomic_fetch_inc(&log->echo.requests))
+		return;
+	if (!gpf_echo_batch(log) || atomic_dec_return(&log->echo.requests))
+		queue_work(gpf_log_workers, &log->echo.rest);
 }
 
 void gpf_echo(struct gpf_log *log, int level, const char *text, u32 length)
@@ -69,11 +86,12 @@ void gpf_echo(struct gpf_log *log, int level, const char *text, u32 length)
 	}
 	/* The number carries the level and the length, since a record cannot be empty. */
 	gpf_lane_write(&log->echo.lane, text, length ?: 1, (u64)level << 32 | length, &position);
-	irq_work_queue(&log->echo.work);
+	irq_work_queue(&log->echo.first);
 }
 
 void gpf_echo_init(struct gpf_log *log)
 {
 	log->echo.level = GPUPRINTF_LEVEL_OFF;
-	init_irq_work(&log->echo.work, gpf_echo_work);
+	gpf_init_irq_work(&log->echo.first, gpf_echo_first);
+	INIT_WORK(&log->echo.rest, gpf_echo_rest);
 }

@@ -223,7 +223,7 @@ void gpf_feed_init(struct gpf_log *log)
 	struct gpf_feed *feed = &log->feed;
 
 	mutex_init(&feed->lock);
-	init_irq_work(&feed->wake, gpf_feed_woken);
+	gpf_init_irq_work(&feed->wake, gpf_feed_woken);
 	INIT_DELAYED_WORK(&feed->work, gpf_feed_work);
 	feed->asleep = true;
 	feed->last_news = jiffies;

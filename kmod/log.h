@@ -34,7 +34,8 @@ struct gpf_claims {
 struct gpf_echo {
 	int level;
 	struct gpf_lane lane;
-	struct irq_work work;
+	struct irq_work first;
+	struct work_struct rest;
 	atomic_t requests; /* not 0 while a CPU is printing them */
 	char text[GPUPRINTF_LOG_MAX_TEXT];
 };
@@ -87,6 +88,13 @@ static inline void *gpf_kring_slot(const struct gpf_kring *ring, u64 position)
 static inline u64 *gpf_kring_tag(const struct gpf_kring *ring, u64 position)
 {
 	return gpf_kring_at(ring, gpf_tag_offset(ring, position));
+}
+
+/* In a real interrupt on PREEMPT_RT too, so that synchronize_rcu() waits for @function. */
+static inline void gpf_init_irq_work(struct irq_work *work, void (*function)(struct irq_work *))
+{
+	init_irq_work(work, function);
+	atomic_or(IRQ_WORK_HARD_IRQ, &work->node.a_flags);
 }
 
 /* driver.c */
