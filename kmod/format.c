@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * vsnprintf(), but faster for the conversions that most lines have: plain strings, and integers
- * with at most a "#", a "0" and a width. At the first other one, vsnprintf() takes over the rest.
+ * vsnprintf(), but faster for the conversions that most lines have: plain strings, DMA addresses,
+ * and integers with at most a "#", a "0" and a width. At the first other one, vsnprintf() takes
+ * over the rest.
  */
+#include <linux/ctype.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/mm.h>
@@ -17,6 +19,7 @@ struct gpf_spec {
 	unsigned int longs; /* how many times "l" */
 	bool prefix;
 	bool zeroes;
+	bool dma; /* "%pad" */
 	char conversion;
 };
 
@@ -35,7 +38,9 @@ static const char *gpf_parse(const char *at, struct gpf_spec *spec)
 		at++;
 	}
 	spec->conversion = spec->width <= GPF_MAX_WIDTH ? *at : '\0';
-	return at + 1;
+	/* All the letters and digits after a "p" belong to it. */
+	spec->dma = at[0] == 'p' && at[1] == 'a' && at[2] == 'd' && !isalnum(at[3]);
+	return at + (spec->dma ? 3 : 1);
 }
 
 static char *gpf_fill(char *out, char with, int count)
@@ -106,11 +111,29 @@ static s64 gpf_signed(const struct gpf_spec *spec, va_list *args)
 	return spec->longs == 1 ? va_arg(*args, long) : va_arg(*args, long long);
 }
 
+/* The kernel has words for pointers that cannot be right. */
+static bool gpf_is_wild(const void *pointer)
+{
+	return unlikely((unsigned long)pointer < PAGE_SIZE || IS_ERR(pointer));
+}
+
+static char *gpf_dma_address(char *out, char *end, const dma_addr_t *address)
+{
+	static const struct gpf_spec whole = {
+		.width = 2 + 2 * sizeof(*address),
+		.prefix = true,
+		.zeroes = true,
+	};
+
+	if (gpf_is_wild(address))
+		return out + snprintf(out, end - out, "%pad", address);
+	return gpf_hexadecimal(out, &whole, *address);
+}
+
 /* Returns the end of the text, which may be past @end, though nothing is written there. */
 static char *gpf_string(char *out, char *end, const char *string)
 {
-	/* The kernel has words for pointers that cannot be right. */
-	if (unlikely((unsigned long)string < PAGE_SIZE || IS_ERR(string)))
+	if (gpf_is_wild(string))
 		return out + snprintf(out, end - out, "%s", string);
 	while (*string && out < end)
 		*out++ = *string++;
@@ -132,8 +155,12 @@ static char *gpf_convert(char *out, char *end, const struct gpf_spec *spec, va_l
 		value = gpf_signed(spec, args);
 		return gpf_decimal(out, spec, value, value < 0);
 	}
-	if (spec->conversion == 's' && !spec->width && !spec->longs)
+	if (spec->width || spec->longs)
+		return NULL;
+	if (spec->conversion == 's')
 		return gpf_string(out, end, va_arg(*args, const char *));
+	if (spec->dma)
+		return gpf_dma_address(out, end, va_arg(*args, const dma_addr_t *));
 	return NULL;
 }
 

@@ -166,6 +166,22 @@ int __gpuprintf_log_printf(struct gpuprintf_log *public, int level, const char *
 }
 EXPORT_SYMBOL_GPL(__gpuprintf_log_printf);
 
+int __gpuprintf_log_puts(struct gpuprintf_log *public, int level, const char *file,
+			 unsigned int line, const char *text, size_t length)
+{
+	struct gpf_log *log = gpf_log_of(public);
+	struct gpf_scratch *scratch = gpf_scratch_get(log);
+	int err;
+
+	if (!scratch)
+		return -ENOSPC;
+	memcpy(scratch->text, text, min(length, sizeof(scratch->text)));
+	err = gpf_write_text(log, scratch, length, level, file, line);
+	gpf_scratch_put();
+	return err;
+}
+EXPORT_SYMBOL_GPL(__gpuprintf_log_puts);
+
 /* Keeps the end of the text in @line if more of it is to come. Returns the length of the rest. */
 static u32 gpf_hold_back(struct gpuprintf_line *line, const char *text, u32 length)
 {

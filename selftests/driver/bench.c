@@ -34,7 +34,9 @@ static const char *engine = "gfx";
 DEFINE_WAYS(plain, "the ring is idle, so the engine may sleep\n")
 DEFINE_WAYS(numbers, "ring %s: job %u at %#llx, status %d\n", engine, i, 0xffff800012340000ULL + i,
 	    -5)
-DEFINE_WAYS(pointer, "job %u maps %pad\n", i, &(dma_addr_t){ i })
+DEFINE_WAYS(address, "job %u maps %pad\n", i, &(dma_addr_t){ i })
+/* The module leaves this conversion to vsnprintf(). */
+DEFINE_WAYS(other, "job %u failed with %pe\n", i, ERR_PTR(-EIO))
 
 #define WAY(line, way)                       \
 	{                                    \
@@ -45,7 +47,7 @@ DEFINE_WAYS(pointer, "job %u maps %pad\n", i, &(dma_addr_t){ i })
 static const struct {
 	const char *name;
 	void (*run)(void);
-} ways[] = { WAYS(plain), WAYS(numbers), WAYS(pointer) };
+} ways[] = { WAYS(plain), WAYS(numbers), WAYS(address), WAYS(other) };
 
 static int bench_show(struct seq_file *seq, void *unused)
 {

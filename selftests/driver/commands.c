@@ -73,6 +73,34 @@ static int test_macros(int unused, int unused2)
 	return 0;
 }
 
+#define TIMES_4(text) text text text text
+#define LONGEST TIMES_4(TIMES_4(TIMES_4(TIMES_4("12345678"))))
+
+/* A constant with no "%" is not formatted. */
+static int test_constants(int unused, int unused2)
+{
+	static const char *const formats[] = { "first", "second" };
+	int next = 0;
+
+	gpuprintf_info(test_log, "100%%");
+	gpuprintf_info(test_log, formats[next++], 0);
+	EXPECT(next == 1);
+	gpuprintf_info(test_log, LONGEST "\n");
+	gpuprintf_info(test_log, LONGEST "too long");
+	return 0;
+}
+
+/* The copies for the kernel's log are still waiting when the log is destroyed. */
+static int test_last_words(int level, int count)
+{
+	int err;
+
+	local_irq_disable();
+	err = test_lines(level, count);
+	local_irq_enable();
+	return err ?: test_destroy(0, 0);
+}
+
 static int test_limits(int count, int unused)
 {
 	int i;
@@ -127,12 +155,15 @@ static const struct {
 	const char *name;
 	int (*run)(int, int);
 } commands[] = {
-	{ "contexts", test_contexts }, { "create", test_create },   { "destroy", test_destroy },
-	{ "evaluate", test_evaluate }, { "exhaust", test_exhaust }, { "flood", test_flood },
-	{ "hold", test_hold },	       { "land", test_land },	    { "levels", test_levels },
-	{ "limits", test_limits },     { "lines", test_lines },	    { "macros", test_macros },
-	{ "pieces", test_pieces },     { "records", test_records }, { "twin", test_twin },
-	{ "formats", test_formats },
+	{ "contexts", test_contexts },	 { "create", test_create },
+	{ "destroy", test_destroy },	 { "evaluate", test_evaluate },
+	{ "exhaust", test_exhaust },	 { "flood", test_flood },
+	{ "hold", test_hold },		 { "land", test_land },
+	{ "levels", test_levels },	 { "limits", test_limits },
+	{ "lines", test_lines },	 { "macros", test_macros },
+	{ "pieces", test_pieces },	 { "records", test_records },
+	{ "twin", test_twin },		 { "formats", test_formats },
+	{ "constants", test_constants }, { "last_words", test_last_words },
 };
 
 static ssize_t do_write(struct file *file, const char __user *from, size_t count, loff_t *at)

@@ -72,6 +72,8 @@ int test_formats(int unused, int unused2)
 		"",   "short",	 "a string that is longer than the widest number is",
 		NULL, (char *)8, ERR_PTR(-EIO),
 	};
+	const dma_addr_t zero = 0, some = 0xabc000, all = -1;
+	const dma_addr_t *const addresses[] = { &zero, &some, &all, NULL, ERR_PTR(-EIO) };
 	const char *conversion;
 	int i, j;
 
@@ -85,6 +87,11 @@ int test_formats(int unused, int unused2)
 	for (i = 0; i < ARRAY_SIZE(strings); i++)
 		EXPECT(!compare("%s|%d|%s|%8s|%.2s", strings[i], i, strings[i], strings[i],
 				strings[i]));
+	for (i = 0; i < ARRAY_SIZE(addresses); i++) {
+		EXPECT(!compare("%pad+%d %pad", addresses[i], i, addresses[i]));
+		EXPECT(!compare("%padx2 %d", addresses[i], i));
+		EXPECT(!compare("%24pad %pa", addresses[i], addresses[i]));
+	}
 	EXPECT(!compare("%u%% of %pI4, %c %*d", 5, (u8[]){ 10, 0, 0, 1 }, 'x', 4, 2));
 	return 0;
 }

@@ -111,6 +111,15 @@ test_text_is_what_the_kernel_would_print() {
 	driver formats
 }
 
+test_constant_text_is_treated_as_any_other() {
+	local longest
+
+	longest=$(printf '12345678%.0s' {1..256})
+	driver constants
+	assert_eq "100%,first,$longest" "$(live | sed -n 1,3p | paste -sd,)"
+	assert_match "$(live | sed -n 4p)" "^${longest}[^t]"
+}
+
 test_pieces_and_a_drm_printer_make_whole_lines() {
 	driver pieces
 	assert_eq "between
@@ -160,6 +169,13 @@ test_chosen_levels_reach_the_kernels_log() {
 	wait_for has_delivered crit
 	assert_eq "pci +pci:$DEVICE" "$(journal -t "$name" -g '^crit' -o json | jq -r "$names")"
 	assert_eq "pci +pci:$DEVICE" "$(journalctl -k -g ': crit$' -n 1 -o json | jq -r "$names")"
+}
+
+test_burst_with_interrupts_off_reaches_the_kernels_log_or_is_counted() {
+	echo info >"$log/kernel_level"
+	driver last_words 6 300
+	assert_eq "$(lines 6 173 300)" "$(kernel_lines)"
+	assert_contains "$(dmesg)" "172 lines of $name came too fast"
 }
 
 test_any_context_can_log() {

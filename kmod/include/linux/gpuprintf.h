@@ -110,19 +110,37 @@ __GPUPRINTF_API __printf(5, 6) int __gpuprintf_log_printf(struct gpuprintf_log *
 							  const char *format, ...)
 	__GPUPRINTF_IF_ABSENT(return 0);
 
+__GPUPRINTF_API int __gpuprintf_log_puts(struct gpuprintf_log *log, int level, const char *file,
+					 unsigned int line, const char *text, size_t length)
+	__GPUPRINTF_IF_ABSENT(return 0);
+
 /* The compiler takes the folders off. */
 #define __GPUPRINTF_FILE (__builtin_strrchr("/" __FILE__, '/') + 1)
 
+/* Can the compiler see that there is nothing to format? This does not evaluate @format. */
+#define __gpuprintf_is_plain(format) \
+	(__builtin_constant_p(!__builtin_strchr(format, '%')) && !__builtin_strchr(format, '%'))
+
 /* @condition may use __gpf_log and __gpf_level. */
-#define __gpuprintf_log_if(condition, log, level, ...)                                            \
-	({                                                                                        \
-		struct gpuprintf_log *__gpf_log = (log);                                          \
-		int __gpf_level = (level), __gpf_err = 0;                                         \
-                                                                                                  \
-		if (gpuprintf_log_enabled(__gpf_log, __gpf_level) && (condition))                 \
-			__gpf_err = __gpuprintf_log_printf(                                       \
-				__gpf_log, __gpf_level, __GPUPRINTF_FILE, __LINE__, __VA_ARGS__); \
-		__gpf_err;                                                                        \
+#define __gpuprintf_log_if(condition, log, level, format, ...)                                 \
+	({                                                                                     \
+		struct gpuprintf_log *__gpf_log = (log);                                       \
+		int __gpf_level = (level), __gpf_err = 0;                                      \
+                                                                                               \
+		if (gpuprintf_log_enabled(__gpf_log, __gpf_level) && (condition)) {            \
+			if (__gpuprintf_is_plain(format)) {                                    \
+				size_t __gpf_length = __builtin_strlen(format);                \
+                                                                                               \
+				__gpf_err = __gpuprintf_log_puts(__gpf_log, __gpf_level,       \
+								 __GPUPRINTF_FILE, __LINE__,   \
+								 format, __gpf_length);        \
+			} else {                                                               \
+				__gpf_err = __gpuprintf_log_printf(__gpf_log, __gpf_level,     \
+								   __GPUPRINTF_FILE, __LINE__, \
+								   format, ##__VA_ARGS__);     \
+			}                                                                      \
+		}                                                                              \
+		__gpf_err;                                                                     \
 	})
 
 /**
