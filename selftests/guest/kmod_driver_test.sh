@@ -32,6 +32,9 @@ test_the_guide_is_right() {
 	rmmod gpuprintf_edu
 	start_daemon
 	follow_guide guides/driver.md
+	# While the device has this dump, Linux would discard the next test's.
+	echo >"$edu/devcoredump/data"
+	wait_for test ! -e "$edu/devcoredump"
 }
 
 test_device_writes_a_record_into_a_dma_buf() {
