@@ -313,7 +313,8 @@ TEST_F_TIMEOUT(stress, each_allocation_for_a_driver_may_fail, 900)
 	int failures;
 
 	NEED_DEBUG_KERNEL();
-	ASSERT_EQ(0, write_file(PARAMETER("max_rings"), "2"));
+	/* The driver's log counts as three, and the ring that it imports is the fourth. */
+	ASSERT_EQ(0, write_file(PARAMETER("max_rings"), "4"));
 	ASSERT_EQ(0, system("modprobe gpuprintf_edu"));
 	ASSERT_EQ(0, glob(EDU_DRIVER "0000:*", 0, NULL, &devices));
 	snprintf(edu_name, sizeof(edu_name), "%s", basename(devices.gl_pathv[0]));
