@@ -76,6 +76,7 @@ test_an_assert_delivers() {
 	cmp wait overwrite
 }
 
+# Its 100,000 launches take too long if other programs are taking turns on the GPU.
 test_the_walk_through_shows_what_its_page_does() {
 	unset GPUPRINTF_FULL GPUPRINTF_OUTPUT
 	ln -s "$GPF_BUILD/examples/recorder/long-job" .
