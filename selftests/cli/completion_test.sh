@@ -8,7 +8,7 @@
 need_completion
 
 test_commands_options_and_values() {
-	completes "disable doctor decode" d
+	completes "disable dump doctor decode" d
 	completes "--install-dir" --i
 	completes "--pid" "filter --p"
 	completes "--user --refresh --help" "enable "

@@ -163,9 +163,10 @@ GPF_FN int write_record(struct gpf_writer *w, struct group group, const struct o
 			word = pick(rank == i,
 				    gpf_header_word(0, time, i, size, order->site, group.mask),
 				    word);
-		if (records)
-			word = pick(rank == CALLS_WORD,
-				    gpf_shuffle64(group.mask, calls, gpf_first(group.mask)), word);
+		if (records) {
+			calls = gpf_shuffle64(group.mask, calls, gpf_first(group.mask));
+			word = pick(rank == CALLS_WORD, calls, word);
+		}
 		sum += pick((rank < GPF_HEADER_WORDS) | ((rank == CALLS_WORD) & records),
 			    gpf_mixed_wide(word, 8 * rank), 0);
 	}
