@@ -5,6 +5,7 @@
 #include <linux/percpu.h>
 #include <linux/ratelimit.h>
 #include <linux/timekeeping.h>
+#include <linux/version.h>
 
 #include <drm/drm_print.h>
 
@@ -85,8 +86,14 @@ static void gpf_describe_caller(struct gpf_text_head *head)
 	head->caller = (struct gpf_caller){ .cpu = smp_processor_id() };
 	if (in_task()) {
 		head->record.thread = task_pid_nr(current);
-		/* Not get_task_comm(), which takes a lock in some kernels. */
-		memcpy(head->caller.comm, current->comm, sizeof(head->caller.comm));
+		/*
+		 * Not get_task_comm(), which takes a lock in some kernels. In older ones, bytes of
+		 * an earlier name can follow this one.
+		 */
+		if (LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0))
+			strscpy(head->caller.comm, current->comm, sizeof(head->caller.comm));
+		else
+			memcpy(head->caller.comm, current->comm, sizeof(head->caller.comm));
 	} else if (in_nmi()) {
 		head->caller.context = GPF_CONTEXT_NMI;
 	} else {

@@ -16,6 +16,7 @@
 #include <linux/atomic.h>
 #include <linux/errno.h>
 #include <linux/kern_levels.h>
+#include <linux/sizes.h>
 #include <linux/types.h>
 
 /* Every compiler for Linux has __has_include(), but sparse has not. */
