@@ -59,7 +59,6 @@ void gpf_hold_init(const char *socket)
 /* The calls that the journal has neither read nor counted. */
 static uint64_t unread_calls(struct gpf_ring *map, uint32_t slots)
 {
-	const char *data = (const char *)map + GPF_DATA_OFFSET(slots);
 	struct gpf_mark at = gpf_mark_load(&map->cursor[GPF_READER_JOURNAL].at);
 	struct gpf_mark passed = gpf_mark_load(&map->passed);
 	const struct gpf_mark *from = passed.pos > at.pos ? &passed : &at;
@@ -69,8 +68,7 @@ static uint64_t unread_calls(struct gpf_ring *map, uint32_t slots)
 	for (size_t i = 0; i < GPF_ARRAY_SIZE(map->unreported); i++)
 		calls += gpf_acquire(&map->unreported[i]);
 	for (uint64_t pos = from->pos; pos - from->pos < slots; pos++) {
-		const struct gpf_record *record =
-			(const void *)(data + (pos & (slots - 1)) * GPF_SLOT_SIZE);
+		const struct gpf_record *record = (const void *)gpf_slot_at(map, slots, pos);
 
 		if (gpf_tag_is_unread(gpf_acquire(gpf_tag_at(map, slots, pos)), pos,
 				      map->info.flags))

@@ -74,6 +74,12 @@ static inline __u64 *gpf_tag_at(struct gpf_ring *map, uint32_t slots, uint64_t p
 	return (__u64 *)((char *)map + GPF_TAGS_OFFSET) + (pos & (slots - 1));
 }
 
+/* The slot of position @pos. */
+static inline char *gpf_slot_at(struct gpf_ring *map, uint32_t slots, uint64_t pos)
+{
+	return (char *)map + GPF_DATA_OFFSET(slots) + (pos & (slots - 1)) * GPF_SLOT_SIZE;
+}
+
 /* How far ahead of @pos the position in @tag is. Tags have 48 bits of it, so this wraps. */
 static inline uint64_t gpf_tag_ahead(uint64_t tag, uint64_t pos)
 {

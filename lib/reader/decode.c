@@ -273,10 +273,7 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 
 static const char *slot_at(const struct gpf_reader *reader, uint64_t pos)
 {
-	uint32_t slots = reader->slots;
-
-	return (const char *)reader->records + GPF_DATA_OFFSET(slots) +
-	       (pos & (slots - 1)) * GPF_SLOT_SIZE;
+	return gpf_slot_at(reader->records, reader->slots, pos);
 }
 
 /* Copies the item's header. Is it a lone call from the site of @first, and not yet delivered? */

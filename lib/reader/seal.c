@@ -13,11 +13,6 @@ struct start {
 };
 _Static_assert(sizeof(struct start) == GPF_RECORDER_HEADER, "that is a recorder's header");
 
-static const char *data_of(const struct gpf_reader *reader)
-{
-	return (const char *)reader->records + GPF_DATA_OFFSET(reader->slots);
-}
-
 /* Returns the record's bytes, or 0 if they are not within its @slots. */
 static uint32_t read_start(const struct gpf_reader *reader, uint64_t pos, uint32_t slots,
 			   struct start *start)
@@ -25,8 +20,7 @@ static uint32_t read_start(const struct gpf_reader *reader, uint64_t pos, uint32
 	size_t least = gpf_reads_recorder(reader) ? sizeof(*start) : offsetof(struct start, calls);
 	uint64_t length;
 
-	memcpy(start, data_of(reader) + (pos & (reader->slots - 1)) * GPF_SLOT_SIZE,
-	       sizeof(*start));
+	memcpy(start, gpf_slot_at(reader->records, reader->slots, pos), sizeof(*start));
 	length = (uint64_t)start->header.size + start->seal.length;
 	if (start->header.size < least || (start->header.size | start->seal.length) % 8 ||
 	    length > (uint64_t)slots * GPF_SLOT_SIZE)
@@ -44,7 +38,7 @@ uint32_t gpf_sealed_length(const struct gpf_reader *reader, uint64_t pos, uint32
 bool gpf_seal_holds(const struct gpf_reader *reader, uint64_t pos, uint32_t slots)
 {
 	uint32_t area = reader->slots * GPF_SLOT_SIZE, at = (uint32_t)pos * GPF_SLOT_SIZE;
-	const char *data = data_of(reader);
+	const char *data = gpf_slot_at(reader->records, reader->slots, 0);
 	struct start start;
 	uint32_t sum, first;
 

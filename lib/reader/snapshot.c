@@ -27,11 +27,6 @@ static uint64_t position_of(const struct gpf_reader *reader, uint64_t tag, uint3
 	return pos;
 }
 
-static char *data_at(struct gpf_ring *map, uint32_t slots, uint64_t pos)
-{
-	return (char *)map + GPF_DATA_OFFSET(slots) + (pos & (slots - 1)) * GPF_SLOT_SIZE;
-}
-
 /* Nothing is checked here, so as to get round before the writers do. */
 static void copy_unread(const struct gpf_reader *reader)
 {
@@ -49,8 +44,8 @@ static void copy_unread(const struct gpf_reader *reader)
 		}
 		/* The first chunk may also have the end of a record that begins in the last. */
 		if (reach > chunk || chunk == first)
-			memcpy(data_at(reader->records, slots, chunk),
-			       data_at(reader->map, slots, chunk),
+			memcpy(gpf_slot_at(reader->records, slots, chunk),
+			       gpf_slot_at(reader->map, slots, chunk),
 			       (size_t)CHUNK_SLOTS * GPF_SLOT_SIZE);
 	}
 }
@@ -64,7 +59,7 @@ struct tally {
 
 static struct tally tally_of(const struct gpf_reader *reader, uint64_t pos)
 {
-	const char *data = data_at(reader->records, reader->slots, pos);
+	const char *data = gpf_slot_at(reader->records, reader->slots, pos);
 	uint64_t tag = *gpf_tag_at(reader->records, reader->slots, pos), before;
 	struct gpf_record header;
 
