@@ -144,9 +144,9 @@ static inline uint64_t gpf_dropped(const struct gpf_ring *map)
 /* "" for an API that this version does not know. */
 static inline const char *gpf_api_name(uint32_t api)
 {
-	static const char *const names[GPF_APIS] = { "host",   "cuda",	    "opencl", "hip",
-						     "amdgpu", "intel",	    "kernel", "openmp",
-						     "sycl",   "level-zero" };
+	static const char *const names[GPF_APIS] = { "host",   "cuda",	     "opencl", "hip",
+						     "amdgpu", "intel",	     "kernel", "openmp",
+						     "sycl",   "level-zero", "vulkan" };
 
 	return api < GPF_ARRAY_SIZE(names) ? names[api] : "";
 }

@@ -9,6 +9,7 @@
  *	struct gpf_site, at gpf_record.size, if the site is GPF_SITE_INLINE
  *	one column per argument: a cell per active lane, lowest lane first,
  *		the whole padded to 8 bytes
+ *	a column of places, if its site has a stage
  *	the bytes of string arguments
  *
  * A record starts on a slot and may wrap around the end of the data area.
@@ -147,6 +148,32 @@ struct gpf_string {
 #define GPF_SITE_FAULT (1u << 5) /* the death of a GPU context */
 #define GPF_SITE_SHOWN (1u << 6) /* the calling thread has written it to stdout or stderr itself */
 #define GPF_SITE_CALLER (1u << 7) /* see struct gpf_caller; only in a driver's ring or dump */
+
+/*
+ * The top four bits of gpf_site.flags are a shader's stage, or 0. A site with a stage has the
+ * grammar of Vulkan's debug printf, and each of its calls ends a line.
+ *
+ * A shader's lanes need not be consecutive threads, so each has a place: a __u64 with its thread's
+ * x in the lowest gpf_record.dim[0] bits, y in the next dim[1] bits, and z in the rest.
+ * gpf_record.thread is 0.
+ */
+#define GPF_SITE_STAGE_SHIFT 12
+#define GPF_SITE_STAGE(flags) ((flags) >> GPF_SITE_STAGE_SHIFT & 15u)
+#define GPF_STAGE_VERTEX 1u
+#define GPF_STAGE_TESS_CONTROL 2u
+#define GPF_STAGE_TESS_EVALUATION 3u
+#define GPF_STAGE_GEOMETRY 4u
+#define GPF_STAGE_FRAGMENT 5u
+#define GPF_STAGE_COMPUTE 6u
+#define GPF_STAGE_TASK 7u
+#define GPF_STAGE_MESH 8u
+#define GPF_STAGE_RAY_GENERATION 9u
+#define GPF_STAGE_INTERSECTION 10u
+#define GPF_STAGE_ANY_HIT 11u
+#define GPF_STAGE_CLOSEST_HIT 12u
+#define GPF_STAGE_MISS 13u
+#define GPF_STAGE_CALLABLE 14u
+#define GPF_STAGES 15u
 
 /*
  * Followed by the types, the file, the format and the kernel's name, with no NULs,

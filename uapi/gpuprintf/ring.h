@@ -71,7 +71,8 @@
 #define GPF_API_OPENMP 7u
 #define GPF_API_SYCL 8u
 #define GPF_API_LEVEL_ZERO 9u
-#define GPF_APIS 10u
+#define GPF_API_VULKAN 10u
+#define GPF_APIS 11u
 
 /* gpf_ring_info.flags: host threads pass on text whose block, thread and launch are not known */
 #define GPF_INFO_ANONYMOUS (1u << 0)

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* The functions that the layer calls in the layer below it, or in the driver. */
+#ifndef GPF_VULKAN_CALLS_H
+#define GPF_VULKAN_CALLS_H
+
+/* clang-format off */
+#define GPF_VK_INSTANCE_CALLS(X) \
+	X(DestroyInstance) \
+	X(GetPhysicalDeviceMemoryProperties) \
+	X(GetPhysicalDeviceQueueFamilyProperties)
+
+/*
+ * A call that came from an extension is listed once, by its core name. If the device has only the
+ * extension's name for it, that function is taken.
+ */
+#define GPF_VK_DEVICE_CALLS(X) \
+	GPF_VK_SHADER_CALLS(X) \
+	GPF_VK_RING_CALLS(X) \
+	X(DestroyDevice)
+
+#define GPF_VK_SHADER_CALLS(X) \
+	X(CreateShaderModule) \
+	X(DestroyShaderModule)
+
+#define GPF_VK_RING_CALLS(X) \
+	X(GetBufferDeviceAddress) \
+	X(QueueSubmit)
+/* clang-format on */
+
+#endif

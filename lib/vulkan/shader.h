@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* A shader that prints: its rewritten code, and its call sites. Any thread may call these. */
+#ifndef GPF_VULKAN_SHADER_H
+#define GPF_VULKAN_SHADER_H
+
+#include "vulkan/layer.h"
+
+struct gpf_vk_shader;
+
+/*
+ * Rewrites the SPIR-V at *@code, and points *@code and *@size at the result, which the caller frees.
+ * Returns NULL and changes nothing if the code does not print, or if it cannot be captured and the
+ * user has been told why. For code that does not print, it reads only the first few instructions.
+ */
+struct gpf_vk_shader *gpf_vk_shader_make(struct gpf_vk_device *device, const uint32_t **code,
+					 size_t *size);
+/* Each module, pipeline and shader object that has the code holds it. It starts with one hold. */
+void gpf_vk_shader_hold(struct gpf_vk_shader *shader);
+void gpf_vk_shader_put(struct gpf_vk_shader *shader);
+/* From now on its lines have @name as their kernel; or with NULL, the entry point's name. */
+void gpf_vk_shader_name(struct gpf_vk_shader *shader, const char *name);
+
+/* For the back end's send_filter operation. */
+void gpf_vk_shaders_filter(struct gpf_vk_device *device, const struct gpf_writer *from);
+/* With the device, once its ring has gone. Shaders that are still held go too. */
+void gpf_vk_shaders_free(struct gpf_vk_device *device);
+
+#endif
