@@ -95,7 +95,7 @@ _gpuprintf_value() {
 	run:--full) _gpuprintf_offer -W "wait drop overwrite" ;;
 	log:--level | log:-l) _gpuprintf_offer -W "debug info notice warn error crit alert emerg" ;;
 	log:--sort) _gpuprintf_offer -W "time rank thread" ;;
-	log:--api) _gpuprintf_offer -W "host cuda opencl hip amdgpu intel kernel openmp sycl level-zero" ;;
+	log:--api) _gpuprintf_offer -W "host cuda opencl hip amdgpu intel kernel openmp sycl level-zero vulkan" ;;
 	log:--user) _gpuprintf_offer -u ;;
 	log:--command | log:-c) _gpuprintf_key command ;;
 	log:--unit | log:-u) _gpuprintf_key unit ;;

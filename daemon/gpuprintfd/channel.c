@@ -57,7 +57,7 @@ static bool copy_origin(struct gpfd_chunk *chunk, struct gpf_origin *to,
 		else
 			memcpy(gpf_origin_at(to, field), gpf_origin_at(from, field), field->size);
 	}
-	return to->event == chunk->origins->event;
+	return gpf_origin_same_words(to, chunk->origins);
 }
 
 int gpfd_chunk_parse(struct gpfd_chunk *chunk, const void *message, size_t size)

@@ -258,9 +258,9 @@ static char *put_origin(char *out, const struct names *names, const struct gpf_o
 			continue;
 		if (field->type == GPF_ORIGIN_NAME)
 			out = put_names(out, field, &names->lists[field->list], origin, count);
-		else if (field->type == GPF_ORIGIN_EVENT)
+		else if (!field->letter)
 			out = value ? end_field(stpcpy(put_name(out, field->journal),
-						       gpf_event_name(value))) :
+						       gpf_origin_word(origin, field))) :
 				      out;
 		else if (field->type != GPF_ORIGIN_TRIPLE)
 			out = value || (field->flags & GPF_ORIGIN_OF_DRIVER &&

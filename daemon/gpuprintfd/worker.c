@@ -156,9 +156,9 @@ static bool describe(const struct gpf_line *line)
 	const struct gpfd_chunk_header *header = &chunk.header;
 	struct gpfd_line *next = chunk.lines + header->lines;
 
-	if (header->lines &&
-	    (header->lines == GPFD_CHUNK_LINES || chunk.lines->origin.event != line->origin.event ||
-	     header->text_length + line->length > GPFD_CHUNK_TEXT))
+	if (header->lines && (header->lines == GPFD_CHUNK_LINES ||
+			      !gpf_origin_same_words(&chunk.lines->origin, &line->origin) ||
+			      header->text_length + line->length > GPFD_CHUNK_TEXT))
 		return false;
 	*next = (struct gpfd_line){ line->origin, line->length };
 	gpf_for_each_name(field) {

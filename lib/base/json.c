@@ -172,7 +172,8 @@ GPF_INLINE bool has_field(const struct gpf_origin *origin, const struct gpf_orig
 			return gpf_is_from_driver(origin);
 		return gpf_origin_get(origin, field) || !(field->flags & GPF_ORIGIN_OPTIONAL);
 	case GPF_ORIGIN_EVENT:
-		return *gpf_event_name(gpf_origin_get(origin, field));
+	case GPF_ORIGIN_STAGE:
+		return gpf_origin_get(origin, field) && *gpf_origin_word(origin, field);
 	case GPF_ORIGIN_TRIPLE:
 		return gpf_has_coordinates(origin);
 	case GPF_ORIGIN_NAME:
@@ -192,7 +193,9 @@ GPF_INLINE char *put_field(char *out, const struct gpf_origin *origin,
 	case GPF_ORIGIN_NUMBER:
 		return gpf_put_short(out, value);
 	case GPF_ORIGIN_EVENT:
-		return put_string(out, gpf_event_name(value), strlen(gpf_event_name(value)));
+	case GPF_ORIGIN_STAGE:
+		return put_string(out, gpf_origin_word(origin, field),
+				  strlen(gpf_origin_word(origin, field)));
 	case GPF_ORIGIN_TRIPLE:
 		return put_triple(out, gpf_origin_at(origin, field));
 	case GPF_ORIGIN_NAME:

@@ -30,6 +30,46 @@ static inline const char *gpf_event_name(unsigned int event)
 	return event == GPF_EVENT_ASSERT ? "assert" : event == GPF_EVENT_FAULT ? "fault" : "";
 }
 
+/* Likewise, for a GPF_STAGE_*. */
+static inline const char *gpf_stage_name(unsigned int stage)
+{
+	static const char *const names[GPF_STAGES] = {
+		[0] = "",
+		[GPF_STAGE_VERTEX] = "vertex",
+		[GPF_STAGE_TESS_CONTROL] = "tess-control",
+		[GPF_STAGE_TESS_EVALUATION] = "tess-evaluation",
+		[GPF_STAGE_GEOMETRY] = "geometry",
+		[GPF_STAGE_FRAGMENT] = "fragment",
+		[GPF_STAGE_COMPUTE] = "compute",
+		[GPF_STAGE_TASK] = "task",
+		[GPF_STAGE_MESH] = "mesh",
+		[GPF_STAGE_RAY_GENERATION] = "ray-generation",
+		[GPF_STAGE_INTERSECTION] = "intersection",
+		[GPF_STAGE_ANY_HIT] = "any-hit",
+		[GPF_STAGE_CLOSEST_HIT] = "closest-hit",
+		[GPF_STAGE_MISS] = "miss",
+		[GPF_STAGE_CALLABLE] = "callable",
+	};
+
+	return stage < GPF_STAGES ? names[stage] : "";
+}
+
+/* 0 for a name that this version does not know. */
+static inline uint8_t gpf_stage_named(const char *name)
+{
+	uint8_t stage = *name ? GPF_STAGES - 1 : 0;
+
+	while (stage && strcmp(name, gpf_stage_name(stage)) != 0)
+		stage--;
+	return stage;
+}
+
+/* The other stages have no workgroups, and their block is always 0,0,0. */
+static inline bool gpf_stage_has_blocks(unsigned int stage)
+{
+	return !stage || (stage >= GPF_STAGE_COMPUTE && stage <= GPF_STAGE_MESH);
+}
+
 #define GPF_AXES 6
 /* Linux's limit on a task's name. */
 #define GPF_MAX_TASK 15u
@@ -56,6 +96,7 @@ struct gpf_origin {
 	uint16_t cpu;
 	uint8_t level; /* a syslog priority, 0 to 7 */
 	uint8_t event; /* GPF_EVENT_* */
+	uint8_t stage; /* GPF_STAGE_* for a shader's line, or 0 */
 	bool unfinished; /* the line's newline has not come */
 
 	/* It has no block, thread, lane or launch. That holds for a whole ring: GPF_INFO_ANONYMOUS. */
@@ -81,6 +122,7 @@ enum gpf_origin_type {
 	GPF_ORIGIN_NUMBER,
 	GPF_ORIGIN_FLAG, /* a bool */
 	GPF_ORIGIN_EVENT,
+	GPF_ORIGIN_STAGE,
 	GPF_ORIGIN_TRIPLE, /* x, y and z, if gpf_has_coordinates() */
 	GPF_ORIGIN_NAME, /* a string; lines that are sent together share a list of these */
 };
@@ -123,6 +165,7 @@ static const struct gpf_origin_field gpf_origin_fields[] = {
 	{ GPF_MEMBER(time, NUMBER), "time", 't', "GPUPRINTF_TIME", .flags = GPF_ORIGIN_NO_TRACE },
 	{ GPF_MEMBER(level, NUMBER), "priority", 'v', .max = GPF_LEVEL_DEBUG },
 	{ GPF_MEMBER(event, EVENT), "event", .journal = "GPUPRINTF_EVENT", .max = GPF_EVENTS - 1 },
+	{ GPF_MEMBER(stage, STAGE), "stage", .journal = "GPUPRINTF_STAGE", .max = GPF_STAGES - 1 },
 	{ GPF_MEMBER(kernel, NAME), "kernel", 'e', "GPUPRINTF_KERNEL", .max = GPF_MAX_KERNEL,
 	  .flags = GPF_ORIGIN_SEARCHABLE, .list = GPF_LIST_KERNELS },
 	{ GPF_MEMBER(block, TRIPLE), "block", 'b', .journal = "GPUPRINTF_BLOCK" },
@@ -147,7 +190,8 @@ static const struct gpf_origin_field gpf_origin_fields[] = {
 #define GPF_ORIGIN_FIELDS (sizeof(gpf_origin_fields) / sizeof(*gpf_origin_fields))
 /* In the order in which they are written. */
 #define GPF_ORIGIN_LETTERS "ptlkbhgvfceuax"
-_Static_assert(sizeof(GPF_ORIGIN_LETTERS) == GPF_ORIGIN_FIELDS, "only the event has no letter");
+_Static_assert(sizeof(GPF_ORIGIN_LETTERS) + 1 == GPF_ORIGIN_FIELDS,
+	       "only the event and the stage have no letter");
 
 /* Unrolled, so that the compiler reads the table and each line costs only loads and stores. */
 #define gpf_for_each_field(field) \
@@ -194,6 +238,20 @@ static inline void gpf_origin_set(struct gpf_origin *origin, const struct gpf_or
 static inline uint64_t gpf_origin_max(const struct gpf_origin_field *field)
 {
 	return field->max ?: field->size < 8 ? (UINT64_C(1) << 8 * field->size) - 1 : UINT64_MAX;
+}
+
+/* The fields with no letter are stored as a word, which is "" for none. */
+static inline const char *gpf_origin_word(const struct gpf_origin *origin,
+					  const struct gpf_origin_field *field)
+{
+	return field->type == GPF_ORIGIN_EVENT ? gpf_event_name(origin->event) :
+						 gpf_stage_name(origin->stage);
+}
+
+/* Only lines that agree in those fields can share a journal entry. */
+static inline bool gpf_origin_same_words(const struct gpf_origin *a, const struct gpf_origin *b)
+{
+	return a->event == b->event && a->stage == b->stage;
 }
 
 #endif

@@ -196,7 +196,7 @@ static void compile_end(struct compiler *c, uint32_t flags)
 		add_printf(c, EXCESS_MARKER);
 	if (flags & GPF_SITE_CUT)
 		add_printf(c, GPF_MARKER("format cut"));
-	add_text(c, "\n", newline);
+	add_text(c, "\n", newline || GPF_SITE_STAGE(flags));
 	add_step(c, &end);
 	add_text(c, padding, sizeof(padding));
 }
@@ -233,6 +233,7 @@ struct gpf_format *gpf_format_compile(const char *text, size_t length, const uin
 		format->source_length = gpf_clamp(scanner.end - text, 0, GPF_MAX_TEXT);
 		compile_text(&c, &scanner);
 	}
+	format->ends_line |= GPF_SITE_STAGE(flags) != 0;
 	compile_end(&c, flags);
 	format->source = c.pool.length;
 	if (format->source_length)

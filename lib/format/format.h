@@ -48,6 +48,9 @@ void gpf_format_cache_free(struct gpf_format_cache *cache);
 int gpf_format_run(const struct gpf_format *format, const void *body, size_t size,
 		   unsigned int lanes, struct gpf_text *out, uint32_t *ends);
 
+/* The bytes that the columns of @lanes calls take. */
+size_t gpf_format_columns_size(const struct gpf_format *format, unsigned int lanes);
+
 /*
  * @body must hold the calls' columns. Appends the format as the inside of a JSON string,
  * up to *@format_end, and then each call's arguments as the inside of an array, up to its ends[i].

@@ -24,6 +24,14 @@ void gpf_find_columns(const struct gpf_format *format, unsigned int lanes, uint3
 	columns[format->nargs] = offset;
 }
 
+size_t gpf_format_columns_size(const struct gpf_format *format, unsigned int lanes)
+{
+	uint32_t columns[GPF_MAX_ARGS + 1];
+
+	gpf_find_columns(format, lanes, columns);
+	return columns[format->nargs];
+}
+
 static char *mark_cut(const struct gpf_format *format, char *limit)
 {
 	char *p = stpcpy(limit, GPF_MARKER("text cut at 65536 bytes"));

@@ -30,6 +30,7 @@ struct gpf_jsonl_line {
 	struct gpf_origin origin;
 	uint32_t origin_keys; /* see gpf_jsonl_has() */
 	struct gpf_span event; /* the name of origin.event, or of one from a later release */
+	struct gpf_span stage; /* likewise, of origin.stage */
 	struct gpf_span format;
 	struct gpf_span args; /* valid JSON, where it lies in the input: see gpf_values_begin() */
 	struct gpf_span loss;

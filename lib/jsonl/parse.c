@@ -170,6 +170,9 @@ GPF_INLINE const char *take_field(struct parser *parser, const char *at,
 	case GPF_ORIGIN_EVENT:
 		at = gpf_scan_string(scanner, at, &parser->line->event);
 		return check(parser, at, field->key, A_STRING);
+	case GPF_ORIGIN_STAGE:
+		at = gpf_scan_string(scanner, at, &parser->line->stage);
+		return check(parser, at, field->key, A_STRING);
 	default:
 		at = gpf_scan_string(scanner, at, &name);
 		*gpf_origin_name(origin, field) = name.data;
@@ -278,6 +281,8 @@ static void complete(const struct parser *parser, struct gpf_jsonl_line *line)
 	for (uint8_t event = 1; line->event.data && event < GPF_EVENTS; event++)
 		if (is_named(line->event, gpf_event_name(event)))
 			origin->event = event;
+	if (line->stage.data)
+		origin->stage = gpf_stage_named(line->stage.data);
 	origin->anonymous = !gpf_jsonl_has(line, block) && !gpf_jsonl_has(line, thread) &&
 			    origin->event != GPF_EVENT_FAULT;
 	if (!parser->has_last[0])

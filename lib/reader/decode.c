@@ -59,7 +59,8 @@ static size_t check_site(const char *bytes, size_t room, struct gpf_site *header
 		return 0;
 	memcpy(header, bytes, sizeof(*header));
 	if (header->nargs > GPF_MAX_ARGS || header->file_length > GPF_MAX_FILE ||
-	    header->format_length > GPF_MAX_TEXT || header->kernel_length > GPF_MAX_KERNEL)
+	    header->format_length > GPF_MAX_TEXT || header->kernel_length > GPF_MAX_KERNEL ||
+	    GPF_SITE_STAGE(header->flags) >= GPF_STAGES)
 		return 0;
 	size = GPF_SITE_SIZE(header->nargs, header->file_length,
 			     header->format_length + header->kernel_length);
@@ -216,6 +217,23 @@ static bool take_caller(struct gpf_batch *batch, struct gpf_item *item)
 	return allocated(batch, !gpf_text_append(&batch->names, task, strlen(task) + 1));
 }
 
+/* A shader's record gives the bits of each place's x and y. */
+static bool has_sound_places(const struct gpf_record *header)
+{
+	return header->dim[0] <= 32 && header->dim[1] <= 32;
+}
+
+/* Copies the column of places, which follows those of the arguments. */
+static bool take_places(struct gpf_batch *batch, struct gpf_item *item,
+			const struct gpf_format *format, const char *body, size_t size)
+{
+	size_t at = gpf_format_columns_size(format, item->lanes), length = 8 * (size_t)item->lanes;
+
+	item->places_at = (uint32_t)batch->places.length;
+	return has_sound_places(&item->header) && at + length <= size &&
+	       allocated(batch, !gpf_text_append(&batch->places, body + at, length));
+}
+
 static void copy_record(struct gpf_batch *batch, const struct gpf_item *item, size_t size)
 {
 	const struct gpf_reader *reader = batch->reader;
@@ -262,6 +280,8 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 	    !take_caller(batch, item))
 		return -EBADMSG;
 	body = batch->record.data + at;
+	if (GPF_SITE_STAGE(item->site.flags) && !take_places(batch, item, format, body, size - at))
+		return -EBADMSG;
 	err = gpf_format_run(format, body, size - at, item->lanes, &batch->text, ends);
 	if (!err && !add_values(batch, item, 1, format, body, size - at, ends))
 		err = -ENOMEM;
@@ -289,6 +309,23 @@ static bool can_gather(const struct gpf_reader *reader, struct gpf_item *item,
 	       !gpf_acquire(gpf_done_at(reader, item->pos));
 }
 
+/* As take_places(), for GATHER_LANES lone calls, each with its place @at bytes into its slot. */
+static bool gather_places(struct gpf_batch *batch, struct gpf_item *items, size_t at)
+{
+	struct gpf_text *places = &batch->places;
+
+	if (at + 8 > GPF_SLOT_SIZE || gpf_text_reserve(places, 8 * (size_t)GATHER_LANES))
+		return false;
+	for (struct gpf_item *item = items; item < items + GATHER_LANES; item++) {
+		if (!has_sound_places(&item->header))
+			return false;
+		item->places_at = (uint32_t)places->length;
+		memcpy(places->data + places->length, slot_at(batch->reader, item->pos) + at, 8);
+		places->length += 8;
+	}
+	return true;
+}
+
 /*
  * The formatter is over twice as fast on columns. Turns the next GATHER_LANES
  * items into columns and formats them, if they are alike. Returns true if it did.
@@ -311,6 +348,9 @@ static bool format_gathered(struct gpf_batch *batch, uint32_t *ends)
 	for (unsigned int lane = 1; lane < GATHER_LANES; lane++)
 		if (!can_gather(reader, &items[lane], items))
 			return false;
+	if (GPF_SITE_STAGE(site->header.flags) &&
+	    !gather_places(batch, items, items->header.size + 8u * site->header.nargs))
+		return false;
 	for (size_t arg = 0; arg < site->header.nargs; arg++) {
 		size_t at = items->header.size + 8 * arg;
 
@@ -354,7 +394,7 @@ void gpf_batch_format(struct gpf_batch *batch)
 	if (!batch->formatted)
 		check_seals(batch);
 	batch->first = batch->formatted;
-	batch->text.length = batch->names.length = batch->values.length = 0;
+	batch->text.length = batch->names.length = batch->places.length = batch->values.length = 0;
 	gpf_render_begin(batch);
 	while (batch->formatted < batch->count && gpf_batch_bytes(batch) < GPF_BATCH_BYTES) {
 		struct gpf_item *item = &batch->items[batch->formatted];
@@ -382,6 +422,7 @@ void gpf_batch_free(struct gpf_batch *batch)
 		free(batch->pages[style].text.data);
 	free(batch->text.data);
 	free(batch->names.data);
+	free(batch->places.data);
 	free(batch->values.data);
 	free(batch->record.data);
 	gpf_format_cache_free(&batch->inline_formats);

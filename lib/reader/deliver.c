@@ -34,8 +34,8 @@ static void split_lines(struct gpf_reader *reader, const struct gpf_batch *batch
 
 	gpf_record_origin(&call.origin, batch, item);
 	call.shown = item->site.flags & GPF_SITE_SHOWN;
-	for (uint64_t lanes = item->header.lanes; lanes; lanes &= lanes - 1) {
-		gpf_set_lane(&call.origin, &item->header, lanes);
+	for (uint64_t lanes = item->header.lanes, i = 0; lanes; lanes &= lanes - 1, i++) {
+		gpf_set_lane(&call.origin, batch, item, lanes, i);
 		call.text = batch->text.data + start;
 		call.length = *ends - start;
 		call.values = gpf_call_values(batch, item, ends, lanes == item->header.lanes);
@@ -51,8 +51,8 @@ static bool joins_a_line(const struct gpf_reader *reader, const struct gpf_batch
 	struct gpf_origin origin;
 
 	gpf_record_origin(&origin, batch, item);
-	for (uint64_t lanes = item->header.lanes; lanes; lanes &= lanes - 1) {
-		gpf_set_lane(&origin, &item->header, lanes);
+	for (uint64_t lanes = item->header.lanes, i = 0; lanes; lanes &= lanes - 1, i++) {
+		gpf_set_lane(&origin, batch, item, lanes, i);
 		if (gpf_lines_has(reader, &origin))
 			return true;
 	}

@@ -40,20 +40,40 @@ static inline void gpf_record_origin(struct gpf_origin *origin, const struct gpf
 		.cpu = item->task_at ? item->cpu : 0,
 		.level = event ? GPF_LEVEL_ERROR : item->site.level & 7,
 		.event = event,
+		.stage = GPF_SITE_STAGE(item->site.flags),
 		.anonymous = batch->reader->stream.info.flags & GPF_INFO_ANONYMOUS,
 		.to_stderr = !event && item->site.flags & GPF_SITE_STDERR,
 		.names_last = item->names != NULL,
 	};
 }
 
-/* Makes @origin that of the lowest of @lanes. */
-static inline void gpf_set_lane(struct gpf_origin *origin, const struct gpf_record *header,
-				uint64_t lanes)
+/* decode.c has checked that x and y take no more than 32 bits each. */
+static inline void gpf_set_place(struct gpf_origin *origin, const struct gpf_record *header,
+				 const char *cell)
 {
+	uint64_t place;
+
+	memcpy(&place, cell, sizeof(place));
+	for (int axis = 0; axis < 2; axis++) {
+		origin->thread[axis] = (uint32_t)(place & ((UINT64_C(1) << header->dim[axis]) - 1));
+		place >>= header->dim[axis];
+	}
+	origin->thread[2] = (uint32_t)place;
+}
+
+/* Makes @origin that of the lowest of @lanes, which made the item's call number @call. */
+static inline void gpf_set_lane(struct gpf_origin *origin, const struct gpf_batch *batch,
+				const struct gpf_item *item, uint64_t lanes, size_t call)
+{
+	const struct gpf_record *header = &item->header;
 	uint32_t x = header->dim[0], y = header->dim[1], lane = (uint32_t)__builtin_ctzll(lanes);
 	uint32_t thread = header->thread + lane;
 
 	origin->lane = lane;
+	if (origin->stage) {
+		gpf_set_place(origin, header, batch->places.data + item->places_at + 8 * call);
+		return;
+	}
 	origin->thread[0] = thread;
 	origin->thread[1] = origin->thread[2] = 0;
 	/* Most blocks have one dimension, and need no division. */

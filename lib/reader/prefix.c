@@ -54,8 +54,12 @@ static void put_prefix(struct gpf_text *text, const struct gpf_ring_info *info,
 	} else {
 		bool host = info->api == GPF_API_HOST;
 
-		out = host ? put_words(out, " host") :
-			     gpf_put_triple(put_words(out, " block "), origin->block, ',');
+		if (origin->stage)
+			out = stpcpy(put_words(out, " "), gpf_stage_name(origin->stage));
+		if (host)
+			out = put_words(out, " host");
+		else if (gpf_stage_has_blocks(origin->stage))
+			out = gpf_put_triple(put_words(out, " block "), origin->block, ',');
 		out = put_words(out, " thread ");
 		thread.kind = host ? GPF_HOLE_NUMBER : GPF_HOLE_TRIPLE;
 		thread.start = (size_t)(out - data);

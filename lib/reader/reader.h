@@ -48,6 +48,7 @@ struct gpf_item {
 	struct gpf_site site;
 	const char *names; /* NULL if the site was inline: then they are in the batch's names */
 	uint32_t names_at;
+	uint32_t places_at; /* in the batch's places, if the site has a stage */
 	/* These three are only for a driver's ring. */
 	uint32_t task_at; /* in the batch's names; 0 if the record has no caller */
 	uint16_t cpu;
@@ -75,6 +76,7 @@ struct gpf_batch {
 	struct gpf_item items[GPF_BATCH_SLOTS];
 	struct gpf_text text;
 	struct gpf_text names;
+	struct gpf_text places; /* of shaders' lanes, as in their records */
 	uint32_t ends[GPF_BATCH_SLOTS * GPF_MAX_LANES];
 
 	bool has_values; /* a sink wants JSON, and the ring's calls have formats */

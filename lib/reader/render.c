@@ -85,11 +85,11 @@ static bool render_item(struct gpf_batch *batch, const struct gpf_item *item, ui
 	gpf_record_origin(&line.origin, batch, item);
 	model.start = page->text.length;
 	model.end = model.stencil.count = 0;
-	for (uint64_t lanes = item->header.lanes; lanes; lanes &= lanes - 1) {
+	for (uint64_t lanes = item->header.lanes, i = 0; lanes; lanes &= lanes - 1, i++) {
 		const char *end = data + *ends;
 
 		line.values = gpf_call_values(batch, item, ends++, lanes == item->header.lanes);
-		gpf_set_lane(&line.origin, &item->header, lanes);
+		gpf_set_lane(&line.origin, batch, item, lanes, i);
 		gpf_hide_joins(&line.origin, batch->reader);
 		for (line.origin.part = 0; text < end; line.origin.part++) {
 			line.text = text;

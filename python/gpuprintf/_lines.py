@@ -15,7 +15,7 @@ class Line(NamedTuple):
     """One line. The fields are the JSON output's keys, and are None where that has no such key."""
 
     message: str
-    # Each is an int, a float or a str, None for a null string, or a tuple for an OpenCL vector.
+    # Each is an int, a float or a str, None for a null string, or a tuple for a vector.
     args: Optional[tuple[Any, ...]]
     format: Optional[str]
     kernel: Optional[str]
@@ -39,6 +39,8 @@ class Line(NamedTuple):
     # Only a driver's lines have these.
     task: Optional[str]
     cpu: Optional[int]
+    # Only a Vulkan shader's lines have this.
+    stage: Optional[str]
 
 
 class MissingLinesWarning(RuntimeWarning):

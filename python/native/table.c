@@ -40,6 +40,7 @@ const struct gpf_column gpf_columns[GPF_COLUMNS] = {
 	COLUMN("rank", NUMBER, rank),
 	COLUMN("task", NAME, origin.task),
 	COLUMN("cpu", COUNT, origin.cpu),
+	COLUMN("stage", TEXT, stage),
 };
 
 /* Its data is NULL if the line has no such key. */

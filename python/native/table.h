@@ -8,7 +8,7 @@
 
 #include "jsonl/jsonl.h"
 
-#define GPF_COLUMNS 23
+#define GPF_COLUMNS 24
 
 enum gpf_column_kind {
 	GPF_COLUMN_MESSAGE, /* text that seldom repeats */

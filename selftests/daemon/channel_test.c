@@ -48,6 +48,8 @@ TEST(a_chunk_that_does_not_add_up_is_refused)
 	EXPECT_REFUSED(lines[1].origin.kernel = NUMBER(3));
 	EXPECT_REFUSED(kernels[7] = 'c');
 	EXPECT_REFUSED(lines[1].origin.file = "a pointer");
+	EXPECT_REFUSED(lines[1].origin.stage = GPF_STAGE_VERTEX);
+	EXPECT_REFUSED(lines[0].origin.stage = message.lines[1].origin.stage = GPF_STAGES);
 	EXPECT_REFUSED(lines[1].origin.event = GPF_EVENT_FAULT);
 	EXPECT_REFUSED(lines[0].origin.event = message.lines[1].origin.event = GPF_EVENTS);
 	EXPECT_REFUSED(header.names_length[GPF_LIST_FILES] = -4u);

@@ -84,6 +84,12 @@ static void print(void)
 	rig.kernel = choice & 4 ? "k" : "";
 	rig.flags = choice & (GPF_SITE_STDERR | GPF_SITE_ASSERT | GPF_SITE_FAULT);
 	take(format, number(1) % sizeof(format));
+	if (choice & 0x40) {
+		rig.flags |= number(1) << GPF_SITE_STAGE_SHIFT;
+		rig.place = number(8);
+		header.dim[0] = number(1) % 34;
+		header.dim[1] = number(1) % 34;
+	}
 	tag = rig_begin(&rig, &header, format, 1);
 	rig_commit(&rig, choice & 0x80 && !(tag & GPF_TAG_SEALED) ? seal(GPF_TAG_SLOTS(tag)) : tag);
 }

@@ -112,6 +112,7 @@ static void try_mended(const uint8_t *data, size_t size)
 				gpf_origin_set(&lines[i].origin, field, value % (field->max + 1));
 		}
 		lines[i].origin.event = lines->origin.event;
+		lines[i].origin.stage = lines->origin.stage;
 		if (data[1] & 1)
 			lines[i].origin.level = lines->origin.level;
 	}

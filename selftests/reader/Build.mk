@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 READER_RIG := $(addprefix $(O)/selftests/,reader/ring_test reader/cursors_test reader/lines_test \
 	reader/patience_test reader/seal_test reader/render_test reader/driver_test reader/recorder_test \
-	fuzz/ring_fuzz)
+	reader/stages_test fuzz/ring_fuzz)
 $(READER_RIG): $(call objects,selftests/reader/rig.c) $(READER_OBJS) $(READER_LOOP_OBJS) $(FORMAT_OBJS)
 $(READER_RIG): private LDLIBS += -Wl,--wrap=clock_gettime
 $(O)/selftests/reader/seal_test: private LDLIBS += -Wl,--wrap=nanosleep,--wrap=gpf_seal_holds

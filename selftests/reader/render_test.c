@@ -77,6 +77,7 @@ static void expect_json(FILE *out, const struct gpf_ring_info *info, const struc
 		fprintf(out, ",\"rank\":%d", info->rank);
 	fprintf(out, ",\"time\":%" PRIu64 ",\"priority\":%d", is->time, is->level);
 	expect_name(out, ",\"event\":", gpf_event_name(is->event));
+	expect_name(out, ",\"stage\":", gpf_stage_name(is->stage));
 	expect_name(out, ",\"kernel\":", is->kernel);
 	if (gpf_has_coordinates(is))
 		fprintf(out, ",\"block\":[%u,%u,%u],\"thread\":[%u,%u,%u]", is->block[0],
@@ -110,12 +111,17 @@ static void expect_text(FILE *out, const struct gpf_ring_info *info, const struc
 			info->rank < 0 ? "pid" : "rank", info->rank < 0 ? 4242 : info->rank);
 		if (info->api != GPF_API_HOST && info->gpu >= 0)
 			fprintf(out, "gpu %d ", info->gpu);
+		if (is->stage && !is->anonymous)
+			fprintf(out, "%s ", gpf_stage_name(is->stage));
 		if (is->event == GPF_EVENT_FAULT)
 			fputs("fault] ", out);
 		else if (is->anonymous)
 			fprintf(out, "%s] ", gpf_api_name(info->api));
 		else if (info->api == GPF_API_HOST)
 			fprintf(out, "host thread %u] ", is->thread[0]);
+		else if (is->stage == GPF_STAGE_FRAGMENT)
+			fprintf(out, "thread %u,%u,%u] ", is->thread[0], is->thread[1],
+				is->thread[2]);
 		else
 			fprintf(out, "block %u,%u,%u thread %u,%u,%u] ", is->block[0], is->block[1],
 				is->block[2], is->thread[0], is->thread[1], is->thread[2]);
@@ -188,6 +194,11 @@ static void print_any(struct rig *rig, bool pieces)
 	rig->flags = lrand48() % 4 ? 0 :
 				     PICK(GPF_SITE_STDERR, GPF_SITE_STDERR, GPF_SITE_SHOWN,
 					  GPF_SITE_SHOWN, GPF_SITE_ASSERT, GPF_SITE_FAULT);
+	if (!rig->flags && lrand48() % 4 == 0) {
+		rig->flags = PICK(GPF_STAGE_FRAGMENT, GPF_STAGE_COMPUTE) << GPF_SITE_STAGE_SHIFT;
+		rig->place = (uint64_t)any_number() * any_number();
+		header.dim[0] %= 33;
+	}
 	rig_commit(rig, rig_begin(rig, &header, format, PICK(0, 0, 80, -5)));
 }
 
@@ -304,12 +315,12 @@ TEST(every_output_has_what_a_line_at_a_time_would_give)
 TEST(a_lane_s_coordinates_give_back_its_place_in_the_block)
 {
 	for (uint32_t x = 1; x < 70; x++) {
-		const struct gpf_record header = { .thread = 3, .dim = { x, 4 } };
+		const struct gpf_item item = { .header = { .thread = 3, .dim = { x, 4 } } };
 
 		for (uint32_t lane = 0; lane < GPF_MAX_LANES; lane++) {
-			struct gpf_origin is;
+			struct gpf_origin is = { 0 };
 
-			gpf_set_lane(&is, &header, ~0ull << lane);
+			gpf_set_lane(&is, NULL, &item, ~0ull << lane, 0);
 			ASSERT_TRUE(is.lane == lane && is.thread[0] < x && is.thread[1] < 4);
 			ASSERT_EQ(3 + lane, is.thread[0] + x * (is.thread[1] + 4 * is.thread[2]));
 		}

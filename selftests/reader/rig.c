@@ -102,6 +102,12 @@ uint64_t rig_begin(struct rig *rig, const struct gpf_record *header, const char 
 	size += GPF_SITE_SIZE(1, 0, site.format_length + site.kernel_length);
 	for (uint64_t lanes = header->lanes; lanes; lanes &= lanes - 1, size += sizeof(int))
 		memcpy(record.bytes + size, &(int){ value + __builtin_ctzll(lanes) }, sizeof(int));
+	for (uint64_t lanes = header->lanes; lanes && GPF_SITE_STAGE(rig->flags);
+	     lanes &= lanes - 1) {
+		memcpy(record.bytes + GPF_ALIGN8(size),
+		       &(uint64_t){ rig->place * (1 + __builtin_ctzll(lanes)) }, 8);
+		size = GPF_ALIGN8(size) + 8;
+	}
 
 	if (records) {
 		struct gpf_seal seal = { GPF_ALIGN8(size) - GPF_RECORDER_HEADER,
@@ -160,7 +166,7 @@ static void take_line(struct gpf_sink *sink, const struct gpf_stream *stream,
 	if (line->length >= GPF_MAX_LINE || memchr(line->text, '\n', line->length) ||
 	    line->origin.level > 7 || strlen(line->origin.file) > GPF_MAX_FILE ||
 	    strlen(line->origin.kernel) > GPF_MAX_KERNEL || line->origin.event >= GPF_EVENTS ||
-	    (line->origin.event && line->origin.unfinished) ||
+	    line->origin.stage >= GPF_STAGES || (line->origin.event && line->origin.unfinished) ||
 	    strlen(line->origin.task) > GPF_MAX_TASK ||
 	    strlen(stream->info.device) >= sizeof(stream->info.device) ||
 	    strlen(stream->info.job) >= sizeof(stream->info.job))

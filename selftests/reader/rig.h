@@ -17,6 +17,7 @@ struct rig {
 	uint64_t calls; /* counted if the ring is a recorder, whose records are also sealed */
 	const char *kernel; /* of the records that follow, as are the flags */
 	uint16_t flags;
+	uint64_t place; /* with a stage in the flags, each lane's is this times 1 + its number */
 	int fd, kick, wake;
 	int life[2]; /* the producer's end, and the readers' */
 };

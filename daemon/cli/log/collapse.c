@@ -88,8 +88,9 @@ static bool same_call(const struct gpf_log_line *a, const struct gpf_log_line *b
 	if (gpf_is_from_driver(&a->origin) || gpf_is_from_driver(&b->origin))
 		return false;
 	return a->origin.line == b->origin.line && a->origin.level == b->origin.level &&
-	       a->origin.unfinished == b->origin.unfinished && !*a->loss && !*b->loss &&
-	       !strcmp(a->text, b->text) && !strcmp(a->origin.file, b->origin.file) &&
+	       a->origin.stage == b->origin.stage && a->origin.unfinished == b->origin.unfinished &&
+	       !*a->loss && !*b->loss && !strcmp(a->text, b->text) &&
+	       !strcmp(a->origin.file, b->origin.file) &&
 	       !strcmp(a->origin.kernel, b->origin.kernel) && !strcmp(a->event, b->event);
 }
 

@@ -72,7 +72,7 @@ static char *api_name(const char *text)
 		if (!strcasecmp(text, gpf_api_name(api)))
 			return gpf_sprintf("%s", gpf_api_name(api));
 	gpf_usage_error("--api: \"%s\" is not host, cuda, opencl, hip, amdgpu, intel, kernel, "
-			"openmp, sycl or level-zero",
+			"openmp, sycl, level-zero or vulkan",
 			text);
 }
 

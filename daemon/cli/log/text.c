@@ -148,7 +148,10 @@ static void add_threads(struct gpf_text *out, const struct gpf_log_line *line)
 		add_axes(out, "host thread", line, GPF_THREAD, 1);
 		return;
 	}
-	add_axes(out, "block", line, GPF_BLOCK, 3);
+	if (line->origin.stage)
+		add(out, gpf_stage_name(line->origin.stage));
+	if (gpf_stage_has_blocks(line->origin.stage))
+		add_axes(out, line->origin.stage ? " block" : "block", line, GPF_BLOCK, 3);
 	add_axes(out, " thread", line, GPF_THREAD, 3);
 }
 

@@ -29,6 +29,7 @@ struct launch {
 	const struct gpf_log_ring *ring;
 	const char *kernel; /* some devices give every launch the id 0 */
 	uint32_t id;
+	uint8_t stage; /* the shaders of one pipeline often have one name */
 	uint32_t holders; /* the sites, and the places in spared[], that point to it */
 	struct moment start, end;
 	bool counts; /* it has had a line since it was last left out */
@@ -75,6 +76,7 @@ static int compare_launches(const void *left, const void *right)
 
 	return gpf_compare(a->ring->index, b->ring->index) ?:
 		       gpf_compare(a->id, b->id)	   ?:
+		       gpf_compare(a->stage, b->stage)	   ?:
 							     compare_names(a->kernel, b->kernel);
 }
 
@@ -90,6 +92,7 @@ static const char *skip_number(const char *text)
 int gpf_compare_sites(const struct gpf_log_line *a, const struct gpf_log_line *b)
 {
 	int order = gpf_compare(a->origin.anonymous, b->origin.anonymous) ?:
+			    gpf_compare(a->origin.stage, b->origin.stage) ?:
 			    gpf_compare(a->origin.line, b->origin.line)	  ?:
 			    compare_names(a->origin.file, b->origin.file) ?:
 			    compare_names(a->origin.kernel, b->origin.kernel);
@@ -316,6 +319,7 @@ int gpf_threads_put(struct gpf_threads *threads, const struct gpf_log_line *line
 	const struct moment now = { line->origin.time, ++threads->nlines };
 	struct launch key = { .ring = line->ring,
 			      .kernel = line->origin.kernel,
+			      .stage = line->origin.stage,
 			      .id = line->origin.launch,
 			      .start = now };
 	struct launch *launch = threads->launch;

@@ -18,6 +18,7 @@ struct track {
 	const struct gpf_log_ring *ring;
 	uint32_t at[3]; /* a block, a host thread or a CPU */
 	bool anonymous, is_cpu;
+	uint8_t stage;
 	uint64_t id;
 };
 
@@ -95,8 +96,11 @@ static void name_track(const void *node, VISIT visit, void *data)
 		snprintf(name, sizeof(name), "cpu %u", at[0]);
 	else if (trace->named->on_host)
 		snprintf(name, sizeof(name), "host thread %u", at[0]);
+	else if (!gpf_stage_has_blocks(track->stage))
+		snprintf(name, sizeof(name), "%s", gpf_stage_name(track->stage));
 	else
-		snprintf(name, sizeof(name), "block %u,%u,%u", at[0], at[1], at[2]);
+		snprintf(name, sizeof(name), "%s%sblock %u,%u,%u", gpf_stage_name(track->stage),
+			 track->stage ? " " : "", at[0], at[1], at[2]);
 	describe(trace, track, "thread_name", name);
 	describe(trace, track, "thread_sort_index", NULL);
 }
@@ -113,8 +117,9 @@ static void end_tracks(struct trace *trace)
 static int compare_tracks(const void *left, const void *right)
 {
 	const struct track *a = left, *b = right;
-	int order =
-		gpf_compare(a->ring->index, b->ring->index) ?: gpf_compare(b->is_cpu, a->is_cpu);
+	int order = gpf_compare(a->ring->index, b->ring->index) ?:
+			    gpf_compare(b->is_cpu, a->is_cpu)	?:
+								  gpf_compare(a->stage, b->stage);
 
 	for (int axis = 2; !order && axis >= 0; axis--)
 		order = gpf_compare(a->at[axis], b->at[axis]);
@@ -126,6 +131,7 @@ static const struct track *find_track(struct trace *trace, const struct gpf_log_
 	struct track key = { .ring = line->ring,
 			     .anonymous = line->origin.anonymous,
 			     .is_cpu = gpf_is_from_driver(&line->origin),
+			     .stage = line->origin.stage,
 			     .id = trace->ntracks };
 
 	if (key.is_cpu)

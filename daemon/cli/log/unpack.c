@@ -201,7 +201,7 @@ static struct gpf_log_ring *find_ring(struct gpf_unpacker *unpacker, const struc
 	return ring;
 }
 
-/* Reads the origin of an entry's only line, but for its names and event. */
+/* Reads the origin of an entry's only line, but for its names, event and stage. */
 static bool read_single(struct gpf_unpacker *unpacker, struct gpf_origin *origin)
 {
 	const char *at = text_of(unpacker, FIELD_POSITION);
@@ -220,7 +220,7 @@ static bool read_single(struct gpf_unpacker *unpacker, struct gpf_origin *origin
 			if (is_loss || !gpf_has_coordinates(origin))
 				continue;
 			at = at ?: "";
-		} else if (field->type == GPF_ORIGIN_NAME || field->type == GPF_ORIGIN_EVENT) {
+		} else if (field->type == GPF_ORIGIN_NAME || !field->letter) {
 			continue;
 		}
 		if (at && (!gpf_take_value(&at, field, origin) || *at))
@@ -251,7 +251,7 @@ static unsigned int read_lines(struct gpf_unpacker *unpacker, struct gpf_log_lin
 	unsigned int count = (unsigned int)number_of(unpacker, FIELD_LINES, GPF_ENTRY_LINES);
 	char *rest = unpacker->values[FIELD_MESSAGE];
 	const char *own_name[GPF_LISTS] = { NULL };
-	uint8_t event = GPF_EVENTS - 1;
+	uint8_t event = GPF_EVENTS - 1, stage = 0;
 	bool anonymous = true;
 
 	gpf_for_each_field(field) {
@@ -259,6 +259,8 @@ static unsigned int read_lines(struct gpf_unpacker *unpacker, struct gpf_log_lin
 
 		if (field->type == GPF_ORIGIN_EVENT)
 			line->event = lasting(unpacker, text_of(unpacker, own));
+		else if (field->type == GPF_ORIGIN_STAGE)
+			stage = gpf_stage_named(text_of(unpacker, own));
 		else if (field->type == GPF_ORIGIN_TRIPLE && unpacker->values[own])
 			anonymous = false;
 	}
@@ -275,6 +277,7 @@ static unsigned int read_lines(struct gpf_unpacker *unpacker, struct gpf_log_lin
 		struct gpf_origin *origin = &unpacker->origins[i];
 
 		origin->event = event;
+		origin->stage = stage;
 		origin->anonymous = anonymous;
 		gpf_for_each_name(field) {
 			enum field own = FIELDS_OF_ORIGIN + (field - gpf_origin_fields);
