@@ -115,6 +115,19 @@ test_plugins_join_the_users_own_once() {
 	assert_eq "/my/layer.so:$PLUGINS/libgpuprintf-opencl.so" "$layers"
 }
 
+test_vulkans_folder_follows_the_users_or_the_usual_one_once() {
+	local twice=(gpuprintf run gpuprintf run printenv) share=$PLUGINS/share
+
+	unset XDG_CONFIG_DIRS VK_IMPLICIT_LAYER_PATH
+	assert_eq "/etc/xdg:$share" "$("${twice[@]}" XDG_CONFIG_DIRS)"
+	assert_eq "/etc/xdg:$share" "$(XDG_CONFIG_DIRS='' "${twice[@]}" XDG_CONFIG_DIRS)"
+	assert_eq "/my/share:$share" "$(XDG_CONFIG_DIRS=/my/share "${twice[@]}" XDG_CONFIG_DIRS)"
+	# Setting this one would hide every other implicit layer.
+	assert_fails "${twice[@]}" VK_IMPLICIT_LAYER_PATH
+	assert_eq "/mine:$share/vulkan/implicit_layer.d" \
+		"$(VK_IMPLICIT_LAYER_PATH=/mine "${twice[@]}" VK_IMPLICIT_LAYER_PATH)"
+}
+
 test_nothing_is_preloaded() {
 	local pattern='^(LD_PRELOAD|LD_AUDIT|ASAN_OPTIONS)='
 

@@ -39,7 +39,7 @@ test_env_prints_lines_that_capture() {
 
 	mapfile -t lines < <(XDG_CACHE_HOME=$PWD/cache gpuprintf env)
 	assert_eq "LD_LIBRARY_PATH OPENCL_LAYERS OCL_ICD_LAYERS OCL_ICD_FILENAMES HSA_TOOLS_LIB \
-HSA_TOOLS_REPORT_LOAD_FAILURE" "${lines[*]%%=*}"
+HSA_TOOLS_REPORT_LOAD_FAILURE XDG_CONFIG_DIRS" "${lines[*]%%=*}"
 	assert_eq "$(captured system)" "$(env -i "${lines[@]}" "$CLIENT" 2>&1)"
 	assert_eq "${lines[*]}" "$(XDG_CACHE_HOME=$PWD/cache env "${lines[@]}" gpuprintf env | xargs)"
 }

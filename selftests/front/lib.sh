@@ -28,6 +28,7 @@ BASE=$GPF_BUILD/lacking
 installation() {
 	install -Dt "$1/bin" "$GPF_BUILD/bin/gpuprintf"
 	install -Dt "$1/lib/gpuprintf" "$GPF_BUILD"/lib/gpuprintf/{lib*.so,*-guard}
+	cp -r "$GPF_BUILD/lib/gpuprintf/share" "$1/lib/gpuprintf"
 	install "$BUILT/library.so" "$1/lib/libgpuprintf.so.0"
 }
 

@@ -8,7 +8,7 @@
 
 #define NOT_CAPTURED "a program started now is not captured: "
 
-static void report_enabled(const struct gpf_cli_backend *backend)
+static void report_enabled(const struct gpf_cli_backend *backend, bool for_user)
 {
 	gpf_scoped char *why = backend->explain();
 	gpf_scoped char *text = gpf_printable(why ?: "", SIZE_MAX);
@@ -18,9 +18,11 @@ static void report_enabled(const struct gpf_cli_backend *backend)
 		gpf_remedy("add the variables too: eval \"$(gpuprintf env --shell)\"");
 	} else {
 		gpf_report(GPF_FAILED, backend->name,
-			   NOT_CAPTURED "the machine is enabled, but its files for this API are "
-					"missing or out of date");
-		gpf_remedy("sudo gpuprintf enable mends them, or says why it cannot");
+			   NOT_CAPTURED "%s files for this API are missing or out of date",
+			   for_user ? "you have enabled it, but your" :
+				      "the machine is enabled, but its");
+		gpf_remedy("%s mends them, or says why it cannot",
+			   for_user ? "gpuprintf enable --user" : "sudo gpuprintf enable");
 	}
 }
 
@@ -35,7 +37,9 @@ void gpf_report_capture(const struct gpf_cli_backend *backend, bool captured)
 	} else if (gpf_opted_out()) {
 		gpf_report(GPF_ABSENT, name, NOT_CAPTURED GPF_CAPTURE_VARIABLE " opts it out");
 	} else if (!access(GPF_MANIFEST, F_OK)) {
-		report_enabled(backend);
+		report_enabled(backend, false);
+	} else if (gpf_user_is_enabled() && backend->open_user_door) {
+		report_enabled(backend, true);
 	} else if (gpf_user_is_enabled()) {
 		gpf_report(GPF_ABSENT, name,
 			   NOT_CAPTURED "you have enabled it, but this shell lacks the variables");

@@ -29,7 +29,8 @@ static const char env_help[] =
 	"Prints the variables that capture a program, as NAME=value lines.\n"
 	"\n"
 	"      --shell         as commands, for: eval \"$(gpuprintf env --shell)\"\n"
-	"      --links FOLDER  keep the drivers' links there, and not in a cache\n";
+	"      --links FOLDER  keep the drivers' links there, and not in a cache\n"
+	"      --user          only those that \"gpuprintf enable --user\" sets\n";
 
 /* Returns the one option, or -1. */
 static int read_option(int argc, char **argv, const struct option *options)
@@ -105,29 +106,32 @@ static int env(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "shell", no_argument, NULL, 'S' },
+		{ "user", no_argument, NULL, 'U' },
 		{ "links", required_argument, NULL, 'L' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	bool for_shell = false, done = true;
+	bool for_shell = false, for_user = false, done = true;
 	const char *names[MAX_VARIABLES];
 	size_t count = 0;
 	int option;
 
 	while ((option = gpf_next_option(argc, argv, "h", options)) >= 0) {
 		for_shell |= option == 'S';
+		for_user |= option == 'U';
 		if (option == 'L' && !gpf_use_links_dir(optarg))
 			return GPF_EXIT_USAGE;
 	}
 	gpf_refuse_the_rest(argc, argv);
 	/* Back ends may share a variable, so none is printed until all are set. */
 	for (const struct gpf_cli_backend *backend = gpf_cli_backends; backend->name; backend++)
-		if (backend->capture && backend->capture(NULL))
+		if (backend->capture && !(for_user && backend->open_user_door) &&
+		    backend->capture(NULL))
 			for (const char *const *name = backend->variables; *name; name++)
 				lsearch((const void *)name, (void *)names, &count, sizeof(*names),
 					compare_names);
 	for (size_t i = 0; i < count; i++)
-		done &= print_variable(names[i], for_shell);
+		done &= !getenv(names[i]) || print_variable(names[i], for_shell);
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -35,7 +35,7 @@ bool gpf_enable_user(void);
 bool gpf_disable_user(void);
 bool gpf_user_is_enabled(void);
 
-/* cuda.c, opencl.c, rocr.c and intel.c, for the table in run/backends.c. */
+/* cuda.c, opencl.c, rocr.c, intel.c and vulkan.c, for the table in run/backends.c. */
 char *gpf_open_cuda_door(void);
 void gpf_close_cuda_door(void);
 char *gpf_explain_cuda_door(void);
@@ -46,6 +46,9 @@ char *gpf_explain_rocr_door(void);
 char *gpf_open_intel_door(void);
 void gpf_close_intel_door(void);
 char *gpf_explain_intel_door(void);
+char *gpf_open_vulkan_door(void);
+void gpf_open_vulkan_user_door(void);
+char *gpf_explain_vulkan_door(void);
 
 /* enable.c: @text as one word for a shell, in new memory. */
 char *gpf_shell_word(const char *text);

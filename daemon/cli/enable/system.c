@@ -60,6 +60,7 @@ static bool is_installation_fit(void)
 	return is_fit(GPF_ENABLED_COMMAND) && is_fit(LIBRARY) &&
 	       is_fit("lib/gpuprintf/" GPF_FRONT_FILE) &&
 	       is_fit("lib/gpuprintf/" GPF_OPENCL_PLUGIN) &&
+	       is_fit("lib/gpuprintf/" GPF_VULKAN_PLUGIN) &&
 	       is_fit("lib/gpuprintf/" GPF_ROCR_PLUGIN) &&
 	       is_fit("lib/gpuprintf/" GPF_GUARDIAN_PROGRAM) && are_fit(gpf_intel_fronts);
 }

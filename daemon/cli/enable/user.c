@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Enables and disables capture for one user. No loader reads a file of a user's, so this sets
- * the variables of "gpuprintf env" wherever a user can: in shells, and in systemd's user units.
+ * Enables and disables capture for one user. Only Vulkan's loader reads a file of a user's. For
+ * the rest, this sets the variables of "gpuprintf env" wherever a user can: in shells, and in
+ * systemd's user units.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -58,9 +59,9 @@ static void want_script(const char *links)
 	gpf_scoped char *self = gpf_sprintf("%s/bin/gpuprintf", gpf_install_dir());
 	gpf_scoped char *real = realpath(self, NULL), *command = gpf_shell_word(real ?: self);
 	gpf_scoped char *folder = gpf_shell_word(links), *path = at_home(SCRIPT);
-	gpf_scoped char *text =
-		gpf_sprintf(MADE_BY "eval \"$(%s env --shell --links %s 2>/dev/null || :)\"\n",
-			    command, folder);
+	gpf_scoped char *text = gpf_sprintf(
+		MADE_BY "eval \"$(%s env --user --shell --links %s 2>/dev/null || :)\"\n", command,
+		folder);
 
 	gpf_want_text(path, text);
 }
@@ -109,7 +110,7 @@ static void write_variable(FILE *out, const char *name)
 	fputs("\"\n", out);
 }
 
-static void want_environment(void)
+static void want_doors(void)
 {
 	gpf_scoped char *path = at_home(".config/environment.d/90-gpuprintf.conf"), *text = NULL;
 	size_t size;
@@ -120,7 +121,9 @@ static void want_environment(void)
 		/* A unit does not start from this shell's. */
 		for (const char *const *name = backend->variables; *name; name++)
 			unsetenv(*name);
-		if (backend->capture && backend->capture(NULL))
+		if (backend->open_user_door)
+			backend->open_user_door();
+		else if (backend->capture && backend->capture(NULL))
 			for (const char *const *name = backend->variables; *name; name++)
 				write_variable(out, *name);
 	}
@@ -146,7 +149,7 @@ bool gpf_enable_user(void)
 	gpf_want_tree(links);
 	want_script(links);
 	if (!gpf_ledger_failed() && gpf_use_links_dir(links))
-		want_environment();
+		want_doors();
 	else
 		gpf_ledger_fail(NULL);
 	want_hooks();
@@ -162,7 +165,8 @@ bool gpf_enable_user(void)
 	puts("GPU programs are captured in your next logins and shells (sh, bash and zsh), in\n"
 	     "ssh commands, in your systemd units, and in what those start.\n"
 	     "Cron, the system's units and jobs with a cleared environment are not: give them the\n"
-	     "lines of \"gpuprintf env\". For this shell:  . ~/" SCRIPT);
+	     "lines of \"gpuprintf env\". Vulkan programs need only HOME, and are captured at once.\n"
+	     "For this shell:  . ~/" SCRIPT);
 	return true;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * gpuprintf-probe host|cuda|opencl|hip|intel: the program that "gpuprintf doctor" tries
- * things with, so that a driver that crashes or hangs takes only this with it.
+ * gpuprintf-probe host|cuda|opencl|hip|intel|vulkan: the program that "gpuprintf doctor"
+ * tries things with, so that a driver that crashes or hangs takes only this with it.
  *
  * For each device it writes GPF_PROBE_DEVICE and its name, and has it print
  * GPF_PROBE_LINE. Whatever else it writes is a complaint. It ends when its stdin does.
@@ -27,6 +27,7 @@ void gpf_probe_cuda(void);
 void gpf_probe_opencl(void);
 void gpf_probe_hip(void);
 void gpf_probe_intel(void);
+void gpf_probe_vulkan(void);
 
 /* Exits with GPF_PROBE_ABSENT if there is no such library. */
 void gpf_load_runtime(const char *library);

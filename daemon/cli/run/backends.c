@@ -43,6 +43,16 @@ const struct gpf_cli_backend gpf_cli_backends[] = {
 		.advice = "sycl-ls or ze_info must show the GPU under Level Zero",
 	},
 	{
+		.name = "vulkan",
+		.capture = gpf_add_vulkan_layer,
+		.variables = { GPF_VULKAN_FOLDERS, GPF_VULKAN_ONLY_PATH },
+		.open_door = gpf_open_vulkan_door,
+		.open_user_door = gpf_open_vulkan_user_door,
+		.explain = gpf_explain_vulkan_door,
+		.advice =
+			"vulkaninfo must show the device; if it lacks a feature, install a newer driver",
+	},
+	{
 		.name = "amdgpu",
 		.no_door = "it must call libgpuprintf-amdgpu itself",
 		.driver = "amdgpu",

@@ -11,7 +11,7 @@
 #include "cli/run/run.h"
 
 #define SPACE " \t\r\n"
-/* OpenCL's loader splits its lists at the first, and dlopen() expands the second. */
+/* The loaders split their lists at the first, and dlopen() expands the second. */
 #define LAYER_SPECIALS ":$"
 
 void gpf_set_variable(const char *name, const char *value)
@@ -97,14 +97,21 @@ static bool is_listed(const char *list, const char *separator, const char *name)
 	return false;
 }
 
-static void append(const char *variable, const char *item)
+static void set_list(const char *variable, const char *old, const char *item)
 {
-	const char *old = getenv(variable) ?: "", *separator = gpf_separator_of(variable);
+	const char *separator = gpf_separator_of(variable);
 	bool is_open = *old && old[strlen(old) - 1] != *separator;
 	gpf_scoped char *list = gpf_sprintf("%s%s%s", old, is_open ? separator : "", item);
 
-	if (!is_listed(old, separator, basename(item)))
-		gpf_set_variable(variable, list);
+	gpf_set_variable(variable, list);
+}
+
+static void append(const char *variable, const char *item)
+{
+	const char *old = getenv(variable) ?: "";
+
+	if (!is_listed(old, gpf_separator_of(variable), basename(item)))
+		set_list(variable, old, item);
 }
 
 /* Returns its path, with none of @specials; or NULL, having said what that means for @apis. */
@@ -134,6 +141,36 @@ bool gpf_add_layer(const char *command)
 	append("OCL_ICD_LAYERS", path);
 	/* The CUDA toolkit's loader knows no layers, but opens this one as a driver. */
 	append("OCL_ICD_FILENAMES", path);
+	return true;
+}
+
+/* Adds the folder that has @file, unless one on the list has it. An empty list means @usual. */
+static void append_folder(const char *variable, const char *usual, const char *path,
+			  const char *file)
+{
+	const char *given = getenv(variable) ?: "", *old = *given ? given : usual;
+	gpf_scoped char *copy = gpf_sprintf("%s", old);
+	gpf_scoped char *folder = gpf_sprintf("%.*s", (int)(strlen(path) - strlen(file) - 1), path);
+
+	for (char *rest = copy, *item; (item = strsep(&rest, ":"));) {
+		gpf_scoped char *there = gpf_sprintf("%s/%s", item, file);
+
+		if (*item == '/' && !access(there, R_OK))
+			return;
+	}
+	set_list(variable, old, folder);
+}
+
+bool gpf_add_vulkan_layer(const char *command)
+{
+	gpf_scoped char *path =
+		find_plugin(GPF_VULKAN_INSTALLED, LAYER_SPECIALS, !command, "Vulkan");
+
+	if (!path)
+		return false;
+	append_folder(GPF_VULKAN_FOLDERS, "/etc/xdg", path, GPF_VULKAN_MANIFEST);
+	if (getenv(GPF_VULKAN_ONLY_PATH))
+		append_folder(GPF_VULKAN_ONLY_PATH, "", path, basename(path));
 	return true;
 }
 

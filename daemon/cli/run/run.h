@@ -18,6 +18,19 @@
 #define GPF_ROCR_TOOLS "HSA_TOOLS_LIB"
 /* Unless it is 0, ROCr writes to stderr that a tool is missing. */
 #define GPF_ROCR_REPORT "HSA_TOOLS_REPORT_LOAD_FAILURE"
+#define GPF_VULKAN_PLUGIN "libgpuprintf-vulkan.so"
+/* These two are within each folder that Vulkan's loader searches. */
+#define GPF_VULKAN_LAYERS "vulkan/implicit_layer.d"
+#define GPF_VULKAN_MANIFEST GPF_VULKAN_LAYERS "/gpuprintf.json"
+/* Within the private folder, where no loader looks unless it is told to. */
+#define GPF_VULKAN_INSTALLED "share/" GPF_VULKAN_MANIFEST
+/*
+ * Old loaders have no variable for implicit layers, but search this and XDG_DATA_DIRS. Far more
+ * programs read the latter, for icons, completions and the like.
+ */
+#define GPF_VULKAN_FOLDERS "XDG_CONFIG_DIRS"
+/* Where this is set, a newer loader searches nothing else. */
+#define GPF_VULKAN_ONLY_PATH "VK_IMPLICIT_LAYER_PATH"
 
 /* Of LD_LIBRARY_PATH. */
 #define GPF_PATH_SEPARATORS ":;"
@@ -38,6 +51,8 @@ struct gpf_cli_backend {
 	const char *variables[4];
 	/* Makes the files that capture every program: see enable/ledger.h. Says what came of it. */
 	char *(*open_door)(void);
+	/* The same for one user, where a file can do that. The variables are then left alone. */
+	void (*open_user_door)(void);
 	/* For files that cannot simply be removed. */
 	void (*close_door)(void);
 	/* Why those files do not capture a program that starts now; or NULL if they are stale. */
@@ -62,8 +77,9 @@ void gpf_set_variable(const char *name, const char *value);
 bool gpf_anchor_outputs(void);
 /* What stands between the items of one of the table's variables; NULL if it is no list. */
 const char *gpf_separator_of(const char *variable);
-/* These two are in the table of backends.c. */
+/* These three are in the table of backends.c. */
 bool gpf_add_layer(const char *command);
+bool gpf_add_vulkan_layer(const char *command);
 bool gpf_add_rocr_tool(const char *command);
 
 /* cuda.c */
