@@ -29,6 +29,7 @@ URL:            https://gpuprintf.example
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
 BuildRequires:  clang gcc gcc-c++ libstdc++-static make opencl-headers
+BuildRequires:  spirv-headers-devel vulkan-headers
 BuildRequires:  pkgconfig(libcap) pkgconfig(libdrm_amdgpu) pkgconfig(libelf) pkgconfig(liblz4)
 BuildRequires:  pkgconfig(libseccomp) pkgconfig(libsystemd) >= 248 pkgconfig(libzstd)
 Requires:       %{name}-libs%{?_isa} = %{version}

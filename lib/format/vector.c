@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A vector's elements, by the conversions of quick.h. */
+/* An OpenCL vector's elements, by the conversions of quick.h. */
 #include "quick.h"
 
 #ifdef GPF_QUICK_TARGET
@@ -16,9 +16,9 @@ GPF_QUICK_TARGET char *gpf_quick_vector(char *p, const char *limit, const struct
 				gpf_quick_put(p, limit, step->element_op, step, body, column, i);
 		if (!p)
 			return NULL;
-		p = gpf_put_comma(p, &step->spec);
+		*p++ = ',';
 	}
-	return p - 1 - step->spec.spaced;
+	return p - 1;
 }
 
 #endif
