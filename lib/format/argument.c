@@ -81,7 +81,8 @@ static void resolve_stars(const struct gpf_body *body, struct gpf_spec *spec, si
 char *gpf_put_argument(char *p, const char *limit, const struct gpf_body *body,
 		       const struct gpf_spec *spec, size_t lane)
 {
-	unsigned int kind = GPF_ARG_KIND(body->format->types[spec->arg]);
+	unsigned int kind =
+		gpf_kind_under(spec->conversion, GPF_ARG_KIND(body->format->types[spec->arg]));
 	const char *cell = cell_of(body, spec->arg, lane);
 	struct gpf_spec resolved;
 
@@ -94,7 +95,7 @@ char *gpf_put_argument(char *p, const char *limit, const struct gpf_body *body,
 		p = put_value(p, limit, body, spec, cell, kind);
 		if (!p || i >= spec->vector || p > limit)
 			return p;
-		*p++ = ',';
+		p = gpf_put_comma(p, spec);
 		if (p > limit)
 			return p;
 	}

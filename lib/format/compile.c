@@ -16,9 +16,11 @@ _Static_assert(GPF_MAX_ARGS == 64, "the marker names the limit");
 
 struct compiler {
 	struct gpf_format *format;
+	const uint8_t *types; /* as they were given */
 	struct gpf_text steps;
 	struct gpf_text pool;
 	size_t literal; /* where the next step's literal starts in the pool */
+	bool vulkan; /* the grammar is that of Khronos' validation layer */
 	bool excess; /* the call had too many arguments */
 	bool excess_shown;
 	bool failed;
@@ -95,6 +97,25 @@ static bool accepts(char conversion, unsigned int kind)
 	return kind <= GPF_ARG_U64 || kind == GPF_ARG_PTR;
 }
 
+static bool fits(const struct compiler *c, uint8_t type, char conversion, unsigned int vector)
+{
+	unsigned int kind = GPF_ARG_KIND(type), width = GPF_ARG_WIDTH(type);
+
+	if (!c->vulkan || conversion == '*')
+		return width == (vector ?: 1) && accepts(conversion, kind);
+	/* %v2f shows the start of a longer vector. */
+	return (vector ? width >= vector : width == 1) &&
+	       accepts(conversion, gpf_kind_under(conversion, kind));
+}
+
+/* The bytes that an argument had before a shader widened it; 0 if it did not. */
+static unsigned int first_size(const struct compiler *c, unsigned int arg)
+{
+	unsigned int kind = c->vulkan ? GPF_ARG_KIND(c->types[arg]) : GPF_ARG_OTHER;
+
+	return kind == GPF_ARG_WAS_I8 ? 1 : kind == GPF_ARG_WAS_I16 ? 2 : 0;
+}
+
 /* Can argument @arg serve @conversion? If not, adds the marker that says why. */
 static bool check_arg(struct compiler *c, int arg, char conversion, unsigned int vector)
 {
@@ -112,7 +133,7 @@ static bool check_arg(struct compiler *c, int arg, char conversion, unsigned int
 
 	type = (unsigned int)arg < c->format->nargs ? c->format->types[arg] : GPF_ARG_OTHER;
 	kind = kind_name(type);
-	if (kind && GPF_ARG_WIDTH(type) == (vector ?: 1) && accepts(conversion, GPF_ARG_KIND(type)))
+	if (kind && fits(c, type, conversion, vector))
 		return true;
 
 	snprintf(name, sizeof(name), "%%%s%.0u%c", vector ? "v" : "", vector, conversion);
@@ -140,6 +161,8 @@ static void add_conversion(struct compiler *c, const struct gpf_spec *given)
 		spec->conversion = 'c';
 	if (spec->conversion == 'p' || given->conversion == 'C')
 		spec->size = 8;
+	if (!spec->size && strchr("ouxX", spec->conversion))
+		spec->size = first_size(c, spec->arg);
 	if (!spec->size)
 		spec->size = spec->vector ? GPF_CELL_SIZE(GPF_ARG_KIND(type)) : 4;
 	if (spec->precision < 0 && strchr("eEfFgG", spec->conversion))
@@ -196,7 +219,7 @@ static void compile_end(struct compiler *c, uint32_t flags)
 		add_printf(c, EXCESS_MARKER);
 	if (flags & GPF_SITE_CUT)
 		add_printf(c, GPF_MARKER("format cut"));
-	add_text(c, "\n", newline || GPF_SITE_STAGE(flags));
+	add_text(c, "\n", newline || c->vulkan);
 	add_step(c, &end);
 	add_text(c, padding, sizeof(padding));
 }
@@ -207,6 +230,8 @@ struct gpf_format *gpf_format_compile(const char *text, size_t length, const uin
 	struct gpf_format *format = calloc(1, sizeof(*format));
 	struct compiler c = {
 		.format = format,
+		.types = types,
+		.vulkan = GPF_SITE_STAGE(flags),
 		.excess = flags & GPF_SITE_EXCESS || nargs > GPF_MAX_ARGS,
 	};
 
@@ -214,7 +239,9 @@ struct gpf_format *gpf_format_compile(const char *text, size_t length, const uin
 		return NULL;
 	format->nargs = nargs < GPF_MAX_ARGS ? nargs : GPF_MAX_ARGS;
 	for (unsigned int i = 0; i < format->nargs; i++) {
-		format->types[i] = types[i];
+		format->types[i] = first_size(&c, i) ?
+					   types[i] - GPF_ARG_KIND(types[i]) + GPF_ARG_I32 :
+					   types[i];
 		format->cell_sizes[i] = GPF_CELL_SIZE(types[i]);
 	}
 	gpf_find_columns(format, 1, format->lone_columns);
@@ -227,13 +254,14 @@ struct gpf_format *gpf_format_compile(const char *text, size_t length, const uin
 			.at = text,
 			.end = text + strnlen(text, length),
 			.opencl = flags & GPF_SITE_OPENCL,
+			.vulkan = c.vulkan,
 		};
 
 		format->ends_line = scanner.end[-1] == '\n';
 		format->source_length = gpf_clamp(scanner.end - text, 0, GPF_MAX_TEXT);
 		compile_text(&c, &scanner);
 	}
-	format->ends_line |= GPF_SITE_STAGE(flags) != 0;
+	format->ends_line |= c.vulkan;
 	compile_end(&c, flags);
 	format->source = c.pool.length;
 	if (format->source_length)

@@ -60,9 +60,9 @@ void gpf_quick_plan(struct gpf_step *step, uint8_t type)
 			   spec->flags & GPF_FLAG_SPACE ? " " :
 							  "";
 
-	if (spec->conversion == 'p' && *sign)
+	if ((spec->conversion == 'p' && *sign) || GPF_ARG_WIDTH(type) != (spec->vector ?: 1u))
 		return;
-	step->op = choose(spec, GPF_ARG_KIND(type));
+	step->op = choose(spec, gpf_kind_under(spec->conversion, GPF_ARG_KIND(type)));
 	step->cell_size = GPF_CELL_SIZE(GPF_ARG_KIND(type));
 	if (step->op == GPF_OP_GENERAL || step->op == GPF_OP_STRING)
 		return;

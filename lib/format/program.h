@@ -84,9 +84,25 @@ char *gpf_put_argument(char *p, const char *limit, const struct gpf_body *body,
 /* Gives @step a quicker op than GPF_OP_GENERAL, if there is one. */
 void gpf_quick_plan(struct gpf_step *step, uint8_t type);
 
+/* Between a vector's elements. It writes two bytes. */
+static inline char *gpf_put_comma(char *p, const struct gpf_spec *spec)
+{
+	p[0] = ',';
+	p[1] = ' ';
+	return p + 1 + spec->spaced;
+}
+
 static inline bool gpf_kind_is_float(unsigned int kind)
 {
 	return kind >= GPF_ARG_F16 && kind <= GPF_ARG_F64;
+}
+
+/* Vulkan shows a float's bits under an integer's conversion, and the other way round. */
+static inline unsigned int gpf_kind_under(char conversion, unsigned int kind)
+{
+	if (gpf_conversion_is_float(conversion))
+		return kind == GPF_ARG_I32 || kind == GPF_ARG_U32 ? GPF_ARG_F32 : kind;
+	return kind == GPF_ARG_F32 ? GPF_ARG_U32 : kind == GPF_ARG_F64 ? GPF_ARG_U64 : kind;
 }
 
 static inline uint64_t gpf_load_integer(const char *cell, unsigned int kind)

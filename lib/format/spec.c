@@ -67,7 +67,7 @@ static uint8_t scan_flags(struct gpf_scanner *s)
 static uint8_t scan_vector(struct gpf_scanner *s)
 {
 	const char *start = s->at;
-	int n = s->opencl && accept(s, 'v') ? scan_number(s) : 0;
+	int n = (s->opencl || s->vulkan) && accept(s, 'v') ? scan_number(s) : 0;
 
 	if (n == 2 || n == 3 || n == 4 || n == 8 || n == 16)
 		return n;
@@ -105,12 +105,21 @@ void gpf_spec_scan(struct gpf_scanner *s, struct gpf_spec *spec)
 	if (accept(s, '.'))
 		spec->precision = scan_amount(s, &spec->precision_arg);
 	spec->vector = scan_vector(s);
+	spec->spaced = s->vulkan;
+	/* A common slip for %.2v3f. Refusing it would shift all later arguments. */
+	if (s->vulkan && spec->vector && accept(s, '.'))
+		spec->precision = scan_number(s);
 	scan_length(s, spec);
 
 	spec->conversion = peek(s);
 	if (!spec->conversion)
 		return;
 	s->at++;
+	/* Vulkan's %ul is hexadecimal. */
+	if (s->vulkan && spec->conversion == 'u' && !spec->size && accept(s, 'l')) {
+		spec->conversion = 'x';
+		spec->size = 8;
+	}
 	if (strchr("diouxXbBfFeEgGaAcCsSpn", spec->conversion))
 		spec->arg = position == GPF_NO_ARG ? s->next_arg++ : position;
 }

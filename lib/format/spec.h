@@ -25,7 +25,8 @@ struct gpf_spec {
 	int arg, width_arg, precision_arg; /* counted from 0, or GPF_NO_ARG */
 	uint8_t flags;
 	uint8_t size; /* the bytes that the length modifier names; 0 if there is none */
-	uint8_t vector; /* N of OpenCL's vN; 0 for a scalar */
+	uint8_t vector; /* N of OpenCL's and Vulkan's vN; 0 for a scalar */
+	bool spaced; /* a space follows each comma of a vector */
 	bool long_double;
 	char conversion; /* any byte; 0 if the format ends first */
 };
@@ -35,6 +36,7 @@ struct gpf_scanner {
 	const char *end;
 	int next_arg;
 	bool opencl;
+	bool vulkan;
 };
 
 static inline struct gpf_scanner gpf_scanner_of(const char *format, size_t length, bool opencl)

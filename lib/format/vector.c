@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* An OpenCL vector's elements, by the conversions of quick.h. */
+/* A vector's elements, by the conversions of quick.h. */
 #include "quick.h"
 
 #ifdef GPF_QUICK_TARGET
@@ -16,9 +16,9 @@ GPF_QUICK_TARGET char *gpf_quick_vector(char *p, const char *limit, const struct
 				gpf_quick_put(p, limit, step->element_op, step, body, column, i);
 		if (!p)
 			return NULL;
-		*p++ = ',';
+		p = gpf_put_comma(p, &step->spec);
 	}
-	return p - 1;
+	return p - 1 - step->spec.spaced;
 }
 
 #endif

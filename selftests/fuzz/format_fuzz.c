@@ -2,6 +2,7 @@
 /*
  * Input: lanes, flags, a count and that many types, a format up to a NUL, and
  * the body. Each lane's text must be bounded, and be the same as it is alone.
+ * A shader's must end a line.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct input in;
 	const char *text;
 	size_t length;
+	uint32_t flags;
 
 	if (size < 3 || data[2] > GPF_MAX_ARGS || size - 3 < data[2])
 		return 0;
@@ -62,10 +64,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	in.body = (const uint8_t *)text + length + (length < size);
 	in.size = size - length - (length < size);
 
-	format = gpf_format_compile(text, length, in.types, in.nargs, data[1]);
+	/* The formatter has no use for a caller, so that bit asks for a shader's grammar. */
+	flags = data[1] |
+		(data[1] & GPF_SITE_CALLER ? GPF_STAGE_COMPUTE << GPF_SITE_STAGE_SHIFT : 0);
+	format = gpf_format_compile(text, length, in.types, in.nargs, flags);
 	if (!gpf_format_run(format, in.body, in.size, in.lanes, &out, ends)) {
 		for (size_t lane = 0; lane < in.lanes; start = ends[lane++]) {
-			if (ends[lane] - start > GPF_MAX_TEXT + 64)
+			if (ends[lane] - start > GPF_MAX_TEXT + 64 ||
+			    (GPF_SITE_STAGE(flags) &&
+			     (ends[lane] == start || out.data[ends[lane] - 1] != '\n')))
 				abort();
 			check_alone(format, &in, lane, out.data + start, ends[lane] - start);
 		}

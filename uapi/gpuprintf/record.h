@@ -112,6 +112,9 @@ struct gpf_seal {
 #define GPF_ARG_OTHER 14u /* nothing that printf can show, such as a struct; the cell is unused */
 #define GPF_ARG_PTR 15u
 #define GPF_ARG_STR 19u /* the cell is a struct gpf_string */
+/* Only with a stage: an I32 that was widened from 8 or 16 bits, which are all that %u shows. */
+#define GPF_ARG_WAS_I8 18u
+#define GPF_ARG_WAS_I16 22u
 #define GPF_ARG_KIND(type) ((type)&31u)
 
 #define GPF_ARG_V2 (1u << 5)
