@@ -99,6 +99,11 @@ static bool may_have_gap(const struct gpf_producer *ring, uint64_t pos, uint64_t
 	return false;
 }
 
+bool gpf_ring_has_gap(const struct gpf_producer *ring, uint64_t head)
+{
+	return may_have_gap(ring, gpf_mark_load(&gpf_lead(ring)->at).read, head);
+}
+
 /* May the ring hold anything that its local reader has not delivered? */
 static bool needs_flush(struct gpf_producer *ring, unsigned int *omit)
 {

@@ -24,8 +24,6 @@
 #define __tsan_release(address) ((void)0)
 #endif
 
-/* How long a reader may show no sign of life before writers and flushes give up on it. */
-#define GPF_PATIENCE (5 * GPF_SECOND)
 /* How often the daemon and the guardian are checked on, while they are needed. */
 #define GPF_CHECK_INTERVAL (250 * GPF_MS)
 

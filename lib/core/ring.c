@@ -136,7 +136,8 @@ struct gpf_producer *gpf_open(const struct gpf_device_info *info, bool host_call
 	gpf_process_start();
 	err = ring ? set_up(ring, info, host_calls) : -ENOMEM;
 	/* Host calls reach stdout without a ring, so only another output's loss is news. */
-	if (err && (!host_calls || gpf_client->nfiles || gpf_settings()->journal_named))
+	if (err && err != GPF_UNREACHABLE &&
+	    (!host_calls || gpf_client->nfiles || gpf_settings()->journal_named))
 		gpf_warn("cannot make a ring for %s: %s", info->name ?: "this process",
 			 strerror(-err));
 	if (err && ring)

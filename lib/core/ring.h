@@ -15,6 +15,11 @@
 #include <gpuprintf/ring.h>
 #include <gpuprintf/state.h>
 
+/* How long a reader may show no sign of life before writers and flushes give up on it. */
+#define GPF_PATIENCE (5 * GPF_SECOND)
+/* An attach operation's error, of which the user is not told: the opener has another route. */
+#define GPF_UNREACHABLE (-EXDEV)
+
 struct gpf_producer;
 
 struct gpf_device_ops {
@@ -75,6 +80,10 @@ void gpf_ring_sync(struct gpf_producer *ring, bool concurrent);
  * It asks is_running() only if something has been printed.
  */
 void gpf_ring_sync_in_order(struct gpf_producer *ring);
+/* Is an unread record before position @head still being written? */
+bool gpf_ring_has_gap(const struct gpf_producer *ring, uint64_t head);
+/* For writers that cannot ask for themselves: they need the tail to move on from @tail. */
+void gpf_ring_ask_for_room(struct gpf_producer *ring, uint64_t tail);
 
 /* Flight recorders. A wait delivers nothing from one. */
 

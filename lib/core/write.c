@@ -51,25 +51,39 @@ static inline void ensure_busy(struct gpf_producer *ring)
 		gpf_activate(ring);
 }
 
+/* Returns false if the space that writers want has been freed already. */
+static bool urge_reader(struct gpf_producer *ring)
+{
+	uint64_t wanted = gpf_acquire(&ring->map->wanted);
+
+	/* An idle reader would neither free the space that the journal holds, nor show a heartbeat. */
+	ensure_busy(ring);
+	gpf_local_heartbeat(ring);
+	if (wanted <= gpf_acquire(&ring->map->tail))
+		return false;
+	if (__atomic_exchange_n(&ring->kicked, wanted, __ATOMIC_RELAXED) != wanted)
+		gpf_kick_lead(ring);
+	return true;
+}
+
+void gpf_ring_ask_for_room(struct gpf_producer *ring, uint64_t tail)
+{
+	gpf_release(&ring->map->wanted, tail + 1);
+	urge_reader(ring);
+}
+
 void gpf_pause(struct gpf_writer *w, int full)
 {
 	struct gpf_producer *ring = (struct gpf_producer *)w;
 	uint32_t seen = gpf_acquire(&ring->woken);
-	uint64_t wanted;
 
 	/* A signal's handler has forked during this wait, and the child has no reader. */
 	if (!gpf_is_ours(ring)) {
 		w->patience = 0;
 		return;
 	}
-	wanted = gpf_acquire(&ring->map->wanted);
-	/* An idle reader would neither free the space that the journal holds, nor show a heartbeat. */
-	ensure_busy(ring);
-	gpf_local_heartbeat(ring);
-	if (wanted <= gpf_acquire(&ring->map->tail))
+	if (!urge_reader(ring))
 		return;
-	if (__atomic_exchange_n(&ring->kicked, wanted, __ATOMIC_RELAXED) != wanted)
-		gpf_kick_lead(ring);
 	/* Only the local reader can end the sleep early. */
 	if (full)
 		gpf_futex_wait(&ring->woken, seen,

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/settings.h"
 #include "cuda/context.h"
 
 /* The line must fit in a field of the journal. */
@@ -82,17 +81,6 @@ static void describe(FILE *out, const struct gpf_cuda_driver *cu, int error,
 static void write_fault(struct gpf_producer *ring, const struct gpf_cuda_driver *cu, int error,
 			const struct suspects *suspects, const char *kernel)
 {
-	/* A program that did not ask for us keeps its own stderr, even on a terminal. */
-	bool quiet = gpf_is_uninvited() && !(gpf_settings()->local & GPF_LOCAL_PREFIX);
-	const struct gpf_site_desc site = { .format = "%s\n",
-					    .format_length = 3,
-					    .flags = GPF_SITE_FAULT | (quiet ? GPF_SITE_SHOWN : 0),
-					    .level = GPF_LEVEL_ERROR,
-					    .nargs = 1,
-					    .types = (const uint8_t[]){ GPF_ARG_STR },
-					    .kernel = kernel };
-	const struct gpf_record header = { .site = GPF_SITE_INLINE,
-					   .time = gpf_now(CLOCK_REALTIME) };
 	gpf_scoped char *text = NULL;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
@@ -101,7 +89,7 @@ static void write_fault(struct gpf_producer *ring, const struct gpf_cuda_driver 
 		return;
 	describe(out, cu, error, suspects);
 	if (!fclose(out))
-		gpf_ring_write(ring, &header, &site, &(struct gpf_value){ text, size });
+		gpf_write_fault(ring, text, kernel);
 }
 
 /* Into a ring of their own, as the host cannot write to the GPU's. */

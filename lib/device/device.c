@@ -7,8 +7,6 @@
 /* How long exit waits, in all, for kernels that nobody has waited for. */
 #define EXIT_WAIT (2 * GPF_SECOND)
 #define EXIT_POLL_US 200
-/* How long a kernel waits for room on a GPU with a display, whose driver ends it after 2 to 5 s. */
-#define WATCHDOG_PATIENCE GPF_SECOND
 
 __thread bool gpf_in_callback;
 static struct gpf_backend *backends;
@@ -141,6 +139,8 @@ static void finish(struct gpf_device *device, void *unused)
 	struct gpf_producer *ring = gpf_acquire(&device->ring);
 
 	(void)unused;
+	if (ring && device->backend->finish)
+		device->backend->finish(device);
 	if (ring)
 		gpf_relay_stop(device->relay);
 	gpf_device_settle(device);
@@ -239,7 +239,7 @@ static int send_state(struct gpf_device *device, struct gpf_producer *ring,
 	error = device->backend->allocate(device, ring, writer);
 	if (device->watchdog && !device->recorder) {
 		writer->flags |= GPF_WRITER_WATCHDOG;
-		writer->patience = WATCHDOG_PATIENCE;
+		writer->patience = GPF_WATCHDOG_PATIENCE;
 	}
 	return error ?: device->backend->copy(device, device->state, writer, size);
 }
@@ -257,9 +257,8 @@ int gpf_device_open(struct gpf_device *device, uint32_t api, int gpu, const char
 		gpf_refuse_recorder("a vendor's printf buffer",
 				    "the host has to empty that buffer");
 	if (device->relayed)
-		gpf_refuse_recorder(
-			"OpenCL on a GPU",
-			"its kernels cannot reach the ring, and the host has to relay each record");
+		gpf_refuse_recorder("a GPU that cannot reach the ring",
+				    "the host has to relay each record");
 	device->recorder = backend->allocate && !device->relayed && gpf_wants_recorder();
 	if (writer)
 		ring = gpf_ring_open(&(struct gpf_device_info){ api, gpu, name, &ops, device,

@@ -17,6 +17,8 @@
 
 /* A clock's scale is its ns per count, times 2^32. */
 #define GPF_CLOCK_IN_NS (1ull << 32)
+/* How long a kernel waits for room on a GPU with a display, whose driver ends it after 2 to 5 s. */
+#define GPF_WATCHDOG_PATIENCE GPF_SECOND
 
 struct gpf_device;
 struct gpf_relay;
@@ -63,6 +65,12 @@ struct gpf_backend {
 	uint64_t clock_interval;
 	/* Has the user told the runtime to wait for each kernel as it is launched? */
 	bool (*launches_block)(void);
+	/* At exit, ends the back end's own threads: the driver may soon be gone. */
+	void (*finish)(struct gpf_device *device);
+	/* The host fills the ring's table of sites, so a second ring has none to relay. */
+	bool adds_sites;
+	/* One queue's launches overlap, and a wait may return amid one. Its fetch must be quick. */
+	bool unordered;
 
 	/* The layer sets the rest. */
 	pthread_mutex_t lock; /* see gpf_backend_lock() */
@@ -139,7 +147,8 @@ struct gpf_device *gpf_device_find(struct gpf_backend *backend, const void *cont
 void gpf_device_add(struct gpf_backend *backend, struct gpf_device *device);
 /*
  * Gives an added device its ring and its writers' state. @api is a GPF_API_*. Returns 0, an
- * operation's error, or GPF_NO_RING with errno set, having told the user why.
+ * operation's error, or GPF_NO_RING with errno set, having told the user why. After
+ * GPF_UNREACHABLE from the attach operation, it may be called again with relayed set.
  */
 #define GPF_NO_RING INT_MIN
 int gpf_device_open(struct gpf_device *device, uint32_t api, int gpu, const char *name);
@@ -192,6 +201,11 @@ void gpf_device_set_tick(struct gpf_writer *writer, uint64_t scale);
 
 /* At most @limit bytes of a kernel's name as people write it, from malloc(); or NULL. */
 char *gpf_demangle(const char *name, size_t limit);
+
+/* fault.c */
+
+/* Writes a line whose event is "fault", to a ring that only the host writes. @kernel may be NULL. */
+void gpf_write_fault(struct gpf_producer *ring, const char *text, const char *kernel);
 
 /* relay.c */
 

@@ -200,9 +200,21 @@ bool gpf_device_is_running(struct gpf_device *device)
 	return runs_own_launch(device) || runs_shared_launch(device);
 }
 
-/* Within one queue, an ended kernel's records are all ahead of a running one's. */
-static bool may_be_in_mid_record(struct gpf_device *device)
+uint64_t gpf_fetch_head(struct gpf_device *device)
 {
+	uint64_t head = 0;
+
+	device->backend->fetch(device, &head, device->state + offsetof(struct gpf_writer, head),
+			       sizeof(head));
+	return head;
+}
+
+static bool may_be_in_mid_record(struct gpf_device *device, struct gpf_producer *ring)
+{
+	if (device->backend->unordered)
+		return !device->recorder && gpf_device_is_running(device) &&
+		       gpf_ring_has_gap(ring, gpf_fetch_head(device));
+	/* Within one queue, an ended kernel's records are all ahead of a running one's. */
 	return (gpf_acquire(&device->overlapped) || gpf_acquire(&device->shared)) &&
 	       gpf_device_is_running(device);
 }
@@ -215,11 +227,11 @@ void gpf_device_sync(struct gpf_device *device, bool failed)
 	ring = gpf_acquire(&device->ring);
 	if (!ring)
 		return;
-	gpf_relay_collect(device->relay, false);
+	gpf_relay_collect(device->relay, device->backend->unordered);
 	/* With a marker for each launch, a loop of launches and waits must not pile them up. */
 	if (device->backend->release)
 		runs_own_launch(device);
-	if (!device->relay && (failed || may_be_in_mid_record(device)))
+	if (!device->relay && (failed || may_be_in_mid_record(device, ring)))
 		gpf_ring_sync(ring, true);
 	else
 		gpf_ring_sync_in_order(ring);

@@ -11,6 +11,9 @@ unsigned int gpf_markers_poll(struct gpf_device *device, struct gpf_markers *end
 /* Releases and frees them. Do not hold the lock, as the driver may call the program back. */
 void gpf_markers_free(struct gpf_device *device, struct gpf_markers *markers);
 
+/* The position up to which writers have reserved slots, or 0 if it cannot be read. */
+uint64_t gpf_fetch_head(struct gpf_device *device);
+
 /* clock.c: runs the clock operation if that is due. Hold the lock. */
 void gpf_clock_update(struct gpf_device *device);
 

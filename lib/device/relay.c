@@ -59,11 +59,8 @@ static void fetch_slots(struct gpf_relay *relay, uint64_t offset, size_t each, u
 /* Brings the host's copy up to date. Returns the position up to which slots are reserved. */
 static uint64_t fetch(struct gpf_relay *relay)
 {
-	struct gpf_device *device = relay->device;
-	uint64_t head = 0;
+	uint64_t head = gpf_fetch_head(relay->device);
 
-	device->backend->fetch(device, &head, device->state + offsetof(struct gpf_writer, head),
-			       sizeof(head));
 	if (head <= relay->tail || head - relay->tail > relay->slots)
 		return relay->tail;
 	/* Tags first: another queue's kernel may be running, and it stores a record's tag last. */
@@ -126,7 +123,8 @@ static void pass_record(struct gpf_relay *relay, uint32_t slots)
 		memcpy(mempcpy(relay->whole, record, before_end), data, size - before_end);
 		record = (const struct gpf_record *)relay->whole;
 	}
-	pass_site(relay, record->site);
+	if (!relay->device->backend->adds_sites)
+		pass_site(relay, record->site);
 	gpf_ring_relay(relay->to, record, size);
 }
 
@@ -145,6 +143,9 @@ static uint64_t last_committed(const struct gpf_relay *relay)
 {
 	uint64_t pos = relay->tail + relay->slots - 1;
 
+	/* Such a back end asks at every wait, so the search must be short. */
+	if (relay->device->backend->unordered)
+		pos = gpf_clamp(gpf_fetch_head(relay->device), relay->tail, pos);
 	while (pos > relay->tail && !committed(relay, pos))
 		pos--;
 	return pos;
