@@ -23,8 +23,40 @@
 	X(DestroyShaderModule)
 
 #define GPF_VK_RING_CALLS(X) \
+	X(AcquireNextImageKHR) \
+	X(AllocateCommandBuffers) \
+	X(AllocateMemory) \
+	X(BeginCommandBuffer) \
+	X(BindBufferMemory) \
+	X(CmdPipelineBarrier) \
+	X(CreateBuffer) \
+	X(CreateCommandPool) \
+	X(CreateFence) \
+	X(DestroyBuffer) \
+	X(DestroyCommandPool) \
+	X(DestroyFence) \
+	X(DeviceWaitIdle) \
+	X(EndCommandBuffer) \
+	X(FreeMemory) \
 	X(GetBufferDeviceAddress) \
-	X(QueueSubmit)
+	X(GetBufferMemoryRequirements) \
+	X(GetCalibratedTimestampsEXT) \
+	X(GetDeviceQueue) \
+	X(GetDeviceQueue2) \
+	X(GetEventStatus) \
+	X(GetFenceStatus) \
+	X(GetMemoryFdPropertiesKHR) \
+	X(GetMemoryHostPointerPropertiesEXT) \
+	X(GetQueryPoolResults) \
+	X(GetSemaphoreCounterValue) \
+	X(MapMemory) \
+	X(QueuePresentKHR) \
+	X(QueueSubmit) \
+	X(QueueSubmit2) \
+	X(QueueWaitIdle) \
+	X(ResetFences) \
+	X(WaitForFences) \
+	X(WaitSemaphores)
 /* clang-format on */
 
 #endif

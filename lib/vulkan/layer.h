@@ -60,12 +60,10 @@ struct gpf_vk_hook {
 	PFN_vkVoidFunction function;
 };
 
-#define GPF_VK_HOOK(name, function)                            \
-	{                                                      \
-		"vk" #name, (PFN_vkVoidFunction)(PFN_vk##name) \
-		{                                              \
-			function                               \
-		}                                              \
+/* It does not compile unless the function has that call's type. */
+#define GPF_VK_HOOK(name, function)                                                           \
+	{                                                                                     \
+		"vk" #name, _Generic(function, PFN_vk##name : (PFN_vkVoidFunction)(function)) \
 	}
 
 /* Says, once for each cause, why shaders keep their native printf. */
