@@ -83,13 +83,17 @@ struct gpf_seal {
 	__u32 sum;
 };
 
+#define GPF_SEAL_STEP 0x9e3779b1u
+#define GPF_SEAL_FIRST_FACTOR 0x85ebca6bu
+#define GPF_SEAL_SECOND_FACTOR 0xc2b2ae35u
+
 /*
  * Mixes the word @x, which is @at bytes into its record, in place. Words that differ stay
  * different, so one wrong word always changes the sum. It takes vectors of words too.
  */
-#define GPF_SEAL_MIX(x, at)                                                               \
-	((x) += (at)*0x9e3779b1u, (x) ^= (x) >> 16, (x) *= 0x85ebca6bu, (x) ^= (x) >> 13, \
-	 (x) *= 0xc2b2ae35u, (x) ^= (x) >> 16)
+#define GPF_SEAL_MIX(x, at)                                                         \
+	((x) += (at)*GPF_SEAL_STEP, (x) ^= (x) >> 16, (x) *= GPF_SEAL_FIRST_FACTOR, \
+	 (x) ^= (x) >> 13, (x) *= GPF_SEAL_SECOND_FACTOR, (x) ^= (x) >> 16)
 
 /*
  * On an OpenCL CPU device, gpf_record.launch names the host thread that ran the work-item, and its

@@ -51,8 +51,8 @@ void gpf_spv_free(struct gpf_spv_module *module);
 uint32_t gpf_spv_gates(const struct gpf_spv_module *module);
 /* Describes the site of one of them. Returns false if that gate is never used. */
 bool gpf_spv_site(const struct gpf_spv_module *module, uint32_t gate, struct gpf_site_desc *site);
-/* Returns the new code from malloc(), or NULL without memory. Call it once. */
-uint32_t *gpf_spv_rewrite(struct gpf_spv_module *module, const struct gpf_spv_target *target,
+/* Returns the new code from malloc(), or NULL if it would be too large. */
+uint32_t *gpf_spv_rewrite(const struct gpf_spv_module *module, const struct gpf_spv_target *target,
 			  uint32_t first_gate, size_t *size);
 
 #endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* The process's filter, in the form that shaders test: see state.h. */
+#ifndef GPF_VULKAN_FILTER_H
+#define GPF_VULKAN_FILTER_H
+
+#include "core/ring.h"
+#include "vulkan/state.h"
+
+/* Brings the terms on coordinates and counts up to date. Shaders may be reading @filter. */
+void gpf_vk_filter_update(struct gpf_vk_filter *filter);
+/* The GPF_VK_GATE_* bits of a site. */
+uint32_t gpf_vk_filter_gate(const struct gpf_site_desc *site);
+
+#endif

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+/*
+ * See shader.h. A shader's code names gates and not sites, so that its name and the filter can
+ * change after the driver has compiled it.
+ */
+#include "vulkan/shader.h"
+
+#include <stdlib.h>
+
+#include "vulkan/filter.h"
+#include "vulkan/sites.h"
+
+struct gate {
+	const struct gpf_vk_site *unnamed, *site; /* NULL if it is never used */
+};
+
+struct gpf_vk_shader {
+	TAILQ_ENTRY(gpf_vk_shader) link;
+	struct gpf_vk_device *device;
+	unsigned int holds;
+	uint32_t first, count;
+	struct gate gates[];
+};
+
+struct gpf_vk_shaders {
+	struct gpf_vk_state *state;
+	TAILQ_HEAD(, gpf_vk_shader) list; /* in the order of their gates */
+	void *sites;
+};
+
+/* It is never held across a call to the driver. */
+GPF_DEFINE_LOCK(lock)
+
+static void write_gates(const struct gpf_vk_shader *shader)
+{
+	uint32_t *gates = shader->device->shaders->state->gates + shader->first;
+
+	for (uint32_t i = 0; i < shader->count; i++) {
+		const struct gpf_vk_site *site = shader->gates[i].site;
+
+		if (site)
+			gpf_release(&gates[i], site->id | gpf_vk_filter_gate(&site->desc));
+	}
+}
+
+static struct gpf_vk_shaders *shaders_of(struct gpf_vk_device *device, struct gpf_vk_state *state)
+{
+	if (!device->shaders && (device->shaders = calloc(1, sizeof(*device->shaders)))) {
+		device->shaders->state = state;
+		TAILQ_INIT(&device->shaders->list);
+		gpf_vk_filter_update(&state->filter);
+	}
+	return device->shaders;
+}
+
+static bool add_sites(struct gpf_vk_shader *shader, const struct gpf_spv_module *module)
+{
+	struct gpf_vk_device *device = shader->device;
+
+	for (uint32_t i = 0; i < shader->count; i++) {
+		struct gate *gate = &shader->gates[i];
+		struct gpf_site_desc desc;
+
+		if (!gpf_spv_site(module, i, &desc))
+			continue;
+		gate->unnamed = gpf_vk_site(&device->shaders->sites, device->base.ring, &desc);
+		gate->site = gate->unnamed;
+		if (!gate->site)
+			return false;
+	}
+	return true;
+}
+
+/* Gives it the lowest gates that are free, so that runs agree and drivers' caches can serve them. */
+static bool place(struct gpf_vk_shader *shader)
+{
+	struct gpf_vk_shaders *shaders = shader->device->shaders;
+	struct gpf_vk_shader *next;
+
+	TAILQ_FOREACH(next, &shaders->list, link) {
+		if (shader->first + shader->count <= next->first) {
+			TAILQ_INSERT_BEFORE(next, shader, link);
+			return true;
+		}
+		shader->first = next->first + next->count;
+	}
+	if (shader->first + shader->count > GPF_VK_GATES)
+		return false;
+	TAILQ_INSERT_TAIL(&shaders->list, shader, link);
+	return true;
+}
+
+static struct gpf_vk_shader *add_shader(struct gpf_vk_device *device, struct gpf_vk_state *state,
+					const struct gpf_spv_module *module)
+{
+	uint32_t count = gpf_spv_gates(module);
+	struct gpf_vk_shader *shader = calloc(1, sizeof(*shader) + count * sizeof(struct gate));
+	bool added = false;
+
+	gpf_lock_checked(&lock);
+	if (shader && shaders_of(device, state)) {
+		*shader = (struct gpf_vk_shader){ .device = device, .holds = 1, .count = count };
+		added = add_sites(shader, module) && place(shader);
+	}
+	if (added)
+		write_gates(shader);
+	pthread_mutex_unlock(&lock);
+	if (added)
+		return shader;
+	gpf_vk_not_captured("the shaders of %s have more calls than its ring has room to describe; "
+			    "those that are made from now on may not print",
+			    device->properties.deviceName);
+	free(shader);
+	return NULL;
+}
+
+static struct gpf_spv_module *read_code(const struct gpf_vk_device *device, const uint32_t *code,
+					size_t size)
+{
+	struct gpf_spv_module *module;
+	static const char *told;
+	const char *why;
+
+	if (device->lacks) {
+		gpf_vk_not_captured("%s lacks %s", device->properties.deviceName, device->lacks);
+		return NULL;
+	}
+	module = gpf_spv_read(code, size, &device->target, &why);
+	if (why && __atomic_exchange_n(&told, why, __ATOMIC_RELAXED) != why)
+		gpf_warn("a Vulkan shader's printf is not captured: %s", why);
+	return module;
+}
+
+struct gpf_vk_shader *gpf_vk_shader_make(struct gpf_vk_device *device, const uint32_t **code,
+					 size_t *size)
+{
+	struct gpf_spv_module *module =
+		gpf_spv_may_print(*code, *size) ? read_code(device, *code, *size) : NULL;
+	struct gpf_vk_state *state = module ? gpf_vk_open_ring(device) : NULL;
+	struct gpf_vk_shader *shader = state ? add_shader(device, state, module) : NULL;
+	uint32_t *rewritten =
+		shader ? gpf_spv_rewrite(module, &device->target, shader->first, size) : NULL;
+
+	gpf_spv_free(module);
+	if (rewritten) {
+		*code = rewritten;
+		return shader;
+	}
+	if (shader) {
+		gpf_vk_not_captured("a shader is too large to rewrite");
+		gpf_vk_shader_put(shader);
+	}
+	return NULL;
+}
+
+void gpf_vk_shader_hold(struct gpf_vk_shader *shader)
+{
+	__atomic_add_fetch(&shader->holds, 1, __ATOMIC_RELAXED);
+}
+
+void gpf_vk_shader_put(struct gpf_vk_shader *shader)
+{
+	if (__atomic_sub_fetch(&shader->holds, 1, __ATOMIC_ACQ_REL))
+		return;
+	gpf_lock_checked(&lock);
+	TAILQ_REMOVE(&shader->device->shaders->list, shader, link);
+	pthread_mutex_unlock(&lock);
+	free(shader);
+}
+
+void gpf_vk_shader_name(struct gpf_vk_shader *shader, const char *name)
+{
+	struct gpf_vk_device *device = shader->device;
+
+	gpf_lock_checked(&lock);
+	for (struct gate *gate = shader->gates; gate < shader->gates + shader->count; gate++) {
+		struct gpf_site_desc desc;
+
+		gate->site = gate->unnamed;
+		if (!gate->unnamed || !name || !device->base.ring)
+			continue;
+		desc = gate->unnamed->desc;
+		desc.kernel = name;
+		gate->site = gpf_vk_site(&device->shaders->sites, device->base.ring, &desc) ?:
+				     gate->unnamed;
+	}
+	write_gates(shader);
+	pthread_mutex_unlock(&lock);
+}
+
+void gpf_vk_shaders_filter(struct gpf_vk_device *device, const struct gpf_writer *from)
+{
+	const struct gpf_vk_shader *shader;
+
+	(void)from;
+	gpf_lock_checked(&lock);
+	if (device->shaders) {
+		gpf_vk_filter_update(&device->shaders->state->filter);
+		TAILQ_FOREACH(shader, &device->shaders->list, link)
+			write_gates(shader);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+void gpf_vk_shaders_free(struct gpf_vk_device *device)
+{
+	struct gpf_vk_shaders *shaders = device->shaders;
+
+	if (!shaders)
+		return;
+	for (struct gpf_vk_shader *shader = TAILQ_FIRST(&shaders->list), *next; shader;
+	     shader = next) {
+		next = TAILQ_NEXT(shader, link);
+		free(shader);
+	}
+	gpf_vk_sites_free(shaders->sites);
+	free(shaders);
+	device->shaders = NULL;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Every kind of device that the rewriter emits different code for. */
+#ifndef GPF_SELFTESTS_SPIRV_TARGET_H
+#define GPF_SELFTESTS_SPIRV_TARGET_H
+
+#include "vulkan/spirv/rewrite.h"
+
+#define TARGETS 18u
+
+static inline struct gpf_spv_target target_of(unsigned int number)
+{
+	unsigned int kind = number / 6 % 3;
+
+	return (struct gpf_spv_target){
+		.storing_stages = ~0u,
+		.subgroup_stages = number % 2 ? 0 : ~0u,
+		.ring = 0x7f0000000000,
+		.state = 0x100000000,
+		.slots = GPF_MIN_SLOTS,
+		.full = number / 2 % 3,
+		.is_cpu = kind == 1,
+		.has_clock = kind == 2,
+		.patience = 1000000000,
+	};
+}
+
+#endif
