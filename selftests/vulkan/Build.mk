@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: MIT
+
+# A program that runs shaders has these objects as prerequisites, and links with -lvulkan.
+VULKAN_RIG := $(call objects,selftests/vulkan/rig/*.c)
+
+TESTS += $(O)/selftests/vulkan/vkrun
+BENCHES += $(O)/selftests/vulkan/vkrun
+$(O)/selftests/vulkan/vkrun: $(VULKAN_RIG)
+$(O)/selftests/vulkan/vkrun: private LDLIBS += -lvulkan
