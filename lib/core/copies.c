@@ -11,6 +11,7 @@
 #include "core/embed.h"
 #include "opencl/stub/stub.h"
 #include "takeover/start.h"
+#include "vulkan/stub/stub.h"
 
 /*
  * The list of copies, owner first. The dynamic linker binds a "unique" symbol to one definition
@@ -45,6 +46,7 @@ static struct gpf_copy self = {
 	.takeover_start = gpf_takeover_start,
 	.is_taken_over = gpf_is_taken_over,
 	.embedding = gpf_embedding,
+	.vulkan_layer = gpf_vulkan_layer,
 };
 
 /* The dynamic linker runs one constructor at a time, and never unloads a copy. */

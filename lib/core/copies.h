@@ -13,6 +13,8 @@
 
 #include <gpuprintf.h>
 
+struct VkNegotiateLayerInterface;
+
 /*
  * All that one copy knows of another, which may be of any version. So a member never moves or
  * changes its meaning. Add new ones at the end, and check size before using them.
@@ -34,6 +36,7 @@ struct gpf_copy {
 	bool (*is_taken_over)(const void *address);
 	__typeof__(gpuprintf_cuda_capture) *cuda_capture;
 	const struct gpf_embedding *(*embedding)(void);
+	void (*vulkan_layer)(struct VkNegotiateLayerInterface *layer);
 };
 
 /* NULL in the owner itself. */

@@ -6,6 +6,12 @@
 /* clang-format off */
 #define GPF_VK_INSTANCE_CALLS(X) \
 	X(DestroyInstance) \
+	X(EnumerateDeviceExtensionProperties) \
+	X(EnumeratePhysicalDevices) \
+	X(GetPhysicalDeviceFeatures2) \
+	X(GetPhysicalDeviceProperties) \
+	X(GetPhysicalDeviceProperties2) \
+	X(SetDebugUtilsObjectNameEXT) \
 	X(GetPhysicalDeviceMemoryProperties) \
 	X(GetPhysicalDeviceQueueFamilyProperties)
 
@@ -19,8 +25,24 @@
 	X(DestroyDevice)
 
 #define GPF_VK_SHADER_CALLS(X) \
+	X(CreateComputePipelines) \
+	X(CreateGraphicsPipelines) \
+	X(CreatePipelineBinariesKHR) \
+	X(CreateRayTracingPipelinesKHR) \
+	X(CreateRayTracingPipelinesNV) \
 	X(CreateShaderModule) \
-	X(DestroyShaderModule)
+	X(CreateShadersEXT) \
+	X(DebugMarkerSetObjectNameEXT) \
+	X(DeferredOperationJoinKHR) \
+	X(DestroyPipeline) \
+	X(DestroyShaderEXT) \
+	X(DestroyShaderModule) \
+	X(GetDeferredOperationMaxConcurrencyKHR) \
+	X(GetDeferredOperationResultKHR) \
+	X(GetPipelineKeyKHR) \
+	X(GetShaderBinaryDataEXT) \
+	X(GetShaderModuleCreateInfoIdentifierEXT) \
+	X(GetShaderModuleIdentifierEXT)
 
 #define GPF_VK_RING_CALLS(X) \
 	X(AcquireNextImageKHR) \

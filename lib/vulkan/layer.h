@@ -7,12 +7,10 @@
 #ifndef GPF_VULKAN_LAYER_H
 #define GPF_VULKAN_LAYER_H
 
-#define VK_NO_PROTOTYPES
-#include <vulkan/vk_layer.h>
-#include <vulkan/vulkan.h>
-
 #include "device/device.h"
 #include "vulkan/calls.h"
+#include "vulkan/link.h"
+#include "vulkan/newer.h"
 #include "vulkan/spirv/rewrite.h"
 
 #define GPF_VK_MEMBER(name) PFN_vk##name name;
@@ -21,6 +19,8 @@ struct gpf_vk_instance {
 	VkInstance handle;
 	PFN_vkGetInstanceProcAddr get; /* of the layer below */
 	GPF_VK_INSTANCE_CALLS(GPF_VK_MEMBER)
+	uint32_t version; /* of Vulkan, as the layer below was told */
+	bool raised; /* the program asked for 1.0 */
 };
 
 struct gpf_vk_device {
@@ -42,11 +42,24 @@ struct gpf_vk_device {
 	bool imports_host; /* VK_EXT_external_memory_host */
 	bool has_coherent_memory; /* VK_AMD_device_coherent_memory */
 	bool has_clock; /* shaderDeviceClock and VK_EXT_calibrated_timestamps; only on NVIDIA */
+	uint32_t added; /* what the layer alone turned on: see features.c */
 
 	/* Its stages are set with the device, and the rest by gpf_vk_open_ring(). */
 	struct gpf_spv_target target;
 	struct gpf_vk_ring *ring; /* these two are private to the files that make them */
 	struct gpf_vk_shaders *shaders;
+
+	/* Each count may be read without its lock. Like the driver's locks, they outlast no fork. */
+	struct {
+		pthread_mutex_t lock;
+		size_t count;
+		void *tree;
+	} objects; /* see objects.h */
+	struct {
+		pthread_mutex_t lock; /* is taken before the objects' */
+		size_t count;
+		struct gpf_vk_build *list;
+	} builds; /* the deferred ones of pipelines.c */
 };
 
 /* By a VkDevice, VkQueue or VkCommandBuffer. It takes no lock. */
