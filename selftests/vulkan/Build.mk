@@ -7,3 +7,7 @@ TESTS += $(O)/selftests/vulkan/vkrun
 BENCHES += $(O)/selftests/vulkan/vkrun
 $(O)/selftests/vulkan/vkrun: $(VULKAN_RIG)
 $(O)/selftests/vulkan/vkrun: private LDLIBS += -lvulkan
+
+BENCHES += $(O)/selftests/bench/vulkan-silent
+$(O)/selftests/bench/vulkan-silent: $(VULKAN_RIG)
+$(O)/selftests/bench/vulkan-silent: private LDLIBS += -lvulkan

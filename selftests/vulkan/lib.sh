@@ -9,7 +9,9 @@
 
 VKRUN=$GPF_BUILD/selftests/vulkan/vkrun
 VULKAN_TOOLS=${VULKAN_TOOLS:-$("$GPF_SRC/scripts/vulkan-tools")} || exit 1
-PLAIN_LIBRARY_PATH=${LD_LIBRARY_PATH:-}
+# A test that runs another passes on the machine's own settings.
+export OWN_LIBRARY_PATH=${OWN_LIBRARY_PATH-${LD_LIBRARY_PATH:-}}
+export OWN_DRIVER_FILES=${OWN_DRIVER_FILES-${VK_DRIVER_FILES:-}}
 
 export GPUPRINTF_OUTPUT=stdout
 export PATH=$VULKAN_TOOLS/bin:$PATH VK_LAYER_PATH=$VULKAN_TOOLS/layers
@@ -25,15 +27,23 @@ use_driver() {
 	local icds=(/usr/share/vulkan/icd.d/lvp_icd*.json)
 
 	DRIVER=$1
-	export LD_LIBRARY_PATH=$VULKAN_TOOLS/runtime${PLAIN_LIBRARY_PATH:+:$PLAIN_LIBRARY_PATH}
+	export LD_LIBRARY_PATH=$VULKAN_TOOLS/runtime${OWN_LIBRARY_PATH:+:$OWN_LIBRARY_PATH}
 	[[ $1 == debian ]] || LD_LIBRARY_PATH=$VULKAN_TOOLS/loader:$LD_LIBRARY_PATH
 	case $1 in
 	conda) export VK_DRIVER_FILES=$VULKAN_TOOLS/lavapipe/icd.json ;;
 	debian) export VK_DRIVER_FILES=${icds[0]} ;;
+	gpu) export VK_DRIVER_FILES=$OWN_DRIVER_FILES ;;
+	*) fail "unknown driver: $1" ;;
 	esac
+	[[ $VK_DRIVER_FILES ]] || unset VK_DRIVER_FILES
 }
 
 use_driver "${VULKAN_ON:-conda}"
+
+have_vulkan_gpu() (
+	use_driver gpu
+	[[ $("$VKRUN" device 2>/dev/null) == *"(GPU)" ]]
+)
 
 need_lavapipe() {
 	[[ $DRIVER != gpu ]] || skip "is about lavapipe"

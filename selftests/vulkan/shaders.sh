@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 # Shaders that several tests, or tests and the benchmark, use.
 
-# Makes count.comp.spv. Each invocation prints a line for check_count, and sets a word.
+# Makes count.comp.spv. Each invocation prints a line, and the first 64 set a word each.
 count_shader() {
 	shader count.comp "$@" <<-'EOT'
 		layout(local_size_x = 64) in;
@@ -14,6 +14,45 @@ count_shader() {
 				words[id] = id * id;
 		}
 	EOT
+}
+
+# count_lines INVOCATIONS: what that shader prints.
+count_lines() {
+	seq 0 $(($1 - 1)) | awk -v count="$1" '{ printf "item %d of %d value %f\n", $1, count, $1 / 2 }'
+}
+
+# Makes divergent.comp.spv, in which neighbours leave early, take other branches, and loop for
+# different times.
+divergent_shader() {
+	shader divergent.comp "$@" <<-'EOT'
+		layout(local_size_x = 64) in;
+		void main()
+		{
+			uint id = gl_GlobalInvocationID.x;
+			if (id % 7 == 3)
+				return;
+			switch (id * id % 5) {
+			case 0:
+				debugPrintfEXT("%u is alone\n", id);
+				break;
+			case 1:
+				for (uint i = 0; i < id % 4; i++)
+					debugPrintfEXT("%u turns %u\n", id, i);
+				break;
+			default:
+				if (id % 3 == 0)
+					debugPrintfEXT("%u halves to %.1f\n", id, id * 0.5);
+			}
+		}
+	EOT
+}
+
+divergent_lines() {
+	seq 0 $(($1 - 1)) | awk '
+		$1 % 7 == 3 { next }
+		$1 * $1 % 5 == 0 { print $1 " is alone"; next }
+		$1 * $1 % 5 == 1 { for (i = 0; i < $1 % 4; i++) print $1 " turns " i; next }
+		$1 % 3 == 0 { printf "%d halves to %.1f\n", $1, $1 / 2 }'
 }
 
 # Makes the pipeline $TRIANGLE, in which each vertex and each pixel prints. With three vertices it

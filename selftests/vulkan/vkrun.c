@@ -25,6 +25,7 @@
  *	wait
  *	rounds=N		submit and wait, N times
  *	close			destroys the device and the instance, as the end does
+ *	device			prints the device's name, and "(CPU)" or "(GPU)"
  *	words=N			prints the first N words of the storage buffer
  *	until=N			waits until a shader has set that word
  *	picture			prints how many pixels are not 0, and a hash of them all
@@ -151,6 +152,15 @@ static void close_all(void)
 	rig = (struct rig){ .api = rig.api, .features = rig.features };
 }
 
+static void print_device(void)
+{
+	VkPhysicalDeviceProperties properties;
+
+	vkGetPhysicalDeviceProperties(rig.gpu, &properties);
+	printf("%s (%s)\n", properties.deviceName,
+	       properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? "CPU" : "GPU");
+}
+
 static void print_words(uint32_t count)
 {
 	printf("words");
@@ -255,6 +265,8 @@ static void act_on_device(const char *step, char *value)
 		submit(1, false);
 	} else if (IS("wait"))
 		rig_wait(&rig);
+	else if (IS("device"))
+		print_device();
 	else if (IS("words"))
 		print_words(number(value));
 	else if (IS("until")) {

@@ -1,0 +1,166 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Vulkan's debug printf: gpuprintf beside the validation layer and no layer, in turns. It uses a
+# real GPU if there is one, and else lavapipe; VULKAN_ON=gpu, conda or debian chooses. Every run's
+# lines are checked. PARTS picks some of: million others silent sites.
+set -euo pipefail
+# shellcheck source=selftests/vulkan/lib.sh
+. "$(dirname "$0")/../vulkan/lib.sh"
+# shellcheck source=selftests/vulkan/shaders.sh
+. "$GPF_SRC/selftests/vulkan/shaders.sh"
+unset LP_NUM_THREADS
+export LC_ALL=C
+[[ ${VULKAN_ON:-} ]] || ! have_vulkan_gpu || use_driver gpu
+
+RUNS=${RUNS:-5}
+TAP_DIR=$(mktemp -d)
+trap 'rm -rf "$TAP_DIR"' EXIT
+cd "$TAP_DIR"
+
+median() {
+	sort -g | awk '{ all[NR] = $1 } END { print all[int(NR / 2) + 1] }'
+}
+
+peer() {
+	as_peer native "$@"
+}
+
+# race "SIDE..." STEP...: each side's times go to SIDE.times. The steps must send the lines that the
+# file "expected" has to the file "out".
+race() {
+	local side run
+
+	sort -o expected expected
+	rm -f ./*.times
+	for ((run = 0; run < RUNS; run++)); do
+		for side in $1; do
+			rm -f out
+			"$side" "${@:2}" >/dev/null 2>>"$side.times" || fail "$(<"$side.times")"
+			[[ $side == native ]] || sort out | cmp -s - expected ||
+				fail "wrong lines from $side: $(wc -l <out) for $(wc -l <expected)"
+		done
+	done
+}
+
+# spent SIDE LABEL: in microseconds.
+spent() {
+	sed -n "s/^$2 //p" "$1.times" | median
+}
+
+# row TITLE LABEL [NOTE [DIVISOR]]
+row() {
+	awk -v title="$1" -v note="${3:-}" -v each="${4:-1}" -v none="$(spent native "$2")" \
+		-v peer="$(spent peer "$2")" -v ours="$(spent captured "$2")" 'BEGIN {
+		each *= 1000
+		printf "  %-38s %9.3f %10.3f %10.3f %7.1fx  %s\n", title, none / each, peer / each,
+			ours / each, peer / ours, note
+	}'
+}
+
+# lines TITLE NOTE WARMING SIZE STEP...: from the submit until the lines are in the file. A first
+# run, of the size WARMING, has the driver compile the pipeline.
+lines() {
+	race "native peer captured" "${@:5}" run="$3" wait record="$4" stdout=out \
+		time submit wait stdout=/dev/null time=lines
+	row "$1" lines "$2"
+}
+
+million() {
+	local target=5
+
+	[[ $DRIVER != gpu ]] || target=50
+	count_shader
+	count_lines 1048576 >expected
+	lines "1,048,576 lines of three arguments" "target ${target}x" 1 16384 pipeline=count.comp.spv
+}
+
+one_line() {
+	shader one.comp <<<'void main() { debugPrintfEXT("one line of %u\n", pushed[0]); }'
+	seq 1000 | sed 's/.*/one line of 0/' >expected
+	PEER_BUFFER=1024 race "native peer captured" pipeline=one.comp.spv by=fence run wait \
+		stdout=out time rounds=1000 stdout=/dev/null time=lines
+	row "One line and a wait" lines "" 1000
+
+	echo 'one line of 0' >expected
+	PEER_BUFFER=1024 race "native peer captured" stdout=out time pipeline=one.comp.spv run wait \
+		close time=lines
+	row "A whole program that prints one line" lines
+}
+
+others() {
+	one_line
+
+	divergent_shader
+	divergent_lines 262144 >expected
+	lines "$(wc -l <expected) lines of divergent calls" "" 1 4096 pipeline=divergent.comp.spv
+
+	shader vectors.comp <<-'EOT'
+		layout(local_size_x = 64) in;
+		void main()
+		{
+			float x = gl_GlobalInvocationID.x;
+			debugPrintfEXT("at %1.2v3f is %v4f\n", vec3(x, x / 4, -x - 1), x / vec4(2, 8, 16, 64));
+		}
+	EOT
+	seq 0 262143 | awk '{ printf "at %1.2f, %1.2f, %1.2f is %f, %f, %f, %f\n",
+		$1, $1 / 4, -$1 - 1, $1 / 2, $1 / 8, $1 / 16, $1 / 64 }' >expected
+	lines "262,144 lines of seven floats" "" 1 4096 pipeline=vectors.comp.spv
+
+	triangle_shaders
+	shader all.vert <<<'void main() {
+		gl_Position = vec4(vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4 - 1, 0, 1); }'
+	seq 0 262143 | awk '{ printf "pixel %d, %d\n", $1 % 64, $1 / 64 % 64 }' >expected
+	lines "262,144 lines of a fragment shader" "" 3,1 3,64 with=drawing \
+		pipeline=all.vert.spv,triangle.frag.spv
+}
+
+# Lavapipe leaves most of the compiling to a pipeline's first run, so that is shown too.
+sites() {
+	{
+		echo 'layout(local_size_x = 64) in; void main() { uint id = gl_GlobalInvocationID.x;'
+		seq 0 49 | sed 's/.*/if (id == &) debugPrintfEXT("site & of %u: %f %d\\n", id, id * .5, -int(id));/'
+		echo 'words[id] = id; }'
+	} | shader sites.comp
+	seq 0 49 | awk '{ printf "site %d of %d: %f %d\n", $1, $1, $1 / 2, 0 - $1 }' >expected
+	count_shader
+	PEER_BUFFER=4096 race "native peer captured" pipeline=count.comp.spv run wait stdout=out \
+		time pipeline=sites.comp.spv time=create run wait time=run
+	row "Creating a pipeline with 50 sites" create "target 0.5x"
+	row "Its first run" run
+}
+
+silent() {
+	local run work side
+
+	shader silent.comp <<-'EOT'
+		layout(local_size_x = 64) in;
+		layout(constant_id = 0) const uint seed = 1;
+		void main()
+		{
+			uint id = gl_GlobalInvocationID.x, value = words[id];
+			for (uint i = 0; i < pushed[0]; i++)
+				value = value * seed + uint(sin(value) * 100);
+			words[id] = value;
+		}
+	EOT
+	for ((run = 0; run < RUNS; run++)); do
+		(as_peer layered "$GPF_BUILD/selftests/bench/vulkan-silent" silent.comp.spv 200)
+	done >silent.times
+	echo "A program that prints nothing: microseconds, and the change from no layer (target 1%)"
+	printf '  %-20s %17s %17s %17s %17s\n' "" "no layer" "no layer again" validation gpuprintf
+	for work in submit create; do
+		printf '  %-20s' "$([[ $work == submit ]] && echo A submit and a wait || echo A new pipeline)"
+		for side in none none-again peer gpuprintf; do
+			printf ' %8.1f %+7.2f%%' \
+				"$(awk -v key="$work $side" '$1 " " $2 == key { print $3 }' silent.times | median)" \
+				"$(awk -v key="$work $side" '$1 " " $2 == key { print $4 * 100 - 100 }' silent.times | median)"
+		done
+		echo
+	done
+}
+
+echo "Vulkan on $(native device), median of $RUNS runs"
+printf '  %-38s %9s %10s %10s %8s\n' ms "no layer" validation gpuprintf faster
+for part in ${PARTS:-million others sites silent}; do
+	"$part"
+done
