@@ -125,6 +125,25 @@ validated() {
 	return "$status"
 }
 
+# same_lines EXPECTED ACTUAL: two files, or <(...), that have the same lines in any order.
+same_lines() {
+	diff <(LC_ALL=C sort "$1") <(LC_ALL=C sort "$2") >"$TAP_DIR/difference" ||
+		fail "line ${BASH_LINENO[0]}: < is missing, > is unwanted:
+$(head -n 20 "$TAP_DIR/difference")"
+}
+
+# origins <JSON: "STAGE KERNEL BLOCK THREAD MESSAGE" for each line.
+origins() {
+	jq -r 'if .api != "vulkan" or .launch != 0 then error("not from Vulkan: \(.)") else . end |
+		"\(.stage) \(.kernel) \(.block | join(",")) \(.thread | join(",")) \(.message)"'
+}
+
+# as_json FILE COMMAND...
+as_json() {
+	rm -f "$1"
+	GPUPRINTF_OUTPUT=json:$1 "${@:2}"
+}
+
 # as_peer COMMAND...: the validation layer does the printing, with $PEER_BUFFER bytes or 64 MiB.
 as_peer() {
 	VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation VK_LAYER_PRINTF_ONLY_PRESET=1 \

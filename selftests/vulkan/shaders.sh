@@ -31,7 +31,7 @@ divergent_shader() {
 			uint id = gl_GlobalInvocationID.x;
 			if (id % 7 == 3)
 				return;
-			switch (id * id % 5) {
+			switch (id % 5 * id % 5) {
 			case 0:
 				debugPrintfEXT("%u is alone\n", id);
 				break;

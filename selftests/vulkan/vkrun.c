@@ -45,9 +45,9 @@
 
 /* In the order of enum rig_feature, and of enum rig_wait. */
 static const char *const features[] = {
-	"numbers",   "stores",	     "memory-model", "addresses", "waits", "names",
-	"drawing",   "tessellation", "geometry",     "mesh",	  "rays",  "inline",
-	"libraries", "objects",	     "deferred",     NULL,
+	"numbers", "stores",	   "memory-model", "addresses", "waits", "names",
+	"drawing", "tessellation", "geometry",	   "mesh",	"rays",	 "clock",
+	"inline",  "libraries",	   "objects",	   "deferred",	NULL,
 };
 static const char *const waits[] = {
 	"queue",	   "device", "fence", "fence-status", "semaphore",

@@ -91,6 +91,10 @@ void rig_create_device(struct rig *rig)
 		FEATURES(SHADER_OBJECT_FEATURES_EXT),
 		.shaderObject = true,
 	};
+	VkPhysicalDeviceShaderClockFeaturesKHR clock = {
+		FEATURES(SHADER_CLOCK_FEATURES_KHR),
+		.shaderDeviceClock = true,
+	};
 	/* On every driver in use, the first family can do everything. */
 	const VkDeviceQueueCreateInfo queue = {
 		RIG_TYPE(DEVICE_QUEUE_CREATE_INFO),
@@ -119,6 +123,8 @@ void rig_create_device(struct rig *rig)
 	else if (offers(&request, "VK_KHR_shader_non_semantic_info"))
 		need(&request, "VK_KHR_shader_non_semantic_info", NULL);
 
+	if (HAS(RIG_CLOCK))
+		need(&request, "VK_KHR_shader_clock", &clock);
 	if (HAS(RIG_MESH))
 		need(&request, "VK_EXT_mesh_shader", &mesh);
 	if (HAS(RIG_RAYS)) {

@@ -15,7 +15,21 @@
 #include <stdint.h>
 #include <vulkan/vulkan.h>
 
-#include "newer.h"
+#include "vulkan/newer.h"
+
+/* What the layer itself has no use for. */
+#ifndef VK_EXT_shader_object
+#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT ((VkStructureType)1000482000)
+
+typedef struct {
+	VkStructureType sType;
+	void *pNext;
+	VkBool32 shaderObject;
+} VkPhysicalDeviceShaderObjectFeaturesEXT;
+
+typedef void (*PFN_vkCmdBindShadersEXT)(VkCommandBuffer, uint32_t, const VkShaderStageFlagBits *,
+					const VkShaderEXT *);
+#endif
 
 #define RIG_WORDS (1u << 16)
 #define RIG_PUSHED 8
@@ -35,11 +49,12 @@ enum rig_feature {
 	RIG_GEOMETRY = 1 << 8,
 	RIG_MESH = 1 << 9,
 	RIG_RAYS = 1 << 10,
+	RIG_CLOCK = 1 << 11,
 	/* These also change how every pipeline is built. */
-	RIG_INLINE = 1 << 11, /* with no VkShaderModule */
-	RIG_LIBRARIES = 1 << 12,
-	RIG_OBJECTS = 1 << 13,
-	RIG_DEFERRED = 1 << 14, /* for rays */
+	RIG_INLINE = 1 << 12, /* with no VkShaderModule */
+	RIG_LIBRARIES = 1 << 13,
+	RIG_OBJECTS = 1 << 14,
+	RIG_DEFERRED = 1 << 15, /* for rays */
 };
 
 enum rig_wait {
