@@ -36,15 +36,12 @@ static bool has_waited_too_long(const struct gpf_vk_device *device)
 	return false;
 }
 
-/*
- * Brings the state up to date, and returns whether the tail has moved. @full says that shaders
- * have run out of room since the last time, and @wanted that anyone has. Hold the lock.
- */
-static bool update(struct gpf_vk_device *device, bool full, bool wanted)
+/* Brings the state up to date. @wanted says that someone is short of room. Hold the lock. */
+static void update(struct gpf_vk_device *device, bool wanted)
 {
 	struct gpf_vk_feed *feed = &device->ring->feed;
 	struct gpf_ring *real = gpf_ring_map(feed->ring);
-	uint64_t now = gpf_now(CLOCK_MONOTONIC), ns = now - feed->fed_at;
+	uint64_t now = gpf_now(CLOCK_MONOTONIC);
 	/* Pairs with the reader's release: it has copied the slots before the tail. */
 	uint64_t tail = gpf_acquire(&records(device)->tail), beat = gpf_acquire(&real->beat);
 	bool moved = tail != feed->tail, silent;
@@ -53,13 +50,8 @@ static bool update(struct gpf_vk_device *device, bool full, bool wanted)
 	if (moved || beat != feed->beat)
 		feed->silence = 0;
 	else if (wanted)
-		feed->silence += gpf_clamp(ns, 0, 2 * LONGEST_SLEEP);
-	if (full && !feed->silent && device->target.full == GPF_SPV_WAIT) {
-		feed->waited += ns;
-		/* A relay asks for room in the real ring, and counts its waits there, by itself. */
-		if (!device->base.relayed)
-			gpf_release(&real->waited, feed->waited);
-	}
+		feed->silence += gpf_clamp(now - feed->fed_at, 0, 2 * LONGEST_SLEEP);
+	/* A relay asks for room in the real ring by itself. */
 	if (wanted && !moved && !device->base.relayed)
 		gpf_ring_ask_for_room(feed->ring, tail);
 
@@ -72,9 +64,35 @@ static bool update(struct gpf_vk_device *device, bool full, bool wanted)
 		gpf_release(&gpf_vk_writer(device)->silent, silent);
 	feed->tail = tail;
 	feed->beat = beat;
-	feed->silent = silent;
+	gpf_release(&feed->silent, silent);
 	feed->fed_at = now;
-	return moved;
+	if (moved)
+		feed->moved_at = now;
+}
+
+/* Shaders have waited if they ran out of room since the last turn. Returns ns to sleep. */
+static uint64_t take_turn(struct gpf_vk_device *device)
+{
+	struct gpf_vk_feed *feed = &device->ring->feed;
+	bool full = gpf_acquire(&gpf_vk_writer(device)->polling) > feed->tail;
+	uint64_t now = gpf_now(CLOCK_MONOTONIC);
+
+	if (full && !feed->silent && device->target.full == GPF_SPV_WAIT) {
+		feed->waited += now - feed->turn_at;
+		/* A relay counts its own waits there. */
+		if (!device->base.relayed)
+			gpf_release(&gpf_ring_map(feed->ring)->waited, feed->waited);
+	}
+	feed->turn_at = now;
+	update(device, full);
+	return sleep_after(feed->fed_at - feed->moved_at);
+}
+
+/* Patience returns when the submission that used it up has ended, so that must be noticed soon. */
+static void poll_if_silent(struct gpf_vk_device *device)
+{
+	if (gpf_acquire(&device->ring->feed.silent))
+		gpf_device_is_running(&device->base);
 }
 
 static void *run(void *data)
@@ -83,21 +101,16 @@ static void *run(void *data)
 	struct gpf_vk_ring *ring = device->ring;
 	struct gpf_vk_feed *feed = &ring->feed;
 
-	for (uint64_t moved_at = 0;;) {
+	for (;;) {
 		uint32_t seen = gpf_acquire(&feed->wakes);
-		uint64_t sleep = GPF_FOREVER;
+		uint64_t sleep;
 
 		if (gpf_acquire(&feed->stopping))
 			return NULL;
+		poll_if_silent(device);
 		pthread_mutex_lock(&ring->lock);
 		feed->parked = !feed->pending;
-		if (!feed->parked) {
-			bool full = gpf_acquire(&gpf_vk_writer(device)->polling) > feed->tail;
-
-			if (update(device, full, full))
-				moved_at = feed->fed_at;
-			sleep = sleep_after(feed->fed_at - moved_at);
-		}
+		sleep = feed->parked ? GPF_FOREVER : take_turn(device);
 		pthread_mutex_unlock(&ring->lock);
 		gpf_futex_wait(&feed->wakes, seen, sleep);
 	}
@@ -144,14 +157,21 @@ static uint64_t find_head(const struct gpf_vk_device *device)
 	return gpf_acquire(&gpf_vk_writer(device)->head);
 }
 
-/* It rises at once to what submissions have lately taken, and falls by halves. */
+/*
+ * It rises at once to what submissions have lately taken, and falls by half in a round. A round
+ * outlasts all that were in flight when it began, as their records may have been counted before.
+ */
 static void learn_appetite(struct gpf_vk_feed *feed, uint64_t head)
 {
 	uint64_t each = (gpf_clamp(head, feed->head, UINT64_MAX) - feed->head) / feed->ended;
 
-	feed->appetite = gpf_clamp(feed->appetite / 2, each, UINT64_MAX);
-	feed->head = head;
-	feed->ended = 0;
+	if (feed->ended > feed->round) {
+		feed->appetite /= 2;
+		feed->head = head;
+		feed->ended = 0;
+		feed->round = feed->pending;
+	}
+	feed->appetite = gpf_clamp(feed->appetite, each, UINT64_MAX);
 }
 
 enum obstacle {
@@ -165,7 +185,7 @@ static enum obstacle find_obstacle(struct gpf_vk_device *device, bool wanted)
 	struct gpf_vk_feed *feed = &device->ring->feed;
 	uint64_t half = device->target.slots / 2, head, used;
 
-	update(device, false, wanted);
+	update(device, wanted);
 	if (!feed->holds_back || feed->silence >= GPF_PATIENCE || gpf_acquire(&device->ring->lost))
 		return NONE;
 	head = find_head(device);
@@ -188,6 +208,7 @@ void gpf_vk_feed_make_room(struct gpf_vk_device *device)
 	while (ring->feed.started) {
 		uint64_t ns = sleep_after(slept);
 
+		poll_if_silent(device);
 		pthread_mutex_lock(&ring->lock);
 		if (slept_for_turn >= TURN_PATIENCE)
 			ring->feed.appetite = 0;
@@ -214,7 +235,8 @@ void gpf_vk_feed_begin(const struct gpf_vk_fence *fence)
 	pthread_mutex_lock(&ring->lock);
 	if (!fence->queue->pending++)
 		fence->queue->waited_before = feed->waited;
-	feed->pending++;
+	if (!feed->pending++)
+		feed->turn_at = feed->fed_at;
 	feed->may_block += fence->may_block;
 	parked = feed->parked;
 	feed->parked = false;

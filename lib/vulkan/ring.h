@@ -45,15 +45,19 @@ struct gpf_vk_feed {
 
 	uint64_t tail; /* these two are as the state was last given them */
 	bool silent;
-	uint64_t beat, fed_at;
+	uint64_t beat; /* the reader's */
+	uint64_t fed_at,
+		moved_at; /* when the state was last brought up to date, and the tail moved */
+	uint64_t turn_at; /* when the thread last looked for shaders that wait */
 	uint64_t silence; /* ns for which room has been wanted, with no sign of the reader */
 	uint64_t waited; /* ns for which shaders have waited in all */
 
 	/* Where shaders cannot wait, submissions in flight are given room in advance. */
 	uint64_t appetite; /* the slots that each is expected to take */
-	uint64_t head; /* when that was last worked out */
-	unsigned int ended; /* submissions, since then */
-	unsigned int pending, may_block;
+	uint64_t head; /* when this round of measuring that began */
+	unsigned int round,
+		ended; /* submissions that were then in flight, and that have ended since */
+	unsigned int pending, may_block; /* those in flight now, and of them those that may block */
 };
 
 struct gpf_vk_ring {

@@ -19,6 +19,7 @@
 
 #include <stdint.h>
 
+#include <gpuprintf/record.h>
 #include <gpuprintf/state.h>
 
 /* Each call has a gate for each entry point that reaches it: its site's id, and these bits. */
