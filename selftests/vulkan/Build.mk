@@ -11,3 +11,11 @@ $(O)/selftests/vulkan/vkrun: private LDLIBS += -lvulkan
 BENCHES += $(O)/selftests/bench/vulkan-silent
 $(O)/selftests/bench/vulkan-silent: $(VULKAN_RIG)
 $(O)/selftests/bench/vulkan-silent: private LDLIBS += -lvulkan
+
+TESTS += $(addprefix $(O)/selftests/vulkan/,backend blocked disguise.so)
+$(O)/selftests/vulkan/backend: $(DEVICE_STEPS) $(VULKAN_RIG) $(LIB)
+$(O)/selftests/vulkan/blocked: $(VULKAN_RIG)
+$(O)/selftests/vulkan/backend $(O)/selftests/vulkan/blocked: private LDLIBS += -lvulkan
+$(O)/selftests/vulkan/disguise.so: $(call objects,selftests/vulkan/disguise.c)
+	$(call say,LD)
+	$(Q)$(link) -shared

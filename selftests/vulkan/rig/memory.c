@@ -45,10 +45,11 @@ struct rig_buffer rig_buffer(struct rig *rig, VkDeviceSize size, VkBufferUsageFl
 
 	RIG_CHECK(vkCreateBuffer(rig->device, &info, NULL, &buffer.handle));
 	vkGetBufferMemoryRequirements(rig->device, buffer.handle, &needs);
-	buffer.memory = rig_allocate(rig, &needs,
-				     VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
-					     VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-				     addressed);
+	buffer.memory =
+		rig_allocate(rig, &needs,
+			     VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+				     VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | rig->buffer_flags,
+			     addressed);
 	RIG_CHECK(vkBindBufferMemory(rig->device, buffer.handle, buffer.memory, 0));
 	RIG_CHECK(vkMapMemory(rig->device, buffer.memory, 0, VK_WHOLE_SIZE, 0, &buffer.data));
 	memset(buffer.data, 0, size);
