@@ -70,12 +70,9 @@ with_late_reader() {
 	wait "$program"
 }
 
-# The second shader runs once the first has ended, and sets a word.
 drops() {
-	count_shader
-	shader done.comp <<<'void main() { words[100] = 1; }'
-	with_late_reader pipeline=count.comp.spv run=2048 pipeline=done.comp.spv run until=100 \
-		say=ended wait
+	count_shader -DTELL
+	with_late_reader pipeline=count.comp.spv run=2048 until=101 say=ended wait
 	accounted_for 131072 dropped
 }
 
