@@ -88,14 +88,12 @@ VkResult gpf_vk_create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo *as
 			      const VkAllocationCallbacks *allocator, VkDevice *handle)
 {
 	const VkLayerDeviceCreateInfo *callback = loader_info(asked, VK_LOADER_DATA_CALLBACK);
-	struct gpf_vk_device *device = calloc(1, sizeof(*device));
-	struct gpf_vk_row *row = device ? gpf_vk_row_take(&devices, device) : NULL;
+	struct gpf_vk_row *row = gpf_vk_row_take(&devices, sizeof(struct gpf_vk_device));
+	struct gpf_vk_device *device = row ? row->value : NULL;
 	VkResult result;
 
-	if (!row) {
-		free(device);
+	if (!row)
 		return VK_ERROR_OUT_OF_HOST_MEMORY;
-	}
 	gpf_process_check();
 	device->instance = gpf_vk_instance_of(gpu);
 	device->gpu = gpu;
@@ -115,8 +113,7 @@ VkResult gpf_vk_create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo *as
 		gpf_vk_ring_free(device);
 		device->DestroyDevice(device->handle, allocator);
 	}
-	gpf_vk_row_clear(row);
-	free(device);
+	gpf_vk_row_free(row);
 	return result;
 }
 
@@ -130,9 +127,8 @@ static void destroy_device(VkDevice handle, const VkAllocationCallbacks *allocat
 	gpf_vk_objects_free(device);
 	gpf_vk_ring_free(device);
 	gpf_vk_shaders_free(device);
-	gpf_vk_row_clear(row);
 	device->DestroyDevice(handle, allocator);
-	free(device);
+	gpf_vk_row_free(row);
 }
 
 const struct gpf_vk_hook gpf_vk_device_hooks[] = {

@@ -13,16 +13,14 @@ struct gpf_vk_instance *gpf_vk_instance_of(const void *handle)
 static VkResult create_instance(const VkInstanceCreateInfo *asked,
 				const VkAllocationCallbacks *allocator, VkInstance *handle)
 {
-	struct gpf_vk_instance *instance = calloc(1, sizeof(*instance));
-	struct gpf_vk_row *row = instance ? gpf_vk_row_take(&instances, instance) : NULL;
+	struct gpf_vk_row *row = gpf_vk_row_take(&instances, sizeof(struct gpf_vk_instance));
+	struct gpf_vk_instance *instance = row ? row->value : NULL;
 	VkApplicationInfo application = { .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO };
 	VkInstanceCreateInfo info = *asked;
 	VkResult result;
 
-	if (!row) {
-		free(instance);
+	if (!row)
 		return VK_ERROR_OUT_OF_HOST_MEMORY;
-	}
 	if (asked->pApplicationInfo)
 		application = *asked->pApplicationInfo;
 	/* A rewritten shader is SPIR-V 1.3. The loader lowers this again for a driver of 1.0. */
@@ -32,12 +30,9 @@ static VkResult create_instance(const VkInstanceCreateInfo *asked,
 	instance->version = application.apiVersion;
 	info.pApplicationInfo = &application;
 
-	instance->get = gpf_vk_follow_link(asked);
-	result = ((PFN_vkCreateInstance)instance->get(NULL, "vkCreateInstance"))(&info, allocator,
-										 handle);
+	result = gpf_vk_create_below(&info, allocator, handle, &instance->get);
 	if (result != VK_SUCCESS) {
-		gpf_vk_row_clear(row);
-		free(instance);
+		gpf_vk_row_free(row);
 		return result;
 	}
 	instance->handle = *handle;
@@ -53,8 +48,7 @@ static void destroy_instance(VkInstance handle, const VkAllocationCallbacks *all
 	struct gpf_vk_instance *instance = row->value;
 
 	instance->DestroyInstance(handle, allocator);
-	gpf_vk_row_clear(row);
-	free(instance);
+	gpf_vk_row_free(row);
 }
 
 const struct gpf_vk_hook gpf_vk_instance_hooks[] = {

@@ -26,15 +26,17 @@ static inline void *gpf_vk_loader_info(const void *head, VkStructureType type, V
 	return (void *)info;
 }
 
-/* Returns the way into the layer below, and leaves that layer its own link. */
-static inline PFN_vkGetInstanceProcAddr gpf_vk_follow_link(const VkInstanceCreateInfo *info)
+/* Has the layer below make the instance, and sets *@get to the way into that layer. */
+static inline VkResult gpf_vk_create_below(const VkInstanceCreateInfo *info,
+					   const VkAllocationCallbacks *allocator,
+					   VkInstance *handle, PFN_vkGetInstanceProcAddr *get)
 {
 	VkLayerInstanceCreateInfo *links = gpf_vk_loader_info(
 		info, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
-	const VkLayerInstanceLink *link = links->u.pLayerInfo;
 
-	links->u.pLayerInfo = link->pNext;
-	return link->pfnNextGetInstanceProcAddr;
+	*get = links->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+	links->u.pLayerInfo = links->u.pLayerInfo->pNext;
+	return ((PFN_vkCreateInstance)(*get)(NULL, "vkCreateInstance"))(info, allocator, handle);
 }
 
 #endif

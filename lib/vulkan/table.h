@@ -34,17 +34,25 @@ static inline void *gpf_vk_table_find(struct gpf_vk_row **table, const void *han
 	return row ? gpf_acquire(&row->value) : NULL;
 }
 
-/* Call it before the handle is made, so that nothing can fail after. NULL without memory. */
-static inline struct gpf_vk_row *gpf_vk_row_take(struct gpf_vk_row **table, void *value)
+/*
+ * A row whose value is @size bytes of zeroes; or NULL without memory. Call it before the handle is
+ * made, so that nothing can fail after.
+ */
+static inline struct gpf_vk_row *gpf_vk_row_take(struct gpf_vk_row **table, size_t size)
 {
+	void *value = calloc(1, size);
 	struct gpf_vk_row *row;
 
+	if (!value)
+		return NULL;
 	for (row = gpf_acquire(table); row; row = row->next)
 		if (__sync_bool_compare_and_swap(&row->value, NULL, value))
 			return row;
 	row = calloc(1, sizeof(*row));
-	if (!row)
+	if (!row) {
+		free(value);
 		return NULL;
+	}
 	row->value = value;
 	do
 		row->next = gpf_acquire(table);
@@ -57,10 +65,10 @@ static inline void gpf_vk_row_set(struct gpf_vk_row *row, const void *handle)
 	gpf_release(&row->key, *(const void *const *)handle);
 }
 
-static inline void gpf_vk_row_clear(struct gpf_vk_row *row)
+static inline void gpf_vk_row_free(struct gpf_vk_row *row)
 {
 	gpf_release(&row->key, NULL);
-	gpf_release(&row->value, NULL);
+	free(__atomic_exchange_n(&row->value, NULL, __ATOMIC_ACQ_REL));
 }
 
 #endif

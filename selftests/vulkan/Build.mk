@@ -16,6 +16,13 @@ TESTS += $(addprefix $(O)/selftests/vulkan/,backend blocked disguise.so)
 $(O)/selftests/vulkan/backend: $(DEVICE_STEPS) $(VULKAN_RIG) $(LIB)
 $(O)/selftests/vulkan/blocked: $(VULKAN_RIG)
 $(O)/selftests/vulkan/backend $(O)/selftests/vulkan/blocked: private LDLIBS += -lvulkan
-$(O)/selftests/vulkan/disguise.so: $(call objects,selftests/vulkan/disguise.c)
+
+VULKAN_CLIENTS := $(O)/selftests/vulkan/request $(O)/selftests/vulkan/handles
+TESTS += $(VULKAN_CLIENTS) $(O)/selftests/vulkan/quirks.so
+$(VULKAN_CLIENTS): $(VULKAN_RIG)
+$(VULKAN_CLIENTS): private LDLIBS += -lvulkan
+
+# Layers for below ours.
+$(O)/selftests/vulkan/%.so: $(O)/obj/selftests/vulkan/%.o
 	$(call say,LD)
 	$(Q)$(link) -shared

@@ -11,37 +11,46 @@
 #include "vulkan/stub/stub.h"
 #include "vulkan/table.h"
 
-/* Its values are the vkGetInstanceProcAddr() of the layer below. */
+/* An instance's layer below. Once the instance is made, an older loader's get() leads back here. */
+struct below {
+	PFN_vkGetInstanceProcAddr get;
+	PFN_vkDestroyInstance destroy;
+};
+
 static struct gpf_vk_row *instances;
+static PFN_vkGetInstanceProcAddr library_get;
 
 static VkResult create_instance(const VkInstanceCreateInfo *info,
 				const VkAllocationCallbacks *allocator, VkInstance *handle)
 {
-	PFN_vkGetInstanceProcAddr get = gpf_vk_follow_link(info);
-	struct gpf_vk_row *row = gpf_vk_row_take(&instances, get);
+	struct gpf_vk_row *row = gpf_vk_row_take(&instances, sizeof(struct below));
+	struct below *below;
 	VkResult result;
 
 	if (!row)
 		return VK_ERROR_OUT_OF_HOST_MEMORY;
-	result = ((PFN_vkCreateInstance)get(NULL, "vkCreateInstance"))(info, allocator, handle);
-	if (result == VK_SUCCESS)
-		gpf_vk_row_set(row, *handle);
-	else
-		gpf_vk_row_clear(row);
-	return result;
+	below = row->value;
+	result = gpf_vk_create_below(info, allocator, handle, &below->get);
+	if (result != VK_SUCCESS) {
+		gpf_vk_row_free(row);
+		return result;
+	}
+	below->destroy = (PFN_vkDestroyInstance)below->get(*handle, "vkDestroyInstance");
+	gpf_vk_row_set(row, *handle);
+	return VK_SUCCESS;
 }
 
 static void destroy_instance(VkInstance handle, const VkAllocationCallbacks *allocator)
 {
-	PFN_vkGetInstanceProcAddr get = gpf_vk_table_find(&instances, handle);
+	struct gpf_vk_row *row = gpf_vk_row_of(&instances, handle);
 
-	gpf_vk_row_clear(gpf_vk_row_of(&instances, handle));
-	((PFN_vkDestroyInstance)get(handle, "vkDestroyInstance"))(handle, allocator);
+	((struct below *)row->value)->destroy(handle, allocator);
+	gpf_vk_row_free(row);
 }
 
 static PFN_vkVoidFunction get_function(VkInstance handle, const char *name)
 {
-	PFN_vkGetInstanceProcAddr get;
+	const struct below *below;
 
 	if (!strcmp(name, "vkGetInstanceProcAddr"))
 		return (PFN_vkVoidFunction)get_function;
@@ -49,8 +58,14 @@ static PFN_vkVoidFunction get_function(VkInstance handle, const char *name)
 		return (PFN_vkVoidFunction)create_instance;
 	if (!strcmp(name, "vkDestroyInstance"))
 		return (PFN_vkVoidFunction)destroy_instance;
-	get = handle ? gpf_vk_table_find(&instances, handle) : NULL;
-	return get ? get(handle, name) : NULL;
+	below = handle ? gpf_vk_table_find(&instances, handle) : NULL;
+	return below ? below->get(handle, name) : NULL;
+}
+
+/* The loader warns the program if this function is not in the file that the manifest names. */
+static PFN_vkVoidFunction get_from_library(VkInstance handle, const char *name)
+{
+	return gpf_acquire(&library_get)(handle, name);
 }
 
 VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *layer)
@@ -65,7 +80,10 @@ VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *layer
 	layer->pfnGetDeviceProcAddr = NULL;
 	layer->pfnGetPhysicalDeviceProcAddr = NULL;
 	fill = gpf_door_entry(&instances, "gpf_vulkan_layer", "Vulkan");
-	if (fill)
+	if (fill) {
 		fill(layer);
+		gpf_release(&library_get, layer->pfnGetInstanceProcAddr);
+		layer->pfnGetInstanceProcAddr = get_from_library;
+	}
 	return VK_SUCCESS;
 }
