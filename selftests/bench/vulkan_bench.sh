@@ -92,7 +92,7 @@ others() {
 
 	divergent_shader
 	divergent_lines 262144 >expected
-	lines "$(wc -l <expected) lines of divergent calls" "" 1 4096 pipeline=divergent.comp.spv
+	lines "262,144 invocations that diverge" "" 1 4096 pipeline=divergent.comp.spv
 
 	shader vectors.comp <<-'EOT'
 		layout(local_size_x = 64) in;

@@ -27,4 +27,17 @@ test_ring() {
 	on_gpu ring
 }
 
+test_a_full_ring() {
+	on_gpu full
+}
+
+test_memory() {
+	on_gpu memory
+}
+
+test_the_suite_of_every_back_end() {
+	on_gpu suite
+	on_gpu relayed
+}
+
 tap_main

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Floods, a full ring, the flight recorder, and shaders that hang.
+# A flood, each stage on a small ring, the flight recorder, and shaders that hang.
 # shellcheck source=selftests/vulkan/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=selftests/vulkan/shaders.sh
@@ -10,18 +10,6 @@ test_a_million_lines() {
 	count_shader
 	captured pipeline=count.comp.spv run=16384 wait >out
 	same_lines <(count_lines 1048576) out
-}
-
-# What is still in the ring when the wait returns would come after the host's line.
-test_lines_are_out_when_each_kind_of_wait_returns() {
-	local wait steps=()
-
-	count_shader
-	for wait in queue device fence fence-status semaphore semaphore-value event query; do
-		steps+=(by="$wait" run=100 wait say="$wait")
-	done
-	captured with=waits pipeline=count.comp.spv "${steps[@]}" submit2 "${steps[@]}" >out
-	assert_eq "$(seq 6401 6401 $((6401 * 16)))" "$(grep -vn '^item' out | cut -d: -f1)"
 }
 
 test_a_small_ring_waits() {
@@ -43,50 +31,28 @@ test_a_small_ring_waits_for_vertices_and_pixels() {
 	same_lines <(printf '%s\n' 'vertex '{0..2}' of instance '{0..1999}) <(grep -v ^pixel out | sort -u)
 }
 
-# accounted_for CALLS KIND: some were lost, and the rest of count.comp's lines are in run.json.
-accounted_for() {
-	local lost
-
-	lost=$(jq -s --arg kind "$2" 'map(select(.loss == $kind).count) | add // 0' run.json)
-	jq -r --arg kind "$2" 'select(.loss != $kind).message' run.json | sort >kept
-	echo "$(wc -l <kept) kept, $lost $2"
-	((lost > 0 && lost < $1))
-	assert_eq "$1" $((lost + $(wc -l <kept))) "kept and lost"
-	assert_eq "" "$(count_lines "$1" | sort | comm -13 - kept | head)" "wrong or repeated lines"
+# each_line_times COUNT: how many different lines "out" has, if it has each so many times.
+each_line_times() {
+	sort out | uniq -c | awk -v count="$1" '$1 != count { print "wrong:" $0; exit } END { print NR }'
 }
 
-# with_late_reader STEP...: run.json is a pipe that nobody reads until the shader has ended.
-with_late_reader() {
-	local program
-
-	rm -f pipe said
-	mkfifo pipe
-	GPUPRINTF_RING_SIZE=64K GPUPRINTF_OUTPUT=json:pipe captured "$@" >said &
-	program=$!
-	{
-		wait_for has_lines 1 said
-		cat
-	} <pipe >run.json
-	wait "$program"
+test_a_small_ring_waits_for_tasks_and_meshes() {
+	need_features mesh
+	mesh_shaders
+	GPUPRINTF_RING_SIZE=64K captured with=drawing,mesh pipeline="$MESH" repeat=500 run=2 wait >out
+	assert_eq 46 "$(each_line_times 500)"
 }
 
-drops() {
-	count_shader -DTELL
-	with_late_reader pipeline=count.comp.spv run=2048 until=101 say=ended wait
-	accounted_for 131072 dropped
+# A GPU may run an intersection shader more than once for a ray.
+test_a_small_ring_waits_for_rays() {
+	need_features rays
+	ray_shaders
+	GPUPRINTF_RING_SIZE=64K captured with=rays pipeline="$RAYS" run=3,5000 wait >all
+	grep 'in the box' all | sort -u | cat - <(grep -v 'in the box' all) >out
+	assert_eq $((14 * 5000)) "$(each_line_times 1)"
 }
 
-test_dropping_is_counted_exactly() {
-	GPUPRINTF_FULL=drop drops
-}
-
-# Mesa 22.3 ends all of a shader's loops after 65,535 turns in all, so a call must not wait there.
-test_debians_lavapipe_drops() {
-	need_lavapipe
-	use_driver debian
-	drops
-}
-
+# Mesa 22.3 ends all of a shader's loops after 65,535 turns in all, so a call must take none.
 test_a_long_loop_gives_the_same_results_on_debians_lavapipe() {
 	local steps=("push=60000" pipeline=long.comp.spv run wait words=8)
 
@@ -111,16 +77,22 @@ test_a_long_loop_gives_the_same_results_on_debians_lavapipe() {
 }
 
 recorder() {
+	local lost
+
 	GPUPRINTF_FULL=overwrite GPUPRINTF_RING_SIZE=1M as_json run.json validated captured \
-		pipeline=count.comp.spv run=4096 wait pipeline=last.comp.spv run wait
-	assert_eq "the last call" "$(tail -n 1 run.json | jq -r .message)"
-	sed -i '$d' run.json
-	accounted_for 262144 overwritten
+		with=drawing pipeline=count.comp.spv run=4096 pipeline="$TRIANGLE" run=3 wait
+	lost=$(jq 'select(.loss == "overwritten").count' run.json)
+	jq -r 'select(.loss != "overwritten").message' run.json >all
+	assert_eq "36 pixel 3 vertex" "$(tail -n 39 all | cut -d' ' -f1 | sort | uniq -c | xargs)"
+	head -n -39 all | sort >kept
+	((lost > 0 && lost < 262144))
+	assert_eq 262144 $((lost + $(wc -l <kept))) "kept and overwritten"
+	assert_eq "" "$(count_lines 262144 | sort | comm -13 - kept)" "wrong or repeated lines"
 }
 
 test_the_flight_recorder_keeps_the_newest_calls() {
 	count_shader
-	shader last.comp <<<'void main() { debugPrintfEXT("the last call"); }'
+	triangle_shaders
 	each_driver recorder
 }
 

@@ -2,8 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 # Shaders that several tests, or tests and the benchmark, use.
 
-# Makes count.comp.spv. Each invocation prints a line, and the first 64 set a word each. With
-# -DTELL, word 101 is set once all have printed.
+# Makes count.comp.spv. Each invocation prints a line, and the first 64 set a word each.
 count_shader() {
 	shader count.comp "$@" <<-'EOT'
 		layout(local_size_x = 64) in;
@@ -13,10 +12,6 @@ count_shader() {
 			debugPrintfEXT("item %u of %u value %f\n", id, count, id * 0.5);
 			if (id < 64)
 				words[id] = id * id;
-		#ifdef TELL
-			if (atomicAdd(words[100], 1) == count - 1)
-				words[101] = 1;
-		#endif
 		}
 	EOT
 }
