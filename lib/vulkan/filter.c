@@ -17,7 +17,13 @@ static void add_range(struct gpf_vk_filter *filter, uint32_t axis, const struct 
 			(struct gpf_vk_range){ axis, range->low, range->high, inside };
 }
 
-static void add_rule(struct gpf_vk_filter *filter, const struct gpf_rule *rule, uint64_t every)
+static uint64_t factor_of(uint32_t every)
+{
+	return every > 1 ? UINT64_MAX / every + 1 : 0;
+}
+
+static void add_rule(struct gpf_vk_filter *filter, const struct gpf_rule *rule, uint64_t every,
+		     uint32_t *skips)
 {
 	if (rule->kind == (GPF_RULE_NOT | GPF_RULE_BLOCK))
 		add_range(filter, rule->value, &rule->range, false);
@@ -25,34 +31,30 @@ static void add_rule(struct gpf_vk_filter *filter, const struct gpf_rule *rule, 
 		add_range(filter, 3 + rule->value, &rule->range, false);
 	if (rule->kind == (GPF_RULE_NOT | GPF_RULE_FIRST))
 		filter->first = gpf_clamp(rule->value * every, filter->first, UINT64_MAX);
-	if (rule->kind == (GPF_RULE_NOT | GPF_RULE_EVERY) && rule->value)
-		filter->steps[filter->nsteps++] = (struct gpf_vk_step){ rule->value, false };
+	if (rule->kind == (GPF_RULE_NOT | GPF_RULE_EVERY) && rule->value > 1)
+		filter->factors[++*skips] = factor_of(rule->value);
+	/* Every number is a multiple of 1, which has no factor. */
+	if (rule->kind == (GPF_RULE_NOT | GPF_RULE_EVERY) && rule->value == 1)
+		filter->first = UINT64_MAX;
 }
 
-void gpf_vk_filter_update(struct gpf_vk_filter *filter)
+uint32_t gpf_vk_filter_update(struct gpf_vk_filter *filter)
 {
 	const struct gpf_judge *judge = gpf_judge_now();
 	const struct gpf_filter *terms = &judge->filter;
-	struct gpf_vk_filter next = { .last = UINT64_MAX };
+	struct gpf_vk_filter next = { .last = UINT64_MAX, .factors = { factor_of(terms->every) } };
+	uint32_t skips = 0;
 
 	for (uint32_t i = 0; terms->active & GPF_FILTER_THREADS && i < 3; i++) {
 		add_range(&next, i, &terms->block[i], true);
 		add_range(&next, 3 + i, &terms->thread[i], true);
 	}
-	if (terms->every > 1)
-		next.steps[next.nsteps++] = (struct gpf_vk_step){ terms->every, true };
 	if (terms->first)
 		next.last = (uint64_t)(terms->first - 1) * terms->every;
 	for (uint32_t i = 0; terms->active & GPF_FILTER_RULES && i < judge->rules.count; i++)
-		add_rule(&next, &judge->rules.list[i], terms->every);
-
-	/* The counts go last, and old entries stay, so that no shader divides by 0. */
-	memcpy(filter->ranges, next.ranges, next.nranges * sizeof(*next.ranges));
-	memcpy(filter->steps, next.steps, next.nsteps * sizeof(*next.steps));
-	filter->first = next.first;
-	filter->last = next.last;
-	__atomic_store_n(&filter->nranges, next.nranges, __ATOMIC_SEQ_CST);
-	__atomic_store_n(&filter->nsteps, next.nsteps, __ATOMIC_SEQ_CST);
+		add_rule(&next, &judge->rules.list[i], terms->every, &skips);
+	*filter = next;
+	return skips;
 }
 
 uint32_t gpf_vk_filter_gate(const struct gpf_site_desc *site)

@@ -6,8 +6,8 @@
 #include "core/ring.h"
 #include "vulkan/state.h"
 
-/* Brings the terms on coordinates and counts up to date. Shaders may be reading @filter. */
-void gpf_vk_filter_update(struct gpf_vk_filter *filter);
+/* Brings the terms on coordinates and counts up to date. Returns how many are "!every". */
+uint32_t gpf_vk_filter_update(struct gpf_vk_filter *filter);
 /* The GPF_VK_GATE_* bits of a site. */
 uint32_t gpf_vk_filter_gate(const struct gpf_site_desc *site);
 

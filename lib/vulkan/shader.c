@@ -18,7 +18,8 @@ struct gpf_vk_shader {
 	TAILQ_ENTRY(gpf_vk_shader) link;
 	struct gpf_vk_device *device;
 	unsigned int holds;
-	uint32_t first, count;
+	uint32_t first, count; /* of its gates */
+	uint32_t skips; /* as in gpf_spv_target */
 	struct gate gates[];
 };
 
@@ -26,6 +27,7 @@ struct gpf_vk_shaders {
 	struct gpf_vk_state *state;
 	TAILQ_HEAD(, gpf_vk_shader) list; /* in the order of their gates */
 	void *sites;
+	uint32_t skips; /* the filter's "!every" terms */
 };
 
 /* It is never held across a call to the driver. */
@@ -48,7 +50,7 @@ static struct gpf_vk_shaders *shaders_of(struct gpf_vk_device *device, struct gp
 	if (!device->shaders && (device->shaders = calloc(1, sizeof(*device->shaders)))) {
 		device->shaders->state = state;
 		TAILQ_INIT(&device->shaders->list);
-		gpf_vk_filter_update(&state->filter);
+		device->shaders->skips = gpf_vk_filter_update(&state->filter);
 	}
 	return device->shaders;
 }
@@ -100,6 +102,8 @@ static struct gpf_vk_shader *add_shader(struct gpf_vk_device *device, struct gpf
 	gpf_lock_checked(&lock);
 	if (shader && shaders_of(device, state)) {
 		*shader = (struct gpf_vk_shader){ .device = device, .holds = 1, .count = count };
+		/* Each test adds code to every call, so there are no more than are likely to be wanted. */
+		shader->skips = device->shaders->skips ?: 1;
 		added = add_sites(shader, module) && place(shader);
 	}
 	if (added)
@@ -131,6 +135,15 @@ static struct gpf_spv_module *read_code(const struct gpf_vk_device *device, cons
 	return module;
 }
 
+static uint32_t *rewrite(const struct gpf_vk_shader *shader, const struct gpf_spv_module *module,
+			 size_t *size)
+{
+	struct gpf_spv_target target = shader->device->target;
+
+	target.skips = shader->skips;
+	return gpf_spv_rewrite(module, &target, shader->first, size);
+}
+
 struct gpf_vk_shader *gpf_vk_shader_make(struct gpf_vk_device *device, const uint32_t **code,
 					 size_t *size)
 {
@@ -138,8 +151,7 @@ struct gpf_vk_shader *gpf_vk_shader_make(struct gpf_vk_device *device, const uin
 		gpf_spv_may_print(*code, *size) ? read_code(device, *code, *size) : NULL;
 	struct gpf_vk_state *state = module ? gpf_vk_open_ring(device) : NULL;
 	struct gpf_vk_shader *shader = state ? add_shader(device, state, module) : NULL;
-	uint32_t *rewritten =
-		shader ? gpf_spv_rewrite(module, &device->target, shader->first, size) : NULL;
+	uint32_t *rewritten = shader ? rewrite(shader, module, size) : NULL;
 
 	gpf_spv_free(module);
 	if (rewritten) {
@@ -195,9 +207,15 @@ void gpf_vk_shaders_filter(struct gpf_vk_device *device, const struct gpf_writer
 	(void)from;
 	gpf_lock_checked(&lock);
 	if (device->shaders) {
-		gpf_vk_filter_update(&device->shaders->state->filter);
-		TAILQ_FOREACH(shader, &device->shaders->list, link)
+		device->shaders->skips = gpf_vk_filter_update(&device->shaders->state->filter);
+		TAILQ_FOREACH(shader, &device->shaders->list, link) {
 			write_gates(shader);
+			if (shader->skips < device->shaders->skips)
+				gpf_warn_once(
+					"a Vulkan shader that has already been made obeys only "
+					"the first %u of the filter's !every terms",
+					shader->skips);
+		}
 	}
 	pthread_mutex_unlock(&lock);
 }

@@ -35,18 +35,16 @@ struct gpf_vk_range {
 	uint32_t inside;
 };
 
-/* Keeps a call whose number is a multiple of every, or else is not. */
-struct gpf_vk_step {
-	uint32_t every;
-	uint32_t multiple;
-};
-
 /* The terms that the host cannot settle, as the fewest tests. A call must pass them all. */
 struct gpf_vk_filter {
-	uint32_t nranges, nsteps;
-	uint64_t first, last; /* the numbers of the calls that are kept */
+	uint32_t nranges;
 	struct gpf_vk_range ranges[6 + GPF_MAX_RULES];
-	struct gpf_vk_step steps[1 + GPF_MAX_RULES];
+	uint64_t first, last; /* the numbers of the calls that are kept */
+	/*
+	 * 2^64 / N, rounded up: for "every=N", and then for each "!every=N". A number is a multiple
+	 * of N if its product with that, which wraps, is the smaller. A factor of 0 keeps all calls.
+	 */
+	uint64_t factors[1 + GPF_MAX_RULES];
 };
 
 struct gpf_vk_state {

@@ -18,6 +18,7 @@ static inline struct gpf_spv_target target_of(unsigned int number)
 		.state = 0x100000000,
 		.slots = GPF_MIN_SLOTS,
 		.full = number / 2 % 3,
+		.skips = 1 + kind,
 		.is_cpu = kind == 1,
 		.has_clock = kind == 2,
 		.patience = 1000000000,

@@ -213,11 +213,11 @@ void spv_store(struct spv_builder *b, spv_id address, spv_id value)
 	       value);
 }
 
-spv_id spv_fetch_add(struct spv_builder *b, spv_id address, spv_id value)
+spv_id spv_atomic(struct spv_builder *b, SpvOp op, spv_id address, spv_id value)
 {
 	spv_id type = spv_type_of(b, value);
 
-	return spv_value(b, SpvOpAtomicIAdd, type, pointer_to(b, type, address), RELAXED(b), value);
+	return spv_value(b, op, type, pointer_to(b, type, address), RELAXED(b), value);
 }
 
 spv_id spv_function(struct spv_builder *b, spv_id *params, size_t count)

@@ -69,7 +69,8 @@ void spv_set(struct spv_builder *b, spv_id variable, spv_id value);
 spv_id spv_peek(struct spv_builder *b, spv_id type, spv_id address);
 spv_id spv_load(struct spv_builder *b, spv_id type, spv_id address);
 void spv_store(struct spv_builder *b, spv_id address, spv_id value);
-spv_id spv_fetch_add(struct spv_builder *b, spv_id address, spv_id value);
+spv_id spv_atomic(struct spv_builder *b, SpvOp op, spv_id address, spv_id value);
+#define spv_fetch_add(b, address, value) spv_atomic(b, SpvOpAtomicIAdd, address, value)
 
 /* A function that returns nothing. Each of @params is a type, and becomes that parameter. */
 spv_id spv_function(struct spv_builder *b, spv_id *params, size_t count);
@@ -104,6 +105,11 @@ static inline spv_id spv_u32(struct spv_builder *b, uint32_t value)
 static inline spv_id spv_u64(struct spv_builder *b, uint64_t value)
 {
 	return spv_constant(b, b->u64, value);
+}
+
+static inline spv_id spv_has_bit(struct spv_builder *b, spv_id word, uint32_t bit)
+{
+	return spv_op_n(b, SpvOpINotEqual, spv_op_n(b, SpvOpBitwiseAnd, word, bit), 0);
 }
 
 /* The address of element @index, a u32, in the array at @base. */

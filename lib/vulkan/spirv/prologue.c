@@ -146,31 +146,6 @@ static spv_id pack_place(struct spv_builder *b, const spv_id *thread, const spv_
 	return place;
 }
 
-/* The loads are plain, since a helper invocation's atomics may return anything. */
-static void test_ranges(struct gpf_spv_job *job, const spv_id *axes)
-{
-	struct spv_builder *b = &job->b;
-	spv_id count = spv_peek(b, b->u32, spv_u64(b, GPF_SPV_STATE(job, filter.nranges)));
-	struct spv_count each = spv_for(b, spv_u32(b, 0), count, spv_u32(b, 1));
-	spv_id at = spv_element(b, GPF_SPV_STATE(job, filter.ranges), each.i,
-				sizeof(struct gpf_vk_range));
-#define FIELD(name) \
-	spv_peek(b, b->u32, spv_op_n(b, SpvOpIAdd, at, offsetof(struct gpf_vk_range, name)))
-	spv_id axis = FIELD(axis), low = FIELD(low), high = FIELD(high), inside = FIELD(inside);
-#undef FIELD
-	spv_id value = axes[0], is_inside, fails;
-
-	for (uint32_t i = 1; i < GPF_AXES; i++)
-		value = spv_select(b, spv_op_n(b, SpvOpIEqual, axis, i), axes[i], value);
-	is_inside = spv_op(b, SpvOpUGreaterThanEqual, value, low);
-	is_inside =
-		spv_op(b, SpvOpLogicalAnd, is_inside, spv_op(b, SpvOpULessThanEqual, value, high));
-	fails = spv_op(b, SpvOpLogicalEqual, is_inside, spv_op_n(b, SpvOpIEqual, inside, 0));
-	spv_set(b, job->privates[GPF_SPV_SILENT],
-		spv_op(b, SpvOpLogicalOr, fails, spv_get(b, job->privates[GPF_SPV_SILENT])));
-	spv_end_for(b, &each);
-}
-
 struct gpf_spv_prologue gpf_spv_prologue(struct gpf_spv_job *job, const struct gpf_spv_entry *entry,
 					 uint32_t first_gate)
 {
@@ -195,7 +170,7 @@ struct gpf_spv_prologue gpf_spv_prologue(struct gpf_spv_job *job, const struct g
 		entry->stage == GPF_STAGE_FRAGMENT ?
 			read_builtin(&scope, SpvBuiltInHelperInvocation, b->boolean) :
 			spv_constant(b, b->boolean, false));
-	test_ranges(job, axes);
+	gpf_spv_test_ranges(job, axes);
 	spv_end_function(b);
 	return scope.made;
 }

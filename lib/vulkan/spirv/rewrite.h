@@ -30,6 +30,7 @@ struct gpf_spv_target {
 	uint64_t ring, state; /* their addresses, as shaders see them */
 	uint32_t slots;
 	enum gpf_spv_full full;
+	uint32_t skips; /* how many "!every" terms to test */
 	bool is_cpu;
 	bool has_clock; /* in ns. Records then have a time */
 	uint64_t

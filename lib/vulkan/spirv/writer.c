@@ -4,7 +4,7 @@
  * lanes that make a call together share a record, as in <gpuprintf/warp.h>.
  *
  * Old versions of lavapipe end all of a shader's loops after 65,535 turns in total. So on a CPU,
- * a writer that does not wait has no loop but the filter's.
+ * a writer that does not wait has no loop. Even one that no lane enters would take a turn.
  */
 #include "base/util.h"
 #include "vulkan/spirv/writer.h"
@@ -33,55 +33,6 @@ struct record {
 static bool seals(const struct gpf_spv_job *job)
 {
 	return job->target->full == GPF_SPV_OVERWRITE;
-}
-
-static spv_id has_bit(struct spv_builder *b, spv_id word, uint32_t bit)
-{
-	return spv_op_n(b, SpvOpINotEqual, spv_op_n(b, SpvOpBitwiseAnd, word, bit), 0);
-}
-
-static void narrow(struct spv_builder *b, spv_id variable, spv_id test)
-{
-	spv_set(b, variable, spv_op(b, SpvOpLogicalAnd, test, spv_get(b, variable)));
-}
-
-/* Numbers the call, and clears the variable @keep if "first" or "every" mutes it. */
-static void count_call(struct gpf_spv_job *job, spv_id gate, spv_id keep)
-{
-	struct spv_builder *b = &job->b;
-	spv_id site = spv_op_n(b, SpvOpUDiv, gate, sizeof(struct gpf_site));
-	spv_id counter = spv_element(b, GPF_SPV_STATE(job, calls), site, sizeof(uint64_t));
-	spv_id number = spv_fetch_add(b, counter, spv_u64(b, 1)), at, every, multiple, rest;
-	struct spv_count each;
-
-#define TERM(type, name) spv_peek(b, type, spv_u64(b, GPF_SPV_STATE(job, filter.name)))
-	narrow(b, keep, spv_op(b, SpvOpUGreaterThanEqual, number, TERM(b->u64, first)));
-	narrow(b, keep, spv_op(b, SpvOpULessThanEqual, number, TERM(b->u64, last)));
-	each = spv_for(b, spv_u32(b, 0), TERM(b->u32, nsteps), spv_u32(b, 1));
-#undef TERM
-	at = spv_element(b, GPF_SPV_STATE(job, filter.steps), each.i, sizeof(struct gpf_vk_step));
-	every = spv_peek(b, b->u32, at);
-	multiple = spv_peek(b, b->u32,
-			    spv_op_n(b, SpvOpIAdd, at, offsetof(struct gpf_vk_step, multiple)));
-	/* A GPU divides 64 bits with a long routine, which every call would then hold. */
-	rest = spv_op(b, SpvOpUMod, spv_resize(b, b->u32, number), every);
-	rest = spv_op_n(b, SpvOpIEqual, rest, 0);
-	narrow(b, keep,
-	       spv_op(b, SpvOpLogicalNotEqual, rest, spv_op_n(b, SpvOpIEqual, multiple, 0)));
-	spv_end_for(b, &each);
-}
-
-static spv_id is_kept(struct gpf_spv_job *job, spv_id gate)
-{
-	struct spv_builder *b = &job->b;
-	spv_id keep = spv_local(b, spv_not(b, spv_get(b, job->privates[GPF_SPV_SILENT]))), end;
-
-	narrow(b, keep, spv_not(b, has_bit(b, gate, GPF_VK_GATE_MUTED)));
-	end = spv_if(b, spv_op(b, SpvOpLogicalAnd, has_bit(b, gate, GPF_VK_GATE_COUNTED),
-			       spv_get(b, keep)));
-	count_call(job, gate, keep);
-	spv_end_if(b, end);
-	return spv_get(b, keep);
 }
 
 static spv_id ballot(struct spv_builder *b)
@@ -253,7 +204,7 @@ static void put_padding(struct record *record, spv_id end)
 {
 	struct spv_builder *b = &record->job->b;
 	spv_id skip = spv_if(b, spv_op(b, SpvOpLogicalAnd, record->group.leads,
-				       has_bit(b, record->group.lanes, 1)));
+				       spv_has_bit(b, record->group.lanes, 1)));
 
 	put(record, spv_op_n(b, SpvOpISub, end, 4), spv_u32(b, 0));
 	spv_end_if(b, skip);
@@ -299,26 +250,39 @@ static void put_seal(struct record *record, spv_id pos)
 	spv_end_if(b, end);
 }
 
+/* Returns whether this lane leads, once every lane's stores are on their way. */
+static spv_id fence(struct record *record)
+{
+	struct spv_builder *b = &record->job->b;
+
+	spv_do(b, SpvOpMemoryBarrier, spv_u32(b, SpvScopeDevice),
+	       spv_u32(b, SpvMemorySemanticsReleaseMask | SpvMemorySemanticsUniformMemoryMask));
+	/* Choosing the leader again makes it wait for the other lanes' fences. */
+	return record->group.alone ?
+		       record->group.leads :
+		       spv_value(b, SpvOpGroupNonUniformElect, b->boolean, SUBGROUP(b));
+}
+
+/*
+ * At any barrier, lavapipe may switch to another subgroup, and old versions then lose the rest of
+ * the workgroup. Its lanes are one thread, whose atomic exchange is fence enough.
+ */
 static void commit(struct record *record, spv_id pos)
 {
 	const struct gpf_spv_target *target = record->job->target;
 	struct spv_builder *b = &record->job->b;
-	spv_id leads = record->group.leads, end, slot, length;
+	spv_id end = spv_if(b, target->is_cpu ? record->group.leads : fence(record));
+	spv_id slot = spv_op_n(b, SpvOpBitwiseAnd, spv_resize(b, b->u32, pos), target->slots - 1);
+	spv_id at = spv_element(b, target->ring + GPF_TAGS_OFFSET, slot, sizeof(uint64_t));
+	spv_id length =
+		spv_op_n(b, SpvOpBitwiseOr, record->group.slots, record->sum ? GPF_TAG_SEALED : 0);
+	spv_id tag = spv_op_n(b, SpvOpIMul, pos, GPF_TAG(1, 0));
 
-	spv_do(b, SpvOpMemoryBarrier, spv_u32(b, SpvScopeDevice),
-	       spv_u32(b, SpvMemorySemanticsReleaseMask | SpvMemorySemanticsUniformMemoryMask));
-	/*
-	 * Choosing the leader again makes it wait for the other lanes' fences. At a subgroup barrier,
-	 * lavapipe would switch to another subgroup, which may be waiting for this one's room.
-	 */
-	if (!record->group.alone)
-		leads = spv_value(b, SpvOpGroupNonUniformElect, b->boolean, SUBGROUP(b));
-	end = spv_if(b, leads);
-	slot = spv_op_n(b, SpvOpBitwiseAnd, spv_resize(b, b->u32, pos), target->slots - 1);
-	length = spv_op_n(b, SpvOpBitwiseOr, record->group.slots, record->sum ? GPF_TAG_SEALED : 0);
-	pos = spv_op_n(b, SpvOpIMul, pos, GPF_TAG(1, 0));
-	pos = spv_op(b, SpvOpBitwiseOr, pos, spv_resize(b, b->u64, length));
-	spv_store(b, spv_element(b, target->ring + GPF_TAGS_OFFSET, slot, sizeof(uint64_t)), pos);
+	tag = spv_op(b, SpvOpBitwiseOr, tag, spv_resize(b, b->u64, length));
+	if (target->is_cpu)
+		spv_atomic(b, SpvOpAtomicExchange, at, tag);
+	else
+		spv_store(b, at, tag);
 	spv_end_if(b, end);
 }
 
@@ -404,7 +368,7 @@ spv_id gpf_spv_writer(struct gpf_spv_job *job, const struct gpf_spv_call *call)
 	gate = spv_op(b, SpvOpIAdd, params[0], spv_get(b, job->privates[GPF_SPV_GATES]));
 	record.gate = spv_load(b, b->u32,
 			       spv_element(b, GPF_SPV_STATE(job, gates), gate, sizeof(uint32_t)));
-	end = spv_if(b, is_kept(job, record.gate));
+	end = spv_if(b, gpf_spv_keeps(job, record.gate));
 	write_call(&record);
 	spv_end_if(b, end);
 	spv_end_function(b);

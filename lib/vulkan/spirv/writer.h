@@ -43,6 +43,13 @@ struct gpf_spv_prologue {
 struct gpf_spv_prologue gpf_spv_prologue(struct gpf_spv_job *job, const struct gpf_spv_entry *entry,
 					 uint32_t first_gate);
 
+/* terms.c */
+
+/* Makes the invocation silent if the filter mutes these coordinates. */
+void gpf_spv_test_ranges(struct gpf_spv_job *job, const spv_id *axes);
+/* Does the filter keep this call? @gate is the word that its gate holds. */
+spv_id gpf_spv_keeps(struct gpf_spv_job *job, spv_id gate);
+
 /* reserve.c */
 
 /* The lanes that share a record, as each of them sees it. */
