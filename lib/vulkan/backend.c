@@ -6,8 +6,11 @@
 #include "vulkan/ring.h"
 #include "vulkan/shader.h"
 
-/* Earlier ones end all of a shader's loops, the program's too, after 65,535 turns in all. */
-#define FIRST_PATIENT_LAVAPIPE VK_MAKE_API_VERSION(0, 26, 2, 0)
+/*
+ * Mesa 22.3 ends all of a shader's loops, the program's too, after 65,535 turns in all. This is the
+ * earliest that has been seen not to.
+ */
+#define FIRST_PATIENT_LAVAPIPE VK_MAKE_API_VERSION(0, 26, 1, 6)
 
 static struct gpf_vk_device *device_of(struct gpf_device *base)
 {

@@ -62,12 +62,13 @@ static void update(struct gpf_vk_device *device, bool wanted)
 	/* After a move too, since a shader may have set it. */
 	if (moved || silent != feed->silent)
 		gpf_release(&gpf_vk_writer(device)->silent, silent);
+	/* A trickle of lines is not worth waking often for. */
+	if (moved && (wanted || tail - feed->tail >= device->target.slots / 16))
+		feed->flood_at = now;
 	feed->tail = tail;
 	feed->beat = beat;
 	gpf_release(&feed->silent, silent);
 	feed->fed_at = now;
-	if (moved)
-		feed->moved_at = now;
 }
 
 /* Shaders have waited if they ran out of room since the last turn. Returns ns to sleep. */
@@ -85,7 +86,7 @@ static uint64_t take_turn(struct gpf_vk_device *device)
 	}
 	feed->turn_at = now;
 	update(device, full);
-	return sleep_after(feed->fed_at - feed->moved_at);
+	return sleep_after(feed->fed_at - feed->flood_at);
 }
 
 /* Patience returns when the submission that used it up has ended, so that must be noticed soon. */
@@ -109,8 +110,12 @@ static void *run(void *data)
 			return NULL;
 		poll_if_silent(device);
 		pthread_mutex_lock(&ring->lock);
-		feed->parked = !feed->pending;
-		sleep = feed->parked ? GPF_FOREVER : take_turn(device);
+		/* It parks only after a whole turn with no work, so a run of submissions wakes it once. */
+		feed->parked = !feed->pending && !feed->submitted;
+		feed->submitted = false;
+		sleep = feed->pending ? take_turn(device) :
+			feed->parked  ? GPF_FOREVER :
+					LONGEST_SLEEP;
 		pthread_mutex_unlock(&ring->lock);
 		gpf_futex_wait(&feed->wakes, seen, sleep);
 	}
@@ -240,6 +245,7 @@ void gpf_vk_feed_begin(const struct gpf_vk_fence *fence)
 	feed->may_block += fence->may_block;
 	parked = feed->parked;
 	feed->parked = false;
+	feed->submitted = true;
 	pthread_mutex_unlock(&ring->lock);
 	if (parked)
 		gpf_futex_wake(&feed->wakes);

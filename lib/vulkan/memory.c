@@ -24,7 +24,7 @@ static int merit(const struct gpf_vk_device *device, const struct request *reque
 	return 1 + 2 * !!(flags & request->first) + !!(flags & request->second);
 }
 
-/* Tries each type, best first: the heap that is both local and mapped is often small. */
+/* New memory tries each type, best first: the heap that is both local and mapped is often small. */
 static VkResult allocate(struct gpf_vk_device *device, const struct request *request,
 			 const VkMemoryRequirements *needs, struct gpf_vk_buffer *buffer)
 {
@@ -53,6 +53,8 @@ static VkResult allocate(struct gpf_vk_device *device, const struct request *req
 			if (!result)
 				return result;
 			buffer->memory = VK_NULL_HANDLE;
+			if (request->import)
+				return result;
 		}
 	}
 	return result;
@@ -144,7 +146,10 @@ bool gpf_vk_import_ring(struct gpf_vk_device *device, struct gpf_producer *ring)
 					 .first = CACHED };
 	struct gpf_vk_buffer *buffer = &device->ring->records;
 
-	if (device->imports_dma_buf && import_dma_buf(device, ring, request))
+	/* A driver for CPUs would have to map the dma-buf, which the module does not allow. */
+	if (device->imports_dma_buf &&
+	    device->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU &&
+	    import_dma_buf(device, ring, request))
 		gpf_vk_free_buffer(device, buffer);
 	if (!buffer->handle && device->imports_host && import_pages(device, ring, request))
 		gpf_vk_free_buffer(device, buffer);

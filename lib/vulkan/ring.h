@@ -39,6 +39,7 @@ struct gpf_vk_feed {
 	struct gpf_producer *ring;
 	pthread_t thread;
 	bool started, parked, stopping;
+	bool submitted; /* since the thread's last turn */
 	uint32_t wakes; /* a futex */
 	bool holds_back; /* submissions wait for room */
 	uint64_t patience; /* of shaders, with a silent reader */
@@ -46,8 +47,8 @@ struct gpf_vk_feed {
 	uint64_t tail; /* these two are as the state was last given them */
 	bool silent;
 	uint64_t beat; /* the reader's */
-	uint64_t fed_at,
-		moved_at; /* when the state was last brought up to date, and the tail moved */
+	uint64_t fed_at; /* when the state was last brought up to date */
+	uint64_t flood_at; /* when the tail was last seen to move in a flood */
 	uint64_t turn_at; /* when the thread last looked for shaders that wait */
 	uint64_t silence; /* ns for which room has been wanted, with no sign of the reader */
 	uint64_t waited; /* ns for which shaders have waited in all */

@@ -12,7 +12,7 @@ BENCHES += $(O)/selftests/bench/vulkan-silent
 $(O)/selftests/bench/vulkan-silent: $(VULKAN_RIG)
 $(O)/selftests/bench/vulkan-silent: private LDLIBS += -lvulkan
 
-TESTS += $(addprefix $(O)/selftests/vulkan/,backend blocked disguise.so)
+TESTS += $(addprefix $(O)/selftests/vulkan/,backend blocked disguise.so module.so)
 $(O)/selftests/vulkan/backend: $(DEVICE_STEPS) $(VULKAN_RIG) $(LIB)
 $(O)/selftests/vulkan/blocked: $(VULKAN_RIG)
 $(O)/selftests/vulkan/backend $(O)/selftests/vulkan/blocked: private LDLIBS += -lvulkan

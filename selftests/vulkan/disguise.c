@@ -4,11 +4,12 @@
  * words. What it sees of our layer's choices goes to the file $DISGUISE_LOG.
  *
  *	no-pages	it refuses to import the host's pages, as RADV refuses a memfd
- *	dma-buf		it imports a dma-buf, by mapping it
+ *	dma-buf		it is a GPU that imports the dma-buf of module.c, by mapping it
  *	picky		with dma-buf: it offers that, and then refuses
  *	amd		it is RADV, and has a memory type that the GPU does not cache
  *	nvidia		it is NVIDIA's, on a GPU
- *	lost		its second submission leaves a record unwritten, and the next wait finds it lost
+ *	stuck		its second submission leaves a record unwritten, and no poll finds it ended
+ *	lost		with stuck: the next wait finds the device lost
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -97,7 +98,7 @@ static void GetPhysicalDeviceProperties(VkPhysicalDevice gpu,
 					VkPhysicalDeviceProperties *properties)
 {
 	below.GetPhysicalDeviceProperties(gpu, properties);
-	if (is("nvidia"))
+	if (is("nvidia") || is("dma-buf"))
 		properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
 }
 
@@ -193,8 +194,10 @@ static VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info
 	VkMemoryAllocateInfo copy = *info;
 	VkResult result;
 
-	if ((dma_buf && is("picky")) || (pages && is("no-pages")))
+	if ((dma_buf && is("picky")) || (pages && is("no-pages"))) {
+		note(pages ? "no-pages" : "no-dma-buf");
 		return VK_ERROR_INVALID_EXTERNAL_HANDLE;
+	}
 	if (dma_buf && is("dma-buf"))
 		return import_dma_buf(device, *info, dma_buf->fd, memory);
 	if (pages)
@@ -237,9 +240,9 @@ static void see_batch(VkQueue queue, VkCommandBuffer last)
 {
 	if (last == host_barrier)
 		note("barrier");
-	if (++submissions != 2 || !is("lost"))
+	if (++submissions != 2 || !is("stuck"))
 		return;
-	/* As a shader does that dies having reserved a slot. */
+	/* As a shader does that has reserved a slot, and then stalls or dies. */
 	below.QueueWaitIdle(queue);
 	state->used++;
 	state->head++;
@@ -287,8 +290,7 @@ static VkResult GetFenceStatus(VkDevice device, VkFence fence)
 {
 	VkResult result = below.GetFenceStatus(device, fence);
 
-	/* The second submission never ends. */
-	if (is("lost") && gpf_acquire(&submissions) >= 2)
+	if (is("stuck") && gpf_acquire(&submissions) >= 2)
 		return gpf_acquire(&lost) ? VK_ERROR_DEVICE_LOST : VK_NOT_READY;
 	return result;
 }

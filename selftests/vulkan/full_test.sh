@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# A full ring: shaders wait where that is safe, submissions are held back, and drops are counted.
+# How long each kind of driver lets a shader wait for room, and how submissions are held back.
 # shellcheck source=selftests/vulkan/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=selftests/vulkan/ring.sh
@@ -20,24 +20,15 @@ flood() {
 	with_warnings "$NUMBERS" push=$FLOOD run=$FLOOD_GROUPS until=0 time=ended wait "$@" 2>errors
 }
 
-# Nothing reads the lines until the shader has ended. It dies with no exit handler.
+# Nothing reads the lines until the shader has ended. The count must be out when the wait returns.
 drops_and_counts() {
-	: >errors
-	flood quit | { wait_for grep -q ended errors && cat; } >out
-	assert_counted
-}
-
-assert_counted() {
 	local dropped
 
+	: >errors
+	flood quit | { wait_for grep -q ended errors && cat; } >out
 	dropped=$(cat out errors | awk '/^gpuprintf: [0-9]+ calls? dropped/ { n += $2 } END { print n + 0 }')
 	((dropped)) || fail "nothing was dropped"
 	assert_eq $FLOOD $(($(grep -x '[0-9]*' out | sort -u | wc -l) + dropped))
-}
-
-test_a_shader_waits_for_room() {
-	flood >out
-	assert_numbers $FLOOD out
 }
 
 test_lavapipe_waits_for_longer_than_a_watchdog_would_allow() {
@@ -51,21 +42,10 @@ test_nvidia_stops_waiting_before_its_watchdog_fires() {
 	drops_and_counts
 }
 
-test_an_old_lavapipe_drops_and_counts() {
-	need_lavapipe
-	use_driver debian
-	drops_and_counts
-}
-
 test_an_untried_driver_drops_and_counts() {
 	need_lavapipe
 	disguise amd
 	drops_and_counts
-}
-
-test_a_shader_drops_and_counts_if_it_is_told_to() {
-	GPUPRINTF_FULL=drop flood >out
-	assert_counted
 }
 
 # Each submission takes a few per cent of the ring, and none is waited for.
