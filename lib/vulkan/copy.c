@@ -68,16 +68,13 @@ copy_unsized(struct gpf_vk_pool *pool, const void *item)
 
 void *gpf_vk_chain_copy(struct gpf_vk_pool *pool, void *head, const void *item, size_t size)
 {
-	VkBaseOutStructure *last = head, *copy;
+	VkBaseOutStructure *last = head;
 
-	for (;; last = copy) {
-		bool found = last->pNext == item;
-
-		copy = found ? gpf_vk_copy(pool, item, size) : copy_unsized(pool, last->pNext);
-		if (!copy)
-			return NULL;
-		last->pNext = copy;
-		if (found)
-			return copy;
+	while (last->pNext && last->pNext != item) {
+		last->pNext = copy_unsized(pool, last->pNext);
+		last = last->pNext ?: last;
 	}
+	if (last->pNext)
+		last->pNext = gpf_vk_copy(pool, item, size);
+	return last->pNext;
 }

@@ -15,6 +15,7 @@ void *gpf_vk_copy(struct gpf_vk_pool *pool, const void *from, size_t size);
 /*
  * Puts a copy of @item in its place in the chain of @head, which the caller may write. That takes
  * copies of the structures before it too, even of those that the layer does not know.
+ * A failure may cut the chain short.
  */
 void *gpf_vk_chain_copy(struct gpf_vk_pool *pool, void *head, const void *item, size_t size);
 void gpf_vk_pool_free(struct gpf_vk_pool *pool);

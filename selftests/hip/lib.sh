@@ -14,15 +14,6 @@ need_hip() {
 	export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0:use_sigaltstack=0
 }
 
-# sanitize_only TEST...: HIP starts slowly under a sanitizer, so there only these run. Choose them
-# to reach all of the library's code between them.
-sanitize_only() {
-	local IFS='|'
-
-	declare -F "${@/#/test_}" >/dev/null || exit
-	[[ ! ${GPF_SANITIZER:-} ]] || : "${GPF_ONLY:="^test_($*)$"}"
-}
-
 # become_hip COMMAND...: execs it. $RIG has with-amdgpu's arguments, and $SHIM puts shim.c in front.
 become_hip() {
 	local rig

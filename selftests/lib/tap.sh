@@ -38,6 +38,15 @@ no_sanitizer() {
 	[[ ! ${GPF_SANITIZER:-} ]] || skip "not under a sanitizer: $*"
 }
 
+# sanitize_only TEST...: for a runtime that starts slowly under a sanitizer, where only these then
+# run. Choose them to reach all of the library's code between them.
+sanitize_only() {
+	local IFS='|'
+
+	declare -F "${@/#/test_}" >/dev/null || exit
+	[[ ! ${GPF_SANITIZER:-} ]] || : "${GPF_ONLY:="^test_($*)$"}"
+}
+
 # need_built PATH REASON: for what is built only where its compiler is, such as CUDA programs.
 need_built() {
 	[[ -e $1 ]] || skip "$2"

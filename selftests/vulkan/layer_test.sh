@@ -288,4 +288,9 @@ test_threads_make_and_destroy_devices_and_pipelines_at_once() {
 	assert_eq "7 hello" "$(under "$HANDLES" threads hello.comp.spv 2>&1 | uniq -c | xargs)"
 }
 
+sanitize_only a_read_only_chain_of_unknown_structures_arrives_whole \
+	one_call_makes_pipelines_that_print_and_that_do_not \
+	the_binary_of_a_shader_object_prints_in_another_run \
+	threads_make_and_destroy_devices_and_pipelines_at_once
+
 tap_main
