@@ -110,7 +110,7 @@ static bool needs_flush(struct gpf_producer *ring, unsigned int *omit)
 	uint64_t head, read;
 
 	if (!gpf_is_ours(ring) || !gpf_has_reader(ring, GPF_READER_LOCAL) ||
-	    !(gpf_acquire(&ring->to_streams) || gpf_client->nfiles ||
+	    !(gpf_acquire(&ring->to_streams) || gpf_client->nfiles || ring->listener.hear ||
 	      (gpf_tap_flags() && gpf_acquire(&ring->is_read))))
 		return false;
 	if (ring->recorder)

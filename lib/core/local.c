@@ -151,6 +151,12 @@ void gpf_local_heartbeat(struct gpf_producer *ring)
 	}
 }
 
+void gpf_local_beat(void)
+{
+	for (struct local *local = locals; local; local = local->next)
+		gpf_beat(&local->reader);
+}
+
 static bool any_is_full(const struct local *local)
 {
 	for (; local; local = local->next)

@@ -137,7 +137,7 @@ int gpf_memory_open(struct gpf_producer *ring, const struct gpf_device_info *inf
 	int unshared, err;
 
 	ring->fd = ring->daemon_fd = ring->kick_fd = ring->wake_fd = -1;
-	ring->readers = wanted_readers();
+	ring->readers = wanted_readers() | (ring->listener.hear ? 1u << GPF_READER_LOCAL : 0);
 	unshared = gpf_with_descriptors(open_eventfds, ring);
 
 	ring->mode = GPF_IN_MODULE;

@@ -128,6 +128,7 @@ static void forget_parent(void)
 	gpf_printed_forget();
 	gpf_recorder_forget();
 	gpf_tap_forget();
+	gpf_listener_forget();
 	gpf_write_forget();
 	gpf_watch_main_thread();
 }

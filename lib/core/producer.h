@@ -46,6 +46,7 @@ struct gpf_producer {
 	bool is_read; /* false if every line is direct, and no other output wants it */
 	struct gpf_device_ops ops;
 	void *device;
+	struct gpf_listener listener; /* zeroes if it has none */
 
 	bool kick_local, kick_journal; /* that reader is to look at once */
 	uint32_t woken; /* a futex: the local reader has freed space or served a flush */
@@ -160,6 +161,8 @@ int gpf_local_add(struct gpf_producer *ring);
 void gpf_local_kick(struct gpf_producer *ring);
 /* Shows the ring's writers a heartbeat if the reader thread is blocked in an output. */
 void gpf_local_heartbeat(struct gpf_producer *ring);
+/* For the reader thread, while a sink holds it up: shows life in all of its rings. */
+void gpf_local_beat(void);
 /* For the reader thread: is a writer waiting for space in any ring? */
 bool gpf_local_is_full(void);
 void gpf_local_forget(void);
@@ -189,6 +192,14 @@ void gpf_note_error(int error);
 /* Returns the last one kept since the previous call, or 0. */
 int gpf_take_error(void);
 void gpf_outputs_forget(void);
+
+/* listener.c */
+/* Call it from a thread of the program, before a ring with a listener is read. */
+int gpf_listener_start(void);
+/* As gpf_tap_sinks(), for the ring's listener. */
+struct gpf_sink *gpf_listener_sinks(const struct gpf_producer *ring, struct gpf_sink *all,
+				    struct gpf_sink *files);
+void gpf_listener_forget(void);
 
 /* tap.c */
 /* For the reader thread: the sinks that @ring has now. @all ends with @files. */

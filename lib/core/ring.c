@@ -68,7 +68,8 @@ static void assign_outputs(struct gpf_producer *ring, bool host_calls)
 	/* Only the reader can join the pieces of a line, and still show one that is never finished. */
 	ring->to_streams = streams && (!ring->direct ||
 				       (!ring->anonymous && gpf_client->flags & GPF_LOCAL_LINES));
-	ring->is_read = ring->to_streams || has_journal || gpf_client->nfiles;
+	ring->is_read =
+		ring->to_streams || has_journal || gpf_client->nfiles || ring->listener.hear;
 }
 
 static int publish(struct gpf_producer *ring)
@@ -118,7 +119,8 @@ static int set_up(struct gpf_producer *ring, const struct gpf_device_info *info,
 	if (info->ops)
 		ring->ops = *info->ops;
 	ring->device = info->device;
-	err = gpf_memory_open(ring, info);
+	ring->listener = info->listener;
+	err = (ring->listener.hear ? gpf_listener_start() : 0) ?: gpf_memory_open(ring, info);
 	if (err)
 		return err;
 	configure(ring, &ring->writer, (uintptr_t)ring->map, HOST_TICK_SHIFT);

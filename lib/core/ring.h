@@ -20,6 +20,8 @@
 /* An attach operation's error, of which the user is not told: the opener has another route. */
 #define GPF_UNREACHABLE (-EXDEV)
 
+#include "core/listener.h"
+
 struct gpf_producer;
 
 struct gpf_device_ops {
@@ -48,6 +50,7 @@ struct gpf_device_info {
 	const struct gpf_device_ops *ops; /* may be NULL */
 	void *device; /* handed to ops */
 	bool recorder; /* see GPF_INFO_RECORDER */
+	struct gpf_listener listener; /* may be zeroes */
 };
 
 /* Returns NULL with errno set, having told the user why. */

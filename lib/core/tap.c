@@ -124,10 +124,11 @@ struct gpf_sink *gpf_tap_sinks(const struct gpf_producer *ring, struct gpf_sink 
 					      .style = GPF_STYLE_JSON,
 					      .render = gpf_render_json };
 	/* One to go ahead of each list. */
-	static struct tap_sink sinks[2];
+	static struct tap_sink sinks[3];
 	unsigned int flags = ring->map->info.api == GPF_API_HOST ? 0 : gpf_tap_flags();
-	struct gpf_sink *others = flags & GPF_TAP_QUIET ? files : all;
-	struct gpf_sink *sink = &sinks[others == files].sink;
+	struct gpf_sink *others =
+		gpf_listener_sinks(ring, flags & GPF_TAP_QUIET ? files : all, files);
+	struct gpf_sink *sink = &sinks[others == files ? 0 : others == all ? 1 : 2].sink;
 
 	if (!(flags & GPF_TAP_JSON))
 		return others;

@@ -261,8 +261,8 @@ int gpf_device_open(struct gpf_device *device, uint32_t api, int gpu, const char
 				    "the host has to relay each record");
 	device->recorder = backend->allocate && !device->relayed && gpf_wants_recorder();
 	if (writer)
-		ring = gpf_ring_open(&(struct gpf_device_info){ api, gpu, name, &ops, device,
-								device->recorder });
+		ring = gpf_ring_open(&(struct gpf_device_info){
+			api, gpu, name, &ops, device, device->recorder, device->listener });
 	else
 		gpf_warn("cannot make a ring for %s: out of memory", name ?: "a GPU");
 	if (ring)

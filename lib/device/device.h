@@ -92,6 +92,7 @@ struct gpf_device {
 	size_t state_extra; /* bytes after that, which start as zeroes */
 	bool relayed; /* its allocate operation will call gpf_device_relay() */
 	bool watchdog; /* the driver ends kernels that run long */
+	struct gpf_listener listener; /* zeroes if the program has none */
 
 	/* The layer sets the rest. */
 	struct gpf_backend *backend;

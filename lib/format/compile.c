@@ -261,6 +261,7 @@ struct gpf_format *gpf_format_compile(const char *text, size_t length, const uin
 		format->source_length = gpf_clamp(scanner.end - text, 0, GPF_MAX_TEXT);
 		compile_text(&c, &scanner);
 	}
+	format->adds_newline = c.vulkan && !format->ends_line;
 	format->ends_line |= c.vulkan;
 	compile_end(&c, flags);
 	format->source = c.pool.length;
@@ -276,6 +277,11 @@ struct gpf_format *gpf_format_compile(const char *text, size_t length, const uin
 		return NULL;
 	}
 	return format;
+}
+
+bool gpf_format_adds_newline(const struct gpf_format *format)
+{
+	return format->adds_newline;
 }
 
 void gpf_format_free(struct gpf_format *format)

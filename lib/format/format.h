@@ -7,6 +7,7 @@
 #ifndef GPF_FORMAT_H
 #define GPF_FORMAT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -48,6 +49,8 @@ void gpf_format_cache_free(struct gpf_format_cache *cache);
 int gpf_format_run(const struct gpf_format *format, const void *body, size_t size,
 		   unsigned int lanes, struct gpf_text *out, uint32_t *ends);
 
+/* Is it a shader's, whose own text does not end the line? */
+bool gpf_format_adds_newline(const struct gpf_format *format);
 /* The bytes that the columns of @lanes calls take. */
 size_t gpf_format_columns_size(const struct gpf_format *format, unsigned int lanes);
 

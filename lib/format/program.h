@@ -61,6 +61,7 @@ struct gpf_format {
 	uint32_t source, source_length; /* the format as it was given, in the pool */
 	unsigned int nargs;
 	bool ends_line;
+	bool adds_newline;
 	uint8_t types[GPF_MAX_ARGS];
 	uint16_t cell_sizes[GPF_MAX_ARGS];
 	uint32_t lone_columns[GPF_MAX_ARGS + 1]; /* gpf_find_columns() for one lane */

@@ -18,11 +18,13 @@ static bool allocated(struct gpf_batch *batch, bool got)
 }
 
 /* Noted here, while this CPU has the text in its cache, as another one may deliver it. */
-static void note_text(struct gpf_batch *batch, struct gpf_item *item, const uint32_t *ends)
+static void note_text(struct gpf_batch *batch, struct gpf_item *item,
+		      const struct gpf_format *format, const uint32_t *ends)
 {
 	uint32_t end = ends[item->lanes - 1];
 
 	item->has_text = true;
+	item->adds_newline = GPF_SITE_STAGE(item->site.flags) && gpf_format_adds_newline(format);
 	item->ends[GPF_STYLE_PLAIN] = end;
 	item->ends_line = end && batch->text.data[end - 1] == '\n';
 	if (batch->renders)
@@ -287,7 +289,7 @@ static int format_item(struct gpf_batch *batch, struct gpf_item *item, uint32_t 
 		err = -ENOMEM;
 	allocated(batch, err != -ENOMEM);
 	if (!err)
-		note_text(batch, item, ends);
+		note_text(batch, item, format, ends);
 	return err;
 }
 
@@ -370,7 +372,7 @@ static bool format_gathered(struct gpf_batch *batch, uint32_t *ends)
 		item->overwritten = item->task_at = 0;
 		item->site = site->header;
 		item->names = site->names;
-		note_text(batch, item, ends++);
+		note_text(batch, item, site->format, ends++);
 	}
 	return true;
 }

@@ -140,6 +140,13 @@ static void add_text(struct gpf_reader *reader, struct run *run, const struct gp
 	run->length += length;
 }
 
+static void pass_calls(struct gpf_sink *sink, const struct gpf_batch *batch,
+		       const struct gpf_item *item, uint32_t start, const uint32_t *ends)
+{
+	for (const uint32_t *last = ends + item->lanes; ends < last; start = *ends++)
+		sink->call(sink, batch->text.data + start, *ends - start - item->adds_newline);
+}
+
 static void report(struct gpf_reader *reader, enum gpf_loss_kind kind)
 {
 	const struct gpf_loss_words *words = gpf_loss_words(kind);
@@ -158,12 +165,14 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 	struct passage passage = { zeroes, zeroes, 0 };
 	bool wants_lines = false, wants_text = false;
 	const uint32_t *ends = batch->ends;
+	struct gpf_sink *wants_calls = NULL;
 	struct run run = { 0 };
 	uint32_t start = 0;
 
 	for (struct gpf_sink *sink = reader->sinks; sink; sink = sink->next) {
 		wants_lines |= sink->line != NULL;
 		wants_text |= sink->text != NULL;
+		wants_calls = sink->call ? sink : wants_calls;
 	}
 	reader->stream.batch = early || gpf_lines_loose(reader) ? 0 : 1 + reader->read;
 	for (unsigned int i = batch->first; i < batch->formatted; i++) {
@@ -173,6 +182,8 @@ void gpf_deliver(struct gpf_reader *reader, const struct gpf_batch *batch, bool 
 		if (item->has_text) {
 			uint32_t end = item->ends[GPF_STYLE_PLAIN];
 
+			if (wants_calls && !repeated)
+				pass_calls(wants_calls, batch, item, start, ends);
 			if (wants_text)
 				add_text(reader, &run, item, batch->text.data + start, end - start);
 			if (batch->renders ? !add_rendered(reader, batch, &passage, item) :

@@ -40,6 +40,7 @@ struct gpf_item {
 	uint32_t ends[GPF_STYLES]; /* where it ends in the batch's pages, and in its text */
 	bool has_text; /* not corrupt, of an unknown type, or delivered before */
 	bool ends_line;
+	bool adds_newline; /* see gpf_format_adds_newline() */
 	bool rendered; /* each call is whole lines, and the pages have them */
 	bool corrupt;
 	bool sealed;

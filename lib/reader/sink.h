@@ -102,6 +102,8 @@ struct gpf_sink {
 	/* For a sink with no line(): the lines that are events, which text() does not get. */
 	void (*event)(struct gpf_sink *sink, const struct gpf_stream *stream,
 		      const struct gpf_line *line);
+	/* Or one sink of a ring has only this, which takes each call's own text, with no newline added. */
+	void (*call)(struct gpf_sink *sink, const char *text, size_t length);
 	void (*loss)(struct gpf_sink *sink, const struct gpf_stream *stream,
 		     const struct gpf_loss *loss);
 	/*

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "vulkan/callback.h"
 #include "vulkan/ring.h"
 #include "vulkan/shader.h"
 
@@ -244,6 +245,7 @@ static void open_ring(struct gpf_vk_device *device)
 	 */
 	base->relayed =
 		device->has_coherent_memory || !(device->imports_dma_buf || device->imports_host);
+	base->listener = gpf_vk_listener(device);
 	gpf_device_add(&backend, base);
 	error = gpf_device_open(base, GPF_API_VULKAN, device->index, name);
 	if (error == GPF_NO_RING && errno == -GPF_UNREACHABLE) {

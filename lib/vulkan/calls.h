@@ -5,6 +5,10 @@
 
 /* clang-format off */
 #define GPF_VK_INSTANCE_CALLS(X) \
+	X(CreateDebugReportCallbackEXT) \
+	X(CreateDebugUtilsMessengerEXT) \
+	X(DestroyDebugReportCallbackEXT) \
+	X(DestroyDebugUtilsMessengerEXT) \
 	X(DestroyInstance) \
 	X(EnumerateDeviceExtensionProperties) \
 	X(EnumeratePhysicalDevices) \

@@ -4,12 +4,13 @@
 
 #include "core/copies.h"
 #include "core/settings.h"
+#include "vulkan/callback.h"
 #include "vulkan/objects.h"
 #include "vulkan/private.h"
 #include "vulkan/stub/stub.h"
 
 /* Each of these is offered only where the layer below has the function. */
-static const struct gpf_vk_hook *const instance_hooks[] = { NULL };
+static const struct gpf_vk_hook *const instance_hooks[] = { gpf_vk_callback_hooks, NULL };
 static const struct gpf_vk_hook *const device_hooks[] = {
 	gpf_vk_device_hooks,	    gpf_vk_module_hooks, gpf_vk_pipeline_hooks,
 	gpf_vk_shader_object_hooks, gpf_vk_name_hooks,	 gpf_vk_binary_hooks,

@@ -6,6 +6,7 @@
  */
 #include "base/futex.h"
 #include "base/thread.h"
+#include "vulkan/callback.h"
 #include "vulkan/ring.h"
 
 #define SHORTEST_SLEEP (20 * GPF_US)
@@ -223,7 +224,7 @@ void gpf_vk_feed_make_room(struct gpf_vk_device *device)
 			return;
 		/* A flush lets the reader have stdout, even if this thread has locked it. */
 		if (obstacle == READER)
-			gpf_device_sync(&device->base, false);
+			gpf_vk_attend_sync(device, false);
 		usleep((useconds_t)(ns / GPF_US));
 		slept += ns;
 		if (gpf_device_is_running(&device->base) && obstacle == EARLIER_WORK)

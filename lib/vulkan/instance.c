@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Makes and destroys instances. */
+#include "vulkan/callback.h"
 #include "vulkan/private.h"
 #include "vulkan/table.h"
 
@@ -30,6 +31,7 @@ static VkResult create_instance(const VkInstanceCreateInfo *asked,
 	instance->version = application.apiVersion;
 	info.pApplicationInfo = &application;
 
+	gpf_vk_callbacks_init(instance, asked);
 	result = gpf_vk_create_below(&info, allocator, handle, &instance->get);
 	if (result != VK_SUCCESS) {
 		gpf_vk_row_free(row);

@@ -21,6 +21,9 @@ struct gpf_vk_instance {
 	GPF_VK_INSTANCE_CALLS(GPF_VK_MEMBER)
 	uint32_t version; /* of Vulkan, as the layer below was told */
 	bool raised; /* the program asked for 1.0 */
+	/* These two are callback.c's. They are 0 unless lines can go to the program's callbacks. */
+	uint64_t callbacks_id;
+	const struct gpf_vk_wording *wording;
 };
 
 struct gpf_vk_device {

@@ -6,6 +6,30 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan.h>
 
+#ifndef VK_EXT_layer_settings
+#define VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT ((VkStructureType)1000496000)
+
+typedef enum VkLayerSettingTypeEXT {
+	VK_LAYER_SETTING_TYPE_BOOL32_EXT = 0,
+	VK_LAYER_SETTING_TYPE_STRING_EXT = 7,
+} VkLayerSettingTypeEXT;
+
+typedef struct VkLayerSettingEXT {
+	const char *pLayerName;
+	const char *pSettingName;
+	VkLayerSettingTypeEXT type;
+	uint32_t valueCount;
+	const void *pValues;
+} VkLayerSettingEXT;
+
+typedef struct VkLayerSettingsCreateInfoEXT {
+	VkStructureType sType;
+	const void *pNext;
+	uint32_t settingCount;
+	const VkLayerSettingEXT *pSettings;
+} VkLayerSettingsCreateInfoEXT;
+#endif
+
 #ifndef VK_KHR_maintenance5
 #define VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR ((VkStructureType)1000470005)
 

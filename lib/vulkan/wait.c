@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Hooks each way for a program to learn that work has ended or a device is lost, and delivers. */
+#include "vulkan/callback.h"
 #include "vulkan/ring.h"
 
 /* Threads that learn of a loss together all wait for its lines, as any of them may abort. */
@@ -9,7 +10,7 @@ static void deliver(struct gpf_vk_device *device, bool failed)
 {
 	uint64_t drops = gpf_vk_count_drops(device);
 
-	gpf_device_sync(&device->base, failed);
+	gpf_vk_attend_sync(device, failed);
 	/* The reader may have every record already, and then only a flush makes it count again. */
 	if (drops > gpf_acquire(&device->ring->drops_shown)) {
 		gpf_ring_sync(device->base.ring, true);
@@ -63,21 +64,23 @@ static VkResult waited(struct gpf_vk_device *device, VkResult result, VkResult d
 #define NEVER VK_RESULT_MAX_ENUM
 
 /* A hook whose first parameter is a @type called handle. */
-#define WAIT(name, done, type, parameters, arguments)                               \
-	static VkResult hook_##name(type handle UNWRAP parameters)                  \
-	{                                                                           \
-		struct gpf_vk_device *device = gpf_vk_device_of(handle);            \
-                                                                                    \
-		return waited(device, device->name(handle UNWRAP arguments), done); \
+#define HOOK(name, call, done, type, parameters, arguments)                 \
+	static VkResult hook_##name(type handle UNWRAP parameters)          \
+	{                                                                   \
+		struct gpf_vk_device *device = gpf_vk_device_of(handle);    \
+                                                                            \
+		return waited(device, call(handle UNWRAP arguments), done); \
 	}
+#define WAIT(name, ...) HOOK(name, device->name, __VA_ARGS__)
+#define LONG_WAIT(name, ...) HOOK(name, gpf_vk_attend_##name, __VA_ARGS__)
 
 /* clang-format off */
-WAIT(QueueWaitIdle, VK_SUCCESS, VkQueue, (), ())
-WAIT(DeviceWaitIdle, VK_SUCCESS, VkDevice, (), ())
-WAIT(WaitForFences, VK_SUCCESS, VkDevice,
+LONG_WAIT(QueueWaitIdle, VK_SUCCESS, VkQueue, (), ())
+LONG_WAIT(DeviceWaitIdle, VK_SUCCESS, VkDevice, (), ())
+LONG_WAIT(WaitForFences, VK_SUCCESS, VkDevice,
      (, uint32_t count, const VkFence *fences, VkBool32 all, uint64_t ns), (, count, fences, all, ns))
 WAIT(GetFenceStatus, VK_SUCCESS, VkDevice, (, VkFence fence), (, fence))
-WAIT(WaitSemaphores, VK_SUCCESS, VkDevice,
+LONG_WAIT(WaitSemaphores, VK_SUCCESS, VkDevice,
      (, const VkSemaphoreWaitInfo *info, uint64_t ns), (, info, ns))
 WAIT(GetSemaphoreCounterValue, VK_SUCCESS, VkDevice,
      (, VkSemaphore semaphore, uint64_t *value), (, semaphore, value))

@@ -180,7 +180,9 @@ def test_load_reads_several_files_and_tells_of_what_they_lack(tmp_path):
     first.write_bytes(
         b'\xef\xbb\xbf{"message":"a","rank":0,"task":"nmi","cpu":0,"args":["NaN",1]}\r\n\r\n{"message":"b'
     )
-    second.write_text('{"message":"3 calls dropped","loss":"dropped","count":3}\n{"message":"c"}\n')
+    second.write_text(
+        '{"message":"3 calls dropped","loss":"dropped","count":3}\n{"message":"c","stage":"mesh"}\n'
+    )
     with pytest.warns(gpuprintf.MissingLinesWarning) as notices:
         table = gpuprintf.load(first, str(second))
     assert [str(notice.message) for notice in notices] == [
@@ -189,6 +191,7 @@ def test_load_reads_several_files_and_tells_of_what_they_lack(tmp_path):
     ]
     assert (table["message"], table["rank"]) == (["a", "c"], [0, None])
     assert (table["task"], table["cpu"]) == (["nmi", None], [0, None])
+    assert table["stage"] == [None, "mesh"]
     assert repr(table["args"]) == "[(nan, 1), None]"
 
 

@@ -90,7 +90,7 @@ static void print_lone_calls(uint8_t nargs, int count, int bad)
 	const struct gpf_site site = { .format_length = 2, .nargs = nargs, .flags = rig.flags };
 	char *types = mempcpy((char *)rig.map + GPF_TABLE_OFFSET, &site, sizeof(site));
 
-	memcpy((char *)memset(types, GPF_ARG_I32, nargs) + nargs, "%d", 2);
+	strcpy((char *)memset(types, GPF_ARG_I32, nargs) + nargs, "%d");
 	for (int i = 0; i < count; i++) {
 		struct gpf_record *record = rig_record(&rig, rig.head);
 		uint64_t *cells = (uint64_t *)(record + 1);

@@ -3,6 +3,10 @@
 # A program that runs shaders has these objects as prerequisites, and links with -lvulkan.
 VULKAN_RIG := $(call objects,selftests/vulkan/rig/*.c)
 
+TESTS += $(O)/selftests/vulkan/listen
+$(O)/selftests/vulkan/listen: $(VULKAN_RIG)
+$(O)/selftests/vulkan/listen: private LDLIBS += -lvulkan
+
 TESTS += $(O)/selftests/vulkan/vkrun
 BENCHES += $(O)/selftests/vulkan/vkrun
 $(O)/selftests/vulkan/vkrun: $(VULKAN_RIG)

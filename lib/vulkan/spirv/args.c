@@ -14,8 +14,8 @@ static spv_id shaped(struct spv_builder *b, uint8_t type, spv_id scalar)
 static spv_id widen(struct spv_builder *b, uint8_t type, spv_id value, spv_id *scalar)
 {
 	SpvOp op = GPF_ARG_KIND(type) == GPF_ARG_F32 ? SpvOpFConvert :
-		   GPF_ARG_KIND(type) == GPF_ARG_I32 ? SpvOpSConvert :
-						       SpvOpUConvert;
+		   GPF_ARG_KIND(type) == GPF_ARG_U32 ? SpvOpUConvert :
+						       SpvOpSConvert;
 
 	if (*scalar == b->boolean || gpf_spv_find(b->module, *scalar)[2] >= 32)
 		return value;

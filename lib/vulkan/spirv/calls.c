@@ -15,6 +15,8 @@ static uint8_t scalar_type(const uint32_t *type)
 
 	if (op == SpvOpTypeBool)
 		return GPF_ARG_U32;
+	if (op == SpvOpTypeInt && length == 4 && type[2] < 32 && type[3])
+		return type[2] <= 8 ? GPF_ARG_WAS_I8 : GPF_ARG_WAS_I16;
 	if (op == SpvOpTypeInt && length == 4 && type[2] <= 32)
 		return type[3] ? GPF_ARG_I32 : GPF_ARG_U32;
 	if (op == SpvOpTypeInt && length == 4 && type[2] == 64)
