@@ -86,7 +86,7 @@ test_every_type_of_argument() {
 			debugPrintfEXT("other", true, bvec2(true), uvec3(1), ivec4(1), mat2(1));
 		}
 	END
-	rewrites 1.2 'main stage 6 :0 "narrow" 2x1 6x1 10x1 2x3 10x2
+	rewrites 1.2 'main stage 6 :0 "narrow" 18x1 6x1 10x1 22x3 10x2
 main stage 6 :0 "wide" 3x1 7x2 11x1 11x3 15x1
 main stage 6 :0 "other" 6x1 6x2 6x3 2x4 14x1'
 }
