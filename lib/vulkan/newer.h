@@ -52,6 +52,7 @@ typedef enum VkShaderCodeTypeEXT {
 	VK_SHADER_CODE_TYPE_SPIRV_EXT,
 } VkShaderCodeTypeEXT;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): Vulkan fixes the order */
 typedef struct VkShaderCreateInfoEXT {
 	VkStructureType sType;
 	const void *pNext;
