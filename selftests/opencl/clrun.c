@@ -260,11 +260,12 @@ static void step_clone(char *value)
 }
 
 /* KERNEL[:ITEMS[:GROUP[:OFFSET]]], where each of the three may be such as 4x2x2. */
-static void step_run(char *value)
+static cl_int launch(char *value)
 {
 	cl_kernel kernel = MAKE(clCreateKernel, program, strsep(&value, ":"));
 	size_t sizes[3][3] = { { 1 } };
 	cl_uint counts[3] = { 1 };
+	cl_int error;
 
 	for (int i = 0; i < 3 && value; i++) {
 		char *size = strsep(&value, ":");
@@ -281,10 +282,24 @@ static void step_run(char *value)
 	}
 	if (event)
 		CHECK(clReleaseEvent(event));
-	CHECK(clEnqueueNDRangeKernel(queue, kernel, counts[0], counts[2] ? sizes[2] : NULL,
-				     sizes[0], counts[1] ? sizes[1] : NULL, 0, NULL, &event));
+	event = NULL;
+	error = clEnqueueNDRangeKernel(queue, kernel, counts[0], counts[2] ? sizes[2] : NULL,
+				       sizes[0], counts[1] ? sizes[1] : NULL, 0, NULL, &event);
 	CHECK(clReleaseKernel(kernel));
 	CHECK(clFlush(queue));
+	return error;
+}
+
+static void step_run(char *value)
+{
+	check(launch(value), "clEnqueueNDRangeKernel");
+}
+
+/* The same, for a launch that the driver must refuse. */
+static void step_refused(char *value)
+{
+	if (!launch(value))
+		errx(1, "%s was launched", value);
 }
 
 /* Launches one work-item through a command buffer, whose extension is still provisional. */
@@ -437,12 +452,12 @@ static const struct {
 	const char *name;
 	void (*run)(char *value);
 } steps[] = {
-	STEP(open),	STEP(queue),	STEP(close), STEP(options), STEP(build),  STEP(try),
-	STEP(header),	STEP(compile),	STEP(keep),  STEP(link),    STEP(save),	  STEP(load),
-	STEP(kernels),	STEP(clone),	STEP(run),   STEP(record),  STEP(finish), STEP(wait),
-	STEP(poll),	STEP(callback), STEP(read),  STEP(map),	    STEP(say),	  STEP(write),
-	STEP(stdout),	STEP(fork),	STEP(shell), STEP(time),    STEP(il),	  STEP(late),
-	{ NULL, NULL },
+	STEP(open),    STEP(queue),    STEP(close), STEP(options), STEP(build),	 STEP(try),
+	STEP(header),  STEP(compile),  STEP(keep),  STEP(link),	   STEP(save),	 STEP(load),
+	STEP(kernels), STEP(clone),    STEP(run),   STEP(record),  STEP(finish), STEP(wait),
+	STEP(poll),    STEP(callback), STEP(read),  STEP(map),	   STEP(say),	 STEP(write),
+	STEP(stdout),  STEP(fork),     STEP(shell), STEP(time),	   STEP(il),	 STEP(late),
+	STEP(refused), { NULL, NULL },
 };
 
 int main(int argc, char **argv)

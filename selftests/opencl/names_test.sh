@@ -159,7 +159,8 @@ test_names_past_the_room_for_them_are_left_out() {
 	for name in k{1..330}_"$long"; do
 		echo "kernel void $name(global int *p) { say(); }"
 	done | cat <(echo 'void say(void) { printf("x\n"); }') - >many.cl
-	runs=(run=k{1..330}_"$long":0)
+	# A launch takes its name before PoCL refuses its size, and PoCL then compiles nothing.
+	runs=(refused=k{1..330}_"$long":3:2)
 	assert_eq "1 k1_$long:x 1 null:x" \
 		"$(named build=many.cl "${runs[@]}" run=k1_"$long" run=k330_"$long" finish)"
 }
