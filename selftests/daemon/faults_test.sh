@@ -205,8 +205,10 @@ test_200_processes_print_at_once() {
 }
 
 test_10000_short_processes_leave_nothing_behind() {
-	local files memory
+	local files memory count=10000
 
+	# The crowd is for the measure of memory below, which a sanitizer rules out.
+	[[ ! ${GPF_SANITIZER:-} ]] || count=1000
 	holdings() {
 		find "/proc/$GPF_DAEMON_PID/fd" "/proc/$GPF_DAEMON_PID/task" -maxdepth 1 | wc -l
 	}
@@ -220,11 +222,11 @@ test_10000_short_processes_leave_nothing_behind() {
 	wait_for has_no_worker
 	files=$(holdings) memory=$(anonymous_kb)
 
-	printer -n 50 short 10000 >out 2>&1
+	printer -n 50 short $count >out 2>&1
 	assert_eq "" "$(head -n3 out)"
 	wait_drained
 	wait_for has_no_worker
-	assert_match "$(journal | tally short 10000)" '^missing=0 reported=0 repeated=0 .* wrong=0$'
+	assert_match "$(journal | tally short $count)" '^missing=0 reported=0 repeated=0 .* wrong=0$'
 	assert_eq "$files" "$(holdings)" "descriptors and threads"
 	assert_lacks "$(<"/proc/$GPF_DAEMON_PID/maps")" memfd
 	# A ring's record in the daemon is over 1 KiB. AddressSanitizer holds on to what is freed.

@@ -12,6 +12,11 @@ KERNELS=$GPF_SRC/selftests/opencl/kernels.cl
 
 export GPUPRINTF_OUTPUT=stdout
 export XDG_CACHE_HOME=${TMPDIR:-/tmp}/opencl-cache
+# With this set, a test finds what PoCL compiled for it the last time.
+if [[ ${GPF_POCL_CACHE:-} && ! -e $XDG_CACHE_HOME/pocl ]]; then
+	mkdir -p "$XDG_CACHE_HOME" "$GPF_POCL_CACHE/${0##*selftests/}"
+	ln -s "$GPF_POCL_CACHE/${0##*selftests/}" "$XDG_CACHE_HOME/pocl"
+fi
 # Threads must meet on every machine, and must not swamp a large one.
 export POCL_MAX_PTHREAD_COUNT=4
 # PoCL and LLVM never free what they set up.
