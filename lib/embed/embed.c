@@ -31,32 +31,67 @@ static int note_path(struct dl_phdr_info *object, size_t size, void *paths)
 	return gpf_text_append(paths, object->dlpi_name, strlen(object->dlpi_name) + 1);
 }
 
-/* Every OpenCL driver has this function. So do loaders, and some versions of CUDA's driver. */
-static bool is_opencl_driver(const char *path)
+static bool defines(const char *path, const char *name)
 {
 	void *object = *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-	void *function = object ? dlsym(object, "clGetExtensionFunctionAddress") : NULL;
+	void *function = object ? dlsym(object, name) : NULL;
 	Dl_info owner;
 	bool found = function && dladdr(function, &owner) && !strcmp(owner.dli_fname, path);
 
 	if (object)
 		dlclose(object);
 	dlerror();
-	return found && !is_named(path, "libOpenCL") && !is_named(path, "libcuda") &&
-	       !is_named(path, "libgpuprintf");
+	return found;
+}
+
+/* Every OpenCL driver has this function. So do loaders, and some versions of CUDA's driver. */
+static bool is_opencl_driver(const char *path)
+{
+	return defines(path, "clGetExtensionFunctionAddress") && !is_named(path, "libOpenCL") &&
+	       !is_named(path, "libcuda") && !is_named(path, "libgpuprintf");
+}
+
+static bool is_vulkan_driver(const char *path)
+{
+	return defines(path, "vk_icdGetInstanceProcAddr");
+}
+
+static bool is_vulkan_loader(const char *path)
+{
+	return is_named(path, "libvulkan") && defines(path, "vkEnumerateInstanceLayerProperties");
+}
+
+static bool is_our_vulkan_layer(const char *path)
+{
+	return is_named(path, "libgpuprintf-vulkan");
+}
+
+static bool has_loaded(bool (*matches)(const char *path))
+{
+	struct gpf_text paths = { 0 };
+	bool found = false;
+
+	gpf_hook_walk(note_path, &paths);
+	for (size_t at = 0; at < paths.length && !found; at += strlen(paths.data + at) + 1)
+		found = matches(paths.data + at);
+	free(paths.data);
+	return found;
 }
 
 /* A loader reads its variables once, and opens the drivers at the same time. */
-static bool opencl_has_started(void)
+static bool is_late_for_opencl(void)
 {
-	struct gpf_text paths = { 0 };
-	bool started = false;
+	return !gpf_cl_has_entered() && has_loaded(is_opencl_driver);
+}
 
-	gpf_hook_walk(note_path, &paths);
-	for (size_t at = 0; at < paths.length && !started; at += strlen(paths.data + at) + 1)
-		started = is_opencl_driver(paths.data + at);
-	free(paths.data);
-	return started;
+/*
+ * An instance keeps the layers that it was made with, and holds the drivers open. A driver alone
+ * proves nothing, as NVIDIA's is OpenGL's too.
+ */
+static bool is_late_for_vulkan(void)
+{
+	return has_loaded(is_vulkan_loader) && has_loaded(is_vulkan_driver) &&
+	       !has_loaded(is_our_vulkan_layer);
 }
 
 static const char *enable(void)
@@ -69,7 +104,9 @@ static const char *enable(void)
 	gpf_takeover_scan();
 	if (!gpf_cuda_enable())
 		return "CUDA";
-	return !gpf_cl_has_entered() && opencl_has_started() ? "OpenCL" : NULL;
+	if (is_late_for_opencl())
+		return "OpenCL";
+	return is_late_for_vulkan() ? "Vulkan" : NULL;
 }
 
 /* A sum would not do: a new ring can take the place of one that had as many launches. */

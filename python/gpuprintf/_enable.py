@@ -30,7 +30,7 @@ os.register_at_fork(after_in_child=_in_child)
 
 
 def _export_variables() -> None:
-    """Sets those of "gpuprintf run", which OpenCL, ROCm and child processes read as they start."""
+    """Sets those of "gpuprintf run", which GPU runtimes and child processes read as they start."""
     run = [str(_paths.prefix() / "bin" / "gpuprintf"), "run", "--exec", "--", "/usr/bin/env", "-0"]
     # Given the settings, it would open the outputs, and a FIFO's reader would see them end.
     given = {name: text for name, text in os.environb.items() if not name.startswith(b"GPUPRINTF_")}

@@ -3,6 +3,7 @@
 # "make install" as a user does it, from a copy of the tree that is then deleted.
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/../lib/guide.sh"
+. "$(dirname "$0")/vulkan.sh"
 
 command -v make >/dev/null || skip "needs make"
 
@@ -89,6 +90,11 @@ test_capture_works_from_the_prefix_with_the_build_hidden() {
 	XDG_CACHE_HOME=$PWD unshare -rm sh -c 'mount -t tmpfs none "$GPF_BUILD" && exec "$@"' - \
 		"$prefix/bin/gpuprintf" run --output file:out -- ./clrun build=k.cl run=k finish
 	assert_eq "hello 7" "$(<out)"
+}
+
+test_the_vulkan_layer_is_installed_but_not_turned_on() {
+	check_vulkan "$home/my #1 préfix"
+	find "$home/stage" | check_vulkan_files
 }
 
 # compile PAGE: runs the page's clang and lld commands, with its /usr/local as the prefix.

@@ -14,6 +14,7 @@ if [[ ! ${GPF_GUEST:-} ]]; then
 fi
 . "$(dirname "$0")/../lib/guest.sh"
 . "$(dirname "$0")/../deb/lib.sh"
+. "$(dirname "$0")/../install/vulkan.sh"
 
 packages=(/build/dist/*.{noarch,x86_64}.rpm)
 count=/usr/local/bin/count
@@ -39,6 +40,10 @@ test_no_package_provides_or_needs_a_driver() {
 	rpm -qp --provides --requires "${packages[@]}" >names
 	grep -q '^libgpuprintf.so.0()' names
 	assert_fails grep -e libcuda -e libze names
+}
+
+test_the_vulkan_layer_is_installed_but_not_turned_on() {
+	rpm -qpl "${packages[@]}" | check_vulkan_files
 }
 
 test_install_loads_the_module_and_starts_the_service() {

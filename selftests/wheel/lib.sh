@@ -10,6 +10,8 @@ keep_downloads
 . "$GPF_SRC/selftests/cubin/lib.sh"
 # shellcheck source=selftests/opencl/lib.sh
 . "$GPF_SRC/selftests/opencl/lib.sh"
+# shellcheck source=selftests/install/vulkan.sh
+. "$GPF_SRC/selftests/install/vulkan.sh"
 
 WHEEL=$(echo "$GPF_BUILD"/dist/*.whl)
 [[ -e $WHEEL ]] || skip 'needs "make wheel"'
@@ -70,12 +72,18 @@ check_python() {
 	"$@" python "$GPF_SRC/selftests/wheel/capture.py" "$GPF_BUILD/selftests/copies/opencl.so" \
 		build=k.cl run=k finish >out
 	assert_eq "[('n=7', [7])]" "$(tail -n1 out)"
+	lines '#version 450' '#extension GL_EXT_debug_printf : require' \
+		'void main() { debugPrintfEXT("n=%d", 8); }' | glslangValidator -V --stdin -S comp -o k.spv
+	"$@" python "$GPF_SRC/selftests/wheel/capture.py" "$GPF_BUILD/selftests/copies/vulkan.so" \
+		pipeline=k.spv run=1 wait >out
+	assert_eq "[('n=8', [8])]" "$(tail -n1 out)"
 }
 
 # The command on PATH, its libraries and headers, and the Python package that "python" finds.
 check_installation() {
 	check_opencl gpuprintf run -o file:out --
 	check_cuda
+	check_vulkan "$(gpuprintf --install-dir)"
 	compile_count
 	assert_eq $'hello 1\nhello 2' "$(./count hello 2)"
 	assert_eq "$(gpuprintf --install-dir)/include" \

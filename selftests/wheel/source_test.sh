@@ -18,7 +18,7 @@ test_from_git_with_no_development_packages() {
 	local hidden
 
 	mapfile -t hidden < <(
-		printf '%s\n' /usr/include/{CL,systemd,libdrm,{lz4,zstd,gelf,libelf}.h} /usr/lib/llvm-*
+		printf '%s\n' /usr/include/{CL,vulkan,vk_video,spirv,systemd,libdrm,{lz4,zstd,gelf,libelf}.h} /usr/lib/llvm-*
 		type -ap nvcc pkg-config g++ c++
 		cc -print-file-name=liblz4.a
 		cc -print-file-name=libzstd.a
@@ -63,6 +63,30 @@ test_the_stand_in_for_opencls_header_agrees_with_it() {
 	layout >theirs
 	grep -q at_clFinish theirs
 	layout -I"$GPF_SRC/wheel/include" | diff theirs -
+}
+
+# vulkan_layout [OPTION]...: the sizes, places and numbers that the stand-in gives.
+vulkan_layout() {
+	{
+		echo '#include <vulkan/vk_layer.h>'
+		awk '/^typedef struct/ { count = 0 }
+			match($0, /[ *](p[A-Za-z]+|sType|function|loader[A-Za-z]+);/) {
+				fields[count++] = ($0 ~ /^\t\t/ ? "u." : "") substr($0, RSTART + 1, RLENGTH - 2)
+			}
+			sub(/^} /, "") && sub(/;/, "") {
+				print "long v" n++ " = sizeof(" $0 ");"
+				for (i = 0; i < count; i++)
+					print "long v" n++ " = 1 + __builtin_offsetof(" $0 ", " fields[i] ");"
+			}' "$GPF_SRC/wheel/include/vulkan/vk_layer.h"
+		grep -oE '\b[A-Z_]*(LAYER|LOADER)_[A-Z_]{4,}\b' "$GPF_SRC/wheel/include/vulkan/vk_layer.h" |
+			sed 's/.*/long of_& = 1 + &;/'
+	} | cc -w "$@" -xc -S -o - -
+}
+
+test_the_stand_in_for_vulkans_header_agrees_with_it() {
+	vulkan_layout >theirs
+	(($(grep -c quad theirs) + $(grep -c xword theirs) > 30))
+	vulkan_layout -I"$GPF_SRC/wheel/include" | diff theirs -
 }
 
 tap_main

@@ -109,15 +109,17 @@ static void check_guardian(void)
 static void check_backend(const struct gpf_cli_backend *backend, struct gpf_trial *trial)
 {
 	gpf_scoped char *module = gpf_sprintf("/sys/module/%s", backend->driver ?: "");
-	bool captured;
+	bool captured, has_verdict;
 
 	if (!backend->driver) {
 		gpf_try(backend->name, false, trial);
 		captured = gpf_was_captured(trial);
 		if (!captured && backend->capture)
 			gpf_try(backend->name, true, trial);
+		/* If a kernel runs uncaptured even with the variables, no door is to blame. */
+		has_verdict = !trial->finished || gpf_was_captured(trial);
 		gpf_report_trial(backend->name, trial, backend->advice);
-		if (!trial->absent)
+		if (!trial->absent && has_verdict)
 			gpf_report_capture(backend, captured);
 	} else if (access(module, F_OK)) {
 		gpf_report(GPF_ABSENT, backend->name, "the driver is not loaded");

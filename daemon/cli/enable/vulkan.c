@@ -59,8 +59,6 @@ char *gpf_explain_vulkan_door(void)
 {
 	if (getenv(GPF_VULKAN_ONLY_PATH))
 		return gpf_sprintf(GPF_VULKAN_ONLY_PATH " hides the loader's usual folders");
-	if (*(getenv("VK_LOADER_LAYERS_DISABLE") ?: ""))
-		return gpf_sprintf("VK_LOADER_LAYERS_DISABLE turns layers off");
 	if (access("/etc/" GPF_VULKAN_MANIFEST, R_OK))
 		return NULL;
 	return gpf_sprintf("this libvulkan.so.1 does not take gpuprintf from /etc/vulkan");

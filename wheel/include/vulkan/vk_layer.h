@@ -14,7 +14,7 @@ typedef PFN_vkGetInstanceProcAddr PFN_GetPhysicalDeviceProcAddr;
 typedef VkResult (*PFN_vkSetInstanceLoaderData)(VkInstance, void *);
 typedef VkResult (*PFN_vkSetDeviceLoaderData)(VkDevice, void *);
 
-typedef struct {
+typedef struct VkNegotiateLayerInterface {
 	enum {
 		LAYER_NEGOTIATE_INTERFACE_STRUCT = 1
 	} sType;
