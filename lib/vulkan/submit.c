@@ -102,16 +102,17 @@ static void *second_with_barrier(const struct submission *work, VkCommandBuffer 
 static VkResult pass_on_with_barrier(struct gpf_vk_device *device, struct submission work,
 				     VkCommandBuffer barrier, VkFence fence)
 {
-	gpf_scoped void *batches = NULL;
+	void *batches;
+	VkResult result;
 
-	if (barrier) {
-		batches = work.second_form ? second_with_barrier(&work, barrier) :
-					     first_with_barrier(&work, barrier);
-		if (!batches)
-			return VK_ERROR_OUT_OF_HOST_MEMORY;
-		work.batches = batches;
-	}
-	return pass_on(device, &work, fence);
+	if (!barrier)
+		return pass_on(device, &work, fence);
+	batches = work.second_form ? second_with_barrier(&work, barrier) :
+				     first_with_barrier(&work, barrier);
+	work.batches = batches;
+	result = batches ? pass_on(device, &work, fence) : VK_ERROR_OUT_OF_HOST_MEMORY;
+	free(batches);
+	return result;
 }
 
 /*
