@@ -58,7 +58,7 @@ static void set_target(struct gpf_vk_device *device, const struct gpf_writer *wr
 	target->ring = writer->ring;
 	target->state = device->base.state;
 	target->slots = writer->slots;
-	target->is_cpu = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+	target->is_cpu = gpf_vk_is_cpu(device);
 	target->has_clock = device->has_clock;
 	if (device->base.recorder)
 		target->full = GPF_SPV_OVERWRITE;
@@ -247,10 +247,10 @@ static void open_ring(struct gpf_vk_device *device)
 		device->has_coherent_memory || !(device->imports_dma_buf || device->imports_host);
 	base->listener = gpf_vk_listener(device);
 	gpf_device_add(&backend, base);
-	error = gpf_device_open(base, GPF_API_VULKAN, device->index, name);
+	error = gpf_device_open(base, GPF_API_VULKAN, gpf_vk_gpu_number(device), name);
 	if (error == GPF_NO_RING && errno == -GPF_UNREACHABLE) {
 		base->relayed = true;
-		error = gpf_device_open(base, GPF_API_VULKAN, device->index, name);
+		error = gpf_device_open(base, GPF_API_VULKAN, gpf_vk_gpu_number(device), name);
 	}
 	if (error == GPF_NO_RING)
 		gpf_vk_not_captured("there is no ring. Run gpuprintf doctor");

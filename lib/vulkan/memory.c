@@ -147,8 +147,7 @@ bool gpf_vk_import_ring(struct gpf_vk_device *device, struct gpf_producer *ring)
 	struct gpf_vk_buffer *buffer = &device->ring->records;
 
 	/* A driver for CPUs would have to map the dma-buf, which the module does not allow. */
-	if (device->imports_dma_buf &&
-	    device->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU &&
+	if (device->imports_dma_buf && !gpf_vk_is_cpu(device) &&
 	    import_dma_buf(device, ring, request))
 		gpf_vk_free_buffer(device, buffer);
 	if (!buffer->handle && device->imports_host && import_pages(device, ring, request))

@@ -82,6 +82,17 @@ static inline struct gpf_writer *gpf_vk_writer(const struct gpf_vk_device *devic
 	return device->ring->state.mapping;
 }
 
+static inline bool gpf_vk_is_cpu(const struct gpf_vk_device *device)
+{
+	return device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
+/* The "gpu" of its lines. */
+static inline int gpf_vk_gpu_number(const struct gpf_vk_device *device)
+{
+	return gpf_vk_is_cpu(device) ? -1 : device->index;
+}
+
 /* Can its shaders print? If not, this costs one load. */
 static inline bool gpf_vk_has_ring(const struct gpf_vk_device *device)
 {

@@ -23,7 +23,7 @@ static void write_fault(struct gpf_vk_device *device)
 {
 	struct gpf_producer *ring =
 		gpf_ring_open(&(struct gpf_device_info){ .api = GPF_API_VULKAN,
-							 .gpu = device->index,
+							 .gpu = gpf_vk_gpu_number(device),
 							 .name = device->properties.deviceName });
 
 	if (!ring)

@@ -55,7 +55,8 @@ static void before_driver_exits(void)
 
 static void open_queue(int queue)
 {
-	static const struct rig_recipe recipe = { .shaders = { { "items.comp.spv" } }, .count = 1 };
+	static const struct rig_recipe recipe = { .shaders = { { "items.comp.spv", NULL } },
+						  .count = 1 };
 	static bool registered;
 
 	/* A running shader on NVIDIA sees the host's stores only in the GPU's own memory. */

@@ -32,7 +32,7 @@ int main(int argc, char **argv)
 	const VkSemaphoreTypeCreateInfo timeline = { RIG_TYPE(SEMAPHORE_TYPE_CREATE_INFO),
 						     .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE };
 	const VkSemaphoreCreateInfo info = { RIG_TYPE(SEMAPHORE_CREATE_INFO), .pNext = &timeline };
-	const struct rig_recipe recipe = { .shaders = { { argv[argc - 1] } }, .count = 1 };
+	const struct rig_recipe recipe = { .shaders = { { argv[argc - 1], NULL } }, .count = 1 };
 	VkSemaphoreSignalInfo signal = { RIG_TYPE(SEMAPHORE_SIGNAL_INFO), .value = 1 };
 	struct rig rig = { .features = RIG_WAITS };
 	struct rig_pipeline pipeline;

@@ -65,4 +65,5 @@ test_a_stream_of_submissions_loses_nothing_through_the_relay() {
 	holds_submissions_back
 }
 
+sanitize_only a_stream_of_submissions_loses_nothing_through_the_relay
 tap_main

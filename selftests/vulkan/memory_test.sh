@@ -111,8 +111,8 @@ loses_device() {
 	assert_eq 1 "$status"
 	assert_numbers 128 <(head -n 256 out) 2
 	assert_eq "vkrun: error -4 from a wait" "$(sed -n 257p out)"
-	assert_match "$(sed -n 257p lines.json | jq -r '[.api, .event, .message] | join(" ")')" \
-		'^vulkan fault VK_ERROR_DEVICE_LOST: '
+	assert_match "$(sed -n 257p lines.json | jq -r '[.api, .gpu // "cpu", .event, .message] | join(" ")')" \
+		'^vulkan cpu fault VK_ERROR_DEVICE_LOST: '
 	assert_eq 1 "$(grep -c DEVICE_LOST lines.json)"
 }
 
@@ -132,4 +132,6 @@ test_a_lost_device_dumps_a_recorder() {
 	assert_eq "vkrun: error -4 from a wait" "$(tail -n 1 out)"
 }
 
+sanitize_only the_relay_comes_after_the_modules_pages_and_a_memfd a_lost_devices_lines_are_relayed \
+	amd_gets_memory_past_its_cache_and_a_barrier_in_each_batch
 tap_main

@@ -13,4 +13,5 @@ setup() {
 	disguise no-pages
 }
 
+sanitize_only a_reset_delivers_and_printing_goes_on
 tap_main

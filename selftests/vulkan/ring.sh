@@ -28,6 +28,7 @@ numbers_shader() {
 				words[0] = 1;
 		}
 	EOT
+	# shellcheck disable=SC2034 # for the tests
 	NUMBERS=pipeline=numbers.comp.spv
 }
 

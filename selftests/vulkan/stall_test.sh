@@ -41,4 +41,5 @@ test_a_stopped_daemon_holds_up_neither_a_shader_nor_a_submission_for_ever() {
 	assert_eq 32768 $(($(grep -cx '[0-9]*' out) + dropped))
 }
 
+sanitize_only a_shader_waits_for_the_daemon
 tap_main

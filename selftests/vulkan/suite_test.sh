@@ -8,4 +8,5 @@ setup() {
 	items_shader
 }
 
+sanitize_only a_reset_delivers_and_printing_goes_on exit_waits_for_a_running_kernel
 tap_main
