@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # Vulkan's debug printf: gpuprintf beside the validation layer and no layer, in turns. It uses a
 # real GPU if there is one, and else lavapipe; VULKAN_ON=gpu, conda or debian chooses. Every run's
-# lines are checked. PARTS picks some of: million others silent sites.
+# lines are checked, and a run is stopped after $LIMIT seconds. PARTS picks some of ALL_PARTS.
 set -euo pipefail
 # shellcheck source=selftests/vulkan/lib.sh
 . "$(dirname "$0")/../vulkan/lib.sh"
@@ -12,7 +12,10 @@ unset LP_NUM_THREADS
 export LC_ALL=C
 [[ ${VULKAN_ON:-} ]] || ! have_vulkan_gpu || use_driver gpu
 
+ALL_PARTS="million one_line divergent vectors fragment sites silent"
 RUNS=${RUNS:-5}
+LIMIT=${LIMIT:-20}
+RESULT=0
 TAP_DIR=$(mktemp -d)
 trap 'rm -rf "$TAP_DIR"' EXIT
 cd "$TAP_DIR"
@@ -21,46 +24,66 @@ median() {
 	sort -g | awk '{ all[NR] = $1 } END { print all[int(NR / 2) + 1] }'
 }
 
-peer() {
-	as_peer native "$@"
+none() {
+	timeout -k 2 "$LIMIT" "$VKRUN" "$@"
 }
 
-# race "SIDE..." STEP...: each side's times go to SIDE.times. The steps must send the lines that the
-# file "expected" has to the file "out".
+peer() {
+	as_peer none "$@"
+}
+
+ours() (
+	layered timeout -k 2 "$LIMIT" "$VKRUN" "$@"
+)
+
+# race STEP...: each side's times go to SIDE.times. The steps must send the lines that the file
+# "expected" has to the file "out". A side that fails is not run again, and SIDE.failed says why.
 race() {
-	local side run
+	local side run status
 
 	sort -o expected expected
-	rm -f ./*.times
+	rm -f ./*.times ./*.failed
 	for ((run = 0; run < RUNS; run++)); do
-		for side in $1; do
-			rm -f out
-			"$side" "${@:2}" >/dev/null 2>>"$side.times" || fail "$(<"$side.times")"
-			[[ $side == native ]] || sort out | cmp -s - expected ||
-				fail "wrong lines from $side: $(wc -l <out) for $(wc -l <expected)"
+		for side in none peer ours; do
+			[[ ! -e $side.failed ]] || continue
+			: >out
+			status=0
+			"$side" "$@" >/dev/null 2>>"$side.times" || status=$?
+			if ((status == 124 || status == 137)); then
+				echo "was stopped after $LIMIT s" >"$side.failed"
+			elif ((status)); then
+				echo "ended with status $status: $(tail -n 1 "$side.times")" >"$side.failed"
+			elif [[ $side != none ]] && ! sort out | cmp -s - expected; then
+				echo "printed wrong lines: $(wc -l <out) for $(wc -l <expected)" >"$side.failed"
+			fi
 		done
 	done
+	[[ ! -e ours.failed ]] || RESULT=1
 }
 
-# spent SIDE LABEL: in microseconds.
+# spent SIDE LABEL: in microseconds, or nothing if it failed.
 spent() {
-	sed -n "s/^$2 //p" "$1.times" | median
+	[[ -e $1.failed ]] || sed -n "s/^$2 //p" "$1.times" | median
 }
 
 # row TITLE LABEL [NOTE [DIVISOR]]
 row() {
-	awk -v title="$1" -v note="${3:-}" -v each="${4:-1}" -v none="$(spent native "$2")" \
-		-v peer="$(spent peer "$2")" -v ours="$(spent captured "$2")" 'BEGIN {
-		each *= 1000
-		printf "  %-38s %9.3f %10.3f %10.3f %7.1fx  %s\n", title, none / each, peer / each,
-			ours / each, peer / ours, note
-	}'
+	awk -v title="$1" -v note="${3:-}" -v each="${4:-1}" -v none="$(spent none "$2")" \
+		-v peer="$(spent peer "$2")" -v ours="$(spent ours "$2")" '
+		function ms(us) { return us == "" ? "-" : sprintf("%.3f", us / 1000 / each) }
+		BEGIN {
+			printf "  %-38s %9s %10s %10s %8s  %s\n", title, ms(none), ms(peer), ms(ours),
+				peer && ours ? sprintf("%.2fx", peer / ours) : "-", note
+		}'
+	[[ ! -e none.failed ]] || echo "    The run with no layer $(<none.failed)"
+	[[ ! -e peer.failed ]] || echo "    The validation layer $(<peer.failed)"
+	[[ ! -e ours.failed ]] || echo "    gpuprintf $(<ours.failed)"
 }
 
 # lines TITLE NOTE WARMING SIZE STEP...: from the submit until the lines are in the file. A first
 # run, of the size WARMING, has the driver compile the pipeline.
 lines() {
-	race "native peer captured" "${@:5}" run="$3" wait record="$4" stdout=out \
+	race "${@:5}" run="$3" wait record="$4" stdout=out \
 		time submit wait stdout=/dev/null time=lines
 	row "$1" lines "$2"
 }
@@ -77,23 +100,23 @@ million() {
 one_line() {
 	shader one.comp <<<'void main() { debugPrintfEXT("one line of %u\n", pushed[0]); }'
 	seq 1000 | sed 's/.*/one line of 0/' >expected
-	PEER_BUFFER=1024 race "native peer captured" pipeline=one.comp.spv by=fence run wait \
+	PEER_BUFFER=1024 race pipeline=one.comp.spv by=fence run wait \
 		stdout=out time rounds=1000 stdout=/dev/null time=lines
 	row "One line and a wait" lines "" 1000
 
 	echo 'one line of 0' >expected
-	PEER_BUFFER=1024 race "native peer captured" stdout=out time pipeline=one.comp.spv run wait \
+	PEER_BUFFER=1024 race stdout=out time pipeline=one.comp.spv run wait \
 		close time=lines
 	row "A whole program that prints one line" lines
 }
 
-others() {
-	one_line
-
+divergent() {
 	divergent_shader
 	divergent_lines 262144 >expected
 	lines "262,144 invocations that diverge" "" 1 4096 pipeline=divergent.comp.spv
+}
 
+vectors() {
 	shader vectors.comp <<-'EOT'
 		layout(local_size_x = 64) in;
 		void main()
@@ -105,7 +128,9 @@ others() {
 	seq 0 262143 | awk '{ printf "at %1.2f, %1.2f, %1.2f is %f, %f, %f, %f\n",
 		$1, $1 / 4, -$1 - 1, $1 / 2, $1 / 8, $1 / 16, $1 / 64 }' >expected
 	lines "262,144 lines of seven floats" "" 1 4096 pipeline=vectors.comp.spv
+}
 
+fragment() {
 	triangle_shaders
 	shader all.vert <<<'void main() {
 		gl_Position = vec4(vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4 - 1, 0, 1); }'
@@ -123,7 +148,7 @@ sites() {
 	} | shader sites.comp
 	seq 0 49 | awk '{ printf "site %d of %d: %f %d\n", $1, $1, $1 / 2, 0 - $1 }' >expected
 	count_shader
-	PEER_BUFFER=4096 race "native peer captured" pipeline=count.comp.spv run wait stdout=out \
+	PEER_BUFFER=4096 race pipeline=count.comp.spv run wait stdout=out \
 		time pipeline=sites.comp.spv time=create run wait time=run
 	row "Creating a pipeline with 50 sites" create "target 0.5x"
 	row "Its first run" run
@@ -144,7 +169,8 @@ silent() {
 		}
 	EOT
 	for ((run = 0; run < RUNS; run++)); do
-		(as_peer layered "$GPF_BUILD/selftests/bench/vulkan-silent" silent.comp.spv 200)
+		(as_peer layered timeout -k 2 "$LIMIT" "$GPF_BUILD/selftests/bench/vulkan-silent" \
+			silent.comp.spv 200) || fail "vulkan-silent failed, or took over $LIMIT s"
 	done >silent.times
 	echo "A program that prints nothing: microseconds, and the change from no layer (target 1%)"
 	printf '  %-20s %17s %17s %17s %17s\n' "" "no layer" "no layer again" validation gpuprintf
@@ -161,6 +187,8 @@ silent() {
 
 echo "Vulkan on $(native device), median of $RUNS runs"
 printf '  %-38s %9s %10s %10s %8s\n' ms "no layer" validation gpuprintf faster
-for part in ${PARTS:-million others sites silent}; do
+for part in ${PARTS:-$ALL_PARTS}; do
+	[[ " $ALL_PARTS " == *" $part "* ]] || fail "PARTS may have only: $ALL_PARTS"
 	"$part"
 done
+((RESULT == 0))

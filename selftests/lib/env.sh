@@ -15,7 +15,8 @@ export PYTHONWARNINGS='ignore:Unable to import recommended hash'
 # In a tree from scripts/bundle: the libraries that this machine turns out to lack.
 if [[ -d $GPF_BUILD/carried ]]; then
 	mkdir -p "$GPF_BUILD/lacking"
-	for name in $(ldd "$GPF_BUILD"/{bin,lib/gpuprintf}/* | awk '/=> not found/ { print $1 }'); do
+	for name in $(find "$GPF_BUILD"/{bin,lib/gpuprintf} -maxdepth 1 -xtype f -exec ldd {} + |
+		awk '/=> not found/ { print $1 }'); do
 		[[ ! -e $GPF_BUILD/carried/$name ]] || ln -sf "../carried/$name" "$GPF_BUILD/lacking"
 	done
 	export LD_LIBRARY_PATH=$GPF_BUILD/lacking${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}

@@ -85,4 +85,5 @@ test_vertices_and_pixels() {
 	counts 'every=2 format=pixel' '36 pixel'
 }
 
+sanitize_only vertices_and_pixels
 tap_main

@@ -172,4 +172,5 @@ test_the_flight_recorder_is_dumped_while_a_shader_hangs() {
 	same_lines expected out
 }
 
+sanitize_only a_small_ring_waits the_flight_recorder_keeps_the_newest_calls
 tap_main

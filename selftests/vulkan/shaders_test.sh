@@ -261,4 +261,5 @@ test_a_pipeline_cache_from_another_run() {
 	each_driver cached_runs
 }
 
+sanitize_only a_function_that_two_stages_share vulkan_1_0 file_and_line
 tap_main

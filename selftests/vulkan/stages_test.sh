@@ -213,7 +213,8 @@ every_kind() {
 	[[ $1 == libraries ]] || compute "$1"
 	patches "$1"
 	mesh "$1"
-	[[ $1 == objects ]] || rays "$1"
+	# Rays have no shader objects, and their inline modules are in the deferred test.
+	[[ $1 != libraries ]] || rays "$1"
 }
 
 test_inline_modules() {
@@ -244,4 +245,5 @@ test_the_validation_layer_sees_through_ours() {
 	assert_contains "$(<findings)" Float64
 }
 
+sanitize_only vertex_and_fragment tessellation_and_geometry a_deferred_pipeline
 tap_main
