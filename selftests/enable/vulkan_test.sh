@@ -4,6 +4,7 @@
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/lib.sh"
 . "$(dirname "$0")/../vulkan/lib.sh"
+. "$(dirname "$0")/../vulkan/quirks.sh"
 
 no_sanitizer "the other runtimes that doctor tries refuse it"
 
@@ -100,6 +101,13 @@ test_doctor_before_and_after_enable() {
 test_doctor_says_that_a_setting_keeps_the_layer_out() {
 	assert_match "$(VK_LOADER_LAYERS_DISABLE='~implicit~' rows)" \
 		"^FAIL vulkan .*: no line arrived.*VK_LOADER_LAYERS_DISABLE"
+}
+
+test_doctor_names_a_missing_feature_and_blames_no_door() {
+	gpuprintf enable >/dev/null
+	QUIRK=shaderInt64 quirky rows >rows
+	assert_match "$(<rows)" "^FAIL vulkan .*: no line arrived.*lacks shaderInt64.*a newer driver"
+	assert_lacks "$(<rows)" "started now"
 }
 
 no_driver() {

@@ -69,7 +69,7 @@ test_the_stand_in_for_opencls_header_agrees_with_it() {
 vulkan_layout() {
 	{
 		echo '#include <vulkan/vk_layer.h>'
-		awk '/^typedef struct/ { count = 0 }
+		awk '/^typedef/ { count = 0 }
 			match($0, /[ *](p[A-Za-z]+|sType|function|loader[A-Za-z]+);/) {
 				fields[count++] = ($0 ~ /^\t\t/ ? "u." : "") substr($0, RSTART + 1, RLENGTH - 2)
 			}
