@@ -80,6 +80,16 @@ assert_fails() {
 	((status != 0 && status != 127)) || fail "line ${BASH_LINENO[0]}: status $status from: $*"
 }
 
+# unwarned COMMAND...: fails if gpuprintf says anything on its stderr.
+unwarned() {
+	local status=0
+
+	"$@" 2>"$TAP_DIR/stderr" || status=$?
+	cat "$TAP_DIR/stderr" >&2
+	assert_lacks "$(<"$TAP_DIR/stderr")" gpuprintf:
+	return "$status"
+}
+
 # has_lines COUNT FILE: at least so many, for wait_for.
 has_lines() {
 	[[ -e $2 ]] && (($(wc -l <"$2") >= $1))

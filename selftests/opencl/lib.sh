@@ -71,12 +71,7 @@ native() {
 
 # Fails if gpuprintf has anything to say: native printf would pass many of these tests.
 captured() {
-	local status=0
-
-	with_warnings "$@" 2>"$TAP_DIR/stderr" || status=$?
-	cat "$TAP_DIR/stderr" >&2
-	assert_lacks "$(<"$TAP_DIR/stderr")" gpuprintf:
-	return "$status"
+	unwarned with_warnings "$@"
 }
 
 with_warnings() {

@@ -98,12 +98,7 @@ with_warnings() {
 
 # Fails if gpuprintf has anything to say, such as that it dropped a call.
 captured() {
-	local status=0
-
-	with_warnings "$@" 2>"$TAP_DIR/stderr" || status=$?
-	cat "$TAP_DIR/stderr" >&2
-	assert_lacks "$(<"$TAP_DIR/stderr")" gpuprintf:
-	return "$status"
+	unwarned with_warnings "$@"
 }
 
 # validating FILE COMMAND...: the validation layer, which is below ours, writes its findings there.
