@@ -4,6 +4,7 @@
 # tap.sh, and defines "become STEP...", which execs steps.c on its back end. It may set LACKS to:
 #
 #	running		a kernel cannot be seen while it runs
+#	queues		one queue cannot go on while another's kernel runs
 #	live		a kernel's lines come only once it has ended
 #	direct		they are relayed, so a kill loses those that have not been
 #	waiting		a kernel cannot wait for room
@@ -55,6 +56,7 @@ test_a_wait_with_nothing_printed_adds_nothing() {
 
 test_a_wait_on_one_queue_delivers_while_another_runs() {
 	need running
+	need queues
 	shows "0-1 4-6 a 2-3 b" hold=2 queue=1 run=3 wait write=a release queue=0 wait write=b
 }
 

@@ -60,7 +60,8 @@ static void open_queue(int queue)
 	static bool registered;
 
 	/* A running shader on NVIDIA sees the host's stores only in the GPU's own memory. */
-	rigs[queue] = (struct rig){ .buffer_flags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT };
+	rigs[queue] = (struct rig){ .features = RIG_CLOCK,
+				    .buffer_flags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT };
 	rig_open(&rigs[queue]);
 	/* Between the driver's exit handlers and the ring's, so it runs between them too. */
 	if (!registered)

@@ -6,7 +6,7 @@
 # shellcheck source=selftests/vulkan/ring.sh
 . "$GPF_SRC/selftests/vulkan/ring.sh"
 
-LACKS=direct
+LACKS+=" direct"
 
 setup() {
 	items_shader

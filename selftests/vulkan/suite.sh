@@ -7,21 +7,25 @@
 # shellcheck source=selftests/device/suite.sh
 . "$GPF_SRC/selftests/device/suite.sh"
 
-# Its wait is bounded, so that a failed test cannot hold a GPU for more than about a minute.
-items_shader() {
-	local turns=65536
+# NVIDIA's driver runs no other device's shader beside one that spins, and then resets the GPU.
+[[ $DRIVER != gpu ]] || LACKS=queues
 
-	[[ $DRIVER != gpu ]] || turns=64
-	shader items.comp -DTURNS=$turns <<-'EOT'
+# On a real GPU it gives up after 2 s, well before a watchdog would, and then prints no more.
+items_shader() {
+	local now=0
+
+	[[ $DRIVER != gpu ]] || now='clockRealtime2x32EXT().x'
+	shader items.comp -DNOW="$now" <<-'EOT'
+		#extension GL_EXT_shader_realtime_clock : enable
 		void main()
 		{
 			for (uint item = pushed[0]; item <= pushed[2]; item++) {
 				if (item == pushed[1] && pushed[3] != 0) {
 					words[0] = 1;
 					memoryBarrierBuffer();
-					for (uint i = 0; i < TURNS && words[1] == 0; i++)
-						for (uint j = 0; j < 1 << 20 && words[1] == 0; j++)
-							continue;
+					for (uint start = NOW; words[1] == 0;)
+						if (NOW - start > 2000000000u)
+							return;
 				}
 				if (item < pushed[2])
 					debugPrintfEXT("item %d\n", int(item));
