@@ -8,7 +8,7 @@
 
 /* Brings the terms on coordinates and counts up to date. Returns how many are "!every". */
 uint32_t gpf_vk_filter_update(struct gpf_vk_filter *filter);
-/* The GPF_VK_GATE_* bits of a site. */
+/* The GPF_VK_GATE_* bit of a site, or 0. */
 uint32_t gpf_vk_filter_gate(const struct gpf_site_desc *site);
 
 #endif

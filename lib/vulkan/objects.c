@@ -77,7 +77,7 @@ static void free_object(void *record)
 			choose_name(code);
 			continue;
 		}
-		gpf_vk_shader_put(code->shader);
+		gpf_vk_shader_free(code->shader);
 		free(code->name);
 		free(code);
 	}

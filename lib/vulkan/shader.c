@@ -17,7 +17,6 @@ struct gate {
 struct gpf_vk_shader {
 	TAILQ_ENTRY(gpf_vk_shader) link;
 	struct gpf_vk_device *device;
-	unsigned int holds;
 	uint32_t first, count; /* of its gates */
 	uint32_t skips; /* as in gpf_spv_target */
 	struct gate gates[];
@@ -101,7 +100,7 @@ static struct gpf_vk_shader *add_shader(struct gpf_vk_device *device, struct gpf
 
 	gpf_lock_checked(&lock);
 	if (shader && shaders_of(device, state)) {
-		*shader = (struct gpf_vk_shader){ .device = device, .holds = 1, .count = count };
+		*shader = (struct gpf_vk_shader){ .device = device, .count = count };
 		/* Each test adds code to every call, so there are no more than are likely to be wanted. */
 		shader->skips = device->shaders->skips ?: 1;
 		added = add_sites(shader, module) && place(shader);
@@ -160,20 +159,13 @@ struct gpf_vk_shader *gpf_vk_shader_make(struct gpf_vk_device *device, const uin
 	}
 	if (shader) {
 		gpf_vk_not_captured("a shader is too large to rewrite");
-		gpf_vk_shader_put(shader);
+		gpf_vk_shader_free(shader);
 	}
 	return NULL;
 }
 
-void gpf_vk_shader_hold(struct gpf_vk_shader *shader)
+void gpf_vk_shader_free(struct gpf_vk_shader *shader)
 {
-	__atomic_add_fetch(&shader->holds, 1, __ATOMIC_RELAXED);
-}
-
-void gpf_vk_shader_put(struct gpf_vk_shader *shader)
-{
-	if (__atomic_sub_fetch(&shader->holds, 1, __ATOMIC_ACQ_REL))
-		return;
 	gpf_lock_checked(&lock);
 	TAILQ_REMOVE(&shader->device->shaders->list, shader, link);
 	pthread_mutex_unlock(&lock);

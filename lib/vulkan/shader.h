@@ -14,9 +14,8 @@ struct gpf_vk_shader;
  */
 struct gpf_vk_shader *gpf_vk_shader_make(struct gpf_vk_device *device, const uint32_t **code,
 					 size_t *size);
-/* Each module, pipeline and shader object that has the code holds it. It starts with one hold. */
-void gpf_vk_shader_hold(struct gpf_vk_shader *shader);
-void gpf_vk_shader_put(struct gpf_vk_shader *shader);
+/* Once no module, pipeline or shader object has the code. */
+void gpf_vk_shader_free(struct gpf_vk_shader *shader);
 /* From now on its lines have @name as their kernel; or with NULL, the entry point's name. */
 void gpf_vk_shader_name(struct gpf_vk_shader *shader, const char *name);
 

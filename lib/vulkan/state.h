@@ -22,11 +22,10 @@
 #include <gpuprintf/record.h>
 #include <gpuprintf/state.h>
 
-/* Each call has a gate for each entry point that reaches it: its site's id, and these bits. */
+/* Each call has a gate for each entry point that reaches it: its site's id, plus one of these. */
 #define GPF_VK_GATES (1u << 17)
 #define GPF_VK_GATE_MUTED 1u
 #define GPF_VK_GATE_COUNTED 2u /* the filter has terms that count */
-#define GPF_VK_GATE_BITS 7u
 
 /* Keeps an invocation whose coordinate on one axis is in a range, or else outside it. */
 struct gpf_vk_range {

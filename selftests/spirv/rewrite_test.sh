@@ -108,7 +108,7 @@ test_arguments_past_the_limits_are_marked() {
 		}
 	END
 	rewrites 1.1 "main stage 6 :0 \"many\"$(printf ' 2x1%.0s' {1..64}) excess
-main stage 6 :0 \"wide\"$(printf ' 11x4%.0s' {1..63}) excess"
+main stage 6 :0 \"wide\"$(printf ' 11x4%.0s' {1..62}) excess"
 }
 
 test_both_kinds_of_debug_information() {

@@ -20,6 +20,7 @@ static inline struct gpf_spv_target target_of(unsigned int number)
 		.full = number / 2 % 3,
 		.skips = 1 + kind,
 		.is_cpu = kind == 1,
+		.has_calls = kind == 2,
 		.has_clock = kind == 2,
 		.patience = 1000000000,
 	};

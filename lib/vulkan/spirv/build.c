@@ -220,16 +220,17 @@ spv_id spv_atomic(struct spv_builder *b, SpvOp op, spv_id address, spv_id value)
 	return spv_value(b, op, type, pointer_to(b, type, address), RELAXED(b), value);
 }
 
-spv_id spv_function(struct spv_builder *b, spv_id *params, size_t count)
+spv_id spv_function(struct spv_builder *b, spv_id type, SpvFunctionControlMask hint, spv_id *params,
+		    size_t count)
 {
-	uint32_t type[2 + GPF_SPV_MAX_PIECES] = { b->none };
+	uint32_t types[1 + GPF_SPV_MAX_PARAMS] = { type };
 	spv_id id;
 
 	for (size_t i = 0; i < count; i++)
-		type[1 + i] = params[i];
+		types[1 + i] = params[i];
 	b->out = &b->functions;
-	id = spv_value(b, SpvOpFunction, b->none, SpvFunctionControlMaskNone,
-		       spv_emit_type(b, SpvOpTypeFunction, type, 1 + count));
+	id = spv_value(b, SpvOpFunction, type, hint,
+		       spv_emit_type(b, SpvOpTypeFunction, types, 1 + count));
 	for (size_t i = 0; i < count; i++)
 		params[i] = spv_emit_value(b, SpvOpFunctionParameter, params[i], NULL, 0);
 	spv_do(b, SpvOpLabel, spv_new_id(b, 0));
@@ -237,12 +238,17 @@ spv_id spv_function(struct spv_builder *b, spv_id *params, size_t count)
 	return id;
 }
 
-void spv_end_function(struct spv_builder *b)
+void spv_end_function(struct spv_builder *b, spv_id result)
 {
-	spv_emit(b, b->out, SpvOpReturn, NULL, 0);
+	spv_emit(b, b->out, result ? SpvOpReturnValue : SpvOpReturn, &result, result ? 1 : 0);
 	spv_emit(b, b->out, SpvOpFunctionEnd, NULL, 0);
 	spv_copy(b, &b->functions, GPF_ITEMS(uint32_t, b->body), GPF_COUNT(uint32_t, b->body));
 	b->body.length = 0;
+}
+
+spv_id spv_emit_call(struct spv_builder *b, const spv_id *words, size_t count)
+{
+	return spv_emit_value(b, SpvOpFunctionCall, spv_type_of(b, *words), words, count);
 }
 
 /* Ends the block, and starts the one with @label. */

@@ -72,9 +72,14 @@ void spv_store(struct spv_builder *b, spv_id address, spv_id value);
 spv_id spv_atomic(struct spv_builder *b, SpvOp op, spv_id address, spv_id value);
 #define spv_fetch_add(b, address, value) spv_atomic(b, SpvOpAtomicIAdd, address, value)
 
-/* A function that returns nothing. Each of @params is a type, and becomes that parameter. */
-spv_id spv_function(struct spv_builder *b, spv_id *params, size_t count);
-void spv_end_function(struct spv_builder *b);
+/* Each of @params is a type, and becomes that parameter. */
+spv_id spv_function(struct spv_builder *b, spv_id type, SpvFunctionControlMask hint, spv_id *params,
+		    size_t count);
+/* @result is 0 if it returns nothing. */
+void spv_end_function(struct spv_builder *b, spv_id result);
+/* The first of @words is the function, and the rest are its arguments. */
+spv_id spv_emit_call(struct spv_builder *b, const spv_id *words, size_t count);
+#define spv_call(b, ...) spv_emit_call(b, SPV_WORDS(__VA_ARGS__))
 /* Pass the result to spv_end_if(). */
 spv_id spv_if(struct spv_builder *b, spv_id test);
 void spv_end_if(struct spv_builder *b, spv_id end);
@@ -105,6 +110,11 @@ static inline spv_id spv_u32(struct spv_builder *b, uint32_t value)
 static inline spv_id spv_u64(struct spv_builder *b, uint64_t value)
 {
 	return spv_constant(b, b->u64, value);
+}
+
+static inline spv_id spv_subgroup(struct spv_builder *b)
+{
+	return spv_u32(b, SpvScopeSubgroup);
 }
 
 static inline spv_id spv_has_bit(struct spv_builder *b, spv_id word, uint32_t bit)

@@ -14,8 +14,9 @@
 #define GPF_SPV_VERSION(minor) (0x10000u | (minor) << 8)
 /* SPIR-V's limit on ids. */
 #define GPF_SPV_MAX_BOUND 0x3fffffu
-/* A function has at most 255 parameters, and a writer needs one for the gate. */
-#define GPF_SPV_MAX_PIECES 254u
+#define GPF_SPV_MAX_PARAMS 255u
+/* A writer needs the rest of its parameters for the call's origin. */
+#define GPF_SPV_MAX_PIECES (GPF_SPV_MAX_PARAMS - 7)
 /* In an OpExtInst of debug printf, these words are the format and the first argument. */
 #define GPF_SPV_FORMAT 5u
 #define GPF_SPV_ARGS 6u

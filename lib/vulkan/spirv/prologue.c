@@ -152,7 +152,8 @@ struct gpf_spv_prologue gpf_spv_prologue(struct gpf_spv_job *job, const struct g
 	struct spv_builder *b = &job->b;
 	struct scope scope = { job,
 			       b->module->code + entry->at,
-			       { .function = spv_function(b, NULL, 0) } };
+			       { .function = spv_function(b, b->none, SpvFunctionControlMaskNone,
+							  NULL, 0) } };
 	const spv_id *privates = job->privates;
 	spv_id axes[GPF_AXES], bits[2];
 
@@ -171,6 +172,6 @@ struct gpf_spv_prologue gpf_spv_prologue(struct gpf_spv_job *job, const struct g
 			read_builtin(&scope, SpvBuiltInHelperInvocation, b->boolean) :
 			spv_constant(b, b->boolean, false));
 	gpf_spv_test_ranges(job, axes);
-	spv_end_function(b);
+	spv_end_function(b, 0);
 	return scope.made;
 }

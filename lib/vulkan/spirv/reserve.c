@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
  * Emits a shader's side of the ring protocol: the first three of the steps in docs/architecture.md.
- * Drivers copy this code into every call, so whatever can be left to the host is: see state.h.
+ * Most drivers copy this code into every call, so whatever can be left to the host is: see state.h.
  */
+#include "base/util.h"
 #include "vulkan/spirv/writer.h"
 
 spv_id gpf_spv_now(struct gpf_spv_job *job)
@@ -59,23 +60,37 @@ static void count_drops(struct gpf_spv_job *job, spv_id lanes)
 		  spv_op(b, SpvOpIAdd, before, calls));
 }
 
-spv_id gpf_spv_reserve(struct gpf_spv_job *job, const struct gpf_spv_group *group, spv_id start)
+static spv_id reserve_once(struct gpf_spv_job *job, spv_id slots, spv_id lanes, spv_id start)
 {
 	struct spv_builder *b = &job->b;
 	spv_id pos, tail, full, drop;
 
-	if (job->target->full == GPF_SPV_OVERWRITE)
-		return spv_fetch_add(b, GPF_SPV_WORD(job, head),
-				     spv_resize(b, b->u64, group->slots));
+	if (gpf_spv_seals(job))
+		return spv_fetch_add(b, GPF_SPV_WORD(job, head), spv_resize(b, b->u64, slots));
 	pos = spv_local(b, spv_u64(b, GPF_SPV_AGAIN));
 	tail = spv_load(b, b->u64, GPF_SPV_WORD(job, tail));
-	try_reserve(job, group->slots, tail, pos);
+	try_reserve(job, slots, tail, pos);
 	full = spv_if(b, spv_op_n(b, SpvOpIEqual, spv_get(b, pos), GPF_SPV_AGAIN));
 	spv_store(b, GPF_SPV_WORD(job, polling), spv_op_n(b, SpvOpIAdd, tail, 1));
 	drop = spv_if(b, must_drop(job, start));
-	count_drops(job, group->lanes);
+	count_drops(job, lanes);
 	spv_set(b, pos, spv_u64(b, GPF_SPV_DROPPED));
 	spv_end_if(b, drop);
 	spv_end_if(b, full);
 	return spv_get(b, pos);
+}
+
+spv_id gpf_spv_reserve(struct gpf_spv_job *job, bool alone)
+{
+	struct spv_builder *b = &job->b;
+	bool loops = !alone && job->target->full == GPF_SPV_WAIT;
+	spv_id params[] = { b->u32, b->u32, b->u64 };
+	spv_id function = gpf_spv_function(job, b->u64, params, GPF_ARRAY_SIZE(params));
+	struct spv_loop loop = loops ? spv_repeat(b) : (struct spv_loop){ 0 };
+	spv_id pos = reserve_once(job, params[0], params[1], params[2]);
+
+	if (loops)
+		spv_while(b, &loop, spv_op_n(b, SpvOpIEqual, pos, GPF_SPV_AGAIN));
+	spv_end_function(b, pos);
+	return function;
 }

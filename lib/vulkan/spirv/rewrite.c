@@ -70,12 +70,15 @@ static void replace_call(struct rewrite *rewrite, const struct gpf_spv_call *cal
 {
 	const uint32_t *inst = rewrite->module->code + call->at;
 	struct spv_builder *b = &rewrite->job.b;
-	uint32_t words[4 + GPF_SPV_MAX_PIECES] = { b->none, inst[2], rewrite->writers[number],
-						   spv_new_id(b, b->u32) };
-	size_t count = 4;
+	uint32_t words[3 + GPF_SPV_MAX_PARAMS] = { b->none, inst[2], rewrite->writers[number] };
+	spv_id *privates = words + 3, offset = spv_new_id(b, b->u32);
+	size_t count = 3 + GPF_SPV_PRIVATES;
 
 	/* Not among the shared constants, where each would slow the search for the next. */
-	spv_emit(b, &b->globals, SpvOpConstant, SPV_WORDS(b->u32, words[3], number));
+	spv_emit(b, &b->globals, SpvOpConstant, SPV_WORDS(b->u32, offset, number));
+	for (uint32_t i = 0; i < GPF_SPV_PRIVATES; i++)
+		privates[i] = spv_get(b, rewrite->job.privates[i]);
+	privates[GPF_SPV_GATES] = spv_op(b, SpvOpIAdd, privates[GPF_SPV_GATES], offset);
 	for (uint32_t i = 0; i < call->nargs; i++) {
 		gpf_spv_split(b, call->types[i], inst[GPF_SPV_ARGS + i], words + count);
 		count += gpf_spv_pieces(call->types[i]);
@@ -101,8 +104,7 @@ static void copy_functions(struct rewrite *rewrite)
 		if (op == SpvOpFunction)
 			function = &functions[module->ids[inst[2]].note];
 		if (function->entry && at == function->start)
-			spv_value(b, SpvOpFunctionCall, b->none,
-				  rewrite->prologues[function->entry - 1].function);
+			spv_call(b, rewrite->prologues[function->entry - 1].function);
 		/* It becomes a helper invocation. Some drivers make a killed one into that too. */
 		if (op == SpvOpDemoteToHelperInvocationEXT || op == SpvOpKill)
 			spv_set(b, rewrite->job.privates[GPF_SPV_SILENT],

@@ -32,6 +32,7 @@ struct gpf_spv_target {
 	enum gpf_spv_full full;
 	uint32_t skips; /* how many "!every" terms to test */
 	bool is_cpu;
+	bool has_calls; /* its compiler need not copy a function into each caller */
 	bool has_clock; /* in ns. Records then have a time */
 	uint64_t
 		patience; /* with a clock: the ns after which one call stops waiting; 0 for never */

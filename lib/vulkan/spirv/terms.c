@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Emits the tests of a filter's terms, which the host has put in the form that state.h gives. */
 #include "base/origin.h"
+#include "base/util.h"
 #include "vulkan/spirv/writer.h"
 
 /* The loads are plain, since a helper invocation's atomics may return anything. */
@@ -36,11 +37,11 @@ static spv_id term(struct gpf_spv_job *job, size_t offset)
 }
 
 /* Numbers the call, and returns whether it passes the terms that count. */
-static spv_id count_call(struct gpf_spv_job *job, spv_id gate)
+static spv_id count_call(struct gpf_spv_job *job, spv_id site)
 {
 	struct spv_builder *b = &job->b;
-	spv_id site = spv_op_n(b, SpvOpUDiv, gate, sizeof(struct gpf_site));
-	spv_id counter = spv_element(b, GPF_SPV_STATE(job, calls), site, sizeof(uint64_t));
+	spv_id index = spv_op_n(b, SpvOpUDiv, site, sizeof(struct gpf_site));
+	spv_id counter = spv_element(b, GPF_SPV_STATE(job, calls), index, sizeof(uint64_t));
 	spv_id number = spv_fetch_add(b, counter, spv_u64(b, 1));
 	spv_id keeps = spv_op(b, SpvOpUGreaterThanEqual, number,
 			      term(job, offsetof(struct gpf_vk_filter, first)));
@@ -61,17 +62,19 @@ static spv_id count_call(struct gpf_spv_job *job, spv_id gate)
 	return keeps;
 }
 
-spv_id gpf_spv_keeps(struct gpf_spv_job *job, spv_id gate)
+spv_id gpf_spv_filter(struct gpf_spv_job *job)
 {
 	struct spv_builder *b = &job->b;
-	spv_id muted = spv_get(b, job->privates[GPF_SPV_SILENT]);
-	spv_id open = spv_not(
-		b, spv_op(b, SpvOpLogicalOr, muted, spv_has_bit(b, gate, GPF_VK_GATE_MUTED)));
-	spv_id keeps = spv_local(b, open);
-	spv_id end = spv_if(
-		b, spv_op(b, SpvOpLogicalAnd, open, spv_has_bit(b, gate, GPF_VK_GATE_COUNTED)));
+	spv_id params[] = { b->u32, b->boolean }, muted = spv_u32(b, GPF_VK_GATE_MUTED);
+	spv_id function = gpf_spv_function(job, b->u32, params, GPF_ARRAY_SIZE(params));
+	spv_id at = spv_element(b, GPF_SPV_STATE(job, gates), params[0], sizeof(uint32_t));
+	spv_id gate = spv_select(b, params[1], muted, spv_load(b, b->u32, at));
+	spv_id result = spv_local(b, gate),
+	       end = spv_if(b, spv_has_bit(b, gate, GPF_VK_GATE_COUNTED));
+	spv_id site = spv_op_n(b, SpvOpISub, gate, GPF_VK_GATE_COUNTED);
 
-	spv_set(b, keeps, count_call(job, gate));
+	spv_set(b, result, spv_select(b, count_call(job, site), site, muted));
 	spv_end_if(b, end);
-	return spv_get(b, keeps);
+	spv_end_function(b, spv_get(b, result));
+	return function;
 }
