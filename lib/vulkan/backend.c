@@ -59,6 +59,7 @@ static void set_target(struct gpf_vk_device *device, const struct gpf_writer *wr
 	target->state = device->base.state;
 	target->slots = writer->slots;
 	target->is_cpu = gpf_vk_is_cpu(device);
+	target->seals = !shows_stores_at_once(device) && !device->base.relayed;
 	target->has_calls = device->driver == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
 	target->has_clock = device->has_clock;
 	if (device->base.recorder)

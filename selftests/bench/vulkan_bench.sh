@@ -12,7 +12,7 @@ unset LP_NUM_THREADS
 export LC_ALL=C
 [[ ${VULKAN_ON:-} ]] || ! have_vulkan_gpu || use_driver gpu
 
-ALL_PARTS="million one_line divergent vectors fragment sites silent"
+ALL_PARTS="million one_line divergent vectors fragment sites mixed_sites silent"
 RUNS=${RUNS:-5}
 LIMIT=${LIMIT:-20}
 RESULT=0
@@ -139,19 +139,40 @@ fragment() {
 		pipeline=all.vert.spv,triangle.frag.spv
 }
 
-# Lavapipe leaves most of the compiling to a pipeline's first run, so that is shown too.
-sites() {
+# build TITLE NOTE <CALLS: invocation N makes the call on line N + 1. Lavapipe leaves most of the
+# compiling to a pipeline's first run, so that is shown too.
+build() {
 	{
 		echo 'layout(local_size_x = 64) in; void main() { uint id = gl_GlobalInvocationID.x;'
-		seq 0 49 | sed 's/.*/if (id == &) debugPrintfEXT("site & of %u: %f %d\\n", id, id * .5, -int(id));/'
+		awk '{ print "if (id == " NR - 1 ") debugPrintfEXT(" $0 ");" }'
 		echo 'words[id] = id; }'
 	} | shader sites.comp
-	seq 0 49 | awk '{ printf "site %d of %d: %f %d\n", $1, $1, $1 / 2, 0 - $1 }' >expected
 	count_shader
-	PEER_BUFFER=4096 race pipeline=count.comp.spv run wait stdout=out \
+	PEER_BUFFER=16384 race pipeline=count.comp.spv run wait stdout=out \
 		time pipeline=sites.comp.spv time=create run wait time=run
-	row "Creating a pipeline with 50 sites" create "target 0.5x"
+	row "$1" create "$2"
 	row "Its first run" run
+}
+
+sites() {
+	seq 0 49 | awk '{ printf "site %d of %d: %f %d\n", $1, $1, $1 / 2, 0 - $1 }' >expected
+	seq 0 49 | sed 's/.*/"site & of %u: %f %d\\n", id, id * .5, -int(id)/' |
+		build "Creating a pipeline with 50 sites" "target 0.5x"
+}
+
+# No two calls have the same types: the bits of a call's number choose them.
+mixed_sites() {
+	seq 0 49 | awk '{
+		format = text = "site"; args = ""
+		for (n = $1 + 2; n > 1; n = int(n / 2)) {
+			format = format (n % 2 ? " %v2u" : " %u")
+			args = args (n % 2 ? ", uvec2(id)" : ", id")
+			text = text " " $1 (n % 2 ? ", " $1 : "")
+		}
+		print "\"" format "\\n\"" args
+		print text >"expected"
+	}' >calls
+	build "The same, with 50 lists of types" "" <calls
 }
 
 silent() {

@@ -19,6 +19,7 @@ static inline struct gpf_spv_target target_of(unsigned int number)
 		.slots = GPF_MIN_SLOTS,
 		.full = number / 2 % 3,
 		.skips = 1 + kind,
+		.seals = kind == 0,
 		.is_cpu = kind == 1,
 		.has_calls = kind == 2,
 		.has_clock = kind == 2,

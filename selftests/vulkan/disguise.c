@@ -7,6 +7,7 @@
  *	dma-buf		it is a GPU that imports the dma-buf of module.c, by mapping it
  *	picky		with dma-buf: it offers that, and then refuses
  *	amd		it is RADV, and has a memory type that the GPU does not cache
+ *	intel		it is ANV
  *	nvidia		it is NVIDIA's, on a GPU
  *	stuck		its second submission leaves a record unwritten, and no poll finds it ended
  *	lost		with stuck: the next wait finds the device lost
@@ -112,6 +113,8 @@ static void GetPhysicalDeviceProperties2(VkPhysicalDevice gpu, VkPhysicalDeviceP
 	if (driver && (is("nvidia") || is("amd")))
 		driver->driverID =
 			is("amd") ? VK_DRIVER_ID_MESA_RADV : VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+	if (driver && is("intel"))
+		driver->driverID = VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA;
 }
 
 static void GetPhysicalDeviceFeatures2(VkPhysicalDevice gpu, VkPhysicalDeviceFeatures2 *all)

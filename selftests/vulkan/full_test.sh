@@ -48,6 +48,21 @@ test_an_untried_driver_drops_and_counts() {
 	drops_and_counts
 }
 
+# The record fits in one slot only without a seal. A wrong seal would lose its line.
+test_an_untried_driver_seals_its_records() {
+	local steps=(pipeline=wide.comp.spv run run wait)
+
+	need_lavapipe
+	shader wide.comp <<<'void main() { debugPrintfEXT("%v4u %v4u %v4u %v3u", uvec4(1), uvec4(2), uvec4(3), uvec3(4)); }'
+	as_json run.json captured "${steps[@]}"
+	assert_eq "0 1" "$(jq .position run.json | xargs)"
+	disguise intel
+	as_json run.json captured "${steps[@]}"
+	assert_eq "0 2" "$(jq .position run.json | xargs)"
+	captured "$NUMBERS" run=10 wait >out
+	assert_numbers 640 out
+}
+
 # Each submission takes a few per cent of the ring, and none is waited for.
 holds_submissions_back() {
 	captured "$NUMBERS" record=2 submit=1000 wait | { read -r first && sleep 0.3 && echo "$first" && cat; } >out

@@ -65,7 +65,7 @@ static spv_id reserve_once(struct gpf_spv_job *job, spv_id slots, spv_id lanes, 
 	struct spv_builder *b = &job->b;
 	spv_id pos, tail, full, drop;
 
-	if (gpf_spv_seals(job))
+	if (job->target->full == GPF_SPV_OVERWRITE)
 		return spv_fetch_add(b, GPF_SPV_WORD(job, head), spv_resize(b, b->u64, slots));
 	pos = spv_local(b, spv_u64(b, GPF_SPV_AGAIN));
 	tail = spv_load(b, b->u64, GPF_SPV_WORD(job, tail));

@@ -140,7 +140,7 @@ static void add_capabilities(struct rewrite *rewrite)
 		spv_do(b, SpvOpCapability, SpvCapabilityVulkanMemoryModelDeviceScope);
 	if (rewrite->job.has_subgroups)
 		spv_do(b, SpvOpCapability, SpvCapabilityGroupNonUniformBallot);
-	if (rewrite->job.has_subgroups && target->full == GPF_SPV_OVERWRITE)
+	if (rewrite->job.has_subgroups && gpf_spv_seals(&rewrite->job))
 		spv_do(b, SpvOpCapability, SpvCapabilityGroupNonUniformArithmetic);
 	if (target->has_clock) {
 		spv_do(b, SpvOpCapability, SpvCapabilityShaderClockKHR);

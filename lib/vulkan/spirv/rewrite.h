@@ -31,6 +31,7 @@ struct gpf_spv_target {
 	uint32_t slots;
 	enum gpf_spv_full full;
 	uint32_t skips; /* how many "!every" terms to test */
+	bool seals; /* its stores may reach the host in any order. A recorder seals anyway */
 	bool is_cpu;
 	bool has_calls; /* its compiler need not copy a function into each caller */
 	bool has_clock; /* in ns. Records then have a time */

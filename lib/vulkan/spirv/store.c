@@ -101,17 +101,21 @@ void gpf_spv_put_header(struct gpf_spv_record *record, spv_id site, spv_id time,
 	record->sum = gpf_spv_seals(record->job) ? spv_local(b, sum) : 0;
 }
 
-/* Numbers a recorder's calls, and seals the record at @pos. */
+static void number_calls(struct gpf_spv_record *record)
+{
+	struct spv_builder *b = &record->job->b;
+	spv_id end = spv_if(b, record->leads), calls = spv_resize(b, b->u64, record->lanes);
+
+	calls = spv_fetch_add(b, GPF_SPV_WORD(record->job, used), calls);
+	gpf_spv_put(record, spv_u32(b, GPF_RECORDER_HEADER - 8), calls);
+	spv_end_if(b, end);
+}
+
 static void put_seal(struct gpf_spv_record *record, spv_id pos)
 {
 	struct spv_builder *b = &record->job->b;
-	spv_id end = spv_if(b, record->leads), sum;
+	spv_id sum = spv_get(b, record->sum), end;
 
-	gpf_spv_put(record, spv_u32(b, GPF_RECORDER_HEADER - 8),
-		    spv_fetch_add(b, GPF_SPV_WORD(record->job, used),
-				  spv_resize(b, b->u64, record->lanes)));
-	spv_end_if(b, end);
-	sum = spv_get(b, record->sum);
 	if (!record->alone)
 		sum = spv_value(b, SpvOpGroupNonUniformIAdd, b->u32, spv_subgroup(b),
 				SpvGroupOperationReduce, sum);
@@ -158,6 +162,8 @@ static void put_tag(struct gpf_spv_record *record, spv_id pos)
 
 void gpf_spv_commit(struct gpf_spv_record *record, spv_id pos)
 {
+	if (record->job->target->full == GPF_SPV_OVERWRITE)
+		number_calls(record);
 	if (record->sum)
 		put_seal(record, pos);
 	put_tag(record, pos);

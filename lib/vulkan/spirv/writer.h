@@ -95,7 +95,7 @@ struct gpf_spv_record {
 
 static inline bool gpf_spv_seals(const struct gpf_spv_job *job)
 {
-	return job->target->full == GPF_SPV_OVERWRITE;
+	return job->target->seals || job->target->full == GPF_SPV_OVERWRITE;
 }
 
 /* Stores a u32 or a u64, @at bytes into the record, and adds it to the seal if there is one. */
@@ -105,7 +105,7 @@ spv_id gpf_spv_header(struct gpf_spv_job *job, bool alone);
 /* @privates are the values of those. */
 void gpf_spv_put_header(struct gpf_spv_record *record, spv_id site, spv_id time,
 			const spv_id *privates);
-/* Seals the record at @pos if the ring is a recorder, and commits it. */
+/* Seals the record at @pos if it needs that, and commits it. */
 void gpf_spv_commit(struct gpf_spv_record *record, spv_id pos);
 
 /* args.c */
