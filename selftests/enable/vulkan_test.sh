@@ -105,9 +105,9 @@ test_doctor_says_that_a_setting_keeps_the_layer_out() {
 
 test_doctor_names_a_missing_feature_and_blames_no_door() {
 	gpuprintf enable >/dev/null
-	QUIRK=shaderInt64 quirky rows >rows
-	assert_match "$(<rows)" "^FAIL vulkan .*: no line arrived.*lacks shaderInt64.*a newer driver"
-	assert_lacks "$(<rows)" "started now"
+	QUIRK=shaderInt64 quirky rows >said
+	assert_match "$(<said)" "^FAIL vulkan .*: no line arrived.*lacks shaderInt64.*a newer driver"
+	assert_lacks "$(<said)" "started now"
 }
 
 no_driver() {
