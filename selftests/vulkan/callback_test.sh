@@ -172,4 +172,6 @@ test_what_the_callback_had_not_got_is_on_stdout_after_a_kill() {
 	texts <out | sed 's/^heard //' | sort -u -k2n | diff <(seq -f 'line %g' 100) -
 }
 
+sanitize_only messages_are_the_validation_layers_own the_environment_outranks_the_file_and_that_the_program \
+	a_waiting_thread_may_hold_the_callbacks_lock
 tap_main

@@ -84,6 +84,9 @@ def call(number):
     for spec, value in (argument() for _ in range(random.randint(0, 7))):
         text += random.choice([" ", " ", ":", " %% ", " %%", "\\t", " x = ", ",v2"]) + spec
         values.append(value)
+        # After a pointer, it takes the sizes of later arguments from their neighbours.
+        if spec == "%p":
+            break
     ending = random.choice(["", "", ".", " %%", " end"])
     return f'debugPrintfEXT("{text}{ending}\\n", {", ".join(values)});'
 

@@ -59,4 +59,5 @@ test_calls_that_the_validation_layer_discards_still_give_lines() {
 	EOF
 }
 
+sanitize_only random_calls
 tap_main
