@@ -31,7 +31,30 @@ static struct post {
 	unsigned int attendants;
 	bool unattended; /* the grace has run out, and no attendant has come since */
 	bool has_courier;
+	bool ended;
 } post = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+/* For a call whose listener has gone since it was posted. The line may use its NUL's place. */
+static void show(char *text, size_t length)
+{
+	uint32_t flags = gpf_client->flags;
+
+	if (!length || text[length - 1] != '\n')
+		text[length++] = '\n';
+	if (flags & GPF_LOCAL_STREAMS)
+		gpf_stream_print(flags & GPF_LOCAL_STDOUT ? GPF_STDOUT : GPF_STDERR, text, length,
+				 NULL);
+}
+
+static bool has_ended(void)
+{
+	return gpf_acquire(&post.ended) || gpf_acquire(&gpf_exiting);
+}
+
+void gpf_listeners_end(void)
+{
+	gpf_release(&post.ended, true);
+}
 
 /* This and the next four need the lock. */
 static void await_change(uint64_t ns)
@@ -74,8 +97,8 @@ static void speak_next(struct gpf_text *copy)
 	pthread_mutex_unlock(&post.lock);
 	if (err)
 		gpf_warn_once("lines for the program's callback are lost: %s", strerror(-err));
-	else
-		listener.hear(&listener, copy->data);
+	else if (has_ended() || !listener.hear(&listener, copy->data))
+		show(copy->data, size - 1);
 	pthread_mutex_lock(&post.lock);
 }
 
@@ -253,8 +276,7 @@ struct gpf_sink *gpf_listener_sinks(const struct gpf_producer *ring, struct gpf_
 	static struct gpf_sink sink = { .call = add_call, .loss = pass_loss, .commit = post_calls };
 	const struct gpf_listener *listener = &ring->listener;
 
-	/* By the time of our exit handler, the program may have freed what its listener needs. */
-	if (!listener->hear || gpf_acquire(&gpf_exiting) || !listener->listens(listener))
+	if (!listener->hear || has_ended() || !listener->listens(listener))
 		return all;
 	post.listener = *listener;
 	streams = all;

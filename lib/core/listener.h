@@ -16,8 +16,8 @@ struct gpf_producer;
 struct gpf_listener {
 	/* Asked by the reader thread at each turn, so it must not wait for the program. */
 	bool (*listens)(const struct gpf_listener *listener);
-	/* Takes one call's text, with no newline added. It may block. */
-	void (*hear)(const struct gpf_listener *listener, const char *text);
+	/* Takes one call's text, with no newline added, or else returns false. It may block. */
+	bool (*hear)(const struct gpf_listener *listener, const char *text);
 	uint64_t id, object; /* for those two */
 };
 
@@ -28,5 +28,7 @@ struct gpf_listener {
 void gpf_attend(struct gpf_producer *ring, void (*wait)(void *data), void *data);
 /* Delivers what all rings hold, in the same way. Call it around a change in what listens() says. */
 void gpf_attend_all(void);
+/* For exit handlers: the program may have freed what its listeners need, so none is called again. */
+void gpf_listeners_end(void);
 
 #endif

@@ -164,6 +164,7 @@ void gpf_backend_finish(struct gpf_backend *backend)
 static void before_exit(int status, void *backend)
 {
 	(void)status;
+	gpf_listeners_end();
 	gpf_backend_finish(backend);
 }
 

@@ -14,7 +14,6 @@
 #include "vulkan/newer.h"
 
 #define FILE_NAME "vk_layer_settings.txt"
-#define FEATURE "VK_VALIDATION_FEATURE_ENABLE_DEBUG_PRINTF_EXT"
 
 /* 0 unless @function is the validation layer's. */
 static uint32_t release_of(void *function)
@@ -156,12 +155,24 @@ static char *setting(const VkInstanceCreateInfo *info, const char *key)
 
 static bool is_on(const VkInstanceCreateInfo *info, const char *key)
 {
-	gpf_scoped char *value = setting(info, key);
+	char *value = setting(info, key);
+	bool on;
 
 	if (!value)
 		return false;
 	value[strcspn(value, " \t\r\n,")] = '\0';
-	return strtol(value, NULL, 10) || !strcasecmp(value, "true") || !strcasecmp(value, "on");
+	on = strtol(value, NULL, 10) || !strcasecmp(value, "true") || !strcasecmp(value, "on");
+	free(value);
+	return on;
+}
+
+static bool lists(const VkInstanceCreateInfo *info, const char *key, const char *word)
+{
+	char *value = setting(info, key);
+	bool found = value && strstr(value, word);
+
+	free(value);
+	return found;
 }
 
 /* The older ways to turn printf on. */
@@ -169,15 +180,13 @@ static bool has_feature(const VkInstanceCreateInfo *info)
 {
 	const VkValidationFeaturesEXT *features =
 		gpf_vk_chain_find(info, VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT);
-	gpf_scoped char *enables = setting(info, "enables");
-	gpf_scoped char *based = setting(info, "validate_gpu_based");
 
 	for (uint32_t i = 0; features && i < features->enabledValidationFeatureCount; i++)
 		if (features->pEnabledValidationFeatures[i] ==
 		    VK_VALIDATION_FEATURE_ENABLE_DEBUG_PRINTF_EXT)
 			return true;
-	return (enables && strstr(enables, FEATURE)) ||
-	       (based && strstr(based, "GPU_BASED_DEBUG_PRINTF"));
+	return lists(info, "enables", "VK_VALIDATION_FEATURE_ENABLE_DEBUG_PRINTF_EXT") ||
+	       lists(info, "validate_gpu_based", "GPU_BASED_DEBUG_PRINTF");
 }
 
 uint32_t gpf_vk_printing_validation(const VkInstanceCreateInfo *info)

@@ -120,8 +120,10 @@ static void call(const struct callback *callback, uint64_t device, const char *t
 				   callback->data);
 }
 
-static void hear(const struct gpf_listener *listener, const char *text)
+static bool hear(const struct gpf_listener *listener, const char *text)
 {
+	bool any = false;
+
 	gpf_lock_checked(&lock);
 	for_each_callback(callback) {
 		if (callback->instance != listener->id)
@@ -131,8 +133,10 @@ static void hear(const struct gpf_listener *listener, const char *text)
 		call(callback, listener->object, text);
 		pthread_mutex_lock(&lock);
 		callback->users--;
+		any = true;
 	}
 	pthread_mutex_unlock(&lock);
+	return any;
 }
 
 struct gpf_listener gpf_vk_listener(const struct gpf_vk_device *device)

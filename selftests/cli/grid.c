@@ -72,9 +72,9 @@ static int print(struct gpf_producer *ring, const char *spec)
 
 int main(int argc, char **argv)
 {
-	struct gpf_device_info info = { GPF_API_CUDA, argc > 1 ? atoi(argv[1]) : 0,
-					"Test GPU",   NULL,
-					NULL,	      false };
+	struct gpf_device_info info = { .api = GPF_API_CUDA,
+					.gpu = argc > 1 ? atoi(argv[1]) : 0,
+					.name = "Test GPU" };
 	struct gpf_producer *ring = gpf_ring_open(&info);
 	char spec[4096];
 

@@ -46,8 +46,8 @@ static struct gpf_producer *open_ring(void)
 	struct gpf_producer *ring;
 
 	setenv("GPUPRINTF_OUTPUT", "stdout", 1);
-	ring = gpf_ring_open(
-		&(struct gpf_device_info){ GPF_API_CUDA, 0, "GPU", &ops, &by_launch, false });
+	ring = gpf_ring_open(&(struct gpf_device_info){
+		.api = GPF_API_CUDA, .name = "GPU", .ops = &ops, .device = &by_launch });
 	if (!ring)
 		abort();
 	return ring;

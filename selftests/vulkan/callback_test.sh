@@ -138,6 +138,25 @@ test_a_waiting_thread_may_hold_the_callbacks_lock() {
 	} | diff - lines
 }
 
+# The callback is held up until the shader has ended, so the ring overflows.
+test_dropped_calls_are_counted_on_stdout() {
+	local dropped
+
+	counting 5000
+	GPUPRINTF_FULL=drop GPUPRINTF_RING_SIZE=64K ours feature messenger pipeline=a.comp.spv lock by=6 \
+		run=1 wait unlock | texts >lines
+	dropped=$(awk '/^gpuprintf: .* dropped/ { n += $2 } END { print n + 0 }' lines)
+	((dropped)) || fail "nothing was dropped"
+	assert_eq 5000 $(($(grep -c '^\(heard \)\?line' lines) + dropped))
+}
+
+# Those that the callback has not had by then go to stdout.
+test_an_exit_with_no_wait_loses_no_line() {
+	counting 3
+	ours feature messenger pipeline=a.comp.spv run=1 exit | texts >lines
+	assert_eq "$(seq -f 'line %g' 3)" "$(sed 's/^heard //' lines)"
+}
+
 # hang COUNT STEP...: prints that many lines and hangs. Is killed once stdout has $SHOWN lines.
 hang() {
 	local pid

@@ -10,7 +10,7 @@
  *	messenger, reporter
  *	deaf			a messenger for warnings only
  * These act:
- *	pipeline=FILE, run=GROUPS, by=N (an enum rig_wait), wait, say=TEXT, pause
+ *	pipeline=FILE, run=GROUPS, by=N (an enum rig_wait), wait, say=TEXT, pause, exit
  *	lock, unlock		a lock that each callback takes too, as Python's do
  *	stall=N			the callback never returns from its Nth line
  *	heard=N			waits outside Vulkan until callbacks have begun N lines
@@ -173,6 +173,8 @@ static void act(const char *step, const char *value)
 		puts(value);
 	else if (IS("pause"))
 		pause();
+	else if (IS("exit"))
+		exit(0);
 	else if (IS("lock"))
 		pthread_mutex_lock(&lock);
 	else if (IS("unlock"))

@@ -38,7 +38,7 @@ test_every_output_has_the_stage() {
 	local keys='{message, api, stage, kernel, block, thread}' source
 
 	print_from_three_stages
-	after 'gpu 0' <out | sort | diff - <(printf '%s] same\n' 'compute block 0,0,0 thread 0,0,0' \
+	after 'pid [0-9]*\( gpu [0-9]*\)\?' <out | sort | diff - <(printf '%s] same\n' 'compute block 0,0,0 thread 0,0,0' \
 		'fragment thread '{0,1},0,0 'vertex thread 0,0,0')
 	diff <(jq -c "$keys" json) <(gpuprintf log --api vulkan --json | jq -c "$keys")
 	assert_eq $'same\nsame' "$(journal GPUPRINTF_STAGE=fragment)"
