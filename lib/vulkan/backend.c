@@ -60,7 +60,9 @@ static void set_target(struct gpf_vk_device *device, const struct gpf_writer *wr
 	target->slots = writer->slots;
 	target->is_cpu = gpf_vk_is_cpu(device);
 	target->seals = !shows_stores_at_once(device) && !device->base.relayed;
-	target->has_calls = device->driver == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+	/* In a ray stage, a real call loses the device. */
+	if (device->driver == VK_DRIVER_ID_NVIDIA_PROPRIETARY)
+		target->calling_stages = (1u << GPF_STAGE_RAY_GENERATION) - 1;
 	target->has_clock = device->has_clock;
 	if (device->base.recorder)
 		target->full = GPF_SPV_OVERWRITE;

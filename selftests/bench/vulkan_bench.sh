@@ -132,11 +132,11 @@ vectors() {
 
 fragment() {
 	triangle_shaders
-	shader all.vert <<<'void main() {
-		gl_Position = vec4(vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4 - 1, 0, 1); }'
-	seq 0 262143 | awk '{ printf "pixel %d, %d\n", $1 % 64, $1 / 64 % 64 }' >expected
-	lines "262,144 lines of a fragment shader" "" 3,1 3,64 with=drawing \
-		pipeline=all.vert.spv,triangle.frag.spv
+	sed '/debugPrintfEXT/d; 1,/^#line/d' triangle.vert | shader quiet.vert
+	as_peer none with=drawing pipeline=quiet.vert.spv,triangle.frag.spv run=3 wait |
+		awk '{ for (i = 0; i < 7000; i++) print }' >expected
+	lines "252,000 lines of a fragment shader" "" 3,1 3,7000 with=drawing \
+		pipeline=quiet.vert.spv,triangle.frag.spv
 }
 
 # build TITLE NOTE <CALLS: invocation N makes the call on line N + 1. Lavapipe leaves most of the

@@ -21,7 +21,7 @@ static inline struct gpf_spv_target target_of(unsigned int number)
 		.skips = 1 + kind,
 		.seals = kind == 0,
 		.is_cpu = kind == 1,
-		.has_calls = kind == 2,
+		.calling_stages = kind == 2 ? ~0u : 0,
 		.has_clock = kind == 2,
 		.patience = 1000000000,
 	};

@@ -33,9 +33,10 @@ static void make_prologues(struct rewrite *rewrite, uint32_t first_gate)
 	const struct gpf_spv_entry *entries = (const void *)module->entries.data;
 	struct gpf_spv_job *job = &rewrite->job;
 
-	job->has_subgroups = true;
+	job->has_subgroups = job->has_calls = true;
 	for (uint32_t i = 0; i < GPF_COUNT(struct gpf_spv_entry, module->entries); i++) {
 		job->has_subgroups &= job->target->subgroup_stages >> entries[i].stage & 1;
+		job->has_calls &= job->target->calling_stages >> entries[i].stage & 1;
 		rewrite->prologues[i] = gpf_spv_prologue(
 			job, &entries[i],
 			first_gate + i * GPF_COUNT(struct gpf_spv_call, module->calls));

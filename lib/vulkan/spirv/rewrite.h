@@ -26,6 +26,7 @@ struct gpf_spv_target {
 	uint32_t storing_stages; /* may store to memory */
 	uint32_t
 		subgroup_stages; /* have basic, ballot and arithmetic operations, on up to 64 lanes */
+	uint32_t calling_stages; /* need not copy a function into each of its callers */
 
 	uint64_t ring, state; /* their addresses, as shaders see them */
 	uint32_t slots;
@@ -33,7 +34,6 @@ struct gpf_spv_target {
 	uint32_t skips; /* how many "!every" terms to test */
 	bool seals; /* its stores may reach the host in any order. A recorder seals anyway */
 	bool is_cpu;
-	bool has_calls; /* its compiler need not copy a function into each caller */
 	bool has_clock; /* in ns. Records then have a time */
 	uint64_t
 		patience; /* with a clock: the ns after which one call stops waiting; 0 for never */

@@ -27,7 +27,7 @@ _Static_assert(GPF_SPV_PRIVATES + GPF_SPV_MAX_PIECES == GPF_SPV_MAX_PARAMS, "a w
 struct gpf_spv_job {
 	struct spv_builder b;
 	const struct gpf_spv_target *target;
-	bool has_subgroups; /* in all of its entry points that print */
+	bool has_subgroups, has_calls; /* in all of its entry points that print */
 	spv_id privates[GPF_SPV_PRIVATES];
 	/* The helpers, once they have been made. The index is gpf_spv_record.alone. */
 	spv_id filter, reserve[2], header[2];
@@ -38,8 +38,8 @@ static inline spv_id gpf_spv_function(struct gpf_spv_job *job, spv_id type, spv_
 				      size_t count)
 {
 	return spv_function(&job->b, type,
-			    job->target->has_calls ? SpvFunctionControlDontInlineMask :
-						     SpvFunctionControlMaskNone,
+			    job->has_calls ? SpvFunctionControlDontInlineMask :
+					     SpvFunctionControlMaskNone,
 			    params, count);
 }
 
