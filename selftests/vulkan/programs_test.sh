@@ -1,10 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# The example, and a program that prints nothing.
+# The example, the manual's page, and a program that prints nothing.
 # shellcheck source=selftests/vulkan/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=selftests/vulkan/shaders.sh
 . "$(dirname "$0")/shaders.sh"
+# shellcheck source=selftests/lib/guide.sh
+. "$GPF_SRC/selftests/lib/guide.sh"
 
 example() {
 	local folder=$GPF_BUILD/examples/vulkan id=0 steps
@@ -20,6 +22,11 @@ example() {
 test_the_example() {
 	need_built "$GPF_BUILD/examples/vulkan/hello" "needs glslang"
 	each_driver example
+}
+
+test_the_manuals_page() {
+	no_sanitizer "its program is built without one"
+	check_guide vulkan.md
 }
 
 # state_of COMMAND...: its output, its threads, and how much of gpuprintf's memory it has mapped.
