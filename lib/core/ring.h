@@ -15,6 +15,8 @@
 #include <gpuprintf/ring.h>
 #include <gpuprintf/state.h>
 
+#include "base/text.h"
+
 /* How long a reader may show no sign of life before writers and flushes give up on it. */
 #define GPF_PATIENCE (5 * GPF_SECOND)
 /* An attach operation's error, of which the user is not told: the opener has another route. */
@@ -134,6 +136,8 @@ struct gpf_value {
  * Returns its id, or GPF_SITE_INLINE if the table is full.
  */
 uint32_t gpf_ring_add_site(struct gpf_producer *ring, const struct gpf_site_desc *site);
+/* Appends a site as a record carries it, in a ring of @slots. Returns 0 or -ENOMEM. */
+int gpf_pack_site(uint32_t slots, const struct gpf_site_desc *site, struct gpf_text *to);
 /*
  * Writes one call. @header gives site (an id, or GPF_SITE_INLINE to send @site
  * along), time, block, thread, dim and launch. Returns 0, or -1 if dropped.

@@ -106,18 +106,18 @@ __attribute__((noinline)) static uint64_t wait_for_room(struct gpf_producer *rin
 	return pos;
 }
 
-static uint32_t record_limit(const struct gpf_producer *ring)
+static uint32_t record_limit(uint32_t slots)
 {
-	return GPF_MAX_RECORD_SLOTS(ring->slots) * GPF_SLOT_SIZE;
+	return GPF_MAX_RECORD_SLOTS(slots) * GPF_SLOT_SIZE;
 }
 
 /* The site's header, with everything cut to what the ring carries. */
-static struct gpf_site measure_site(const struct gpf_producer *ring,
-				    const struct gpf_site_desc *desc)
+static struct gpf_site measure_site(uint32_t slots, const struct gpf_site_desc *desc)
 {
 	struct gpf_site site = {
-		.format_length = (uint32_t)gpf_clamp(
-			desc->format_length, 0, gpf_clamp(record_limit(ring) / 2, 0, GPF_MAX_TEXT)),
+		.format_length =
+			(uint32_t)gpf_clamp(desc->format_length, 0,
+					    gpf_clamp(record_limit(slots) / 2, 0, GPF_MAX_TEXT)),
 		.line = desc->line,
 		.file_length = desc->file ? (uint16_t)strnlen(desc->file, GPF_MAX_FILE) : 0,
 		.nargs = (uint8_t)gpf_clamp(desc->nargs, 0, GPF_MAX_ARGS),
@@ -154,7 +154,7 @@ static void put_site(struct pen *pen, const struct gpf_site *site, const struct 
 
 uint32_t gpf_ring_add_site(struct gpf_producer *ring, const struct gpf_site_desc *desc)
 {
-	struct gpf_site site = measure_site(ring, desc);
+	struct gpf_site site = measure_site(ring->slots, desc);
 	uint64_t id = gpf_add(&ring->writer.table_used, site_size(&site));
 	struct pen pen = { .wrap = UINT32_MAX, .at = (uint32_t)id };
 
@@ -163,6 +163,19 @@ uint32_t gpf_ring_add_site(struct gpf_producer *ring, const struct gpf_site_desc
 	pen.base = (char *)ring->map + GPF_TABLE_OFFSET;
 	put_site(&pen, &site, desc);
 	return (uint32_t)id;
+}
+
+int gpf_pack_site(uint32_t slots, const struct gpf_site_desc *desc, struct gpf_text *to)
+{
+	struct gpf_site site = measure_site(slots, desc);
+	struct pen pen = { .wrap = UINT32_MAX };
+
+	if (gpf_text_reserve(to, site_size(&site)))
+		return -ENOMEM;
+	pen.base = memset(to->data + to->length, 0, site_size(&site));
+	put_site(&pen, &site, desc);
+	to->length += pen.at;
+	return 0;
 }
 
 /* Returns the position of @n slots, with @pen at their start; or GPF_NO_ROOM. */
@@ -372,11 +385,11 @@ int gpf_ring_write(struct gpf_producer *ring, const struct gpf_record *header,
 	call.header.type = GPF_RECORD_CALL;
 	call.header.lanes = 1;
 	call.size = call.header.size = ring->recorder ? GPF_RECORDER_HEADER : sizeof(*header);
-	call.site =
-		header->site == GPF_SITE_INLINE ? measure_site(ring, desc) : (struct gpf_site){ 0 };
+	call.site = header->site == GPF_SITE_INLINE ? measure_site(ring->slots, desc) :
+						      (struct gpf_site){ 0 };
 	if (header->site == GPF_SITE_INLINE)
 		call.size += site_size(&call.site);
-	call.size += measure_body(&call.body, desc, values, record_limit(ring) - call.size);
+	call.size += measure_body(&call.body, desc, values, record_limit(ring->slots) - call.size);
 	if (ring->recorder)
 		return record_call(ring, &call);
 	n = (call.size + GPF_SLOT_SIZE - 1) / GPF_SLOT_SIZE;
@@ -394,7 +407,7 @@ int gpf_ring_write(struct gpf_producer *ring, const struct gpf_record *header,
 int gpf_ring_write_text(struct gpf_producer *ring, const struct gpf_record *header,
 			const struct gpf_site_desc *site, const char *text, size_t length)
 {
-	size_t room = gpf_clamp(record_limit(ring) - GPF_SLOT_SIZE, 0, GPF_MAX_TEXT);
+	size_t room = gpf_clamp(record_limit(ring->slots) - GPF_SLOT_SIZE, 0, GPF_MAX_TEXT);
 	struct gpf_site_desc one_string = *site;
 
 	one_string.nargs = 1;
@@ -490,7 +503,7 @@ int gpf_ring_relay(struct gpf_producer *ring, const struct gpf_record *record, s
 	uint64_t pos = GPF_NO_ROOM;
 	struct pen pen;
 
-	if (size <= record_limit(ring))
+	if (size <= record_limit(ring->slots))
 		pos = reserve(ring, n, &pen);
 	if (pos == GPF_NO_ROOM) {
 		gpf_ring_count_drops(ring, (uint64_t)__builtin_popcountll(record->lanes));

@@ -19,6 +19,7 @@ struct gpf_vk_shader {
 	struct gpf_vk_device *device;
 	uint32_t first, count; /* of its gates */
 	uint32_t skips; /* as in gpf_spv_target */
+	bool carries_sites; /* in its records, since the table has no room for some */
 	struct gate gates[];
 };
 
@@ -38,9 +39,14 @@ static void write_gates(const struct gpf_vk_shader *shader)
 
 	for (uint32_t i = 0; i < shader->count; i++) {
 		const struct gpf_vk_site *site = shader->gates[i].site;
+		uint32_t verdict;
 
-		if (site)
-			gpf_release(&gates[i], site->id | gpf_vk_filter_gate(&site->desc));
+		if (!site)
+			continue;
+		verdict = gpf_vk_filter_gate(&site->desc);
+		/* Only a site in the table has a counter. */
+		gpf_release(&gates[i], site->id == GPF_SITE_INLINE ? verdict & GPF_VK_GATE_MUTED :
+								     site->id | verdict);
 	}
 }
 
@@ -68,6 +74,7 @@ static bool add_sites(struct gpf_vk_shader *shader, const struct gpf_spv_module 
 		gate->site = gate->unnamed;
 		if (!gate->site)
 			return false;
+		shader->carries_sites |= gate->site->id == GPF_SITE_INLINE;
 	}
 	return true;
 }
@@ -110,9 +117,8 @@ static struct gpf_vk_shader *add_shader(struct gpf_vk_device *device, struct gpf
 	pthread_mutex_unlock(&lock);
 	if (added)
 		return shader;
-	gpf_vk_not_captured("the shaders of %s have more calls than its ring has room to describe; "
-			    "those that are made from now on may not print",
-			    device->properties.deviceName);
+	gpf_vk_not_captured("the shaders of %s that exist at once may have at most %u calls in all",
+			    device->properties.deviceName, GPF_VK_GATES);
 	free(shader);
 	return NULL;
 }
@@ -140,6 +146,7 @@ static uint32_t *rewrite(const struct gpf_vk_shader *shader, const struct gpf_sp
 	struct gpf_spv_target target = shader->device->target;
 
 	target.skips = shader->skips;
+	target.pack_site = shader->carries_sites ? gpf_pack_site : NULL;
 	return gpf_spv_rewrite(module, &target, shader->first, size);
 }
 
@@ -178,15 +185,17 @@ void gpf_vk_shader_name(struct gpf_vk_shader *shader, const char *name)
 
 	gpf_lock_checked(&lock);
 	for (struct gate *gate = shader->gates; gate < shader->gates + shader->count; gate++) {
+		const struct gpf_vk_site *named;
 		struct gpf_site_desc desc;
 
 		gate->site = gate->unnamed;
-		if (!gate->unnamed || !name || !device->base.ring)
+		if (!gate->unnamed || !name || shader->carries_sites || !device->base.ring)
 			continue;
 		desc = gate->unnamed->desc;
 		desc.kernel = name;
-		gate->site = gpf_vk_site(&device->shaders->sites, device->base.ring, &desc) ?:
-				     gate->unnamed;
+		named = gpf_vk_site(&device->shaders->sites, device->base.ring, &desc);
+		if (named && named->id != GPF_SITE_INLINE)
+			gate->site = named;
 	}
 	write_gates(shader);
 	pthread_mutex_unlock(&lock);

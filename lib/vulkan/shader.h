@@ -16,7 +16,10 @@ struct gpf_vk_shader *gpf_vk_shader_make(struct gpf_vk_device *device, const uin
 					 size_t *size);
 /* Once no module, pipeline or shader object has the code. */
 void gpf_vk_shader_free(struct gpf_vk_shader *shader);
-/* From now on its lines have @name as their kernel; or with NULL, the entry point's name. */
+/*
+ * From now on its lines have @name as their kernel. With NULL, or if the ring's table has no room
+ * for the name, they have the entry point's.
+ */
 void gpf_vk_shader_name(struct gpf_vk_shader *shader, const char *name);
 
 /* For the back end's send_filter operation. */

@@ -55,7 +55,7 @@ const struct gpf_vk_site *gpf_vk_site(void **sites, struct gpf_producer *ring,
 	site = copy_site(desc);
 	if (site)
 		site->id = gpf_ring_add_site(ring, desc);
-	if (site && site->id != GPF_SITE_INLINE && tsearch(site, sites, compare))
+	if (site && tsearch(site, sites, compare))
 		return site;
 	free(site);
 	return NULL;

@@ -10,10 +10,10 @@
 
 struct gpf_vk_site {
 	struct gpf_site_desc desc; /* its texts follow */
-	uint32_t id;
+	uint32_t id; /* GPF_SITE_INLINE if the table had no room for it */
 };
 
-/* *@sites starts as NULL. Returns NULL if the table is full, or without memory. */
+/* *@sites starts as NULL. Returns NULL without memory. */
 const struct gpf_vk_site *gpf_vk_site(void **sites, struct gpf_producer *ring,
 				      const struct gpf_site_desc *desc);
 void gpf_vk_sites_free(void *sites);

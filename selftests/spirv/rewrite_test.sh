@@ -16,7 +16,7 @@ compile() {
 rewrites() {
 	mkdir -p out
 	assert_eq "$2" "$("$TOOL" in.spv out)"
-	assert_eq 18 "$(find out -name '*.spv' | wc -l)"
+	assert_eq 24 "$(find out -name '*.spv' | wc -l)"
 	for module in out/*.spv; do
 		spirv-val --target-env "vulkan$1" "$module" || fail "$module is invalid"
 	done
@@ -136,6 +136,12 @@ sum stage 6 all.slang:12 "shared %d" 2x1'
 	rewrites 1.1 "$sites"
 	spirv-as --target-env spv1.6 -o in.spv "$ENTRIES"
 	rewrites 1.3 "$sites"
+}
+
+# Older assemblers lack OpMemberDecorateIdEXT, so it is given as numbers.
+test_a_decoration_that_is_newer_than_the_headers() {
+	assemble '/^OpName %call/a !0x00051407 %block !0 !5125 %seven'
+	assert_contains "$("$TOOL" in.spv)" '"shared %d"'
 }
 
 test_a_module_that_does_not_print_is_left_alone() {

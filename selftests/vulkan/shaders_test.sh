@@ -238,6 +238,39 @@ test_a_debug_name_is_the_kernel() {
 	assert_eq sharpen "$(kernel_of with=objects name=sharpen)"
 }
 
+# crowd.comp prints nothing, but its 244 sites of 1 KiB fill the ring's table, as reloads would.
+crowd_shader() {
+	{
+		echo 'layout(constant_id = 9) const bool loud = false; void main() { if (loud) {'
+		printf 'debugPrintfEXT("%01004d");\n' {1..244}
+		echo '} }'
+	} | shader crowd.comp
+}
+
+test_shaders_print_once_the_table_of_sites_is_full() {
+	local steps=(module=crowd.comp.spv pipeline=divergent.comp.spv run=4 wait)
+
+	crowd_shader
+	divergent_shader
+	divergent_lines 256 >expected
+	each_driver prints "${steps[@]}"
+	GPUPRINTF_RING_SIZE=64K prints "${steps[@]}"
+	GPUPRINTF_FULL=overwrite prints "${steps[@]}"
+
+	shared_function 'OpEntryPoint GLCompute %a "a_name_that_is_longer"
+		OpEntryPoint GLCompute %b "second"
+		OpExecutionMode %a LocalSize 3 1 1
+		OpExecutionMode %b LocalSize 1 2 1'
+	# There is no room for the debug name either.
+	steps=(with=names module=crowd.comp.spv name=blur pipeline=shared.spv:a_name_that_is_longer run
+		pipeline=shared.spv:second run wait)
+	printf 'compute %s\n' 'a_name_that_is_longer 0,0,0 '{0..2}',0,0 called with 1' \
+		'second 0,0,0 0,'{0,1}',0 called with 2' >expected
+	has_origins "${steps[@]}"
+	sed -i /second/d expected
+	GPUPRINTF_FILTER='!kernel=second' has_origins "${steps[@]}"
+}
+
 # In each run the ring is elsewhere, and the shader's site has another number.
 cached_runs() {
 	rm -f cache
@@ -261,5 +294,6 @@ test_a_pipeline_cache_from_another_run() {
 	each_driver cached_runs
 }
 
-sanitize_only a_function_that_two_stages_share vulkan_1_0 file_and_line
+sanitize_only a_function_that_two_stages_share vulkan_1_0 file_and_line \
+	shaders_print_once_the_table_of_sites_is_full
 tap_main

@@ -101,6 +101,13 @@ spv_id spv_constant(struct spv_builder *b, spv_id type, uint64_t value)
 							define(b, &b->shared, op, type, words, count);
 }
 
+spv_id spv_rare_constant(struct spv_builder *b, spv_id type, uint64_t value)
+{
+	const uint32_t words[] = { (uint32_t)value, (uint32_t)(value >> 32) };
+
+	return define(b, &b->globals, SpvOpConstant, type, words, type == b->u64 ? 2 : 1);
+}
+
 void spv_start(struct spv_builder *b, const struct gpf_spv_module *module)
 {
 	*b = (struct spv_builder){ .module = module, .bound = module->bound };
@@ -129,6 +136,8 @@ spv_id spv_op(struct spv_builder *b, SpvOp op, spv_id x, spv_id y)
 
 spv_id spv_op_n(struct spv_builder *b, SpvOp op, spv_id x, uint64_t y)
 {
+	if ((op == SpvOpIAdd && y == 0) || (op == SpvOpIMul && y == 1))
+		return x;
 	return spv_op(b, op, x, spv_constant(b, spv_type_of(b, x), y));
 }
 

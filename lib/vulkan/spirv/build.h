@@ -49,6 +49,8 @@ spv_id spv_emit_type(struct spv_builder *b, SpvOp op, const uint32_t *operands, 
 
 /* Of type boolean, u32 or u64. */
 spv_id spv_constant(struct spv_builder *b, spv_id type, uint64_t value);
+/* The same for a number that is used once. It does not slow the search for the others. */
+spv_id spv_rare_constant(struct spv_builder *b, spv_id type, uint64_t value);
 /* Arithmetic and comparisons. In the second, @y is a number. */
 spv_id spv_op(struct spv_builder *b, SpvOp op, spv_id x, spv_id y);
 spv_id spv_op_n(struct spv_builder *b, SpvOp op, spv_id x, uint64_t y);

@@ -13,7 +13,8 @@
 #define PRINTF_SET "NonSemantic.DebugPrintf"
 #define DEBUG_INFO_SET "NonSemantic.Shader.DebugInfo."
 #define HINT_SET "NonSemantic."
-/* Older headers lack it. */
+/* Older headers lack these. */
+#define OP_MEMBER_DECORATE_ID 5127u
 #define OP_UNTYPED_VARIABLE 4418u
 
 struct walk {
@@ -77,6 +78,7 @@ static bool is_preamble(uint32_t op)
 	case SpvOpDecorateString:
 	case SpvOpMemberDecorate:
 	case SpvOpMemberDecorateString:
+	case OP_MEMBER_DECORATE_ID:
 	case SpvOpDecorationGroup:
 	case SpvOpGroupDecorate:
 	case SpvOpGroupMemberDecorate:

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Puts the new module together: the old one's instructions, with what writer.h adds between them. */
+#include <search.h>
 #include <stdlib.h>
 
 #include "base/util.h"
@@ -27,7 +28,7 @@ static void make_privates(struct gpf_spv_job *job)
 								    b->u32);
 }
 
-static void make_prologues(struct rewrite *rewrite, uint32_t first_gate)
+static void make_prologues(struct rewrite *rewrite)
 {
 	const struct gpf_spv_module *module = rewrite->module;
 	const struct gpf_spv_entry *entries = (const void *)module->entries.data;
@@ -39,31 +40,40 @@ static void make_prologues(struct rewrite *rewrite, uint32_t first_gate)
 		job->has_calls &= job->target->calling_stages >> entries[i].stage & 1;
 		rewrite->prologues[i] = gpf_spv_prologue(
 			job, &entries[i],
-			first_gate + i * GPF_COUNT(struct gpf_spv_call, module->calls));
+			job->first_gate + i * GPF_COUNT(struct gpf_spv_call, module->calls));
 	}
 }
 
-static bool has_same_cells(const struct gpf_spv_call *a, const struct gpf_spv_call *b)
+static int compare_cells(const void *left, const void *right)
 {
-	uint32_t i = 0;
+	const struct gpf_spv_call *a = left, *b = right;
+	int order = gpf_compare(a->nargs, b->nargs);
 
-	while (i < a->nargs && GPF_CELL_SIZE(a->types[i]) == GPF_CELL_SIZE(b->types[i]))
-		i++;
-	return i == a->nargs && i == b->nargs;
+	for (uint32_t i = 0; !order && i < a->nargs; i++)
+		order = gpf_compare(GPF_CELL_SIZE(a->types[i]), GPF_CELL_SIZE(b->types[i]));
+	return order;
 }
 
+static void keep(void *call)
+{
+	(void)call;
+}
+
+/* Calls share a writer if their cells have the same sizes, unless it holds a call's site. */
 static void make_writers(struct rewrite *rewrite)
 {
 	const struct gpf_spv_call *calls = (const void *)rewrite->module->calls.data;
+	void *seen = NULL;
 
 	for (uint32_t i = 0; i < GPF_COUNT(struct gpf_spv_call, rewrite->module->calls); i++) {
-		uint32_t first = 0;
+		const struct gpf_spv_call **first = tsearch(&calls[i], &seen, compare_cells);
 
-		while (!has_same_cells(&calls[first], &calls[i]))
-			first++;
-		rewrite->writers[i] = first < i ? rewrite->writers[first] :
-						  gpf_spv_writer(&rewrite->job, &calls[i]);
+		rewrite->writers[i] =
+			first && *first != &calls[i] && !rewrite->job.target->pack_site ?
+				rewrite->writers[*first - calls] :
+				gpf_spv_writer(&rewrite->job, &calls[i]);
 	}
+	tdestroy(seen, keep);
 }
 
 /* The call keeps its id, which a name or a decoration may refer to. */
@@ -72,11 +82,9 @@ static void replace_call(struct rewrite *rewrite, const struct gpf_spv_call *cal
 	const uint32_t *inst = rewrite->module->code + call->at;
 	struct spv_builder *b = &rewrite->job.b;
 	uint32_t words[3 + GPF_SPV_MAX_PARAMS] = { b->none, inst[2], rewrite->writers[number] };
-	spv_id *privates = words + 3, offset = spv_new_id(b, b->u32);
+	spv_id *privates = words + 3, offset = spv_rare_constant(b, b->u32, number);
 	size_t count = 3 + GPF_SPV_PRIVATES;
 
-	/* Not among the shared constants, where each would slow the search for the next. */
-	spv_emit(b, &b->globals, SpvOpConstant, SPV_WORDS(b->u32, offset, number));
 	for (uint32_t i = 0; i < GPF_SPV_PRIVATES; i++)
 		privates[i] = spv_get(b, rewrite->job.privates[i]);
 	privates[GPF_SPV_GATES] = spv_op(b, SpvOpIAdd, privates[GPF_SPV_GATES], offset);
@@ -240,16 +248,17 @@ uint32_t *gpf_spv_rewrite(const struct gpf_spv_module *module, const struct gpf_
 		calloc(GPF_COUNT(struct gpf_spv_entry, module->entries), sizeof(*prologues));
 	gpf_scoped spv_id *writers =
 		calloc(GPF_COUNT(struct gpf_spv_call, module->calls), sizeof(*writers));
-	struct rewrite rewrite = {
-		.job.target = target, .module = module, .prologues = prologues, .writers = writers
-	};
+	struct rewrite rewrite = { .job = { .target = target, .first_gate = first_gate },
+				   .module = module,
+				   .prologues = prologues,
+				   .writers = writers };
 	struct spv_builder *b = &rewrite.job.b;
 
 	if (!prologues || !writers)
 		return NULL;
 	spv_start(b, module);
 	make_privates(&rewrite.job);
-	make_prologues(&rewrite, first_gate);
+	make_prologues(&rewrite);
 	make_writers(&rewrite);
 	copy_functions(&rewrite);
 	assemble(&rewrite);

@@ -24,8 +24,7 @@ enum gpf_spv_full {
 struct gpf_spv_target {
 	/* These have 1 << GPF_STAGE_* for each stage. */
 	uint32_t storing_stages; /* may store to memory */
-	uint32_t
-		subgroup_stages; /* have basic, ballot and arithmetic operations, on up to 64 lanes */
+	uint32_t subgroup_stages; /* have basic, ballot and arithmetic ones, on up to 64 lanes */
 	uint32_t calling_stages; /* need not copy a function into each of its callers */
 
 	uint64_t ring, state; /* their addresses, as shaders see them */
@@ -35,8 +34,9 @@ struct gpf_spv_target {
 	bool seals; /* its stores may reach the host in any order. A recorder seals anyway */
 	bool is_cpu;
 	bool has_clock; /* in ns. Records then have a time */
-	uint64_t
-		patience; /* with a clock: the ns after which one call stops waiting; 0 for never */
+	uint64_t patience; /* with a clock: the ns until one call stops waiting; 0 for never */
+	/* gpf_pack_site() if the ring's table is full, so that each record must carry its site. */
+	int (*pack_site)(uint32_t slots, const struct gpf_site_desc *site, struct gpf_text *to);
 };
 
 struct gpf_spv_module;

@@ -8,12 +8,15 @@
  */
 #include "vulkan/spirv/writer.h"
 
+#include <stdlib.h>
+
 struct call {
 	struct gpf_spv_record record;
 	uint8_t types[GPF_MAX_ARGS + 1]; /* of its arguments, and then of the place */
 	uint32_t count;
 	const spv_id *privates, *pieces;
-	spv_id site, time;
+	struct gpf_spv_carried carried;
+	spv_id site, carried_size, time;
 };
 
 static spv_id ballot(struct spv_builder *b)
@@ -36,7 +39,7 @@ static uint32_t least_header(const struct gpf_spv_job *job)
 /* Might the widest subgroup's record be too long for the ring? */
 static bool is_too_long(const struct call *call)
 {
-	uint32_t size = least_header(call->record.job);
+	uint32_t size = least_header(call->record.job) + call->carried.longest;
 
 	for (uint32_t i = 0; i < call->count; i++)
 		size += GPF_COLUMN_SIZE(call->types[i], GPF_MAX_LANES);
@@ -89,6 +92,12 @@ static void measure(struct call *call)
 		odd += is_odd(call->types[i]);
 	}
 	record->body = columns_size(record, cells, odd);
+	if (call->carried.longest) {
+		call->site = spv_u32(b, GPF_SITE_INLINE);
+		call->carried_size = gpf_spv_carried_size(record->job, &call->carried,
+							  call->privates[GPF_SPV_GATES]);
+		record->body = spv_op(b, SpvOpIAdd, record->body, call->carried_size);
+	}
 	record->slots = spv_op_n(b, SpvOpUDiv,
 				 spv_op_n(b, SpvOpIAdd, record->body, least + GPF_SLOT_SIZE - 1),
 				 GPF_SLOT_SIZE);
@@ -120,6 +129,8 @@ static void put_columns(struct call *call)
 	const spv_id *piece = call->pieces;
 	spv_id column = record->size;
 
+	if (call->carried.longest)
+		column = spv_op(b, SpvOpIAdd, column, call->carried_size);
 	for (uint32_t i = 0; i < call->count; i++) {
 		uint8_t type = call->types[i];
 		spv_id cell = spv_op(b, SpvOpIAdd, column,
@@ -142,6 +153,7 @@ static void write_at(struct call *call, spv_id pos)
 
 	call->record.origin = spv_op_n(b, SpvOpIMul, spv_resize(b, b->u32, pos), GPF_SLOT_SIZE);
 	gpf_spv_put_header(&call->record, call->site, call->time, call->privates);
+	gpf_spv_put_carried(&call->record, &call->carried, call->privates[GPF_SPV_GATES]);
 	put_columns(call);
 	gpf_spv_commit(&call->record, pos);
 	spv_end_if(b, end);
@@ -220,6 +232,7 @@ spv_id gpf_spv_writer(struct gpf_spv_job *job, const struct gpf_spv_call *from)
 	spv_id params[GPF_SPV_MAX_PARAMS + 1], function;
 	struct call call = { .record.job = job,
 			     .count = from->nargs + 1u,
+			     .carried = gpf_spv_carry(job, from),
 			     .privates = params,
 			     .pieces = params + GPF_SPV_PRIVATES };
 	size_t count = 0;
@@ -239,5 +252,7 @@ spv_id gpf_spv_writer(struct gpf_spv_job *job, const struct gpf_spv_call *from)
 	params[count] = params[GPF_SPV_PLACE];
 	write_call(&call);
 	spv_end_function(b, 0);
+	free(call.carried.bytes.data);
+	free(call.carried.sites.data);
 	return function;
 }

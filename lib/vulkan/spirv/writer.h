@@ -27,6 +27,7 @@ _Static_assert(GPF_SPV_PRIVATES + GPF_SPV_MAX_PIECES == GPF_SPV_MAX_PARAMS, "a w
 struct gpf_spv_job {
 	struct spv_builder b;
 	const struct gpf_spv_target *target;
+	uint32_t first_gate;
 	bool has_subgroups, has_calls; /* in all of its entry points that print */
 	spv_id privates[GPF_SPV_PRIVATES];
 	/* The helpers, once they have been made. The index is gpf_spv_record.alone. */
@@ -88,7 +89,7 @@ struct gpf_spv_record {
 	struct gpf_spv_job *job;
 	bool alone; /* each lane has a record of its own, so the next three are constants */
 	spv_id mask, lanes, rank, leads;
-	spv_id slots, body, size; /* the last two are the bytes of its columns and its header */
+	spv_id slots, body, size; /* the last two are the bytes of its body and its header */
 	spv_id origin; /* its offset in the data area, before wrapping */
 	spv_id sum; /* a variable with this lane's share of the seal; 0 if there is no seal */
 };
@@ -107,6 +108,23 @@ void gpf_spv_put_header(struct gpf_spv_record *record, spv_id site, spv_id time,
 			const spv_id *privates);
 /* Seals the record at @pos if it needs that, and commits it. */
 void gpf_spv_commit(struct gpf_spv_record *record, spv_id pos);
+
+/* carry.c */
+
+/* The sites that a call's records carry: one for each entry point that reaches the call. */
+struct gpf_spv_carried {
+	struct gpf_text bytes; /* of them all */
+	struct gpf_text sites; /* where each is among those */
+	uint32_t longest;
+};
+
+/* Finds none unless the target has pack_site(). */
+struct gpf_spv_carried gpf_spv_carry(struct gpf_spv_job *job, const struct gpf_spv_call *call);
+/* The bytes of the one that belongs to @gate. */
+spv_id gpf_spv_carried_size(struct gpf_spv_job *job, const struct gpf_spv_carried *carried,
+			    spv_id gate);
+void gpf_spv_put_carried(struct gpf_spv_record *record, const struct gpf_spv_carried *carried,
+			 spv_id gate);
 
 /* args.c */
 
