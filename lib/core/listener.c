@@ -54,6 +54,8 @@ static bool has_ended(void)
 void gpf_listeners_end(void)
 {
 	gpf_release(&post.ended, true);
+	/* A listener may be what has called exit(), and the reader is waiting for the rest of its batch. */
+	gpf_attend_all();
 }
 
 /* This and the next four need the lock. */
@@ -175,7 +177,7 @@ static void speak_during(const struct errand *errand)
 	/* At least once, as a program that only polls keeps the courier away. */
 	for (bool last = false; !last;) {
 		last = errand->done;
-		if (post.posted && (!post.speaker || stood_still() >= STUCK))
+		if (post.posted && (!post.speaker || has_ended() || stood_still() >= STUCK))
 			speak(false);
 		else if (!last)
 			await_change(post.posted ? LOOK : GPF_FOREVER);

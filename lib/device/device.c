@@ -164,7 +164,8 @@ void gpf_backend_finish(struct gpf_backend *backend)
 static void before_exit(int status, void *backend)
 {
 	(void)status;
-	gpf_listeners_end();
+	if (gpf_process_ending())
+		gpf_listeners_end();
 	gpf_backend_finish(backend);
 }
 

@@ -35,8 +35,12 @@ static void write_fault(struct gpf_vk_device *device)
 
 VkResult gpf_vk_checked(struct gpf_vk_device *device, VkResult result)
 {
-	if (result != VK_ERROR_DEVICE_LOST || !gpf_vk_has_ring(device))
+	/* The program's callback may call exit() on one of those lines, which leads back here. */
+	static __thread bool is_telling;
+
+	if (result != VK_ERROR_DEVICE_LOST || !gpf_vk_has_ring(device) || is_telling)
 		return result;
+	is_telling = true;
 	gpf_release(&device->ring->lost, true);
 	gpf_lock_checked(&loss_lock);
 	if (!device->ring->told_of_loss) {
@@ -46,6 +50,7 @@ VkResult gpf_vk_checked(struct gpf_vk_device *device, VkResult result)
 		device->ring->told_of_loss = true;
 	}
 	pthread_mutex_unlock(&loss_lock);
+	is_telling = false;
 	return result;
 }
 

@@ -4,6 +4,8 @@
 
 # shellcheck source=selftests/vulkan/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/vulkan/ring.sh
+. "$GPF_SRC/selftests/vulkan/ring.sh"
 
 LISTEN=$GPF_BUILD/selftests/vulkan/listen
 # Only the settings that a test makes count. Most checks are slow, and none is wanted here.
@@ -155,6 +157,29 @@ test_an_exit_with_no_wait_loses_no_line() {
 	counting 3
 	ours feature messenger pipeline=a.comp.spv run=1 exit | texts >lines
 	assert_eq "$(seq -f 'line %g' 3)" "$(sed 's/^heard //' lines)"
+}
+
+# exits_in_callback STEP...
+exits_in_callback() {
+	(layered timeout 20 "$LISTEN" feature messenger pipeline=a.comp.spv leave=2 "$@") >out
+	assert_eq "$(seq -f 'line %g' 5)" "$(texts <out | sed -n 's/^\(heard \)\?line/line/p' | sort)" "$*"
+}
+
+test_a_callback_may_exit() {
+	counting 5
+	exits_in_callback run=1 wait
+	exits_in_callback run=1 pause
+}
+
+# The second run's lines lie behind an unfinished record, so only the loss brings them.
+test_a_callback_may_exit_on_a_lost_devices_line() {
+	need_lavapipe
+	counting 1
+	disguise stuck,lost
+	VK_LAYER_PATH+=:$VULKAN_TOOLS/layers
+	VK_INSTANCE_LAYERS+=:VK_LAYER_KHRONOS_validation
+	(layered timeout 20 "$LISTEN" feature messenger pipeline=a.comp.spv leave=2 run=1 wait run=1 wait) >out
+	assert_eq "heard line 1,heard line 1" "$(texts <out | grep line | paste -sd,)"
 }
 
 # hang COUNT STEP...: prints that many lines and hangs. Is killed once stdout has $SHOWN lines.

@@ -13,6 +13,7 @@
  *	pipeline=FILE, run=GROUPS, by=N (an enum rig_wait), wait, say=TEXT, pause, exit
  *	lock, unlock		a lock that each callback takes too, as Python's do
  *	stall=N			the callback never returns from its Nth line
+ *	leave=N			the callback calls exit() once it has shown its Nth line
  *	heard=N			waits outside Vulkan until callbacks have begun N lines
  */
 #include <err.h>
@@ -34,7 +35,7 @@ static struct rig_pipeline pipeline;
 static VkDebugUtilsMessengerEXT messenger;
 static VkDebugReportCallbackEXT reporter;
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static unsigned int heard, stall;
+static unsigned int heard, stall, leave;
 
 /* One row for each message, in which "$" stands for a newline. */
 static void show(const char *kind, const char *name, size_t number, const char *message)
@@ -52,6 +53,8 @@ static void show(const char *kind, const char *name, size_t number, const char *
 		putchar(*message == '\n' ? '$' : *message);
 	puts("]");
 	pthread_mutex_unlock(&lock);
+	if (__atomic_load_n(&heard, __ATOMIC_SEQ_CST) == leave)
+		exit(0);
 }
 
 static VkBool32 on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
@@ -181,6 +184,8 @@ static void act(const char *step, const char *value)
 		pthread_mutex_unlock(&lock);
 	else if (IS("stall"))
 		stall = number;
+	else if (IS("leave"))
+		leave = number;
 	else if (IS("heard"))
 		while (__atomic_load_n(&heard, __ATOMIC_SEQ_CST) < number)
 			usleep(1000);
