@@ -150,13 +150,24 @@ static void visit_sources(struct walk *walk, const struct parts *parts)
 			     parts->groups->pGroups[i].stageCount);
 }
 
+static bool has_inline_code(const VkPipelineShaderStageCreateInfo *stages, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		if (inline_code(&stages[i]))
+			return true;
+	return false;
+}
+
 bool gpf_vk_pipeline_may_print(struct gpf_vk_device *device, const void *info)
 {
 	struct parts parts = parts_of(info);
 	struct walk walk = { .device = device };
 
-	for (uint32_t i = 0; i < parts.nstages; i++)
-		if (inline_code(&parts.stages[i]))
+	if (has_inline_code(parts.stages, parts.nstages))
+		return true;
+	for (uint32_t i = 0; parts.groups && i < parts.groups->groupCount; i++)
+		if (has_inline_code(parts.groups->pGroups[i].pStages,
+				    parts.groups->pGroups[i].stageCount))
 			return true;
 	visit_sources(&walk, &parts);
 	return walk.found;
@@ -177,26 +188,56 @@ static bool rewrite_stage(struct gpf_vk_build *build, struct gpf_vk_object *obje
 					     &code->codeSize, name ? name->pObjectName : NULL);
 }
 
+/* Points *@stages at a copy that has the rewritten code. Returns false without memory. */
+static bool rewrite_stages(struct gpf_vk_build *build, struct gpf_vk_object *object,
+			   const VkPipelineShaderStageCreateInfo **stages, uint32_t count)
+{
+	VkPipelineShaderStageCreateInfo *copy =
+		gpf_vk_copy(&build->pool, *stages, count * sizeof(*copy));
+
+	*stages = copy;
+	for (uint32_t i = 0; copy && i < count; i++)
+		if (!rewrite_stage(build, object, &copy[i]))
+			return false;
+	return copy;
+}
+
+/* The first group must be the same as the pipeline's own stages, which have been rewritten. */
+static bool rewrite_groups(struct gpf_vk_build *build, struct gpf_vk_object *object,
+			   VkGraphicsPipelineCreateInfo *info, const void *asked)
+{
+	VkGraphicsPipelineShaderGroupsCreateInfoNV *all =
+		gpf_vk_chain_copy(&build->pool, info, asked, sizeof(*all));
+	VkGraphicsShaderGroupCreateInfoNV *groups =
+		all ? gpf_vk_copy(&build->pool, all->pGroups, all->groupCount * sizeof(*groups)) :
+		      NULL;
+
+	if (!groups)
+		return false;
+	all->pGroups = groups;
+	groups->pStages = info->pStages;
+	for (uint32_t i = 1; i < all->groupCount; i++)
+		if (!rewrite_stages(build, object, &groups[i].pStages, groups[i].stageCount))
+			return false;
+	return true;
+}
+
 /* Fills in @object, and changes the copy @info to match. Returns false without memory. */
 static bool prepare(struct gpf_vk_build *build, struct gpf_vk_object *object, void *info)
 {
 	struct walk walk = { .device = build->device, .holder = object };
 	struct parts parts = parts_of(info);
-	VkPipelineShaderStageCreateInfo *stages = (void *)parts.stages;
 
 	object->is_library = parts.is_library;
 	visit_sources(&walk, &parts);
-	if (parts.stages_offset && parts.nstages) {
-		stages = gpf_vk_copy(&build->pool, stages, parts.nstages * sizeof(*stages));
-		if (!stages)
-			return false;
-		*(const VkPipelineShaderStageCreateInfo **)((char *)info + parts.stages_offset) =
-			stages;
-	}
-	for (uint32_t i = 0; i < parts.nstages; i++)
-		if (!rewrite_stage(build, object, &stages[i]))
-			return false;
-	return !walk.out_of_memory;
+	if (walk.out_of_memory || !parts.nstages)
+		return !walk.out_of_memory;
+	if (!parts.stages_offset)
+		return rewrite_stage(build, object, (void *)parts.stages);
+	return rewrite_stages(build, object, (void *)((char *)info + parts.stages_offset),
+			      parts.nstages) &&
+	       (!parts.groups || !parts.groups->groupCount ||
+		rewrite_groups(build, object, info, parts.groups));
 }
 
 /* Once the driver has set each handle, which is null if it failed; or else with @made false. */

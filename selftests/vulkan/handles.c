@@ -303,6 +303,36 @@ static void threads(void)
 	run(pipeline_of(module, NULL));
 }
 
+/* Draws with NVIDIA's shader groups, which have an inline vertex shader from each file. */
+static void groups(void)
+{
+	VkShaderModuleCreateInfo codes[2];
+	VkPipelineShaderStageCreateInfo stages[2];
+	VkGraphicsShaderGroupCreateInfoNV list[2];
+	const VkGraphicsPipelineShaderGroupsCreateInfoNV all = {
+		RIG_TYPE(GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV), .groupCount = 2,
+		.pGroups = list
+	};
+	struct rig_pipeline pipeline = { VK_PIPELINE_BIND_POINT_GRAPHICS,
+					 .stages = VK_SHADER_STAGE_VERTEX_BIT };
+
+	for (int i = 0; i < 2; i++) {
+		codes[i] = code_of(files[i]);
+		stages[i] = compute_info(VK_NULL_HANDLE, &codes[i]).stage;
+		stages[i].stage = VK_SHADER_STAGE_VERTEX_BIT;
+		list[i] = (VkGraphicsShaderGroupCreateInfoNV){
+			RIG_TYPE(GRAPHICS_SHADER_GROUP_CREATE_INFO_NV), .stageCount = 1,
+			.pStages = &stages[i]
+		};
+	}
+	rig.graphics_next = &all;
+	rig_build_graphics(&rig, stages, 1, &pipeline);
+	if (all.pGroups != list || list[1].pStages != &stages[1] || stages[1].pNext != &codes[1])
+		errx(1, "the infos have changed");
+	run_on(&rig, &pipeline, 3);
+	rig_destroy(&rig, &pipeline);
+}
+
 static const struct {
 	const char *name;
 	void (*function)(void);
@@ -317,6 +347,7 @@ static const struct {
 	{ "save", save, 4, RIG_DRAWING | RIG_OBJECTS },
 	{ "load", load, 2, RIG_DRAWING | RIG_OBJECTS },
 	{ "threads", threads, 1, RIG_NAMES },
+	{ "groups", groups, 2, RIG_DRAWING | RIG_INLINE },
 };
 
 int main(int argc, char **argv)

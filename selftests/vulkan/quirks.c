@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * A layer for below ours, with what lavapipe lacks: module identifiers, pipeline binaries, debug
- * markers and builds that are really deferred. It prints the structures of the future that a new
- * device has. $QUIRK may be one of these too:
+ * markers, shader groups and builds that are really deferred. It prints the structures of the
+ * future that a new device has. $QUIRK may be one of these too:
  *
  *	FEATURE		the GPU lacks that one
  *	version		the GPU has only Vulkan 1.0
@@ -100,6 +100,23 @@ static VkResult CreateInstance(const VkInstanceCreateInfo *info,
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+/* It takes one pipeline. One with shader groups, of which the first must be its own, runs the last. */
+static VkResult CreateGraphicsPipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
+					const VkGraphicsPipelineCreateInfo *asked,
+					const VkAllocationCallbacks *allocator,
+					VkPipeline *pipeline)
+{
+	const VkGraphicsPipelineShaderGroupsCreateInfoNV *groups =
+		gpf_vk_chain_find(asked, TYPE(GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV));
+	VkGraphicsPipelineCreateInfo info = *asked;
+
+	if (groups && groups->pGroups->pStages->pNext != info.pStages->pNext)
+		return VK_ERROR_UNKNOWN;
+	if (groups)
+		info.pStages = groups->pGroups[groups->groupCount - 1].pStages;
+	return OF_DEVICE(CreateGraphicsPipelines)(device, cache, 1, &info, allocator, pipeline);
+}
+
 static VkResult CreateRayTracingPipelinesKHR(VkDevice device, VkDeferredOperationKHR operation,
 					     VkPipelineCache cache, uint32_t count,
 					     const VkRayTracingPipelineCreateInfoKHR *infos,
@@ -168,7 +185,8 @@ static PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char *name)
 	return OR(GetDeviceProcAddr) OR(CreateRayTracingPipelinesKHR) OR(DeferredOperationJoinKHR)
 	       OR(GetDeferredOperationResultKHR) OR(DebugMarkerSetObjectNameEXT)
 	       OR(GetShaderModuleIdentifierEXT) OR(GetShaderModuleCreateInfoIdentifierEXT)
-	       OR(GetPipelineKeyKHR) OR(CreatePipelineBinariesKHR) device_below(device, name);
+	       OR(GetPipelineKeyKHR) OR(CreatePipelineBinariesKHR) OR(CreateGraphicsPipelines)
+	       device_below(device, name);
 }
 
 static PFN_vkVoidFunction GetInstanceProcAddr(VkInstance handle, const char *name)

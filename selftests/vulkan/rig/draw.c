@@ -79,6 +79,7 @@ void rig_build_graphics(struct rig *rig, const VkPipelineShaderStageCreateInfo *
 	}
 	const VkPipelineRenderingCreateInfo rendering = {
 		RIG_TYPE(PIPELINE_RENDERING_CREATE_INFO),
+		.pNext = rig->graphics_next,
 		.colorAttachmentCount = 1,
 		.pColorAttachmentFormats = &(VkFormat){ FORMAT },
 	};

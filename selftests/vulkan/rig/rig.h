@@ -81,6 +81,7 @@ struct rig {
 	unsigned int features; /* enum rig_feature */
 	const void *instance_next;
 	const char *instance_extension;
+	const void *graphics_next; /* extends each graphics pipeline */
 	VkMemoryPropertyFlags buffer_flags; /* what buffers need, besides being mapped */
 	const char *cache_file; /* is read if it exists, and written by rig_close() */
 
