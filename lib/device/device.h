@@ -77,7 +77,8 @@ struct gpf_backend {
 	pthread_rwlock_t list_lock; /* to walk the list without that */
 	struct gpf_device *devices;
 	bool forked; /* a parent of this process had devices, which few drivers survive */
-	bool listed, has_exit_handler;
+	bool listed;
+	bool has_exit_handler; /* a back end clears it if its driver may have been loaded again */
 	int blocks; /* 1 + what launches_block() said, or 0 */
 	struct gpf_backend *next;
 };

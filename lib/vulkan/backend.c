@@ -208,19 +208,6 @@ static struct gpf_backend backend = {
 	.unordered = true,
 };
 
-/* A shader is rewritten before anyone knows where it will run, so one such use rules out all. */
-static const char *find_refusal(const VkDeviceCreateInfo *info)
-{
-	for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
-		if (info->pQueueCreateInfos[i].flags & VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT)
-			return "has a protected queue, whose shaders must not write to the host";
-	for (const VkBaseInStructure *link = info->pNext; link; link = link->pNext)
-		if (link->sType == VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO &&
-		    ((const VkDeviceGroupDeviceCreateInfo *)link)->physicalDeviceCount > 1)
-			return "is one of a group of GPUs, which cannot share a ring";
-	return NULL;
-}
-
 VkResult gpf_vk_ring_init(struct gpf_vk_device *device, const VkDeviceCreateInfo *info)
 {
 	size_t queues = 0;
@@ -231,8 +218,7 @@ VkResult gpf_vk_ring_init(struct gpf_vk_device *device, const VkDeviceCreateInfo
 	if (!device->ring)
 		return VK_ERROR_OUT_OF_HOST_MEMORY;
 	pthread_mutex_init(&device->ring->lock, NULL);
-	device->ring->refusal = find_refusal(info);
-	return device->ring->refusal ? VK_SUCCESS : gpf_vk_find_queues(device, info);
+	return device->lacks ? VK_SUCCESS : gpf_vk_find_queues(device, info);
 }
 
 /* Hold the back end's lock. */
@@ -250,6 +236,8 @@ static void open_ring(struct gpf_vk_device *device)
 	base->relayed =
 		device->has_coherent_memory || !(device->imports_dma_buf || device->imports_host);
 	base->listener = gpf_vk_listener(device);
+	/* The loader loads the driver again for a new instance, and our handler must run before its. */
+	backend.has_exit_handler = false;
 	gpf_device_add(&backend, base);
 	error = gpf_device_open(base, GPF_API_VULKAN, gpf_vk_gpu_number(device), name);
 	if (error == GPF_NO_RING && errno == -GPF_UNREACHABLE) {
@@ -281,13 +269,11 @@ struct gpf_vk_state *gpf_vk_open_ring(struct gpf_vk_device *device)
 	if (gpf_vk_has_ring(device))
 		return ring->state.mapping;
 	gpf_backend_lock(&backend);
-	if (ring->refusal)
-		gpf_vk_not_captured("%s %s", device->properties.deviceName, ring->refusal);
-	else if (is_inherited(device))
+	if (is_inherited(device))
 		gpf_vk_not_captured("the device was made before a fork. Make it in the child");
 	else if (!ring->tried)
 		open_ring(device);
-	ring->tried = !ring->refusal;
+	ring->tried = true;
 	gpf_backend_unlock(&backend);
 	return gpf_vk_has_ring(device) ? ring->state.mapping : NULL;
 }

@@ -336,6 +336,11 @@ static const char *add_needed(struct request *request)
 	const VkDeviceGroupDeviceCreateInfo *group =
 		gpf_vk_chain_find(request->info, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
 
+	/* A shader is rewritten before anyone knows where it will run, so one such queue rules out all. */
+	for (uint32_t i = 0; i < request->info->queueCreateInfoCount; i++)
+		if (request->info->pQueueCreateInfos[i].flags &
+		    VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT)
+			return "access to the host's memory, as it has a protected queue";
 	if (group && group->physicalDeviceCount > 1)
 		return "a single GPU, as it is a device group";
 	if (asks_for(request->info, "VK_EXT_buffer_device_address"))

@@ -200,7 +200,8 @@ static enum obstacle find_obstacle(struct gpf_vk_device *device, bool wanted)
 		learn_appetite(feed, head);
 	if (used > half)
 		return READER;
-	if (!feed->pending || feed->may_block)
+	/* Once the feed has stopped at exit, nothing learns that work has ended. */
+	if (!feed->pending || feed->may_block || feed->stalled || gpf_acquire(&feed->stopping))
 		return NONE;
 	return used + feed->pending * feed->appetite > half ? EARLIER_WORK : NONE;
 }
@@ -216,8 +217,7 @@ void gpf_vk_feed_make_room(struct gpf_vk_device *device)
 
 		poll_if_silent(device);
 		pthread_mutex_lock(&ring->lock);
-		if (slept_for_turn >= TURN_PATIENCE)
-			ring->feed.appetite = 0;
+		ring->feed.stalled |= slept_for_turn >= TURN_PATIENCE;
 		obstacle = find_obstacle(device, obstacle == READER);
 		pthread_mutex_unlock(&ring->lock);
 		if (obstacle == NONE)
@@ -263,6 +263,7 @@ void gpf_vk_feed_end(const struct gpf_vk_fence *fence)
 	feed->pending--;
 	feed->may_block -= fence->may_block;
 	feed->ended++;
+	feed->stalled = false;
 	pthread_mutex_unlock(&ring->lock);
 }
 

@@ -55,6 +55,7 @@ struct gpf_vk_feed {
 
 	/* Where shaders cannot wait, submissions in flight are given room in advance. */
 	uint64_t appetite; /* the slots that each is expected to take */
+	bool stalled; /* earlier work was waited for in vain, and none has ended since */
 	uint64_t head; /* when this round of measuring that began */
 	unsigned int round,
 		ended; /* submissions that were then in flight, and that have ended since */
@@ -62,7 +63,6 @@ struct gpf_vk_feed {
 };
 
 struct gpf_vk_ring {
-	const char *refusal; /* why its shaders must not write a ring, or NULL */
 	bool tried; /* to open it */
 	bool lost;
 	bool told_of_loss;

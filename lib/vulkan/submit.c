@@ -43,16 +43,6 @@ static bool has_waits(const struct submission *work)
 	return false;
 }
 
-/* Such a batch has a mask for each command buffer, so none can be added. */
-static bool has_device_masks(const VkSubmitInfo *batch)
-{
-	const VkBaseInStructure *link = batch->pNext;
-
-	while (link && link->sType != VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO)
-		link = link->pNext;
-	return link;
-}
-
 /* These two end each batch with @barrier, so that it comes before all that the batch signals. */
 static void *first_with_barrier(const struct submission *work, VkCommandBuffer barrier)
 {
@@ -65,7 +55,9 @@ static void *first_with_barrier(const struct submission *work, VkCommandBuffer b
 		return NULL;
 	commands = mempcpy(batches, work->first, work->count * sizeof(*batches));
 	for (VkSubmitInfo *batch = batches; batch < batches + work->count; batch++) {
-		if (!batch->commandBufferCount || has_device_masks(batch))
+		/* Such a batch has a mask for each command buffer, so none can be added. */
+		if (!batch->commandBufferCount ||
+		    gpf_vk_chain_find(batch, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO))
 			continue;
 		batch->pCommandBuffers =
 			memcpy(commands, batch->pCommandBuffers,
@@ -154,16 +146,18 @@ static struct gpf_vk_queue *find_queue(struct gpf_vk_ring *ring, VkQueue handle)
 static VkResult submit(struct gpf_vk_device *device, const struct submission *work, VkFence theirs)
 {
 	struct gpf_vk_queue *queue = find_queue(device->ring, work->queue);
+	bool may_block = has_waits(work);
 	struct gpf_vk_fence *ours;
 
-	if (!queue || !count_commands(work) || gpf_acquire(&device->ring->lost))
+	/* A wait with no commands still holds up the work that follows it. */
+	if (!queue || !(count_commands(work) || may_block) || gpf_acquire(&device->ring->lost))
 		return gpf_vk_checked(device, pass_on(device, work, theirs));
 	gpf_vk_feed_make_room(device);
 	ours = gpf_vk_take_fence(device);
 	if (!ours)
 		return VK_ERROR_OUT_OF_HOST_MEMORY;
 	ours->queue = queue;
-	ours->may_block = has_waits(work);
+	ours->may_block = may_block;
 	return submit_marked(device, work, ours, theirs);
 }
 

@@ -48,6 +48,7 @@ same_device_info() {
 }
 
 test_vulkaninfo_only_gains_the_layer() {
+	[[ $DRIVER != gpu ]] || command -v vulkaninfo || skip "needs vulkaninfo"
 	each_driver same_device_info
 }
 
@@ -64,7 +65,10 @@ same_functions() {
 }
 
 test_a_device_has_the_functions_that_it_would_natively() {
-	echo '#include <vulkan/vulkan.h>' | cc -E - | grep -ow 'vk[A-Z]\w*' | sort -u >names
+	cc -E - <<<'#include <vulkan/vulkan.h>' >header || {
+		[[ $DRIVER == gpu ]] && skip "needs a compiler and Vulkan's headers"
+	}
+	grep -ow 'vk[A-Z]\w*' header | sort -u >names
 	printf '%s\n' vk{Create{ShadersEXT,PipelineBinariesKHR},GetPipelineKeyKHR} v >>names
 	each_driver same_functions
 }
@@ -111,6 +115,7 @@ test_a_device_that_lacks_something_runs_natively_and_says_why() {
 	QUIRK=refusal lacks "a feature that it lists, as its driver refused it" api=2 chain
 	need_lavapipe
 	lacks "a single GPU, as it is a device group" api=1 group
+	lacks "access to the host's memory, as it has a protected queue" api=1 protected
 	lacks "bufferDeviceAddress, as VK_EXT_buffer_device_address rules it out" api=1 \
 		extension=VK_EXT_buffer_device_address
 }
@@ -211,6 +216,19 @@ test_a_linked_pipeline_outlasts_its_libraries() {
 	assert_eq linked "$(kernels "$@" | tr , '\n' | sort -u)"
 }
 
+test_inline_code_in_shader_groups_prints() {
+	local first word
+
+	need_lavapipe
+	shader quiet.vert <<<'void main() { gl_Position = vec4(0); }'
+	for word in first last; do
+		shader $word.vert <<<"void main() { gl_Position = vec4(0); debugPrintfEXT(\"$word\"); }"
+	done
+	for first in quiet first; do
+		assert_eq "3 last" "$(quirky under "$HANDLES" groups {$first,last}.vert.spv 2>&1 | uniq -c | xargs)"
+	done
+}
+
 test_a_deferred_build_keeps_its_code() {
 	local how
 
@@ -268,6 +286,8 @@ test_the_binary_of_a_shader_object_prints_in_another_run() {
 }
 
 test_the_binary_of_a_quiet_shader_object_is_the_drivers() {
+	# NVIDIA's driver refuses this binary even without gpuprintf.
+	need_lavapipe
 	object_shaders ""
 	under "$HANDLES" save a.{vert,frag}.spv vert frag
 	assert_eq "" "$("$HANDLES" load vert frag 2>&1)"
@@ -278,7 +298,8 @@ test_threads_make_and_destroy_devices_and_pipelines_at_once() {
 	assert_eq "7 hello" "$(under "$HANDLES" threads hello.comp.spv 2>&1 | uniq -c | xargs)"
 }
 
-sanitize_only a_read_only_chain_of_unknown_structures_arrives_whole \
+sanitize_only inline_code_in_shader_groups_prints \
+	a_read_only_chain_of_unknown_structures_arrives_whole \
 	one_call_makes_pipelines_that_print_and_that_do_not \
 	the_binary_of_a_shader_object_prints_in_another_run \
 	threads_make_and_destroy_devices_and_pipelines_at_once

@@ -87,9 +87,28 @@ test_relayed_lines_are_out_when_any_wait_returns() {
 # On a driver whose shaders cannot wait, where submissions wait for earlier ones if they can.
 test_work_may_be_submitted_before_what_it_waits_for() {
 	[[ $DRIVER == gpu ]] || disguise amd
-	(layered "$GPF_BUILD/selftests/vulkan/blocked" numbers.comp.spv) >out
+	(layered "$GPF_BUILD/selftests/vulkan/blocked" semaphore numbers.comp.spv) >out
 	assert_eq "signalling" "$(head -n 1 out)"
 	assert_numbers 64 <(tail -n +2 out) 100
+}
+
+# The layer cannot see that such work is blocked, so it waits for a while and then gives up.
+test_work_may_be_submitted_behind_work_that_waits_for_an_event() {
+	need_lavapipe
+	disguise intel
+	(GPUPRINTF_RING_SIZE=1M layered timeout 20 "$GPF_BUILD/selftests/vulkan/blocked" event numbers.comp.spv) >out
+	assert_numbers 1024 <(sed '/signalling/,$d' out)
+	assert_numbers 64 <(sed '1,/signalling/d' out) 100
+}
+
+# The driver is loaded anew, and its exit handlers would free the compiler that the work needs.
+test_an_exit_waits_for_work_on_a_second_instance() {
+	need_lavapipe
+	use_driver debian
+	for _ in 1 2 3; do
+		captured "$NUMBERS" run=4 wait close "$NUMBERS" run=4 exit >out
+		assert_numbers 256 out 2
+	done
 }
 
 # Work overlaps even in one queue, so what has ended may lie behind a record of what has not.
@@ -114,6 +133,7 @@ loses_device() {
 	assert_match "$(sed -n 257p lines.json | jq -r '[.api, .gpu // "cpu", .event, .message] | join(" ")')" \
 		'^vulkan cpu fault VK_ERROR_DEVICE_LOST: '
 	assert_eq 1 "$(grep -c DEVICE_LOST lines.json)"
+	assert_lacks "$(<lines.json)" '"gpu":'
 }
 
 test_a_lost_devices_lines_come_before_the_error_does() {

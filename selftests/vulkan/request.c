@@ -8,6 +8,7 @@
  *	extension=NAME
  *	chain		read-only features with the memory model, behind structures of the future
  *	group		a device group of two
+ *	protected	a protected queue
  *	functions	prints each name on stdin that the device has a function for
  *	run=FILE	then runs that compute shader, which may use no descriptor
  */
@@ -97,6 +98,7 @@ static void create_device(void)
 		.physicalDeviceCount = 2,
 		.pPhysicalDevices = (VkPhysicalDevice[]){ rig.gpu, rig.gpu },
 	};
+	VkFlags flags = given("protected") ? VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT : 0;
 	const char *extension = given("extension=");
 	VkDeviceCreateInfo info = {
 		RIG_TYPE(DEVICE_CREATE_INFO),
@@ -104,7 +106,7 @@ static void create_device(void)
 		.queueCreateInfoCount = 1,
 		.pQueueCreateInfos =
 			&(VkDeviceQueueCreateInfo){ RIG_TYPE(DEVICE_QUEUE_CREATE_INFO),
-						    .queueCount = 1,
+						    .flags = flags, .queueCount = 1,
 						    .pQueuePriorities = &(float){ 1 } },
 		.enabledExtensionCount = !!extension,
 		.ppEnabledExtensionNames = &extension,
@@ -131,7 +133,14 @@ static void run(const char *file)
 	struct rig_pipeline pipeline;
 	VkCommandBuffer commands;
 
-	vkGetDeviceQueue(rig.device, 0, 0, &rig.queue);
+	if (given("protected"))
+		vkGetDeviceQueue2(
+			rig.device,
+			&(VkDeviceQueueInfo2){ RIG_TYPE(DEVICE_QUEUE_INFO_2),
+					       .flags = VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT },
+			&rig.queue);
+	else
+		vkGetDeviceQueue(rig.device, 0, 0, &rig.queue);
 	RIG_CHECK(vkCreateCommandPool(rig.device, &pool, NULL, &rig.pool));
 	RIG_CHECK(vkCreatePipelineLayout(rig.device, &layout, NULL, &rig.layout));
 	rig_build(&rig, &(struct rig_recipe){ .shaders[0].file = file, .count = 1 }, &pipeline);
