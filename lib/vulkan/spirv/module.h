@@ -16,7 +16,7 @@
 #define GPF_SPV_MAX_BOUND 0x3fffffu
 #define GPF_SPV_MAX_PARAMS 255u
 /* A writer needs the rest of its parameters for the call's origin. */
-#define GPF_SPV_MAX_PIECES (GPF_SPV_MAX_PARAMS - 7)
+#define GPF_SPV_MAX_PIECES (GPF_SPV_MAX_PARAMS - 6)
 /* In an OpExtInst of debug printf, these words are the format and the first argument. */
 #define GPF_SPV_FORMAT 5u
 #define GPF_SPV_ARGS 6u

@@ -155,17 +155,16 @@ struct gpf_spv_prologue gpf_spv_prologue(struct gpf_spv_job *job, const struct g
 			       { .function = spv_function(b, b->none, SpvFunctionControlMaskNone,
 							  NULL, 0) } };
 	const spv_id *privates = job->privates;
-	spv_id axes[GPF_AXES], bits[2];
+	spv_id axes[GPF_AXES], bits[2], dim;
 
 	for (uint32_t i = 0; i < GPF_AXES; i++)
 		axes[i] = spv_u32(b, 0);
 	locate(&scope, entry->stage, axes, bits);
-	for (uint32_t i = 0; i < 3; i++)
-		spv_set(b, privates[GPF_SPV_BLOCK + i], axes[i]);
 	spv_set(b, privates[GPF_SPV_PLACE], pack_place(b, axes + 3, bits));
-	spv_set(b, privates[GPF_SPV_DIM],
-		spv_op(b, SpvOpBitwiseOr, bits[0],
-		       spv_op_n(b, SpvOpShiftLeftLogical, bits[1], 16)));
+	dim = spv_op(b, SpvOpBitwiseOr, bits[0], spv_op_n(b, SpvOpShiftLeftLogical, bits[1], 16));
+	spv_set(b, privates[GPF_SPV_HEADER], spv_join(b, axes[0], axes[1]));
+	spv_set(b, privates[GPF_SPV_HEADER + 1], spv_resize(b, b->u64, axes[2]));
+	spv_set(b, privates[GPF_SPV_HEADER + 2], spv_resize(b, b->u64, dim));
 	spv_set(b, privates[GPF_SPV_GATES], spv_u32(b, first_gate));
 	spv_set(b, privates[GPF_SPV_SILENT],
 		entry->stage == GPF_STAGE_FRAGMENT ?

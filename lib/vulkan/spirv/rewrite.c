@@ -24,7 +24,7 @@ static void make_privates(struct gpf_spv_job *job)
 	for (uint32_t i = 0; i < GPF_SPV_PRIVATES; i++)
 		job->privates[i] = spv_global(b, SpvStorageClassPrivate,
 					      i == GPF_SPV_SILENT ? b->boolean :
-					      i == GPF_SPV_PLACE  ? b->u64 :
+					      i >= GPF_SPV_PLACE  ? b->u64 :
 								    b->u32);
 }
 

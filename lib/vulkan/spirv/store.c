@@ -19,22 +19,20 @@ static void mix(struct gpf_spv_record *record, spv_id at, spv_id word)
 	spv_set(b, record->sum, spv_op(b, SpvOpIAdd, x, spv_get(b, record->sum)));
 }
 
-static void store(struct gpf_spv_record *record, spv_id at, spv_id value)
+static spv_id address_of(struct gpf_spv_record *record, spv_id at)
 {
 	const struct gpf_spv_target *target = record->job->target;
 	struct spv_builder *b = &record->job->b;
 	spv_id offset = spv_op_n(b, SpvOpBitwiseAnd, spv_op(b, SpvOpIAdd, record->origin, at),
 				 target->slots * GPF_SLOT_SIZE - 1);
 
-	spv_store(b, spv_element(b, target->ring + GPF_DATA_OFFSET(target->slots), offset, 1),
-		  value);
+	return spv_element(b, target->ring + GPF_DATA_OFFSET(target->slots), offset, 1);
 }
 
-void gpf_spv_put(struct gpf_spv_record *record, spv_id at, spv_id value)
+static void add_to_seal(struct gpf_spv_record *record, spv_id at, spv_id value)
 {
 	struct spv_builder *b = &record->job->b;
 
-	store(record, at, value);
 	if (record->sum && spv_type_of(b, value) == b->u64) {
 		mix(record, spv_op_n(b, SpvOpIAdd, at, 4),
 		    spv_resize(b, b->u32, spv_op_n(b, SpvOpShiftRightLogical, value, 32)));
@@ -44,23 +42,33 @@ void gpf_spv_put(struct gpf_spv_record *record, spv_id at, spv_id value)
 		mix(record, at, value);
 }
 
-static void put_words(struct gpf_spv_record *record, const spv_id *words)
+void gpf_spv_put(struct gpf_spv_record *record, spv_id at, spv_id value)
 {
-	const struct gpf_spv_target *target = record->job->target;
+	spv_store(&record->job->b, address_of(record, at), value);
+	add_to_seal(record, at, value);
+}
+
+/* A header lies within one slot, so it never wraps. */
+static void put_words_by_leader(struct gpf_spv_record *record, const spv_id *words)
+{
 	struct spv_builder *b = &record->job->b;
-	struct spv_count each;
+	spv_id end = spv_if(b, spv_op_n(b, SpvOpIEqual, record->rank, 0));
+	spv_id start = address_of(record, spv_u32(b, 0));
+
+	for (uint32_t i = 0; i < HEADER_WORDS; i++) {
+		spv_store(b, spv_op_n(b, SpvOpIAdd, start, 8ull * i), words[i]);
+		add_to_seal(record, spv_u32(b, 8 * i), words[i]);
+	}
+	spv_end_if(b, end);
+}
+
+/* Each lane takes a word, so that they cross the bus together. */
+static void put_words_together(struct gpf_spv_record *record, const spv_id *words)
+{
+	struct spv_builder *b = &record->job->b;
+	struct spv_count each = spv_for(b, record->rank, spv_u32(b, HEADER_WORDS), record->lanes);
 	spv_id word = words[0];
 
-	if (record->alone || (target->is_cpu && target->full != GPF_SPV_WAIT)) {
-		spv_id end = spv_if(b, spv_op_n(b, SpvOpIEqual, record->rank, 0));
-
-		for (uint32_t i = 0; i < HEADER_WORDS; i++)
-			gpf_spv_put(record, spv_u32(b, 8 * i), words[i]);
-		spv_end_if(b, end);
-		return;
-	}
-	/* Each lane takes a word, so that they cross the bus together. */
-	each = spv_for(b, record->rank, spv_u32(b, HEADER_WORDS), record->lanes);
 	for (uint32_t i = 1; i < HEADER_WORDS; i++)
 		word = spv_select(b, spv_op_n(b, SpvOpIEqual, each.i, i), words[i], word);
 	gpf_spv_put(record, spv_op_n(b, SpvOpIMul, each.i, 8), word);
@@ -81,7 +89,10 @@ spv_id gpf_spv_header(struct gpf_spv_job *job, bool alone)
 	record.lanes = params[1];
 	record.rank = params[2];
 	record.sum = gpf_spv_seals(job) ? spv_local(b, spv_u32(b, 0)) : 0;
-	put_words(&record, params + 3);
+	if (alone || job->target->is_cpu)
+		put_words_by_leader(&record, params + 3);
+	else
+		put_words_together(&record, params + 3);
 	spv_end_function(b, record.sum ? spv_get(b, record.sum) : spv_u32(b, 0));
 	return function;
 }
@@ -90,13 +101,11 @@ void gpf_spv_put_header(struct gpf_spv_record *record, spv_id site, spv_id time,
 			const spv_id *privates)
 {
 	struct spv_builder *b = &record->job->b;
-	const spv_id *block = privates + GPF_SPV_BLOCK;
+	const spv_id *rest = privates + GPF_SPV_HEADER;
 	spv_id size = spv_op_n(b, SpvOpShiftLeftLogical, record->size, 16);
 	spv_id first = spv_join(b, spv_op_n(b, SpvOpBitwiseOr, size, GPF_RECORD_CALL), site);
-	spv_id xy = spv_join(b, block[0], block[1]), z = spv_resize(b, b->u64, block[2]);
-	spv_id dim = spv_resize(b, b->u64, privates[GPF_SPV_DIM]);
 	spv_id sum = spv_call(b, record->job->header[record->alone], record->origin, record->lanes,
-			      record->rank, first, time, record->mask, xy, z, dim);
+			      record->rank, first, time, record->mask, rest[0], rest[1], rest[2]);
 
 	record->sum = gpf_spv_seals(record->job) ? spv_local(b, sum) : 0;
 }
@@ -114,14 +123,15 @@ static void number_calls(struct gpf_spv_record *record)
 static void put_seal(struct gpf_spv_record *record, spv_id pos)
 {
 	struct spv_builder *b = &record->job->b;
-	spv_id sum = spv_get(b, record->sum), end;
+	spv_id sum = spv_get(b, record->sum), end, at;
 
 	if (!record->alone)
 		sum = spv_value(b, SpvOpGroupNonUniformIAdd, b->u32, spv_subgroup(b),
 				SpvGroupOperationReduce, sum);
 	sum = spv_op(b, SpvOpIAdd, sum, spv_resize(b, b->u32, pos));
 	end = spv_if(b, record->leads);
-	store(record, spv_u32(b, sizeof(struct gpf_record)), spv_join(b, record->body, sum));
+	at = address_of(record, spv_u32(b, sizeof(struct gpf_record)));
+	spv_store(b, at, spv_join(b, record->body, sum));
 	spv_end_if(b, end);
 }
 
@@ -132,9 +142,11 @@ static spv_id fence(struct gpf_spv_record *record)
 
 	spv_do(b, SpvOpMemoryBarrier, spv_u32(b, SpvScopeDevice),
 	       spv_u32(b, SpvMemorySemanticsReleaseMask | SpvMemorySemanticsUniformMemoryMask));
+	if (record->alone)
+		return record->leads;
 	/* Choosing the leader again makes it wait for the other lanes' fences. */
-	return record->alone ? record->leads :
-			       spv_value(b, SpvOpGroupNonUniformElect, b->boolean, spv_subgroup(b));
+	return spv_op(b, SpvOpLogicalAnd, record->leads,
+		      spv_value(b, SpvOpGroupNonUniformElect, b->boolean, spv_subgroup(b)));
 }
 
 /*

@@ -10,6 +10,9 @@
 
 #include <stdlib.h>
 
+/* No record starts at this offset. */
+#define NO_ORIGIN 1u
+
 struct call {
 	struct gpf_spv_record record;
 	uint8_t types[GPF_MAX_ARGS + 1]; /* of its arguments, and then of the place */
@@ -63,16 +66,17 @@ static void form_group(struct gpf_spv_record *record)
 		record->rank = count_lanes(b, SpvGroupOperationExclusiveScan, mask);
 	}
 	record->leads = spv_op_n(b, SpvOpIEqual, record->rank, 0);
+	record->even = spv_op_n(b, SpvOpBitwiseAnd, spv_op_n(b, SpvOpIAdd, record->lanes, 1), ~1u);
 }
 
 /* The bytes of columns that have @cells bytes for each lane, of which @odd may need padding. */
 static spv_id columns_size(struct gpf_spv_record *record, uint32_t cells, uint32_t odd)
 {
 	struct spv_builder *b = &record->job->b;
-	spv_id padding =
-		spv_op_n(b, SpvOpIMul, spv_op_n(b, SpvOpBitwiseAnd, record->lanes, 1), 4ull * odd);
+	spv_id padded = odd ? spv_op_n(b, SpvOpIMul, record->even, 4ull * odd) : 0;
+	spv_id rest = cells > 4 * odd ? spv_op_n(b, SpvOpIMul, record->lanes, cells - 4 * odd) : 0;
 
-	return spv_op(b, SpvOpIAdd, spv_op_n(b, SpvOpIMul, record->lanes, cells), padding);
+	return padded && rest ? spv_op(b, SpvOpIAdd, padded, rest) : padded ?: rest;
 }
 
 static bool is_odd(uint8_t type)
@@ -145,13 +149,19 @@ static void put_columns(struct call *call)
 	}
 }
 
-/* Writes the record, if @pos is a position. */
+/* Writes the record, if the leader's @pos is a position. */
 static void write_at(struct call *call, spv_id pos)
 {
 	struct spv_builder *b = &call->record.job->b;
-	spv_id end = spv_if(b, spv_op_n(b, SpvOpULessThan, pos, GPF_SPV_DROPPED));
+	spv_id origin = spv_op_n(b, SpvOpIMul, spv_resize(b, b->u32, pos), GPF_SLOT_SIZE), end;
 
-	call->record.origin = spv_op_n(b, SpvOpIMul, spv_resize(b, b->u32, pos), GPF_SLOT_SIZE);
+	origin = spv_select(b, spv_op_n(b, SpvOpULessThan, pos, GPF_SPV_DROPPED), origin,
+			    spv_u32(b, NO_ORIGIN));
+	if (!call->record.alone)
+		origin = spv_value(b, SpvOpGroupNonUniformBroadcastFirst, b->u32, spv_subgroup(b),
+				   origin);
+	end = spv_if(b, spv_op_n(b, SpvOpINotEqual, origin, NO_ORIGIN));
+	call->record.origin = origin;
 	gpf_spv_put_header(&call->record, call->site, call->time, call->privates);
 	gpf_spv_put_carried(&call->record, &call->carried, call->privates[GPF_SPV_GATES]);
 	put_columns(call);
@@ -180,16 +190,6 @@ static void write_alone(struct call *call)
 		spv_while(b, &loop, spv_op_n(b, SpvOpIEqual, pos, GPF_SPV_AGAIN));
 }
 
-/* Of the leader's u64. Subgroup operations on 64 bits are a feature of their own. */
-static spv_id broadcast(struct spv_builder *b, spv_id value)
-{
-	spv_id pair = spv_type(b, SpvOpTypeVector, b->u32, 2);
-
-	value = spv_value(b, SpvOpBitcast, pair, value);
-	value = spv_value(b, SpvOpGroupNonUniformBroadcastFirst, pair, spv_subgroup(b), value);
-	return spv_value(b, SpvOpBitcast, b->u64, value);
-}
-
 static void write_together(struct call *call)
 {
 	struct spv_builder *b = &call->record.job->b;
@@ -197,7 +197,7 @@ static void write_together(struct call *call)
 
 	spv_set(b, pos, reserve(call));
 	spv_end_if(b, end);
-	write_at(call, broadcast(b, spv_get(b, pos)));
+	write_at(call, spv_get(b, pos));
 }
 
 static void write_call(struct call *call)

@@ -16,10 +16,9 @@
 enum gpf_spv_private {
 	GPF_SPV_SILENT, /* the filter mutes this invocation, or it is a helper */
 	GPF_SPV_GATES, /* the entry point's first gate; a writer gets the call's own */
-	GPF_SPV_PLACE, /* these three are as in record.h */
-	GPF_SPV_DIM,
-	GPF_SPV_BLOCK,
-	GPF_SPV_PRIVATES = GPF_SPV_BLOCK + 3,
+	GPF_SPV_PLACE, /* as in record.h. From here on each is a u64 */
+	GPF_SPV_HEADER, /* the last three words of a record's header, from its block on */
+	GPF_SPV_PRIVATES = GPF_SPV_HEADER + 3,
 };
 
 _Static_assert(GPF_SPV_PRIVATES + GPF_SPV_MAX_PIECES == GPF_SPV_MAX_PARAMS, "a writer takes both");
@@ -87,8 +86,9 @@ spv_id gpf_spv_now(struct gpf_spv_job *job);
 /* A record, as each of the lanes that share it sees it. */
 struct gpf_spv_record {
 	struct gpf_spv_job *job;
-	bool alone; /* each lane has a record of its own, so the next three are constants */
+	bool alone; /* each lane has a record of its own, so the next five are constants */
 	spv_id mask, lanes, rank, leads;
+	spv_id even; /* the lanes, rounded up to an even number */
 	spv_id slots, body, size; /* the last two are the bytes of its body and its header */
 	spv_id origin; /* its offset in the data area, before wrapping */
 	spv_id sum; /* a variable with this lane's share of the seal; 0 if there is no seal */
@@ -106,7 +106,7 @@ spv_id gpf_spv_header(struct gpf_spv_job *job, bool alone);
 /* @privates are the values of those. */
 void gpf_spv_put_header(struct gpf_spv_record *record, spv_id site, spv_id time,
 			const spv_id *privates);
-/* Seals the record at @pos if it needs that, and commits it. */
+/* Seals the record at @pos if it needs that, and commits it. Only the leader knows @pos. */
 void gpf_spv_commit(struct gpf_spv_record *record, spv_id pos);
 
 /* carry.c */
