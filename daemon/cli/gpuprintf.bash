@@ -96,6 +96,10 @@ _gpuprintf_value() {
 	log:--level | log:-l) _gpuprintf_offer -W "debug info notice warn error crit alert emerg" ;;
 	log:--sort) _gpuprintf_offer -W "time rank thread" ;;
 	log:--api) _gpuprintf_offer -W "host cuda opencl hip amdgpu intel kernel openmp sycl level-zero vulkan" ;;
+	log:--stage)
+		_gpuprintf_offer -W "vertex tess-control tess-evaluation geometry fragment compute task mesh
+			ray-generation intersection any-hit closest-hit miss callable"
+		;;
 	log:--user) _gpuprintf_offer -u ;;
 	log:--command | log:-c) _gpuprintf_key command ;;
 	log:--unit | log:-u) _gpuprintf_key unit ;;

@@ -189,6 +189,7 @@ test_bad_options_are_refused_by_name() {
 	refuses '--thread: "9-1"' gpuprintf log --thread 9-1
 	refuses '--rank: "99999999999"' gpuprintf log --rank 99999999999
 	refuses '--level: "loud"' gpuprintf log --level loud
+	refuses '--stage: "pixel"' gpuprintf log --stage pixel
 	refuses '--site: "a.cu:x"' gpuprintf log --site a.cu:x
 	refuses '--since: "2026-02-30"' gpuprintf log --since 2026-02-30
 	refuses '--until: "5"' gpuprintf log --until 5

@@ -46,6 +46,8 @@ test_every_output_has_the_stage() {
 		gpuprintf log "$source" --collapse | after 'kernel main' |
 			diff - <(printf '%s: same\n' 'vertex thread 0,0,0' 'fragment thread 0-1,0,0' \
 				'compute block 0,0,0 thread 0,0,0')
+		assert_eq "vertex compute" "$(gpuprintf log "$source" --stage Vertex --stage compute --json |
+			jq -r .stage | xargs)"
 	done
 	assert_eq "compute fragment fragment vertex" \
 		"$(gpuprintf log json --last --json | jq -r .stage | sort | xargs)"

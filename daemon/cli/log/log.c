@@ -32,6 +32,7 @@ static const char help[] =
 	"      --drivers           from the drivers' live logs, with no daemon; needs root\n"
 	"Which:\n"
 	"  -k, --kernel NAME       a part of the kernel's name, in which * is any text\n"
+	"      --stage STAGE       a Vulkan shader's, such as vertex or fragment\n"
 	"  -B, --block X[,Y[,Z]]   each a number, a range such as 0-31, or *\n"
 	"  -T, --thread X[,Y[,Z]]\n"
 	"      --launch LIST\n"
@@ -62,6 +63,7 @@ enum {
 	GPU,
 	CPU,
 	TASK,
+	STAGE,
 	LAUNCH,
 	DRIVERS,
 	JSON,
@@ -73,41 +75,24 @@ enum {
 };
 
 static const struct option options[] = {
-	{ "pid", required_argument, NULL, 'p' },
-	{ "command", required_argument, NULL, 'c' },
-	{ "user", required_argument, NULL, USER },
-	{ "unit", required_argument, NULL, 'u' },
-	{ "job", required_argument, NULL, 'j' },
-	{ "host", required_argument, NULL, HOST },
-	{ "api", required_argument, NULL, API },
-	{ "device", required_argument, NULL, DEVICE },
-	{ "rank", required_argument, NULL, 'r' },
-	{ "gpu", required_argument, NULL, GPU },
-	{ "boot", no_argument, NULL, 'b' },
-	{ "directory", required_argument, NULL, 'D' },
-	{ "drivers", no_argument, NULL, DRIVERS },
-	{ "kernel", required_argument, NULL, 'k' },
-	{ "block", required_argument, NULL, 'B' },
-	{ "thread", required_argument, NULL, 'T' },
-	{ "launch", required_argument, NULL, LAUNCH },
-	{ "cpu", required_argument, NULL, CPU },
-	{ "task", required_argument, NULL, TASK },
-	{ "level", required_argument, NULL, 'l' },
-	{ "site", required_argument, NULL, 's' },
-	{ "since", required_argument, NULL, 'S' },
-	{ "until", required_argument, NULL, 'U' },
-	{ "grep", required_argument, NULL, 'g' },
-	{ "ignore-case", no_argument, NULL, 'i' },
-	{ "tail", required_argument, NULL, 'n' },
-	{ "follow", no_argument, NULL, 'f' },
-	{ "json", no_argument, NULL, JSON },
-	{ "bare", no_argument, NULL, BARE },
-	{ "collapse", no_argument, NULL, COLLAPSE },
-	{ "last", no_argument, NULL, LAST },
-	{ "sort", required_argument, NULL, SORT },
-	{ "trace", required_argument, NULL, TRACE },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
+	{ "pid", required_argument, NULL, 'p' },     { "command", required_argument, NULL, 'c' },
+	{ "user", required_argument, NULL, USER },   { "unit", required_argument, NULL, 'u' },
+	{ "job", required_argument, NULL, 'j' },     { "host", required_argument, NULL, HOST },
+	{ "api", required_argument, NULL, API },     { "device", required_argument, NULL, DEVICE },
+	{ "rank", required_argument, NULL, 'r' },    { "gpu", required_argument, NULL, GPU },
+	{ "boot", no_argument, NULL, 'b' },	     { "directory", required_argument, NULL, 'D' },
+	{ "drivers", no_argument, NULL, DRIVERS },   { "kernel", required_argument, NULL, 'k' },
+	{ "stage", required_argument, NULL, STAGE }, { "block", required_argument, NULL, 'B' },
+	{ "thread", required_argument, NULL, 'T' },  { "launch", required_argument, NULL, LAUNCH },
+	{ "cpu", required_argument, NULL, CPU },     { "task", required_argument, NULL, TASK },
+	{ "level", required_argument, NULL, 'l' },   { "site", required_argument, NULL, 's' },
+	{ "since", required_argument, NULL, 'S' },   { "until", required_argument, NULL, 'U' },
+	{ "grep", required_argument, NULL, 'g' },    { "ignore-case", no_argument, NULL, 'i' },
+	{ "tail", required_argument, NULL, 'n' },    { "follow", no_argument, NULL, 'f' },
+	{ "json", no_argument, NULL, JSON },	     { "bare", no_argument, NULL, BARE },
+	{ "collapse", no_argument, NULL, COLLAPSE }, { "last", no_argument, NULL, LAST },
+	{ "sort", required_argument, NULL, SORT },   { "trace", required_argument, NULL, TRACE },
+	{ "help", no_argument, NULL, 'h' },	     { 0 },
 };
 
 struct request {
@@ -198,6 +183,9 @@ static void take_option(struct request *request, int option)
 		break;
 	case 'k':
 		gpf_select_kernel(selection, optarg);
+		break;
+	case STAGE:
+		gpf_select_stage(selection, optarg);
 		break;
 	case TASK:
 		gpf_select_task(selection, optarg);

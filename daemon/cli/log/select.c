@@ -104,6 +104,20 @@ void gpf_select_kernel(struct gpf_selection *selection, const char *text)
 	add_name(&selection->kernels, gpf_sprintf("%s", name));
 }
 
+void gpf_select_stage(struct gpf_selection *selection, const char *text)
+{
+	for (unsigned int stage = 1; stage < GPF_STAGES; stage++) {
+		if (!strcasecmp(text, gpf_stage_name(stage))) {
+			selection->stages |= 1u << stage;
+			return;
+		}
+	}
+	gpf_usage_error("--stage: \"%s\" is not vertex, tess-control, tess-evaluation, geometry, "
+			"fragment, compute, task, mesh, ray-generation, intersection, any-hit, "
+			"closest-hit, miss or callable",
+			text);
+}
+
 void gpf_select_task(struct gpf_selection *selection, const char *text)
 {
 	if (!*text)
@@ -356,6 +370,7 @@ bool gpf_is_selected(const struct gpf_selection *selection, const struct gpf_log
 					 !is_in(&places[GPF_AT_CPU], NULL, line->origin.cpu)))
 		return false;
 	return line->origin.level <= selection->level &&
+	       (!selection->stages || selection->stages & 1u << line->origin.stage) &&
 	       is_in(&places[GPF_AT_LAUNCH], NULL,
 		     line->origin.anonymous ? -1 : (int64_t)line->origin.launch) &&
 	       meets(&places[GPF_AT_BLOCK], line, GPF_BLOCK) &&
@@ -371,5 +386,5 @@ bool gpf_selects_lines(const struct gpf_selection *selection)
 		if (selection->places[place].count)
 			return true;
 	return selection->npatterns || selection->kernels.count || selection->tasks.count ||
-	       selection->level < GPF_LEVEL_DEBUG;
+	       selection->stages || selection->level < GPF_LEVEL_DEBUG;
 }

@@ -57,6 +57,7 @@ struct gpf_selection {
 		bool has_ascii;
 	} * patterns;
 	size_t npatterns;
+	uint32_t stages; /* a bit for each stage of a shader; 0 takes every line */
 	uint32_t level; /* the least severe one to show */
 	uint64_t since, until;
 };
@@ -66,6 +67,7 @@ void gpf_select_name(struct gpf_selection *selection, enum gpf_name name, const 
 void gpf_select_place(struct gpf_selection *selection, enum gpf_where place, const char *option,
 		      const char *text);
 void gpf_select_kernel(struct gpf_selection *selection, const char *text);
+void gpf_select_stage(struct gpf_selection *selection, const char *text);
 void gpf_select_task(struct gpf_selection *selection, const char *text);
 void gpf_select_level(struct gpf_selection *selection, const char *text);
 void gpf_select_pattern(struct gpf_selection *selection, const char *text, bool ignore_case);
