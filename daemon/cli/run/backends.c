@@ -50,7 +50,7 @@ const struct gpf_cli_backend gpf_cli_backends[] = {
 		.open_user_door = gpf_open_vulkan_user_door,
 		.explain = gpf_explain_vulkan_door,
 		.advice =
-			"if the device lacks a feature, install a newer driver; else unset VK_LOADER_LAYERS_DISABLE and see that vulkaninfo works",
+			"if the device lacks a feature, install a newer driver; else unset VK_LOADER_LAYERS_DISABLE and GPUPRINTF_NO_VULKAN_LAYER, and see that vulkaninfo works",
 	},
 	{
 		.name = "amdgpu",
