@@ -174,7 +174,7 @@ test_a_malformed_module_is_left_alone() {
 	done
 	assemble ""
 	size=$(stat -c %s in.spv)
-	for size in $((size - 1)) $((size - 12)) $((size / 8 * 4 + 2)); do
+	for size in $((size - 1)) $((size - 12)) $((size / 2 & ~3 | 2)); do
 		truncate -s "$size" in.spv
 		left_alone "its SPIR-V is malformed" "$size bytes"
 	done

@@ -34,7 +34,8 @@ static spv_id bits_of(struct spv_builder *b, spv_id word, spv_id value)
 void gpf_spv_split(struct spv_builder *b, uint8_t type, spv_id value, spv_id *pieces)
 {
 	uint32_t width = GPF_ARG_WIDTH(type);
-	spv_id word = GPF_CELL_SIZE(GPF_ARG_KIND(type)) == 8 ? b->u64 : b->u32, scalar, words[4];
+	spv_id word = GPF_CELL_SIZE(GPF_ARG_KIND(type)) == 8 ? b->u64 : b->u32, scalar,
+	       words[4] = { 0 };
 
 	if (type == GPF_ARG_OTHER || type == GPF_ARG_PTR) {
 		*pieces = type == GPF_ARG_PTR ? spv_value(b, SpvOpConvertPtrToU, b->u64, value) :

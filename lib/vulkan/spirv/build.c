@@ -71,23 +71,36 @@ static spv_id find(const uint32_t *code, size_t length, SpvOp op, spv_id type,
 	return 0;
 }
 
-static spv_id find_shared(struct spv_builder *b, SpvOp op, spv_id type, const uint32_t *operands,
-			  size_t count)
+static spv_id find_in(struct spv_builder *b, const struct gpf_text *text, SpvOp op, spv_id type,
+		      const uint32_t *operands, size_t count)
 {
 	/* After a failure, the last instruction may not be whole. */
-	return find(GPF_ITEMS(uint32_t, b->shared), b->failed ? 0 : GPF_COUNT(uint32_t, b->shared),
-		    op, type, operands, count);
+	return find(GPF_ITEMS(uint32_t, *text), b->failed ? 0 : GPF_COUNT(uint32_t, *text), op,
+		    type, operands, count);
+}
+
+/* The module's own type, or 0. A module may be long, so it is searched once for each. */
+static spv_id borrow(struct spv_builder *b, SpvOp op, const uint32_t *operands, size_t count)
+{
+	const struct gpf_spv_module *module = b->module;
+	spv_id id = find_in(b, &b->borrowed, op, 0, operands, count);
+
+	if (id || b->failed)
+		return id;
+	id = find(module->code + module->decorations_end,
+		  module->globals_end - module->decorations_end, op, 0, operands, count);
+	if (id)
+		spv_copy(b, &b->borrowed, gpf_spv_find(module, id), 2 + count);
+	return id;
 }
 
 spv_id spv_emit_type(struct spv_builder *b, SpvOp op, const uint32_t *operands, size_t count)
 {
-	const struct gpf_spv_module *module = b->module;
-	spv_id id = find_shared(b, op, 0, operands, count);
+	spv_id id = find_in(b, &b->shared, op, 0, operands, count);
 
 	/* Only pointers may be declared twice, and the module's may have decorations. */
 	if (!id && op != SpvOpTypePointer)
-		id = find(module->code + module->decorations_end,
-			  module->globals_end - module->decorations_end, op, 0, operands, count);
+		id = borrow(b, op, operands, count);
 	return id ?: define(b, &b->shared, op, 0, operands, count);
 }
 
@@ -96,9 +109,9 @@ spv_id spv_constant(struct spv_builder *b, spv_id type, uint64_t value)
 	const uint32_t words[] = { (uint32_t)value, (uint32_t)(value >> 32) };
 	size_t count = type == b->boolean ? 0 : type == b->u64 ? 2 : 1;
 	SpvOp op = count ? SpvOpConstant : value ? SpvOpConstantTrue : SpvOpConstantFalse;
+	spv_id id = find_in(b, &b->shared, op, type, words, count);
 
-	return find_shared(b, op, type, words, count) ?:
-							define(b, &b->shared, op, type, words, count);
+	return id ?: define(b, &b->shared, op, type, words, count);
 }
 
 spv_id spv_rare_constant(struct spv_builder *b, spv_id type, uint64_t value)
@@ -121,6 +134,7 @@ void spv_free(struct spv_builder *b)
 {
 	free(b->decorations.data);
 	free(b->shared.data);
+	free(b->borrowed.data);
 	free(b->globals.data);
 	free(b->functions.data);
 	free(b->body.data);

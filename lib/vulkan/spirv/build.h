@@ -21,6 +21,7 @@ struct spv_builder {
 	struct gpf_text *out; /* where values and statements go */
 	struct gpf_text decorations;
 	struct gpf_text shared; /* types and constants, each there once */
+	struct gpf_text borrowed; /* copies of the module's types that have been asked for */
 	struct gpf_text globals; /* what follows those */
 	struct gpf_text functions; /* whole ones, and the start of the one that is open */
 	struct gpf_text body; /* the rest of that one, as its variables must come first */

@@ -160,7 +160,7 @@ static const char *read_entry(struct gpf_spv_module *module, const struct gpf_sp
 
 const char *gpf_spv_read_entries(struct gpf_spv_module *module, const struct gpf_spv_target *target)
 {
-	gpf_scoped struct gpf_spv_function **stack =
+	struct gpf_spv_function **stack =
 		calloc(GPF_COUNT(struct gpf_spv_function, module->functions), sizeof(void *));
 	const char *why = stack ? NULL : GPF_SPV_NO_MEMORY;
 	uint32_t seen = 0;
@@ -170,6 +170,7 @@ const char *gpf_spv_read_entries(struct gpf_spv_module *module, const struct gpf
 		if (gpf_spv_op(module->code + at) == SpvOpEntryPoint)
 			why = ++seen > MAX_ENTRY_POINTS ? "it has too many entry points" :
 							  read_entry(module, target, at, stack);
+	free(stack);
 	return why;
 }
 

@@ -63,9 +63,10 @@ static void keep(void *call)
 static void make_writers(struct rewrite *rewrite)
 {
 	const struct gpf_spv_call *calls = (const void *)rewrite->module->calls.data;
+	uint32_t count = GPF_COUNT(struct gpf_spv_call, rewrite->module->calls);
 	void *seen = NULL;
 
-	for (uint32_t i = 0; i < GPF_COUNT(struct gpf_spv_call, rewrite->module->calls); i++) {
+	for (uint32_t i = 0; i < count && !rewrite->job.b.failed; i++) {
 		const struct gpf_spv_call **first = tsearch(&calls[i], &seen, compare_cells);
 
 		rewrite->writers[i] =
@@ -244,24 +245,26 @@ static void assemble(struct rewrite *rewrite)
 uint32_t *gpf_spv_rewrite(const struct gpf_spv_module *module, const struct gpf_spv_target *target,
 			  uint32_t first_gate, size_t *size)
 {
-	gpf_scoped struct gpf_spv_prologue *prologues =
+	struct gpf_spv_prologue *prologues =
 		calloc(GPF_COUNT(struct gpf_spv_entry, module->entries), sizeof(*prologues));
-	gpf_scoped spv_id *writers =
-		calloc(GPF_COUNT(struct gpf_spv_call, module->calls), sizeof(*writers));
+	spv_id *writers = calloc(GPF_COUNT(struct gpf_spv_call, module->calls), sizeof(*writers));
 	struct rewrite rewrite = { .job = { .target = target, .first_gate = first_gate },
 				   .module = module,
 				   .prologues = prologues,
 				   .writers = writers };
 	struct spv_builder *b = &rewrite.job.b;
 
-	if (!prologues || !writers)
-		return NULL;
 	spv_start(b, module);
-	make_privates(&rewrite.job);
-	make_prologues(&rewrite);
-	make_writers(&rewrite);
-	copy_functions(&rewrite);
-	assemble(&rewrite);
+	b->failed |= !prologues || !writers;
+	if (!b->failed) {
+		make_privates(&rewrite.job);
+		make_prologues(&rewrite);
+		make_writers(&rewrite);
+		copy_functions(&rewrite);
+		assemble(&rewrite);
+	}
+	free(prologues);
+	free(writers);
 	spv_free(b);
 	free(rewrite.code.data);
 	if (b->failed) {
