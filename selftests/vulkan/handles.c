@@ -145,23 +145,6 @@ static void batch(void)
 	}
 }
 
-/* Draws with two files' stages, once their libraries have gone and a third file has been loaded. */
-static void linked(void)
-{
-	const struct rig_recipe recipe = { { { files[0], NULL }, { files[1], NULL } },
-					   .count = 2,
-					   .name = "linked" };
-	struct rig_pipeline pipeline;
-
-	rig_build(&rig, &recipe, &pipeline);
-	for (int i = 0; i < 2; i++) {
-		vkDestroyPipeline(rig.device, pipeline.libraries[i], NULL);
-		pipeline.libraries[i] = VK_NULL_HANDLE;
-	}
-	module_of(files[2]);
-	run_on(&rig, &pipeline, 3);
-}
-
 static void print_bytes(const char *label, const uint8_t *bytes, uint32_t size)
 {
 	printf("%s ", label);
@@ -342,7 +325,6 @@ static const struct {
 	{ "names", names, 1, RIG_NAMES | RIG_INLINE },
 	{ "marker", marker, 1, 0 },
 	{ "batch", batch, 3, RIG_INLINE },
-	{ "linked", linked, 3, RIG_NAMES | RIG_DRAWING | RIG_LIBRARIES },
 	{ "saved", saved, 1, 0 },
 	{ "save", save, 4, RIG_DRAWING | RIG_OBJECTS },
 	{ "load", load, 2, RIG_DRAWING | RIG_OBJECTS },

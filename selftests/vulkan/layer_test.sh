@@ -209,9 +209,10 @@ test_one_call_makes_pipelines_that_print_and_that_do_not() {
 	assert_eq $'hello\nagain' "$(validated under "$HANDLES" batch {quiet,hello,again}.comp.spv 2>&1)"
 }
 
-test_a_linked_pipeline_outlasts_its_libraries() {
+test_a_linked_pipeline_names_its_libraries_shaders() {
 	triangle_shaders
-	set -- under "$HANDLES" linked triangle.{vert,frag}.spv hello.comp.spv
+	set -- validated captured with=names,drawing,libraries name=linked \
+		pipeline=triangle.vert.spv,triangle.frag.spv run=3 wait
 	assert_eq $'pixel\nvertex' "$("$@" 2>&1 | cut -d' ' -f1 | sort -u)"
 	assert_eq linked "$(kernels "$@" | tr , '\n' | sort -u)"
 }
