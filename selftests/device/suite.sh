@@ -8,6 +8,7 @@
 #	live		a kernel's lines come only once it has ended
 #	direct		they are relayed, so a kill loses those that have not been
 #	waiting		a kernel cannot wait for room
+#	forks		the driver itself fails in a child that calls exit()
 
 export GPUPRINTF_OUTPUT=stdout
 # Drivers, and threads that play them, never free what they set up.
@@ -108,11 +109,13 @@ test_exit_gives_up_on_a_hung_kernel() {
 }
 
 test_a_child_of_any_fork_exits_and_prints_nothing() {
+	need forks
 	shows "0-2 a 3-5" run=3 wait "${FORKS[@]}" write=a run=3 wait
 }
 
 test_a_child_leaves_a_running_kernel_to_its_parent() {
 	need running
+	need forks
 	shows "0-5 a" hold=3 "${FORKS[@]}" release wait write=a
 }
 

@@ -8,7 +8,8 @@
 . "$GPF_SRC/selftests/device/suite.sh"
 
 # NVIDIA's driver runs no other device's shader beside one that spins, and then resets the GPU.
-[[ $DRIVER != gpu ]] || LACKS=queues
+# A child that calls exit() crashes or hangs in it, even without gpuprintf.
+[[ $DRIVER != gpu ]] || LACKS="queues forks"
 
 # On a real GPU it gives up after 2 s, well before a watchdog would, and then prints no more.
 items_shader() {
