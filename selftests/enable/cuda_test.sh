@@ -12,8 +12,6 @@ need_built "$CUDA/native" "needs nvcc"
 setup() {
 	own_machine
 	install_tools
-	# In a container, the cache may be older than the driver.
-	ldconfig -X
 	gpuprintf enable >said
 	assert_contains "$(<said)" "cuda    captured"
 }

@@ -37,6 +37,9 @@ own_machine() {
 	# Keeps this machine's systemd and daemon out of it.
 	mount -t tmpfs -o mode=755 none /run
 	defer umount -l /run
+	# The cache may lack a library: some packages run no ldconfig, and a container gets its
+	# driver late. Enable would add it, which looks like something that disable left behind.
+	ldconfig -X
 	mkdir -p /etc/systemd/system "$TOOLS"
 	ln -s "$TOOLS" tools
 	PATH=$TOOLS/bin:$PATH
