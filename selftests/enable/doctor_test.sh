@@ -49,6 +49,21 @@ test_a_missing_door_is_a_failure() {
 	assert_match "$(verdict opencl)" "^FAIL is not captured: .* missing or out of date"
 }
 
+test_a_driver_that_crashes_once_is_reported_and_no_door_is_blamed() {
+	local probe=$TOOLS/lib/gpuprintf/gpuprintf-probe
+
+	mv "$probe" "$probe.real"
+	install /dev/stdin "$probe" <<-EOF
+		#!/bin/sh
+		[ "\$1" = opencl ] && mkdir "$PWD/once" 2>/dev/null && kill -KILL \$\$
+		exec "$probe.real" "\$@"
+	EOF
+	gpuprintf enable >/dev/null
+	assert_fails gpuprintf doctor >said
+	assert_match "$(<said)" "FAIL +opencl +no line arrived[[:space:]]+the test program died: Killed"
+	assert_fails grep -E "opencl +a program started now" said
+}
+
 test_a_shell_from_before_enable_is_told() {
 	gpuprintf enable --user >/dev/null
 	assert_match "$(verdict opencl)" "^-- is not captured: .* this shell lacks the variables"

@@ -114,6 +114,11 @@ static void check_backend(const struct gpf_cli_backend *backend, struct gpf_tria
 	if (!backend->driver) {
 		gpf_try(backend->name, false, trial);
 		captured = gpf_was_captured(trial);
+		/* A hang or a crash tells nothing about capture, and another trial would hide it. */
+		if (!captured && trial->cut_short) {
+			gpf_report_trial(backend->name, trial, backend->advice);
+			return;
+		}
 		if (!captured && backend->capture)
 			gpf_try(backend->name, true, trial);
 		/* If a kernel runs uncaptured even with the variables, no door is to blame. */

@@ -33,6 +33,7 @@ struct gpf_trial {
 	uint32_t mode; /* GPF_MODE_* of its first ring, or 0 */
 	bool absent;
 	bool finished;
+	bool cut_short; /* it hung, or died of a signal */
 	char output[16 << 10];
 };
 

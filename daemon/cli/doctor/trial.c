@@ -98,12 +98,14 @@ void gpf_try(const char *what, bool wrapped, struct gpf_trial *trial)
 	if (!answered) {
 		/* It is not waited for: it may be stuck in a driver. */
 		kill(trial->pid, SIGKILL);
+		trial->cut_short = true;
 		add_note(trial, "the test program hung", "nothing came for a minute");
 		return;
 	}
 	waitpid(trial->pid, &status, 0);
 	trial->absent = WIFEXITED(status) && WEXITSTATUS(status) == GPF_PROBE_ABSENT;
-	if (WIFSIGNALED(status) && !trial->finished)
+	trial->cut_short = WIFSIGNALED(status) && !trial->finished;
+	if (trial->cut_short)
 		add_note(trial, "the test program died", strsignal(WTERMSIG(status)));
 }
 
