@@ -8,7 +8,8 @@
 if [[ ! ${GPF_GUEST:-} ]]; then
 	. "$(dirname "$0")/../lib/tap.sh"
 	compgen -G "$GPF_BUILD/dist/*.deb" >/dev/null || skip "needs make deb"
-	exec scripts/guest/run -k 6.1 -t 1700 -a 'slub_debug=- page_poison=0' \
+	# Under emulation, compiling doctor's kernel can take longer than doctor waits.
+	exec scripts/guest/run -k 6.1 -t 1700 -a 'slub_debug=- page_poison=0' -w 'bin/gpuprintf doctor' \
 		-b '' bash selftests/deb/enable_test.sh
 fi
 . "$(dirname "$0")/../lib/guest.sh"
@@ -18,6 +19,8 @@ unset -f setup
 KEPT=/tmp/kept
 # "say TAG" has a kernel print one line, and leaves it in the journal under that command's name.
 SAY=$KEPT/say
+# A login or a unit starts without the variables that lead PoCL to its compiled kernels.
+USE_CACHE="set -a; . /src/scripts/guest/pocl.env; POCL_CACHE_DIR=$POCL_CACHE_DIR"
 
 quietly() {
 	"$@" >said 2>&1 || fail "$* failed: $(<said)"
@@ -63,7 +66,7 @@ test_the_machine_has_logins_and_cron() {
 	install /dev/stdin "$SAY" <<-EOF
 		#!/bin/sh
 		ln -sf clrun "$KEPT/\$1"
-		set -a; . /src/scripts/guest/pocl.env; POCL_CACHE_DIR=$POCL_CACHE_DIR
+		$USE_CACHE
 		exec "$KEPT/\$1" build=$KEPT/k.cl run=k finish
 	EOF
 	ssh-keygen -qN '' -t ed25519 -f "$KEPT/key"
@@ -106,7 +109,8 @@ test_enable_reaches_a_login() {
 	quietly gpuprintf enable
 	assert_eq "hello from a kernel" "$(su - alice -c "$SAY login")"
 	logged login
-	assert_match "$(su - alice -c "gpuprintf doctor")" "ok +opencl +a program started now is captured"
+	assert_match "$(su - alice -c "$USE_CACHE; gpuprintf doctor")" \
+		"ok +opencl +a program started now is captured"
 }
 
 test_enable_reaches_an_ssh_command() {
